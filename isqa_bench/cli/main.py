@@ -1,0 +1,67 @@
+"""The `isqa-bench` command."""
+
+import argparse
+import shlex
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from isqa_bench_registry.discovery import discover, load_file
+from isqa_bench_registry.errors import InputError, IsqaError, describe, unknown
+
+from .. import __version__
+from . import train
+from .console import show_notices
+
+_COMMANDS = {"train": train}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="isqa-bench", description="Benchmark agents who communicate by sketching.")
+    parser.add_argument("--version", action="version", version=f"isqa-bench {__version__}")
+    debug = "show a traceback on failure"
+    parser.add_argument("--debug", action="store_true", help=debug)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        # No abbreviations: a later flag would change what they mean.
+        command = commands.add_parser(
+            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+        )
+        module.configure(command)
+        command.add_argument("--debug", action="store_true", help=debug)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Return 0 on success, 2 for a wrong command or bad input, and 1 for a failed run."""
+    argv = list(sys.argv[1:] if argv is None else argv)
+    show_notices()
+    try:
+        return _dispatch(argv)
+    except KeyboardInterrupt:
+        print("Interrupted. The same command carries on from here.", file=sys.stderr)
+        return 130
+    except Exception as error:
+        if "--debug" in argv:
+            raise
+        hint = "" if isinstance(error, IsqaError) else " (--debug shows the traceback)"
+        print(f"error: {describe(error)}{hint}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+
+
+def _dispatch(argv: list[str]) -> int:
+    if argv and not argv[0].startswith("-") and argv[0] not in _COMMANDS:
+        raise unknown("command", argv[0], _COMMANDS)
+    args = build_parser().parse_args(argv)
+    args.command_line = shlex.join(["isqa-bench", *argv])
+    for plugin, cause in discover().items():
+        if args.command != "list":
+            print(f"The plugin {plugin} did not load: {cause}", file=sys.stderr)
+    for path in args.plugin:
+        load_file(path)
+    return int(_COMMANDS[args.command].execute(args))

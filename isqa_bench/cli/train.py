@@ -1,0 +1,77 @@
+"""Train a model from a recipe, or resume its training."""
+
+import argparse
+import sys
+from collections.abc import Mapping
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from isqa_bench_registry.component import check_name
+from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.presets import load_preset
+from isqa_bench_registry.registries import RECIPES, REGISTRIES
+
+from ..training.config import recipe_config
+from . import options
+from .console import progress_bar
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("recipe", metavar="RECIPE", help="see `isqa-bench list`")
+    options.add_set(parser, "change a key of the recipe's config, such as a=0.25 or steps=500")
+    parser.add_argument("--name", help="the trained model's name (default: my-RECIPE)")
+    parser.add_argument("--data", type=options.path, metavar="PATH", help="a folder of photos")
+    parser.add_argument(
+        "--out",
+        type=options.path,
+        default=Path("models"),
+        metavar="DIR",
+        help="where models and checkpoints are kept (default: models)",
+    )
+    options.add_compute(parser)
+    options.add_plugin(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    recipe = RECIPES.component(args.recipe)
+    settings = options.read_settings(args.set)
+    for key, values in settings.items():
+        if len(values) > 1:
+            raise InputError(f"--set {key}: a training takes one value. Write a list as [1,2].")
+    config = recipe_config(recipe, {key: values[0] for key, values in settings.items()})
+    for key, kind in recipe.uses.items():
+        REGISTRIES[kind].component(config[key])
+    name = args.name or f"my-{recipe.name}"
+    check_name(name)
+    if args.data and not args.data.exists():
+        raise InputError(f"{args.data}: no such folder.")
+
+    from ..training.job import Job, train
+
+    job = Job(
+        recipe=recipe.name,
+        config=config,
+        name=name,
+        out=args.out,
+        seed=args.seed,
+        data=args.data,
+        device=args.device,
+        command=args.command_line,
+    )
+    with progress_bar() as show, redirect_stdout(sys.stderr):
+
+        def report(step: int, losses: Mapping[str, float]) -> None:
+            show(f"Training {name}, loss {losses['loss']:.3f}", step, config["steps"])
+
+        preset, figures = train(job, report)
+    for figure, value in figures.items():
+        print(f"{figure}: {value:.4g}")
+    print(f"Saved {preset}, with its weights and model card.")
+    kind = load_preset(preset).kind
+    if name in REGISTRIES[kind]:
+        print(f"A {kind} named {name} exists: change the name in that file to load both.")
+    elif kind == "detector":
+        print(f"Fit a receiver: isqa-bench train mcan --plugin {preset} --set detector={name}")
+    else:
+        print(f"Use it with: isqa-bench run --plugin {preset} --{kind} {name}")
+    return 0

@@ -1,0 +1,1 @@
+"""What OpenMMLab's libraries need to run after a plain pip install."""

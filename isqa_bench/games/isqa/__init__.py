@@ -1,0 +1,1 @@
+"""Interactive sketch question answering."""

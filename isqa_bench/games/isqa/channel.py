@@ -1,0 +1,89 @@
+"""The channel: it checks each message, quantises it, and counts what it costs.
+
+Play and training share it. It catches mistakes, not cheats: plugins share the process.
+"""
+
+import torch
+from torch import Tensor
+
+from .moves import Request
+
+INK_LEVELS = 255
+
+
+class Foul(Exception):
+    """A move breaks the rules. `row` is the first episode of the batch at fault, if one is."""
+
+    def __init__(self, cause: str, row: int | None = None) -> None:
+        super().__init__(cause)
+        self.row = row
+
+
+def refuse(bad: Tensor, cause: str) -> None:
+    """Raise for the first episode with anything true in bad[B,...]."""
+    if bad.any():
+        raise Foul(cause, int(bad.nonzero()[0, 0]))
+
+
+def check_shape(what: str, value: object, *shape: int | None) -> None:
+    """`None` stands for any size."""
+    wanted = ",".join("K" if size is None else str(size) for size in shape)
+    if not isinstance(value, Tensor):
+        raise Foul(f"gave {what} as {type(value).__name__}, not a tensor [{wanted}]")
+    sizes = zip(shape, value.shape, strict=False)
+    if value.dim() != len(shape) or any(want not in (None, got) for want, got in sizes):
+        raise Foul(f"gave {what} of shape {list(value.shape)}, not [{wanted}]")
+
+
+def send_ink(ink: Tensor, like: Tensor, allowance: Tensor) -> tuple[Tensor, Tensor]:
+    """The ink at 8 bits, with gradients passed straight through, and its count of pixels."""
+    check_shape("ink", ink, *like.shape)
+    ink = ink.to(like)
+    refuse(~ink.isfinite(), "returned NaN or infinite ink")
+    levels = (ink.detach() * INK_LEVELS).round()
+    refuse((levels < 0) | (levels > INK_LEVELS), "returned ink outside [0, 1]")
+    pixels = levels.flatten(1).count_nonzero(1)
+    _refuse_excess(pixels, allowance, "pixels")
+    return levels / INK_LEVELS + (ink - ink.detach()), pixels
+
+
+def send_boxes(
+    request: Request, height: int, width: int, max_boxes: Tensor
+) -> tuple[Request, Tensor]:
+    """The request with whole-pixel corners and 8-bit weights, and its count of boxes.
+
+    Corners are rounded outwards, and an episode's heaviest box gets weight 1.
+    """
+    size, device = len(max_boxes), max_boxes.device
+    check_shape("box weights", request.weight, size, None)
+    check_shape("boxes", request.xyxy, size, request.weight.shape[1], 4)
+    stop = torch.zeros(size) if request.stop is None else request.stop
+    check_shape("stop", stop, size)
+    refuse(~stop.isfinite(), "returned a NaN stop")
+    stop = stop.to(device, torch.bool)
+
+    weight = request.weight.detach().to(device, torch.float32)
+    refuse(~weight.isfinite(), "returned a NaN or infinite box weight")
+    refuse(weight < 0, "returned a negative box weight")
+    if weight.numel():
+        heaviest = weight.amax(1, keepdim=True)
+        weight = weight / torch.where(heaviest > 0, heaviest, 1)
+    weight = (weight * INK_LEVELS).round() / INK_LEVELS * ~stop[:, None]
+    used = weight > 0
+
+    xyxy = request.xyxy.detach().to(device, torch.float32).masked_fill(~used[..., None], 0)
+    refuse(~xyxy.isfinite(), "returned a NaN or infinite box corner")
+    low, high = xyxy[..., :2], xyxy[..., 2:]
+    refuse(used & (high <= low).any(-1), "returned a box with no area")
+    outside = (low < 0) | (high > xyxy.new_tensor([width, height]))
+    refuse(outside, f"returned a box that leaves the {width} x {height} image")
+    _refuse_excess(used.sum(1), max_boxes, "boxes")
+    corners = torch.cat([low.floor(), high.ceil()], -1).long()
+    return Request(xyxy=corners, weight=weight, stop=stop), used.sum(1)
+
+
+def _refuse_excess(count: Tensor, allowed: Tensor, unit: str) -> None:
+    over = count > allowed
+    if over.any():
+        row = int(over.nonzero()[0, 0])
+        raise Foul(f"overspent: {int(count[row])} {unit}, with {int(allowed[row])} allowed", row)

@@ -1,0 +1,59 @@
+"""What players return. Ink: 0 is none and 1 is black. Boxes: half-open pixel corners.
+
+A move's `state` comes back in that player's next view. It is a tensor or a list with one entry per
+episode, or a dictionary, tuple or dataclass of such.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from torch import Tensor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drawing:
+    """The ink[B,1,H,W] to add this round. Every pixel that is not 0 at 8 bits is charged."""
+
+    ink: Tensor
+    state: Any = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regions:
+    """xyxy[B,R,4], features[B,R,D], valid[B,R] and confidence[B,R] of what a receiver looks at."""
+
+    xyxy: Tensor
+    features: Tensor
+    valid: Tensor
+    confidence: Tensor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """An answer for each episode, with what feedback may use.
+
+    `raw_answers` are the answers before the receiver cleaned them. `logits[B,A]` score its
+    candidate answers, and `attention[B,R]` is over `regions`.
+    """
+
+    answers: Sequence[str]
+    raw_answers: Sequence[str] | None = None
+    logits: Tensor | None = None
+    regions: Regions | None = None
+    attention: Tensor | None = None
+    state: Any = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """Boxes xyxy[B,K,4] with weight[B,K]. A box of weight 0 is unused and free.
+
+    Only the ratios of an episode's weights count. Where `stop[B]` is true the game ends now, and
+    that episode's boxes are not sent.
+    """
+
+    xyxy: Tensor
+    weight: Tensor
+    stop: Tensor | None = None
+    state: Any = None

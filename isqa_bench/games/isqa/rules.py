@@ -1,0 +1,49 @@
+"""The terms of one game."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+from isqa_bench_registry.errors import InputError
+
+VERSION = 1
+BOX_COST = 5  # two corners and a weight
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """`budget` is the total over all rounds, boxes included, as a share of the image's pixels.
+
+    Rounds get equal shares of it, unless `first_share` gives the first round's: the others then
+    split the rest.
+    """
+
+    budget: float
+    rounds: int = 2
+    first_share: float | None = None
+
+    def __post_init__(self) -> None:
+        if not _is_share(self.budget):
+            raise InputError(
+                f"budget {self.budget} is outside (0, 1]: it is a share of the image's pixels."
+            )
+        if not isinstance(self.rounds, int) or self.rounds < 1:
+            raise InputError(f"rounds must be a whole number from 1, not {self.rounds}.")
+        if self.first_share is not None and not _is_share(self.first_share):
+            raise InputError(f"rules.first_share {self.first_share} is outside (0, 1].")
+
+    def level(self, round: int) -> Fraction:
+        """The share of the pixels scheduled up to and including a round, counted from 1."""
+        total = Fraction(str(self.budget))  # as typed: 0.29 of 100 pixels is 29, not 28
+        if round == self.rounds:
+            return total
+        first = Fraction(str(self.first_share or Fraction(1, self.rounds)))
+        return total * (first + (1 - first) * Fraction(round - 1, self.rounds - 1))
+
+    def ceiling(self, round: int, pixels: int) -> int:
+        """The most that may have been spent by the end of a round's drawing."""
+        return math.floor(self.level(round) * pixels)
+
+
+def _is_share(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and 0 < value <= 1

@@ -1,0 +1,51 @@
+"""What a suite supplies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Box = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """The data that the command line asked for: `--data`, `--split` and the data seed."""
+
+    data: Path | None = None
+    split: str | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """One question about one image. `relevant` holds the true boxes that its answer rests on."""
+
+    id: str
+    image_id: str
+    question: str
+    answers: tuple[str, ...]
+    answer_type: str = "other"
+    relevant: tuple[Box, ...] = ()
+
+
+class Suite(Protocol):
+    """Built as `Suite(source=Source, **params)`.
+
+    It may also have `split` (the one it chose), `notes` (lines for the person running it), and
+    `reference(image[B,3,H,W]) -> ink`, the drawing that judges compare with, which is
+    `kit.line_drawing` if absent.
+    """
+
+    @property
+    def digest(self) -> str:
+        """Changes whenever the data's content does, and never with the limit."""
+
+    def samples(self, limit: int | None) -> Sequence[Sample]:
+        """The first `limit` questions of a fixed order."""
+
+    def image(self, image_id: str) -> "Image":
+        """An RGB image. All of a suite's images have one size."""

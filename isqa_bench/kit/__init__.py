@@ -1,0 +1,42 @@
+"""Helpers for plugin authors."""
+
+from typing import TYPE_CHECKING
+
+from .._lazy import lazy_names as _lazy_names
+
+if TYPE_CHECKING:
+    from ..compat.mmdetection import enable_mmdet
+    from .accuracy import vqa_accuracy
+    from .boxes import top_boxes
+    from .images import load_image
+    from .lines import line_drawing
+    from .recipe import Recipe, Trained
+    from .selection import DenseSender, select_pixels
+    from .weights import load_weights
+else:
+    __getattr__ = _lazy_names(
+        __name__,
+        {
+            "..compat.mmdetection": "enable_mmdet",
+            ".accuracy": "vqa_accuracy",
+            ".boxes": "top_boxes",
+            ".images": "load_image",
+            ".lines": "line_drawing",
+            ".recipe": "Recipe Trained",
+            ".selection": "DenseSender select_pixels",
+            ".weights": "load_weights",
+        },
+    )
+
+__all__ = [
+    "DenseSender",
+    "Recipe",
+    "Trained",
+    "enable_mmdet",
+    "line_drawing",
+    "load_image",
+    "load_weights",
+    "select_pixels",
+    "top_boxes",
+    "vqa_accuracy",
+]

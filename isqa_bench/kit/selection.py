@@ -1,0 +1,73 @@
+"""The paper's pixel selection (Eq. 4d), and the sender that needs nothing else."""
+
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor
+
+from ..games.isqa.channel import INK_LEVELS
+from ..games.isqa.moves import Drawing, Request
+from ..games.isqa.views import SenderView
+from .boxes import request_map
+
+_FAINT = 0.1  # fainter ink gains nothing from lying in a box, which would else fill up with haze
+_IN_BOX = 100.0  # lifts the pixels in boxes above all others
+_NEVER = -1e4
+
+
+def select_pixels(
+    ink: Tensor, allowance: Tensor, sent: Tensor | None = None, requests: Request | None = None
+) -> Tensor:
+    """Keep the best `allowance[B]` pixels of ink[B,1,H,W] that were not yet sent.
+
+    Pixels in requested boxes go first, by ink times the box map of Eq. 7d. What does not fit there
+    goes to the darkest pixels elsewhere. Ties go in reading order, and white is never chosen.
+    Gradients pass through the choice.
+    """
+    flat = ink.flatten(1)
+    # In double precision, so that neither the logit nor the lift merges distinct inks.
+    exact = flat.double().clamp(1e-9, 1 - 1e-9)
+    priority = exact.logit()
+    if requests is not None and requests.weight.numel():
+        wanted = request_map(requests, ink.shape[-2], ink.shape[-1]).flatten(1).double()
+        lifted = _IN_BOX + (exact * wanted.clamp_min(1e-12)).log()
+        priority = torch.where((wanted > 0) & (flat >= _FAINT), lifted, priority)
+    excluded = (flat.detach() * INK_LEVELS).round() < 1
+    if sent is not None:
+        excluded |= sent.flatten(1) > 0
+    priority = priority.masked_fill(excluded, _NEVER)
+
+    count = allowance.clamp(0, flat.shape[1])[:, None]
+    best = priority.detach().topk(max(int(count.max()), 1), dim=1).values
+    threshold = best.gather(1, (count - 1).clamp_min(0))
+    above, tied = priority > threshold, priority == threshold
+    room = count - above.sum(1, keepdim=True)
+    mask = ((above | (tied & (tied.cumsum(1) <= room))) & ~excluded).to(flat.dtype)
+    if priority.requires_grad:
+        mask = mask + _surrogate((priority - threshold).to(flat.dtype)) * ~excluded
+    return (flat * mask).view_as(ink)
+
+
+def _surrogate(margin: Tensor) -> Tensor:
+    """Zero, with the gradient of a soft mask whose threshold moves to keep the count.
+
+    Ink added here is then taken elsewhere. With a fixed threshold, training darkens every pixel at
+    once and the sender collapses.
+    """
+    soft = margin.detach().sigmoid()
+    slope = soft * (1 - soft)
+    change = margin - margin.detach()
+    shift = (slope * change).sum(1, keepdim=True) / slope.sum(1, keepdim=True).clamp_min(1e-6)
+    return slope * (change - shift)
+
+
+class DenseSender(ABC):
+    """A sender that makes a whole drawing, and leaves the budget and the boxes to selection."""
+
+    @abstractmethod
+    def prepare(self, image: Tensor, level: Tensor) -> Tensor:
+        """Ink [B,1,H,W] for image[B,3,H,W] at budget level[B], depending on nothing else."""
+
+    def draw(self, view: SenderView) -> Drawing:
+        ink = self.prepare(view.image, view.level) if view.prepared is None else view.prepared
+        return Drawing(ink=select_pixels(ink, view.allowance, view.sent, view.requests))

@@ -1,0 +1,1 @@
+"""Tables and pictures. Nothing here imports torch or a player."""

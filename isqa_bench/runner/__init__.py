@@ -1,0 +1,1 @@
+"""From a command's spec to scored runs."""

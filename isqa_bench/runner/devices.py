@@ -1,0 +1,34 @@
+"""Choosing the device."""
+
+import logging
+
+import torch
+
+from isqa_bench_registry.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def choose_device(name: str | None) -> torch.device:
+    """The named device, or CUDA where there is one, or the CPU."""
+    if name is None:
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        device = torch.device(name)
+    except RuntimeError as error:
+        raise InputError(f"--device {name}: give cpu, cuda or cuda:N.") from error
+    if device.type == "cuda":
+        if (device.index or 0) >= torch.cuda.device_count():
+            raise InputError(f"--device {name}: torch finds no such GPU on this machine.")
+    elif device.type != "cpu":
+        log.warning("Using the CPU: %s lacks ops that the game needs.", device.type)
+        return torch.device("cpu")
+    return device
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware computes in bfloat16. Emulated, it is many times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # absent from older torch
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

@@ -1,0 +1,1 @@
+"""Training recipes through mmengine's Runner."""

@@ -1,0 +1,138 @@
+"""A recipe's steps, run by mmengine's Runner."""
+
+import math
+import random
+import zipfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils.data import DataLoader, Dataset
+
+from isqa_bench_registry.errors import IsqaError
+
+from ..compat.opencv import tolerate_missing_opencv
+from ..kit.recipe import Recipe
+from ..runner.seeds import derive_seed
+
+tolerate_missing_opencv()
+
+from mmengine.dist import get_rank  # noqa: E402
+from mmengine.hooks import Hook  # noqa: E402
+from mmengine.model import BaseModel  # noqa: E402
+from mmengine.runner import Runner  # noqa: E402
+
+Report = Callable[[int, Mapping[str, float]], None]
+
+
+class _Steps(Dataset[int]):
+    """Step numbers. Batches are made from them, so a resume skips the finished ones for free."""
+
+    metainfo: dict[str, str] = {}
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, index: int) -> int:
+        return index
+
+
+class _Model(BaseModel):
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe = recipe
+        self.network = recipe.network
+
+    def init_weights(self) -> None:
+        """The recipe has initialised its network, perhaps from other weights."""
+
+    def forward(self, step: int, mode: str = "loss") -> dict[str, torch.Tensor]:
+        config = self.recipe.config
+        seed = derive_seed("train", config.seed, step, get_rank())
+        torch.manual_seed(seed)
+        losses = self.recipe.losses(random.Random(seed), step / config.steps)
+        for name, loss in losses.items():
+            if not loss.isfinite().all():
+                raise IsqaError(f"the {name} loss is {loss.item()} at step {step}: lower lr.")
+        return {f"loss_{name}": loss for name, loss in losses.items()}
+
+
+class _Watch(Hook):
+    priority = "LOWEST"
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
+    ) -> None:
+        self.report(batch_idx + 1, {name: value.item() for name, value in outputs.items()})
+
+    def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        """Keep to tensors and plain values, which torch loads without running pickled code."""
+        checkpoint["message_hub"] = {"log_scalars": {}, "runtime_info": {}, "resumed_keys": {}}
+
+
+class _Runner(Runner):
+    def wrap_model(self, model_wrapper_cfg: Any, model: _Model) -> _Model:
+        """Use the chosen device. The stock Runner takes any accelerator, Apple's included."""
+        return model.to(model.recipe.device)
+
+    def resume(self, filename: str, **options: Any) -> None:
+        super().resume(filename, map_location="cpu", **options)
+
+    def _log_env(self, env_cfg: Any) -> None:
+        """Skip the survey of compilers and libraries."""
+
+
+def fit(recipe: Recipe, work_dir: Path, report: Report) -> None:
+    """Train `recipe.network`, carrying on from the last checkpoint in `work_dir` if it has one."""
+    config = recipe.config
+    warmup = max(2, math.ceil(config.warmup * config.steps))
+    schedule: list[dict[str, Any]] = [{"type": "LinearLR", "start_factor": 0.02, "end": warmup}]
+    if config.steps > warmup:
+        schedule.append({"type": "CosineAnnealingLR", "begin": warmup, "end": config.steps})
+    saved = sorted(work_dir.glob("iter_*.pth"), key=lambda path: int(path.stem[len("iter_") :]))
+    finished = [path for path in saved if _is_whole(path)]
+    runner = _Runner(
+        model=_Model(recipe),
+        work_dir=str(work_dir),
+        train_dataloader=DataLoader(
+            _Steps(config.steps), batch_size=None, collate_fn=lambda step: {"step": step}
+        ),
+        train_cfg={"by_epoch": False, "max_iters": config.steps},
+        optim_wrapper={
+            "optimizer": {"type": "AdamW", "lr": config.lr, "weight_decay": config.weight_decay},
+            "clip_grad": {"max_norm": config.clip_grad},
+        },
+        param_scheduler=[{**each, "by_epoch": False} for each in schedule],
+        default_hooks={
+            "checkpoint": {
+                "type": "CheckpointHook",
+                "by_epoch": False,
+                "interval": config.checkpoint_every,
+                "max_keep_ckpts": 2,
+            },
+            "logger": {"type": "LoggerHook", "interval": 50, "log_metric_by_epoch": False},
+            "sampler_seed": None,
+        },
+        custom_hooks=[_Watch(report)],
+        log_processor={"by_epoch": False, "window_size": 50},
+        visualizer={"type": "Visualizer", "vis_backends": [{"type": "LocalVisBackend"}]},
+        log_level="ERROR",
+        env_cfg={"mp_cfg": {"mp_start_method": "spawn"}},
+        randomness={"seed": derive_seed("runner", config.seed)},
+        load_from=str(finished[-1]) if finished else None,
+        resume=bool(finished),
+    )
+    runner.train()
+    recipe.network.eval()
+
+
+def _is_whole(checkpoint: Path) -> bool:
+    """False for a checkpoint that was being written when its process was killed."""
+    return zipfile.is_zipfile(checkpoint)

@@ -1,0 +1,60 @@
+"""What a training leaves behind: safetensors weights, a preset and a model card."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from safetensors.torch import save
+
+from isqa_bench_registry.component import Component, Weights, file_sha256
+from isqa_bench_registry.presets import preset_text
+from isqa_bench_registry.registries import REGISTRIES
+
+from ..kit.recipe import Recipe
+from ..store.files import write_atomically
+
+
+def export(
+    recipe: Recipe,
+    recipe_name: str,
+    preset: Path,
+    facts: Mapping[str, str],
+    figures: Mapping[str, float],
+) -> None:
+    trained = recipe.describe()
+    tensors = {key: each.cpu().contiguous() for key, each in recipe.network.state_dict().items()}
+    path = preset.with_suffix(".safetensors")
+    write_atomically(path, save(tensors))
+    used = {
+        key: REGISTRIES[kind].component(trained.params[key]).weights
+        for key, kind in trained.uses.items()
+    }
+    weights = Weights(
+        path=path,
+        sha256=file_sha256(path),
+        recipe=recipe_name,
+        trained_on=trained.trained_on,
+        trained_for=tuple(key for key in trained.params if key not in trained.uses),
+        trained_with={key: each.sha256 for key, each in used.items() if each},
+    )
+    component = Component(
+        kind=trained.kind,
+        name=preset.stem,
+        target=trained.target,
+        summary=trained.summary,
+        params=trained.params,
+        uses=trained.uses,
+        provides=trained.provides,
+        requires=trained.requires,
+    )
+    write_atomically(preset, preset_text(component, weights).encode())
+    rows = {
+        "Kind": trained.kind,
+        "Parameters": f"{sum(each.numel() for each in recipe.network.parameters()):,}",
+        "Trained on": trained.trained_on,
+        **facts,
+        "SHA-256": f"`{weights.sha256}`",
+        **{name: f"{value:.4g}" for name, value in figures.items()},
+    }
+    table = "".join(f"| {name} | {value} |\n" for name, value in rows.items())
+    card = f"# {preset.stem}\n\n{trained.summary}\n\n| | |\n|---|---|\n{table}\n{trained.limits}"
+    write_atomically(preset.with_suffix(".md"), (card.rstrip() + "\n").encode())

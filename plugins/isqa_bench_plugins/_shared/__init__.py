@@ -1,0 +1,1 @@
+"""Code that the built-in plugins share among themselves."""

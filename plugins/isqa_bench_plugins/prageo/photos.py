@@ -1,0 +1,43 @@
+"""Crops of real photos, mixed into training so that a sender draws more than clip art."""
+
+import random
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from isqa_bench import InputError
+from isqa_bench.kit import load_image
+
+from .._shared.tensors import stack_images
+from ..scenes.world import SIZE
+
+_PLAYED_SIZE = 224
+_SUFFIXES = {".jpg", ".jpeg", ".png"}
+
+
+class Photos:
+    """The photos under `--data`, of which each batch gets `count`; none without `--data`."""
+
+    def __init__(self, folder: str | None, count: int) -> None:
+        self.count = count if folder else 0
+        files = Path(folder).rglob("*") if folder else ()
+        self.files = sorted(
+            file
+            for file in files
+            if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".")
+        )
+        if folder and not self.files:
+            raise InputError(f"{folder}: holds no JPEG or PNG photos.")
+        self.trained_on = "scenes version 1, train split"
+        if folder and count:
+            name = "/".join(Path(folder).parts[-2:])
+            self.trained_on += f", and {len(self.files):,} photos of {name}"
+
+    def crops(self, rng: random.Random) -> Tensor:
+        """Scene-sized crops, at the scale at which photos are played."""
+        crops = []
+        for file in rng.choices(self.files, k=self.count) if self.count else ():
+            left, top = (rng.randint(0, _PLAYED_SIZE - SIZE) for _ in range(2))
+            crops.append(load_image(file, _PLAYED_SIZE).crop((left, top, left + SIZE, top + SIZE)))
+        return stack_images(crops) if crops else torch.empty(0, 3, SIZE, SIZE)

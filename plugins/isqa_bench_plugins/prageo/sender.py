@@ -1,0 +1,82 @@
+"""The paper's sender (Eq. 4 and 5)."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from isqa_bench.kit import DenseSender, load_weights
+
+from .lines import Encoder, Head, LineGenerator, deconv
+
+_BUDGET_PLANES = 8
+
+
+def _conv(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()
+    )
+
+
+class UNet(nn.Module):
+    """Its output starts at zero, so an untrained sender draws the line drawing."""
+
+    def __init__(self, inputs: int, outputs: int, widths: list[int]) -> None:
+        super().__init__()
+        pairs = list(pairwise(widths))
+        self.enter = _conv(inputs, widths[0])
+        self.down = nn.ModuleList(nn.Sequential(_conv(a, b, 2), _conv(b, b)) for a, b in pairs)
+        self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in reversed(pairs))
+        self.up = nn.ModuleList(_conv(a, a) for a, _ in reversed(pairs))
+        self.leave = nn.Conv2d(widths[0], outputs, 1, bias=False)
+        nn.init.zeros_(self.leave.weight)
+
+    def forward(self, features: Tensor) -> Tensor:
+        skips = [self.enter(features)]
+        for down in self.down:
+            skips.append(down(skips[-1]))
+        hidden = skips.pop()
+        for narrow, up in zip(self.narrow, self.up, strict=True):
+            hidden = up(skips.pop() + functional.interpolate(narrow(hidden), scale_factor=2))
+        return self.leave(hidden)
+
+
+class PraGeoSender(nn.Module, DenseSender):
+    """`a` is the geometric encoder's share of the features. Any image size will do."""
+
+    def __init__(
+        self, a: float, width: int, blocks: int, unet: list[int], weights: Path | None
+    ) -> None:
+        super().__init__()
+        self.a = a
+        self.geometric = Encoder(width, blocks).requires_grad_(False)
+        self.pragmatic = Encoder(width, blocks)
+        self.deconv = deconv(width)
+        self.budget = nn.Sequential(nn.Linear(1, 32), nn.GELU(), nn.Linear(32, _BUDGET_PLANES))
+        self.unet = UNet(width + _BUDGET_PLANES, width, unet)
+        self.head = Head(width)
+        if weights:
+            load_weights(self, weights)
+
+    def start_from(self, lines: LineGenerator) -> None:
+        self.geometric.load_state_dict(lines.encoder.state_dict())
+        self.pragmatic.load_state_dict(lines.encoder.state_dict())
+        self.deconv.load_state_dict(lines.deconv.state_dict())
+        self.head.load_state_dict(lines.head.state_dict())
+
+    def fuse(self, image: Tensor) -> Tensor:
+        """Eq. 4a, 4b and 5. An encoder with no share is not run."""
+        shares = ((self.a, self.geometric), (1 - self.a, self.pragmatic))
+        return self.deconv(sum(share * encoder(image) for share, encoder in shares if share))
+
+    def sketch(self, fused: Tensor, level: Tensor, image: Tensor) -> Tensor:
+        """Eq. 4c: the ink before selection, for the cumulative budget level[B]."""
+        code = self.budget(level[:, None].clamp_min(1e-3).log10() + 1.5).to(fused.dtype)
+        planes = code[:, None, None].expand(-1, *fused.shape[-2:], -1)
+        joined = torch.cat([fused.permute(0, 2, 3, 1), planes], -1).permute(0, 3, 1, 2)
+        return self.head.logits(fused + self.unet(joined), image).sigmoid()
+
+    def prepare(self, image: Tensor, level: Tensor) -> Tensor:
+        return self.sketch(self.fuse(image), level, image)

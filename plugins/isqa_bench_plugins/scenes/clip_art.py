@@ -1,0 +1,58 @@
+"""The kinds of object in a scene, and their pictures (OpenMoji, CC BY-SA 4.0)."""
+
+from functools import cache
+from pathlib import Path
+
+from PIL import Image
+
+SHEET = Path(__file__).with_name("clip_art.png")
+TILE = 96
+
+CODE_POINTS = {
+    "anchor": "2693",
+    "apple": "1F34E",
+    "banana": "1F34C",
+    "bell": "1F514",
+    "bicycle": "1F6B2",
+    "boat": "26F5",
+    "butterfly": "1F98B",
+    "cactus": "1F335",
+    "camera": "1F4F7",
+    "car": "1F697",
+    "cat": "1F431",
+    "chair": "1FA91",
+    "clock": "23F0",
+    "crown": "1F451",
+    "cup": "2615",
+    "duck": "1F986",
+    "elephant": "1F418",
+    "envelope": "2709",
+    "fish": "1F41F",
+    "flower": "1F337",
+    "heart": "2764",
+    "horse": "1F40E",
+    "house": "1F3E0",
+    "mushroom": "1F344",
+    "pear": "1F350",
+    "shirt": "1F455",
+    "star": "2B50",
+    "tree": "1F332",
+    "trophy": "1F3C6",
+    "umbrella": "2602",
+}
+KINDS = tuple(CODE_POINTS)
+_PLURALS = {"butterfly": "butterflies", "cactus": "cacti", "fish": "fish", "trophy": "trophies"}
+
+
+def plural(kind: str) -> str:
+    return _PLURALS.get(kind, kind + "s")
+
+
+@cache
+def picture(kind: str, angle: int) -> Image.Image:
+    """One kind's picture, turned by an angle in degrees and cropped to what shows."""
+    left = KINDS.index(kind) * TILE
+    with Image.open(SHEET) as sheet:
+        art = sheet.crop((left, 0, left + TILE, TILE))
+    art = art.rotate(angle, Image.Resampling.BICUBIC, expand=True)
+    return art.crop(art.getchannel("A").point(lambda alpha: 255 * (alpha > 64)).getbbox())

@@ -1,0 +1,80 @@
+"""Declarations: all that is known about a component without importing it."""
+
+import hashlib
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+@-]*")
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name) or name == "all":
+        raise InputError(
+            f"{name!r} cannot name a component: use letters, digits and _ + @ -, and not 'all'."
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Weights:
+    """A safetensors file and what it was trained for.
+
+    `recipe` is the `isqa-bench train` recipe that makes such a file. `trained_for` names the
+    parameters that the file fixes. `trained_with` maps a parameter that names another component
+    (see `Component.uses`) to the hash of the weights which that component had in training.
+    """
+
+    path: Path
+    sha256: str
+    recipe: str = ""
+    trained_on: str = ""
+    trained_for: tuple[str, ...] = ()
+    trained_with: Mapping[str, str] = field(default_factory=dict)
+
+    def verify(self) -> None:
+        """Raise unless the file is there and has the declared hash."""
+        try:
+            found = file_sha256(Path(self.path))
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot read the weights ({error.strerror}).") from error
+        if found != self.sha256:
+            raise InputError(
+                f"{self.path}: its SHA-256 is {found[:12]}, not the declared {self.sha256[:12]}. "
+                "The file is damaged or was replaced: install or train it again."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Component:
+    """One sender, receiver, detector, feedback, metric, dataset or recipe.
+
+    `target` is a string, "package.module:Class", imported only when the component is built. It is
+    called with `params`, and with `weights=<path>` if there are weights. `uses` maps a parameter
+    that names another component to that component's kind. A combination can be played when all
+    that each part `requires` is among what the parts `provide`. `defaults` holds a suite's default
+    players, budgets and metrics, or a metric's `fallback`.
+    """
+
+    kind: str
+    name: str
+    target: str | Callable[..., Any]
+    version: str = "1"
+    summary: str = ""
+    params: Mapping[str, Any] = field(default_factory=dict)
+    weights: Weights | None = None
+    uses: Mapping[str, str] = field(default_factory=dict)
+    provides: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_name(self.name)

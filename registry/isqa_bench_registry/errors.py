@@ -1,0 +1,30 @@
+"""Errors whose message is written for the person at the command line."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class IsqaError(Exception):
+    """A run failed. The command line exits with 1."""
+
+
+class InputError(IsqaError):
+    """A command, a setting or a file is wrong. The command line exits with 2."""
+
+
+class Unavailable(IsqaError):
+    """A pretrained model cannot be had. A metric that raises this is null, with the reason."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that does not exist, with the nearest ones that do."""
+    names = sorted(known)
+    near = get_close_matches(name.lower(), names, n=3, cutoff=0.5)
+    hint = f"Did you mean {' or '.join(near)}? " if near else ""
+    return InputError(f"unknown {what} {name!r}. {hint}Known: {', '.join(names) or 'none'}.")
+
+
+def describe(error: BaseException) -> str:
+    """Any exception as one line."""
+    text = " ".join(str(error).split())
+    return text if isinstance(error, IsqaError) else f"{type(error).__name__}: {text}"

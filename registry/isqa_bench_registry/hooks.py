@@ -1,0 +1,17 @@
+"""The one hook that a plugin answers."""
+
+from collections.abc import Iterable
+
+import pluggy
+
+from .component import Component
+
+PROJECT = "isqa_bench"
+
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+@hookspec
+def isqa_bench_components() -> Iterable[Component]:  # type: ignore[empty-body]
+    """Declare components. Import nothing heavy here: give each target as a string."""
