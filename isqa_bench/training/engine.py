@@ -14,7 +14,7 @@ from isqa_bench_registry.errors import IsqaError
 
 from ..compat.opencv import tolerate_missing_opencv
 from ..kit.recipe import Recipe
-from ..runner.seeds import derive_seed
+from ..games.seeds import derive_seed
 
 tolerate_missing_opencv()
 

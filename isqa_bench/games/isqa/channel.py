@@ -3,10 +3,12 @@
 Play and training share it. It catches mistakes, not cheats: plugins share the process.
 """
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
-from .moves import Request
+from .moves import Reading, Request
 
 INK_LEVELS = 255
 
@@ -87,3 +89,19 @@ def _refuse_excess(count: Tensor, allowed: Tensor, unit: str) -> None:
     if over.any():
         row = int(over.nonzero()[0, 0])
         raise Foul(f"overspent: {int(count[row])} {unit}, with {int(allowed[row])} allowed", row)
+
+
+def check_reading(reading: Reading, size: int) -> Reading:
+    """The reading with its answers in lists."""
+    raw_answers = reading.answers if reading.raw_answers is None else reading.raw_answers
+    for answers in (reading.answers, raw_answers):
+        if not isinstance(answers, list | tuple) or len(answers) != size:
+            raise Foul(f"did not give a list of {size} answers, one for each game")
+        for row, answer in enumerate(answers):
+            if not isinstance(answer, str):
+                raise Foul(f"answered {answer!r}, which is not a string", row)
+    scores = {"logits": reading.logits, "attention": reading.attention}
+    for what, values in {**scores, **(vars(reading.regions) if reading.regions else {})}.items():
+        if values is not None:
+            refuse(torch.as_tensor(values).isnan(), f"returned NaN {what}")
+    return replace(reading, answers=list(reading.answers), raw_answers=list(raw_answers))

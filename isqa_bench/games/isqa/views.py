@@ -11,7 +11,7 @@ from .moves import Reading, Regions, Request
 
 @dataclass(frozen=True, kw_only=True)
 class View:
-    """`round` counts from 1. `seed[B]` is this player's, for each episode, in every round."""
+    """`round` counts from 1. `seed[B]` differs by player, episode and round."""
 
     round: int
     rounds: int

@@ -28,7 +28,7 @@ def isqa_bench_components() -> list[Component]:
             name=name,
             target=f"{__name__}.sender_recipe:SenderRecipe",
             summary=summary,
-            uses={"lines": "sender", "receiver": "receiver"},
+            uses={"lines": "sender"},
             defaults={"config": _HERE / "configs" / f"{name}.py"},
         )
         for name, summary in _SENDER_RECIPES.items()

@@ -35,7 +35,7 @@ def true_boxes(scene: Scene) -> tuple[Tensor, Tensor]:
     return boxes, torch.tensor([KINDS.index(thing.kind) for thing in scene.things])
 
 
-def stray_boxes(scenes: Sequence[Scene], rng: random.Random) -> Request:
+def stray_boxes(scenes: Sequence[Scene], rng: random.Random, limit: Tensor | None = None) -> Request:
     """Boxes that favour no question and no feedback method: about some objects, or anywhere."""
 
     def one(scene: Scene) -> list[float]:
@@ -46,6 +46,8 @@ def stray_boxes(scenes: Sequence[Scene], rng: random.Random) -> Request:
 
     xyxy = torch.tensor([[one(scene) for _ in range(_BOXES)] for scene in scenes])
     weight = torch.empty(len(scenes), _BOXES).uniform_(0.3, 1)
+    if limit is not None:
+        weight *= torch.arange(_BOXES) < limit[:, None]
     return Request(xyxy=xyxy.clamp(0, SIZE).round(), weight=weight)
 
 

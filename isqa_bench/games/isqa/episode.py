@@ -1,0 +1,69 @@
+"""One finished game, as metrics and reports read it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .rules import BOX_COST
+from .samples import Sample
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Turn:
+    """One round: the ink added, the answer given, and the boxes then requested.
+
+    `pixels` are indices in reading order and `ink` their levels from 1 to 255. A box is
+    (left, top, right, bottom, weight), with a weight from 1 to 255.
+    """
+
+    pixels: NDArray[np.int32]
+    ink: NDArray[np.uint8]
+    answer: str
+    raw_answer: str
+    boxes: tuple[tuple[int, ...], ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Episode:
+    """A game's transcript and its truth. `size` is (height, width)."""
+
+    sample: Sample
+    size: tuple[int, int]
+    turns: tuple[Turn, ...]
+    _image: Callable[[str], "Image"] | None = field(default=None, repr=False)
+    _reference: Callable[[str], NDArray[np.float32]] | None = field(default=None, repr=False)
+
+    @property
+    def answer(self) -> str:
+        """The last answer, which is the one that counts."""
+        return self.turns[-1].answer
+
+    @property
+    def spent(self) -> int:
+        """Pixels, and five for each box."""
+        return sum(len(turn.pixels) + BOX_COST * len(turn.boxes) for turn in self.turns)
+
+    def canvas(self, round: int | None = None) -> NDArray[np.float32]:
+        """The canvas [H,W] after a round, by default the last. 1 is white."""
+        ink = np.zeros(self.size[0] * self.size[1], np.uint8)
+        for turn in self.turns[:round]:
+            ink[turn.pixels] = np.maximum(ink[turn.pixels], turn.ink)
+        return (1 - ink.astype(np.float32) / 255).astype(np.float32).reshape(self.size)
+
+    def image(self) -> "Image":
+        """The image that the sender saw, loaded now."""
+        if self._image is None:
+            raise LookupError("this episode was opened without its suite, so it has no image")
+        return self._image(self.sample.image_id)
+
+    def reference(self) -> NDArray[np.float32]:
+        """The suite's reference drawing of the image, as a canvas [H,W]."""
+        if self._reference is None:
+            raise LookupError("this episode was opened without its suite, so it has no reference")
+        return self._reference(self.sample.image_id)

@@ -1,0 +1,184 @@
+"""The referee: a state machine for a batch of games, which calls no player."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from isqa_bench_registry.errors import IsqaError
+
+from ..seeds import derive_seed
+from .batching import take
+from .channel import INK_LEVELS, Foul, check_reading, send_boxes, send_ink
+from .episode import Episode, Turn
+from .moves import Drawing, Reading, Request
+from .rules import BOX_COST, Rules
+from .samples import Sample
+from .views import FeedbackView, ReceiverView, SenderView
+
+Role = Literal["sender", "receiver", "feedback"]
+_MOVES = {"sender": Drawing, "receiver": Reading, "feedback": Request}
+
+
+class Game:
+    """Begin with `Game.start`, then while `turn` is not None: `step(player's move for view())`.
+
+    Each round goes sender, receiver, feedback; the last has no feedback. Views and moves cover
+    `playing`, the games that feedback has not stopped. Gradients pass from `canvas` to the ink.
+    """
+
+    def __init__(
+        self, rules: Sequence[Rules], samples: Sequence[Sample], images: Tensor, seed: int
+    ) -> None:
+        if not len(rules) == len(samples) == len(images) or len({r.rounds for r in rules}) != 1:
+            raise ValueError("each sample needs an image and rules, all of the same rounds")
+        self._rules, self._samples, self._images, self._seed = rules, samples, images, seed
+        self._rounds = rules[0].rounds
+        self._sent = images.new_zeros(len(images), 1, *images.shape[-2:])
+        self._spent = torch.zeros(len(images), dtype=torch.long, device=images.device)
+        self._requests = Request(
+            xyxy=self._spent.new_zeros(len(images), 0, 4), weight=images.new_zeros(len(images), 0)
+        )
+        self._reading = Reading(answers=[])
+        self._added = self._sent
+        self._states: dict[str, Any] = dict.fromkeys(_MOVES)
+        self._turns: list[list[Turn]] = [[] for _ in samples]
+        self.playing = list(range(len(samples)))
+        self.round = 1
+        self.turn: Role | None = "sender"
+
+    @classmethod
+    def start(
+        cls,
+        rules: Rules | Sequence[Rules],
+        samples: Sequence[Sample],
+        images: Tensor,
+        seed: int = 0,
+    ) -> Self:
+        """One game for each sample and its image in images[B,3,H,W], under its own or one `rules`."""
+        return cls([rules] * len(samples) if isinstance(rules, Rules) else rules, samples, images, seed)
+
+    @property
+    def canvas(self) -> Tensor:
+        """Every game's canvas [B,1,H,W]."""
+        return 1 - self._sent
+
+    def view(self) -> Any:
+        """The SenderView, ReceiverView or FeedbackView of the player to move, made of copies."""
+        rows, role = self.playing, self._role()
+        samples = [self._samples[row] for row in rows]
+        # The sender must not learn the question from its seed.
+        names = [sample.image_id if role == "sender" else sample.id for sample in samples]
+        seeds = [derive_seed(role, self._seed, name, self.round) for name in names]
+        shared: dict[str, Any] = {
+            "round": self.round,
+            "rounds": self._rounds,
+            "seed": self._spent.new_tensor(seeds),
+            "state": self._states[role],
+        }
+        if role == "sender":
+            levels = [float(self._rules[row].level(self.round)) for row in rows]
+            return SenderView(
+                image=self._images[rows],
+                sent=self._sent[rows],
+                requests=self._requests,
+                allowance=self._left(self.round),
+                level=self._images.new_tensor(levels),
+                **shared,
+            )
+        shared.update(canvas=self.canvas[rows], question=[each.question for each in samples])
+        if role == "receiver":
+            return ReceiverView(**shared)
+        return FeedbackView(reading=self._reading, max_boxes=self._max_boxes(), **shared)
+
+    def step(self, move: Drawing | Reading | Request, player: str = "") -> None:
+        """Take a move. One that breaks a rule changes nothing, and the error names `player`."""
+        role, size = self._role(), len(self.playing)
+        try:
+            if not isinstance(move, _MOVES[role]):
+                raise Foul(f"returned {type(move).__name__}, not {_MOVES[role].__name__}")
+            state = self._states[role] if move.state is None else move.state
+            state = take(state, range(size), size)
+            if isinstance(move, Drawing):
+                self._draw(move)
+            elif isinstance(move, Reading):
+                self._read(move)
+            else:
+                self._request(move)
+        except Foul as foul:
+            raise self.blame(player, str(foul), foul.row) from None
+        self._states[role] = state
+        if role == "feedback":
+            self._drop_stopped()
+
+    def blame(self, player: str, cause: str, row: int | None = None) -> IsqaError:
+        """The error for a fault of the player to move, in one row of its view or in all."""
+        episode = self._samples[self.playing[row or 0]].id
+        where = f"the batch from episode {episode}" if row is None else f"episode {episode}"
+        who = f"{self.turn} {player}".strip()
+        return IsqaError(f"{who} {cause} ({where}, round {self.round}).")
+
+    def episodes(self) -> list[Episode]:
+        """The transcripts of the rounds read so far."""
+        height, width = self._sent.shape[-2:]
+        return [
+            Episode(sample=sample, size=(height, width), turns=tuple(turns))
+            for sample, turns in zip(self._samples, self._turns, strict=True)
+        ]
+
+    def _role(self) -> Role:
+        if self.turn is None:
+            raise IsqaError("the game is over.")
+        return self.turn
+
+    def _left(self, round: int) -> Tensor:
+        pixels = self._sent[0].numel()
+        ceilings = [self._rules[row].ceiling(round, pixels) for row in self.playing]
+        return self._spent.new_tensor(ceilings) - self._spent[self.playing]
+
+    def _max_boxes(self) -> Tensor:
+        return self._left(self.round + 1) // BOX_COST
+
+    def _draw(self, drawing: Drawing) -> None:
+        old = self._sent[self.playing]
+        new, pixels = send_ink(drawing.ink, old, self._left(self.round))
+        # The darker stays. Both get the whole gradient, which `maximum` would halve on white.
+        merged = torch.maximum(old, new).detach() + (old - old.detach()) + (new - new.detach())
+        self._sent = self._sent.index_copy(0, self._spent.new_tensor(self.playing), merged)
+        self._spent[self.playing] += pixels
+        self._added = new.detach()
+        self.turn = "receiver"
+
+    def _read(self, reading: Reading) -> None:
+        size = len(self.playing)
+        self._reading = reading = take(check_reading(reading, size), range(size), size)
+        levels = (self._added * INK_LEVELS).round().byte().flatten(1).cpu().numpy()
+        rounds = zip(self.playing, levels, reading.answers, reading.raw_answers or (), strict=True)
+        for row, ink, answer, raw in rounds:
+            pixels = np.flatnonzero(ink).astype(np.int32)
+            self._turns[row].append(
+                Turn(pixels=pixels, ink=ink[pixels], answer=answer, raw_answer=raw)
+            )
+        self.turn = "feedback" if self.round < self._rounds else None
+
+    def _request(self, request: Request) -> None:
+        height, width = self._sent.shape[-2:]
+        self._requests, count = send_boxes(request, height, width, self._max_boxes())
+        self._spent[self.playing] += BOX_COST * count
+        weights = (self._requests.weight * INK_LEVELS).round().long()
+        boxes = torch.cat([self._requests.xyxy, weights[..., None]], -1).tolist()
+        for row, requested in zip(self.playing, boxes, strict=True):
+            used = tuple(tuple(box) for box in requested if box[-1])
+            self._turns[row][-1] = replace(self._turns[row][-1], boxes=used)
+
+    def _drop_stopped(self) -> None:
+        size, stop = len(self.playing), self._requests.stop
+        keep = [row for row in range(size) if stop is None or not stop[row]]
+        self._states = take(self._states, keep, size)
+        self._requests = take(replace(self._requests, stop=None), keep, size)
+        self.playing = [self.playing[row] for row in keep]
+        self.round += bool(keep)
+        self.turn = "sender" if keep else None

@@ -1,0 +1,128 @@
+"""Eq. 3, the distance between two drawings, and the pretrained encoders that it is taken through."""
+
+import logging
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from isqa_bench import InputError
+from isqa_bench.kit import load_weights
+
+from .hub import fetch, load_transformer
+from .models import CLIP, DINOV2, RESNET18
+
+_BLOCKS = [2, 5, 8, 11]
+_VIT_SIZE = 224
+_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+class Encoding(NamedTuple):
+    layers: list[Tensor]
+    embedding: Tensor
+
+
+def distance(sketch: Encoding, reference: Encoding) -> Tensor:
+    """For each drawing: the sum of the layers' mean squared errors, plus 1 - cosine."""
+    pairs = zip(sketch.layers, reference.layers, strict=True)
+    errors = [(a - b).square().mean(tuple(range(1, a.dim()))).float() for a, b in pairs]
+    cosine = functional.cosine_similarity(sketch.embedding.float(), reference.embedding.float())
+    return torch.stack(errors).sum(0) + (1 - cosine)
+
+
+class Encoder(nn.Module, ABC):
+    """`loss_scale` brings a stand-in's distances to the order of CLIP's, for use as a loss."""
+
+    loss_scale = 1.0
+
+    @abstractmethod
+    def forward(self, canvas: Tensor) -> Encoding:
+        """Encode canvas[B,1,H,W]."""
+
+
+def _pixels(
+    canvas: Tensor, mean: tuple[float, ...], std: tuple[float, ...], size: int | None
+) -> Tensor:
+    if size and canvas.shape[-2:] != (size, size):
+        canvas = functional.interpolate(canvas, (size, size), mode="bilinear", antialias=True)
+    return (canvas - canvas.new_tensor(mean)[:, None, None]) / canvas.new_tensor(std)[:, None, None]
+
+
+class Clip(Encoder):
+    """OpenAI's ViT-B/32 through open_clip. `weights` is a hub name, a folder or a checkpoint."""
+
+    def __init__(self, weights: str = CLIP) -> None:
+        super().__init__()
+        file = Path(weights)
+        if not file.is_file():
+            name = "open_clip_model.safetensors"
+            file = fetch(weights, [name], "clip-distance.weights") / name
+
+        import open_clip
+
+        logging.getLogger("open_clip").setLevel(logging.ERROR)
+        try:
+            # The plain "ViT-B-32" would load these weights too, with the wrong activation.
+            model = open_clip.create_model(
+                "ViT-B-32-quickgelu", pretrained=str(file), require_pretrained=True
+            )
+        except Exception as error:  # a bad file surfaces as any of several libraries' errors
+            raise InputError(f"{file}: not CLIP ViT-B/32 weights ({str(error)[:200]}).") from error
+        self.visual = model.visual.eval().requires_grad_(False)
+        self.statistics = open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD
+
+    def forward(self, canvas: Tensor) -> Encoding:
+        found = self.visual.forward_intermediates(
+            _pixels(canvas, *self.statistics, _VIT_SIZE),
+            indices=_BLOCKS,
+            output_fmt="NLC",
+            output_extra_tokens=True,
+        )
+        tokens = zip(found["image_intermediates_prefix"], found["image_intermediates"], strict=True)
+        return Encoding([torch.cat(pair, 1) for pair in tokens], found["image_features"])
+
+
+class Dinov2(Encoder):
+    """`weights` is a hub name or a folder."""
+
+    def __init__(self, weights: str = DINOV2) -> None:
+        super().__init__()
+        folder = fetch(weights, ["config.json", "model.safetensors"], "dinov2-distance.weights")
+
+        from transformers import Dinov2Model
+
+        self.model = load_transformer(Dinov2Model, folder)
+
+    def forward(self, canvas: Tensor) -> Encoding:
+        found = self.model(_pixels(canvas, *_IMAGENET, _VIT_SIZE), output_hidden_states=True)
+        return Encoding([found.hidden_states[block + 1] for block in _BLOCKS], found.pooler_output)
+
+
+class ResNet18(Encoder):
+    """Stages 1 to 3 at the canvas's own size: cheap enough to train through on a CPU."""
+
+    loss_scale = 0.05
+
+    def __init__(self, weights: str = RESNET18) -> None:
+        super().__init__()
+        file = fetch(weights, ["model.safetensors"], "encoder_weights") / "model.safetensors"
+
+        from torchvision.models import resnet18
+
+        model = resnet18()
+        load_weights(model, file)
+        self.stem = nn.Sequential(model.conv1, model.bn1, model.relu, model.maxpool)
+        self.stages = nn.ModuleList([model.layer1, model.layer2, model.layer3])
+
+    def forward(self, canvas: Tensor) -> Encoding:
+        pixels = _pixels(canvas, *_IMAGENET, None)
+        layers = [self.stem(pixels.contiguous(memory_format=torch.channels_last))]
+        for stage in self.stages:
+            layers.append(stage(layers[-1]))
+        return Encoding(layers[1:], layers[-1].mean((2, 3)))
+
+
+ENCODERS: dict[str, type[Encoder]] = {"clip": Clip, "dinov2": Dinov2, "resnet18": ResNet18}

@@ -1,0 +1,49 @@
+"""Pretrained models, from a local folder, the hub's cache or the hub."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from isqa_bench import InputError, Unavailable
+
+log = logging.getLogger(__name__)
+
+
+def fetch(repository: str, files: Sequence[str], setting: str) -> Path:
+    """The folder holding `files`. `setting` is the key by which a user can give a local copy."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if Path(repository).is_dir():
+        missing = [file for file in files if not (Path(repository) / file).is_file()]
+        if missing:
+            raise InputError(f"{repository}: this model folder lacks {', '.join(missing)}.")
+        return Path(repository)
+    cached = [try_to_load_from_cache(repository, file) for file in files]
+    if all(isinstance(path, str) for path in cached):
+        return Path(str(cached[0])).parent
+    log.info("Downloading %s from huggingface.co.", repository)
+    try:
+        paths = [hf_hub_download(repository, file) for file in files]
+    except Exception as error:  # the client raises its own errors, its transport's and the system's
+        raise Unavailable(
+            f"cannot download {repository} from huggingface.co ({type(error).__name__}). Fetch "
+            f"{', '.join(files)} from it on another machine, then add --set {setting}=PATH"
+        ) from error
+    return Path(paths[0]).parent
+
+
+def load_transformer(model_class: Any, folder: Path) -> Any:
+    """A frozen transformers model. Left alone, that library fills missing tensors at random."""
+    from transformers.utils import logging as transformers_logging
+
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
+    name = model_class.__name__
+    try:
+        model, report = model_class.from_pretrained(folder, output_loading_info=True)
+    except Exception as error:  # a bad file surfaces as any of several libraries' errors
+        raise InputError(f"{folder}: not weights for {name} ({str(error)[:200]}).") from error
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(f"{folder}: lacks {len(missing)} tensors of {name}, such as {missing[0]}.")
+    return model.eval().requires_grad_(False)

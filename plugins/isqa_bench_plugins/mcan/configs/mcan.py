@@ -1,0 +1,20 @@
+detector = "sketch-rcnn"
+
+steps = 10000
+batch_size = 64
+lr = 2e-3
+weight_decay = 0.05
+warmup = 0.02
+clip_grad = 2.0
+checkpoint_every = 500
+
+sketches = 30000  # their regions are found once; each step asks fresh questions about them
+budgets = (0.007, 0.3)
+hint_until = 0.5  # for this share of the steps, attention is also told which regions matter
+hint_weight = 0.5
+
+width = 96
+heads = 4
+layers = 3
+
+dev_scenes = 300

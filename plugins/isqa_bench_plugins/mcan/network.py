@@ -1,0 +1,141 @@
+"""The Modular Co-Attention Network of Yu et al. (2019), in its encoder-decoder form."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from isqa_bench import Regions
+
+_MAX_TOKENS = 14
+_PAD, _UNKNOWN = 0, 1
+_OCTAVES = 4
+_BOX_CODE = 6 * (1 + 2 * _OCTAVES) + 1
+
+
+def tokenize(question: str) -> list[str]:
+    return re.findall(r"\w+", question.lower())[:_MAX_TOKENS]
+
+
+class _Attention(nn.Module):
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query, self.key_value = nn.Linear(width, width), nn.Linear(width, 2 * width)
+        self.out, self.norm = nn.Linear(width, width), nn.LayerNorm(width)
+
+    def forward(self, states: Tensor, context: Tensor | None, valid: Tensor) -> Tensor:
+        """Attend to the valid rows of `context`, or to `states` themselves."""
+        normed = self.norm(states)
+        key, value = self.key_value(normed if context is None else context).chunk(2, -1)
+        query, key, value = (
+            each.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+            for each in (self.query(normed), key, value)
+        )
+        scores = query @ key.mT / math.sqrt(query.shape[-1])
+        mixed = _softmax(scores, valid[:, None, None]) @ value
+        return states + self.out(mixed.transpose(1, 2).flatten(2))
+
+
+def _softmax(scores: Tensor, valid: Tensor) -> Tensor:
+    """All zero, not NaN, where nothing is valid."""
+    return scores.masked_fill(~valid, -1e4).softmax(-1) * valid
+
+
+def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.LayerNorm(inputs), nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs)
+    )
+
+
+class _Layer(nn.Module):
+    """Self-attention, then for regions attention guided by the question, then a feed-forward."""
+
+    def __init__(self, width: int, heads: int, guided: bool) -> None:
+        super().__init__()
+        self.own = _Attention(width, heads)
+        self.guided = _Attention(width, heads) if guided else None
+        self.feed = _mlp(width, 2 * width, width)
+
+    def forward(self, states: Tensor, valid: Tensor, *question: Tensor) -> Tensor:
+        states = self.own(states, None, valid)
+        if self.guided is not None:
+            states = self.guided(states, *question)
+        return states + self.feed(states)
+
+
+class _Pool(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.score, self.merge = _mlp(width, width, 1), nn.Linear(width, 2 * width)
+
+    def forward(self, states: Tensor, valid: Tensor) -> tuple[Tensor, Tensor]:
+        scores = self.score(states)[..., 0]
+        return self.merge((_softmax(scores, valid)[..., None] * states).sum(1)), scores
+
+
+class Mcan(nn.Module):
+    def __init__(
+        self, words: Sequence[str], answers: int, features: int, width: int, heads: int, layers: int
+    ) -> None:
+        super().__init__()
+        self.ids = {word: index for index, word in enumerate(words, start=_UNKNOWN + 1)}
+        self.embed = nn.Embedding(len(words) + 2, width)
+        nn.init.zeros_(self.embed.weight[_UNKNOWN])
+        self.lstm = nn.LSTM(width, width, batch_first=True)
+        self.encoder = nn.ModuleList(_Layer(width, heads, guided=False) for _ in range(layers))
+        self.question_norm = nn.LayerNorm(width)
+        self.project, self.place = nn.Linear(features, width), nn.Linear(_BOX_CODE, width)
+        self.decoder = nn.ModuleList(_Layer(width, heads, guided=True) for _ in range(layers))
+        self.pool_question, self.pool_regions = _Pool(width), _Pool(width)
+        self.classify = _mlp(2 * width, 2 * width, answers)
+        nn.init.constant_(self.classify[-1].get_parameter("bias"), -math.log(answers))
+
+    def encode(self, questions: Sequence[str]) -> tuple[Tensor, Tensor]:
+        """Eq. 6a: the states of each question's words, and which of them are not padding."""
+        unique = {question: row for row, question in enumerate(dict.fromkeys(questions))}
+        rows = [[self.ids.get(word, _UNKNOWN) for word in tokenize(each)] for each in unique]
+        length = max(1, *map(len, rows))
+        padded = [row + [_PAD] * (length - len(row)) for row in rows]
+        ids = torch.tensor(padded, device=self.embed.weight.device)
+        words = self.embed(ids)
+        states, valid = words + self.lstm(words)[0], ids != _PAD
+        for layer in self.encoder:
+            states = layer(states, valid)
+        index = [unique[question] for question in questions]
+        return self.question_norm(states)[index], valid[index]
+
+    def forward(
+        self, questions: Sequence[str], regions: Regions, size: Sequence[int]
+    ) -> tuple[Tensor, Tensor]:
+        """Eq. 6c: answer logits [B,A], and the logits [B,R] of the attention over regions."""
+        question = self.encode(questions)
+        features = functional.rms_norm(regions.features, regions.features.shape[-1:], eps=1e-6)
+        states = self.project(features) + self.place(_box_code(regions, size))
+        for layer in self.decoder:
+            states = layer(states, regions.valid, *question)
+        seen, attention = self.pool_regions(states, regions.valid)
+        return self.classify(seen + self.pool_question(*question)[0]).float(), attention.float()
+
+
+def _box_code(regions: Regions, size: Sequence[int]) -> Tensor:
+    """Where each region is and how large, which the stock model is not told."""
+    height, width = size
+    corners = regions.xyxy / regions.xyxy.new_tensor([width, height, width, height])
+    sides = corners[..., 2:] - corners[..., :2]
+    centre = corners[..., 2:] + corners[..., :2] - 1
+    summary = torch.stack([sides.amax(-1), sides.prod(-1).clamp_min(0).sqrt()], -1)
+    plain = torch.cat([centre, 4 * torch.cat([sides, summary], -1) - 1], -1)
+    octaves = 2 ** torch.arange(_OCTAVES, device=plain.device)
+    angles = (plain[..., None] * octaves * math.pi / 2).flatten(-2)
+    return torch.cat([3 * plain, angles.sin(), angles.cos(), regions.confidence[..., None]], -1)
+
+
+def answer_loss(logits: Tensor, answers: Tensor) -> Tensor:
+    """The paper's L1: binary cross-entropy, summed over the answers, for their indices [B]."""
+    target = functional.one_hot(answers, logits.shape[1]).float()
+    loss = functional.binary_cross_entropy_with_logits(logits, target, reduction="sum")
+    return loss / len(logits)

@@ -1,0 +1,68 @@
+"""The paper's receiver (Eq. 6): a detector's regions, read by MCAN."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from isqa_bench import DETECTORS, Reading, ReceiverView, Regions
+from isqa_bench.kit import load_weights
+
+from .._shared.tensors import distinct
+from .network import Mcan, answer_loss
+
+
+def region_rows(regions: Regions, rows: Tensor) -> Regions:
+    return Regions(**{name: values[rows] for name, values in vars(regions).items()})
+
+
+class McanReceiver(nn.Module):
+    """`words` and `answers` are the vocabularies that the weights were trained with."""
+
+    def __init__(
+        self, detector: str, words: list[str], answers: list[str], weights: Path, **shape: int
+    ) -> None:
+        super().__init__()
+        self.answers = answers
+        self.detector = DETECTORS.build({"type": detector})
+        self.mcan = Mcan(words, len(answers), **shape)
+        load_weights(self.mcan, weights)
+
+    def read(self, view: ReceiverView) -> Reading:
+        canvases, index = distinct(view.canvas)
+        regions = region_rows(self.detector.detect(canvases), index)
+        logits, attention = self.mcan(view.question, regions, view.canvas.shape[-2:])
+        return Reading(
+            answers=[self.answers[best] for best in logits.argmax(1).tolist()],
+            logits=logits,
+            regions=regions,
+            attention=attention.masked_fill(~regions.valid, -1e4).softmax(1) * regions.valid,
+        )
+
+    def rescore(self, view: ReceiverView, reading: Reading, regions: Regions) -> Tensor:
+        return functional.logsigmoid(self.mcan(view.question, regions, view.canvas.shape[-2:])[0])
+
+    def losses(
+        self,
+        canvas: Tensor,
+        questions: Sequence[str],
+        answers: Sequence[str],
+        truth: Sequence[tuple[Tensor, Tensor]] | None,
+    ) -> dict[str, Tensor]:
+        """Losses that teach a sender: `answer`, and with true boxes and labels `detection`.
+
+        Each canvas has the same number of consecutive questions.
+        """
+        features = self.detector.extract(canvas)
+        with torch.autocast(canvas.device.type, enabled=False):
+            regions = self.detector.regions(features, canvas)
+            detection = self.detector.losses(features, canvas, truth) if truth else None
+        rows = torch.arange(len(canvas)).repeat_interleave(len(questions) // len(canvas))
+        logits, _ = self.mcan(questions, region_rows(regions, rows), canvas.shape[-2:])
+        target = torch.tensor([self.answers.index(each) for each in answers], device=logits.device)
+        losses = {"answer": answer_loss(logits, target)}
+        if detection:
+            losses["detection"] = torch.stack(list(detection.values())).sum()
+        return losses

@@ -1,0 +1,3 @@
+_base_ = "sender.py"
+
+a = 0.0

@@ -1,0 +1,22 @@
+a = 0.5
+
+steps = 1500
+batch_size = 12
+photos = 2  # more images a batch, from --data; they have only the distance loss
+questions = 6  # for each scene
+lr = 2e-3
+clip_grad = 1.0
+budgets = (0.004, 0.3)
+photo_budgets = (0.03, 0.5)
+two_rounds = 0.3  # the share of batches that are played over two rounds
+
+lines = "lines"
+unet = [16, 32, 64, 96]
+
+# The loss is answer + detection_weight * detection + 10 a * distance, or the distance alone at a = 1.
+receiver = "mcan"
+detection_weight = 1.0
+encoder = "resnet18"  # or "clip", as in the paper, or "dinov2"
+encoder_weights = None  # a local copy
+
+dev_scenes = 200
