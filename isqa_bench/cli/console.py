@@ -38,7 +38,9 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     label = TextColumn("{task.description}", markup=False)
     columns = label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     last_line = -float(_SECONDS_BETWEEN_LINES)
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
         task = bar.add_task("Loading", total=None)
 
         def show(label: str, done: int, total: int) -> None:

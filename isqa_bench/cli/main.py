@@ -4,16 +4,17 @@ import argparse
 import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from typing import NoReturn
 
 from isqa_bench_registry.discovery import discover, load_file
 from isqa_bench_registry.errors import InputError, IsqaError, describe, unknown
 
 from .. import __version__
-from . import train
+from . import ask, listing, run, train
 from .console import show_notices
 
-_COMMANDS = {"train": train}
+_COMMANDS = {"run": run, "ask": ask, "list": listing, "train": train}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,7 +23,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="isqa-bench", description="Benchmark agents who communicate by sketching.")
+    parser = _Parser(
+        prog="isqa-bench", description="Benchmark agents who communicate by sketching."
+    )
     parser.add_argument("--version", action="version", version=f"isqa-bench {__version__}")
     debug = "show a traceback on failure"
     parser.add_argument("--debug", action="store_true", help=debug)
@@ -59,9 +62,11 @@ def _dispatch(argv: list[str]) -> int:
         raise unknown("command", argv[0], _COMMANDS)
     args = build_parser().parse_args(argv)
     args.command_line = shlex.join(["isqa-bench", *argv])
-    for plugin, cause in discover().items():
-        if args.command != "list":
-            print(f"The plugin {plugin} did not load: {cause}", file=sys.stderr)
-    for path in args.plugin:
-        load_file(path)
+    args.debug = "--debug" in argv  # before the command or after it
+    with redirect_stdout(sys.stderr):  # whatever plugins print stays out of the results
+        for plugin, cause in discover().items():
+            if args.command != "list":
+                print(f"The plugin {plugin} did not load: {cause}")
+        for path in args.plugin:
+            load_file(path)
     return int(_COMMANDS[args.command].execute(args))

@@ -59,7 +59,9 @@ class Game:
         seed: int = 0,
     ) -> Self:
         """One game for each sample and its image in images[B,3,H,W], under its own or one `rules`."""
-        return cls([rules] * len(samples) if isinstance(rules, Rules) else rules, samples, images, seed)
+        return cls(
+            [rules] * len(samples) if isinstance(rules, Rules) else rules, samples, images, seed
+        )
 
     @property
     def canvas(self) -> Tensor:

@@ -39,6 +39,10 @@ class Encoder(nn.Module, ABC):
     loss_scale = 1.0
 
     @abstractmethod
+    def __init__(self, weights: str = "") -> None:
+        super().__init__()
+
+    @abstractmethod
     def forward(self, canvas: Tensor) -> Encoding:
         """Encode canvas[B,1,H,W]."""
 

@@ -1,6 +1,7 @@
 """Pretrained models, from a local folder, the hub's cache or the hub."""
 
 import logging
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,27 @@ from isqa_bench import InputError, Unavailable
 
 log = logging.getLogger(__name__)
 
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
+_CHECKPOINTS = {".safetensors", ".bin", ".pt", ".pth"}
+
+
+def check_source(source: object) -> str:
+    """A path that exists, or a hub name. A mistyped path must not pass for an absent hub."""
+    path = Path(str(source)).expanduser()
+    if path.exists():
+        return str(path)
+    if not _HUB_NAME.fullmatch(str(source)) or path.suffix in _CHECKPOINTS:
+        raise InputError(f"{source}: no such file or folder, and not a name on the hub.")
+    return str(source)
+
 
 def fetch(repository: str, files: Sequence[str], setting: str) -> Path:
     """The folder holding `files`. `setting` is the key by which a user can give a local copy."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    repository = check_source(repository)
+    if Path(repository).is_file():
+        raise InputError(f"{repository}: give {setting} the folder with {', '.join(files)}.")
     if Path(repository).is_dir():
         missing = [file for file in files if not (Path(repository) / file).is_file()]
         if missing:

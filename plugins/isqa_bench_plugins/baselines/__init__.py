@@ -1,0 +1,21 @@
+"""Senders that have no network."""
+
+from isqa_bench import Component, hookimpl
+
+
+@hookimpl
+def isqa_bench_components() -> list[Component]:
+    return [
+        Component(
+            kind="sender",
+            name="edges",
+            target=f"{__name__}.senders:Edges",
+            summary="The darkest pixels of the classical line drawing.",
+        ),
+        Component(
+            kind="sender",
+            name="blank",
+            target=f"{__name__}.senders:Blank",
+            summary="Draws nothing: what the question alone is worth.",
+        ),
+    ]

@@ -1,0 +1,19 @@
+"""`blip`: a pretrained receiver for real photos."""
+
+from isqa_bench import Component, hookimpl
+
+from .._shared.models import BLIP
+
+
+@hookimpl
+def isqa_bench_components() -> list[Component]:
+    return [
+        Component(
+            kind="receiver",
+            name="blip",
+            target=f"{__name__}.receiver:BlipReceiver",
+            summary="BLIP-VQA at 224 px, whose patches are its regions. A 1.5 GB download.",
+            params={"weights": BLIP},
+            provides=("regions", "rescore"),
+        )
+    ]

@@ -34,7 +34,9 @@ class McanRecipe(Recipe):
         log.info("Finding the regions of %d sketches.", config.sketches)
         found = []
         for start in range(0, config.sketches, _DETECTOR_BATCH):
-            canvas = varied_sketches(self.scenes[start : start + _DETECTOR_BATCH], rng, config.budgets)
+            canvas = varied_sketches(
+                self.scenes[start : start + _DETECTOR_BATCH], rng, config.budgets
+            )
             found.append(self._detect(canvas))
         self.regions = Regions(
             **{name: torch.cat([vars(each)[name] for each in found]) for name in vars(found[0])}

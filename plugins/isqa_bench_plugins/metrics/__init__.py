@@ -1,0 +1,40 @@
+"""The triangular metric: accuracy, cost and interpretability."""
+
+from isqa_bench import Component, hookimpl
+
+from .._shared.models import CLIP, DINOV2
+
+_SUBSAMPLE = 64
+
+
+@hookimpl
+def isqa_bench_components() -> list[Component]:
+    return [
+        Component(
+            kind="metric",
+            name="accuracy",
+            target=f"{__name__}.task:Accuracy",
+            summary="The official VQA accuracy of the last answer, in percent.",
+        ),
+        Component(
+            kind="metric",
+            name="cost",
+            target=f"{__name__}.task:Cost",
+            summary="Pixels, and 5 for each box, as a share of the image's pixels.",
+        ),
+        Component(
+            kind="metric",
+            name="clip-distance",
+            target=f"{__name__}.judges:ClipDistance",
+            summary="Eq. 3 through CLIP ViT-B/32: final sketch against reference.",
+            params={"weights": CLIP, "subsample": _SUBSAMPLE},
+            defaults={"fallback": "dinov2-distance"},
+        ),
+        Component(
+            kind="metric",
+            name="dinov2-distance",
+            target=f"{__name__}.judges:Dinov2Distance",
+            summary="Eq. 3 through DINOv2-small.",
+            params={"weights": DINOV2, "subsample": _SUBSAMPLE},
+        ),
+    ]

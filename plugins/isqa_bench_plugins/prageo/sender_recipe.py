@@ -120,7 +120,9 @@ class SenderRecipe(Recipe):
                 if self.encoder is not None:
                     losses[self.config.encoder] = self._distance(canvas, images)
                 for name, loss in losses.items():
-                    figures.setdefault(f"Dev {name} loss at budget {budget}", []).append(loss.item())
+                    figures.setdefault(f"Dev {name} loss at budget {budget}", []).append(
+                        loss.item()
+                    )
         return {name: sum(values) / len(values) for name, values in figures.items()}
 
     def describe(self) -> Trained:

@@ -35,7 +35,9 @@ def true_boxes(scene: Scene) -> tuple[Tensor, Tensor]:
     return boxes, torch.tensor([KINDS.index(thing.kind) for thing in scene.things])
 
 
-def stray_boxes(scenes: Sequence[Scene], rng: random.Random, limit: Tensor | None = None) -> Request:
+def stray_boxes(
+    scenes: Sequence[Scene], rng: random.Random, limit: Tensor | None = None
+) -> Request:
     """Boxes that favour no question and no feedback method: about some objects, or anywhere."""
 
     def one(scene: Scene) -> list[float]:

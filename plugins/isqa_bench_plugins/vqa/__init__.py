@@ -1,0 +1,32 @@
+"""Suites of real photos."""
+
+from isqa_bench import Component, hookimpl
+
+_PLAYERS = {
+    "sender": "prageo",
+    "receiver": "blip",
+    "feedback": ("gradcam", "none"),
+    "budgets": (0.2,),
+}
+
+
+@hookimpl
+def isqa_bench_components() -> list[Component]:
+    return [
+        Component(
+            kind="dataset",
+            name="vqa-v2",
+            target=f"{__name__}.suite:VqaV2",
+            summary="VQA v2 in its official layout, at 224 px, without colour questions.",
+            params={"skip_unreadable": False},
+            defaults={**_PLAYERS, "metrics": ("accuracy", "cost"), "judges": ("clip-distance",)},
+        ),
+        Component(
+            kind="dataset",
+            name="photo",
+            target=f"{__name__}.photo:Photo",
+            summary="One photo and one question: what `isqa-bench ask` plays.",
+            params={"question": ""},
+            defaults={**_PLAYERS, "metrics": ("cost",)},
+        ),
+    ]

@@ -30,7 +30,11 @@ model = dict(
         in_channels=64,
         feat_channels=64,
         anchor_generator=dict(
-            type="AnchorGenerator", scales=[2.75, 4.25], ratios=[1.0], strides=[8], center_offset=0.5
+            type="AnchorGenerator",
+            scales=[2.75, 4.25],
+            ratios=[1.0],
+            strides=[8],
+            center_offset=0.5,
         ),
         bbox_coder=dict(_coder, target_stds=[1.0] * 4),
         loss_cls=dict(type="CrossEntropyLoss", use_sigmoid=True),

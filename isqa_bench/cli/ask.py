@@ -1,0 +1,44 @@
+"""Play one game on your own photo."""
+
+import argparse
+import json
+
+from ..runner.spec import Spec
+from . import options, playing
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("photo", type=options.path, metavar="PHOTO")
+    parser.add_argument("question", metavar="QUESTION")
+    for role in ("sender", "receiver", "feedback"):
+        parser.add_argument(f"--{role}", nargs=1, default=[], metavar="NAME")
+    parser.add_argument("--budget", type=float, nargs=1, default=[], help="default: 0.2")
+    parser.add_argument("--rounds", type=int, nargs=1, default=[], help="default: 2")
+    options.add_set(parser, "set a parameter, such as feedback.boxes=3")
+    playing.add_common(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    spec = Spec(
+        suite="photo",
+        data=args.photo,
+        senders=args.sender,
+        receivers=args.receiver,
+        feedbacks=args.feedback,
+        budgets=args.budget,
+        rounds=args.rounds,
+        settings={**options.read_settings(args.set), "suite.question": [args.question]},
+        **playing.common(args),
+    )
+    results, failures, _ = playing.play(spec)
+    for result in results:
+        [episode] = result.examples
+        result.row.update(answer=episode.answer, answers=[turn.answer for turn in episode.turns])
+        if not args.json:
+            for number, turn in enumerate(episode.turns, start=1):
+                asked = f", then asks for {len(turn.boxes)} boxes" if turn.boxes else ""
+                print(f'Round {number}: {len(turn.pixels)} pixels; says "{turn.answer}"{asked}.')
+            print(f"Answer: {episode.answer}\nPicture: {result.row['picture']}")
+    if args.json:
+        print(json.dumps({"results": [result.row for result in results]}, indent=1, default=repr))
+    return playing.finish(failures, args.debug)

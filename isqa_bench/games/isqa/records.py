@@ -1,0 +1,53 @@
+"""Episodes as stored records."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from ...store.chunks import Record
+from .episode import Episode, Turn
+from .samples import Sample
+
+
+def to_record(episode: Episode) -> Record:
+    turns = episode.turns
+    return Record(
+        id=episode.sample.id,
+        fields={
+            "sample": asdict(episode.sample),
+            "size": episode.size,
+            "turns": [
+                {
+                    "pixels": len(turn.pixels),
+                    "answer": turn.answer,
+                    "raw_answer": turn.raw_answer,
+                    "boxes": turn.boxes,
+                }
+                for turn in turns
+            ],
+        },
+        arrays={
+            "pixels": np.concatenate([turn.pixels for turn in turns]),
+            "ink": np.concatenate([turn.ink for turn in turns]),
+        },
+    )
+
+
+def from_record(record: Record) -> Episode:
+    sample = dict(record.fields["sample"])
+    sample.update(answers=tuple(sample["answers"]), relevant=tuple(map(tuple, sample["relevant"])))
+    turns, start = [], 0
+    for turn in record.fields["turns"]:
+        span = slice(start, start + turn["pixels"])
+        start = span.stop
+        turns.append(
+            Turn(
+                pixels=record.arrays["pixels"][span],
+                ink=record.arrays["ink"][span],
+                answer=turn["answer"],
+                raw_answer=turn["raw_answer"],
+                boxes=tuple(map(tuple, turn["boxes"])),
+            )
+        )
+    height, width = record.fields["size"]
+    return Episode(sample=Sample(**sample), size=(height, width), turns=tuple(turns))

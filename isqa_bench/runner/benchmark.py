@@ -1,0 +1,131 @@
+"""One command's work, in order: plan, play, store, score."""
+
+import logging
+import platform
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from isqa_bench_registry.errors import InputError, IsqaError
+
+from ..games.isqa.episode import Episode
+from ..store.run import Run
+from .data import Data
+from .devices import choose_device
+from .keys import describe_run, make_key
+from .plan import Combination, Plan
+from .scoring import Scorer
+from .spec import Spec
+from .sweep import Cell, Progress, load_players, play_missing
+
+log = logging.getLogger(__name__)
+
+_LIBRARIES = "isqa-bench torch numpy pillow mmengine mmdet open_clip_torch transformers".split()
+_EXAMPLES = 4
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished run: its row of the JSON output, and its first few games."""
+
+    row: dict[str, Any]
+    examples: list[Episode]
+
+
+def run_benchmark(
+    spec: Spec, plan: Plan, data: Data, show: Progress
+) -> tuple[list[Result], list[IsqaError]]:
+    """The results of the combinations that finished, and the errors of what did not."""
+    device = choose_device(spec.device)
+    descriptions = {
+        combination: describe_run(combination, data.choice, data.description, spec.seed)
+        for combination in plan.combinations
+    }
+    scorer = Scorer(plan, data, str(device))
+    _make_folder(spec.out)
+    ids = {sample.id for sample in data.samples}
+    by_key: dict[str, Cell] = {}
+    for combination, description in descriptions.items():
+        key = make_key(description)
+        run = Run(spec.out / _folder_name(spec.suite, combination, key))
+        by_key.setdefault(key, Cell(combination, run, ids - run.played()))
+    cells = list(by_key.values())
+
+    if reused := sum(len(ids) - len(cell.missing) for cell in cells):
+        log.info("Reusing %d stored episodes from %s.", reused, spec.out)
+    unfinished = [cell for cell in cells if cell.missing]
+    players = load_players(unfinished, device)
+    invocation = _invocation(spec, len(ids), device)
+    for key, cell in by_key.items():
+        if cell.missing or not cell.run.manifest:
+            cell.run.begin({"key": key, **descriptions[cell.combination]}, invocation)
+    if unfinished:
+        play_missing(unfinished, players, data, spec, device, show)
+    players.clear()  # makes room for the judges
+
+    results = []
+    for done, cell in enumerate(cells):
+        show("Scoring", done, len(cells))
+        if not cell.failure:
+            row = {**_row(spec, cell, data), "metrics": scorer.score(cell.run)}
+            cell.run.write_result(row)
+            results.append(Result(row, _examples(cell.run, data)))
+    return results, [cell.failure for cell in cells if cell.failure] + scorer.failures
+
+
+def _make_folder(out: Path) -> None:
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"--out {out}: cannot make this folder ({error.strerror}).") from error
+
+
+def _folder_name(suite: str, combination: Combination, key: str) -> str:
+    """Parameters count only through the key, so the name is valid on every file system."""
+    names = [choice.name[:24] for choice in combination.players.values()]
+    rules = combination.rules
+    return "_".join([suite[:24], *names, f"b{rules.budget:g}", f"r{rules.rounds}", key[:12]])
+
+
+def _invocation(spec: Spec, limit: int, device: torch.device) -> dict[str, Any]:
+    versions = {"python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[library] = version(library)
+    return {
+        "command": spec.command,
+        "limit": limit,
+        "batch_size": spec.batch_size,
+        "device": str(device),
+        "threads": torch.get_num_threads(),
+        "versions": versions,
+    }
+
+
+def _row(spec: Spec, cell: Cell, data: Data) -> dict[str, Any]:
+    combination = cell.combination
+    return {
+        "run": str(cell.run.folder),
+        "suite": spec.suite,
+        "split": data.description["split"],
+        **{role: choice.name for role, choice in combination.players.items()},
+        "budget": combination.rules.budget,
+        "rounds": combination.rules.rounds,
+        "n": len(data.samples),
+        "params": combination.params,
+        "oracle": "truth" in combination.players["feedback"].component.requires,
+    }
+
+
+def _examples(run: Run, data: Data) -> list[Episode]:
+    """The first question about each of the first images: the same games in every run."""
+    firsts: dict[str, str] = {}
+    for sample in data.samples:
+        if len(firsts) < _EXAMPLES:
+            firsts.setdefault(sample.image_id, sample.id)
+    found = {record.id: record for chunk in run.records(firsts.values()) for record in chunk}
+    return [data.episode(found[id]) for id in firsts.values()]

@@ -1,0 +1,87 @@
+"""Keys: a stored result is reused only when all that could change it is the same.
+
+Batch size, device and limit are left out, and recorded in `run.json`.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from isqa_bench_registry.component import Component, file_sha256
+from isqa_bench_registry.registries import REGISTRIES, target_name
+
+from ..games.isqa import rules
+from .choices import Choice
+from .plan import Combination
+from .sources import files_digest, source_digest
+
+_CORE = Path(__file__).parents[1]
+
+
+def make_key(description: Mapping[str, Any]) -> str:
+    return hashlib.sha256(
+        json.dumps(description, sort_keys=True, default=repr).encode()
+    ).hexdigest()
+
+
+@cache
+def identity(choice: Choice) -> dict[str, Any]:
+    """All that makes a component what it is."""
+    return _identity(choice.component, choice.params)
+
+
+def describe_run(
+    combination: Combination, suite: Choice, data: Mapping[str, Any], play_seed: int
+) -> dict[str, Any]:
+    return {
+        "game": "isqa",
+        "rules": {"version": rules.VERSION, **asdict(combination.rules)},
+        "referee": _referee_digest(),
+        "suite": identity(suite),
+        "data": data,
+        "play_seed": play_seed,
+        **{role: identity(choice) for role, choice in combination.players.items()},
+    }
+
+
+@cache
+def _referee_digest() -> str:
+    return files_digest([*_CORE.glob("games/**/*.py"), *_CORE.glob("kit/*.py")])
+
+
+def _identity(component: Component, params: Mapping[str, Any]) -> dict[str, Any]:
+    if component.weights:
+        component.weights.verify()  # here too, since a finished run builds no player
+    used = {key: REGISTRIES[kind].component(params[key]) for key, kind in component.uses.items()}
+    return {
+        "name": component.name,
+        "version": component.version,
+        "class": target_name(component).partition(":")[2],
+        "params": {key: _by_content(value) for key, value in params.items()},
+        "weights": component.weights and component.weights.sha256,
+        "source": source_digest(component),
+        "uses": {key: _identity(each, each.params) for key, each in used.items()},
+    }
+
+
+def _by_content(value: Any) -> Any:
+    """A value with every path in it that exists joined by the digest of what is there."""
+    if isinstance(value, Mapping):
+        return {str(key): _by_content(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_by_content(each) for each in value]
+    if isinstance(value, str | Path) and str(value).strip("./\\~"):
+        path = os.path.expanduser(value)
+        if os.path.isfile(path):
+            return {"file": str(value), "sha256": file_sha256(Path(path))}
+        if os.path.isdir(path):
+            files = (file for file in Path(path).rglob("*") if file.is_file())
+            return {"folder": str(value), "sha256": files_digest(files)}
+    if hasattr(value, "tolist"):  # an array's repr leaves most of it out
+        return value.tolist()
+    return value

@@ -1,0 +1,156 @@
+"""From a spec to its combinations, by declarations alone: no player is imported."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from isqa_bench_registry.component import Component
+from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.registries import DATASETS, METRICS, REGISTRIES
+
+from ..games.isqa.rules import Rules
+from .choices import Choice, Settings
+from .spec import Spec
+
+log = logging.getLogger(__name__)
+
+ROLES = ("sender", "receiver", "feedback")
+_DEFAULT_ROUNDS = 2
+_ONE_ROUND = "one-round"  # provided by a feedback that stands for having none
+
+
+@dataclass(frozen=True, eq=False)
+class Combination:
+    players: Mapping[str, Choice]
+    rules: Rules
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The settings that apply to it."""
+        params = {
+            f"{role}.{key}": value
+            for role, choice in self.players.items()
+            for key, value in choice.overrides.items()
+        }
+        if self.rules.first_share is not None:
+            params["rules.first_share"] = self.rules.first_share
+        return params
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`fallbacks` maps a metric to the one that is also reported when the first is unavailable."""
+
+    suite: Choice
+    limit: int | None
+    combinations: list[Combination]
+    metrics: list[Choice]
+    fallbacks: dict[str, Choice]
+    skipped: list[str]
+
+
+def make_plan(spec: Spec) -> Plan:
+    suite = DATASETS.component(spec.suite)
+    settings = Settings(spec.settings)
+    senders = _named("sender", spec.senders or _default(suite, "sender")[:1])
+    receivers = _named("receiver", spec.receivers or _default(suite, "receiver")[:1])
+    feedbacks = _named("feedback", spec.feedbacks or _default(suite, "feedback"))
+    choices = {
+        (each.kind, each.name): settings.choices(each, each.kind)
+        for each in (*senders, *receivers, *feedbacks)
+    }
+    all_rules = [
+        Rules(budget=budget, rounds=rounds, **others)
+        for budget in spec.budgets or _default(suite, "budgets", "budget")
+        for rounds in spec.rounds or [_DEFAULT_ROUNDS]
+        for others in settings.grid(["rules"], ["first_share"])
+    ]
+    metrics, fallbacks = _metrics(spec, suite, settings)
+    suite_choice = settings.single(suite, "suite")
+    settings.refuse_leftovers()
+
+    combinations: list[Combination] = []
+    skipped: list[str] = []
+    for sender, receiver in product(senders, receivers):
+        for feedback in feedbacks if spec.feedbacks else _first_fit(suite, receiver, feedbacks):
+            team = (sender, receiver, feedback)
+            if reason := _obstacle(suite, team):
+                skipped.append(reason)
+                continue
+            fitted = dict.fromkeys(_fit_rules(rules, feedback) for rules in all_rules)
+            for *players, rules in product(*(choices[c.kind, c.name] for c in team), fitted):
+                combinations.append(Combination(dict(zip(ROLES, players, strict=True)), rules))
+    skipped = list(dict.fromkeys(skipped))
+    if not combinations:
+        raise InputError(" ".join(skipped))
+    limit = spec.limit or suite.defaults.get("limit")
+    return Plan(suite_choice, limit, combinations, metrics, fallbacks, skipped)
+
+
+def _default(suite: Component, key: str, flag: str = "") -> Sequence[Any]:
+    if key not in suite.defaults:
+        raise InputError(f"the suite {suite.name} has no default {key}: give --{flag or key}.")
+    value = suite.defaults[key]
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _named(kind: str, names: Sequence[str]) -> list[Component]:
+    registry = REGISTRIES[kind]
+    expanded = [each for name in names for each in (registry.names() if name == "all" else [name])]
+    return [registry.component(name) for name in dict.fromkeys(expanded)]
+
+
+def _metrics(
+    spec: Spec, suite: Component, settings: Settings
+) -> tuple[list[Choice], dict[str, Choice]]:
+    """The suite's own metrics always stand. `--metric` replaces its judges."""
+    names = [
+        *suite.defaults.get("metrics", ()),
+        *(spec.metrics or suite.defaults.get("judges", ())),
+    ]
+    metrics = [settings.single(each, "metric") for each in _named("metric", names)]
+    if not metrics:
+        raise InputError(f"the suite {suite.name} has no default metrics: give --metric.")
+    fallbacks = {
+        each.name: settings.single(METRICS.component(name), "metric")
+        for each in metrics
+        if (name := each.component.defaults.get("fallback"))
+    }
+    return metrics, fallbacks
+
+
+def _fit_rules(rules: Rules, feedback: Component) -> Rules:
+    if rules.rounds == 1 or _ONE_ROUND in feedback.provides:
+        return Rules(budget=rules.budget, rounds=1)
+    return rules
+
+
+def _lacks(player: Component, *others: Component) -> list[str]:
+    return [need for need in player.requires if not any(need in each.provides for each in others)]
+
+
+def _first_fit(suite: Component, receiver: Component, options: list[Component]) -> list[Component]:
+    """The first of a suite's default feedbacks that the receiver supports."""
+    fit = next((each for each in options if not _lacks(each, suite, receiver)), options[0])
+    if fit is not options[0]:
+        log.info("%s cannot drive %s: using %s.", receiver.name, options[0].name, fit.name)
+    return [fit]
+
+
+def _obstacle(suite: Component, team: Sequence[Component]) -> str | None:
+    """Why a team cannot play a suite, and what could take the place of each member at fault."""
+    reasons = []
+    for player in team:
+        others = [each for each in (suite, *team) if each is not player]
+        if lacking := _lacks(player, *others):
+            working = [c.name for c in _named(player.kind, ["all"]) if not _lacks(c, *others)]
+            setting = f"the suite {suite.name}"
+            if player.kind == "feedback":
+                setting += f" with the receiver {team[1].name}"
+            reasons.append(
+                f"{player.kind} {player.name} needs {' and '.join(lacking)}, which {setting} does "
+                f"not provide; these would work: {', '.join(working) or 'nothing installed'}."
+            )
+    return " ".join(reasons) or None

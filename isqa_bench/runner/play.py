@@ -1,0 +1,112 @@
+"""Playing one batch of questions under many combinations, sharing the work they have in common."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from isqa_bench_registry.errors import describe
+
+from ..games.isqa.batching import take
+from ..games.isqa.channel import Foul
+from ..games.isqa.episode import Episode
+from ..games.isqa.moves import Reading, Request
+from ..games.isqa.referee import Game
+from ..games.isqa.samples import Sample
+from ..games.isqa.views import FeedbackView, ReceiverView, SenderView
+from .choices import Choice
+from .plan import Combination
+
+
+class Batch:
+    """Some images, on which any combination can be played.
+
+    A sender's `prepare` runs once for each image and level. The first drawing is made once for
+    each image, and it and its reading serve every feedback.
+    """
+
+    def __init__(
+        self, image_ids: Sequence[str], images: Tensor, players: Mapping[Choice, Any], seed: int
+    ) -> None:
+        self._rows = {image_id: row for row, image_id in enumerate(image_ids)}
+        self._images, self._players, self._seed = images, players, seed
+        self._shared: dict[Hashable, Any] = {}
+
+    @torch.no_grad()  # not inference_mode, under which feedback could not turn gradients on
+    def play(self, combination: Combination, samples: Sequence[Sample]) -> list[Episode]:
+        rules, players = combination.rules, combination.players
+        images = self._images[[self._rows[sample.image_id] for sample in samples]]
+        game = Game.start(rules, samples, images, self._seed)
+        opening = (players["sender"], rules.level(1), rules.rounds, tuple(samples))
+        while role := game.turn:
+            view, playing = game.view(), [samples[row] for row in game.playing]
+            move: Callable[[], Any]
+            if role == "sender":
+                move = partial(self._draw, players[role], view, playing)
+            elif role == "receiver":
+                seen = view
+                move = partial(self._players[players[role]].read, view)
+            else:
+                move = partial(self._request, players, view, seen, playing)
+            if game.round == 1 and role != "feedback":
+                move = partial(self._once, (*opening, players[role]), move)
+            try:
+                made = move()
+            except Foul as foul:
+                raise game.blame(players[role].name, str(foul)) from None
+            except Exception as error:
+                raise game.blame(players[role].name, f"raised {describe(error)}") from error
+            game.step(made, players[role].name)
+        return game.episodes()
+
+    def _once(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        if key not in self._shared:
+            self._shared[key] = compute()
+        return self._shared[key]
+
+    def _draw(self, choice: Choice, view: SenderView, samples: Sequence[Sample]) -> Any:
+        sender = self._players[choice]
+        rows = [self._rows[sample.image_id] for sample in samples]
+        if hasattr(sender, "prepare"):
+            level, count = view.level[0].item(), len(self._images)
+            prepared = self._once(
+                (choice, level),
+                lambda: sender.prepare(self._images.clone(), view.level.new_full([count], level)),
+            )
+            view = replace(view, prepared=take(prepared, rows, count))
+        if view.round > 1:
+            return sender.draw(view)
+        different = list(dict.fromkeys(rows))
+        drawing = sender.draw(take(view, [rows.index(row) for row in different], len(rows)))
+        return take(drawing, [different.index(row) for row in rows], len(different))
+
+    def _request(
+        self,
+        players: Mapping[str, Choice],
+        view: FeedbackView,
+        seen: ReceiverView,
+        samples: Sequence[Sample],
+    ) -> Any:
+        receiver = self._players[players["receiver"]]
+
+        def reread(canvas: Tensor) -> Reading:
+            copied = take(seen, range(len(samples)), len(samples))
+            return receiver.read(replace(copied, canvas=canvas))
+
+        view = replace(view, reread=reread)
+        if hasattr(receiver, "rescore"):
+            view = replace(view, rescore=partial(receiver.rescore, seen, view.reading))
+        if "truth" in players["feedback"].component.requires:
+            view = replace(view, truth=_true_boxes(samples, view.canvas.device))
+        return self._players[players["feedback"]].request(view)
+
+
+def _true_boxes(samples: Sequence[Sample], device: torch.device) -> Request:
+    most = max(len(sample.relevant) for sample in samples)
+    xyxy = torch.zeros(len(samples), most, 4, device=device)
+    for row, sample in enumerate(samples):
+        xyxy[row, : len(sample.relevant)] = xyxy.new_tensor(sample.relevant).view(-1, 4)
+    return Request(xyxy=xyxy, weight=(xyxy[..., 2] > xyxy[..., 0]).float())

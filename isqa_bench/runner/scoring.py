@@ -1,0 +1,93 @@
+"""Measuring stored episodes. No game is replayed, and no row is measured twice."""
+
+import json
+import logging
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from isqa_bench_registry.errors import InputError, IsqaError, Unavailable, describe
+
+from ..stats.intervals import summarise
+from ..store.run import Run
+from .choices import Choice
+from .data import Data
+from .keys import identity, make_key
+from .plan import Plan
+
+log = logging.getLogger(__name__)
+
+
+class Scorer:
+    """`failures` collects the errors of broken metrics, whose values are null."""
+
+    def __init__(self, plan: Plan, data: Data, device: str) -> None:
+        self._plan, self._data = plan, data
+        chosen = [*plan.metrics, *plan.fallbacks.values()]
+        self._metrics = {choice: choice.build() for choice in chosen}
+        for metric in self._metrics.values():
+            if hasattr(metric, "to"):
+                metric.to(device)
+        self._unavailable: dict[str, str] = {}
+        self.failures: list[IsqaError] = []
+
+    def score(self, run: Run) -> dict[str, dict[str, Any]]:
+        scores = {choice.name: self._score(run, choice) for choice in self._plan.metrics}
+        for name, fallback in self._plan.fallbacks.items():
+            if scores[name]["value"] is None and fallback.name not in scores:
+                scores[fallback.name] = self._score(run, fallback)
+        return scores
+
+    def _score(self, run: Run, choice: Choice) -> dict[str, Any]:
+        try:
+            summary = summarise(
+                self._rows(run, choice), getattr(self._metrics[choice], "reduce", None)
+            )
+            if not math.isfinite(summary["value"]):
+                raise IsqaError(f"its value is {summary['value']}")
+            return summary
+        except Unavailable as error:
+            reason = self._unavailable[choice.name] = str(error)
+        except InputError:
+            raise
+        except Exception as error:
+            reason = f"metric {choice.name} failed: {describe(error)}"
+            self.failures.append(IsqaError(reason))
+            self.failures[-1].__cause__ = error
+        return {"value": None, "reason": reason}
+
+    def _rows(self, run: Run, choice: Choice) -> pd.DataFrame:
+        metric = self._metrics[choice]
+        samples = self._data.samples[: getattr(metric, "subsample", None)]
+        name = f"{choice.name}-{make_key(identity(choice))[:12]}"
+        stored = run.read_rows(name)
+        known, digests = len(stored), {}
+        for records in run.records([sample.id for sample in samples]):
+            digests.update({record.id: record.digest() for record in records})
+            missing = [record for record in records if digests[record.id] not in stored]
+            if not missing:
+                continue
+            if choice.name in self._unavailable:
+                raise Unavailable(self._unavailable[choice.name])
+            rows = list(metric.measure([self._data.episode(record) for record in missing]))
+            if len(rows) != len(missing):
+                raise IsqaError(f"it gave {len(rows)} rows for {len(missing)} episodes")
+            for record, row in zip(missing, rows, strict=True):
+                stored[digests[record.id]] = _plain(row, record.id)
+        if len(stored) > known:
+            run.write_rows(name, identity(choice), stored)
+        return pd.DataFrame(
+            [{**stored[digests[sample.id]], "cluster": sample.image_id} for sample in samples]
+        )
+
+
+def _plain(row: Any, episode: str) -> dict[str, Any]:
+    """A number or a mapping, as it will read back from JSON: arrays become lists."""
+    fields = {"episode": episode, **(row if isinstance(row, Mapping) else {"value": row})}
+    plain: dict[str, Any] = json.loads(json.dumps(fields, default=lambda array: array.tolist()))
+    value = plain.get("value", 0)
+    if not isinstance(value, int | float) or not math.isfinite(value):
+        raise IsqaError(f"it gave the value {value!r} for episode {episode}")
+    return plain

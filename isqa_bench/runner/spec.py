@@ -1,0 +1,26 @@
+"""What a command asks for. Whatever is left empty comes from the suite's defaults."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    suite: str
+    data: Path | None = None
+    split: str | None = None
+    senders: Sequence[str] = ()
+    receivers: Sequence[str] = ()
+    feedbacks: Sequence[str] = ()
+    metrics: Sequence[str] = ()
+    budgets: Sequence[float] = ()
+    rounds: Sequence[int] = ()
+    settings: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    limit: int | None = None
+    seed: int = 0
+    batch_size: int = 32
+    device: str | None = None
+    out: Path = Path("runs")
+    command: str = ""

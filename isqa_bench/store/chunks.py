@@ -1,0 +1,66 @@
+"""Chunks: files of episode records from any game, as NumPy archives with no pickle in them."""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isqa_bench_registry.errors import IsqaError, describe
+
+from .files import write_atomically
+
+
+class DamagedChunk(IsqaError):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Record:
+    """`fields` is JSON. A chunk's records have arrays of the same names, joined on axis 0."""
+
+    id: str
+    fields: Mapping[str, Any]
+    arrays: Mapping[str, NDArray[Any]]
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(json.dumps([self.id, self.fields], sort_keys=True).encode())
+        for name in sorted(self.arrays):
+            digest.update(self.arrays[name].tobytes())
+        return digest.hexdigest()[:16]
+
+
+def write_chunk(folder: Path, records: Sequence[Record]) -> None:
+    """The file is named for its episodes, so two processes that play the same ones write one."""
+    index = [
+        {"id": each.id, "fields": each.fields, "rows": {k: len(v) for k, v in each.arrays.items()}}
+        for each in records
+    ]
+    arrays: dict[str, Any] = {
+        name: np.concatenate([each.arrays[name] for each in records]) for name in records[0].arrays
+    }
+    content = io.BytesIO()
+    np.savez_compressed(content, index=np.frombuffer(json.dumps(index).encode(), "u1"), **arrays)
+    name = hashlib.sha256(json.dumps([each.id for each in records]).encode()).hexdigest()[:16]
+    write_atomically(folder / f"{name}.npz", content.getvalue())
+
+
+def read_chunk(path: Path) -> list[Record]:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            arrays = dict(archive)
+        records = []
+        for entry in json.loads(arrays.pop("index").tobytes()):
+            own = {name: arrays[name][:rows] for name, rows in entry["rows"].items()}
+            arrays = {name: array[len(own[name]) :] for name, array in arrays.items()}
+            records.append(Record(id=entry["id"], fields=entry["fields"], arrays=own))
+    except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise DamagedChunk(f"{path} is damaged ({describe(error)[:80]})") from error
+    return records

@@ -1,0 +1,106 @@
+"""The official VQA v2 files."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any, TypeVar
+
+from isqa_bench import InputError, Sample
+
+T = TypeVar("T")
+
+_QUESTIONS = "v2_OpenEnded_mscoco_{}_questions.json"
+_ANNOTATIONS = "v2_mscoco_{}_annotations.json"
+_PREFERRED = "val2014"
+
+
+def choose_split(folder: Path, asked: str | None) -> str:
+    prefix, suffix = _QUESTIONS.split("{}")
+    files = folder.glob(_QUESTIONS.format("*"))
+    present = sorted(file.name.removeprefix(prefix).removesuffix(suffix) for file in files)
+    if not present:
+        raise InputError(
+            f"{folder}: not a VQA v2 folder, which holds {_QUESTIONS.format('SPLIT')}."
+        )
+    split = asked or (present[0] if len(present) == 1 else _PREFERRED)
+    if split not in present:
+        raise InputError(f"{folder}: has no split {split}. Give --split {' or '.join(present)}.")
+    return split
+
+
+def image_file(folder: Path, split: str, image_id: str) -> Path:
+    return folder / split / f"COCO_{split}_{int(image_id):012d}.jpg"
+
+
+def read_samples(folder: Path, split: str) -> list[Sample]:
+    """Every question with its answers, in the order of their ids."""
+    question_file, annotation_file = (folder / n.format(split) for n in (_QUESTIONS, _ANNOTATIONS))
+    questions = _read(question_file, "questions", _question)
+    annotations = _read(annotation_file, "annotations", _annotation)
+    shared = questions.keys() & annotations.keys()
+    faults = [
+        _fault(questions.keys() - shared, "without an annotation"),
+        _fault(annotations.keys() - shared, "without a question"),
+        _fault([id for id in shared if questions[id][0] != annotations[id][0]], "on another image"),
+    ]
+    if any(faults):
+        raise InputError(
+            f"{question_file} and {annotation_file.name} disagree: {'; '.join(filter(None, faults))}."
+        )
+    return [
+        Sample(
+            id=str(id),
+            image_id=str(image_id),
+            question=question,
+            answers=annotations[id][1],
+            answer_type=annotations[id][2],
+        )
+        for id, (image_id, question) in sorted(questions.items())
+    ]
+
+
+def _question(entry: dict[str, Any]) -> tuple[int, str]:
+    return int(entry["image_id"]), _text(entry["question"])
+
+
+def _annotation(entry: dict[str, Any]) -> tuple[int, tuple[str, ...], str]:
+    if not isinstance(entry["answers"], list) or not entry["answers"]:
+        raise ValueError("it has no list of answers")
+    return int(entry["image_id"]), tuple(map(_text, entry["answers"])), _text(entry["answer_type"])
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{value!r} is not text")
+    return sys.intern(value)
+
+
+def _read(path: Path, key: str, convert: Callable[[dict[str, Any]], T]) -> dict[int, T]:
+    try:
+        # Keeping only each answer's text takes far less memory than two million dictionaries.
+        content = json.loads(path.read_bytes(), object_hook=lambda each: each.get("answer", each))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON ({error}).") from error
+    if not isinstance(content, dict) or not isinstance(content.get(key), list):
+        raise InputError(f"{path}: has no list of {key}.")
+    entries = []
+    for number, entry in enumerate(content[key], start=1):
+        try:
+            entries.append((int(entry["question_id"]), convert(entry)))
+        except KeyError as error:
+            raise InputError(f"{path}: entry {number} of {key} has no {error}.") from error
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{path}: entry {number} of {key} is wrong ({error}).") from error
+    counts = Counter(id for id, _ in entries)
+    if fault := _fault([id for id in counts if counts[id] > 1], "given more than once"):
+        raise InputError(f"{path}: {fault}.")
+    return dict(entries)
+
+
+def _fault(ids: Collection[int], what: str) -> str:
+    examples = ", ".join(map(str, sorted(ids)[:3]))
+    return f"{len(ids)} question id(s) {what} (such as {examples})" if ids else ""

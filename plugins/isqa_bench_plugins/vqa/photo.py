@@ -1,0 +1,32 @@
+"""The suite of one question about a user's own photo."""
+
+import hashlib
+
+from PIL.Image import Image
+
+from isqa_bench import InputError, Sample, Source
+from isqa_bench.kit import load_image
+
+from .colours import mentions_colour
+from .suite import SIZE
+
+
+class Photo:
+    def __init__(self, source: Source, question: str) -> None:
+        if source.data is None:
+            raise InputError('give a photo and a question: isqa-bench ask PHOTO "QUESTION"')
+        self._question = " ".join(str(question).split())
+        if not self._question:
+            raise InputError("the question is empty.")
+        self._image = load_image(source.data, SIZE)
+        self.digest = hashlib.sha256(self._image.tobytes()).hexdigest()
+        about_colour = mentions_colour(self._question)
+        self.notes = (
+            ["A sketch has no colour, so the answer may be a guess."] if about_colour else []
+        )
+
+    def samples(self, limit: int | None) -> list[Sample]:
+        return [Sample(id="question", image_id="photo", question=self._question, answers=())]
+
+    def image(self, image_id: str) -> Image:
+        return self._image
