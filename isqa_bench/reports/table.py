@@ -10,7 +10,8 @@ Row = Mapping[str, Any]
 
 def results_table(rows: Sequence[Row]) -> str:
     """What all rows share goes above the table, and what needs a remark goes below."""
-    table = pd.DataFrame([_cells(row) for row in rows]).fillna("")
+    decimals = _decimals(rows)
+    table = pd.DataFrame([_cells(row, decimals) for row in rows]).fillna("")
     shared = [name for name in ("suite", "split", "receiver", "n") if table[name].nunique() == 1]
     heading = ", ".join(f"{name} {table[name][0]}" for name in shared if table[name][0] != "")
     empty = [name for name in table if (table[name] == "").all()]
@@ -23,34 +24,38 @@ def results_table(rows: Sequence[Row]) -> str:
     return "\n".join([heading, "", lines, "", legend, *dict.fromkeys(remarks)])
 
 
-def _cells(row: Row) -> dict[str, str]:
+def _decimals(rows: Sequence[Row]) -> dict[str, int]:
+    """For each metric, enough to give its largest value three figures."""
+    largest: dict[str, float] = {}
+    for row in rows:
+        for name, score in row["metrics"].items():
+            largest[name] = max(largest.get(name, 0), abs(score["value"] or 0))
+    return {
+        name: 1 if size >= 10 else 2 if size >= 1 else 3 if size >= 0.11 else 4
+        for name, size in largest.items()
+    }
+
+
+def _cells(row: Row, decimals: Mapping[str, int]) -> dict[str, str]:
     names = ("suite", "split", "n", "sender", "receiver", "feedback", "budget", "rounds")
     cells = {name: "" if row[name] is None else str(row[name]) for name in names}
     cells["feedback"] += "*" * row["oracle"]
     cells["settings"] = " ".join(f"{key}={value}" for key, value in row["params"].items())
     for name, score in row["metrics"].items():
-        cells[name] = _with_interval(score)
+        cells[name] = _with_interval(score, decimals[name])
         for group, part in score.get("by", {}).items():
-            cells[group if name == "accuracy" else f"{name} {group}"] = _number(
-                part["value"], score
-            )
+            column = group if name == "accuracy" else f"{name} {group}"
+            cells[column] = f"{part['value']:.{decimals[name]}f}"
     return cells
 
 
-def _number(value: float, score: Row) -> str:
-    """To the precision that suits the score's own size."""
-    size = abs(score["value"])
-    return f"{value:.{1 if size >= 10 else 2 if size >= 1 else 3 if size >= 0.1 else 4}f}"
-
-
-def _with_interval(score: Row) -> str:
+def _with_interval(score: Row, decimals: int) -> str:
     if score["value"] is None:
         return "null"
-    text = _number(score["value"], score)
     if score["low"] is None:
-        return text
-    low, high = _number(score["low"], score), _number(score["high"], score)
-    return text if low == high else f"{text} [{low}, {high}]"
+        return f"{score['value']:.{decimals}f}"
+    value, low, high = (f"{score[key]:.{decimals}f}" for key in ("value", "low", "high"))
+    return value if low == high else f"{value} [{low}, {high}]"
 
 
 def _remarks(row: Row) -> list[str]:

@@ -1,0 +1,166 @@
+import json
+import sys
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import settings
+from PIL import Image
+
+from isqa_bench.cli.main import main
+from isqa_bench_registry import discovery
+from isqa_bench_registry.registries import REGISTRIES
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+# Players with no network, whose games are exact and quick.
+TOYS = """
+import torch
+from isqa_bench import FEEDBACKS, RECEIVERS, Reading, Request
+
+@RECEIVERS.register_module("parity")
+class Parity:
+    def read(self, view):
+        inked = (view.canvas < 1).flatten(1).sum(1)
+        return Reading(answers=["yes" if count % 2 else "no" for count in inked.tolist()])
+
+@FEEDBACKS.register_module("corner")
+class Corner:
+    def __init__(self, side=40):
+        self.side = side
+
+    def request(self, view):
+        games = len(view.canvas)
+        xyxy = torch.tensor([0, 0, self.side, self.side]).expand(games, 1, 4)
+        return Request(xyxy=xyxy, weight=torch.ones(games, 1))
+"""
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def results(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)["results"]
+
+    @property
+    def error(self):
+        [line] = [line for line in self.err.splitlines() if line.startswith("error: ")]
+        assert "Traceback" not in self.err
+        return line
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs a command in a scratch folder, and then forgets its plugins, as a process would."""
+    monkeypatch.chdir(tmp_path)
+    discovery.discover()
+
+    def run(command, *more):
+        with monkeypatch.context() as patch:
+            for registry in REGISTRIES.values():
+                patch.setattr(registry, "_components", dict(registry._components))
+            patch.setattr(discovery._found, "files", set())
+            patch.setattr(sys, "path", list(sys.path))
+            plugins = discovery._manager.get_plugins()
+            try:
+                code = main([*command.split(), *map(str, more)])
+            finally:
+                for plugin in discovery._manager.get_plugins() - plugins:
+                    discovery._manager.unregister(plugin)
+        return Outcome(code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text), encoding="utf-8")
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def toy(cli, write):
+    """`run --json` with toy players, at one budget and with no judge, unless told otherwise."""
+    write("toys.py", TOYS)
+    defaults = {
+        "--sender": "edges",
+        "--receiver": "parity",
+        "--feedback": "corner",
+        "--budget": "0.02",
+        "--limit": "6",
+        "--metric": "cost",
+    }
+
+    def run(command="", *more):
+        rest = [
+            f"{flag} {value}" for flag, value in defaults.items() if flag not in command.split()
+        ]
+        return cli(f"run --json --plugin toys.py {' '.join(rest)} {command}", *more)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def real_photos():
+    folder = SHARED / "coco-vqa"
+    if not folder.is_dir():
+        pytest.skip("the real photos in ../shared/data/coco-vqa are absent")
+    return folder
+
+
+@pytest.fixture
+def vqa(tmp_path):
+    """A folder in the official VQA v2 layout: 10 photos, with 3 questions each, sorted by type."""
+    return VqaFolder(tmp_path / "vqa")
+
+
+class VqaFolder:
+    def __init__(self, path, split="val2014"):
+        self.path, self.split = path, split
+        self.questions_file = path / f"v2_OpenEnded_mscoco_{split}_questions.json"
+        self.annotations_file = path / f"v2_mscoco_{split}_annotations.json"
+        self.questions, self.annotations = [], []
+        (path / split).mkdir(parents=True)
+        kinds = [
+            ("Is it covered?", "yes", "yes/no"),
+            ("How many are there?", "2", "number"),
+            ("What color is it?", "red", "other"),
+        ]
+        for number, (question, answer, kind) in enumerate(kinds):
+            for image in range(1, 11):
+                ids = {"image_id": image, "question_id": 100 * number + image}
+                self.questions.append({**ids, "question": question})
+                answers = [{"answer": answer, "answer_id": each} for each in range(10)]
+                self.annotations.append({**ids, "answers": answers, "answer_type": kind})
+        for image in range(1, 11):
+            noise = np.random.default_rng(image).integers(256, size=(30, 40, 3), dtype=np.uint8)
+            Image.fromarray(noise).save(self.photo(image))
+        self.save()
+
+    def photo(self, image):
+        return self.path / self.split / f"COCO_{self.split}_{image:012d}.jpg"
+
+    def save(self, encoding="utf-8"):
+        self.questions_file.write_text(json.dumps({"questions": self.questions}), encoding)
+        self.annotations_file.write_text(json.dumps({"annotations": self.annotations}), encoding)

@@ -1,0 +1,125 @@
+import huggingface_hub
+import pytest
+import torch
+from helpers import skip_if_unavailable, value
+from safetensors.torch import save_file
+
+from isqa_bench_plugins._shared.encoders import Clip, Dinov2, Encoding, distance
+from isqa_bench_plugins._shared.models import CLIP, DINOV2
+
+
+@pytest.fixture
+def hub_lacks(monkeypatch):
+    """Makes the named models absent from the hub and its cache."""
+    download, cached = huggingface_hub.hf_hub_download, huggingface_hub.try_to_load_from_cache
+
+    def remove(*names):
+        def refuse(name, file):
+            if name in names:
+                raise ConnectionError("no route")
+            return download(name, file)
+
+        monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+        monkeypatch.setattr(
+            huggingface_hub,
+            "try_to_load_from_cache",
+            lambda name, file: None if name in names else cached(name, file),
+        )
+
+    return remove
+
+
+@pytest.fixture(scope="module")
+def dinov2():
+    with skip_if_unavailable():
+        return Dinov2()
+
+
+@pytest.fixture(scope="module")
+def clip_file(tmp_path_factory):
+    """CLIP's architecture with random weights, which tests the code and says nothing of sketches."""
+    import open_clip
+
+    model = open_clip.create_model("ViT-B-32-quickgelu").half()
+    file = tmp_path_factory.mktemp("clip") / "clip.safetensors"
+    save_file(model.state_dict(), file)
+    yield file, model.float().eval()
+    file.unlink()
+
+
+def test_eq_3_against_a_case_worked_on_paper():
+    # Layers: (1 + 9) / 2 and 4. The embeddings' cosine is 0.6. The second drawing is its reference.
+    sketch = Encoding(
+        [torch.tensor([[1.0, 3], [5, 5]]), torch.tensor([[[2.0]], [[7]]])],
+        torch.tensor([[3.0, 4], [1, 1]]),
+    )
+    reference = Encoding(
+        [torch.tensor([[0.0, 0], [5, 5]]), torch.tensor([[[0.0]], [[7]]])],
+        torch.tensor([[1.0, 0], [2, 2]]),
+    )
+    assert distance(sketch, reference).tolist() == pytest.approx([5 + 4 + 0.4, 0], abs=1e-6)
+
+
+@torch.no_grad()
+def test_clip_reads_blocks_2_5_8_and_11_of_the_quickgelu_model(clip_file):
+    import open_clip
+
+    file, model = clip_file
+    outputs = []
+    hooks = [
+        model.visual.transformer.resblocks[block].register_forward_hook(
+            lambda module, inputs, output: outputs.append(output)
+        )
+        for block in (2, 5, 8, 11)
+    ]
+    canvas = torch.rand(2, 1, 224, 224)
+    mean, std = (
+        torch.tensor(each).view(3, 1, 1)
+        for each in (open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD)
+    )
+    embedding = model.encode_image((canvas - mean) / std)
+    for hook in hooks:
+        hook.remove()
+    found = Clip(str(file))(canvas)
+    torch.testing.assert_close([*found.layers, found.embedding], [*outputs, embedding])
+
+
+def test_clip_distance_from_a_local_file_needs_no_hub_and_no_fallback(toy, clip_file, hub_lacks):
+    hub_lacks(CLIP, DINOV2)
+    command = "--metric clip-distance --feedback none --budget 0.02,1 --limit 2 --set"
+    sparse, whole = toy(command, f"clip-distance.weights={clip_file[0]}").results
+    assert list(whole["metrics"]) == ["accuracy", "cost", "clip-distance"]
+    assert value(whole, "clip-distance") < 1e-3 < value(sparse, "clip-distance")
+
+
+def test_without_clip_dinov2_is_reported_under_its_own_name(toy, hub_lacks, dinov2):
+    hub_lacks(CLIP)
+    command = "--metric clip-distance --budget 0.01,0.2 --set dinov2-distance.subsample=4"
+    sparse, dense = toy(command).results
+    assert value(dense, "clip-distance") is None
+    assert "--set clip-distance.weights=PATH" in dense["metrics"]["clip-distance"]["reason"]
+    assert 0 < value(dense, "dinov2-distance") < value(sparse, "dinov2-distance")
+    assert dense["metrics"]["dinov2-distance"]["n"] == 4
+
+
+def test_with_neither_judge_the_run_ends_with_accuracy_and_cost(toy, hub_lacks):
+    hub_lacks(CLIP, DINOV2)
+    [row] = toy("--metric clip-distance").results
+    nulls = {name for name, score in row["metrics"].items() if score["value"] is None}
+    assert nulls == {"clip-distance", "dinov2-distance"} and len(row["metrics"]) == 4
+
+
+@pytest.mark.parametrize("content", ["page", "other tensors"])
+def test_a_file_that_is_not_clip_is_refused(toy, write, content):
+    file = write("clip.safetensors", "<html>Sign in</html>")
+    if content == "other tensors":
+        save_file({"visual.proj": torch.zeros(768, 512)}, file)
+    outcome = toy("--metric clip-distance --set clip-distance.weights=clip.safetensors")
+    assert outcome.code == 2 and "clip.safetensors: not CLIP" in outcome.error
+
+
+def test_a_folder_with_tensors_missing_is_not_filled_at_random(toy, tmp_path, dinov2):
+    dinov2.model.config.save_pretrained(tmp_path / "part")
+    save_file({"layernorm.bias": torch.zeros(384)}, tmp_path / "part" / "model.safetensors")
+    outcome = toy("--metric dinov2-distance --set dinov2-distance.weights=part")
+    assert outcome.code == 2 and "part: lacks" in outcome.error
