@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 import torch
-from helpers import episodes, receiver_view, skip_if_unavailable
 
+from helpers import episodes, receiver_view, skip_if_unavailable
 from isqa_bench import RECEIVERS
 from isqa_bench.kit import line_drawing, load_image
 from isqa_bench_plugins._shared.tensors import stack_images

@@ -2,9 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import episodes, value
 from PIL import Image
 
+from helpers import episodes, value
 from isqa_bench_registry.registries import ComponentRegistry
 
 

@@ -1,9 +1,9 @@
 import huggingface_hub
 import pytest
 import torch
-from helpers import skip_if_unavailable, value
 from safetensors.torch import save_file
 
+from helpers import skip_if_unavailable, value
 from isqa_bench_plugins._shared.encoders import Clip, Dinov2, Encoding, distance
 from isqa_bench_plugins._shared.models import CLIP, DINOV2
 
@@ -32,12 +32,12 @@ def hub_lacks(monkeypatch):
 @pytest.fixture(scope="module")
 def dinov2():
     with skip_if_unavailable():
-        return Dinov2()
+        return Dinov2(DINOV2, "weights")
 
 
 @pytest.fixture(scope="module")
 def clip_file(tmp_path_factory):
-    """CLIP's architecture with random weights, which tests the code and says nothing of sketches."""
+    """CLIP's architecture with random weights, which tests the code and judges nothing."""
     import open_clip
 
     model = open_clip.create_model("ViT-B-32-quickgelu").half()
@@ -80,7 +80,7 @@ def test_clip_reads_blocks_2_5_8_and_11_of_the_quickgelu_model(clip_file):
     embedding = model.encode_image((canvas - mean) / std)
     for hook in hooks:
         hook.remove()
-    found = Clip(str(file))(canvas)
+    found = Clip(str(file), "weights")(canvas)
     torch.testing.assert_close([*found.layers, found.embedding], [*outputs, embedding])
 
 

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 import torch
-from helpers import episodes, receiver_view, scenes
 
+from helpers import episodes, receiver_view, scenes
 from isqa_bench import RECEIVERS
 from isqa_bench_plugins.scenes.batches import plain_sketches
 

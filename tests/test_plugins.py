@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import value
 
 import isqa_bench
+from helpers import value
 from isqa_bench import FEEDBACKS, SENDERS, InputError, kit
 
 DARK = '''

@@ -3,10 +3,10 @@ from dataclasses import fields
 import numpy as np
 import pytest
 import torch
-from helpers import samples
 from hypothesis import given
 from hypothesis import strategies as st
 
+from helpers import samples
 from isqa_bench import Drawing, Game, InputError, IsqaError, Reading, Request, Rules, Sample
 from isqa_bench.games.isqa.records import from_record, to_record
 from isqa_bench.kit import select_pixels, top_boxes

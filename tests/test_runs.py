@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+
 from helpers import episodes, transcripts, value
 
 COUNTING = """
@@ -45,7 +46,8 @@ class Stateful:
         noise = []
         for history, seed in zip(seeds, view.seed.tolist()):
             history.append(seed)  # in place, as a careless plugin would
-            noise.append(torch.rand(1, 128, 128, generator=torch.Generator().manual_seed(sum(history))))
+            generator = torch.Generator().manual_seed(sum(history))
+            noise.append(torch.rand(1, 128, 128, generator=generator))
         ink = select_pixels(torch.stack(noise), view.allowance, view.sent, view.requests)
         return Drawing(ink=ink, state=seeds)
 

@@ -1,7 +1,7 @@
 import pytest
 import torch
-from helpers import scenes
 
+from helpers import scenes
 from isqa_bench import Request
 from isqa_bench.kit import line_drawing, select_pixels
 

@@ -1,7 +1,7 @@
 import pytest
 import torch
-from helpers import scenes
 
+from helpers import scenes
 from isqa_bench import SENDERS
 from isqa_bench.kit import line_drawing
 from isqa_bench_plugins.prageo.sender import PraGeoSender

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 import torch
-from helpers import skip_if_unavailable
 from mmengine import ConfigDict
 from safetensors.torch import load_file
 
+from helpers import skip_if_unavailable
 from isqa_bench.training import engine
 from isqa_bench.training.config import recipe_config
 from isqa_bench_plugins.prageo.lines_recipe import LinesRecipe

@@ -1,7 +1,7 @@
 import pytest
-from conftest import VqaFolder
 from PIL import Image
 
+from conftest import VqaFolder
 from isqa_bench import DATASETS, InputError, Source
 from isqa_bench_plugins.vqa.colours import mentions_colour
 
@@ -99,7 +99,7 @@ def test_unreadable_photos_are_all_named_and_skipping_is_opt_in(toy, vqa):
 def test_the_split_is_val2014_or_else_the_one_present(tmp_path):
     VqaFolder(tmp_path, "train2014")
     assert open_suite(tmp_path).split == "train2014"
-    with pytest.raises(InputError, match="has no split test2015. Give --split train2014"):
+    with pytest.raises(InputError, match=r"has no split test2015\. Give --split train2014"):
         open_suite(tmp_path, "test2015")
     VqaFolder(tmp_path, "val2014")
     assert open_suite(tmp_path).split == "val2014"

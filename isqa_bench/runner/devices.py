@@ -30,5 +30,7 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in bfloat16. Emulated, it is many times slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # absent from older torch
+    if not hasattr(torch.cpu, "get_capabilities"):  # older torch
+        return False
+    capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

@@ -80,8 +80,9 @@ def make_plan(spec: Spec) -> Plan:
                 skipped.append(reason)
                 continue
             fitted = dict.fromkeys(_fit_rules(rules, feedback) for rules in all_rules)
-            for *players, rules in product(*(choices[c.kind, c.name] for c in team), fitted):
-                combinations.append(Combination(dict(zip(ROLES, players, strict=True)), rules))
+            for players in product(*(choices[each.kind, each.name] for each in team)):
+                by_role = dict(zip(ROLES, players, strict=True))
+                combinations += [Combination(by_role, rules) for rules in fitted]
     skipped = list(dict.fromkeys(skipped))
     if not combinations:
         raise InputError(" ".join(skipped))

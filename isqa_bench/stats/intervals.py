@@ -14,7 +14,7 @@ Reduce = Callable[[pd.DataFrame], float]
 def summarise(rows: pd.DataFrame, reduce: Reduce | None = None) -> dict[str, Any]:
     """`value`, `low`, `high` and `n` for rows with a `cluster` column, and `by` each `group`.
 
-    The value is `reduce(rows)`, or else the mean of the column `value`. One cluster has no interval.
+    The value is `reduce(rows)`, or the mean of the column `value`. One cluster has no interval.
     """
     summary = _estimate(rows, reduce)
     if "group" in rows:

@@ -13,8 +13,8 @@ from torch.utils.data import DataLoader, Dataset
 from isqa_bench_registry.errors import IsqaError
 
 from ..compat.opencv import tolerate_missing_opencv
-from ..kit.recipe import Recipe
 from ..games.seeds import derive_seed
+from ..kit.recipe import Recipe
 
 tolerate_missing_opencv()
 

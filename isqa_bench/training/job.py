@@ -13,8 +13,8 @@ from mmengine import ConfigDict, MMLogger
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import RECIPES
 
-from ..runner.devices import choose_device, has_fast_bfloat16
 from ..games.seeds import derive_seed
+from ..runner.devices import choose_device, has_fast_bfloat16
 from ..store.files import write_json
 from .engine import Report, fit
 from .export import export

@@ -1,1 +1,1 @@
-"""What exists: declarations, discovery and the registries. Plugins import these from `isqa_bench`."""
+"""What exists: declarations, discovery and the registries. Import these from `isqa_bench`."""

@@ -58,7 +58,7 @@ class Game:
         images: Tensor,
         seed: int = 0,
     ) -> Self:
-        """One game for each sample and its image in images[B,3,H,W], under its own or one `rules`."""
+        """A game for each sample and its image in images[B,3,H,W], under shared or own rules."""
         return cls(
             [rules] * len(samples) if isinstance(rules, Rules) else rules, samples, images, seed
         )

@@ -1,6 +1,5 @@
-"""Eq. 3, the distance between two drawings, and the pretrained encoders that it is taken through."""
+"""Eq. 3, the distance between two drawings, and the pretrained encoders it is taken through."""
 
-import logging
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import NamedTuple
@@ -34,12 +33,16 @@ def distance(sketch: Encoding, reference: Encoding) -> Tensor:
 
 
 class Encoder(nn.Module, ABC):
-    """`loss_scale` brings a stand-in's distances to the order of CLIP's, for use as a loss."""
+    """`weights` is a hub name or a local copy, which a user gives by the key `setting`.
 
+    `loss_scale` brings a stand-in's distances to the order of CLIP's, for use as a loss.
+    """
+
+    hub_name: str
     loss_scale = 1.0
 
     @abstractmethod
-    def __init__(self, weights: str = "") -> None:
+    def __init__(self, weights: str, setting: str) -> None:
         super().__init__()
 
     @abstractmethod
@@ -56,18 +59,19 @@ def _pixels(
 
 
 class Clip(Encoder):
-    """OpenAI's ViT-B/32 through open_clip. `weights` is a hub name, a folder or a checkpoint."""
+    """OpenAI's ViT-B/32 through open_clip. The local copy may be a folder or a checkpoint."""
 
-    def __init__(self, weights: str = CLIP) -> None:
-        super().__init__()
+    hub_name = CLIP
+
+    def __init__(self, weights: str, setting: str) -> None:
+        super().__init__(weights, setting)
         file = Path(weights)
         if not file.is_file():
             name = "open_clip_model.safetensors"
-            file = fetch(weights, [name], "clip-distance.weights") / name
+            file = fetch(weights, [name], setting) / name
 
         import open_clip
 
-        logging.getLogger("open_clip").setLevel(logging.ERROR)
         try:
             # The plain "ViT-B-32" would load these weights too, with the wrong activation.
             model = open_clip.create_model(
@@ -90,11 +94,11 @@ class Clip(Encoder):
 
 
 class Dinov2(Encoder):
-    """`weights` is a hub name or a folder."""
+    hub_name = DINOV2
 
-    def __init__(self, weights: str = DINOV2) -> None:
-        super().__init__()
-        folder = fetch(weights, ["config.json", "model.safetensors"], "dinov2-distance.weights")
+    def __init__(self, weights: str, setting: str) -> None:
+        super().__init__(weights, setting)
+        folder = fetch(weights, ["config.json", "model.safetensors"], setting)
 
         from transformers import Dinov2Model
 
@@ -108,11 +112,12 @@ class Dinov2(Encoder):
 class ResNet18(Encoder):
     """Stages 1 to 3 at the canvas's own size: cheap enough to train through on a CPU."""
 
+    hub_name = RESNET18
     loss_scale = 0.05
 
-    def __init__(self, weights: str = RESNET18) -> None:
-        super().__init__()
-        file = fetch(weights, ["model.safetensors"], "encoder_weights") / "model.safetensors"
+    def __init__(self, weights: str, setting: str) -> None:
+        super().__init__(weights, setting)
+        file = fetch(weights, ["model.safetensors"], setting) / "model.safetensors"
 
         from torchvision.models import resnet18
 

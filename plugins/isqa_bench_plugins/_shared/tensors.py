@@ -21,7 +21,7 @@ def log_uniform(count: int, low: float, high: float) -> Tensor:
 def distinct(batch: Tensor) -> tuple[Tensor, Tensor]:
     """The different items of a batch, and the index that rebuilds the batch from them."""
     places: dict[bytes, int] = {}
-    firsts = []
+    firsts: list[int] = []
     index = []
     for row, item in enumerate(batch.detach().cpu().numpy()):
         index.append(places.setdefault(item.tobytes(), len(places)))

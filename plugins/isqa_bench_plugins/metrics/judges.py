@@ -15,6 +15,7 @@ from .._shared.hub import check_source
 class _Judge:
     """Reads the first `subsample` questions, or all for None. The model loads on first use."""
 
+    name: str
     encoder_class: type[Encoder]
 
     def __init__(self, weights: str, subsample: int | None) -> None:
@@ -30,7 +31,7 @@ class _Judge:
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return self.encoder_class(self.weights).to(self._device)
+        return self.encoder_class(self.weights, f"{self.name}.weights").to(self._device)
 
     @torch.no_grad()
     def _encode_once(self, canvas: bytes, size: tuple[int, int]) -> Encoding:
@@ -47,8 +48,10 @@ class _Judge:
 
 
 class ClipDistance(_Judge):
+    name = "clip-distance"
     encoder_class = Clip
 
 
 class Dinov2Distance(_Judge):
+    name = "dinov2-distance"
     encoder_class = Dinov2

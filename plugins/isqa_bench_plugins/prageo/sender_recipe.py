@@ -46,8 +46,9 @@ class SenderRecipe(Recipe):
                 raise InputError(f"receiver={config.receiver} has no losses to train through.")
             self.receiver = RECEIVERS.build({"type": config.receiver}).to(self.device)
         if a > 0:
-            local = [config.encoder_weights] if config.encoder_weights else []
-            self.encoder = ENCODERS[config.encoder](*local).to(self.device)
+            encoder = ENCODERS[config.encoder]
+            weights = config.encoder_weights or encoder.hub_name
+            self.encoder = encoder(weights, "encoder_weights").to(self.device)
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         config = self.config

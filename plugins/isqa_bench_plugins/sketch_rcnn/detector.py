@@ -33,7 +33,7 @@ class SketchRCNN(nn.Module):
             self.rcnn = MODELS.build(ConfigDict(model))
         if weights:
             load_weights(self, weights)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     @property
     def width(self) -> int:
@@ -46,7 +46,7 @@ class SketchRCNN(nn.Module):
     def extract(self, canvas: Tensor) -> Features:
         """Feature maps in float32. Only this method may run under autocast.
 
-        mmdet casts each RoI's image index to the features' type, and bfloat16 stops counting at 256.
+        mmdet casts each RoI's image index to the features' type, and bfloat16 counts only to 256.
         """
         levels = self.rcnn.rpn_head.prior_generator.num_levels
         return tuple(level.float() for level in self.rcnn.extract_feat(1 - canvas)[:levels])

@@ -1,6 +1,6 @@
 """mAP@0.5 from mmdet's parts.
 
-Its `eval_map` starts a process pool, whose spawned workers cannot import mmdet without compiled ops.
+Its `eval_map` starts a process pool, whose spawned workers cannot import mmdet on mmcv-lite.
 """
 
 from collections.abc import Sequence

@@ -47,7 +47,8 @@ def read_samples(folder: Path, split: str) -> list[Sample]:
     ]
     if any(faults):
         raise InputError(
-            f"{question_file} and {annotation_file.name} disagree: {'; '.join(filter(None, faults))}."
+            f"{question_file} and {annotation_file.name} disagree: "
+            f"{'; '.join(filter(None, faults))}."
         )
     return [
         Sample(

@@ -13,7 +13,7 @@ two_rounds = 0.3  # the share of batches that are played over two rounds
 lines = "lines"
 unet = [16, 32, 64, 96]
 
-# The loss is answer + detection_weight * detection + 10 a * distance, or the distance alone at a = 1.
+# The loss is answer + detection_weight * detection + 10 a * distance; at a = 1, the last alone.
 receiver = "mcan"
 detection_weight = 1.0
 encoder = "resnet18"  # or "clip", as in the paper, or "dinov2"
