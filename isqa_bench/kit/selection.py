@@ -13,6 +13,8 @@ from .boxes import request_map
 _FAINT = 0.1  # fainter ink gains nothing from lying in a box, which would else fill up with haze
 _IN_BOX = 100.0  # lifts the pixels in boxes above all others
 _NEVER = -1e4
+# The soft mask's width, in logits. At 1, senders learn to heap their ink on a few objects.
+_SOFTNESS = 0.25
 
 
 def select_pixels(
@@ -44,7 +46,7 @@ def select_pixels(
     room = count - above.sum(1, keepdim=True)
     mask = ((above | (tied & (tied.cumsum(1) <= room))) & ~excluded).to(flat.dtype)
     if priority.requires_grad:
-        mask = mask + _surrogate((priority - threshold).to(flat.dtype)) * ~excluded
+        mask = mask + _surrogate((priority - threshold).to(flat.dtype) / _SOFTNESS) * ~excluded
     return (flat * mask).view_as(ink)
 
 

@@ -1,10 +1,10 @@
 a = 0.5
 
-steps = 1500
+steps = 1800
 batch_size = 12
 photos = 2  # more images a batch, from --data; they have only the distance loss
 questions = 6  # for each scene
-lr = 2e-3
+lr = 3e-3
 clip_grad = 1.0
 budgets = (0.004, 0.3)
 photo_budgets = (0.03, 0.5)
@@ -15,7 +15,7 @@ unet = [16, 32, 64, 96]
 
 # The loss is answer + detection_weight * detection + 10 a * distance; at a = 1, the last alone.
 receiver = "mcan"
-detection_weight = 1.0
+detection_weight = 3.0
 encoder = "resnet18"  # or "clip", as in the paper, or "dinov2"
 encoder_weights = None  # a local copy
 
