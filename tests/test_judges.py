@@ -5,21 +5,21 @@ from safetensors.torch import save_file
 
 from helpers import skip_if_unavailable, value
 from isqa_bench_plugins._shared.encoders import Clip, Dinov2, Encoding, distance
-from isqa_bench_plugins._shared.models import CLIP, DINOV2
+from isqa_bench_plugins._shared.models import BLIP, CLIP, DINOV2
 
 
 @pytest.fixture
 def hub_lacks(monkeypatch):
     """Makes the named models absent from the hub and its cache."""
-    download, cached = huggingface_hub.hf_hub_download, huggingface_hub.try_to_load_from_cache
+    probe, cached = huggingface_hub.get_hf_file_metadata, huggingface_hub.try_to_load_from_cache
 
     def remove(*names):
-        def refuse(name, file):
-            if name in names:
+        def refuse(url, **options):
+            if any(name in url for name in names):
                 raise ConnectionError("no route")
-            return download(name, file)
+            return probe(url, **options)
 
-        monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+        monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", refuse)
         monkeypatch.setattr(
             huggingface_hub,
             "try_to_load_from_cache",
@@ -107,6 +107,13 @@ def test_with_neither_judge_the_run_ends_with_accuracy_and_cost(toy, hub_lacks):
     [row] = toy("--metric clip-distance").results
     nulls = {name for name, score in row["metrics"].items() if score["value"] is None}
     assert nulls == {"clip-distance", "dinov2-distance"} and len(row["metrics"]) == 4
+
+
+def test_a_receiver_that_cannot_be_had_fails_the_run_and_says_what_to_fetch(toy, hub_lacks):
+    hub_lacks(BLIP)
+    outcome = toy("--receiver blip")
+    assert outcome.code == 1
+    assert BLIP in outcome.error and "--set receiver.weights=PATH" in outcome.error
 
 
 @pytest.mark.parametrize("content", ["page", "other tensors"])

@@ -29,7 +29,8 @@ def _decimals(rows: Sequence[Row]) -> dict[str, int]:
     largest: dict[str, float] = {}
     for row in rows:
         for name, score in row["metrics"].items():
-            largest[name] = max(largest.get(name, 0), abs(score["value"] or 0))
+            size = abs(score.get("high") or score["value"] or 0)
+            largest[name] = max(largest.get(name, 0), size)
     return {
         name: 1 if size >= 10 else 2 if size >= 1 else 3 if size >= 0.11 else 4
         for name, size in largest.items()

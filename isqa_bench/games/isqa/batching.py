@@ -12,12 +12,15 @@ from .channel import Foul
 
 T = TypeVar("T")
 
+_SHARED = (int, float, str, bytes, np.generic, np.ndarray)
+
 
 def take(batch: T, rows: Sequence[int], size: int) -> T:
     """A copy of the given rows of a batch of `size` episodes.
 
     Tensors, arrays and lists have an entry per episode. Dictionaries, tuples and dataclasses are
-    searched for those. Anything else belongs to all episodes alike.
+    searched for those. Numbers and strings belong to all episodes alike. Any other object is
+    refused, since what it holds could not follow its episodes.
     """
 
     def visit(value: Any) -> Any:
@@ -33,6 +36,10 @@ def take(batch: T, rows: Sequence[int], size: int) -> T:
             return getattr(value, "_make", tuple)(map(visit, value))
         if is_dataclass(value) and not isinstance(value, type):
             return replace(value, **{f.name: visit(getattr(value, f.name)) for f in fields(value)})
-        return value
+        if isinstance(value, Tensor):
+            return value.clone()
+        if value is None or isinstance(value, _SHARED):
+            return copy.copy(value)
+        raise Foul(f"gave a {type(value).__name__}, which cannot be split by game; use a dataclass")
 
     return cast(T, visit(batch))

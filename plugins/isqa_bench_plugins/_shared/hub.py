@@ -26,7 +26,7 @@ def check_source(source: object) -> str:
 
 def fetch(repository: str, files: Sequence[str], setting: str) -> Path:
     """The folder holding `files`. `setting` is the key by which a user can give a local copy."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
     repository = check_source(repository)
     if Path(repository).is_file():
@@ -36,12 +36,15 @@ def fetch(repository: str, files: Sequence[str], setting: str) -> Path:
         if missing:
             raise InputError(f"{repository}: this model folder lacks {', '.join(missing)}.")
         return Path(repository)
-    cached = [try_to_load_from_cache(repository, file) for file in files]
+    cached = [hub.try_to_load_from_cache(repository, file) for file in files]
     if all(isinstance(path, str) for path in cached):
         return Path(str(cached[0])).parent
-    log.info("Downloading %s from huggingface.co.", repository)
     try:
-        paths = [hf_hub_download(repository, file) for file in files]
+        # One try, since a download goes on retrying for half a minute where there is no network.
+        url = hub.hf_hub_url(repository, files[0])
+        hub.get_hf_file_metadata(url, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
+        log.info("Downloading %s from huggingface.co.", repository)
+        paths = [hub.hf_hub_download(repository, file) for file in files]
     except Exception as error:  # the client raises its own errors, its transport's and the system's
         raise Unavailable(
             f"cannot download {repository} from huggingface.co ({type(error).__name__}). Fetch "

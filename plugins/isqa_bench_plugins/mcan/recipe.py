@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 from torchvision.ops import box_iou
 
-from isqa_bench import DETECTORS, Regions
+from isqa_bench import DETECTORS, InputError, Regions
 from isqa_bench.kit import Recipe, Trained
 
 from ..scenes.batches import dev_scenes, pictures, plain_sketches, train_scenes, varied_sketches
@@ -28,6 +28,8 @@ _DEV_QUESTIONS = 4  # for each scene
 class McanRecipe(Recipe):
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
+        if config.data:
+            raise InputError("this recipe trains on generated scenes, and takes no --data.")
         self.detector = DETECTORS.build({"type": config.detector}).to(self.device)
         rng = random.Random(config.seed)
         self.scenes = train_scenes(rng, config.sketches)

@@ -1,5 +1,6 @@
 """Training the paper's sender at any `a`, in the game."""
 
+import logging
 import random
 from collections.abc import Sequence
 
@@ -19,6 +20,8 @@ from .lines import LineGenerator
 from .photos import Photos
 from .sender import PraGeoSender
 
+log = logging.getLogger(__name__)
+
 _BALANCE = 10  # the paper's f_balance(a) = 10 a
 
 
@@ -32,6 +35,8 @@ class SenderRecipe(Recipe):
             raise InputError(f"a={a} is outside [0, 1].")
         if config.encoder not in ENCODERS:
             raise InputError(f"unknown encoder {config.encoder!r}. Known: {', '.join(ENCODERS)}.")
+        if config.data and a == 0:
+            log.warning("--data is not used: photos have only the distance loss, and a is 0.")
         self.photos = Photos(config.data if a > 0 else None, config.photos)
         lines = SENDERS.build({"type": config.lines})
         if not isinstance(lines, LineGenerator):

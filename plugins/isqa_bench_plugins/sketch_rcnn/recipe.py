@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from mmengine import ConfigDict
 from torch import Tensor
 
+from isqa_bench import InputError
 from isqa_bench.kit import Recipe, Trained
 
 from ..scenes.batches import (
@@ -27,6 +28,8 @@ class DetectorRecipe(Recipe):
 
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
+        if config.data:
+            raise InputError("this recipe trains on generated scenes, and takes no --data.")
         self.network = SketchRCNN(config.model.to_dict(), weights=None)
         self.network.rcnn.init_weights()
 
