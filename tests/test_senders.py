@@ -39,6 +39,13 @@ def test_the_drawing_depends_on_the_budget(name):
     assert (low - high).abs().max() > 0.1
 
 
+@pytest.mark.parametrize("name", TRAINED)
+def test_no_ink_saturates_into_a_tie_that_favours_the_top_of_the_image(name):
+    sender, (_, images) = SENDERS.build({"type": name}), scenes(32)
+    ink = sender.prepare(images, torch.full([32], 0.01))
+    assert (ink == 1).flatten(1).sum(1).max() < 10
+
+
 @pytest.mark.parametrize("size", [(224, 224), (50, 77)])
 def test_any_image_size_will_do(size):
     ink = SENDERS.build({"type": "prageo"}).prepare(torch.rand(2, 3, *size), torch.full([2], 0.1))

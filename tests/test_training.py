@@ -97,7 +97,7 @@ def test_the_whole_system_trains_and_plays_from_its_presets(cli):
     [(0, {"answer", "detection"}), (0.3, {"answer", "detection", "distance"}), (1, {"distance"})],
 )
 def test_the_loss_has_the_papers_terms(a, terms):
-    assert set(sender_recipe(a).losses(random.Random(0), 0)) == terms
+    assert set(sender_recipe(a).losses(random.Random(0), 0)) == {*terms, "ceiling"}
 
 
 def test_the_distance_is_weighted_by_ten_a():

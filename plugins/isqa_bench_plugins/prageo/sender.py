@@ -72,11 +72,11 @@ class PraGeoSender(nn.Module, DenseSender):
         return self.deconv(sum(share * encoder(image) for share, encoder in shares if share))
 
     def sketch(self, fused: Tensor, level: Tensor, image: Tensor) -> Tensor:
-        """Eq. 4c: the ink before selection, for the cumulative budget level[B]."""
+        """Eq. 4c: the logits of the ink before selection, for the cumulative budget level[B]."""
         code = self.budget(level[:, None].clamp_min(1e-3).log10() + 1.5).to(fused.dtype)
         planes = code[:, None, None].expand(-1, *fused.shape[-2:], -1)
         joined = torch.cat([fused.permute(0, 2, 3, 1), planes], -1).permute(0, 3, 1, 2)
-        return self.head.logits(fused + self.unet(joined), image).sigmoid()
+        return self.head.logits(fused + self.unet(joined), image)
 
     def prepare(self, image: Tensor, level: Tensor) -> Tensor:
-        return self.sketch(self.fuse(image), level, image)
+        return self.sketch(self.fuse(image), level, image).sigmoid()

@@ -23,6 +23,9 @@ from .sender import PraGeoSender
 log = logging.getLogger(__name__)
 
 _BALANCE = 10  # the paper's f_balance(a) = 10 a
+# Past a logit of 17, float32 ink is exactly 1 and selection cannot rank it. The answer loss alone
+# drives logits there, so those above this ceiling pay a penalty.
+_CEILING, _CEILING_WEIGHT = 9, 1e-3
 
 
 class SenderRecipe(Recipe):
@@ -65,30 +68,35 @@ class SenderRecipe(Recipe):
         rules = [Rules(budget=budget, rounds=rounds) for budget in budgets]
         with self.autocast():
             # Photos borrow a scene's boxes, which fall anywhere on them.
-            canvas = self._play(rules, images, scenes + rng.choices(scenes, k=len(crops)), rng)
+            canvas, excess = self._play(
+                rules, images, scenes + rng.choices(scenes, k=len(crops)), rng
+            )
             losses = self._task_losses(canvas[: len(scenes)], scenes, rng)
             if self.encoder is not None:
                 weight = _BALANCE * config.a * self.encoder.loss_scale
                 losses["distance"] = weight * self._distance(canvas, images)
-        return losses
+        return {**losses, "ceiling": _CEILING_WEIGHT * excess}
 
     def _play(
         self, rules: Sequence[Rules], images: Tensor, scenes: Sequence[Scene], rng: random.Random
-    ) -> Tensor:
-        """The final canvases, under the referee and channel of real games."""
+    ) -> tuple[Tensor, Tensor]:
+        """The final canvases under the real referee, and the logits' excess over the ceiling."""
         samples = [Sample(id=each.id, image_id=each.id, question="", answers=()) for each in scenes]
         game = Game.start(rules, samples, images)
         fused = self.network.fuse(images)
+        excess = images.new_zeros(())
         while game.turn:
             view = game.view()
             if game.turn == "sender":
-                ink = self.network.sketch(fused, view.level, images)
+                logits = self.network.sketch(fused, view.level, images)
+                excess = excess + (logits - _CEILING).relu().square().sum() / len(images)
+                ink = logits.sigmoid()
                 game.step(Drawing(ink=select_pixels(ink, view.allowance, view.sent, view.requests)))
             elif game.turn == "receiver":  # only the last reading has a loss
                 game.step(Reading(answers=[""] * len(images)))
             else:
                 game.step(stray_boxes(scenes, rng, view.max_boxes.cpu()))
-        return game.canvas
+        return game.canvas, excess
 
     def _task_losses(
         self, canvas: Tensor, scenes: Sequence[Scene], rng: random.Random
@@ -121,7 +129,7 @@ class SenderRecipe(Recipe):
                 batch = scenes[start : start + 25]
                 images = pictures(batch).to(self.device)
                 rules = [Rules(budget=budget, rounds=1)] * len(batch)
-                canvas = self._play(rules, images, batch, rng)
+                canvas, _ = self._play(rules, images, batch, rng)
                 losses = self._task_losses(canvas, batch, rng)
                 if self.encoder is not None:
                     losses[self.config.encoder] = self._distance(canvas, images)
