@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import isqa_bench
-from helpers import value
+from helpers import episodes, value
 from isqa_bench import FEEDBACKS, SENDERS, InputError, kit
 
 DARK = '''
@@ -169,3 +169,12 @@ def test_every_public_name_exists_and_is_documented(package):
     for name in package.__all__:
         assert getattr(package, name) is not None
         assert re.search(rf"`(kit\.)?{name}\b", manual), name
+
+
+def test_the_manuals_feedback_example_plays(cli, write):
+    manual = (Path(__file__).parents[1] / "docs" / "plugins.md").read_text(encoding="utf-8")
+    [source] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    [command] = re.findall(r"```sh\nisqa-bench (.*?)\n```", manual)
+    write("attended.py", source)
+    results = cli(f"{command} --budget 0.03 --limit 2 --metric cost --json").results
+    assert [len(episodes(row)[0].turns[0].boxes) for row in results] == [1, 3, 0]
