@@ -22,11 +22,6 @@ def execute(args: argparse.Namespace) -> int:
     spec = Spec(
         suite="photo",
         data=args.photo,
-        senders=args.sender,
-        receivers=args.receiver,
-        feedbacks=args.feedback,
-        budgets=args.budget,
-        rounds=args.rounds,
         settings={**options.read_settings(args.set), "suite.question": [args.question]},
         **playing.common(args),
     )

@@ -35,8 +35,18 @@ def add_common(parser: argparse.ArgumentParser) -> None:
 
 
 def common(args: argparse.Namespace) -> dict[str, Any]:
-    """The fields of a Spec that `add_common` supplies."""
-    return {"out": args.out, "seed": args.seed, "device": args.device, "command": args.command_line}
+    """The fields of a Spec that both commands read the same way."""
+    return {
+        "senders": args.sender,
+        "receivers": args.receiver,
+        "feedbacks": args.feedback,
+        "budgets": args.budget,
+        "rounds": args.rounds,
+        "out": args.out,
+        "seed": args.seed,
+        "device": args.device,
+        "command": args.command_line,
+    }
 
 
 def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:

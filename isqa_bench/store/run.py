@@ -61,6 +61,8 @@ class Run:
         """The records with these ids, once each, a chunk at a time."""
         wanted = set(ids)
         for path in self._chunks():
+            if not wanted:
+                return
             found = [record for record in read_chunk(path) if record.id in wanted]
             wanted.difference_update(record.id for record in found)
             if found:

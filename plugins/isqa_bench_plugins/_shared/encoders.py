@@ -13,6 +13,7 @@ from isqa_bench.kit import load_weights
 
 from .hub import fetch, load_transformer
 from .models import CLIP, DINOV2, RESNET18
+from .tensors import model_input
 
 _BLOCKS = [2, 5, 8, 11]
 _VIT_SIZE = 224
@@ -50,14 +51,6 @@ class Encoder(nn.Module, ABC):
         """Encode canvas[B,1,H,W]."""
 
 
-def _pixels(
-    canvas: Tensor, mean: tuple[float, ...], std: tuple[float, ...], size: int | None
-) -> Tensor:
-    if size and canvas.shape[-2:] != (size, size):
-        canvas = functional.interpolate(canvas, (size, size), mode="bilinear", antialias=True)
-    return (canvas - canvas.new_tensor(mean)[:, None, None]) / canvas.new_tensor(std)[:, None, None]
-
-
 class Clip(Encoder):
     """OpenAI's ViT-B/32 through open_clip. The local copy may be a folder or a checkpoint."""
 
@@ -84,7 +77,7 @@ class Clip(Encoder):
 
     def forward(self, canvas: Tensor) -> Encoding:
         found = self.visual.forward_intermediates(
-            _pixels(canvas, *self.statistics, _VIT_SIZE),
+            model_input(canvas, *self.statistics, _VIT_SIZE),
             indices=_BLOCKS,
             output_fmt="NLC",
             output_extra_tokens=True,
@@ -105,7 +98,7 @@ class Dinov2(Encoder):
         self.model = load_transformer(Dinov2Model, folder)
 
     def forward(self, canvas: Tensor) -> Encoding:
-        found = self.model(_pixels(canvas, *_IMAGENET, _VIT_SIZE), output_hidden_states=True)
+        found = self.model(model_input(canvas, *_IMAGENET, _VIT_SIZE), output_hidden_states=True)
         return Encoding([found.hidden_states[block + 1] for block in _BLOCKS], found.pooler_output)
 
 
@@ -127,7 +120,7 @@ class ResNet18(Encoder):
         self.stages = nn.ModuleList([model.layer1, model.layer2, model.layer3])
 
     def forward(self, canvas: Tensor) -> Encoding:
-        pixels = _pixels(canvas, *_IMAGENET, None)
+        pixels = model_input(canvas, *_IMAGENET, None)
         layers = [self.stem(pixels.contiguous(memory_format=torch.channels_last))]
         for stage in self.stages:
             layers.append(stage(layers[-1]))

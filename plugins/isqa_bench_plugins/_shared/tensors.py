@@ -7,11 +7,21 @@ import numpy as np
 import torch
 from PIL.Image import Image
 from torch import Tensor
+from torch.nn import functional
 
 
 def stack_images(images: Iterable[Image]) -> Tensor:
     pixels = torch.from_numpy(np.stack([np.asarray(image) for image in images]))
     return pixels.permute(0, 3, 1, 2).contiguous() / 255
+
+
+def model_input(
+    canvas: Tensor, mean: tuple[float, ...], std: tuple[float, ...], size: int | None
+) -> Tensor:
+    """canvas[B,1,H,W] as the three normalised channels that a pretrained model takes."""
+    if size and canvas.shape[-2:] != (size, size):
+        canvas = functional.interpolate(canvas, (size, size), mode="bilinear", antialias=True)
+    return (canvas - canvas.new_tensor(mean)[:, None, None]) / canvas.new_tensor(std)[:, None, None]
 
 
 def log_uniform(count: int, low: float, high: float) -> Tensor:

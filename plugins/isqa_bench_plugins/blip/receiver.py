@@ -13,7 +13,7 @@ from torch.nn import functional
 from isqa_bench import Reading, ReceiverView, Regions
 
 from .._shared.hub import fetch, load_transformer
-from .._shared.tensors import distinct
+from .._shared.tensors import distinct, model_input
 from .answers import clean
 
 _FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
@@ -76,10 +76,9 @@ class BlipReceiver(nn.Module):
         return scores[:, None]
 
     def _see(self, canvas: Tensor) -> Tensor:
-        canvas = functional.interpolate(canvas, (_SIZE, _SIZE), mode="bilinear", antialias=True)
-        mean, std = (canvas.new_tensor(each)[:, None, None] for each in (_MEAN, _STD))
+        pixels = model_input(canvas, _MEAN, _STD, _SIZE)
         # Trained at 384 px: without interpolation the features are wrong, and nothing is raised.
-        return self.model.vision_model((canvas - mean) / std, interpolate_pos_encoding=True)[0]
+        return self.model.vision_model(pixels, interpolate_pos_encoding=True)[0]
 
     def _patches(self, features: Tensor, canvas: Tensor) -> Regions:
         side = _SIZE // self.model.config.vision_config.patch_size

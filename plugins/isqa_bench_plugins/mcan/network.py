@@ -36,11 +36,11 @@ class _Attention(nn.Module):
             for each in (self.query(normed), key, value)
         )
         scores = query @ key.mT / math.sqrt(query.shape[-1])
-        mixed = _softmax(scores, valid[:, None, None]) @ value
+        mixed = masked_softmax(scores, valid[:, None, None]) @ value
         return states + self.out(mixed.transpose(1, 2).flatten(2))
 
 
-def _softmax(scores: Tensor, valid: Tensor) -> Tensor:
+def masked_softmax(scores: Tensor, valid: Tensor) -> Tensor:
     """All zero, not NaN, where nothing is valid."""
     return scores.masked_fill(~valid, -1e4).softmax(-1) * valid
 
@@ -74,7 +74,7 @@ class _Pool(nn.Module):
 
     def forward(self, states: Tensor, valid: Tensor) -> tuple[Tensor, Tensor]:
         scores = self.score(states)[..., 0]
-        return self.merge((_softmax(scores, valid)[..., None] * states).sum(1)), scores
+        return self.merge((masked_softmax(scores, valid)[..., None] * states).sum(1)), scores
 
 
 class Mcan(nn.Module):

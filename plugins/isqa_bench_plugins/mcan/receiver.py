@@ -11,7 +11,7 @@ from isqa_bench import DETECTORS, Reading, ReceiverView, Regions
 from isqa_bench.kit import load_weights
 
 from .._shared.tensors import distinct
-from .network import Mcan, answer_loss
+from .network import Mcan, answer_loss, masked_softmax
 
 
 def region_rows(regions: Regions, rows: Tensor) -> Regions:
@@ -38,7 +38,7 @@ class McanReceiver(nn.Module):
             answers=[self.answers[best] for best in logits.argmax(1).tolist()],
             logits=logits,
             regions=regions,
-            attention=attention.masked_fill(~regions.valid, -1e4).softmax(1) * regions.valid,
+            attention=masked_softmax(attention, regions.valid),
         )
 
     def rescore(self, view: ReceiverView, reading: Reading, regions: Regions) -> Tensor:

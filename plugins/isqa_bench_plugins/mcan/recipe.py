@@ -120,6 +120,6 @@ def _relevance(asked: Sequence[Question], regions: Regions) -> Tensor:
 
 
 def _vocabulary(scenes: Sequence[Scene], rng: random.Random) -> list[str]:
-    """The words of 10,000 questions, which is enough to meet the rarest some 70 times."""
+    """The words of 10,000 questions."""
     questions = (ask(scene, rng).text for scene in rng.choices(scenes, k=10_000))
     return sorted({word for question in questions for word in tokenize(question)})

@@ -35,11 +35,6 @@ class SketchRCNN(nn.Module):
             load_weights(self, weights)
         self.to(memory_format=torch.channels_last)
 
-    @property
-    def width(self) -> int:
-        """The length of a region's feature vector."""
-        return int(self.rcnn.roi_head.bbox_head.fc_out_channels)
-
     def detect(self, canvas: Tensor) -> Regions:
         return self.regions(self.extract(canvas), canvas)
 
