@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from isqa_bench_registry.errors import IsqaError
 
-from ..runner.plan import make_plan
+from ..runner.plan import affordable, make_plan
 from ..runner.spec import Spec
 from ..store.files import write_atomically
 from . import options
@@ -57,6 +57,7 @@ def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
         from ..runner.data import Data
 
         data = Data(spec, plan)
+        plan = affordable(plan, data.pixels)
         notices = [*data.notes, *(f"Skipped: {reason}" for reason in plan.skipped)]
         for notice in notices:
             log.info("%s", notice)

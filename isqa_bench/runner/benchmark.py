@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _LIBRARIES = "isqa-bench torch numpy pillow mmengine mmdet open_clip_torch transformers".split()
 _EXAMPLES = 4
+_MARKS = ("control", "unlimited", "held-out")  # what a player may provide that boards show
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,12 @@ def run_benchmark(
         play_missing(unfinished, players, data, spec, device, show)
     players.clear()  # makes room for the judges
 
-    results = []
+    results, order = [], [sample.id for sample in data.samples]
     for done, cell in enumerate(cells):
         show("Scoring", done, len(cells))
         if not cell.failure:
             row = {**_row(spec, cell, data), "metrics": scorer.score(cell.run)}
-            cell.run.write_result(row)
+            cell.run.write_result({**row, "episodes": order, "scores": scorer.files()})
             results.append(Result(row, _examples(cell.run, data)))
     return results, [cell.failure for cell in cells if cell.failure] + scorer.failures
 
@@ -98,6 +99,7 @@ def _invocation(spec: Spec, limit: int, device: torch.device) -> dict[str, Any]:
             versions[library] = version(library)
     return {
         "command": spec.command,
+        "data": spec.data and str(spec.data.resolve()),
         "limit": limit,
         "batch_size": spec.batch_size,
         "device": str(device),
@@ -118,6 +120,11 @@ def _row(spec: Spec, cell: Cell, data: Data) -> dict[str, Any]:
         "n": len(data.samples),
         "params": combination.params,
         "oracle": "truth" in combination.players["feedback"].component.requires,
+        "marks": {
+            role: marks
+            for role, choice in combination.players.items()
+            if (marks := [mark for mark in _MARKS if mark in choice.component.provides])
+        },
     }
 
 

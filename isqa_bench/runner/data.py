@@ -1,5 +1,6 @@
 """A suite, opened for one command."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -40,6 +41,7 @@ class Data:
             "split": getattr(self.suite, "split", spec.split),
             "seed": source.seed,
         }
+        self.pixels = math.prod(self.suite.image(self.samples[0].image_id).size)
         self._reference = lru_cache(maxsize=256)(self._draw_reference)
 
     def images(self, image_ids: Sequence[str]) -> "Tensor":

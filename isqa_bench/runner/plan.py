@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -10,7 +10,7 @@ from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import DATASETS, METRICS, REGISTRIES
 
-from ..games.isqa.rules import Rules
+from ..games.isqa.rules import BOX_COST, SETTINGS, Rules
 from .choices import Choice, Settings
 from .spec import Spec
 
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 ROLES = ("sender", "receiver", "feedback")
 _DEFAULT_ROUNDS = 2
 _ONE_ROUND = "one-round"  # provided by a feedback that stands for having none
+_UNLIMITED = "unlimited"  # provided by a sender that plays with every pixel allowed
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +35,8 @@ class Combination:
             for role, choice in self.players.items()
             for key, value in choice.overrides.items()
         }
-        if self.rules.first_share is not None:
-            params["rules.first_share"] = self.rules.first_share
-        return params
+        rules = {key: getattr(self.rules, key) for key in SETTINGS}
+        return {**params, **{f"rules.{key}": value for key, value in rules.items() if value}}
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def make_plan(spec: Spec) -> Plan:
         Rules(budget=budget, rounds=rounds, **others)
         for budget in spec.budgets or _default(suite, "budgets", "budget")
         for rounds in spec.rounds or [_DEFAULT_ROUNDS]
-        for others in settings.grid(["rules"], ["first_share"])
+        for others in settings.grid(["rules"], SETTINGS)
     ]
     metrics, fallbacks = _metrics(spec, suite, settings)
     suite_choice = settings.single(suite, "suite")
@@ -74,12 +74,13 @@ def make_plan(spec: Spec) -> Plan:
     combinations: list[Combination] = []
     skipped: list[str] = []
     for sender, receiver in product(senders, receivers):
-        for feedback in feedbacks if spec.feedbacks else _first_fit(suite, receiver, feedbacks):
+        fitting = feedbacks if spec.feedbacks else _first_fit(suite, sender, receiver, feedbacks)
+        for feedback in fitting:
             team = (sender, receiver, feedback)
             if reason := _obstacle(suite, team):
                 skipped.append(reason)
                 continue
-            fitted = dict.fromkeys(_fit_rules(rules, feedback) for rules in all_rules)
+            fitted = dict.fromkeys(_fit_rules(rules, sender, feedback) for rules in all_rules)
             for players in product(*(choices[each.kind, each.name] for each in team)):
                 by_role = dict(zip(ROLES, players, strict=True))
                 combinations += [Combination(by_role, rules) for rules in fitted]
@@ -88,6 +89,26 @@ def make_plan(spec: Spec) -> Plan:
         raise InputError(" ".join(skipped))
     limit = spec.limit or suite.defaults.get("limit")
     return Plan(suite_choice, limit, combinations, metrics, fallbacks, skipped)
+
+
+def affordable(plan: Plan, pixels: int) -> Plan:
+    """The plan without the combinations whose second round cannot pay for one box."""
+    kept, skipped = [], list(plan.skipped)
+    for combination in plan.combinations:
+        rules = combination.rules
+        share = rules.ceiling(2, pixels) - rules.ceiling(1, pixels) if rules.rounds > 1 else None
+        if share is None or share >= BOX_COST:
+            kept.append(combination)
+        else:
+            skipped.append(
+                f"feedback {combination.players['feedback'].name} at budget {rules.budget} in "
+                f"{rules.rounds} rounds: the second round has {share} pixel(s), and one box costs "
+                f"{BOX_COST}."
+            )
+    skipped = list(dict.fromkeys(skipped))
+    if not kept:
+        raise InputError(" ".join(skipped))
+    return replace(plan, combinations=kept, skipped=skipped)
 
 
 def _default(suite: Component, key: str, flag: str = "") -> Sequence[Any]:
@@ -122,9 +143,11 @@ def _metrics(
     return metrics, fallbacks
 
 
-def _fit_rules(rules: Rules, feedback: Component) -> Rules:
+def _fit_rules(rules: Rules, sender: Component, feedback: Component) -> Rules:
+    if _UNLIMITED in sender.provides:
+        rules = replace(rules, budget=1.0)
     if rules.rounds == 1 or _ONE_ROUND in feedback.provides:
-        return Rules(budget=rules.budget, rounds=1)
+        return replace(rules, rounds=1, first_share=None)
     return rules
 
 
@@ -132,11 +155,15 @@ def _lacks(player: Component, *others: Component) -> list[str]:
     return [need for need in player.requires if not any(need in each.provides for each in others)]
 
 
-def _first_fit(suite: Component, receiver: Component, options: list[Component]) -> list[Component]:
-    """The first of a suite's default feedbacks that the receiver supports."""
-    fit = next((each for each in options if not _lacks(each, suite, receiver)), options[0])
+def _first_fit(
+    suite: Component, sender: Component, receiver: Component, options: list[Component]
+) -> list[Component]:
+    """The first of a suite's default feedbacks that the players support."""
+    fits = (each for each in options if not _obstacle(suite, (sender, receiver, each)))
+    fit = next(fits, options[0])
     if fit is not options[0]:
-        log.info("%s cannot drive %s: using %s.", receiver.name, options[0].name, fit.name)
+        player = receiver if _lacks(options[0], suite, sender, receiver) else sender
+        log.info("%s cannot drive %s: using %s.", player.name, options[0].name, fit.name)
     return [fit]
 
 
@@ -145,7 +172,10 @@ def _obstacle(suite: Component, team: Sequence[Component]) -> str | None:
     reasons = []
     for player in team:
         others = [each for each in (suite, *team) if each is not player]
-        if lacking := _lacks(player, *others):
+        lacking = _lacks(player, *others)
+        if lacking == [_ONE_ROUND]:
+            reasons.append(f"{player.kind} {player.name} plays one round only, with no feedback.")
+        elif lacking:
             working = [c.name for c in _named(player.kind, ["all"]) if not _lacks(c, *others)]
             setting = f"the suite {suite.name}"
             if player.kind == "feedback":

@@ -40,7 +40,8 @@ class Batch:
         rules, players = combination.rules, combination.players
         images = self._images[[self._rows[sample.image_id] for sample in samples]]
         game = Game.start(rules, samples, images, self._seed)
-        opening = (players["sender"], rules.level(1), rules.rounds, tuple(samples))
+        channel = rules.binary, rules.shift
+        opening = (players["sender"], rules.level(1), rules.rounds, channel, tuple(samples))
         while role := game.turn:
             view, playing = game.view(), [samples[row] for row in game.playing]
             move: Callable[[], Any]

@@ -40,11 +40,15 @@ class Scorer:
                 scores[fallback.name] = self._score(run, fallback)
         return scores
 
+    def files(self) -> dict[str, str]:
+        """The name under which each metric's rows are stored."""
+        return {choice.name: _file_name(choice) for choice in self._metrics}
+
     def _score(self, run: Run, choice: Choice) -> dict[str, Any]:
         try:
-            summary = summarise(
-                self._rows(run, choice), getattr(self._metrics[choice], "reduce", None)
-            )
+            metric = self._metrics[choice]
+            reduce, bounds = getattr(metric, "reduce", None), getattr(metric, "bounds", None)
+            summary = summarise(self._rows(run, choice), reduce, bounds)
             if not math.isfinite(summary["value"]):
                 raise IsqaError(f"its value is {summary['value']}")
             return summary
@@ -61,7 +65,7 @@ class Scorer:
     def _rows(self, run: Run, choice: Choice) -> pd.DataFrame:
         metric = self._metrics[choice]
         samples = self._data.samples[: getattr(metric, "subsample", None)]
-        name = f"{choice.name}-{make_key(identity(choice))[:12]}"
+        name = _file_name(choice)
         stored = run.read_rows(name)
         known, digests = len(stored), {}
         for records in run.records([sample.id for sample in samples]):
@@ -81,6 +85,10 @@ class Scorer:
         return pd.DataFrame(
             [{**stored[digests[sample.id]], "cluster": sample.image_id} for sample in samples]
         )
+
+
+def _file_name(metric: Choice) -> str:
+    return f"{metric.name}-{make_key(identity(metric))[:12]}"
 
 
 def _plain(row: Any, episode: str) -> dict[str, Any]:

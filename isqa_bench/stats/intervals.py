@@ -1,42 +1,95 @@
-"""95% intervals by a bootstrap over images, since questions about one image are not independent."""
+"""95% intervals that take the image as the unit, since its questions are not independent."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
 
 _RESAMPLES = 2000
+CONFIDENCE = 0.95
 
 Reduce = Callable[[pd.DataFrame], float]
+Bounds = tuple[float, float]
 
 
-def summarise(rows: pd.DataFrame, reduce: Reduce | None = None) -> dict[str, Any]:
+class Clusters:
+    """The image of each question."""
+
+    def __init__(self, labels: ArrayLike) -> None:
+        self._codes, names = pd.factorize(np.asarray(labels))
+        self.count = len(names)
+        self._sizes = np.bincount(self._codes)
+
+    def mean_and_error(self, values: ArrayLike) -> tuple[float, float]:
+        """The mean over questions, and its standard error by a jackknife over images."""
+        sums = np.bincount(self._codes, np.asarray(values, float))
+        total, size = sums.sum(), len(self._codes)
+        if self.count < 2:
+            return float(total / size), math.nan
+        without = (total - sums) / (size - self._sizes)
+        spread = np.ptp(without) and without.var()  # exactly 0 for equal values
+        return float(total / size), math.sqrt((self.count - 1) * spread)
+
+    def quantile(self) -> float:
+        return float(stats.t.ppf((1 + CONFIDENCE) / 2, self.count - 1))
+
+    def estimate(self, values: ArrayLike, bounds: Bounds | None = None) -> dict[str, Any]:
+        """`value`, `low`, `high` and `n` of a mean. One image gives no interval."""
+        mean, error = self.mean_and_error(values)
+        low = high = None
+        if self.count > 1 and bounds:
+            low, high = self._bounded(mean, error, bounds)
+        elif self.count > 1:
+            low, high = mean - self.quantile() * error, mean + self.quantile() * error
+        return {"value": mean, "low": low, "high": high, "n": len(self._codes)}
+
+    def _bounded(self, mean: float, error: float, bounds: Bounds) -> Bounds:
+        """Wilson's interval, for as many independent questions as would give this error.
+
+        Unlike a symmetric one, it stays in bounds and keeps its coverage near them.
+        """
+        least, span = bounds[0], bounds[1] - bounds[0]
+        share = min(max((mean - least) / span, 0), 1)
+        variance = share * (1 - share)
+        size = variance / (error / span) ** 2 if error and variance else self.count
+        slack = self.quantile() ** 2 / size
+        centre = (share + slack / 2) / (1 + slack)
+        reach = math.sqrt(slack * variance + slack**2 / 4) / (1 + slack)
+        low, high = least + span * max(centre - reach, 0), least + span * min(centre + reach, 1)
+        return min(low, mean), max(high, mean)
+
+
+def summarise(
+    rows: pd.DataFrame, reduce: Reduce | None = None, bounds: Bounds | None = None
+) -> dict[str, Any]:
     """`value`, `low`, `high` and `n` for rows with a `cluster` column, and `by` each `group`.
 
-    The value is `reduce(rows)`, or the mean of the column `value`. One cluster has no interval.
+    The value is the mean of the column `value`, which lies within `bounds`, or else `reduce(rows)`.
     """
-    summary = _estimate(rows, reduce)
+
+    def estimate(part: pd.DataFrame) -> dict[str, Any]:
+        if reduce:
+            return _bootstrap(part, reduce)
+        return Clusters(part["cluster"]).estimate(part["value"], bounds)
+
+    summary = estimate(rows)
     if "group" in rows:
-        summary["by"] = {str(name): _estimate(part, reduce) for name, part in rows.groupby("group")}
+        summary["by"] = {str(name): estimate(part) for name, part in rows.groupby("group")}
     return summary
 
 
-def _estimate(rows: pd.DataFrame, reduce: Reduce | None) -> dict[str, Any]:
-    clusters = rows.groupby("cluster")
-    rng = np.random.default_rng(0)
-    draws = (rng.integers(clusters.ngroups, size=clusters.ngroups) for _ in range(_RESAMPLES))
-    if reduce is None:
-        sums, counts = clusters["value"].sum().to_numpy(), clusters.size().to_numpy()
-        value = sums.sum() / counts.sum()
-        resampled = (sums[draw].sum() / counts[draw].sum() for draw in draws)
-    else:
-        members = list(clusters.indices.values())
-        value = reduce(rows)
-        resampled = (
-            reduce(rows.iloc[np.concatenate([members[each] for each in draw])]) for draw in draws
-        )
+def _bootstrap(rows: pd.DataFrame, reduce: Reduce) -> dict[str, Any]:
+    members = list(rows.groupby("cluster").indices.values())
     low = high = None
-    if clusters.ngroups > 1:
-        low, high = np.nanpercentile(list(resampled), [2.5, 97.5]).tolist()
-    return {"value": float(value), "low": low, "high": high, "n": len(rows)}
+    if len(members) > 1:
+        rng = np.random.default_rng(0)
+        draws = (rng.integers(len(members), size=len(members)) for _ in range(_RESAMPLES))
+        resampled = [
+            reduce(rows.iloc[np.concatenate([members[each] for each in draw])]) for draw in draws
+        ]
+        low, high = np.nanpercentile(resampled, [2.5, 97.5]).tolist()
+    return {"value": float(reduce(rows)), "low": low, "high": high, "n": len(rows)}

@@ -3,12 +3,15 @@
 Play and training share it. It catches mistakes, not cheats: plugins share the process.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .moves import Reading, Request
+from .rules import Rules
 
 INK_LEVELS = 255
 
@@ -47,6 +50,36 @@ def send_ink(ink: Tensor, like: Tensor, allowance: Tensor) -> tuple[Tensor, Tens
     pixels = levels.flatten(1).count_nonzero(1)
     _refuse_excess(pixels, allowance, "pixels")
     return levels / INK_LEVELS + (ink - ink.detach()), pixels
+
+
+def deliver(ink: Tensor, rules: Sequence[Rules], secrets: Sequence[int]) -> Tensor:
+    """What arrives of ink[B,1,H,W] under each game's rules. Its secret picks its shift."""
+    if not any(each.binary or each.shift for each in rules):
+        return ink
+    arrived = []
+    for own, each, secret in zip(ink, rules, secrets, strict=True):
+        if each.binary:
+            own = (own > 0) + (own - own.detach())
+        if each.shift:
+            across, down = _offset(each.shift, secret)
+            own = _moved(own, across, down)
+        arrived.append(own)
+    return torch.stack(arrived)
+
+
+def _offset(reach: int, secret: int) -> tuple[int, int]:
+    """Any offset within reach but (0, 0), each as likely."""
+    side = 2 * reach + 1
+    place = secret % (side**2 - 1)
+    down, across = divmod(place + (place >= side**2 // 2), side)
+    return across - reach, down - reach
+
+
+def _moved(ink: Tensor, across: int, down: int) -> Tensor:
+    """Ink that leaves the canvas is lost."""
+    if abs(down) >= ink.shape[-2] or abs(across) >= ink.shape[-1]:
+        return 0 * ink
+    return functional.pad(ink, (across, -across, down, -down))
 
 
 def send_boxes(

@@ -13,13 +13,16 @@ from .samples import Sample
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+SparseInk = tuple[NDArray[np.int32], NDArray[np.uint8]]
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Turn:
     """One round: the ink added, the answer given, and the boxes then requested.
 
     `pixels` are indices in reading order and `ink` their levels from 1 to 255. A box is
-    (left, top, right, bottom, weight), with a weight from 1 to 255.
+    (left, top, right, bottom, weight), with a weight from 1 to 255. `altered` holds the pixels and
+    ink that arrived, under rules that change them.
     """
 
     pixels: NDArray[np.int32]
@@ -27,6 +30,12 @@ class Turn:
     answer: str
     raw_answer: str
     boxes: tuple[tuple[int, ...], ...] = ()
+    altered: SparseInk | None = None
+
+    @property
+    def delivered(self) -> SparseInk:
+        """The pixels and ink that the receiver got."""
+        return self.altered or (self.pixels, self.ink)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -50,10 +59,10 @@ class Episode:
         return sum(len(turn.pixels) + BOX_COST * len(turn.boxes) for turn in self.turns)
 
     def canvas(self, round: int | None = None) -> NDArray[np.float32]:
-        """The canvas [H,W] after a round, by default the last. 1 is white."""
+        """The receiver's canvas [H,W] after a round, by default the last. 1 is white."""
         ink = np.zeros(self.size[0] * self.size[1], np.uint8)
-        for turn in self.turns[:round]:
-            ink[turn.pixels] = np.maximum(ink[turn.pixels], turn.ink)
+        for pixels, levels in (turn.delivered for turn in self.turns[:round]):
+            ink[pixels] = np.maximum(ink[pixels], levels)
         return (1 - ink.astype(np.float32) / 255).astype(np.float32).reshape(self.size)
 
     def image(self) -> "Image":

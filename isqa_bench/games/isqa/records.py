@@ -11,6 +11,13 @@ from .samples import Sample
 
 def to_record(episode: Episode) -> Record:
     turns = episode.turns
+    arrays = {
+        "pixels": np.concatenate([turn.pixels for turn in turns]),
+        "ink": np.concatenate([turn.ink for turn in turns]),
+    }
+    if turns[0].altered:
+        arrays["delivered_pixels"] = np.concatenate([turn.delivered[0] for turn in turns])
+        arrays["delivered_ink"] = np.concatenate([turn.delivered[1] for turn in turns])
     return Record(
         id=episode.sample.id,
         fields={
@@ -22,24 +29,25 @@ def to_record(episode: Episode) -> Record:
                     "answer": turn.answer,
                     "raw_answer": turn.raw_answer,
                     "boxes": turn.boxes,
+                    **({"delivered": len(turn.altered[0])} if turn.altered else {}),
                 }
                 for turn in turns
             ],
         },
-        arrays={
-            "pixels": np.concatenate([turn.pixels for turn in turns]),
-            "ink": np.concatenate([turn.ink for turn in turns]),
-        },
+        arrays=arrays,
     )
 
 
 def from_record(record: Record) -> Episode:
     sample = dict(record.fields["sample"])
     sample.update(answers=tuple(sample["answers"]), relevant=tuple(map(tuple, sample["relevant"])))
-    turns, start = [], 0
+    turns, start, arrived = [], 0, 0
     for turn in record.fields["turns"]:
         span = slice(start, start + turn["pixels"])
-        start = span.stop
+        start, altered = span.stop, None
+        if "delivered" in turn:
+            own = slice(arrived, arrived := arrived + turn["delivered"])
+            altered = record.arrays["delivered_pixels"][own], record.arrays["delivered_ink"][own]
         turns.append(
             Turn(
                 pixels=record.arrays["pixels"][span],
@@ -47,6 +55,7 @@ def from_record(record: Record) -> Episode:
                 answer=turn["answer"],
                 raw_answer=turn["raw_answer"],
                 boxes=tuple(map(tuple, turn["boxes"])),
+                altered=altered,
             )
         )
     height, width = record.fields["size"]

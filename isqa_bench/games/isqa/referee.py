@@ -12,8 +12,8 @@ from isqa_bench_registry.errors import IsqaError
 
 from ..seeds import derive_seed
 from .batching import take
-from .channel import INK_LEVELS, Foul, check_reading, send_boxes, send_ink
-from .episode import Episode, Turn
+from .channel import INK_LEVELS, Foul, check_reading, deliver, send_boxes, send_ink
+from .episode import Episode, SparseInk, Turn
 from .moves import Drawing, Reading, Request
 from .rules import BOX_COST, Rules
 from .samples import Sample
@@ -65,8 +65,8 @@ class Game:
 
     @property
     def canvas(self) -> Tensor:
-        """Every game's canvas [B,1,H,W]."""
-        return 1 - self._sent
+        """Every game's canvas [B,1,H,W], as its receiver sees it."""
+        return 1 - self._deliver(self._sent, range(len(self._samples)))
 
     def view(self) -> Any:
         """The SenderView, ReceiverView or FeedbackView of the player to move, made of copies."""
@@ -141,6 +141,10 @@ class Game:
         ceilings = [self._rules[row].ceiling(round, pixels) for row in self.playing]
         return self._spent.new_tensor(ceilings) - self._spent[self.playing]
 
+    def _deliver(self, ink: Tensor, rows: Sequence[int]) -> Tensor:
+        secrets = [derive_seed("channel", self._seed, self._samples[row].image_id) for row in rows]
+        return deliver(ink, [self._rules[row] for row in rows], secrets)
+
     def _max_boxes(self) -> Tensor:
         return self._left(self.round + 1) // BOX_COST
 
@@ -157,12 +161,14 @@ class Game:
     def _read(self, reading: Reading) -> None:
         size = len(self.playing)
         self._reading = reading = take(check_reading(reading, size), range(size), size)
-        levels = (self._added * INK_LEVELS).round().byte().flatten(1).cpu().numpy()
-        rounds = zip(self.playing, levels, reading.answers, reading.raw_answers or (), strict=True)
-        for row, ink, answer, raw in rounds:
-            pixels = np.flatnonzero(ink).astype(np.int32)
+        sent = _sparse(self._added)
+        arrived = self._deliver(self._added, self.playing)
+        delivered = [None] * size if arrived is self._added else _sparse(arrived)
+        raw_answers = reading.raw_answers or ()
+        rounds = zip(self.playing, sent, delivered, reading.answers, raw_answers, strict=True)
+        for row, (pixels, ink), altered, answer, raw in rounds:
             self._turns[row].append(
-                Turn(pixels=pixels, ink=ink[pixels], answer=answer, raw_answer=raw)
+                Turn(pixels=pixels, ink=ink, altered=altered, answer=answer, raw_answer=raw)
             )
         self.turn = "feedback" if self.round < self._rounds else None
 
@@ -184,3 +190,8 @@ class Game:
         self.playing = [self.playing[row] for row in keep]
         self.round += bool(keep)
         self.turn = "sender" if keep else None
+
+
+def _sparse(ink: Tensor) -> list[SparseInk]:
+    levels = (ink * INK_LEVELS).round().byte().flatten(1).cpu().numpy()
+    return [(np.flatnonzero(each).astype(np.int32), each[each > 0]) for each in levels]

@@ -8,6 +8,7 @@ from isqa_bench_registry.errors import InputError
 
 VERSION = 1
 BOX_COST = 5  # two corners and a weight
+SETTINGS = ("first_share", "binary", "shift")  # what `--set rules.KEY` reaches; each is off if false
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,12 +16,15 @@ class Rules:
     """`budget` is the total over all rounds, boxes included, as a share of the image's pixels.
 
     Rounds get equal shares of it, unless `first_share` gives the first round's: the others then
-    split the rest.
+    split the rest. Two checks change what the channel delivers: with `binary` all ink arrives
+    black, and with `shift` a whole sketch arrives moved by up to that many pixels on each axis.
     """
 
     budget: float
     rounds: int = 2
     first_share: float | None = None
+    binary: bool = False
+    shift: int = 0
 
     def __post_init__(self) -> None:
         if not _is_share(self.budget):
@@ -31,6 +35,10 @@ class Rules:
             raise InputError(f"rounds must be a whole number from 1, not {self.rounds}.")
         if self.first_share is not None and not _is_share(self.first_share):
             raise InputError(f"rules.first_share {self.first_share} is outside (0, 1].")
+        if not isinstance(self.binary, bool):
+            raise InputError(f"rules.binary must be true or false, not {self.binary}.")
+        if type(self.shift) is not int or self.shift < 0:
+            raise InputError(f"rules.shift must be a whole number from 0, not {self.shift}.")
 
     def level(self, round: int) -> Fraction:
         """The share of the pixels scheduled up to and including a round, counted from 1."""

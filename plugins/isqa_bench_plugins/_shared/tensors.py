@@ -1,7 +1,7 @@
 """Small tensor helpers."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -26,6 +26,12 @@ def model_input(
 
 def log_uniform(count: int, low: float, high: float) -> Tensor:
     return torch.empty(count).uniform_(math.log(low), math.log(high)).exp()
+
+
+def seeded_uniform(seed: Tensor, shape: Sequence[int]) -> Tensor:
+    """Numbers [B,*shape] in [0, 1) from each episode's own seed, the same on every device."""
+    rows = [np.random.default_rng(each).random(tuple(shape), np.float32) for each in seed.tolist()]
+    return torch.from_numpy(np.stack(rows)).to(seed.device)
 
 
 def distinct(batch: Tensor) -> tuple[Tensor, Tensor]:

@@ -17,5 +17,21 @@ def isqa_bench_components() -> list[Component]:
             name="blank",
             target=f"{__name__}.senders:Blank",
             summary="Draws nothing: what the question alone is worth.",
+            provides=("control",),
+        ),
+        Component(
+            kind="sender",
+            name="random",
+            target=f"{__name__}.senders:RandomPixels",
+            summary="Random pixels of the line drawing: what choosing them is worth.",
+            provides=("control",),
+        ),
+        Component(
+            kind="sender",
+            name="unlimited",
+            target=f"{__name__}.senders:Edges",
+            summary="The whole line drawing, whatever the budget: the ceiling.",
+            provides=("control", "unlimited"),
+            requires=("one-round",),
         ),
     ]

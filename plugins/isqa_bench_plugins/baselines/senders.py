@@ -4,12 +4,24 @@ import torch
 from torch import Tensor
 
 from isqa_bench import Drawing, SenderView
-from isqa_bench.kit import DenseSender, line_drawing
+from isqa_bench.kit import DenseSender, line_drawing, select_pixels
+
+from .._shared.tensors import seeded_uniform
+
+_VISIBLE = 0.1  # fainter ink is haze
 
 
 class Edges(DenseSender):
     def prepare(self, image: Tensor, level: Tensor) -> Tensor:
         return line_drawing(image)
+
+
+class RandomPixels(Edges):
+    def draw(self, view: SenderView) -> Drawing:
+        ink = self.prepare(view.image, view.level) if view.prepared is None else view.prepared
+        lots = (1 + seeded_uniform(view.seed, ink.shape[1:])) / 2 * (ink >= _VISIBLE)
+        chosen = select_pixels(lots, view.allowance, view.sent, view.requests) > 0
+        return Drawing(ink=ink * chosen)
 
 
 class Blank:

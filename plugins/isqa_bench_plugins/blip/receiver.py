@@ -87,12 +87,13 @@ class BlipReceiver(nn.Module):
         height, width = canvas.shape[-2:]
         corners = torch.stack([column, row, column + 1, row + 1], -1)
         xyxy = corners * corners.new_tensor([width, height, width, height]) / side
-        ones = features.new_ones(features.shape[:2])
+        # There is no detector to be confident: a patch with more ink more likely shows something.
+        ink = functional.adaptive_avg_pool2d(1 - canvas, side).flatten(1)
         return Regions(
             xyxy=xyxy.expand(len(canvas), -1, -1),
             features=features,
-            valid=ones > 0,
-            confidence=ones,
+            valid=torch.ones_like(ink, dtype=torch.bool),
+            confidence=ink,
         )
 
     def _encode(

@@ -1,31 +1,83 @@
 """Ways for a receiver to ask for more."""
 
+from typing import Any
+
 from isqa_bench import Component, hookimpl
+
+_POINTER = {"boxes": 5, "stop_above": None}  # the paper's five boxes
+_GRADIENTS = ("regions", "rescore")
+_CONTROL = ("control",)
+
+
+def _feedback(name: str, target: str, summary: str, **more: Any) -> Component:
+    return Component(
+        kind="feedback", name=name, target=f"{__name__}.{target}", summary=summary, **more
+    )
 
 
 @hookimpl
 def isqa_bench_components() -> list[Component]:
     return [
-        Component(
-            kind="feedback",
-            name="gradcam",
-            target=f"{__name__}.gradcam:GradCam",
-            summary="The paper's feedback (Eq. 7): Grad-CAM over the receiver's regions.",
-            params={"boxes": 5, "top_answers": 1},
-            requires=("regions", "rescore"),
+        _feedback(
+            "gradcam",
+            "gradcam:GradCam",
+            "The paper's feedback (Eq. 7): Grad-CAM over the receiver's regions.",
+            params={**_POINTER, "top_answers": 1},
+            requires=_GRADIENTS,
         ),
-        Component(
-            kind="feedback",
-            name="none",
-            target=f"{__name__}.controls:NoFeedback",
-            summary="One round, with the whole budget.",
+        _feedback(
+            "gradcam++",
+            "gradcam:GradCamPlusPlus",
+            "The Grad-CAM++ form in the code of the paper's authors.",
+            params=_POINTER,
+            requires=_GRADIENTS,
+        ),
+        _feedback(
+            "saliency",
+            "saliency:Saliency",
+            "The regions on which the answer's gradient is largest.",
+            params=_POINTER,
+            requires=_GRADIENTS,
+        ),
+        _feedback(
+            "attention",
+            "attention:Attention",
+            "The regions that the receiver attends to.",
+            params=_POINTER,
+            requires=("regions", "attention"),
+        ),
+        _feedback(
+            "occlusion",
+            "occlusion:Occlusion",
+            "The regions, or grid cells, without which the answer falls most.",
+            params={**_POINTER, "grid": 4},
+        ),
+        _feedback(
+            "none",
+            "controls:NoFeedback",
+            "One round, with the whole budget.",
             provides=("one-round",),
         ),
-        Component(
-            kind="feedback",
-            name="oracle",
-            target=f"{__name__}.controls:Oracle",
-            summary="A privileged control: the true boxes that the answer rests on.",
+        _feedback(
+            "random",
+            "controls:RandomBoxes",
+            "A control: random regions, or random grid cells.",
+            params={**_POINTER, "grid": 4},
+            provides=_CONTROL,
+        ),
+        _feedback(
+            "confidence",
+            "controls:Confidence",
+            "A control, blind to the question: the regions most likely to be objects.",
+            params=_POINTER,
+            provides=_CONTROL,
+            requires=("regions",),
+        ),
+        _feedback(
+            "oracle",
+            "controls:Oracle",
+            "A privileged control: the true boxes that the answer rests on.",
+            provides=_CONTROL,
             requires=("truth",),
         ),
     ]

@@ -1,12 +1,14 @@
-"""Grad-CAM over regions: Eq. 7a and 7b. The sender's `select_pixels` applies 7c and 7d."""
+"""Grad-CAM over regions, as the paper writes it and as its authors' code computes it.
 
-from dataclasses import replace
+The sender's `select_pixels` applies Eq. 7c and 7d.
+"""
 
 import torch
 from torch import Tensor
 
-from isqa_bench import FeedbackView, InputError, Request
-from isqa_bench.kit import top_boxes
+from isqa_bench import FeedbackView, Request
+
+from .pointer import Pointer, Scored, area, feature_gradient, regions_of, whole
 
 
 def region_weights(features: Tensor, gradient: Tensor, valid: Tensor) -> Tensor:
@@ -15,24 +17,44 @@ def region_weights(features: Tensor, gradient: Tensor, valid: Tensor) -> Tensor:
     return (beta * features).sum(-1).relu() * valid  # Eq. 7b
 
 
-class GradCam:
-    """Asks for the `boxes` regions of most weight. `top_answers` is the paper's l."""
+class GradCam(Pointer):
+    """`top_answers` is the paper's l."""
 
-    def __init__(self, boxes: int, top_answers: int) -> None:
-        for name, value in (("boxes", boxes), ("top_answers", top_answers)):
-            if not isinstance(value, int) or value < 1:
-                raise InputError(f"feedback.{name} must be a whole number from 1, not {value}.")
-        self.boxes, self.top_answers = boxes, top_answers
+    def __init__(self, boxes: int, top_answers: int, stop_above: float | None = None) -> None:
+        super().__init__(boxes, stop_above)
+        self.top_answers = whole("top_answers", top_answers)
+
+    def score(self, view: FeedbackView) -> Scored:
+        def top(log_probs: Tensor) -> Tensor:
+            # The log of Eq. 7a's sum: the same ratios between weights, and no underflow.
+            return log_probs.topk(min(self.top_answers, log_probs.shape[1])).values.logsumexp(1)
+
+        regions = regions_of(view)
+        gradient = feature_gradient(view, top)
+        return regions.xyxy, region_weights(regions.features, gradient, regions.valid)
+
+
+def plus_plus_scores(features: Tensor, gradient: Tensor) -> Tensor:
+    """score[B,R], without the factor e^p that an episode's regions have in common."""
+    features, gradient = features.double(), gradient.double()  # a gradient's cube underflows
+    below = 2 * gradient**2 + (features * gradient**3).sum(-1, keepdim=True)
+    alpha = gradient**2 / torch.where(below != 0, below, 1)
+    channels = (alpha * gradient.relu()).sum(1, keepdim=True)
+    return (channels * features).sum(-1).relu()
+
+
+class GradCamPlusPlus(Pointer):
+    """Chooses by score / area^(1/2), and paints score / area^(1/4)."""
+
+    def score(self, view: FeedbackView) -> Scored:
+        regions = regions_of(view)
+        gradient = feature_gradient(view, lambda log_probs: log_probs.amax(1).exp())
+        score = plus_plus_scores(regions.features, gradient) * regions.valid
+        score = score / score.amax(1, keepdim=True).clamp_min(1e-300)
+        return regions.xyxy, score.float() / area(regions.xyxy).clamp_min(1).sqrt()
 
     def request(self, view: FeedbackView) -> Request:
-        regions = view.reading.regions
-        if regions is None or view.rescore is None:
-            raise ValueError("the receiver gave no regions to rescore")
-        features = regions.features.detach().requires_grad_()
-        with torch.enable_grad():
-            log_probs = view.rescore(replace(regions, features=features))
-            top = log_probs.topk(min(self.top_answers, log_probs.shape[1])).values
-            # The log of Eq. 7a's sum: the same ratios between weights, and no underflow.
-            [gradient] = torch.autograd.grad(top.logsumexp(1).sum(), features)
-        weights = region_weights(features.detach(), gradient, regions.valid)
-        return top_boxes(regions.xyxy, weights, view.max_boxes.clamp_max(self.boxes))
+        chosen = super().request(view)
+        # The sender divides by the area: area^(-1/2) x area^(5/4) / area is area^(-1/4).
+        weight = chosen.weight * area(chosen.xyxy).clamp_min(1) ** 1.25
+        return Request(xyxy=chosen.xyxy, weight=weight, stop=chosen.stop)

@@ -24,6 +24,12 @@ def isqa_bench_components() -> list[Component]:
         ),
         Component(
             kind="metric",
+            name="bits",
+            target=f"{__name__}.bits:Bits",
+            summary="The compressed size of a game's messages, in bits.",
+        ),
+        Component(
+            kind="metric",
             name="clip-distance",
             target=f"{__name__}.judges:ClipDistance",
             summary="Eq. 3 through CLIP ViT-B/32: final sketch against reference.",

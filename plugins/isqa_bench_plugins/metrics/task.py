@@ -9,6 +9,8 @@ from isqa_bench.kit import vqa_accuracy
 
 
 class Accuracy:
+    bounds = (0, 100)
+
     def measure(self, episodes: Sequence[Episode]) -> list[dict[str, Any]]:
         return [
             {

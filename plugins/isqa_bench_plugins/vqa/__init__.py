@@ -19,7 +19,11 @@ def isqa_bench_components() -> list[Component]:
             target=f"{__name__}.suite:VqaV2",
             summary="VQA v2 in its official layout, at 224 px, without colour questions.",
             params={"skip_unreadable": False},
-            defaults={**_PLAYERS, "metrics": ("accuracy", "cost"), "judges": ("clip-distance",)},
+            defaults={
+                **_PLAYERS,
+                "metrics": ("accuracy", "cost", "bits"),
+                "judges": ("clip-distance",),
+            },
         ),
         Component(
             kind="dataset",

@@ -1,0 +1,81 @@
+"""What the feedback methods share: score some boxes, ask for the best, and perhaps stop."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from isqa_bench import FeedbackView, InputError, Regions, Request
+from isqa_bench.kit import top_boxes
+
+Scored = tuple[Tensor, Tensor]  # xyxy[B,R,4] and score[B,R]
+
+
+class Pointer(ABC):
+    """Asks for up to `boxes` boxes. A game ends once its answer is likelier than `stop_above`."""
+
+    def __init__(self, boxes: int, stop_above: float | None = None) -> None:
+        self.boxes = whole("boxes", boxes)
+        if stop_above is not None and not (type(stop_above) in (int, float) and 0 <= stop_above <= 1):
+            raise InputError(f"feedback.stop_above must be from 0 to 1, or null: not {stop_above}.")
+        self.stop_above = stop_above
+
+    @abstractmethod
+    def score(self, view: FeedbackView) -> Scored:
+        """Boxes, and their weights. One of weight 0 or less is never asked for."""
+
+    def request(self, view: FeedbackView) -> Request:
+        request = top_boxes(*self.score(view), view.max_boxes.clamp_max(self.boxes))
+        if self.stop_above is None:
+            return request
+        return replace(request, stop=_sureness(view) > self.stop_above)
+
+
+def whole(name: str, value: int) -> int:
+    if type(value) is not int or value < 1:
+        raise InputError(f"feedback.{name} must be a whole number from 1, not {value}.")
+    return value
+
+
+def regions_of(view: FeedbackView) -> Regions:
+    if view.reading.regions is None:
+        raise ValueError("the receiver's reading holds no regions")
+    return view.reading.regions
+
+
+def feature_gradient(view: FeedbackView, objective: Callable[[Tensor], Tensor]) -> Tensor:
+    """The gradient [B,R,D] on the regions' features of objective(log-probabilities[B,A]) [B]."""
+    regions = regions_of(view)
+    if view.rescore is None:
+        raise ValueError("the receiver has no method rescore")
+    features = regions.features.detach().requires_grad_()
+    with torch.enable_grad():
+        value = objective(view.rescore(replace(regions, features=features)))
+        [gradient] = torch.autograd.grad(value.sum(), features)
+    return gradient * regions.valid[..., None]
+
+
+def grid_boxes(canvas: Tensor, side: int) -> Tensor:
+    """The cells xyxy[B,side*side,4] of a grid over canvas[B,C,H,W], in reading order."""
+    height, width = canvas.shape[-2:]
+    side = min(side, height, width)
+    cell = torch.arange(side**2, device=canvas.device)
+    column, row = cell % side, cell // side
+    corners = torch.stack([column, row, column + 1, row + 1], -1)
+    xyxy = corners * corners.new_tensor([width, height, width, height]) // side
+    return xyxy.expand(len(canvas), -1, -1)
+
+
+def area(xyxy: Tensor) -> Tensor:
+    return (xyxy[..., 2:] - xyxy[..., :2]).clamp_min(0).prod(-1)
+
+
+def _sureness(view: FeedbackView) -> Tensor:
+    reading = view.reading
+    if view.rescore and reading.regions:
+        return view.rescore(reading.regions).amax(1).exp()
+    if reading.logits is not None:
+        return reading.logits.softmax(1).amax(1)
+    raise ValueError("stop_above needs a receiver with logits, or with rescore")
