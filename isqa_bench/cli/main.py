@@ -11,10 +11,19 @@ from isqa_bench_registry.discovery import discover, load_file
 from isqa_bench_registry.errors import InputError, IsqaError, describe, unknown
 
 from .. import __version__
-from . import ask, listing, run, train
+from . import ask, compare, leaderboard, listing, run, submit, train, view
 from .console import show_notices
 
-_COMMANDS = {"run": run, "ask": ask, "list": listing, "train": train}
+_COMMANDS = {
+    "run": run,
+    "ask": ask,
+    "list": listing,
+    "train": train,
+    "compare": compare,
+    "view": view,
+    "submit": submit,
+    "leaderboard": leaderboard,
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -67,6 +76,6 @@ def _dispatch(argv: list[str]) -> int:
         for plugin, cause in discover().items():
             if args.command != "list":
                 print(f"The plugin {plugin} did not load: {cause}")
-        for path in args.plugin:
+        for path in getattr(args, "plugin", ()):
             load_file(path)
     return int(_COMMANDS[args.command].execute(args))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from isqa_bench_registry.errors import IsqaError
 
+from ..games.isqa.samples import Source
 from ..runner.plan import affordable, make_plan
 from ..runner.spec import Spec
 from ..store.files import write_atomically
@@ -54,9 +55,10 @@ def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
     with redirect_stdout(sys.stderr):  # whatever plugins print stays out of the results
         plan = make_plan(spec)
 
-        from ..runner.data import Data
+        from ..runner.data import Data, open_suite
 
-        data = Data(spec, plan)
+        suite = open_suite(plan.suite, Source(data=spec.data, split=spec.split, seed=spec.seed))
+        data = Data(suite, plan.limit, str(spec.data or spec.suite))
         plan = affordable(plan, data.pixels)
         notices = [*data.notes, *(f"Skipped: {reason}" for reason in plan.skipped)]
         for notice in notices:

@@ -20,7 +20,7 @@ _GAP = 12
 _LINE = 20
 _WIDTH = 5 * _PANEL + 6 * _GAP
 _BOX_COLOUR = (213, 94, 0)
-_ADDED_COLOUR = (0, 90, 200)
+ADDED_COLOUR = (0, 90, 200)
 
 Panel = tuple[Image.Image, str, str]  # with two lines of caption
 
@@ -52,7 +52,7 @@ def _panels(episode: Episode) -> list[Panel]:
     opening, final = episode.canvas(1), episode.canvas()
     faded = 1 - (1 - opening) / 4
     added = np.where(final < opening, 0.4 + 0.6 * (1 - final), 0)[..., None]
-    coloured = faded[..., None] * (1 - added) + np.array(_ADDED_COLOUR) / 255 * added
+    coloured = faded[..., None] * (1 - added) + np.array(ADDED_COLOUR) / 255 * added
     between = ", ".join(turn.answer for turn in later[:-1])
     return [
         (_enlarge(episode.image()), "image", f"truth: {truth[0][0]}" if truth else ""),

@@ -5,7 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from .figures import decimals_for, with_interval
+
 Row = Mapping[str, Any]
+
+_LEGEND = (
+    "accuracy: %. cost: share of the pixels spent. bits: the messages, compressed.\n"
+    "distance: lower is nearer the reference. [low, high]: 95% interval, over images."
+)
 
 
 def results_table(rows: Sequence[Row]) -> str:
@@ -17,11 +24,7 @@ def results_table(rows: Sequence[Row]) -> str:
     empty = [name for name in table if (table[name] == "").all()]
     lines = table.drop(columns=[*shared, *empty]).to_string(index=False)
     remarks = [remark for row in rows for remark in _remarks(row)]
-    legend = (
-        "accuracy: %. cost: share of the pixels spent. distance: lower is nearer the reference."
-    )
-    legend += "\n[low, high]: 95% interval, by a bootstrap over images."
-    return "\n".join([heading, "", lines, "", legend, *dict.fromkeys(remarks)])
+    return "\n".join([heading, "", lines, "", _LEGEND, *dict.fromkeys(remarks)])
 
 
 def _decimals(rows: Sequence[Row]) -> dict[str, int]:
@@ -31,10 +34,7 @@ def _decimals(rows: Sequence[Row]) -> dict[str, int]:
         for name, score in row["metrics"].items():
             size = abs(score.get("high") or score["value"] or 0)
             largest[name] = max(largest.get(name, 0), size)
-    return {
-        name: 1 if size >= 10 else 2 if size >= 1 else 3 if size >= 0.11 else 4
-        for name, size in largest.items()
-    }
+    return {name: decimals_for(size) for name, size in largest.items()}
 
 
 def _cells(row: Row, decimals: Mapping[str, int]) -> dict[str, str]:
@@ -43,20 +43,11 @@ def _cells(row: Row, decimals: Mapping[str, int]) -> dict[str, str]:
     cells["feedback"] += "*" * row["oracle"]
     cells["settings"] = " ".join(f"{key}={value}" for key, value in row["params"].items())
     for name, score in row["metrics"].items():
-        cells[name] = _with_interval(score, decimals[name])
+        cells[name] = "null" if score["value"] is None else with_interval(score, decimals[name])
         for group, part in score.get("by", {}).items():
             column = group if name == "accuracy" else f"{name} {group}"
             cells[column] = f"{part['value']:.{decimals[name]}f}"
     return cells
-
-
-def _with_interval(score: Row, decimals: int) -> str:
-    if score["value"] is None:
-        return "null"
-    if score["low"] is None:
-        return f"{score['value']:.{decimals}f}"
-    value, low, high = (f"{score[key]:.{decimals}f}" for key in ("value", "low", "high"))
-    return value if low == high else f"{value} [{low}, {high}]"
 
 
 def _remarks(row: Row) -> list[str]:

@@ -26,7 +26,6 @@ log = logging.getLogger(__name__)
 
 _LIBRARIES = "isqa-bench torch numpy pillow mmengine mmdet open_clip_torch transformers".split()
 _EXAMPLES = 4
-_MARKS = ("control", "unlimited", "held-out")  # what a player may provide that boards show
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,9 @@ def run_benchmark(
 ) -> tuple[list[Result], list[IsqaError]]:
     """The results of the combinations that finished, and the errors of what did not."""
     device = choose_device(spec.device)
+    played = {"digest": data.suite.digest, "split": _split(spec, data), "seed": spec.seed}
     descriptions = {
-        combination: describe_run(combination, data.choice, data.description, spec.seed)
+        combination: describe_run(combination, plan.suite, played, spec.seed)
         for combination in plan.combinations
     }
     scorer = Scorer(plan, data, str(device))
@@ -59,7 +59,7 @@ def run_benchmark(
     if reused := sum(len(ids) - len(cell.missing) for cell in cells):
         log.info("Reusing %d stored episodes from %s.", reused, spec.out)
     unfinished = [cell for cell in cells if cell.missing]
-    players = load_players(unfinished, device)
+    players = load_players([cell.combination for cell in unfinished], device)
     invocation = _invocation(spec, len(ids), device)
     for key, cell in by_key.items():
         if cell.missing or not cell.run.manifest:
@@ -108,23 +108,23 @@ def _invocation(spec: Spec, limit: int, device: torch.device) -> dict[str, Any]:
     }
 
 
+def _split(spec: Spec, data: Data) -> str | None:
+    return getattr(data.suite, "split", spec.split)
+
+
 def _row(spec: Spec, cell: Cell, data: Data) -> dict[str, Any]:
     combination = cell.combination
     return {
         "run": str(cell.run.folder),
         "suite": spec.suite,
-        "split": data.description["split"],
+        "split": _split(spec, data),
         **{role: choice.name for role, choice in combination.players.items()},
         "budget": combination.rules.budget,
         "rounds": combination.rules.rounds,
         "n": len(data.samples),
         "params": combination.params,
-        "oracle": "truth" in combination.players["feedback"].component.requires,
-        "marks": {
-            role: marks
-            for role, choice in combination.players.items()
-            if (marks := [mark for mark in _MARKS if mark in choice.component.provides])
-        },
+        "oracle": combination.oracle,
+        "marks": combination.marks,
     }
 
 

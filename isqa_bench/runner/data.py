@@ -1,47 +1,39 @@
 """A suite, opened for one command."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.registries import DATASETS
 
 from .. import kit
 from ..games.isqa.episode import Episode
 from ..games.isqa.records import from_record
 from ..games.isqa.samples import Sample, Source, Suite
 from ..store.chunks import Record
-from .plan import Plan
-from .spec import Spec
+from .choices import Choice
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 
 class Data:
-    def __init__(self, spec: Spec, plan: Plan) -> None:
-        if spec.data is not None and not spec.data.exists():
-            raise InputError(f"{spec.data}: no such file or folder.")
-        source = Source(data=spec.data, split=spec.split, seed=spec.seed)
-        self.choice = plan.suite
-        self.suite: Suite = plan.suite.build(source=source)
-        self.samples = list(self.suite.samples(plan.limit))
+    def __init__(self, suite: Suite, limit: int | None, name: str) -> None:
+        self.suite = suite
+        self.samples = list(suite.samples(limit))
         if not self.samples:
-            raise InputError(f"{spec.data or spec.suite}: there is no question to play.")
+            raise InputError(f"{name}: there is no question to play.")
         if len({sample.id for sample in self.samples}) < len(self.samples):
-            raise InputError(f"the suite {spec.suite} gives two questions the same id.")
-        self.notes = list(getattr(self.suite, "notes", ()))
-        self.description = {
-            "digest": self.suite.digest,
-            "split": getattr(self.suite, "split", spec.split),
-            "seed": source.seed,
-        }
-        self.pixels = math.prod(self.suite.image(self.samples[0].image_id).size)
+            raise InputError(f"{name}: the suite gives two questions the same id.")
+        self.notes = list(getattr(suite, "notes", ()))
+        self.pixels = math.prod(suite.image(self.samples[0].image_id).size)
         self._reference = lru_cache(maxsize=256)(self._draw_reference)
 
     def images(self, image_ids: Sequence[str]) -> "Tensor":
@@ -51,11 +43,37 @@ class Data:
         return torch.from_numpy(pixels).permute(0, 3, 1, 2).contiguous() / 255
 
     def episode(self, record: Record) -> Episode:
-        return replace(from_record(record), _image=self.suite.image, _reference=self._reference)
+        return self.complete(from_record(record))
+
+    def complete(self, episode: Episode) -> Episode:
+        """The episode, able to load its image and its reference drawing."""
+        return replace(episode, _image=self.suite.image, _reference=self._reference)
 
     def _draw_reference(self, image_id: str) -> NDArray[np.float32]:
         draw = getattr(self.suite, "reference", kit.line_drawing)
         return (1 - draw(self.images([image_id])))[0, 0].numpy()
+
+
+def open_suite(choice: Choice, source: Source) -> Suite:
+    if source.data is not None and not source.data.exists():
+        raise InputError(f"{source.data}: no such file or folder.")
+    suite: Suite = choice.build(source=source)
+    return suite
+
+
+def reopen_suite(
+    recorded: Mapping[str, Any], params: Mapping[str, Any], path: Path | str | None
+) -> Suite:
+    """The suite that a run's or a board's `data` describes, unless its content has changed."""
+    choice = Choice(DATASETS.component(recorded["suite"]), params, params)
+    data = Path(path) if path else None
+    suite = open_suite(choice, Source(data=data, split=recorded["split"], seed=recorded["seed"]))
+    if suite.digest != recorded["digest"]:
+        raise InputError(
+            f"{path or choice.name} is not the data that was played: its digest is "
+            f"{suite.digest[:12]}, not {recorded['digest'][:12]}."
+        )
+    return suite
 
 
 def batches(samples: Sequence[Sample], size: int) -> Iterator[list[Sample]]:

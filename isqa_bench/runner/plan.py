@@ -11,15 +11,16 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import DATASETS, METRICS, REGISTRIES
 
 from ..games.isqa.rules import BOX_COST, SETTINGS, Rules
+from ..store.finished import ROLES
 from .choices import Choice, Settings
 from .spec import Spec
 
 log = logging.getLogger(__name__)
 
-ROLES = ("sender", "receiver", "feedback")
 _DEFAULT_ROUNDS = 2
 _ONE_ROUND = "one-round"  # provided by a feedback that stands for having none
 _UNLIMITED = "unlimited"  # provided by a sender that plays with every pixel allowed
+_MARKS = ("control", _UNLIMITED, "held-out")  # what a player may provide that boards show
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,19 @@ class Combination:
         }
         rules = {key: getattr(self.rules, key) for key in SETTINGS}
         return {**params, **{f"rules.{key}": value for key, value in rules.items() if value}}
+
+    @property
+    def oracle(self) -> bool:
+        return "truth" in self.players["feedback"].component.requires
+
+    @property
+    def marks(self) -> dict[str, list[str]]:
+        """For each role that has some."""
+        return {
+            role: marks
+            for role, choice in self.players.items()
+            if (marks := [mark for mark in _MARKS if mark in choice.component.provides])
+        }
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class Batch:
                 seen = view
                 move = partial(self._players[players[role]].read, view)
             else:
-                move = partial(self._request, players, view, seen, playing)
+                move = partial(self._request, combination, view, seen, playing)
             if game.round == 1 and role != "feedback":
                 move = partial(self._once, (*opening, players[role]), move)
             try:
@@ -86,11 +86,12 @@ class Batch:
 
     def _request(
         self,
-        players: Mapping[str, Choice],
+        combination: Combination,
         view: FeedbackView,
         seen: ReceiverView,
         samples: Sequence[Sample],
     ) -> Any:
+        players = combination.players
         receiver = self._players[players["receiver"]]
 
         def reread(canvas: Tensor) -> Reading:
@@ -100,7 +101,7 @@ class Batch:
         view = replace(view, reread=reread)
         if hasattr(receiver, "rescore"):
             view = replace(view, rescore=partial(receiver.rescore, seen, view.reading))
-        if "truth" in players["feedback"].component.requires:
+        if combination.oracle:
             view = replace(view, truth=_true_boxes(samples, view.canvas.device))
         return self._players[players["feedback"]].request(view)
 

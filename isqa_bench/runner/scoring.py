@@ -66,7 +66,7 @@ class Scorer:
         metric = self._metrics[choice]
         samples = self._data.samples[: getattr(metric, "subsample", None)]
         name = _file_name(choice)
-        stored = run.read_rows(name)
+        _, stored = run.read_scores(name)
         known, digests = len(stored), {}
         for records in run.records([sample.id for sample in samples]):
             digests.update({record.id: record.digest() for record in records})
@@ -81,7 +81,7 @@ class Scorer:
             for record, row in zip(missing, rows, strict=True):
                 stored[digests[record.id]] = _plain(row, record.id)
         if len(stored) > known:
-            run.write_rows(name, identity(choice), stored)
+            run.write_scores(name, identity(choice), stored)
         return pd.DataFrame(
             [{**stored[digests[sample.id]], "cluster": sample.image_id} for sample in samples]
         )

@@ -41,10 +41,10 @@ class Cell:
             self.run.add(records)
 
 
-def load_players(cells: Sequence[Cell], device: torch.device) -> dict[Choice, Any]:
+def load_players(combinations: Sequence[Combination], device: torch.device) -> dict[Choice, Any]:
     players = {}
     for role, method in _METHODS.items():
-        for choice in dict.fromkeys(cell.combination.players[role] for cell in cells):
+        for choice in dict.fromkeys(each.players[role] for each in combinations):
             player = players[choice] = choice.build()
             if not hasattr(player, method):
                 raise InputError(f"{role} {choice.name} has no method {method}(view).")

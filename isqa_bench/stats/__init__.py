@@ -1,1 +1,1 @@
-"""Intervals for scores."""
+"""Intervals for scores, and tests of their differences."""

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 _RESAMPLES = 2000
@@ -24,9 +25,12 @@ class Clusters:
         self.count = len(names)
         self._sizes = np.bincount(self._codes)
 
+    def sums(self, values: ArrayLike) -> NDArray[Any]:
+        return np.bincount(self._codes, np.asarray(values, float))
+
     def mean_and_error(self, values: ArrayLike) -> tuple[float, float]:
         """The mean over questions, and its standard error by a jackknife over images."""
-        sums = np.bincount(self._codes, np.asarray(values, float))
+        sums = self.sums(values)
         total, size = sums.sum(), len(self._codes)
         if self.count < 2:
             return float(total / size), math.nan
@@ -34,7 +38,8 @@ class Clusters:
         spread = np.ptp(without) and without.var()  # exactly 0 for equal values
         return float(total / size), math.sqrt((self.count - 1) * spread)
 
-    def quantile(self) -> float:
+    @cached_property
+    def _quantile(self) -> float:
         return float(stats.t.ppf((1 + CONFIDENCE) / 2, self.count - 1))
 
     def estimate(self, values: ArrayLike, bounds: Bounds | None = None) -> dict[str, Any]:
@@ -44,7 +49,7 @@ class Clusters:
         if self.count > 1 and bounds:
             low, high = self._bounded(mean, error, bounds)
         elif self.count > 1:
-            low, high = mean - self.quantile() * error, mean + self.quantile() * error
+            low, high = mean - self._quantile * error, mean + self._quantile * error
         return {"value": mean, "low": low, "high": high, "n": len(self._codes)}
 
     def _bounded(self, mean: float, error: float, bounds: Bounds) -> Bounds:
@@ -56,7 +61,7 @@ class Clusters:
         share = min(max((mean - least) / span, 0), 1)
         variance = share * (1 - share)
         size = variance / (error / span) ** 2 if error and variance else self.count
-        slack = self.quantile() ** 2 / size
+        slack = self._quantile**2 / size
         centre = (share + slack / 2) / (1 + slack)
         reach = math.sqrt(slack * variance + slack**2 / 4) / (1 + slack)
         low, high = least + span * max(centre - reach, 0), least + span * min(centre + reach, 1)

@@ -68,16 +68,19 @@ class Run:
             if found:
                 yield found
 
-    def read_rows(self, name: str) -> dict[str, Any]:
-        """A metric's rows, by the digest of the record that each measures."""
+    def read_scores(self, name: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """A metric's identity, and its rows by the digest of the record that each measures."""
         path = self.folder / "scores" / f"{name}.json"
         try:
-            return dict(json.loads(path.read_bytes())["rows"]) if path.exists() else {}
+            stored = json.loads(path.read_bytes())
+            return dict(stored["metric"]), dict(stored["rows"])
+        except FileNotFoundError:
+            return {}, {}
         except (ValueError, KeyError, TypeError):
-            log.warning("%s is damaged. Its scores will be measured again.", path)
-            return {}
+            log.warning("%s is damaged. `run` measures its scores again.", path)
+            return {}, {}
 
-    def write_rows(self, name: str, metric: Mapping[str, Any], rows: Mapping[str, Any]) -> None:
+    def write_scores(self, name: str, metric: Mapping[str, Any], rows: Mapping[str, Any]) -> None:
         write_json(self.folder / "scores" / f"{name}.json", {"metric": metric, "rows": rows}, None)
 
     def write_result(self, result: Mapping[str, Any]) -> None:

@@ -8,7 +8,11 @@ from isqa_bench_registry.errors import InputError
 
 VERSION = 1
 BOX_COST = 5  # two corners and a weight
-SETTINGS = ("first_share", "binary", "shift")  # what `--set rules.KEY` reaches; each is off if false
+SETTINGS = (
+    "first_share",
+    "binary",
+    "shift",
+)  # what `--set rules.KEY` reaches; each is off if false
 
 
 @dataclass(frozen=True, kw_only=True)

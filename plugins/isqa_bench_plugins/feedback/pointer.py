@@ -13,14 +13,23 @@ from isqa_bench.kit import top_boxes
 Scored = tuple[Tensor, Tensor]  # xyxy[B,R,4] and score[B,R]
 
 
+class Stopping:
+    """Ends a game, and keeps its ink, once the answer is likelier than `above`. None never does."""
+
+    def __init__(self, above: float | None) -> None:
+        if above is not None and not (type(above) in (int, float) and 0 <= above <= 1):
+            raise InputError(f"feedback.stop_above must be from 0 to 1, or null: not {above}.")
+        self.above = above
+
+    def __call__(self, view: FeedbackView) -> Tensor | None:
+        return None if self.above is None else sureness(view) > self.above
+
+
 class Pointer(ABC):
-    """Asks for up to `boxes` boxes. A game ends once its answer is likelier than `stop_above`."""
+    """Asks for the `boxes` boxes that score highest."""
 
     def __init__(self, boxes: int, stop_above: float | None = None) -> None:
-        self.boxes = whole("boxes", boxes)
-        if stop_above is not None and not (type(stop_above) in (int, float) and 0 <= stop_above <= 1):
-            raise InputError(f"feedback.stop_above must be from 0 to 1, or null: not {stop_above}.")
-        self.stop_above = stop_above
+        self.boxes, self.stopping = whole("boxes", boxes), Stopping(stop_above)
 
     @abstractmethod
     def score(self, view: FeedbackView) -> Scored:
@@ -28,9 +37,7 @@ class Pointer(ABC):
 
     def request(self, view: FeedbackView) -> Request:
         request = top_boxes(*self.score(view), view.max_boxes.clamp_max(self.boxes))
-        if self.stop_above is None:
-            return request
-        return replace(request, stop=_sureness(view) > self.stop_above)
+        return replace(request, stop=self.stopping(view))
 
 
 def whole(name: str, value: int) -> int:
@@ -72,7 +79,8 @@ def area(xyxy: Tensor) -> Tensor:
     return (xyxy[..., 2:] - xyxy[..., :2]).clamp_min(0).prod(-1)
 
 
-def _sureness(view: FeedbackView) -> Tensor:
+def sureness(view: FeedbackView) -> Tensor:
+    """The probability [B] that the receiver gives its own answer."""
     reading = view.reading
     if view.rescore and reading.regions:
         return view.rescore(reading.regions).amax(1).exp()

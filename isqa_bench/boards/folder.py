@@ -1,0 +1,142 @@
+"""A board on disk: reading its files, and refusing by name those that do not belong."""
+
+import json
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from isqa_bench_registry.errors import InputError, describe
+
+from ..store.files import write_atomically
+from ..store.finished import data_mismatch
+from .schema import FORMAT, Board, Entry, Model, Questions, Replay, Replays, digest_of
+
+M = TypeVar("M", bound=Model)
+
+_ENTRY_BYTES, _BYTES_PER_QUESTION = 64_000, 250
+_OTHER_BYTES = 64_000_000
+
+
+class BoardFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.board = _read(path / "board.json", Board)
+        self.questions = _read(path / "questions.json", Questions)
+        if digest_of(self.questions.model_dump()) != self.board.data.questions:
+            raise InputError(f"{path / 'questions.json'} has changed since its board was started.")
+        self.budgets = sorted(set(self.board.budgets))
+        self.judged = min(self.board.judged, len(self.questions.ids))
+        self._entry_bytes = _ENTRY_BYTES + _BYTES_PER_QUESTION * len(self.questions.ids)
+
+    def entries(self) -> dict[str, Entry]:
+        """By file name. Every bad one is named, together."""
+        entries: dict[str, Entry] = {}
+        cells: dict[tuple[str, float], Path] = {}
+        faults = []
+        for path in sorted(self.path.glob("entries/[!.]*"), key=lambda each: each.name):
+            try:
+                entry = _read(path, Entry, self._entry_bytes)
+                self.admit(entry, path)
+                twin = cells.setdefault((entry.method(), entry.rules.budget), path)
+                if twin != path:
+                    raise InputError(f"{path} repeats the players and rules of {twin.name}.")
+                entries[path.name] = entry
+            except InputError as error:
+                faults.append(str(error))
+        if faults:
+            raise InputError("\n".join(faults))
+        return entries
+
+    def admit(self, entry: Entry, origin: Path) -> None:
+        if cause := self._misfit(entry):
+            raise InputError(f"{origin} does not fit {self.path}: {cause}.")
+
+    def _misfit(self, entry: Entry) -> str | None:
+        board, count = self.board, len(self.questions.ids)
+        if cause := data_mismatch(entry.data.model_dump(), board.data.model_dump()):
+            return cause
+        if entry.rules.version != board.rules_version:
+            return f"its rules are version {entry.rules.version}, not {board.rules_version}"
+        if entry.rules.budget not in self.budgets and not entry.marked("unlimited"):
+            budgets = ", ".join(map(str, self.budgets))
+            return f"its budget is {entry.rules.budget}, and the board's are {budgets}"
+        for what, found in {"answers": len(entry.answers), "scores": len(entry.accuracy)}.items():
+            if found != count:
+                return f"it is partial or padded, with {found} {what} for {count} questions"
+        for name, judged in entry.judges.items():
+            if len(judged.distances) != self.judged:
+                return f"it has {len(judged.distances)} values of {name}, not {self.judged}"
+        if len(_text(entry)) > self._entry_bytes:
+            return f"it is oversized: over {self._entry_bytes:,} bytes"
+        return None
+
+    def replays(self, entries: dict[str, Entry]) -> dict[str, Replay]:
+        """Those that still speak of the entry as it is."""
+        path = self.path / "replays.json"
+        replays = _read(path, Replays).entries if path.exists() else {}
+        for name, replay in replays.items():
+            if any(len(each.distances) != self.judged for each in replay.judges.values()):
+                raise InputError(f"{path}: {name} does not have {self.judged} values of a judge.")
+        return {
+            name: replay
+            for name, replay in replays.items()
+            if name in entries and replay.digest == entries[name].digest()
+        }
+
+    def write_replays(self, replays: dict[str, Replay]) -> None:
+        content = Replays(format=1, entries=dict(sorted(replays.items())))
+        text = json.dumps(content.model_dump(exclude_defaults=True), indent=0)
+        write_atomically(self.path / "replays.json", f"{text}\n".encode())
+
+
+def find_boards(path: Path) -> list[BoardFolder]:
+    """The board at a path, or those directly inside it."""
+    files = [*path.glob("board.json")] or sorted(path.glob("*/board.json"))
+    return [BoardFolder(file.parent) for file in files]
+
+
+def write_model(path: Path, model: Model) -> None:
+    write_atomically(path, _text(model))
+
+
+def _text(model: Model) -> bytes:
+    """A line for each field."""
+    lines = (f" {json.dumps(key)}: {_compact(value)}" for key, value in model.model_dump().items())
+    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def _compact(value: Any) -> str:
+    if isinstance(value, list):
+        value = [
+            int(each) if isinstance(each, float) and each.is_integer() else each for each in value
+        ]
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def _read(path: Path, model: type[M], most: int = _OTHER_BYTES) -> M:
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file.")
+    if (size := path.stat().st_size) > most:
+        raise InputError(f"{path} is oversized: {size:,} bytes, and the limit is {most:,}.")
+    try:
+        fields = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{path} is malformed: it is not JSON ({describe(error)}).") from error
+    version = fields.get("format") if isinstance(fields, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(f"{path} has format {version}, which needs a newer isqa-bench.")
+    return validate(model, fields, path)
+
+
+def validate(model: type[M], fields: Any, origin: Path) -> M:
+    try:
+        found = model.model_validate(fields)
+        found.model_dump_json()  # fails on text that no file can hold
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))[:80] or "the file"
+        raise InputError(f"{origin} is malformed: {place!a}: {first['msg']}.") from error
+    except ValueError as error:
+        raise InputError(f"{origin} is malformed: it holds text that is not Unicode.") from error
+    return found

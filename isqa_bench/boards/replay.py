@@ -1,0 +1,162 @@
+"""Playing entries again with installed players, to see that their recorded answers are real."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from isqa_bench_registry.errors import InputError, Unavailable
+from isqa_bench_registry.registries import METRICS, REGISTRIES, resolve_params
+
+from ..games.isqa import rules
+from ..games.isqa.episode import Episode, Turn
+from ..games.isqa.samples import Sample
+from ..runner.choices import Choice
+from ..runner.data import Data, batches, reopen_suite
+from ..runner.devices import choose_device
+from ..runner.keys import identity
+from ..runner.plan import Combination
+from ..runner.play import Batch
+from ..runner.sweep import Progress, load_players
+from .folder import BoardFolder
+from .schema import Entry, Judged, Player, digest_of
+from .submission import judge_model, rounded
+
+log = logging.getLogger(__name__)
+
+_BATCH = 32
+# Another machine or batch moves a network's last digits, which now and then changes an answer.
+_TOLERANCE, _TOLERANCE_OF_ONE = 0.01, 0.1
+
+
+class Replayer:
+    """`playable` holds the entries whose players are installed, and `absent` why others do not."""
+
+    def __init__(
+        self, folder: BoardFolder, entries: dict[str, Entry], files: Path | None, device: str | None
+    ) -> None:
+        self._folder, self._entries, board = folder, entries, folder.board
+        suite = reopen_suite(board.data.model_dump(), board.suite_params, files)
+        self._data = Data(suite, len(folder.questions.ids), str(folder.path))
+        if [sample.id for sample in self._data.samples] != folder.questions.ids:
+            raise InputError(f"{folder.path}: the suite no longer gives this board's questions.")
+        self._choices: dict[str, Choice] = {}
+        self.playable: dict[str, Combination] = {}
+        self.absent: dict[str, str] = {}
+        for name, entry in entries.items():
+            try:
+                self.playable[name] = self._combination(entry)
+            except InputError as error:
+                self.absent[name] = str(error)
+        self._device = choose_device(device)
+        self._players = load_players(list(self.playable.values()), self._device)
+
+    def _combination(self, entry: Entry) -> Combination:
+        if entry.rules.version != rules.VERSION:
+            raise InputError(f"its rules are version {entry.rules.version}.")
+        players = {role: self._choice(role, player) for role, player in entry.players.items()}
+        return Combination(players, rules.Rules(**entry.rules.model_dump(exclude={"version"})))
+
+    def _choice(self, role: str, player: Player) -> Choice:
+        if player.name not in REGISTRIES[role]:
+            raise InputError(f"the {role} {player.name} is not installed.")
+        component = REGISTRIES[role].component(player.name)
+        build = component.version, component.weights and component.weights.sha256
+        if build != (player.version, player.weights):
+            raise InputError(f"the installed {player.name} has another version or other weights.")
+        if not all(isinstance(each, int | float | None) for each in player.settings.values()):
+            raise InputError("a setting is not a number, and an entry may not choose what loads.")
+        choice = Choice(component, player.settings, resolve_params(component, player.settings))
+        return self._choices.setdefault(digest_of([role, player.model_dump()]), choice)
+
+    def faults(self, count: int, show: Progress) -> dict[str, str]:
+        """Why each playable entry that fails does, on a slice of `count` questions.
+
+        The entries' own digests choose the slice, so none can be written to fit it.
+        """
+        seed = digest_of([entry.digest() for entry in self._entries.values()])
+        samples = self._data.samples
+        chosen = sorted(samples, key=lambda each: digest_of([seed, each.image_id]))[:count]
+        places = {sample.id: place for place, sample in enumerate(samples)}
+        differing = dict.fromkeys(self.playable, 0)
+        for name, episodes in self._play(list(self.playable), chosen, "Replaying", show):
+            recorded = self._entries[name].answers
+            differing[name] += sum(e.answer != recorded[places[e.sample.id]] for e in episodes)
+        allowed = max(1, int(_TOLERANCE_OF_ONE * len(chosen))) if len(chosen) > 4 else 0
+        within = [wrong for wrong in differing.values() if wrong <= allowed]
+        if sum(within) > max(1, _TOLERANCE * len(chosen) * len(within)):
+            allowed = 0
+        log.info(
+            "Replayed %d questions of %d entries: %d answers differ.",
+            *(len(chosen), len(differing), sum(differing.values())),
+        )
+        faults = self._misstatements()
+        for name, wrong in differing.items():
+            if wrong > allowed:
+                faults[name] = f"{wrong} of {len(chosen)} replayed answers are not those recorded"
+        return faults
+
+    def _misstatements(self) -> dict[str, str]:
+        """Entries whose scores do not follow from their answers, or that hide what they are."""
+        metric, samples = _metric("accuracy").build(), self._data.samples
+        nothing = np.zeros(0, np.uint8)
+
+        @cache
+        def score(place: int, answer: str) -> float:
+            turn = Turn(pixels=nothing.astype(np.int32), ink=nothing, answer=answer, raw_answer="")
+            [row] = metric.measure([Episode(sample=samples[place], size=(1, 1), turns=(turn,))])
+            return rounded(row["value"])
+
+        faults = {}
+        for name, combination in self.playable.items():
+            entry = self._entries[name]
+            marks = {role: player.marks for role, player in entry.players.items() if player.marks}
+            if (marks, entry.oracle) != (combination.marks, combination.oracle):
+                faults[name] = "it marks its players otherwise than their declarations do"
+            elif [score(*each) for each in enumerate(entry.answers)] != entry.accuracy:
+                faults[name] = "its scores do not follow from its answers"
+        return faults
+
+    def judge(self, judge: str, names: Sequence[str], show: Progress) -> dict[str, Judged]:
+        """A judge's distances for these entries, or none where its weights cannot be had."""
+        choice = _metric(judge)
+        metric, samples = choice.build(), self._data.samples[: self._folder.judged]
+        if hasattr(metric, "to"):
+            metric.to(str(self._device))
+        values: dict[str, dict[str, float]] = {name: {} for name in names}
+        try:
+            for name, episodes in self._play(names, samples, f"Measuring {judge}", show):
+                rows = metric.measure([self._data.complete(episode) for episode in episodes])
+                for episode, row in zip(episodes, rows, strict=True):
+                    value = row["value"] if isinstance(row, dict) else row
+                    values[name][episode.sample.id] = rounded(value)
+        except Unavailable as error:
+            log.warning("The column %s stays empty: %s", judge, error)
+            return {}
+        model = judge_model(identity(choice))
+        return {
+            name: Judged(model=model, distances=[own[sample.id] for sample in samples])
+            for name, own in values.items()
+        }
+
+    def _play(
+        self, names: Sequence[str], samples: Sequence[Sample], label: str, show: Progress
+    ) -> Iterator[tuple[str, list[Episode]]]:
+        done = 0
+        for part in batches(samples, _BATCH):
+            image_ids = list(dict.fromkeys(sample.image_id for sample in part))
+            images = self._data.images(image_ids).to(self._device)
+            by_seed: dict[int, Batch] = {}
+            for name in names:
+                seed = self._entries[name].play_seed
+                batch = by_seed.setdefault(seed, Batch(image_ids, images, self._players, seed))
+                yield name, batch.play(self.playable[name], part)
+                done += len(part)
+                show(label, done, len(names) * len(samples))
+
+
+def _metric(name: str) -> Choice:
+    component = METRICS.component(name)
+    return Choice(component, {}, component.params)

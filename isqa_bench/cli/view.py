@@ -1,0 +1,60 @@
+"""Write one self-contained page that steps through the games of runs, side by side."""
+
+import argparse
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from isqa_bench_registry.errors import InputError, IsqaError
+
+from ..store.files import write_atomically
+from . import options
+
+if TYPE_CHECKING:
+    from ..games.isqa.samples import Suite
+    from ..store.finished import FinishedRun
+
+log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("runs", type=options.path, nargs="+", metavar="RUN", help="the folder of a run")
+    add("--out", type=options.path, metavar="FILE", help="default: view.html in the first run")
+    add("--limit", type=options.positive, default=1000, metavar="N", help="games (default: 1000)")
+    add("--data", type=options.path, metavar="PATH", help="the suite's files, if they have moved")
+    options.add_plugin(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    from ..reports.viewer import viewer_page
+    from ..store.finished import FinishedRun, shared_ids
+
+    out = args.out or args.runs[0]
+    if out.is_dir():
+        out /= "view.html"
+    elif args.out and out.suffix not in (".html", ".htm"):
+        raise InputError(f"--out {out}: give a folder that exists, or a name that ends in .html.")
+    runs = [FinishedRun(folder) for folder in args.runs]
+    ids = shared_ids(runs)
+    if len(ids) > args.limit:
+        log.info("Showing the first %d of %d games: --limit shows more.", args.limit, len(ids))
+    suite = _suite(runs[0], args.data)
+    page = viewer_page(runs, ids[: args.limit], suite.image if suite else None)
+    write_atomically(out, page.encode())
+    print(f"Open {out} in a browser.")
+    return 0
+
+
+def _suite(run: "FinishedRun", given: Path | None) -> "Suite | None":
+    """Runs hold no images. Where the suite cannot be had, the page does without them."""
+    from ..runner.data import reopen_suite
+
+    recorded = run.manifest["invocations"][-1].get("data")
+    try:
+        return reopen_suite(run.data, run.manifest["suite"]["params"], given or recorded)
+    except IsqaError as error:
+        if given:
+            raise
+        log.warning("The page has no images: %s", error)
+        return None

@@ -1,0 +1,120 @@
+"""Runs against a baseline run, on the episodes that they share."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from statistics import fmean
+from typing import Any
+
+import pandas as pd
+
+from ..stats.intervals import Clusters
+from ..stats.paired import Difference, holm, paired
+from ..store.finished import ROLES, FinishedRun, shared_ids
+from .figures import change, decimals_for, number, p_value
+
+_VERDICTS = {1: "higher", -1: "lower", 0: "no clear difference"}
+
+
+def compare(runs: Sequence[FinishedRun]) -> dict[str, Any]:
+    """Each later run minus the first, for each metric, corrected over all of them together."""
+    baseline, *others = runs
+    ids = shared_ids(runs)
+    notices = rule_notices(runs)
+    if any(len(run.ids) > len(ids) for run in runs):
+        sizes = " and ".join(str(len(run.ids)) for run in runs)
+        notices.append(f"The runs have {sizes} questions: the {len(ids)} they share are compared.")
+    found = [each for run in others for each in _differences(baseline, run, ids, notices)]
+    corrected = holm([difference for _, difference in found])
+    return {
+        "baseline": str(baseline.folder),
+        "runs": {str(run.folder): describe_players(run) for run in runs},
+        "n": len(ids),
+        "differences": [
+            {**fields, **asdict(each), "verdict": _VERDICTS[each.sign]}
+            for (fields, _), each in zip(found, corrected, strict=True)
+        ],
+        "notices": list(dict.fromkeys(notices)),
+    }
+
+
+def describe_players(run: FinishedRun) -> str:
+    result = run.result
+    parts = [f"{key} {result[key]}" for key in (*ROLES, "budget", "rounds")]
+    return ", ".join([*parts, *(f"{key}={value}" for key, value in result["params"].items())])
+
+
+def rule_notices(runs: Sequence[FinishedRun]) -> list[str]:
+    """What a reader must know before setting these runs side by side."""
+    first, *others = (run.manifest["rules"] for run in runs)
+    notices = []
+    for rules in others:
+        for key in {**first, **rules}:
+            theirs, ours = first.get(key), rules.get(key)
+            if (theirs or None) != (ours or None):
+                label = "" if key == "rounds" else " This is not a comparison on equal terms."
+                notices.append(f"The rules differ: {key} is {theirs} against {ours}.{label}")
+    oracles = [run.result["feedback"] for run in runs if run.result["oracle"]]
+    notices += [f"The feedback {name} sees the true boxes." for name in oracles]
+    return list(dict.fromkeys(notices))
+
+
+def _differences(
+    baseline: FinishedRun, run: FinishedRun, ids: Sequence[str], notices: list[str]
+) -> Iterator[tuple[dict[str, Any], Difference]]:
+    for metric in dict.fromkeys([*baseline.metrics, *run.metrics]):
+        if metric not in baseline.metrics or metric not in run.metrics:
+            notices.append(f"{metric} is left out: not every run has it.")
+            continue
+        (identity, theirs), (other, ours) = baseline.scores(metric), run.scores(metric)
+        if measured_by(identity) != measured_by(other):
+            notices.append(f"{metric} is left out: the runs measured it with other settings.")
+        elif not (_is_mean(baseline, metric, theirs) and _is_mean(run, metric, ours)):
+            notices.append(f"{metric} is left out: it is not a mean over episodes.")
+        else:
+            both = [id for id in ids if id in theirs and id in ours]
+            images = Clusters([run.records[id].fields["sample"]["image_id"] for id in both])
+            before, after = ([rows[id]["value"] for id in both] for rows in (theirs, ours))
+            fields = {"run": str(run.folder), "metric": metric}
+            means = {"baseline_value": fmean(before), "run_value": fmean(after)}
+            yield {**fields, **means}, paired(images, after, before)
+
+
+def measured_by(identity: dict[str, Any]) -> dict[str, Any]:
+    """What decides a metric's value for an episode."""
+    params = {key: value for key, value in identity["params"].items() if key != "subsample"}
+    return {"version": identity["version"], "SHA-256": identity["weights"], **params}
+
+
+def _is_mean(run: FinishedRun, metric: str, rows: dict[str, dict[str, Any]]) -> bool:
+    values = [row.get("value", math.nan) for row in rows.values()]
+    return math.isclose(fmean(values), run.result["metrics"][metric]["value"], abs_tol=1e-12)
+
+
+def comparison_text(comparison: dict[str, Any]) -> str:
+    letters = {run: chr(ord("A") + place) for place, run in enumerate(comparison["runs"])}
+    heading = [
+        f"{letters[run]}: {players}\n   {run}" for run, players in comparison["runs"].items()
+    ]
+    rows = []
+    for each in comparison["differences"]:
+        decimals = decimals_for(max(abs(each["baseline_value"]), abs(each["run_value"])))
+        difference = Difference(*(each[key] for key in ("value", "low", "high", "p", "n")))
+        rows.append(
+            {
+                "metric": each["metric"],
+                "n": each["n"],
+                "run": letters[each["run"]],
+                "its value": number(each["run_value"], decimals),
+                "A": number(each["baseline_value"], decimals),
+                "difference": change(difference, decimals),
+                "p": p_value(each["p"]),
+                "against A": each["verdict"],
+            }
+        )
+    table = pd.DataFrame(rows).to_string(index=False) if rows else "No metric can be compared."
+    legend = (
+        "[low, high]: 95% interval of the paired difference, with the image as the unit.\n"
+        f"p: corrected for these {len(rows)} comparisons by Holm's method."
+    )
+    return "\n".join([*heading, "", table, "", legend, *comparison["notices"]])

@@ -1,0 +1,102 @@
+"""A document of plain text, tables and figures, written as Markdown, HTML or LaTeX."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from .escaping import latex_text, markdown_text
+from .pages import page
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    kind = "heading"
+
+
+@dataclass(frozen=True)
+class Commands:
+    lines: Sequence[str]
+    kind = "commands"
+
+
+@dataclass(frozen=True)
+class Figure:
+    file: str
+    caption: str
+    svg: str
+    kind = "figure"
+
+
+@dataclass(frozen=True)
+class Downloads:
+    names: Sequence[str]
+    kind = "downloads"
+
+
+@dataclass(frozen=True)
+class Table:
+    """The columns named in `words` are set flush left, and the others as numbers."""
+
+    caption: str
+    rows: Sequence[Mapping[str, str]]
+    words: Collection[str]
+    kind = "table"
+
+    @property
+    def columns(self) -> list[str]:
+        """Those with something in them."""
+        names = dict.fromkeys(name for row in self.rows for name in row)
+        return [name for name in names if any(row.get(name) for row in self.rows)]
+
+    def lines(self) -> list[list[str]]:
+        columns = self.columns
+        return [columns, *([row.get(name, "") for name in columns] for row in self.rows)]
+
+
+Block = str | Heading | Commands | Figure | Downloads | Table
+
+
+def to_html(title: str, blocks: Sequence[Block]) -> str:
+    return page("document.html", title=title, blocks=blocks)
+
+
+def to_markdown(title: str, blocks: Sequence[Block]) -> str:
+    return "\n\n".join([f"# {markdown_text(title)}", *map(_markdown, blocks)]) + "\n"
+
+
+def _markdown(block: Block) -> str:
+    match block:
+        case Heading(text):
+            return f"## {markdown_text(text)}"
+        case Commands(lines):
+            return "\n".join(f"    {' '.join(line.split())}" for line in lines)
+        case Figure(file, caption):
+            return f"![{markdown_text(caption)}]({file})"
+        case Downloads(names):
+            return f"Files: {', '.join(f'[{name}]({name})' for name in names)}."
+        case Table():
+            head, *body = ([markdown_text(cell, True) for cell in row] for row in block.lines())
+            rule = ["---" if name in block.words else "--:" for name in block.columns]
+            rows = (f"| {' | '.join(cells)} |" for cells in (head, rule, *body))
+            return "\n".join([f"**{markdown_text(block.caption)}**", "", *rows])
+    return markdown_text(block)
+
+
+def to_latex(blocks: Sequence[Block]) -> str:
+    """The tables alone, to be input or copied."""
+    parts = [r"% Needs \usepackage{booktabs,longtable} and \usepackage[T1]{fontenc}."]
+    for table in (block for block in blocks if isinstance(block, Table)):
+        # The braces keep a first cell's [ or * from being read as part of the line break before.
+        head, *body = (rf"{{}}{' & '.join(map(latex_text, row))} \\" for row in table.lines())
+        aligned = "".join("l" if name in table.words else "r" for name in table.columns)
+        lines = [
+            rf"\begin{{longtable}}{{{aligned}}}",
+            rf"\caption{{{latex_text(table.caption)}}} \\",
+            *(r"\toprule", head, r"\midrule", r"\endfirsthead"),
+            *(r"\toprule", head, r"\midrule", r"\endhead"),
+            *body,
+            r"\bottomrule",
+            r"\end{longtable}",
+        ]
+        parts.append("\n".join(lines))
+    return "\n\n".join(parts) + "\n"

@@ -1,0 +1,73 @@
+"""The page that steps through games. It holds all that it shows, and loads nothing."""
+
+import base64
+import io
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ..games.isqa.episode import Episode, Turn
+from ..games.isqa.records import from_record
+from ..games.isqa.rules import BOX_COST
+from ..kit.accuracy import vqa_accuracy
+from ..store.finished import FinishedRun
+from .comparison import describe_players, rule_notices
+from .pages import page
+from .picture import ADDED_COLOUR
+
+_RIGHT = 0.5  # of the VQA accuracy: the one answer, or that of at least two people in ten
+
+
+def viewer_page(
+    runs: Sequence[FinishedRun], ids: Sequence[str], image: Callable[[str], Image.Image] | None
+) -> str:
+    games = [_game([from_record(run.records[id]) for run in runs]) for id in ids]
+    names = dict.fromkeys(game["image"] for game in games) if image else {}
+    return page(
+        "viewer.html",
+        suite=runs[0].data,
+        notices=rule_notices(runs),
+        content={
+            "runs": [describe_players(run) for run in runs],
+            "images": [[name, _url(image(name), "WEBP", quality=85)] for name in names if image],
+            "games": games,
+        },
+    )
+
+
+def _game(episodes: Sequence[Episode]) -> dict[str, Any]:
+    sample = episodes[0].sample
+    return {
+        "id": sample.id,
+        "image": sample.image_id,
+        "size": episodes[0].size,
+        "question": sample.question,
+        "truth": Counter(sample.answers).most_common(),
+        "plays": [[_turn(turn, episode) for turn in episode.turns] for episode in episodes],
+    }
+
+
+def _turn(turn: Turn, episode: Episode) -> dict[str, Any]:
+    pixels, ink = turn.delivered
+    levels = np.zeros(episode.size, np.uint8)
+    levels.flat[pixels] = ink
+    layer = Image.fromarray(levels)
+    layer.putpalette(bytes(each for level in range(256) for each in (*ADDED_COLOUR, level)), "RGBA")
+    truth = episode.sample.answers
+    return {
+        "ink": _url(layer, "PNG"),
+        "pixels": len(turn.pixels),
+        "boxes": turn.boxes,
+        "cost": len(turn.pixels) + BOX_COST * len(turn.boxes),
+        "answer": turn.answer,
+        "right": vqa_accuracy(turn.answer, truth) > _RIGHT if truth else None,
+    }
+
+
+def _url(image: Image.Image, kind: str, **options: int) -> str:
+    content = io.BytesIO()
+    image.save(content, kind, **options)
+    return f"data:image/{kind.lower()};base64,{base64.b64encode(content.getvalue()).decode()}"

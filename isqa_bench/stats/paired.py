@@ -1,0 +1,47 @@
+"""Differences between scores on the same questions, corrected for how many are tested."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from .intervals import CONFIDENCE, Clusters
+
+LEVEL = 1 - CONFIDENCE
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`low` and `high` bound this difference alone. `p` is corrected once `holm` has seen it."""
+
+    value: float
+    low: float | None
+    high: float | None
+    p: float
+    n: int
+
+    @property
+    def sign(self) -> int:
+        """1 or -1 where the difference is real, and 0 where chance could explain it."""
+        return int(np.sign(self.value)) if self.p < LEVEL else 0
+
+
+def paired(clusters: Clusters, scores: ArrayLike, baseline: ArrayLike) -> Difference:
+    """A t-test on the questions' differences, with the image as the unit."""
+    changes = (np.asarray(scores, float) - np.asarray(baseline, float)).round(9)
+    mean, error = clusters.mean_and_error(changes)
+    p = 2 * stats.t.sf(abs(mean) / error, clusters.count - 1) if error > 0 else float(mean == 0)
+    # When few images differ the t-test overstates. No p is below that of their all agreeing.
+    floor = 2.0 ** (1 - np.count_nonzero(clusters.sums(changes)))
+    return Difference(p=float(min(1, max(p, floor))), **clusters.estimate(changes))
+
+
+def holm(family: Sequence[Difference]) -> list[Difference]:
+    """Holm's correction: the chance that any sign in the family is false is at most `LEVEL`."""
+    raw = np.array([each.p for each in family])
+    order = raw.argsort(kind="stable")
+    corrected = np.empty_like(raw)
+    corrected[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)).clip(max=1)
+    return [replace(each, p=float(p)) for each, p in zip(family, corrected, strict=True)]

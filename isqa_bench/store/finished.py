@@ -1,0 +1,91 @@
+"""A run that has been scored, opened for reading."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from isqa_bench_registry.errors import InputError, describe
+
+from .chunks import DamagedChunk, Record
+from .run import Run
+
+ROLES = ("sender", "receiver", "feedback")
+_AGAIN = "Give its `isqa-bench run` command again, which plays only what is missing."
+
+
+class FinishedRun:
+    """`ids` are the episodes that its latest result covers, in the suite's order."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._run = folder, Run(folder)
+        self.manifest = self._run.manifest
+        if not self.manifest:
+            inside = sorted(folder.glob("*/run.json"))
+            hint = f" Give a folder inside it, such as {inside[0].parent}." if inside else ""
+            raise InputError(f"{folder} is not a run: it has no run.json.{hint}")
+        try:
+            self.result: dict[str, Any] = json.loads((folder / "result.json").read_bytes())
+            self.ids: list[str] = self.result["episodes"]
+            chunks = self._run.records(self.ids)
+            self.records: dict[str, Record] = {each.id: each for chunk in chunks for each in chunk}
+        except FileNotFoundError:
+            raise InputError(f"{folder} is partial: it has no result yet. {_AGAIN}") from None
+        except DamagedChunk as error:
+            raise InputError(f"{error}. {_AGAIN}") from error
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{folder / 'result.json'} is damaged ({describe(error)}). {_AGAIN}"
+            ) from error
+        if len(self.records) < len(self.ids):
+            raise InputError(
+                f"{folder} is partial: {len(self.records)} of its {len(self.ids)} episodes are "
+                f"there. {_AGAIN}"
+            )
+
+    @property
+    def metrics(self) -> list[str]:
+        """The metrics that have a value."""
+        return [name for name, each in self.result["metrics"].items() if each["value"] is not None]
+
+    def scores(self, metric: str) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+        """A metric's identity, and its row for each episode that it read."""
+        identity, rows = self._run.read_scores(self.result["scores"][metric])
+        read = self.ids[: self.result["metrics"][metric]["n"]]
+        digests = {id: self.records[id].digest() for id in read}
+        if any(digest not in rows for digest in digests.values()):
+            raise InputError(f"{self.folder} is partial: scores of {metric} are missing. {_AGAIN}")
+        return identity, {id: rows[digest] for id, digest in digests.items()}
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """What two runs must have in common for their episodes to be the same questions."""
+        suite, data = self.manifest["suite"], self.manifest["data"]
+        return {
+            "suite": suite["name"],
+            "version": suite["version"],
+            **{key: data[key] for key in ("split", "seed", "digest")},
+        }
+
+
+def data_mismatch(found: dict[str, Any], wanted: dict[str, Any]) -> str | None:
+    """The first way in which two runs' `data` differ, as "its split is dev, not test"."""
+    names = {"version": "suite version", "seed": "data seed", "digest": "data digest"}
+    for key, value in wanted.items():
+        if found[key] != value:
+            length = 12 if key == "digest" else 80
+            ours, theirs = (str(each)[:length] for each in (found[key], value))
+            return f"its {names.get(key, key)} is {ours}, not {theirs}"
+    return None
+
+
+def shared_ids(runs: Sequence[FinishedRun]) -> list[str]:
+    """The episodes that all the runs played. Runs on other data are refused."""
+    first, *others = runs
+    for run in others:
+        if cause := data_mismatch(run.data, first.data):
+            raise InputError(f"{run.folder} cannot be set beside {first.folder}: {cause}.")
+    ids = [id for id in first.ids if all(id in run.records for run in others)]
+    if not ids:
+        raise InputError(f"{', '.join(str(run.folder) for run in runs)} share no episode.")
+    return ids

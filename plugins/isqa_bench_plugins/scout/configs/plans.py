@@ -1,0 +1,13 @@
+_base_ = "games.py"
+
+map = "scout"  # a feedback from this recipe or from `scout-map`
+
+batches = 500  # played once, under every plan; the steps then learn from the outcomes
+questions = 2  # for each scene
+dev_batches = 25
+
+steps = 1500
+outcomes = 256  # a step
+lr = 3e-3
+weight_decay = 0.3
+checkpoint_every = 500
