@@ -165,7 +165,7 @@ def _joining(standings: Standings) -> Iterator[Block]:
     yield Commands(
         [
             play + f" --metric {shlex.quote(metrics)}" * bool(metrics) + " --out mine",
-            "isqa-bench submit mine/*",
+            "isqa-bench submit mine",
             "isqa-bench leaderboard",
         ]
     )

@@ -8,7 +8,7 @@ from . import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("runs", type=options.path, nargs="+", metavar="RUN", help="the folder of a run")
+    add("runs", type=options.path, nargs="+", metavar="RUN", help="a run, or a folder of runs")
     add(
         "--board",
         type=options.path,
@@ -20,7 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from ..boards.submission import submit
 
-    board, entries = submit(args.runs, args.board)
+    inside = ([file.parent for file in sorted(each.glob("*/run.json"))] for each in args.runs)
+    runs = [run for each, found in zip(args.runs, inside, strict=True) for run in found or [each]]
+    board, entries = submit(runs, args.board)
     print(*(f"Wrote {entry}" for entry in entries), sep="\n")
     print(f"Rebuild the tables with: isqa-bench leaderboard {shlex.quote(str(board))}")
     return 0

@@ -12,6 +12,7 @@ from scipy import stats
 
 _RESAMPLES = 2000
 CONFIDENCE = 0.95
+_TAIL = (1 - CONFIDENCE) / 2
 
 Reduce = Callable[[pd.DataFrame], float]
 Bounds = tuple[float, float]
@@ -40,7 +41,7 @@ class Clusters:
 
     @cached_property
     def _quantile(self) -> float:
-        return float(stats.t.ppf((1 + CONFIDENCE) / 2, self.count - 1))
+        return float(stats.t.ppf(1 - _TAIL, self.count - 1))
 
     def estimate(self, values: ArrayLike, bounds: Bounds | None = None) -> dict[str, Any]:
         """`value`, `low`, `high` and `n` of a mean. One image gives no interval."""
@@ -53,7 +54,7 @@ class Clusters:
         return {"value": mean, "low": low, "high": high, "n": len(self._codes)}
 
     def _bounded(self, mean: float, error: float, bounds: Bounds) -> Bounds:
-        """Wilson's interval, for as many independent questions as would give this error.
+        """Korn and Graubard's interval: the exact one for as many coin flips as give this error.
 
         Unlike a symmetric one, it stays in bounds and keeps its coverage near them.
         """
@@ -61,11 +62,11 @@ class Clusters:
         share = min(max((mean - least) / span, 0), 1)
         variance = share * (1 - share)
         size = variance / (error / span) ** 2 if error and variance else self.count
-        slack = self._quantile**2 / size
-        centre = (share + slack / 2) / (1 + slack)
-        reach = math.sqrt(slack * variance + slack**2 / 4) / (1 + slack)
-        low, high = least + span * max(centre - reach, 0), least + span * min(centre + reach, 1)
-        return min(low, mean), max(high, mean)
+        size *= (stats.norm.ppf(1 - _TAIL) / self._quantile) ** 2  # the error is an estimate too
+        hits, misses = size * share, size * (1 - share)
+        low = stats.beta.ppf(_TAIL, hits, misses + 1) if hits else 0
+        high = stats.beta.ppf(1 - _TAIL, hits + 1, misses) if misses else 1
+        return float(least + span * low), float(least + span * high)
 
 
 def summarise(

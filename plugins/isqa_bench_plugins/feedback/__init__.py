@@ -4,7 +4,8 @@ from typing import Any
 
 from isqa_bench import Component, hookimpl
 
-_POINTER = {"boxes": 5, "stop_above": None}  # the paper's five boxes
+_PAPER = {"boxes": 5, "stop_above": None}
+_POINTER = {**_PAPER, "boxes": 2}  # chosen on dev scenes
 _GRADIENTS = ("regions", "rescore")
 _CONTROL = ("control",)
 
@@ -22,14 +23,14 @@ def isqa_bench_components() -> list[Component]:
             "gradcam",
             "gradcam:GradCam",
             "The paper's feedback (Eq. 7): Grad-CAM over the receiver's regions.",
-            params={**_POINTER, "top_answers": 1},
+            params={**_PAPER, "top_answers": 1},
             requires=_GRADIENTS,
         ),
         _feedback(
             "gradcam++",
             "gradcam:GradCamPlusPlus",
             "The Grad-CAM++ form in the code of the paper's authors.",
-            params=_POINTER,
+            params=_PAPER,
             requires=_GRADIENTS,
         ),
         _feedback(

@@ -13,36 +13,54 @@ from ..scenes.world import SIZE
 
 CELL = 8  # the side of a cell of the map, in pixels
 FACTS = 2  # numbers that describe a plan to the chooser
-PLANS = ("nothing", "1 object", "2 objects", "3 objects", "5 objects", "patch", "band", "nudge")
 
+# Each plan's kind of box, their number, and its nudge. A nudge asks for the whole canvas, and for
+# the boxes that much more, so that they get more of the ink and not all of it.
+PLANS = {
+    "nothing": ("object", 0, None),
+    "1 object": ("object", 1, None),
+    "2 objects": ("object", 2, None),
+    "3 objects": ("object", 3, None),
+    "a band": ("band", 1, None),
+    "a nudge to 2 objects": ("object", 2, 0.13),
+    "a nudge to 4 objects": ("object", 4, 0.07),
+    "a nudge to a band": ("band", 1, 0.06),
+}
+_MOST = 5  # boxes in a plan
 _OBJECT = ((32, 32),)
-_PATCH = ((48, 48), (32, 72), (72, 32))
 _BAND = ((72, 72), (40, 128), (128, 40), (56, 96), (96, 56))
-_NUDGE = 0.1  # how much more the objects weigh than the whole canvas, in that plan
 
 
 def lay_plans(heat: Tensor, regions: Regions, max_boxes: Tensor) -> tuple[Request, Tensor]:
     """Boxes [B,plans,K,4] with weights [B,plans,K], and facts [B,FACTS * plans] about them."""
     heat = functional.interpolate(heat[:, None], SIZE, mode="bilinear")[:, 0]
     seen = regions.xyxy.round().long().clamp(0, SIZE) * regions.valid[..., None]
-    objects = _hottest(
-        heat, torch.cat([seen, _windows(_OBJECT).to(seen).expand(len(heat), -1, -1)], 1), 5
+    squares, bands, whole = (
+        _windows(shapes).to(seen).expand(len(heat), -1, -1)
+        for shapes in (_OBJECT, _BAND, ((SIZE, SIZE),))
     )
-    patch, band = (
-        _hottest(heat, _windows(shapes).to(seen).expand(len(heat), -1, -1), 1)
-        for shapes in (_PATCH, _BAND)
-    )
-    whole = seen.new_tensor([0, 0, SIZE, SIZE]).expand(len(heat), 1, 4)
-    nudge = torch.cat([whole, objects[:, :3]], 1)
-    lists = [objects[:, :0], *(objects[:, :n] for n in (1, 2, 3, 5)), patch, band, nudge]
-    xyxy = torch.stack([functional.pad(each, (0, 0, 0, 5 - each.shape[1])) for each in lists], 1)
-    # The sender divides weights by area, so this asks for all of a plan's boxes equally.
-    weight = area(xyxy) * (torch.arange(5, device=heat.device) < max_boxes[:, None, None]).float()
-    weight[:, -1, 1:] *= _NUDGE
-    mass = (_mass(heat, xyxy.flatten(1, 2)).view_as(weight) * (weight > 0)).sum(-1)
-    mean = mass / (area(xyxy) * (weight > 0)).sum(-1).clamp_min(1)
-    share = mass / heat.sum((1, 2)).clamp_min(1e-6)[:, None]
-    return Request(xyxy=xyxy, weight=weight), torch.cat([4 * mean - 1, 4 * share - 1], 1)
+    best = {
+        "object": _hottest(heat, torch.cat([seen, squares], 1), _MOST - 1),
+        "band": _hottest(heat, bands, 1),
+    }
+    corners, weights, means, shares = [], [], [], []
+    for kind, count, nudge in PLANS.values():
+        boxes = best[kind][:, :count]
+        mass = _mass(heat, boxes).sum(1)
+        means.append(mass / area(boxes).sum(1).clamp_min(1))
+        shares.append(mass / heat.sum((1, 2)).clamp_min(1e-6))
+        weight = area(boxes).float()  # the sender divides by area, so the boxes count equally
+        if nudge:
+            boxes, weight = (
+                torch.cat([whole, boxes], 1),
+                torch.cat([area(whole), nudge * weight], 1),
+            )
+        unused = _MOST - boxes.shape[1]
+        corners.append(functional.pad(boxes, (0, 0, 0, unused)))
+        weights.append(functional.pad(weight, (0, unused)))
+    affordable = torch.arange(_MOST, device=heat.device) < max_boxes[:, None, None]
+    plans = Request(xyxy=torch.stack(corners, 1), weight=torch.stack(weights, 1) * affordable)
+    return plans, 4 * torch.stack([*means, *shares], 1) - 1
 
 
 @cache
