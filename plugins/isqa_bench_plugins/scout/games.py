@@ -63,6 +63,9 @@ class Players:
     def __init__(self, config: ConfigDict) -> None:
         if config.data:
             raise InputError("this recipe trains on generated scenes, and takes no --data.")
+        provided = set(RECEIVERS.component(config.receiver).provides)
+        if not provided >= {"attention", "rescore", "losses"}:
+            raise InputError(f"receiver={config.receiver}: give an MCAN that is not held out.")
         self.config = config
         self.senders = [self._ready(SENDERS.build({"type": name})) for name in config.senders]
         self.receiver = self._ready(RECEIVERS.build({"type": config.receiver}))

@@ -6,8 +6,8 @@ batches = 500  # played once, under every plan; the steps then learn from the ou
 questions = 2  # for each scene
 dev_batches = 25
 
-steps = 1500
+steps = 1000
 outcomes = 256  # a step
 lr = 3e-3
-weight_decay = 0.3
+weight_decay = 1.0
 checkpoint_every = 500
