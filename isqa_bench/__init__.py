@@ -1,6 +1,7 @@
 """Benchmarks for agents who communicate by sketching.
 
-The names here and in `isqa_bench.kit` are the public interface. All else is private.
+The names here, in `isqa_bench.kit` and in `isqa_bench.testing` are the public interface. All else
+is private.
 """
 
 from importlib.metadata import version as _version
@@ -24,6 +25,8 @@ from .games.isqa.rules import Rules
 from .games.isqa.samples import Sample, Source
 
 if TYPE_CHECKING:
+    from .api.runs import Run, load_run
+    from .api.sweeps import run
     from .games.isqa.episode import Episode
     from .games.isqa.moves import Drawing, Reading, Regions, Request
     from .games.isqa.referee import Game
@@ -32,6 +35,8 @@ else:
     __getattr__ = _lazy_names(
         __name__,
         {
+            ".api.runs": "Run load_run",
+            ".api.sweeps": "run",
             ".games.isqa.episode": "Episode",
             ".games.isqa.moves": "Drawing Reading Regions Request",
             ".games.isqa.referee": "Game",
@@ -60,6 +65,7 @@ __all__ = [
     "Regions",
     "Request",
     "Rules",
+    "Run",
     "Sample",
     "SenderView",
     "Source",
@@ -67,4 +73,6 @@ __all__ = [
     "Weights",
     "hookimpl",
     "load_preset",
+    "load_run",
+    "run",
 ]

@@ -8,8 +8,8 @@ import torch
 from helpers import episodes, receiver_view, skip_if_unavailable
 from isqa_bench import RECEIVERS
 from isqa_bench.kit import line_drawing, load_image
+from isqa_bench_plugins._shared.answers import clean
 from isqa_bench_plugins._shared.tensors import stack_images
-from isqa_bench_plugins.blip.answers import clean
 
 QUESTIONS = ["What is on the tracks?", "How many trains are there in this picture?", "Is it a cat?"]
 

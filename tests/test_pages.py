@@ -86,7 +86,8 @@ def test_the_viewer_filters_and_steps_through_two_runs(cli, visit):
     )
 
     page.add_style_tag(
-        content=".stack { position: fixed; inset: 0; width: 128px; border: 0; background: #fff } figure:not(:nth-child(2)) { display: none }"
+        content=".stack { position: fixed; inset: 0; width: 128px; border: 0; background: #fff }"
+        " figure:not(:nth-child(2)) { display: none }"
     )
     shown = Image.open(io.BytesIO(page.locator(".stack").nth(1).screenshot())).convert("L")
     assert np.array_equal(np.asarray(shown) < 250, two[id].canvas() < 0.98)

@@ -33,7 +33,10 @@ def test_plans_ask_equally_for_the_likeliest_objects():
     assert not laid["nothing"].weight.any()
     assert laid["1 object"].xyxy[0, 0].tolist() == OBJECTS[0, 0].tolist()
     wanted = request_map(laid["2 objects"], 128, 128)[0, 0]
-    assert float(wanted[28, 24]) == pytest.approx(float(wanted[100, 104]), rel=0.01) and wanted[28, 24] > 0
+    assert (
+        float(wanted[28, 24]) == pytest.approx(float(wanted[100, 104]), rel=0.01)
+        and wanted[28, 24] > 0
+    )
     assert wanted[64, 64] == 0
 
 

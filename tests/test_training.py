@@ -102,16 +102,16 @@ def test_the_loss_has_the_papers_terms(a, terms):
 
 def test_the_distance_is_weighted_by_ten_a():
     def distance(a):
-        recipe = sender_recipe(a, two_rounds=0)  # untrained, it draws the same at every a
+        recipe = sender_recipe(a, several_rounds=0)  # untrained, it draws the same at every a
         torch.manual_seed(0)
         return recipe.losses(random.Random(0), 0)["distance"].item()
 
     assert distance(0.8) == pytest.approx(4 * distance(0.2), rel=1e-2)
 
 
-@pytest.mark.parametrize("two_rounds", [0, 1])
-def test_the_answer_loss_reaches_the_pragmatic_encoder_alone(two_rounds):
-    recipe = sender_recipe(0.5, two_rounds=two_rounds)
+@pytest.mark.parametrize("several_rounds", [0, 1])
+def test_the_answer_loss_reaches_the_pragmatic_encoder_alone(several_rounds):
+    recipe = sender_recipe(0.5, several_rounds=several_rounds)
     recipe.losses(random.Random(0), 0)["answer"].backward()
     assert recipe.network.pragmatic[0].weight.grad.abs().sum() > 0
     frozen = [*recipe.network.geometric.parameters(), *recipe.receiver.parameters()]

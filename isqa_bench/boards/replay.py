@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from isqa_bench_registry.errors import InputError, Unavailable
-from isqa_bench_registry.registries import METRICS, REGISTRIES, resolve_params
+from isqa_bench_registry.registries import REGISTRIES, resolve_params
 
 from ..games.isqa import rules
 from ..games.isqa.episode import Episode, Turn
@@ -17,9 +17,11 @@ from ..runner.choices import Choice
 from ..runner.data import Data, batches, reopen_suite
 from ..runner.devices import choose_device
 from ..runner.keys import identity
+from ..runner.loading import load_player
+from ..runner.picks import pick_one
 from ..runner.plan import Combination
 from ..runner.play import Batch
-from ..runner.sweep import Progress, load_players
+from ..runner.sweep import Progress
 from .folder import BoardFolder
 from .schema import Entry, Judged, Player, digest_of
 from .submission import judge_model, rounded
@@ -51,7 +53,8 @@ class Replayer:
             except InputError as error:
                 self.absent[name] = str(error)
         self._device = choose_device(device)
-        self._players = load_players(list(self.playable.values()), self._device)
+        needed = dict.fromkeys(c for each in self.playable.values() for c in each.players.values())
+        self._players = {choice: load_player(choice, self._device) for choice in needed}
 
     def _combination(self, entry: Entry) -> Combination:
         if entry.rules.version != rules.VERSION:
@@ -69,6 +72,8 @@ class Replayer:
         if not all(isinstance(each, int | float | None) for each in player.settings.values()):
             raise InputError("a setting is not a number, and an entry may not choose what loads.")
         choice = Choice(component, player.settings, resolve_params(component, player.settings))
+        if choice.unset:
+            raise InputError(choice.unset)
         return self._choices.setdefault(digest_of([role, player.model_dump()]), choice)
 
     def faults(self, count: int, show: Progress) -> dict[str, str]:
@@ -100,7 +105,7 @@ class Replayer:
 
     def _misstatements(self) -> dict[str, str]:
         """Entries whose scores do not follow from their answers, or that hide what they are."""
-        metric, samples = _metric("accuracy").build(), self._data.samples
+        metric, samples = pick_one("metric", "accuracy").build(), self._data.samples
         nothing = np.zeros(0, np.uint8)
 
         @cache
@@ -121,7 +126,7 @@ class Replayer:
 
     def judge(self, judge: str, names: Sequence[str], show: Progress) -> dict[str, Judged]:
         """A judge's distances for these entries, or none where its weights cannot be had."""
-        choice = _metric(judge)
+        choice = pick_one("metric", judge)
         metric, samples = choice.build(), self._data.samples[: self._folder.judged]
         if hasattr(metric, "to"):
             metric.to(str(self._device))
@@ -155,8 +160,3 @@ class Replayer:
                 yield name, batch.play(self.playable[name], part)
                 done += len(part)
                 show(label, done, len(names) * len(samples))
-
-
-def _metric(name: str) -> Choice:
-    component = METRICS.component(name)
-    return Choice(component, {}, component.params)

@@ -2,8 +2,8 @@
 
 import argparse
 import json
+from dataclasses import replace
 
-from ..runner.spec import Spec
 from . import options, playing
 
 
@@ -11,21 +11,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("photo", type=options.path, metavar="PHOTO")
     parser.add_argument("question", metavar="QUESTION")
     for role in ("sender", "receiver", "feedback"):
-        parser.add_argument(f"--{role}", nargs=1, default=[], metavar="NAME")
-    parser.add_argument("--budget", type=float, nargs=1, default=[], help="default: 0.2")
-    parser.add_argument("--rounds", type=int, nargs=1, default=[], help="default: 2")
+        parser.add_argument(f"--{role}", nargs=1, metavar="NAME")
+    parser.add_argument("--budget", type=float, nargs=1, help="default: 0.2")
+    parser.add_argument("--rounds", type=int, nargs=1, help="default: 2")
     options.add_set(parser, "set a parameter, such as feedback.boxes=3")
     playing.add_common(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
-    spec = Spec(
-        suite="photo",
-        data=args.photo,
-        settings={**options.read_settings(args.set), "suite.question": [args.question]},
-        **playing.common(args),
+    spec = playing.read_spec(args)
+    settings = {**spec.settings, "suite.question": [args.question]}
+    results, failures, _ = playing.play(
+        replace(spec, suite="photo", data=args.photo, settings=settings)
     )
-    results, failures, _ = playing.play(spec)
     for result in results:
         [episode] = result.examples
         result.row.update(answer=episode.answer, answers=[turn.answer for turn in episode.turns])

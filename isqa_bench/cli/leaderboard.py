@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import METRICS
 
+from ..reports.console import progress_bar
 from . import options
-from .console import progress_bar
 
 if TYPE_CHECKING:
     from ..boards.folder import BoardFolder

@@ -7,20 +7,39 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import NoReturn
 
-from isqa_bench_registry.discovery import discover, load_file
+from isqa_bench_registry.discovery import discover, load_plugins
 from isqa_bench_registry.errors import InputError, IsqaError, describe, unknown
 
 from .. import __version__
-from . import ask, compare, leaderboard, listing, run, submit, train, view
-from .console import show_notices
+from ..reports.console import show_notices
+from . import (
+    ask,
+    check,
+    compare,
+    export,
+    leaderboard,
+    listing,
+    new_plugin,
+    report,
+    run,
+    score,
+    submit,
+    train,
+    view,
+)
 
 _COMMANDS = {
     "run": run,
     "ask": ask,
     "list": listing,
+    "new-plugin": new_plugin,
+    "check": check,
     "train": train,
+    "export": export,
+    "score": score,
     "compare": compare,
     "view": view,
+    "report": report,
     "submit": submit,
     "leaderboard": leaderboard,
 }
@@ -76,6 +95,5 @@ def _dispatch(argv: list[str]) -> int:
         for plugin, cause in discover().items():
             if args.command != "list":
                 print(f"The plugin {plugin} did not load: {cause}")
-        for path in getattr(args, "plugin", ()):
-            load_file(path)
+        load_plugins(getattr(args, "plugin", ()))
     return int(_COMMANDS[args.command].execute(args))

@@ -12,7 +12,8 @@ from isqa_bench_registry.errors import InputError
 T = TypeVar("T")
 
 _WORDS = {"true": True, "false": False, "null": None}
-_TOP_LEVEL_COMMA = re.compile(r",(?![^\[(]*[\])])")
+_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
+_TOP_LEVEL_COMMA = re.compile(r",(?![^\[({]*[\])}])")
 
 
 def comma_list(read: Callable[[str], T], what: str) -> Callable[[str], list[T]]:
@@ -41,17 +42,45 @@ def path(text: str) -> Path:
 def add_plugin(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--plugin",
-        type=path,
         action="append",
         default=[],
         metavar="FILE",
-        help="load a .py plugin, or the .json preset of a trained model; may be repeated",
+        help="a .py plugin, or a trained model's .json preset, here or at hf://; may be repeated",
     )
 
 
 def add_compute(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    parser.add_argument("--seed", type=int, metavar="N", help="default: 0")
     add_device(parser)
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--suite", metavar="NAME", help="the data (default: scenes)")
+    add("--data", type=path, metavar="PATH", help="where the suite's files are")
+    add("--split", metavar="NAME", help="such as dev or test, or val2014")
+
+
+def add_budget(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--budget",
+        type=comma_list(float, "numbers in (0, 1]"),
+        action="extend",
+        metavar="0.01,0.05",
+        help="the total over all rounds, as a share of the image's pixels",
+    )
+
+
+def add_names(parser: argparse.ArgumentParser, role: str, help: str) -> None:
+    names = comma_list(str, "names")
+    parser.add_argument(f"--{role}", type=names, action="extend", metavar="A,B", help=help)
+
+
+def add_runs(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("runs", type=path, nargs="+", metavar="RUN", help="a run, or a folder of runs")
+    add("--data", type=path, metavar="PATH", help="the suite's files, if they have moved")
+    add_plugin(parser)
 
 
 def add_device(parser: argparse.ArgumentParser) -> None:
@@ -65,13 +94,14 @@ def add_set(parser: argparse.ArgumentParser, help: str) -> None:
 
 
 def read_settings(pairs: list[str]) -> dict[str, list[Any]]:
-    """Each key with its values: commas outside brackets separate values to sweep."""
+    """Each key with its values: commas outside brackets or quotes separate values to sweep."""
     settings = {}
     for pair in pairs:
         key, _, text = (part.strip() for part in pair.partition("="))
         if not key or not text:
             raise InputError(f"--set {pair}: write it as KEY=VALUE.")
-        settings[key] = [_value(item.strip()) for item in _TOP_LEVEL_COMMA.split(text)]
+        items = [text] if _QUOTED.fullmatch(text) else _TOP_LEVEL_COMMA.split(text)
+        settings[key] = [_value(item.strip()) for item in items]
     return settings
 
 

@@ -19,10 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from ..boards.submission import submit
+    from ..store.finished import run_folders
 
-    inside = ([file.parent for file in sorted(each.glob("*/run.json"))] for each in args.runs)
-    runs = [run for each, found in zip(args.runs, inside, strict=True) for run in found or [each]]
-    board, entries = submit(runs, args.board)
+    board, entries = submit(run_folders(args.runs), args.board)
     print(*(f"Wrote {entry}" for entry in entries), sep="\n")
     print(f"Rebuild the tables with: isqa-bench leaderboard {shlex.quote(str(board))}")
     return 0

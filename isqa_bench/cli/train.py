@@ -1,6 +1,7 @@
 """Train a model from a recipe, or resume its training."""
 
 import argparse
+import shlex
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout
@@ -11,14 +12,15 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.presets import load_preset
 from isqa_bench_registry.registries import RECIPES, REGISTRIES
 
+from ..reports.console import progress_bar
 from ..training.config import recipe_config
 from . import options
-from .console import progress_bar
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("recipe", metavar="RECIPE", help="see `isqa-bench list`")
     options.add_set(parser, "change a key of the recipe's config, such as a=0.25 or steps=500")
+    parser.add_argument("--config", type=options.path, metavar="FILE", help="such keys, in a file")
     parser.add_argument("--name", help="the trained model's name (default: my-RECIPE)")
     parser.add_argument("--data", type=options.path, metavar="PATH", help="a folder of photos")
     parser.add_argument(
@@ -33,14 +35,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
+    for kind in ("sender", "receiver", "feedback") if args.recipe not in RECIPES else ():
+        if args.recipe in REGISTRIES[kind]:
+            raise InputError(
+                f"{args.recipe} is a {kind}, not a recipe. Train it with: isqa-bench train {kind} "
+                f"--set {kind}={args.recipe}"
+            )
     recipe = RECIPES.component(args.recipe)
     settings = options.read_settings(args.set)
     for key, values in settings.items():
         if len(values) > 1:
             raise InputError(f"--set {key}: a training takes one value. Write a list as [1,2].")
-    config = recipe_config(recipe, {key: values[0] for key, values in settings.items()})
-    for key, kind in recipe.uses.items():
-        REGISTRIES[kind].component(config[key])
+    config = recipe_config(
+        recipe, {key: values[0] for key, values in settings.items()}, args.config
+    )
     name = args.name or f"my-{recipe.name}"
     check_name(name)
     if args.data and not args.data.exists():
@@ -53,7 +61,7 @@ def execute(args: argparse.Namespace) -> int:
         config=config,
         name=name,
         out=args.out,
-        seed=args.seed,
+        seed=args.seed or 0,
         data=args.data,
         device=args.device,
         command=args.command_line,
@@ -68,10 +76,13 @@ def execute(args: argparse.Namespace) -> int:
         print(f"{figure}: {value:.4g}")
     print(f"Saved {preset}, with its weights and model card.")
     kind = load_preset(preset).kind
+    plugins = shlex.join(
+        word for each in (*args.plugin, preset) for word in ("--plugin", str(each))
+    )
     if name in REGISTRIES[kind]:
         print(f"A {kind} named {name} exists: change the name in that file to load both.")
     elif kind == "detector":
-        print(f"Fit a receiver: isqa-bench train mcan --plugin {preset} --set detector={name}")
+        print(f"Fit a receiver: isqa-bench train mcan {plugins} --set detector={name}")
     else:
-        print(f"Use it with: isqa-bench run --plugin {preset} --{kind} {name}")
+        print(f"Use it with: isqa-bench run {plugins} --{kind} {name}")
     return 0

@@ -2,17 +2,11 @@
 
 import argparse
 import logging
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from isqa_bench_registry.errors import InputError, IsqaError
+from isqa_bench_registry.errors import InputError
 
 from ..store.files import write_atomically
 from . import options
-
-if TYPE_CHECKING:
-    from ..games.isqa.samples import Suite
-    from ..store.finished import FinishedRun
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
+    from ..api.runs import suite_if_there
     from ..reports.viewer import viewer_page
     from ..store.finished import FinishedRun, shared_ids
 
@@ -39,22 +34,8 @@ def execute(args: argparse.Namespace) -> int:
     ids = shared_ids(runs)
     if len(ids) > args.limit:
         log.info("Showing the first %d of %d games: --limit shows more.", args.limit, len(ids))
-    suite = _suite(runs[0], args.data)
+    suite = suite_if_there(runs[0], args.data)
     page = viewer_page(runs, ids[: args.limit], suite.image if suite else None)
     write_atomically(out, page.encode())
     print(f"Open {out} in a browser.")
     return 0
-
-
-def _suite(run: "FinishedRun", given: Path | None) -> "Suite | None":
-    """Runs hold no images. Where the suite cannot be had, the page does without them."""
-    from ..runner.data import reopen_suite
-
-    recorded = run.manifest["invocations"][-1].get("data")
-    try:
-        return reopen_suite(run.data, run.manifest["suite"]["params"], given or recorded)
-    except IsqaError as error:
-        if given:
-            raise
-        log.warning("The page has no images: %s", error)
-        return None

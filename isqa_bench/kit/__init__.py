@@ -5,26 +5,31 @@ from typing import TYPE_CHECKING
 from .._lazy import lazy_names as _lazy_names
 
 if TYPE_CHECKING:
+    from isqa_bench_registry.weights import load_weights
+
     from ..compat.mmdetection import enable_mmdet
+    from ..games.isqa.equipping import feedback_view
     from .accuracy import vqa_accuracy
     from .boxes import top_boxes
     from .images import load_image
     from .lines import line_drawing
     from .recipe import Recipe, Trained
     from .selection import DenseSender, select_pixels
-    from .weights import load_weights
+    from .strokes import rasterize
 else:
     __getattr__ = _lazy_names(
         __name__,
         {
             "..compat.mmdetection": "enable_mmdet",
+            "..games.isqa.equipping": "feedback_view",
             ".accuracy": "vqa_accuracy",
             ".boxes": "top_boxes",
             ".images": "load_image",
             ".lines": "line_drawing",
             ".recipe": "Recipe Trained",
             ".selection": "DenseSender select_pixels",
-            ".weights": "load_weights",
+            ".strokes": "rasterize",
+            "isqa_bench_registry.weights": "load_weights",
         },
     )
 
@@ -33,9 +38,11 @@ __all__ = [
     "Recipe",
     "Trained",
     "enable_mmdet",
+    "feedback_view",
     "line_drawing",
     "load_image",
     "load_weights",
+    "rasterize",
     "select_pixels",
     "top_boxes",
     "vqa_accuracy",

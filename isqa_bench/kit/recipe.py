@@ -2,7 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,12 +15,12 @@ from torch import Tensor, nn
 class Trained:
     """How to declare the trained network: the fields of its `Component`, and of its model card.
 
-    `target` is built with `params` and `weights=<path>`. The weights fix every parameter but those
-    in `uses`, for which they fix the named component's own weights.
+    The weights fix every parameter but those in `settable`, and those in `uses`, for which they
+    fix the named component's own weights. `base` names the untrained component, if there is one.
     """
 
     kind: str
-    target: str
+    target: str | Callable[..., Any]
     summary: str
     trained_on: str
     params: Mapping[str, Any] = field(default_factory=dict)
@@ -28,6 +28,9 @@ class Trained:
     provides: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     limits: str = ""
+    settable: tuple[str, ...] = ()
+    base: str | None = None
+    version: str = "1"
 
 
 class Recipe(ABC):

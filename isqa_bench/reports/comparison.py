@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from statistics import fmean
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -14,6 +14,11 @@ from ..store.finished import ROLES, FinishedRun, shared_ids
 from .figures import change, decimals_for, number, p_value
 
 _VERDICTS = {1: "higher", -1: "lower", 0: "no clear difference"}
+
+
+class Described(Protocol):
+    manifest: dict[str, Any]
+    result: dict[str, Any]
 
 
 def compare(runs: Sequence[FinishedRun]) -> dict[str, Any]:
@@ -44,7 +49,7 @@ def describe_players(run: FinishedRun) -> str:
     return ", ".join([*parts, *(f"{key}={value}" for key, value in result["params"].items())])
 
 
-def rule_notices(runs: Sequence[FinishedRun]) -> list[str]:
+def rule_notices(runs: Sequence[Described]) -> list[str]:
     """What a reader must know before setting these runs side by side."""
     first, *others = (run.manifest["rules"] for run in runs)
     notices = []
@@ -69,7 +74,7 @@ def _differences(
         (identity, theirs), (other, ours) = baseline.scores(metric), run.scores(metric)
         if measured_by(identity) != measured_by(other):
             notices.append(f"{metric} is left out: the runs measured it with other settings.")
-        elif not (_is_mean(baseline, metric, theirs) and _is_mean(run, metric, ours)):
+        elif not (is_mean(baseline, metric, theirs) and is_mean(run, metric, ours)):
             notices.append(f"{metric} is left out: it is not a mean over episodes.")
         else:
             both = [id for id in ids if id in theirs and id in ours]
@@ -86,7 +91,7 @@ def measured_by(identity: dict[str, Any]) -> dict[str, Any]:
     return {"version": identity["version"], "SHA-256": identity["weights"], **params}
 
 
-def _is_mean(run: FinishedRun, metric: str, rows: dict[str, dict[str, Any]]) -> bool:
+def is_mean(run: FinishedRun, metric: str, rows: dict[str, dict[str, Any]]) -> bool:
     values = [row.get("value", math.nan) for row in rows.values()]
     return math.isclose(fmean(values), run.result["metrics"][metric]["value"], abs_tol=1e-12)
 

@@ -86,9 +86,7 @@ def to_latex(blocks: Sequence[Block]) -> str:
     """The tables alone, to be input or copied."""
     parts = [r"% Needs \usepackage{booktabs,longtable} and \usepackage[T1]{fontenc}."]
     for table in (block for block in blocks if isinstance(block, Table)):
-        # The braces keep a first cell's [ or * from being read as part of the line break before.
-        head, *body = (rf"{{}}{' & '.join(map(latex_text, row))} \\" for row in table.lines())
-        aligned = "".join("l" if name in table.words else "r" for name in table.columns)
+        aligned, (head, *body) = _latex_rows(table)
         lines = [
             rf"\begin{{longtable}}{{{aligned}}}",
             rf"\caption{{{latex_text(table.caption)}}} \\",
@@ -100,3 +98,24 @@ def to_latex(blocks: Sequence[Block]) -> str:
         ]
         parts.append("\n".join(lines))
     return "\n\n".join(parts) + "\n"
+
+
+def to_latex_float(table: Table, name: str) -> str:
+    """One table for a paper, labelled tab:NAME."""
+    aligned, (head, *body) = _latex_rows(table)
+    lines = [
+        r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}.",
+        *(r"\begin{table*}", r"\centering\footnotesize"),
+        rf"\caption{{{latex_text(table.caption)}}}\label{{tab:{name}}}",
+        rf"\begin{{tabular}}{{{aligned}}}",
+        *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+        *(r"\end{tabular}", r"\end{table*}"),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _latex_rows(table: Table) -> tuple[str, list[str]]:
+    """The alignment of its columns, and its lines."""
+    aligned = "".join("l" if name in table.words else "r" for name in table.columns)
+    # The braces keep a first cell's [ or * from being read as part of the line break before.
+    return aligned, [rf"{{}}{' & '.join(map(latex_text, row))} \\" for row in table.lines()]

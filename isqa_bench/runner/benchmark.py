@@ -20,7 +20,7 @@ from .keys import describe_run, make_key
 from .plan import Combination, Plan
 from .scoring import Scorer
 from .spec import Spec
-from .sweep import Cell, Progress, load_players, play_missing
+from .sweep import Cell, Progress, play_missing, ready_players
 
 log = logging.getLogger(__name__)
 
@@ -46,23 +46,23 @@ def run_benchmark(
         combination: describe_run(combination, plan.suite, played, spec.seed)
         for combination in plan.combinations
     }
-    scorer = Scorer(plan, data, str(device))
+    scorer = Scorer(plan.metrics, plan.fallbacks, data, str(device))
     _make_folder(spec.out)
     ids = {sample.id for sample in data.samples}
     by_key: dict[str, Cell] = {}
     for combination, description in descriptions.items():
         key = make_key(description)
-        run = Run(spec.out / _folder_name(spec.suite, combination, key))
+        run = Run(spec.out / _folder_name(plan.suite.name, combination, key))
         by_key.setdefault(key, Cell(combination, run, ids - run.played()))
     cells = list(by_key.values())
 
     if reused := sum(len(ids) - len(cell.missing) for cell in cells):
         log.info("Reusing %d stored episodes from %s.", reused, spec.out)
     unfinished = [cell for cell in cells if cell.missing]
-    players = load_players([cell.combination for cell in unfinished], device)
+    players = ready_players(unfinished, data, device)
     invocation = _invocation(spec, len(ids), device)
     for key, cell in by_key.items():
-        if cell.missing or not cell.run.manifest:
+        if not cell.failure and (cell.missing or not cell.run.manifest):
             cell.run.begin({"key": key, **descriptions[cell.combination]}, invocation)
     if unfinished:
         play_missing(unfinished, players, data, spec, device, show)
@@ -72,7 +72,7 @@ def run_benchmark(
     for done, cell in enumerate(cells):
         show("Scoring", done, len(cells))
         if not cell.failure:
-            row = {**_row(spec, cell, data), "metrics": scorer.score(cell.run)}
+            row = {**_row(spec, plan, cell, data), "metrics": scorer.score(cell.run)}
             cell.run.write_result({**row, "episodes": order, "scores": scorer.files()})
             results.append(Result(row, _examples(cell.run, data)))
     return results, [cell.failure for cell in cells if cell.failure] + scorer.failures
@@ -112,11 +112,11 @@ def _split(spec: Spec, data: Data) -> str | None:
     return getattr(data.suite, "split", spec.split)
 
 
-def _row(spec: Spec, cell: Cell, data: Data) -> dict[str, Any]:
+def _row(spec: Spec, plan: Plan, cell: Cell, data: Data) -> dict[str, Any]:
     combination = cell.combination
     return {
         "run": str(cell.run.folder),
-        "suite": spec.suite,
+        "suite": plan.suite.name,
         "split": _split(spec, data),
         **{role: choice.name for role, choice in combination.players.items()},
         "budget": combination.rules.budget,

@@ -1,33 +1,51 @@
 """Components with the parameters that `--set` gives them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.errors import InputError, IsqaError, describe, unknown
-from isqa_bench_registry.registries import REGISTRIES, resolve_params
+from isqa_bench_registry.errors import InputError, IsqaError, unknown
+from isqa_bench_registry.registries import build_component, resolve_params
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
+    """Nothing on disk says what a `live` one does, so its results are never reused."""
+
     component: Component
     overrides: Mapping[str, Any]
     params: Mapping[str, Any]
+    live: bool = False
 
     @property
     def name(self) -> str:
         return self.component.name
 
+    @property
+    def unset(self) -> str | None:
+        """What must still be set before it can be built, as a sentence."""
+        component = self.component
+        keys = [key for key in component.must_set if self.params[key] is None]
+        settings = " ".join(f"{self.name}.{key}=..." for key in keys)
+        return f"{component.kind} {self.name} needs --set {settings}" if keys else None
+
+    def with_settings(self, settings: Mapping[str, Any]) -> "Choice":
+        overrides = {**self.overrides, **settings}
+        return replace(self, overrides=overrides, params=resolve_params(self.component, overrides))
+
     def build(self, **context: Any) -> Any:
-        kind = self.component.kind
+        if self.unset:
+            raise InputError(self.unset)
         try:
-            return REGISTRIES[kind].build({**self.overrides, "type": self.name}, **context)
+            return build_component(self.component, self.overrides, **context)
         except IsqaError:
             raise
         except Exception as error:
-            raise IsqaError(f"{kind} {self.name} could not be built: {describe(error)}") from error
+            who, cause = f"{self.component.kind} {self.name}", describe_at(error, self.component)
+            raise IsqaError(f"{who} could not be built: {cause}.") from error
 
 
 class Settings:
@@ -44,14 +62,11 @@ class Settings:
         swept = {key: self._values[name] for name, key in names.items() if name in self._values}
         return (dict(zip(swept, values, strict=True)) for values in product(*swept.values()))
 
-    def choices(self, component: Component, role: str) -> list[Choice]:
-        return [
-            Choice(component, overrides, resolve_params(component, overrides))
-            for overrides in self.grid([role, component.name], list(component.params))
-        ]
+    def choices(self, base: Choice, role: str) -> list[Choice]:
+        return [base.with_settings(each) for each in self.grid([role, base.name], [*base.params])]
 
-    def single(self, component: Component, role: str) -> Choice:
-        first, *others = self.choices(component, role)
+    def single(self, base: Choice, role: str) -> Choice:
+        first, *others = self.choices(base, role)
         if others:
             raise InputError(f"--set: a {role}'s settings take one value each, and are not swept.")
         return first

@@ -18,6 +18,7 @@ from ..games.isqa.episode import Episode
 from ..games.isqa.records import from_record
 from ..games.isqa.samples import Sample, Source, Suite
 from ..store.chunks import Record
+from ..store.finished import FinishedRun
 from .choices import Choice
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Data:
             raise InputError(f"{name}: the suite gives two questions the same id.")
         self.notes = list(getattr(suite, "notes", ()))
         self.pixels = math.prod(suite.image(self.samples[0].image_id).size)
-        self._reference = lru_cache(maxsize=256)(self._draw_reference)
+        self.reference = lru_cache(maxsize=256)(self._draw_reference)
 
     def images(self, image_ids: Sequence[str]) -> "Tensor":
         import torch
@@ -47,7 +48,7 @@ class Data:
 
     def complete(self, episode: Episode) -> Episode:
         """The episode, able to load its image and its reference drawing."""
-        return replace(episode, _image=self.suite.image, _reference=self._reference)
+        return replace(episode, _image=self.suite.image, _reference=self.reference)
 
     def _draw_reference(self, image_id: str) -> NDArray[np.float32]:
         draw = getattr(self.suite, "reference", kit.line_drawing)
@@ -68,10 +69,29 @@ def reopen_suite(
     choice = Choice(DATASETS.component(recorded["suite"]), params, params)
     data = Path(path) if path else None
     suite = open_suite(choice, Source(data=data, split=recorded["split"], seed=recorded["seed"]))
+    return _unchanged(suite, recorded, path or choice.name)
+
+
+def suite_of(run: FinishedRun, data: Path | None = None, live: Suite | None = None) -> Suite:
+    """The suite that a run played: from its files, which may have moved, or as a live object."""
+    recorded = run.manifest["suite"]
+    if live:
+        return _unchanged(live, run.data, "the suite")
+    params = {key: _as_given(value) for key, value in recorded["params"].items()}
+    return reopen_suite(run.data, params, data or run.manifest["invocations"][-1].get("data"))
+
+
+def _as_given(value: Any) -> Any:
+    """Runs record a path together with the digest of what is there."""
+    is_path = isinstance(value, dict) and "sha256" in value
+    return value.get("file", value.get("folder")) if is_path else value
+
+
+def _unchanged(suite: Suite, recorded: Mapping[str, Any], name: object) -> Suite:
     if suite.digest != recorded["digest"]:
         raise InputError(
-            f"{path or choice.name} is not the data that was played: its digest is "
-            f"{suite.digest[:12]}, not {recorded['digest'][:12]}."
+            f"{name} is not the data that was played: its digest is {suite.digest[:12]}, not "
+            f"{recorded['digest'][:12]}."
         )
     return suite
 

@@ -6,14 +6,16 @@ Batch size, device and limit are left out, and recorded in `run.json`.
 import hashlib
 import json
 import os
+import uuid
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from isqa_bench_registry.classes import target_name
 from isqa_bench_registry.component import Component, file_sha256
-from isqa_bench_registry.registries import REGISTRIES, target_name
+from isqa_bench_registry.registries import REGISTRIES
 
 from ..games.isqa import rules
 from .choices import Choice
@@ -31,8 +33,9 @@ def make_key(description: Mapping[str, Any]) -> str:
 
 @cache
 def identity(choice: Choice) -> dict[str, Any]:
-    """All that makes a component what it is."""
-    return _identity(choice.component, choice.params)
+    """All that makes a component what it is. A live one is like no other."""
+    found = _identity(choice.component, choice.params)
+    return {**found, "source": uuid.uuid4().hex, "live": True} if choice.live else found
 
 
 def describe_run(
@@ -55,33 +58,39 @@ def _referee_digest() -> str:
 
 
 def _identity(component: Component, params: Mapping[str, Any]) -> dict[str, Any]:
-    if component.weights:
-        component.weights.verify()  # here too, since a finished run builds no player
+    weights = component.weights
+    if weights:
+        weights.verify()  # here too, since a finished run builds no player
     used = {key: REGISTRIES[kind].component(params[key]) for key, kind in component.uses.items()}
     return {
         "name": component.name,
         "version": component.version,
         "class": target_name(component).partition(":")[2],
-        "params": {key: _by_content(value) for key, value in params.items()},
-        "weights": component.weights and component.weights.sha256,
+        "params": {
+            key: by_content(value)
+            for key, value in params.items()
+            if key not in component.incidental
+        },
+        "weights": weights and weights.sha256,
+        **({"family": weights.family, "seed": weights.seed} if weights and weights.family else {}),
         "source": source_digest(component),
         "uses": {key: _identity(each, each.params) for key, each in used.items()},
     }
 
 
-def _by_content(value: Any) -> Any:
+def by_content(value: Any) -> Any:
     """A value with every path in it that exists joined by the digest of what is there."""
     if isinstance(value, Mapping):
-        return {str(key): _by_content(each) for key, each in value.items()}
+        return {str(key): by_content(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_by_content(each) for each in value]
+        return [by_content(each) for each in value]
     if isinstance(value, str | Path) and str(value).strip("./\\~"):
         path = os.path.expanduser(value)
         if os.path.isfile(path):
             return {"file": str(value), "sha256": file_sha256(Path(path))}
         if os.path.isdir(path):
             files = (file for file in Path(path).rglob("*") if file.is_file())
-            return {"folder": str(value), "sha256": files_digest(files)}
+            return {"folder": str(value), "sha256": files_digest(files, Path(path))}
     if hasattr(value, "tolist"):  # an array's repr leaves most of it out
         return value.tolist()
     return value

@@ -8,11 +8,11 @@ from typing import Any
 
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
-from isqa_bench_registry.registries import DATASETS, METRICS, REGISTRIES
 
 from ..games.isqa.rules import BOX_COST, SETTINGS, Rules
 from ..store.finished import ROLES
 from .choices import Choice, Settings
+from .picks import pick, pick_one
 from .spec import Spec
 
 log = logging.getLogger(__name__)
@@ -35,6 +35,7 @@ class Combination:
             f"{role}.{key}": value
             for role, choice in self.players.items()
             for key, value in choice.overrides.items()
+            if key not in choice.component.incidental
         }
         rules = {key: getattr(self.rules, key) for key in SETTINGS}
         return {**params, **{f"rules.{key}": value for key, value in rules.items() if value}}
@@ -66,23 +67,30 @@ class Plan:
 
 
 def make_plan(spec: Spec) -> Plan:
-    suite = DATASETS.component(spec.suite)
     settings = Settings(spec.settings)
-    senders = _named("sender", spec.senders or _default(suite, "sender")[:1])
-    receivers = _named("receiver", spec.receivers or _default(suite, "receiver")[:1])
-    feedbacks = _named("feedback", spec.feedbacks or _default(suite, "feedback"))
+    suite_choice = settings.single(pick_one("dataset", spec.suite, spec.long_lived), "suite")
+    suite, lasting = suite_choice.component, spec.long_lived
+    senders = pick("sender", spec.senders or suite_default(suite, "sender")[:1], lasting)
+    receivers = pick("receiver", spec.receivers or suite_default(suite, "receiver")[:1], lasting)
+    feedbacks = pick("feedback", spec.feedbacks or suite_default(suite, "feedback"), lasting)
     choices = {
-        (each.kind, each.name): settings.choices(each, each.kind)
+        each: settings.choices(each, each.component.kind)
         for each in (*senders, *receivers, *feedbacks)
     }
     all_rules = [
         Rules(budget=budget, rounds=rounds, **others)
-        for budget in spec.budgets or _default(suite, "budgets", "budget")
+        for budget in spec.budgets or suite_default(suite, "budgets", "budget")
         for rounds in spec.rounds or [_DEFAULT_ROUNDS]
         for others in settings.grid(["rules"], SETTINGS)
     ]
-    metrics, fallbacks = _metrics(spec, suite, settings)
-    suite_choice = settings.single(suite, "suite")
+    # The suite's own metrics always stand. `--metric` replaces its judges.
+    wanted = [
+        *suite.defaults.get("metrics", ()),
+        *(spec.metrics or suite.defaults.get("judges", ())),
+    ]
+    if not wanted:
+        raise InputError(f"the suite {suite.name} has no default metrics: give --metric.")
+    metrics, fallbacks = choose_metrics(wanted, settings, lasting)
     settings.refuse_leftovers()
 
     combinations: list[Combination] = []
@@ -91,11 +99,14 @@ def make_plan(spec: Spec) -> Plan:
         fitting = feedbacks if spec.feedbacks else _first_fit(suite, sender, receiver, feedbacks)
         for feedback in fitting:
             team = (sender, receiver, feedback)
-            if reason := _obstacle(suite, team):
+            unset = (choice.unset for each in team for choice in choices[each])
+            if reason := obstacle(suite, team) or next(filter(None, unset), None):
                 skipped.append(reason)
                 continue
-            fitted = dict.fromkeys(_fit_rules(rules, sender, feedback) for rules in all_rules)
-            for players in product(*(choices[each.kind, each.name] for each in team)):
+            fitted = dict.fromkeys(
+                _fit_rules(rules, sender.component, feedback.component) for rules in all_rules
+            )
+            for players in product(*(choices[each] for each in team)):
                 by_role = dict(zip(ROLES, players, strict=True))
                 combinations += [Combination(by_role, rules) for rules in fitted]
     skipped = list(dict.fromkeys(skipped))
@@ -125,32 +136,21 @@ def affordable(plan: Plan, pixels: int) -> Plan:
     return replace(plan, combinations=kept, skipped=skipped)
 
 
-def _default(suite: Component, key: str, flag: str = "") -> Sequence[Any]:
+def suite_default(suite: Component, key: str, flag: str = "") -> Sequence[Any]:
     if key not in suite.defaults:
         raise InputError(f"the suite {suite.name} has no default {key}: give --{flag or key}.")
     value = suite.defaults[key]
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _named(kind: str, names: Sequence[str]) -> list[Component]:
-    registry = REGISTRIES[kind]
-    expanded = [each for name in names for each in (registry.names() if name == "all" else [name])]
-    return [registry.component(name) for name in dict.fromkeys(expanded)]
-
-
-def _metrics(
-    spec: Spec, suite: Component, settings: Settings
+def choose_metrics(
+    wanted: Sequence[Any], settings: Settings, long_lived: bool
 ) -> tuple[list[Choice], dict[str, Choice]]:
-    """The suite's own metrics always stand. `--metric` replaces its judges."""
-    names = [
-        *suite.defaults.get("metrics", ()),
-        *(spec.metrics or suite.defaults.get("judges", ())),
-    ]
-    metrics = [settings.single(each, "metric") for each in _named("metric", names)]
-    if not metrics:
-        raise InputError(f"the suite {suite.name} has no default metrics: give --metric.")
+    """The metrics, of which a later replaces an earlier of its name, and their fallbacks."""
+    picked = {each.name: each for each in pick("metric", wanted, long_lived)}
+    metrics = [settings.single(each, "metric") for each in picked.values()]
     fallbacks = {
-        each.name: settings.single(METRICS.component(name), "metric")
+        each.name: settings.single(pick_one("metric", name), "metric")
         for each in metrics
         if (name := each.component.defaults.get("fallback"))
     }
@@ -170,27 +170,29 @@ def _lacks(player: Component, *others: Component) -> list[str]:
 
 
 def _first_fit(
-    suite: Component, sender: Component, receiver: Component, options: list[Component]
-) -> list[Component]:
+    suite: Component, sender: Choice, receiver: Choice, options: list[Choice]
+) -> list[Choice]:
     """The first of a suite's default feedbacks that the players support."""
-    fits = (each for each in options if not _obstacle(suite, (sender, receiver, each)))
+    fits = (each for each in options if not obstacle(suite, (sender, receiver, each)))
     fit = next(fits, options[0])
     if fit is not options[0]:
-        player = receiver if _lacks(options[0], suite, sender, receiver) else sender
+        lacking = _lacks(options[0].component, suite, sender.component, receiver.component)
+        player = receiver if lacking else sender
         log.info("%s cannot drive %s: using %s.", player.name, options[0].name, fit.name)
     return [fit]
 
 
-def _obstacle(suite: Component, team: Sequence[Component]) -> str | None:
+def obstacle(suite: Component, players: Sequence[Choice]) -> str | None:
     """Why a team cannot play a suite, and what could take the place of each member at fault."""
-    reasons = []
+    reasons, team = [], [each.component for each in players]
     for player in team:
         others = [each for each in (suite, *team) if each is not player]
         lacking = _lacks(player, *others)
         if lacking == [_ONE_ROUND]:
             reasons.append(f"{player.kind} {player.name} plays one round only, with no feedback.")
         elif lacking:
-            working = [c.name for c in _named(player.kind, ["all"]) if not _lacks(c, *others)]
+            installed = pick(player.kind, ["all"])
+            working = [each.name for each in installed if not _lacks(each.component, *others)]
             setting = f"the suite {suite.name}"
             if player.kind == "feedback":
                 setting += f" with the receiver {team[1].name}"

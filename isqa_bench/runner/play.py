@@ -8,17 +8,22 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from isqa_bench_registry.errors import describe
+from isqa_bench_registry.classes import describe_at
+from isqa_bench_registry.errors import IsqaError
 
 from ..games.isqa.batching import take
 from ..games.isqa.channel import Foul
 from ..games.isqa.episode import Episode
-from ..games.isqa.moves import Reading, Request
+from ..games.isqa.equipping import feedback_view
 from ..games.isqa.referee import Game
 from ..games.isqa.samples import Sample
 from ..games.isqa.views import FeedbackView, ReceiverView, SenderView
 from .choices import Choice
 from .plan import Combination
+
+
+class Crash(IsqaError):
+    """A player raised an exception that it did not mean to."""
 
 
 class Batch:
@@ -34,6 +39,9 @@ class Batch:
         self._rows = {image_id: row for row, image_id in enumerate(image_ids)}
         self._images, self._players, self._seed = images, players, seed
         self._shared: dict[Hashable, Any] = {}
+
+    def only(self, image_id: str) -> "Batch":
+        return Batch([image_id], self._images[[self._rows[image_id]]], self._players, self._seed)
 
     @torch.no_grad()  # not inference_mode, under which feedback could not turn gradients on
     def play(self, combination: Combination, samples: Sequence[Sample]) -> list[Episode]:
@@ -59,7 +67,10 @@ class Batch:
             except Foul as foul:
                 raise game.blame(players[role].name, str(foul)) from None
             except Exception as error:
-                raise game.blame(players[role].name, f"raised {describe(error)}") from error
+                cause = describe_at(error, players[role].component)
+                if isinstance(error, IsqaError):
+                    raise game.blame(players[role].name, f"failed: {cause}") from error
+                raise Crash(*game.blame(players[role].name, f"raised {cause}").args) from error
             game.step(made, players[role].name)
         return game.episodes()
 
@@ -92,23 +103,7 @@ class Batch:
         samples: Sequence[Sample],
     ) -> Any:
         players = combination.players
-        receiver = self._players[players["receiver"]]
-
-        def reread(canvas: Tensor) -> Reading:
-            copied = take(seen, range(len(samples)), len(samples))
-            return receiver.read(replace(copied, canvas=canvas))
-
-        view = replace(view, reread=reread)
-        if hasattr(receiver, "rescore"):
-            view = replace(view, rescore=partial(receiver.rescore, seen, view.reading))
-        if combination.oracle:
-            view = replace(view, truth=_true_boxes(samples, view.canvas.device))
-        return self._players[players["feedback"]].request(view)
-
-
-def _true_boxes(samples: Sequence[Sample], device: torch.device) -> Request:
-    most = max(len(sample.relevant) for sample in samples)
-    xyxy = torch.zeros(len(samples), most, 4, device=device)
-    for row, sample in enumerate(samples):
-        xyxy[row, : len(sample.relevant)] = xyxy.new_tensor(sample.relevant).view(-1, 4)
-    return Request(xyxy=xyxy, weight=(xyxy[..., 2] > xyxy[..., 0]).float())
+        receiver, truth = self._players[players["receiver"]], samples if combination.oracle else ()
+        return self._players[players["feedback"]].request(
+            feedback_view(view, receiver, seen, truth)
+        )

@@ -3,19 +3,20 @@
 import json
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from isqa_bench_registry.errors import InputError, IsqaError, Unavailable, describe
+from isqa_bench_registry.classes import describe_at
+from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
+from ..games.isqa.episode import Episode
 from ..stats.intervals import summarise
 from ..store.run import Run
 from .choices import Choice
 from .data import Data
 from .keys import identity, make_key
-from .plan import Plan
 
 log = logging.getLogger(__name__)
 
@@ -23,9 +24,11 @@ log = logging.getLogger(__name__)
 class Scorer:
     """`failures` collects the errors of broken metrics, whose values are null."""
 
-    def __init__(self, plan: Plan, data: Data, device: str) -> None:
-        self._plan, self._data = plan, data
-        chosen = [*plan.metrics, *plan.fallbacks.values()]
+    def __init__(
+        self, metrics: Sequence[Choice], fallbacks: Mapping[str, Choice], data: Data, device: str
+    ) -> None:
+        self._wanted, self._fallbacks, self._data = metrics, fallbacks, data
+        chosen = [*fallbacks.values(), *metrics]
         self._metrics = {choice: choice.build() for choice in chosen}
         for metric in self._metrics.values():
             if hasattr(metric, "to"):
@@ -34,8 +37,8 @@ class Scorer:
         self.failures: list[IsqaError] = []
 
     def score(self, run: Run) -> dict[str, dict[str, Any]]:
-        scores = {choice.name: self._score(run, choice) for choice in self._plan.metrics}
-        for name, fallback in self._plan.fallbacks.items():
+        scores = {choice.name: self._score(run, choice) for choice in self._wanted}
+        for name, fallback in self._fallbacks.items():
             if scores[name]["value"] is None and fallback.name not in scores:
                 scores[fallback.name] = self._score(run, fallback)
         return scores
@@ -57,7 +60,7 @@ class Scorer:
         except InputError:
             raise
         except Exception as error:
-            reason = f"metric {choice.name} failed: {describe(error)}"
+            reason = f"metric {choice.name} failed: {describe_at(error, choice.component)}"
             self.failures.append(IsqaError(reason))
             self.failures[-1].__cause__ = error
         return {"value": None, "reason": reason}
@@ -75,11 +78,11 @@ class Scorer:
                 continue
             if choice.name in self._unavailable:
                 raise Unavailable(self._unavailable[choice.name])
-            rows = list(metric.measure([self._data.episode(record) for record in missing]))
+            rows = _measure(choice, metric, [self._data.episode(record) for record in missing])
             if len(rows) != len(missing):
                 raise IsqaError(f"it gave {len(rows)} rows for {len(missing)} episodes")
             for record, row in zip(missing, rows, strict=True):
-                stored[digests[record.id]] = _plain(row, record.id)
+                stored[digests[record.id]] = plain_row(row, record.id)
         if len(stored) > known:
             run.write_scores(name, identity(choice), stored)
         return pd.DataFrame(
@@ -87,11 +90,26 @@ class Scorer:
         )
 
 
+def _measure(choice: Choice, metric: Any, episodes: Sequence[Episode]) -> list[Any]:
+    """An exception is traced to the first episode that raises one alone."""
+    try:
+        return list(metric.measure(episodes))
+    except IsqaError:
+        raise
+    except Exception as error:
+        if len(episodes) > 1:
+            for episode in episodes:
+                _measure(choice, metric, [episode])
+            raise
+        cause = describe_at(error, choice.component)
+        raise IsqaError(f"{cause} (episode {episodes[0].sample.id})") from error
+
+
 def _file_name(metric: Choice) -> str:
     return f"{metric.name}-{make_key(identity(metric))[:12]}"
 
 
-def _plain(row: Any, episode: str) -> dict[str, Any]:
+def plain_row(row: Any, episode: str) -> dict[str, Any]:
     """A number or a mapping, as it will read back from JSON: arrays become lists."""
     fields = {"episode": episode, **(row if isinstance(row, Mapping) else {"value": row})}
     plain: dict[str, Any] = json.loads(json.dumps(fields, default=lambda array: array.tolist()))

@@ -8,13 +8,18 @@ from typing import Any
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
-    suite: str
+    """Components are given as `picks.pick` takes them.
+
+    `long_lived` is for a process, such as a notebook's, during which plugins may be edited.
+    """
+
+    suite: Any = "scenes"
     data: Path | None = None
     split: str | None = None
-    senders: Sequence[str] = ()
-    receivers: Sequence[str] = ()
-    feedbacks: Sequence[str] = ()
-    metrics: Sequence[str] = ()
+    senders: Sequence[Any] = ()
+    receivers: Sequence[Any] = ()
+    feedbacks: Sequence[Any] = ()
+    metrics: Sequence[Any] = ()
     budgets: Sequence[float] = ()
     rounds: Sequence[int] = ()
     settings: Mapping[str, Sequence[Any]] = field(default_factory=dict)
@@ -24,3 +29,4 @@ class Spec:
     device: str | None = None
     out: Path = Path("runs")
     command: str = ""
+    long_lived: bool = False

@@ -9,20 +9,22 @@ import torch
 
 from isqa_bench_registry.errors import InputError, IsqaError
 
+from ..games.isqa.episode import Episode
 from ..games.isqa.records import to_record
+from ..games.isqa.samples import Sample
 from ..store.chunks import Record
 from ..store.run import Run
 from .choices import Choice
 from .data import Data, batches
+from .loading import PLAYERS, blaming, load_player
 from .plan import Combination
-from .play import Batch
+from .play import Batch, Crash
 from .spec import Spec
 
 Progress = Callable[[str, int, int], None]
 
 _CHUNK_EPISODES = 128
 _CHUNK_SECONDS = 60
-_METHODS = {"feedback": "request", "sender": "draw", "receiver": "read"}  # cheapest to load first
 
 
 @dataclass(eq=False)
@@ -41,16 +43,31 @@ class Cell:
             self.run.add(records)
 
 
-def load_players(combinations: Sequence[Combination], device: torch.device) -> dict[Choice, Any]:
+def ready_players(cells: Sequence[Cell], data: Data, device: torch.device) -> dict[Choice, Any]:
+    """Bad input ends the command. A player that is broken fails only its own cells."""
     players = {}
-    for role, method in _METHODS.items():
-        for choice in dict.fromkeys(each.players[role] for each in combinations):
-            player = players[choice] = choice.build()
-            if not hasattr(player, method):
-                raise InputError(f"{role} {choice.name} has no method {method}(view).")
-            if isinstance(player, torch.nn.Module):
-                player.to(device).eval()
+    for role in PLAYERS:
+        for choice in dict.fromkeys(cell.combination.players[role] for cell in cells):
+            own = [c for c in cells if c.combination.players[role] is choice and not c.failure]
+            try:
+                if own:
+                    players[choice] = load_player(choice, device)
+                    _preflight(choice, players[choice], own, data)
+            except InputError:
+                raise
+            except IsqaError as error:
+                for cell in own:
+                    cell.failure = error
     return players
+
+
+def _preflight(choice: Choice, player: Any, cells: Sequence[Cell], data: Data) -> None:
+    if choice.component.kind == "sender" and hasattr(player, "preflight"):
+        missing = set().union(*(cell.missing for cell in cells))
+        image_ids = dict.fromkeys(each.image_id for each in data.samples if each.id in missing)
+        levels = {level for cell in cells for level in cell.combination.rules.levels()}
+        with blaming(choice.component):
+            player.preflight(map(data.suite.image, image_ids), sorted(levels))
 
 
 def play_missing(
@@ -76,7 +93,7 @@ def play_missing(
                 own = [sample for sample in samples if sample.id in cell.missing]
                 if own and not cell.failure:
                     try:
-                        cell.unsaved += map(to_record, batch.play(cell.combination, own))
+                        cell.unsaved += map(to_record, _play(batch, cell.combination, own))
                     except IsqaError as error:
                         cell.failure = error
                 done += len(own)
@@ -89,3 +106,13 @@ def play_missing(
     finally:
         for cell in cells:
             cell.save()
+
+
+def _play(batch: Batch, combination: Combination, samples: Sequence[Sample]) -> list[Episode]:
+    """A player's exception is traced to the first episode that raises one alone."""
+    try:
+        return batch.play(combination, samples)
+    except Crash:
+        for sample in samples if len(samples) > 1 else ():
+            batch.only(sample.image_id).play(combination, [sample])
+        raise

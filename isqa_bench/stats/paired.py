@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from .intervals import CONFIDENCE, Clusters
@@ -36,6 +36,28 @@ def paired(clusters: Clusters, scores: ArrayLike, baseline: ArrayLike) -> Differ
     # When few images differ the t-test overstates. No p is below that of their all agreeing.
     floor = 2.0 ** (1 - np.count_nonzero(clusters.sums(changes)))
     return Difference(p=float(min(1, max(p, floor))), **clusters.estimate(changes))
+
+
+def paired_over_seeds(
+    clusters: Clusters, scores: NDArray[np.float64], baseline: NDArray[np.float64]
+) -> Difference:
+    """For scores [seeds, questions] of two methods, whose seeds are independent.
+
+    Each side's variance between seeds is added to that between images, with Satterthwaite's
+    degrees of freedom. It errs on the wide side: both count how a seed fares on a question.
+    """
+    plain = paired(clusters, scores.mean(0), baseline.mean(0))
+    sides = (each.mean(1) for each in (scores, baseline) if len(each) > 1)
+    parts = [(float(means.var(ddof=1)) / len(means), len(means) - 1) for means in sides]
+    if plain.low is None or not any(variance for variance, _ in parts):
+        return plain
+    _, error = clusters.mean_and_error(scores.mean(0) - baseline.mean(0))
+    parts.append((error**2, clusters.count - 1))
+    total = sum(variance for variance, _ in parts)
+    freedom = total**2 / sum(variance**2 / count for variance, count in parts)
+    law = stats.t(freedom, scale=total**0.5)
+    low, high = (plain.value + float(end) for end in law.interval(CONFIDENCE))
+    return replace(plain, low=low, high=high, p=max(plain.p, float(2 * law.sf(abs(plain.value)))))
 
 
 def holm(family: Sequence[Difference]) -> list[Difference]:

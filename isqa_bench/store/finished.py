@@ -18,8 +18,8 @@ class FinishedRun:
     """`ids` are the episodes that its latest result covers, in the suite's order."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._run = folder, Run(folder)
-        self.manifest = self._run.manifest
+        self.folder, self.stored = folder, Run(folder)
+        self.manifest = self.stored.manifest
         if not self.manifest:
             inside = sorted(folder.glob("*/run.json"))
             hint = f" Give a folder inside it, such as {inside[0].parent}." if inside else ""
@@ -27,7 +27,7 @@ class FinishedRun:
         try:
             self.result: dict[str, Any] = json.loads((folder / "result.json").read_bytes())
             self.ids: list[str] = self.result["episodes"]
-            chunks = self._run.records(self.ids)
+            chunks = self.stored.records(self.ids)
             self.records: dict[str, Record] = {each.id: each for chunk in chunks for each in chunk}
         except FileNotFoundError:
             raise InputError(f"{folder} is partial: it has no result yet. {_AGAIN}") from None
@@ -50,12 +50,18 @@ class FinishedRun:
 
     def scores(self, metric: str) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
         """A metric's identity, and its row for each episode that it read."""
-        identity, rows = self._run.read_scores(self.result["scores"][metric])
+        identity, rows = self.stored.read_scores(self.result["scores"][metric])
         read = self.ids[: self.result["metrics"][metric]["n"]]
         digests = {id: self.records[id].digest() for id in read}
         if any(digest not in rows for digest in digests.values()):
             raise InputError(f"{self.folder} is partial: scores of {metric} are missing. {_AGAIN}")
         return identity, {id: rows[digest] for id, digest in digests.items()}
+
+    def add_scores(self, metrics: dict[str, Any], files: dict[str, str]) -> None:
+        """Record more metrics' summaries, with the names under which their rows are stored."""
+        self.result["metrics"].update(metrics)
+        self.result["scores"].update({name: files[name] for name in metrics})
+        self.stored.write_result(self.result)
 
     @property
     def data(self) -> dict[str, Any]:
@@ -66,6 +72,13 @@ class FinishedRun:
             "version": suite["version"],
             **{key: data[key] for key in ("split", "seed", "digest")},
         }
+
+
+def run_folders(paths: Sequence[Path]) -> list[Path]:
+    """Each path is a run, or a folder of runs."""
+    inside = ([file.parent for file in sorted(each.glob("*/run.json"))] for each in paths)
+    runs = (run for each, found in zip(paths, inside, strict=True) for run in found or [each])
+    return list(dict.fromkeys(runs))
 
 
 def data_mismatch(found: dict[str, Any], wanted: dict[str, Any]) -> str | None:
@@ -79,12 +92,16 @@ def data_mismatch(found: dict[str, Any], wanted: dict[str, Any]) -> str | None:
     return None
 
 
+def require_same_data(run: FinishedRun, first: FinishedRun) -> None:
+    if cause := data_mismatch(run.data, first.data):
+        raise InputError(f"{run.folder} cannot be set beside {first.folder}: {cause}.")
+
+
 def shared_ids(runs: Sequence[FinishedRun]) -> list[str]:
     """The episodes that all the runs played. Runs on other data are refused."""
     first, *others = runs
     for run in others:
-        if cause := data_mismatch(run.data, first.data):
-            raise InputError(f"{run.folder} cannot be set beside {first.folder}: {cause}.")
+        require_same_data(run, first)
     ids = [id for id in first.ids if all(id in run.records for run in others)]
     if not ids:
         raise InputError(f"{', '.join(str(run.folder) for run in runs)} share no episode.")

@@ -55,6 +55,11 @@ class _Model(BaseModel):
         seed = derive_seed("train", config.seed, step, get_rank())
         torch.manual_seed(seed)
         losses = self.recipe.losses(random.Random(seed), step / config.steps)
+        if not any(loss.requires_grad for loss in losses.values()):
+            raise IsqaError(
+                "no gradient reaches the network from its losses: its moves must be made of "
+                "differentiable torch operations, such as kit.select_pixels."
+            )
         for name, loss in losses.items():
             if not loss.isfinite().all():
                 raise IsqaError(f"the {name} loss is {loss.item()} at step {step}: lower lr.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from safetensors.torch import save
 
@@ -15,13 +16,17 @@ from ..store.files import write_atomically
 
 def export(
     recipe: Recipe,
-    recipe_name: str,
+    origin: Mapping[str, Any],
     preset: Path,
     facts: Mapping[str, str],
     figures: Mapping[str, float],
 ) -> None:
+    """`origin` holds the `recipe`, `family` and `seed` of the weights."""
     trained = recipe.describe()
-    tensors = {key: each.cpu().contiguous() for key, each in recipe.network.state_dict().items()}
+    # Copies, since safetensors refuses tied weights.
+    tensors = {
+        k: each.cpu().contiguous().clone() for k, each in recipe.network.state_dict().items()
+    }
     path = preset.with_suffix(".safetensors")
     write_atomically(path, save(tensors))
     used = {
@@ -31,15 +36,17 @@ def export(
     weights = Weights(
         path=path,
         sha256=file_sha256(path),
-        recipe=recipe_name,
+        **origin,
+        base=trained.base,
         trained_on=trained.trained_on,
-        trained_for=tuple(key for key in trained.params if key not in trained.uses),
+        trained_for=tuple(k for k in trained.params if not (used.get(k) or k in trained.settable)),
         trained_with={key: each.sha256 for key, each in used.items() if each},
     )
     component = Component(
         kind=trained.kind,
         name=preset.stem,
         target=trained.target,
+        version=trained.version,
         summary=trained.summary,
         params=trained.params,
         uses=trained.uses,

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,17 @@ from typing import Any
 import torch
 from mmengine import ConfigDict, MMLogger
 
+from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import RECIPES
 
 from ..games.seeds import derive_seed
 from ..runner.devices import choose_device, has_fast_bfloat16
+from ..runner.keys import by_content, make_key
+from ..runner.loading import blaming
+from ..runner.sources import source_digest
 from ..store.files import write_json
+from .config import used_components
 from .engine import Report, fit
 from .export import export
 
@@ -38,7 +44,10 @@ def train(job: Job, report: Report) -> tuple[Path, dict[str, float]]:
     """Train or resume, and return the preset's path with the figures on dev data."""
     work_dir = job.out / "checkpoints" / job.name
     config = ConfigDict(job.config, seed=job.seed, data=job.data and str(job.data.resolve()))
-    _claim(work_dir, {"recipe": job.recipe, **config.to_dict()})
+    used = used_components(RECIPES.component(job.recipe), job.config)
+    trainee = used.get(RECIPES.component(job.recipe).defaults.get("trains", ""))
+    settings = {"recipe": job.recipe, **config.to_dict(), **_contents(used, trainee, job.config)}
+    _claim(work_dir, settings)
     device = choose_device(job.device)
     config.update(device=str(device), work_dir=str(work_dir))
     if config.bfloat16 == "auto":
@@ -46,18 +55,35 @@ def train(job: Job, report: Report) -> tuple[Path, dict[str, float]]:
 
     MMLogger.get_current_instance().setLevel(logging.ERROR)  # or it lists every tensor it fills
     torch.manual_seed(derive_seed("init", job.seed))
-    recipe = RECIPES.get(job.recipe)(config)
-    fit(recipe, work_dir, report)
-    with torch.no_grad():
-        figures = recipe.evaluate()
+    with blaming(trainee) if trainee else nullcontext():
+        recipe = RECIPES.get(job.recipe)(config)
+        fit(recipe, work_dir, report)
+        with torch.no_grad():
+            figures = recipe.evaluate()
     precision = "mixed bfloat16" if config.bfloat16 else "float32"
     facts = {
         "Command": f"`{job.command}`",
         "Training": f"{config.steps:,} steps, seed {job.seed}, {device.type}, {precision}",
     }
     preset = job.out / f"{job.name}.json"
-    export(recipe, job.recipe, preset, facts, figures)
+    family = make_key({key: value for key, value in settings.items() if key != "seed"})[:16]
+    origin = {"recipe": job.recipe, "family": family, "seed": job.seed}
+    export(recipe, origin, preset, facts, figures)
     return preset, figures
+
+
+def _contents(
+    used: Mapping[str, Component], trainee: Component | None, config: Mapping[str, Any]
+) -> dict[str, Any]:
+    """What the names and paths in a config stand for."""
+    found: dict[str, Any] = {"source code": source_digest(trainee)} if trainee else {}
+    for key, component in used.items():
+        params = by_content(config.get(f"{key}_params", {}))
+        found[f"{key}'s weights or files"] = [
+            component.weights and component.weights.sha256,
+            params,
+        ]
+    return found
 
 
 def _claim(work_dir: Path, settings: dict[str, Any]) -> None:

@@ -31,6 +31,8 @@ class Weights:
     `recipe` is the `isqa-bench train` recipe that makes such a file. `trained_for` names the
     parameters that the file fixes. `trained_with` maps a parameter that names another component
     (see `Component.uses`) to the hash of the weights which that component had in training.
+    `base` is the component whose class a shared recipe trained. Weights of one `family` come from
+    trainings that differ in nothing but their `seed`.
     """
 
     path: Path
@@ -39,6 +41,9 @@ class Weights:
     trained_on: str = ""
     trained_for: tuple[str, ...] = ()
     trained_with: Mapping[str, str] = field(default_factory=dict)
+    base: str | None = None
+    family: str | None = None
+    seed: int | None = None
 
     def verify(self) -> None:
         """Raise unless the file is there and has the declared hash."""
@@ -58,10 +63,12 @@ class Component:
     """One sender, receiver, detector, feedback, metric, dataset or recipe.
 
     `target` is a string, "package.module:Class", imported only when the component is built. It is
-    called with `params`, and with `weights=<path>` if there are weights. `uses` maps a parameter
-    that names another component to that component's kind. A combination can be played when all
-    that each part `requires` is among what the parts `provide`. `defaults` holds a suite's default
-    players, budgets and metrics, or a metric's `fallback`.
+    called with `params`. If there are weights, it gets `weights=<path>`, or is filled from the file
+    if it has no such argument. `uses` maps a parameter that names another component to that
+    component's kind. `must_set` names the parameters that have no default, and `incidental` those
+    that cannot change a result. A combination can be played when all that each part `requires` is
+    among what the parts `provide`. `defaults` holds a suite's default players, budgets and
+    metrics, or a metric's `fallback`.
     """
 
     kind: str
@@ -74,6 +81,8 @@ class Component:
     uses: Mapping[str, str] = field(default_factory=dict)
     provides: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
+    must_set: tuple[str, ...] = ()
+    incidental: tuple[str, ...] = ()
     defaults: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

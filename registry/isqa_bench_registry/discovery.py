@@ -3,6 +3,9 @@
 import hashlib
 import importlib.util
 import sys
+import time
+import traceback
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -10,9 +13,10 @@ from types import ModuleType
 
 import pluggy
 
-from . import hooks
+from . import hooks, hub
+from .classes import FILE_MODULE
 from .component import Component
-from .errors import InputError, describe, unknown
+from .errors import InputError, Unavailable, describe, unknown
 from .presets import load_preset
 from .registries import REGISTRIES
 
@@ -21,9 +25,12 @@ from .registries import REGISTRIES
 class _Found:
     started: bool = False
     broken: dict[str, str] = field(default_factory=dict)
-    files: set[Path] = field(default_factory=set)
+    files: set[Path | str] = field(default_factory=set)
+    origins: dict[tuple[str, str], str] = field(default_factory=dict)
+    loaded_at: dict[str, float] = field(default_factory=dict)
 
 
+_STARTED = time.time()
 _found = _Found()
 _manager = pluggy.PluginManager(hooks.PROJECT)
 _manager.add_hookspecs(hooks)
@@ -39,30 +46,60 @@ def discover() -> dict[str, str]:
         points = entry_points(group=hooks.PROJECT)
         # Built-ins go first, so that a clash of names is the newcomer's error.
         for point in sorted(points, key=lambda p: (not _is_built_in(p.module), p.value)):
+            before = _declared()
             try:
                 _register(point.load())
             except (Exception, SystemExit) as error:
                 _found.broken[f"{point.name} ({point.value})"] = describe(error)
+            _found.origins.update(dict.fromkeys(_declared() - before, point.module))
     return _found.broken
 
 
-def load_file(path: Path) -> None:
-    """Load a plugin from a Python file, or a trained model from its JSON preset."""
+def origin(component: Component) -> str | None:
+    """The module that every command imports to learn of an installed component."""
+    return _found.origins.get((component.kind, component.name))
+
+
+def loaded_at(module: str) -> float:
+    """The earliest time at which a plugin's module can have been read."""
+    return _found.loaded_at.get(module, _STARTED)
+
+
+def load_plugins(sources: Iterable[str | Path]) -> None:
+    """Python files go first, since a preset may hold weights for a class in one."""
+    for source in sorted(map(str, sources), key=lambda each: not each.endswith(".py")):
+        _load(source)
+
+
+def _load(source: str) -> None:
     discover()
-    if not path.is_file():
-        raise InputError(f"{path}: no such plugin file.")
-    resolved = path.resolve()
-    if resolved in _found.files:
+    on_hub, path = source.startswith(hub.PREFIX), Path(source).expanduser()
+    if not on_hub and not path.is_file():
+        raise InputError(
+            f"{source}: no such plugin file. A preset on the hub is hf://OWNER/REPO/NAME.json."
+        )
+    known_as = source if on_hub else path.resolve()
+    if known_as in _found.files:
         return
     try:
-        if path.suffix == ".json":
+        if on_hub:
+            _declare(hub.load_hub_preset(source))
+        elif path.suffix == ".json":
             _declare(load_preset(path))
         else:
-            _register(_import_file(resolved))
+            _register(_import_file(path.resolve()))
+    except Unavailable:
+        raise
     except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [f", line {each.lineno}" for each in frames if each.filename == str(known_as)]
         cause = describe(error).removeprefix(f"{path}: ")
-        raise InputError(f"{path}: {cause}") from error
-    _found.files.add(resolved)
+        raise InputError(f"{source}{''.join(own[-1:])}: {cause}") from error
+    _found.files.add(known_as)
+
+
+def _declared() -> set[tuple[str, str]]:
+    return {(kind, name) for kind, registry in REGISTRIES.items() for name in registry.names()}
 
 
 def _is_built_in(module: str) -> bool:
@@ -70,11 +107,12 @@ def _is_built_in(module: str) -> bool:
 
 
 def _import_file(path: Path) -> ModuleType:
-    name = f"_isqa_plugin_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
+    name = f"{FILE_MODULE}{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or path.suffix != ".py":
         raise InputError("a plugin is a .py file, or a .json preset from `isqa-bench train`.")
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    _found.loaded_at[name] = time.time()
     sys.path.append(str(path.parent))  # so that it can import its neighbours, as a script can
     # Compiled afresh: cached bytecode misses an edit of the same length within one second.
     exec(compile(path.read_bytes(), path, "exec"), module.__dict__)

@@ -1,12 +1,17 @@
 """Presets: the JSON file beside trained weights that declares them as a component."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+from .classes import FILE_MODULE, root_module, target_name
 from .component import Component, Weights
 from .errors import InputError, describe
+from .registries import REGISTRIES
 
 FORMAT = 1
+_OPTIONAL = ("base", "family", "seed")
 
 
 def load_preset(path: str | Path) -> Component:
@@ -18,7 +23,8 @@ def load_preset(path: str | Path) -> Component:
             raise InputError(f"{path}: preset format {fields['format']} needs a newer isqa-bench.")
         weights = fields["weights"]
         return Component(
-            **{key: fields[key] for key in ("kind", "name", "target", "version", "summary")},
+            **{key: fields[key] for key in ("kind", "name", "version", "summary")},
+            target=fields["target"] or _base_target(path, fields["kind"], weights["base"]),
             params=fields["params"],
             uses=fields["uses"],
             provides=tuple(fields["provides"]),
@@ -30,6 +36,7 @@ def load_preset(path: str | Path) -> Component:
                 trained_on=weights["trained_on"],
                 trained_for=tuple(weights["trained_for"]),
                 trained_with=weights["trained_with"],
+                **{key: weights.get(key) for key in _OPTIONAL},
             ),
         )
     except (OSError, ValueError, KeyError, TypeError) as error:
@@ -38,13 +45,26 @@ def load_preset(path: str | Path) -> Component:
         ) from error
 
 
+def _base_target(path: Path, kind: str, base: str) -> str | Callable[..., Any]:
+    """A class in a plugin file has no name by which to import it."""
+    if base not in REGISTRIES[kind]:
+        raise InputError(
+            f"{path}: it holds weights for the {kind} {base}. Give that one's file with --plugin "
+            "too."
+        )
+    return REGISTRIES[kind].component(base).target
+
+
 def preset_text(component: Component, weights: Weights) -> str:
     """What `load_preset` reads, for a preset kept in the same folder as its weights."""
     shared = "kind name target version summary params uses provides requires".split()
-    trained = "sha256 recipe trained_on trained_for trained_with".split()
+    trained = [*"sha256 recipe trained_on trained_for trained_with".split(), *_OPTIONAL]
     fields = {
         "format": FORMAT,
         **{key: getattr(component, key) for key in shared},
+        "target": None
+        if root_module(component).startswith(FILE_MODULE)
+        else target_name(component),
         "weights": {"file": weights.path.name, **{key: getattr(weights, key) for key in trained}},
     }
     return json.dumps(fields, indent=1) + "\n"

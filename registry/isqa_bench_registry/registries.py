@@ -7,8 +7,10 @@ from typing import Any
 
 from mmengine.registry import Registry
 
+from .classes import from_class, root_module, target_name
 from .component import Component
 from .errors import InputError, unknown
+from .weights import load_weights
 
 
 def _discover() -> None:
@@ -30,7 +32,9 @@ class ComponentRegistry(Registry):
     def declare(self, component: Component, force: bool = False) -> None:
         _discover()
         taken = self._components.get(component.name)
-        if taken and not force:
+        # A notebook's cell may be run again.
+        redefined = taken and all(root_module(each) == "__main__" for each in (taken, component))
+        if taken and not (force or redefined):
             raise InputError(
                 f"the {self.name} name {component.name!r} is taken by {target_name(taken)}."
             )
@@ -49,18 +53,12 @@ class ComponentRegistry(Registry):
 
     def get(self, key: str) -> Any:
         """The class for a name, imported now."""
-        target = self.component(key).target
-        return pkgutil.resolve_name(target) if isinstance(target, str) else target
+        return target_of(self.component(key))
 
     def build(self, cfg: Mapping[str, Any], **context: Any) -> Any:
         """Build `dict(type=name, **overrides)`, with its weights checked against their hash."""
         overrides = dict(cfg)
-        component = self.component(overrides.pop("type"))
-        params = resolve_params(component, overrides)
-        if component.weights:
-            component.weights.verify()
-            params["weights"] = component.weights.path
-        return self.get(component.name)(**params, **context)
+        return build_component(self.component(overrides.pop("type")), overrides, **context)
 
     def __contains__(self, key: str) -> bool:
         return key in self.names()
@@ -77,35 +75,26 @@ class ComponentRegistry(Registry):
         """What `register_module` calls: derive a declaration from the class."""
         names = module_name or module.__name__
         for name in [names] if isinstance(names, str) else names:
-            self.declare(_from_class(self.name, name, module), force)
+            self.declare(from_class(self.name, name, module), force)
 
 
-def _from_class(kind: str, name: str, target: Callable[..., Any]) -> Component:
-    parameters = inspect.signature(target).parameters.values()
-    provides = tuple(getattr(target, "provides", ()))
-    if hasattr(target, "rescore"):
-        provides += ("regions", "rescore")
-    return Component(
-        kind=kind,
-        name=name,
-        target=target,
-        version=str(getattr(target, "version", "1")),
-        summary=inspect.cleandoc(target.__doc__ or "").partition("\n")[0],
-        params={
-            each.name: None if each.default is each.empty else each.default
-            for each in parameters
-            if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-            and not (kind == "dataset" and each.name == "source")
-        },
-        provides=provides,
-        requires=tuple(getattr(target, "requires", ())),
-        defaults=getattr(target, "defaults", {}),
-    )
-
-
-def target_name(component: Component) -> str:
+def target_of(component: Component) -> Any:
+    """Its class, imported now."""
     target = component.target
-    return target if isinstance(target, str) else f"{target.__module__}:{target.__qualname__}"
+    return pkgutil.resolve_name(target) if isinstance(target, str) else target
+
+
+def build_component(component: Component, overrides: Mapping[str, Any], **context: Any) -> Any:
+    """An instance, with its weights checked against their hash."""
+    params, target = resolve_params(component, overrides), target_of(component)
+    if not component.weights:
+        return target(**params, **context)
+    component.weights.verify()
+    if "weights" in inspect.signature(target).parameters and "weights" not in params:
+        return target(**params, weights=component.weights.path, **context)
+    built = target(**params, **context)
+    load_weights(built, component.weights.path)
+    return built
 
 
 def resolve_params(component: Component, overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -117,8 +106,8 @@ def resolve_params(component: Component, overrides: Mapping[str, Any]) -> dict[s
         if weights and key in weights.trained_for and value != component.params[key]:
             raise InputError(
                 f"the weights of {component.name} were trained for {key}={component.params[key]}. "
-                f"Train others with: isqa-bench train {weights.recipe} --set {key}={value} "
-                "--name NAME"
+                f"Train others with: isqa-bench train {weights.recipe} --set "
+                f"{_trainee_prefix(component)}{key}={value} --name NAME"
             )
     params = {**component.params, **overrides}
     for key, kind in component.uses.items():
@@ -131,6 +120,12 @@ def resolve_params(component: Component, overrides: Mapping[str, Any]) -> dict[s
                 "--name NAME"
             )
     return params
+
+
+def _trainee_prefix(component: Component) -> str:
+    """What stands before a parameter in the command that trains a third party's class."""
+    base, kind = component.weights and component.weights.base, component.kind
+    return f"{kind}={base} {kind}." if base else ""
 
 
 SENDERS = ComponentRegistry("sender")

@@ -24,10 +24,18 @@ class Foul(Exception):
         self.row = row
 
 
+class OutOfRange(Foul):
+    pass
+
+
+class Overspent(Foul):
+    pass
+
+
 def refuse(bad: Tensor, cause: str) -> None:
     """Raise for the first episode with anything true in bad[B,...]."""
     if bad.any():
-        raise Foul(cause, int(bad.nonzero()[0, 0]))
+        raise OutOfRange(cause, int(bad.nonzero()[0, 0]))
 
 
 def check_shape(what: str, value: object, *shape: int | None) -> None:
@@ -121,7 +129,9 @@ def _refuse_excess(count: Tensor, allowed: Tensor, unit: str) -> None:
     over = count > allowed
     if over.any():
         row = int(over.nonzero()[0, 0])
-        raise Foul(f"overspent: {int(count[row])} {unit}, with {int(allowed[row])} allowed", row)
+        raise Overspent(
+            f"overspent: {int(count[row])} {unit}, with {int(allowed[row])} allowed", row
+        )
 
 
 def check_reading(reading: Reading, size: int) -> Reading:

@@ -75,4 +75,4 @@ class Episode:
         """The suite's reference drawing of the image, as a canvas [H,W]."""
         if self._reference is None:
             raise LookupError("this episode was opened without its suite, so it has no reference")
-        return self._reference(self.sample.image_id)
+        return self._reference(self.sample.image_id).copy()

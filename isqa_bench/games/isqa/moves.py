@@ -50,10 +50,12 @@ class Request:
     """Boxes xyxy[B,K,4] with weight[B,K]. A box of weight 0 is unused and free.
 
     Only the ratios of an episode's weights count. Where `stop[B]` is true the game ends now, and
-    that episode's boxes are not sent.
+    that episode's boxes are not sent. A feedback in training gives `log_prob[B]`, the
+    log-probability with which it sampled this request.
     """
 
     xyxy: Tensor
     weight: Tensor
     stop: Tensor | None = None
+    log_prob: Tensor | None = None
     state: Any = None

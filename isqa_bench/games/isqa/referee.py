@@ -111,7 +111,7 @@ class Game:
             else:
                 self._request(move)
         except Foul as foul:
-            raise self.blame(player, str(foul), foul.row) from None
+            raise self.blame(player, str(foul), foul.row) from foul
         self._states[role] = state
         if role == "feedback":
             self._drop_stopped()
@@ -119,7 +119,8 @@ class Game:
     def blame(self, player: str, cause: str, row: int | None = None) -> IsqaError:
         """The error for a fault of the player to move, in one row of its view or in all."""
         episode = self._samples[self.playing[row or 0]].id
-        where = f"the batch from episode {episode}" if row is None else f"episode {episode}"
+        several = row is None and len(self.playing) > 1
+        where = f"the batch from episode {episode}" if several else f"episode {episode}"
         who = f"{self.turn} {player}".strip()
         return IsqaError(f"{who} {cause} ({where}, round {self.round}).")
 

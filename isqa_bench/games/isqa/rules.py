@@ -52,6 +52,9 @@ class Rules:
         first = Fraction(str(self.first_share or Fraction(1, self.rounds)))
         return total * (first + (1 - first) * Fraction(round - 1, self.rounds - 1))
 
+    def levels(self) -> list[float]:
+        return [float(self.level(round)) for round in range(1, self.rounds + 1)]
+
     def ceiling(self, round: int, pixels: int) -> int:
         """The most that may have been spent by the end of a round's drawing."""
         return math.floor(self.level(round) * pixels)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import torch
 from PIL.Image import Image
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 
@@ -44,3 +44,9 @@ def distinct(batch: Tensor) -> tuple[Tensor, Tensor]:
         if index[-1] == len(firsts):
             firsts.append(row)
     return batch[firsts], torch.tensor(index, device=batch.device)
+
+
+def padded(rows: Sequence[Tensor], length: int) -> Tensor:
+    """Rows [N,...] of any N up to `length`, stacked as [B,length,...] with zeros after each."""
+    stacked = nn.utils.rnn.pad_sequence(list(rows), batch_first=True)
+    return functional.pad(stacked, (0, 0) * (stacked.dim() - 2) + (0, length - stacked.shape[1]))

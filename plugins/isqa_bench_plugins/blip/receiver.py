@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from isqa_bench import Reading, ReceiverView, Regions
 
+from .._shared.answers import clean
 from .._shared.hub import fetch, load_transformer
 from .._shared.tensors import distinct, model_input
-from .answers import clean
 
 _FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
 _SIZE = 224

@@ -1,16 +1,18 @@
 """The paper's receiver (Eq. 6): a detector's regions, read by MCAN."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from isqa_bench import DETECTORS, Reading, ReceiverView, Regions
+from isqa_bench import InputError, Reading, ReceiverView, Regions
 from isqa_bench.kit import load_weights
 
 from .._shared.tensors import distinct
+from .detectors import build_detector, fingerprint
 from .network import Mcan, answer_loss, masked_softmax
 
 
@@ -22,11 +24,23 @@ class McanReceiver(nn.Module):
     """`words` and `answers` are the vocabularies that the weights were trained with."""
 
     def __init__(
-        self, detector: str, words: list[str], answers: list[str], weights: Path, **shape: int
+        self,
+        detector: str,
+        words: list[str],
+        answers: list[str],
+        weights: Path,
+        detector_params: Mapping[str, Any] | None = None,
+        detector_sha256: str | None = None,
+        **shape: int,
     ) -> None:
         super().__init__()
         self.answers = answers
-        self.detector = DETECTORS.build({"type": detector})
+        self.detector = build_detector(detector, detector_params or {})
+        if detector_sha256 and fingerprint(self.detector) != detector_sha256:
+            raise InputError(
+                f"{weights} was fitted on other weights of the detector {detector}. Refit it with: "
+                f"isqa-bench train mcan --set detector={detector} --name NAME"
+            )
         self.mcan = Mcan(words, len(answers), **shape)
         load_weights(self.mcan, weights)
 
@@ -53,12 +67,17 @@ class McanReceiver(nn.Module):
     ) -> dict[str, Tensor]:
         """Losses that teach a sender: `answer`, and with true boxes and labels `detection`.
 
-        Each canvas has the same number of consecutive questions.
+        Each canvas has the same number of consecutive questions. Only a detector from the recipe
+        `sketch-rcnn` has a loss of its own.
         """
-        features = self.detector.extract(canvas)
+        staged = all(hasattr(self.detector, each) for each in ("extract", "regions", "losses"))
+        features = self.detector.extract(canvas) if staged else None
         with torch.autocast(canvas.device.type, enabled=False):
-            regions = self.detector.regions(features, canvas)
-            detection = self.detector.losses(features, canvas, truth) if truth else None
+            if staged:
+                regions = self.detector.regions(features, canvas)
+            else:
+                regions = self.detector.detect(canvas)
+            detection = self.detector.losses(features, canvas, truth) if truth and staged else None
         rows = torch.arange(len(canvas)).repeat_interleave(len(questions) // len(canvas))
         logits, _ = self.mcan(questions, region_rows(regions, rows), canvas.shape[-2:])
         target = torch.tensor([self.answers.index(each) for each in answers], device=logits.device)

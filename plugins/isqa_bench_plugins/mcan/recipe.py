@@ -1,23 +1,28 @@
 """Training MCAN on a frozen detector's regions of scene sketches."""
 
 import logging
+import os
 import random
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from mmengine import ConfigDict
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.ops import box_iou
 
 from isqa_bench import DETECTORS, InputError, Regions
 from isqa_bench.kit import Recipe, Trained
 
+from .._shared.tensors import padded
 from ..scenes.batches import dev_scenes, pictures, plain_sketches, train_scenes, varied_sketches
 from ..scenes.questions import ANSWERS, Question, ask
-from ..scenes.world import SIZE, Scene
-from .network import Mcan, answer_loss, tokenize
+from ..scenes.world import SIZE
+from .detectors import build_detector, fingerprint
+from .network import Mcan, answer_loss
 from .receiver import region_rows
+from .vocabulary import vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +35,13 @@ class McanRecipe(Recipe):
         super().__init__(config)
         if config.data:
             raise InputError("this recipe trains on generated scenes, and takes no --data.")
-        self.detector = DETECTORS.build({"type": config.detector}).to(self.device)
+        params = {key: _absolute(value) for key, value in config.detector_params.to_dict().items()}
+        self.detector = build_detector(config.detector, params)
+        self.tie: dict[str, Any] = {"detector_params": params} if params else {}
+        if not DETECTORS.component(config.detector).weights:
+            self.tie["detector_sha256"] = fingerprint(self.detector)
+        if isinstance(self.detector, nn.Module):
+            self.detector.to(self.device)
         rng = random.Random(config.seed)
         self.scenes = train_scenes(rng, config.sketches)
         log.info("Finding the regions of %d sketches.", config.sketches)
@@ -40,12 +51,16 @@ class McanRecipe(Recipe):
                 self.scenes[start : start + _DETECTOR_BATCH], rng, config.budgets
             )
             found.append(self._detect(canvas))
+        most = max(each.valid.shape[1] for each in found)
         self.regions = Regions(
-            **{name: torch.cat([vars(each)[name] for each in found]) for name in vars(found[0])}
+            **{
+                name: padded([row for each in found for row in vars(each)[name]], most)
+                for name in vars(found[0])
+            }
         )
         self.shape = {key: config[key] for key in ("width", "heads", "layers")}
         self.shape["features"] = self.regions.features.shape[-1]
-        self.words = _vocabulary(train_scenes(rng, 1000), rng)
+        self.words = vocabulary(rng)
         self.network = Mcan(self.words, len(ANSWERS), **self.shape)
 
     @torch.no_grad()
@@ -95,6 +110,7 @@ class McanRecipe(Recipe):
             trained_on=f"scenes version 1, train split, through {self.config.detector}",
             params={
                 "detector": self.config.detector,
+                **self.tie,
                 **self.shape,
                 "words": self.words,
                 "answers": list(ANSWERS),
@@ -119,7 +135,7 @@ def _relevance(asked: Sequence[Question], regions: Regions) -> Tensor:
     return target
 
 
-def _vocabulary(scenes: Sequence[Scene], rng: random.Random) -> list[str]:
-    """The words of 10,000 questions."""
-    questions = (ask(scene, rng).text for scene in rng.choices(scenes, k=10_000))
-    return sorted({word for question in questions for word in tokenize(question)})
+def _absolute(value: Any) -> Any:
+    """So that the preset finds the detector's files from any folder."""
+    path = os.path.expanduser(value) if isinstance(value, str) else ""
+    return os.path.abspath(path) if os.path.isfile(path) else value

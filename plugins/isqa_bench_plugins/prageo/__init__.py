@@ -5,12 +5,6 @@ from pathlib import Path
 from isqa_bench import Component, hookimpl, load_preset
 
 _HERE = Path(__file__).parent
-_SENDER_RECIPES = {
-    "sender": "Train the paper's sender at any `a`, on the paper's loss.",
-    "prageo": "The recipe `sender` at a = 0.5.",
-    "pragmatic": "The recipe `sender` at a = 0.",
-    "geometric": "The recipe `sender` at a = 1.",
-}
 
 
 @hookimpl
@@ -22,15 +16,4 @@ def isqa_bench_components() -> list[Component]:
         summary="Distil the line-drawing network from the classical line filter.",
         defaults={"config": _HERE / "configs" / "lines.py"},
     )
-    senders = [
-        Component(
-            kind="recipe",
-            name=name,
-            target=f"{__name__}.sender_recipe:SenderRecipe",
-            summary=summary,
-            uses={"lines": "sender"},
-            defaults={"config": _HERE / "configs" / f"{name}.py"},
-        )
-        for name, summary in _SENDER_RECIPES.items()
-    ]
-    return [lines, *senders, *map(load_preset, sorted(_HERE.glob("weights/*.json")))]
+    return [lines, *map(load_preset, sorted(_HERE.glob("weights/*.json")))]

@@ -9,9 +9,9 @@ from torch.nn import functional
 
 from isqa_bench.kit import Recipe, Trained, line_drawing
 
+from ..recipes.photos import Photos
 from ..scenes.batches import dev_scenes, pictures, train_scenes
 from .lines import LineGenerator
-from .photos import Photos
 
 _SMOOTHING = 0.004  # keeps the logits of white paper finite, where a sender can still move them
 

@@ -4,16 +4,16 @@ import copy
 import random
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import torch
 from mmengine import ConfigDict
 from torch import Tensor, nn
 
-from isqa_bench import RECEIVERS, SENDERS, FeedbackView, Game, InputError, Request, Rules, Sample
+from isqa_bench import RECEIVERS, Game, InputError, Request, Rules, Sample
+from isqa_bench.kit import feedback_view
 
 from .._shared.tensors import log_uniform
+from ..recipes.games import partner
 from ..scenes.batches import dev_scenes, pictures
 from ..scenes.questions import ask
 from ..scenes.world import Scene
@@ -37,8 +37,7 @@ class Opening:
         self._draw(self._game)
         seen = self._game.view()
         self._game.step(self._receiver.read(seen))
-        view: FeedbackView = self._game.view()
-        self.view = replace(view, rescore=partial(self._receiver.rescore, seen, view.reading))
+        self.view = feedback_view(self._game.view(), self._receiver, seen)
         boxes = [torch.tensor([one.box for one in each.relevant]).view(-1, 4) for _, each in asked]
         self.truth = nn.utils.rnn.pad_sequence(boxes, batch_first=True).to(images)
         self._answers = [self._receiver.answers.index(each.answer) for _, each in asked]
@@ -67,11 +66,8 @@ class Players:
         if not provided >= {"attention", "rescore", "losses"}:
             raise InputError(f"receiver={config.receiver}: give an MCAN that is not held out.")
         self.config = config
-        self.senders = [self._ready(SENDERS.build({"type": name})) for name in config.senders]
-        self.receiver = self._ready(RECEIVERS.build({"type": config.receiver}))
-
-    def _ready(self, player: Any) -> Any:
-        return player.to(self.config.device).eval() if isinstance(player, nn.Module) else player
+        self.senders = [partner("sender", name, config.device) for name in config.senders]
+        self.receiver = partner("receiver", config.receiver, config.device)
 
     @torch.no_grad()
     def open(self, scenes: list[Scene], rng: random.Random) -> Opening:

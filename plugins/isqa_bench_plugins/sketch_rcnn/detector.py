@@ -9,10 +9,11 @@ from mmengine import ConfigDict
 from mmengine.registry import DefaultScope
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
-from torch.nn import functional
 
 from isqa_bench import Regions
 from isqa_bench.kit import enable_mmdet, load_weights
+
+from .._shared.tensors import padded
 
 enable_mmdet()
 
@@ -60,16 +61,14 @@ class SketchRCNN(nn.Module):
             boxes = head.bbox_coder.decode(rois[:, 1:], head.fc_reg(hidden), canvas.shape[-2:])
         counts = [len(each) for each in proposals]
 
-        def padded(values: Tensor) -> Tensor:
-            rows = nn.utils.rnn.pad_sequence(list(values.split(counts)), batch_first=True)
-            missing = self.rcnn.test_cfg.rpn.max_per_img - rows.shape[1]
-            return functional.pad(rows, (0, 0) * (values.dim() - 1) + (0, missing))
+        def by_canvas(values: Tensor) -> Tensor:
+            return padded(values.split(counts), self.rcnn.test_cfg.rpn.max_per_img)
 
         return Regions(
-            xyxy=padded(boxes),
-            features=padded(hidden),
-            valid=padded((boxes[:, 2:] > boxes[:, :2]).all(1)),
-            confidence=padded(confidence),
+            xyxy=by_canvas(boxes),
+            features=by_canvas(hidden),
+            valid=by_canvas((boxes[:, 2:] > boxes[:, :2]).all(1)),
+            confidence=by_canvas(confidence),
         )
 
     def losses(self, features: Features, canvas: Tensor, truth: Truth) -> dict[str, Tensor]:

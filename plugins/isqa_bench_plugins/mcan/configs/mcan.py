@@ -1,4 +1,5 @@
 detector = "sketch-rcnn"
+detector_params = {}
 
 steps = 10000
 batch_size = 64

@@ -1,16 +1,19 @@
 """Strict loading of safetensors weights."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from safetensors import SafetensorError
-from safetensors.torch import load_file
-from torch import nn
+from .errors import InputError, describe
 
-from isqa_bench_registry.errors import InputError, describe
+if TYPE_CHECKING:
+    from torch import nn
 
 
-def load_weights(module: nn.Module, path: str | Path) -> None:
+def load_weights(module: "nn.Module", path: str | Path) -> None:
     """Fill every tensor of `module` from a safetensors file, and freeze it for play."""
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
     try:
         module.load_state_dict(load_file(path), strict=True)
     except (OSError, SafetensorError, RuntimeError) as error:

@@ -1,3 +1,5 @@
+sender = None  # yours; None is the paper's
+sender_params = {}
 a = 0.5
 
 steps = 1800
@@ -8,8 +10,11 @@ lr = 3e-3
 clip_grad = 1.0
 budgets = (0.004, 0.3)
 photo_budgets = (0.03, 0.5)
-two_rounds = 0.3  # the share of batches that are played over two rounds
+rounds = 2
+several_rounds = 0.3  # the share of batches that have `rounds` rounds; the others have one
+feedback = None  # None asks for boxes that ignore the question
 
+# The paper's sender alone reads these two.
 lines = "lines"
 unet = [16, 32, 64, 96]
 

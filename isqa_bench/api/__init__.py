@@ -1,0 +1,1 @@
+"""What the commands and the Python interface share, and that interface."""

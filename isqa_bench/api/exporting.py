@@ -1,0 +1,86 @@
+"""A suite's images and budgets as a folder, for senders that run elsewhere."""
+
+import io
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from isqa_bench_registry.errors import InputError
+
+from ..games.isqa.rules import Rules
+from ..games.isqa.samples import Source
+from ..runner.choices import Settings
+from ..runner.data import Data, open_suite
+from ..runner.picks import pick_one
+from ..runner.plan import suite_default
+from ..runner.spec import Spec
+from ..store.files import write_atomically, write_json
+
+FORMAT = 1
+
+
+def export(spec: Spec) -> int:
+    """Return the number of images. No question is written, since a sender must not see one."""
+    settings = Settings(spec.settings)
+    choice = settings.single(pick_one("dataset", spec.suite), "suite")
+    settings.refuse_leftovers()
+    budgets = spec.budgets or suite_default(choice.component, "budgets", "budget")
+    rules = [Rules(budget=budget, rounds=1) for budget in sorted(set(budgets))]
+    suite = open_suite(choice, Source(data=spec.data, split=spec.split, seed=spec.seed))
+    data = Data(suite, spec.limit or choice.component.defaults.get("limit"), choice.name)
+    _claim(spec.out, suite.digest)
+    names = _file_names(sample.image_id for sample in data.samples)
+    width, height = suite.image(data.samples[0].image_id).size
+    manifest = {
+        "format": FORMAT,
+        "suite": choice.name,
+        "split": getattr(suite, "split", spec.split),
+        "seed": spec.seed,
+        "digest": suite.digest,
+        "questions": len(data.samples),
+        "width": width,
+        "height": height,
+        "budgets": [
+            {
+                "budget": each.budget,
+                "pixels": each.ceiling(1, data.pixels),
+                "folder": f"sketches/{each.budget}",
+            }
+            for each in rules
+        ],
+        "images": [f"images/{name}.png" for name in names.values()],
+    }
+    write_json(spec.out / "export.json", manifest)
+    for image_id, name in names.items():
+        content = io.BytesIO()
+        suite.image(image_id).save(content, "PNG")
+        write_atomically(spec.out / "images" / f"{name}.png", content.getvalue())
+    for each in rules:
+        (spec.out / "sketches" / str(each.budget)).mkdir(parents=True, exist_ok=True)
+    return len(names)
+
+
+def _claim(out: Path, digest: str) -> None:
+    """Other images must not come to stand beside the sketches of these."""
+    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+        return
+    try:
+        earlier = json.loads((out / "export.json").read_bytes())["digest"]
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"--out {out} is not an export: give a new or empty folder.") from None
+    if earlier != digest:
+        raise InputError(f"--out {out} holds an export of other data: give another folder.")
+
+
+def _file_names(image_ids: Iterable[str]) -> dict[str, str]:
+    """Valid, and distinct, on file systems that ignore case too."""
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for place, image_id in enumerate(dict.fromkeys(image_ids)):
+        name = re.sub(r"[^\w-]", "-", image_id, flags=re.ASCII)[-80:]
+        while name.lower() in taken:
+            name += f"-{place}"
+        names[image_id] = name
+        taken.add(name.lower())
+    return names

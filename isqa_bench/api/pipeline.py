@@ -1,0 +1,46 @@
+"""From a spec to finished runs, each with its picture."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from isqa_bench_registry.errors import IsqaError
+
+from ..games.isqa.samples import Source
+from ..reports.console import progress_bar
+from ..runner.plan import affordable, make_plan
+from ..runner.spec import Spec
+from ..store.files import write_atomically
+
+if TYPE_CHECKING:
+    from ..runner.benchmark import Result
+
+log = logging.getLogger(__name__)
+
+TITLE = "sender {sender}, receiver {receiver}, feedback {feedback}, budget {budget}"
+
+
+def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
+    """The results, the failures, and the notices about the data and skipped combinations."""
+    plan = make_plan(spec)
+
+    from ..runner.data import Data, open_suite
+
+    suite = open_suite(plan.suite, Source(data=spec.data, split=spec.split, seed=spec.seed))
+    data = Data(suite, plan.limit, str(spec.data or plan.suite.name))
+    plan = affordable(plan, data.pixels)
+    notices = [*data.notes, *(f"Skipped: {reason}" for reason in plan.skipped)]
+    for notice in notices:
+        log.info("%s", notice)
+
+    # Only now, with the command and the data found good, is torch imported.
+    from ..reports.picture import games_png
+    from ..runner.benchmark import run_benchmark
+
+    with progress_bar() as show:
+        results, failures = run_benchmark(spec, plan, data, show)
+    for result in results:
+        picture = Path(result.row["run"], "games.png")
+        write_atomically(picture, games_png(TITLE.format_map(result.row), result.examples))
+        result.row["picture"] = str(picture)
+    return results, failures, notices

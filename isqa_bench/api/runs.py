@@ -1,0 +1,170 @@
+"""Finished runs: opening one, drawing its games, and adding metrics to it."""
+
+import io
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from PIL import Image
+
+from isqa_bench_registry.errors import InputError, IsqaError
+
+from ..games.isqa.episode import Episode
+from ..games.isqa.records import from_record
+from ..games.isqa.samples import Suite
+from ..reports.picture import games_png
+from ..runner.choices import Settings
+from ..runner.data import Data, suite_of
+from ..runner.plan import choose_metrics
+from ..runner.scoring import Scorer
+from ..store.finished import FinishedRun
+from .frames import results_frame
+from .options import as_list, swept
+from .pipeline import TITLE
+
+log = logging.getLogger(__name__)
+
+_SHOWN = 4
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class _Shown(Episode):
+    """An episode that a notebook draws."""
+
+    title: str = field(default="")
+
+    def __repr__(self) -> str:
+        return f"<Episode {self.sample.id}: {self.sample.question!r}, answered {self.answer!r}>"
+
+    def _repr_png_(self) -> bytes:
+        return games_png(self.title, [self])
+
+
+class Run:
+    """A finished run, from `load_run`. In a notebook it draws its first games."""
+
+    def __init__(self, finished: FinishedRun, data: Path | None, suite: Suite | None) -> None:
+        self._finished, self._files, self._live = finished, data, suite
+        self.folder = finished.folder
+
+    @cached_property
+    def episodes(self) -> list[Episode]:
+        """In the suite's order. Each draws itself in a notebook."""
+        title = TITLE.format_map(self._finished.result)
+        loaders = {
+            "_image": lambda image_id: self._data.suite.image(image_id),
+            "_reference": lambda image_id: self._data.reference(image_id),
+        }
+        stored = (from_record(self._finished.records[id]) for id in self._finished.ids)
+        names = [each.name for each in fields(Episode) if each.name not in loaders]
+        return [
+            _Shown(**{name: getattr(each, name) for name in names}, **loaders, title=title)
+            for each in stored
+        ]
+
+    def summary(self) -> pd.DataFrame:
+        """Its row of the frame that `run` returns."""
+        return results_frame([{**self._finished.result, "run": str(self.folder)}])
+
+    def questions(self) -> pd.DataFrame:
+        """A row for each of `episodes`, with each metric's value where it read that one."""
+        scores = {name: self._finished.scores(name)[1] for name in self._finished.metrics}
+        return pd.DataFrame(
+            {
+                **{key: getattr(each.sample, key) for key in ("id", "image_id", "question")},
+                "answer_type": each.sample.answer_type,
+                "truth": each.sample.answers,
+                "first_answer": each.turns[0].answer,
+                "answer": each.answer,
+                "rounds": len(each.turns),
+                "spent": each.spent,
+                **{
+                    name: rows.get(each.sample.id, {}).get("value") for name, rows in scores.items()
+                },
+            }
+            for each in self.episodes
+        )
+
+    def picture(self, rows: Sequence[int] | None = None) -> Image.Image:
+        """The games at these places of `episodes`, by default the first four."""
+        chosen = self.episodes[:_SHOWN] if rows is None else [self.episodes[row] for row in rows]
+        return Image.open(io.BytesIO(games_png(TITLE.format_map(self._finished.result), chosen)))
+
+    def score(
+        self, metric: Any, *, settings: Mapping[str, Any] | None = None, device: str | None = None
+    ) -> pd.DataFrame:
+        """Add one metric or several to the stored run, with no replay, and return `summary()`."""
+        scorer = make_scorer(as_list(metric), swept(settings), self._data, device, long_lived=True)
+        add_scores(self._finished, scorer)
+        if scorer.failures:
+            raise scorer.failures[0]
+        return self.summary()
+
+    @cached_property
+    def _data(self) -> Data:
+        return data_of(self._finished, self._files, self._live)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.folder}>"
+
+    def _repr_png_(self) -> bytes:
+        return games_png(TITLE.format_map(self._finished.result), self.episodes[:_SHOWN])
+
+
+def load_run(folder: str | Path, *, data: str | Path | None = None, suite: Any = None) -> Run:
+    """Open a finished run. Its pictures and new metrics need its suite, which is opened then.
+
+    `data` is the suite's files, if they have moved, and `suite` the object, if it was a live one.
+    """
+    files = Path(data).expanduser() if data else None
+    return Run(FinishedRun(Path(folder).expanduser()), files, suite)
+
+
+def data_of(run: FinishedRun, files: Path | None, live: Suite | None = None) -> Data:
+    data = Data(suite_of(run, files, live), len(run.ids), str(run.folder))
+    if [sample.id for sample in data.samples] != run.ids:
+        raise InputError(f"{run.folder}: the suite no longer gives this run's questions.")
+    return data
+
+
+def suite_if_there(run: FinishedRun, files: Path | None) -> Suite | None:
+    """Runs hold no images. Where the suite cannot be had, a page or figure does without them."""
+    try:
+        return suite_of(run, files)
+    except IsqaError as error:
+        if files:
+            raise
+        log.warning("The games are shown with no images: %s", error)
+        return None
+
+
+def make_scorer(
+    metrics: Sequence[Any],
+    values: Mapping[str, Sequence[Any]],
+    data: Data,
+    device: str | None,
+    long_lived: bool = False,
+) -> Scorer:
+    settings = Settings(values)
+    chosen, fallbacks = choose_metrics(metrics, settings, long_lived)
+    settings.refuse_leftovers()
+
+    from ..runner.devices import choose_device
+
+    return Scorer(chosen, fallbacks, data, str(choose_device(device)))
+
+
+def add_scores(run: FinishedRun, scorer: Scorer) -> None:
+    """A metric that gives no value now leaves its earlier one standing."""
+    scores = scorer.score(run.stored)
+    kept = {name for name in run.metrics if name in scores and scores[name]["value"] is None}
+    for name, score in scores.items():
+        if score["value"] is None:
+            log.warning("%s is null: %s", name, score["reason"])
+    run.add_scores(
+        {name: each for name, each in scores.items() if name not in kept}, scorer.files()
+    )

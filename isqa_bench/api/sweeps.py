@@ -1,0 +1,49 @@
+"""`isqa_bench.run`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..reports.console import show_notices
+from .frames import results_frame
+from .options import make_spec
+from .pipeline import play
+
+
+def run(
+    *,
+    sender: Any = None,
+    receiver: Any = None,
+    feedback: Any = None,
+    metric: Any = None,
+    budget: float | Sequence[float] | None = None,
+    rounds: int | Sequence[int] | None = None,
+    rules: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    suite: Any = None,
+    data: str | Path | None = None,
+    split: str | None = None,
+    limit: int | None = None,
+    seed: int | None = None,
+    batch_size: int | None = None,
+    device: str | None = None,
+    out: str | Path | None = None,
+    plugin: str | Path | Sequence[str | Path] | None = None,
+    config: str | Path | None = None,
+) -> pd.DataFrame:
+    """Play and score every combination, as `isqa-bench run` does, and return a row for each.
+
+    A component is a name, `dict(type=name, **params)`, a class, an object, or `{name: object}`.
+    A list of them is swept, as is a list in `rules` or `settings`, whose keys are those of `--set`.
+    If a combination fails, its error is raised once the others are finished and stored.
+    """
+    given = dict(locals())
+    show_notices()
+    spec = make_spec(given, given.pop("config"), "isqa_bench.run")
+    results, failures, _ = play(replace(spec, long_lived=True))
+    if failures:
+        raise failures[0]
+    return results_frame([result.row for result in results])

@@ -1,0 +1,28 @@
+"""Write an installable package with one working method and its test."""
+
+import argparse
+import os
+import shlex
+from pathlib import Path
+
+from ..scaffold import KINDS, write_plugin
+from . import options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", metavar="NAME", help="the method's name on the command line and on boards")
+    add("--kind", choices=KINDS, default="sender", help="default: sender")
+    add("--out", type=options.path, metavar="DIR", help="the package's folder (default: NAME)")
+
+
+def execute(args: argparse.Namespace) -> int:
+    folder = args.out or Path(args.name)
+    method, command = write_plugin(args.name, args.kind, folder)
+    steps = [
+        f"pip install -e {shlex.quote(os.path.join('.', folder))}",
+        f"isqa-bench check {args.name}",
+        command,
+    ]
+    print(f"Your {args.kind} is in {method}. Next:", *steps, sep="\n  ")
+    return 0

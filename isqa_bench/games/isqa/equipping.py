@@ -1,0 +1,41 @@
+"""What a loop that calls players adds to the referee's view for the feedback."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .batching import take
+from .moves import Reading, Request
+from .samples import Sample
+from .views import FeedbackView, ReceiverView
+
+
+def feedback_view(
+    view: FeedbackView, receiver: Any, seen: ReceiverView, truth: Sequence[Sample] = ()
+) -> FeedbackView:
+    """The view with `reread` and `rescore` from the receiver that read `seen`.
+
+    For an oracle, `truth` holds the samples whose true boxes it gets.
+    """
+
+    def reread(canvas: Tensor) -> Reading:
+        copied = take(seen, range(len(seen.seed)), len(seen.seed))
+        reading: Reading = receiver.read(replace(copied, canvas=canvas))
+        return reading
+
+    view = replace(view, reread=reread)
+    if hasattr(receiver, "rescore"):
+        view = replace(view, rescore=partial(receiver.rescore, seen, view.reading))
+    return replace(view, truth=_true_boxes(truth, view.canvas.device)) if truth else view
+
+
+def _true_boxes(samples: Sequence[Sample], device: torch.device) -> Request:
+    most = max(len(sample.relevant) for sample in samples)
+    xyxy = torch.zeros(len(samples), most, 4, device=device)
+    for row, sample in enumerate(samples):
+        xyxy[row, : len(sample.relevant)] = xyxy.new_tensor(sample.relevant).view(-1, 4)
+    return Request(xyxy=xyxy, weight=(xyxy[..., 2] > xyxy[..., 0]).float())

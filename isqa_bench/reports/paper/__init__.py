@@ -1,0 +1,1 @@
+"""What goes into a paper: tables, differences and figures from finished runs."""

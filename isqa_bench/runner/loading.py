@@ -1,0 +1,41 @@
+"""Building a player for play."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+
+from isqa_bench_registry.classes import describe_at
+from isqa_bench_registry.component import Component
+from isqa_bench_registry.errors import InputError, IsqaError
+
+from .choices import Choice
+
+PLAYERS = {"feedback": "request", "sender": "draw", "receiver": "read"}  # cheapest to load first
+METHODS = {**PLAYERS, "detector": "detect", "metric": "measure"}
+
+
+def load_player(choice: Choice, device: torch.device) -> Any:
+    """A network that nothing has trained starts the same each time, as its run's key promises."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        player = choice.build()
+    kind = choice.component.kind
+    if not hasattr(player, METHODS[kind]):
+        raise InputError(f"{kind} {choice.name} has no method {METHODS[kind]}.")
+    if isinstance(player, torch.nn.Module):
+        player.to(device).eval()
+    return player
+
+
+@contextmanager
+def blaming(component: Component) -> Iterator[None]:
+    """Names the component, and its line, in any exception that it did not mean to raise."""
+    try:
+        yield
+    except IsqaError:
+        raise
+    except Exception as error:
+        cause = describe_at(error, component)
+        raise IsqaError(f"{component.kind} {component.name} raised {cause}.") from error

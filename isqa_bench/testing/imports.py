@@ -1,0 +1,41 @@
+"""Whether declaring a component slows every command."""
+
+import subprocess
+import sys
+from functools import cache
+
+from isqa_bench_registry.discovery import origin
+
+from ..runner.choices import Choice
+from .verdicts import PASSED
+
+_HEAVY = {"torch", "transformers", "mmdet", "tensorflow", "jax", "cv2", "pandas", "scipy"}
+# Without discovery, which the first decorator would start, no other plugin's imports count.
+_PROBE = """
+import importlib, sys
+from isqa_bench_registry import discovery
+discovery._found.started = True
+sys.path[:] = sys.argv[2:]
+discovery._register(importlib.import_module(sys.argv[1]))
+print()
+print(*sys.modules)
+"""
+
+
+def light_import(choice: Choice) -> str:
+    module = None if choice.live else origin(choice.component)
+    return _verdict(module) if module else "skipped: it is not installed, so it slows no command"
+
+
+@cache
+def _verdict(module: str) -> str:
+    command = [sys.executable, "-c", _PROBE, module, *sys.path]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        return f"failed: {module} does not import alone ({done.stderr.strip()[-200:]})"
+    if heavy := _HEAVY & set(done.stdout.splitlines()[-1].split()):
+        return (
+            f"failed: {module}, which every command imports, imports {', '.join(sorted(heavy))}. "
+            "Declare a Component there whose target is a string"
+        )
+    return PASSED

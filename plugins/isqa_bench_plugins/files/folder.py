@@ -1,0 +1,76 @@
+"""A folder from `isqa-bench export`, with the sketches that came back."""
+
+import hashlib
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from isqa_bench import InputError
+from isqa_bench.kit import load_image, rasterize
+
+_BUDGET = re.compile(r"\d*\.?\d+(e-\d+)?")
+_ROUNDING = 1e-6  # levels come in float32
+
+
+class SketchFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self._general = path, path / "sketches"
+        images = sorted(path.glob("images/[!.]*.png"), reverse=True)
+        if not images or not self._general.is_dir():
+            raise InputError(
+                f"{path} is not from `isqa-bench export`: it lacks images or sketches."
+            )
+        # A sender is told no ids, so it knows an image by its pixels.
+        self._names = {_digest(load_image(file)): file.stem for file in images}
+        inside = (each for each in self._general.iterdir() if _BUDGET.fullmatch(each.name))
+        self._sketches = {each: _sketches_in(each) for each in (self._general, *inside)}
+        self._budgets = sorted(
+            (float(each.name), each)
+            for each, found in self._sketches.items()
+            if found and each != self._general
+        )
+
+    def name(self, pixels: ArrayLike) -> str | None:
+        """Of the exported image with these 8-bit pixels [H,W,3]."""
+        return self._names.get(_digest(pixels))
+
+    def serving(self, level: float) -> Path:
+        """The folder of the smallest budget from this level up that has sketches, if one has."""
+        fitting = (folder for budget, folder in self._budgets if budget >= level * (1 - _ROUNDING))
+        return next(fitting, self._general)
+
+    def ink(self, folder: Path, name: str, size: tuple[int, int]) -> Tensor:
+        files = self._sketches[folder].get(name)
+        if not files:
+            raise InputError(f"{folder / name}.png (or .svg) is missing.")
+        file, *others = files
+        if others:
+            raise InputError(f"{file} and {others[0].name} are sketches of one image: keep one.")
+        if file.suffix.lower() == ".svg":
+            try:
+                return rasterize(file.read_bytes(), size)
+            except (InputError, OSError) as error:
+                raise InputError(f"{file}: {error}") from error
+        grey = load_image(file).convert("L")
+        if (grey.height, grey.width) != size:  # resizing would multiply the pixels charged
+            raise InputError(
+                f"{file} is {grey.width} x {grey.height} pixels, not {size[1]} x {size[0]}."
+            )
+        return 1 - torch.tensor(np.asarray(grey))[None] / 255
+
+
+def _sketches_in(folder: Path) -> dict[str, list[Path]]:
+    found = defaultdict(list)
+    for file in sorted(folder.glob("[!.]*")):
+        if file.suffix.lower() in (".png", ".svg"):
+            found[file.stem].append(file)
+    return found
+
+
+def _digest(pixels: ArrayLike) -> bytes:
+    return hashlib.sha256(np.asarray(pixels).tobytes()).digest()

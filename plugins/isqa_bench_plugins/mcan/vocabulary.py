@@ -1,0 +1,13 @@
+"""The words of the questions of `scenes`."""
+
+import random
+
+from ..scenes.batches import train_scenes
+from ..scenes.questions import ask
+from .network import tokenize
+
+
+def vocabulary(rng: random.Random) -> list[str]:
+    """The words of 10,000 questions."""
+    scenes = rng.choices(train_scenes(rng, 1000), k=10_000)
+    return sorted({word for scene in scenes for word in tokenize(ask(scene, rng).text)})

@@ -1,0 +1,51 @@
+"""The paper's sender, as the recipe `sender` trains it."""
+
+from collections.abc import Callable
+
+from mmengine import ConfigDict
+from torch import Tensor
+
+from isqa_bench import SENDERS, Drawing, InputError, SenderView
+from isqa_bench.kit import Trained, select_pixels
+
+from .lines import LineGenerator
+from .sender import PraGeoSender
+
+# Past a logit of 17, float32 ink is exactly 1 and selection cannot rank it. The answer loss alone
+# drives logits there, so those above this ceiling pay a penalty.
+_CEILING, _CEILING_WEIGHT = 9, 1e-3
+
+
+class PaperTrainee:
+    def __init__(self, config: ConfigDict) -> None:
+        lines = SENDERS.build({"type": config.lines})
+        if not isinstance(lines, LineGenerator):
+            raise InputError(f"lines={config.lines}: give a model from `isqa-bench train lines`.")
+        shape = SENDERS.component(config.lines).params
+        self.params = {"a": float(config.a), **shape, "unet": list(config.unet)}
+        self.network = PraGeoSender(**self.params, weights=None)
+        self.network.start_from(lines)
+
+    def mover(self, images: Tensor, losses: dict[str, Tensor]) -> Callable[[SenderView], Drawing]:
+        """Draws in one batch of games, and adds its own terms to `losses`."""
+        fused = self.network.fuse(images)  # once, for all rounds
+
+        def draw(view: SenderView) -> Drawing:
+            own = fused if len(view.image) == len(images) else self.network.fuse(view.image)
+            logits = self.network.sketch(own, view.level, view.image)
+            excess = (logits - _CEILING).relu().square().sum() / len(images)
+            losses["ceiling"] = losses.get("ceiling", 0) + _CEILING_WEIGHT * excess
+            ink = select_pixels(logits.sigmoid(), view.allowance, view.sent, view.requests)
+            return Drawing(ink=ink)
+
+        return draw
+
+    def describe(self, trained_on: str, limits: str) -> Trained:
+        return Trained(
+            kind="sender",
+            target=f"{__package__}.sender:PraGeoSender",
+            summary=f"The paper's sender (Eq. 4 and 5) at a = {self.params['a']:g}.",
+            trained_on=trained_on,
+            params=self.params,
+            limits=limits,
+        )

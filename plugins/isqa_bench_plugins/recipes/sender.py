@@ -1,0 +1,148 @@
+"""Training the paper's sender, or any other, on the paper's loss, in the game."""
+
+import logging
+import random
+from collections.abc import Sequence
+
+import torch
+from mmengine import ConfigDict
+from torch import Tensor
+
+from isqa_bench import RECEIVERS, InputError, ReceiverView, Rules
+from isqa_bench.kit import Recipe, Trained, line_drawing
+
+from .._shared.encoders import ENCODERS, distance
+from .._shared.tensors import log_uniform
+from ..mcan.network import answer_loss
+from ..prageo.trainee import PaperTrainee
+from ..scenes.batches import dev_scenes, pictures, train_scenes, true_boxes
+from ..scenes.questions import Question, ask
+from ..scenes.world import Scene
+from .answering import answer_targets
+from .games import Table, check_team, partner
+from .photos import Photos
+from .trainee import Trainee
+
+log = logging.getLogger(__name__)
+
+_BALANCE = 10  # the paper's f_balance(a) = 10 a
+
+
+class SenderRecipe(Recipe):
+    def __init__(self, config: ConfigDict) -> None:
+        super().__init__(config)
+        a = config.a
+        if not 0 <= a <= 1:
+            raise InputError(f"a={a} is outside [0, 1].")
+        if config.encoder not in ENCODERS:
+            raise InputError(f"unknown encoder {config.encoder!r}. Known: {', '.join(ENCODERS)}.")
+        if config.data and a == 0:
+            log.warning("--data is not used: photos have only the distance loss, and a is 0.")
+        check_team(config)
+        self.photos = Photos(config.data if a > 0 else None, config.photos)
+        self.trainee = Trainee("sender", config) if config.sender else PaperTrainee(config)
+        self.network = self.trainee.network
+        reads = a < 1 or config.feedback
+        self.receiver = partner("receiver", config.receiver if reads else None, self.device)
+        feedback = partner("feedback", config.feedback, self.device)
+        # Only the last reading has a loss, so the others are made only for a feedback.
+        reader = self.receiver if config.feedback else None
+        self.table = Table(config, "sender", receiver=reader, feedback=feedback)
+        self.encoder = None
+        if a > 0:
+            encoder = ENCODERS[config.encoder]
+            weights = config.encoder_weights or encoder.hub_name
+            self.encoder = encoder(weights, "encoder_weights").to(self.device)
+
+    def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
+        config = self.config
+        scenes, crops = train_scenes(rng, config.batch_size), self.photos.crops(rng)
+        images = torch.cat([pictures(scenes), crops]).to(self.device)
+        budgets = log_uniform(len(scenes), *config.budgets).tolist()
+        budgets += log_uniform(len(crops), *config.photo_budgets).tolist()
+        rounds = config.rounds if rng.random() < config.several_rounds else 1
+        rules = [Rules(budget=budget, rounds=rounds) for budget in budgets]
+        # Photos borrow a scene's boxes, which fall anywhere on them.
+        seats = scenes + rng.choices(scenes, k=len(crops))
+        # A feedback's boxes serve one question, so then that one alone has a loss.
+        asked = [ask(scene, rng) for scene in seats] if config.feedback and rounds > 1 else None
+        own: dict[str, Tensor] = {}
+        with self.autocast():
+            move = self.trainee.mover(images, own)
+            canvas = self.table.play(move, rules, seats, images, asked, rng).game.canvas
+            losses = self._task_losses(canvas[: len(scenes)], scenes, rng, asked)
+            if self.encoder is not None:
+                weight = _BALANCE * config.a * self.encoder.loss_scale
+                losses["distance"] = weight * self._distance(canvas, images)
+        return {**losses, **own}
+
+    def _task_losses(
+        self,
+        canvas: Tensor,
+        scenes: Sequence[Scene],
+        rng: random.Random,
+        asked: Sequence[Question] | None = None,
+    ) -> dict[str, Tensor]:
+        config = self.config
+        if config.a == 1:
+            return {}
+        fresh = (ask(scene, rng) for scene in scenes for _ in range(config.questions))
+        asked = asked[: len(scenes)] if asked else list(fresh)
+        questions, answers = [each.text for each in asked], [each.answer for each in asked]
+        if "losses" not in RECEIVERS.component(config.receiver).provides:
+            return {"answer": self._answer_loss(canvas, questions, answers)}
+        truth = [true_boxes(scene) for scene in scenes] if config.detection_weight else None
+        losses = dict(self.receiver.losses(canvas, questions, answers, truth))
+        if "detection" in losses:
+            losses["detection"] = config.detection_weight * losses["detection"]
+        return losses
+
+    def _answer_loss(self, canvas: Tensor, questions: list[str], answers: list[str]) -> Tensor:
+        """Through any receiver whose logits are differentiable."""
+        view = ReceiverView(
+            canvas=canvas.repeat_interleave(len(questions) // len(canvas), 0),
+            question=questions,
+            round=1,
+            rounds=1,
+            seed=torch.randint(2**31, [len(questions)], device=canvas.device),
+        )
+        logits = self.receiver.read(view).logits
+        target = answer_targets(self.config.receiver, self.receiver, logits, answers)
+        return answer_loss(logits.float(), target)
+
+    def _distance(self, canvas: Tensor, images: Tensor) -> Tensor:
+        assert self.encoder is not None
+        with torch.no_grad():
+            reference = self.encoder(1 - line_drawing(images))
+        return distance(self.encoder(canvas), reference).mean()
+
+    def evaluate(self) -> dict[str, float]:
+        figures: dict[str, list[float]] = {}
+        scenes = dev_scenes(self.config.dev_scenes)
+        for budget in (0.01, 0.1):
+            rng = random.Random(0)
+            for start in range(0, len(scenes), 25):
+                batch = scenes[start : start + 25]
+                images = pictures(batch).to(self.device)
+                rules = [Rules(budget=budget, rounds=1)] * len(batch)
+                move = self.trainee.mover(images, {})
+                canvas = self.table.play(move, rules, batch, images, None, rng).game.canvas
+                losses = self._task_losses(canvas, batch, rng)
+                if self.encoder is not None:
+                    losses[self.config.encoder] = self._distance(canvas, images)
+                for name, loss in losses.items():
+                    figures.setdefault(f"Dev {name} loss at budget {budget}", []).append(
+                        loss.item()
+                    )
+        return {name: sum(values) / len(values) for name, values in figures.items()}
+
+    def describe(self) -> Trained:
+        config = self.config
+        teachers = [f"the receiver {config.receiver}"] * (self.receiver is not None)
+        teachers += [f"the feedback {config.feedback}"] * bool(config.feedback)
+        teachers += [f"the distance through {config.encoder}"] * (self.encoder is not None)
+        return self.trainee.describe(
+            f"{self.photos.trained_on}, with {' and '.join(teachers)}",
+            "Trained at 128 px on budgets from {} to {}. ".format(*config.budgets)
+            + "A receiver or judge that it was trained with flatters it.",
+        )
