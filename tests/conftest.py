@@ -1,7 +1,9 @@
 import json
 import sys
 import textwrap
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +11,12 @@ import pytest
 import torch
 from hypothesis import settings
 from PIL import Image
+from safetensors.torch import save_file
 
 from isqa_bench.cli.main import main
 from isqa_bench_registry import discovery
 from isqa_bench_registry.registries import REGISTRIES
+from servers import ChatServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -65,27 +69,80 @@ def seeded():
     torch.manual_seed(0)
 
 
+@contextmanager
+def forgetting_plugins():
+    discovery.discover()
+    with pytest.MonkeyPatch.context() as patch:
+        for registry in REGISTRIES.values():
+            patch.setattr(registry, "_components", dict(registry._components))
+        patch.setattr(discovery._found, "files", set(discovery._found.files))
+        patch.setattr(sys, "path", list(sys.path))
+        plugins = discovery._manager.get_plugins()
+        try:
+            yield
+        finally:
+            for plugin in discovery._manager.get_plugins() - plugins:
+                discovery._manager.unregister(plugin)
+
+
 @pytest.fixture
 def cli(tmp_path, monkeypatch, capsys):
     """Runs a command in a scratch folder, and then forgets its plugins, as a process would."""
     monkeypatch.chdir(tmp_path)
-    discovery.discover()
 
     def run(command, *more):
-        with monkeypatch.context() as patch:
-            for registry in REGISTRIES.values():
-                patch.setattr(registry, "_components", dict(registry._components))
-            patch.setattr(discovery._found, "files", set())
-            patch.setattr(sys, "path", list(sys.path))
-            plugins = discovery._manager.get_plugins()
-            try:
-                code = main([*command.split(), *map(str, more)])
-            finally:
-                for plugin in discovery._manager.get_plugins() - plugins:
-                    discovery._manager.unregister(plugin)
+        with forgetting_plugins():
+            code = main([*command.split(), *map(str, more)])
         return Outcome(code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def notebook(tmp_path, monkeypatch):
+    """A scratch folder, in a process that keeps its plugins until the test ends."""
+    monkeypatch.chdir(tmp_path)
+    with forgetting_plugins():
+        yield
+
+
+@pytest.fixture
+def install(notebook, monkeypatch):
+    """Makes a module on a path an installed plugin, as its entry point would."""
+    before = set(sys.modules)
+
+    def add(path, module):
+        point = EntryPoint(module, module, "isqa_bench")
+        monkeypatch.setattr(discovery, "entry_points", lambda group: [point])
+        monkeypatch.setattr(discovery, "_found", discovery._Found())
+        sys.path.append(str(path))
+        installed.append(module)
+        return discovery.discover()
+
+    installed = []
+    yield add
+    for name in set(sys.modules) - before:
+        if name.partition(".")[0] in installed:
+            del sys.modules[name]
+
+
+@pytest.fixture(scope="session")
+def clip_file(tmp_path_factory):
+    """CLIP's architecture with random weights, which tests the code and judges nothing."""
+    import open_clip
+
+    model = open_clip.create_model("ViT-B-32-quickgelu").half()
+    file = tmp_path_factory.mktemp("clip") / "clip.safetensors"
+    save_file(model.state_dict(), file)
+    yield file, model.float().eval()
+    file.unlink()
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", ChatServer.KEY)
+    with ChatServer() as server:
+        yield server
 
 
 @pytest.fixture

@@ -35,18 +35,6 @@ def dinov2():
         return Dinov2(DINOV2, "weights")
 
 
-@pytest.fixture(scope="module")
-def clip_file(tmp_path_factory):
-    """CLIP's architecture with random weights, which tests the code and judges nothing."""
-    import open_clip
-
-    model = open_clip.create_model("ViT-B-32-quickgelu").half()
-    file = tmp_path_factory.mktemp("clip") / "clip.safetensors"
-    save_file(model.state_dict(), file)
-    yield file, model.float().eval()
-    file.unlink()
-
-
 def test_eq_3_against_a_case_worked_on_paper():
     # Layers: (1 + 9) / 2 and 4. The embeddings' cosine is 0.6. The second drawing is its reference.
     sketch = Encoding(

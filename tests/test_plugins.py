@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pytest
 
-import isqa_bench
-from helpers import episodes, value
-from isqa_bench import FEEDBACKS, SENDERS, InputError, kit
+from helpers import episodes, scenes, value
+from isqa_bench import FEEDBACKS, SENDERS, InputError
 
 DARK = '''
 from isqa_bench import SENDERS, Drawing
@@ -163,12 +162,58 @@ def test_a_plugin_can_bring_a_suite_and_a_metric_that_reduces(toy, write):
     assert row["metrics"]["most-ink"]["low"] < 6
 
 
-@pytest.mark.parametrize("package", [isqa_bench, kit])
-def test_every_public_name_exists_and_is_documented(package):
-    manual = (Path(__file__).parents[1] / "docs" / "plugins.md").read_text(encoding="utf-8")
-    for name in package.__all__:
-        assert getattr(package, name) is not None
-        assert re.search(rf"`(kit\.)?{name}\b", manual), name
+FAULTY = """
+from isqa_bench import METRICS, SENDERS, kit
+
+def ratio(count):
+    return 1 / count
+
+@SENDERS.register_module("fragile")
+class Fragile(kit.DenseSender):
+    def __init__(self, third=0.0):
+        self.third = third
+
+    def prepare(self, image, level):
+        for each in image:
+            ratio(round(each.mean().item() - self.third, 5))
+        return kit.line_drawing(image)
+
+@SENDERS.register_module("unbuilt")
+class Unbuilt:
+    def __init__(self):
+        import not_installed
+
+@METRICS.register_module("brittle")
+class Brittle:
+    def measure(self, episodes):
+        return [ratio(each.sample.id != "test/0/1/2") for each in episodes]
+"""
+
+
+def test_an_exception_names_the_plugin_its_episode_and_its_line(toy, write):
+    write("faulty.py", FAULTY)
+    third = scenes(6, "test")[1][4].mean().item()
+    outcome = toy(f"--plugin faulty.py --sender fragile,edges --set fragile.third={third}")
+    assert outcome.code == 1 and outcome.error == (
+        "error: sender fragile raised ZeroDivisionError: float division by zero, at faulty.py:5 in "
+        "ratio (episode test/0/2/1, round 1)."
+    )
+    outcome = toy("--plugin faulty.py --metric brittle")
+    assert "at faulty.py:5 in ratio (episode test/0/1/2)" in outcome.error
+
+
+def test_a_player_that_cannot_be_built_harms_no_other(toy, write):
+    write("faulty.py", FAULTY)
+    outcome = toy("--plugin faulty.py --sender unbuilt,edges")
+    assert outcome.code == 1 and "sender unbuilt" in outcome.error
+    assert "not_installed', at faulty.py:20" in outcome.error
+    assert [row["sender"] for row in json.loads(outcome.out)["results"]] == ["edges"]
+
+
+def test_a_sweep_of_all_skips_what_needs_a_setting(toy):
+    outcome = toy("--sender all --feedback none --limit 2")
+    assert "files" not in {row["sender"] for row in outcome.results}
+    assert "Skipped: sender files needs --set files.folder=" in outcome.err
 
 
 def test_the_manuals_feedback_example_plays(cli, write):

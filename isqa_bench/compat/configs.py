@@ -1,20 +1,21 @@
 """Reading mmengine config files.
 
 A base such as "mmdet::..." is found through `pkg_resources`, which setuptools no longer ships.
+And mmengine refuses the byte order mark that Windows editors write.
 """
 
 from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import IO, Any
 
 from mmengine.config import Config, config
 
 from isqa_bench_registry.errors import InputError, describe
 
 
-def find_bases_in_packages() -> None:
-    config.is_installed, config.get_installed_path = find_spec, _folder
+def mend_config_reader() -> None:
+    config.is_installed, config.get_installed_path, config.open = find_spec, _folder, _open
 
 
 def read_config(path: str | Path) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def read_config(path: str | Path) -> dict[str, Any]:
     """
     if not Path(path).is_file():
         raise InputError(f"{path}: no such config file.")
-    find_bases_in_packages()
+    mend_config_reader()
     try:
         found = Config.fromfile(str(path), lazy_import=False).to_dict()
     except Exception as error:  # whatever the file's own code raises
@@ -35,6 +36,10 @@ def read_config(path: str | Path) -> dict[str, Any]:
         if not (str(key).startswith("_") or key == "custom_imports")
         and not isinstance(value, type | ModuleType | FunctionType)
     }
+
+
+def _open(file: str, mode: str = "r", encoding: str | None = None) -> IO[Any]:
+    return open(file, mode, encoding="utf-8-sig" if mode == "r" else encoding)
 
 
 def _folder(package: str) -> str:

@@ -13,7 +13,7 @@ import torch
 import torchvision
 from torch import Tensor
 
-from .configs import find_bases_in_packages
+from .configs import mend_config_reader
 from .opencv import tolerate_missing_opencv
 
 _AVERAGE_POOLING = 1
@@ -82,7 +82,7 @@ def _roi_options(
 def enable_mmdet() -> None:
     """Make `mmdet.models` importable, and import it. A compiled mmcv is used where installed."""
     tolerate_missing_opencv()
-    find_bases_in_packages()
+    mend_config_reader()
     try:
         import_module("mmcv._ext")
     except ModuleNotFoundError:

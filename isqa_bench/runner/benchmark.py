@@ -17,6 +17,7 @@ from ..store.run import Run
 from .data import Data
 from .devices import choose_device
 from .keys import describe_run, make_key
+from .loading import keeping_modes
 from .plan import Combination, Plan
 from .scoring import Scorer
 from .spec import Spec
@@ -59,13 +60,16 @@ def run_benchmark(
     if reused := sum(len(ids) - len(cell.missing) for cell in cells):
         log.info("Reusing %d stored episodes from %s.", reused, spec.out)
     unfinished = [cell for cell in cells if cell.missing]
-    players = ready_players(unfinished, data, device)
     invocation = _invocation(spec, len(ids), device)
-    for key, cell in by_key.items():
-        if not cell.failure and (cell.missing or not cell.run.manifest):
-            cell.run.begin({"key": key, **descriptions[cell.combination]}, invocation)
-    if unfinished:
-        play_missing(unfinished, players, data, spec, device, show)
+    with keeping_modes(
+        choice for cell in unfinished for choice in cell.combination.players.values()
+    ):
+        players = ready_players(unfinished, data, device)
+        for key, cell in by_key.items():
+            if not cell.failure and (cell.missing or not cell.run.manifest):
+                cell.run.begin({"key": key, **descriptions[cell.combination]}, invocation)
+        if unfinished:
+            play_missing(unfinished, players, data, spec, device, show)
     players.clear()  # makes room for the judges
 
     results, order = [], [sample.id for sample in data.samples]

@@ -19,6 +19,7 @@ class Choice:
     overrides: Mapping[str, Any]
     params: Mapping[str, Any]
     live: bool = False
+    thing: Any = None  # the object, if it was given as one
 
     @property
     def name(self) -> str:

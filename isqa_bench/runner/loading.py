@@ -1,6 +1,6 @@
 """Building a player for play."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -27,6 +27,18 @@ def load_player(choice: Choice, device: torch.device) -> Any:
     if isinstance(player, torch.nn.Module):
         player.to(device).eval()
     return player
+
+
+@contextmanager
+def keeping_modes(choices: Iterable[Choice]) -> Iterator[None]:
+    """Gives live networks back in the mode that they came in, since they may be mid-training."""
+    networks = (each.thing for each in choices if isinstance(each.thing, torch.nn.Module))
+    modes = {module: module.training for each in networks for module in each.modules()}
+    try:
+        yield
+    finally:
+        for module, training in modes.items():
+            module.training = training
 
 
 @contextmanager

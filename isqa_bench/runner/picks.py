@@ -84,7 +84,7 @@ def _live(kind: str, name: str, thing: Any) -> Choice:
         for field in ("provides", "requires")
         if kin
     }
-    return _plain(replace(component, must_set=(), **shared), live=True)
+    return Choice(replace(component, must_set=(), **shared), {}, {}, live=True, thing=thing)
 
 
 def _live_if_edited(choice: Choice) -> Choice:

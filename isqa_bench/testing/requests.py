@@ -88,6 +88,7 @@ def _behaviour(
     choice: Choice, request: Request, suite: Choice, receiver: Choice | None
 ) -> Verdicts:
     from ..runner.devices import choose_device
+    from ..runner.loading import keeping_modes
     from .behaviour import check_behaviour
     from .subjects import SUBJECTS, Stage
     from .suites import check_suite
@@ -106,4 +107,5 @@ def _behaviour(
     budgets = sorted(suite.component.defaults.get("budgets", [0.03]))
     budget = budgets[len(budgets) // 2] if request.budget is None else request.budget
     stage = Stage(data, samples, budget, choose_device(request.device), receiver)
-    return check_behaviour(SUBJECTS[kind](choice, stage))
+    with keeping_modes(filter(None, (choice, receiver))):
+        return check_behaviour(SUBJECTS[kind](choice, stage))
