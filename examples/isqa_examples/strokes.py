@@ -48,7 +48,7 @@ class Strokes:
             return kit.rasterize(strokes[:count], size) * (sent == 0)  # old ink is not paid twice
 
         counts = range(len(strokes) + 1)
-        return ink(bisect_right(counts, allowance, key=lambda n: ink(n).count_nonzero()) - 1)
+        return ink(bisect_right(counts, allowance, key=lambda n: int(ink(n).count_nonzero())) - 1)
 
     def _trace(self, left: NDArray[np.float32], x: int, y: int) -> Stroke:
         """Walks on to the darkest neighbour, and rubs out what it has passed."""

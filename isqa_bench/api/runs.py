@@ -55,7 +55,7 @@ class Run:
     def episodes(self) -> list[Episode]:
         """In the suite's order. Each draws itself in a notebook."""
         title = TITLE.format_map(self._finished.result)
-        loaders = {
+        loaders: dict[str, Any] = {
             "_image": lambda image_id: self._data.suite.image(image_id),
             "_reference": lambda image_id: self._data.reference(image_id),
         }

@@ -71,7 +71,7 @@ def _live(kind: str, name: str, thing: Any) -> Choice:
     def existing(**context: Any) -> Any:
         return thing
 
-    target = update_wrapper(existing, type(thing), updated=())
+    target: Any = update_wrapper(existing, type(thing), updated=())
     component = Component(kind=kind, name=name, target=target, **attributes(thing))
     # An instance of an installed class can do what every declaration of that class can.
     installed = map(REGISTRIES[kind].component, REGISTRIES[kind].names())

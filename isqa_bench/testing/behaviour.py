@@ -19,6 +19,8 @@ from .verdicts import NOT_REACHED, PASSED, Failed, Skipped, Verdicts, failure, v
 
 Setting = Callable[[int], tuple[Sequence[Rules], Tensor]]
 
+_BROKEN_BY: dict[type, str] = {Overspent: "budget", OutOfRange: "ranges", Foul: "shapes"}
+
 
 @torch.no_grad()
 def check_behaviour(subject: Subject) -> Verdicts:
@@ -40,7 +42,7 @@ def check_behaviour(subject: Subject) -> Verdicts:
         raise InputError(str(refusal.__cause__)) from None
     except Exception as error:
         foul = _foul(error)
-        name = {Overspent: "budget", OutOfRange: "ranges", Foul: "shapes"}.get(type(foul), "runs")
+        name = _BROKEN_BY.get(type(foul), "runs")
         verdict = f"failed: it {foul}" if foul else failure(error, component)
         return {**dict.fromkeys([*first, *later], NOT_REACHED), name: verdict}
     verdicts = dict.fromkeys(first, PASSED)

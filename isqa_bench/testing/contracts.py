@@ -48,8 +48,8 @@ def check_full_reading(reading: Reading, view: ReceiverView, provides: Collectio
     if reading.regions is not None:
         check_regions(reading.regions, view.canvas)
     if reading.attention is not None:
-        regions = reading.regions
-        check_shape("attention", reading.attention, size, regions and regions.valid.shape[1])
+        count = reading.regions.valid.shape[1] if reading.regions else None
+        check_shape("attention", reading.attention, size, count)
 
 
 def check_rescore(receiver: Any, view: ReceiverView, reading: Reading) -> None:

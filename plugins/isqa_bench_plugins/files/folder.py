@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
+from PIL.Image import Image
 from torch import Tensor
 
 from isqa_bench import InputError
@@ -35,7 +36,7 @@ class SketchFolder:
             if found and each != self._general
         )
 
-    def name(self, pixels: ArrayLike) -> str | None:
+    def name(self, pixels: ArrayLike | Image) -> str | None:
         """Of the exported image with these 8-bit pixels [H,W,3]."""
         return self._names.get(_digest(pixels))
 
@@ -72,5 +73,5 @@ def _sketches_in(folder: Path) -> dict[str, list[Path]]:
     return found
 
 
-def _digest(pixels: ArrayLike) -> bytes:
+def _digest(pixels: ArrayLike | Image) -> bytes:
     return hashlib.sha256(np.asarray(pixels).tobytes()).digest()
