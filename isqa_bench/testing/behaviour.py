@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -93,6 +93,14 @@ class _Trial:
                 )
 
     def earlier_episodes(self) -> None:
+        """After the games on blank images, and again after those at other budgets."""
+        self._repeat_last_round_first()
+        if self._subject.has_budget:
+            with suppress(Exception):  # which the check of the budget has reported
+                self._exercise(self._subject.stage.extreme, [])
+            self._repeat_last_round_first()
+
+    def _repeat_last_round_first(self) -> None:
         for probe, parts in reversed(self._calls):
             if part := self._differs(self._instance, probe, parts, range(probe.size)):
                 raise Failed(
