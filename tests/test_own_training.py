@@ -146,7 +146,7 @@ def test_a_feedback_learns_which_request_pays(cli, train):
         ("sender --set sender.size=3", 2, "--set sender=NAME"),
         (f"{PEN} receiver=mcan-b", 2, "held out"),
         (f"{PEN} sender.detached=true", 1, "no gradient reaches"),
-        (f"{PEN} sender.shade=[]", 1, "at mine.py:17 in draw"),
+        (f"{PEN} sender.shade=[]", 1, "at mine.py:18 in draw"),
         ("feedback --set feedback=sides feedback.samples=false batch_size=1", 2, "log_prob"),
         ("receiver --set receiver=bag feedback=gradcam", 2, "needs regions and rescore"),
     ],

@@ -196,7 +196,7 @@ def test_an_exception_names_the_plugin_its_episode_and_its_line(toy, write):
     outcome = toy(f"--plugin faulty.py --sender fragile,edges --set fragile.third={third}")
     assert outcome.code == 1 and outcome.error == (
         "error: sender fragile raised ZeroDivisionError: float division by zero, at faulty.py:5 in "
-        "ratio (episode test/0/2/1, round 1)."
+        "ratio (episode test-0-2/1, round 1)."
     )
     outcome = toy("--plugin faulty.py --metric brittle")
     assert "at faulty.py:5 in ratio (episode test/0/1/2)" in outcome.error
