@@ -1,46 +1,85 @@
-"""Build the wheel from the sdist, and play the headline from it outside the checkout.
+"""Build the wheel from the sdist, and use it outside the checkout as a new user would.
 
-The wheel goes into a scratch folder that stands before this environment's own copy of the package,
-so its dependencies need no second download.
+It plays the headline, follows the tutorial, and installs and tests the examples. The wheel goes into
+a new environment that borrows this one's libraries, so they need no second download.
 """
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
+import venv
 from pathlib import Path
 
 _CHECKOUT = Path(__file__).parents[1]
 _MAX_BYTES = 40_000_000
-_HEADLINE = "run --sender prageo --feedback gradcam --json"
+_HEADLINE = "isqa-bench run --sender prageo --feedback gradcam --json"
 _WHERE = (
     "import isqa_bench as a, isqa_bench_plugins as b, isqa_bench_registry as c; "
-    "print(a.__file__, b.__file__, c.__file__, sep='\\n')"
+    "print(a.__file__, b.__file__, c.__file__, sep=chr(10))"
 )
 
 
-def check(scratch: Path) -> None:
-    def python(*arguments: object) -> str:
-        environment = {**os.environ, "PYTHONPATH": str(scratch / "site")}
-        command = [sys.executable, *map(str, arguments)]
-        return subprocess.check_output(command, cwd=scratch, env=environment, text=True)
+class User:
+    """A shell in a scratch folder, with an environment of its own."""
 
-    python("-m", "build", "--outdir", scratch, _CHECKOUT)
-    [wheel] = scratch.glob("*.whl")
+    def __init__(self, home: Path) -> None:
+        self.home, self._environment = home, home / ".venv"
+        venv.create(self._environment, with_pip=True)
+        [site] = self._environment.glob("lib/*/site-packages")
+        (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+
+    def types(self, commands: str) -> str:
+        print(commands, flush=True)
+        path = f"{self._environment / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        return subprocess.check_output(
+            ["bash", "-ec", commands], cwd=self.home, env={**os.environ, "PATH": path}, text=True
+        )
+
+
+def install_wheel(user: User) -> None:
+    subprocess.check_output([sys.executable, "-m", "build", "--outdir", user.home, _CHECKOUT])
+    [wheel] = user.home.glob("*.whl")
+    print(f"{wheel.name}: {wheel.stat().st_size:,} bytes")
     if wheel.stat().st_size > _MAX_BYTES:
-        sys.exit(f"{wheel.name} is {wheel.stat().st_size:,} bytes, over {_MAX_BYTES:,}.")
-    python("-m", "pip", "install", "--no-deps", "--target", scratch / "site", wheel)
-    for file in python("-c", _WHERE).splitlines():
-        if not Path(file).is_relative_to(scratch):
+        sys.exit(f"The wheel is over {_MAX_BYTES:,} bytes.")
+    user.types(f"pip install --no-deps --ignore-installed {wheel.name}")
+    for file in user.types(f"python -c '{_WHERE}'").splitlines():
+        if not Path(file).is_relative_to(user.home):
             sys.exit(f"{file} was imported in place of the wheel's copy.")
-    rows = json.loads(python("-m", "isqa_bench", *_HEADLINE.split()))["results"]
+
+
+def play_headline(user: User) -> None:
+    rows = json.loads(user.types(f"{_HEADLINE} --out headline"))["results"]
     accuracy = {row["budget"]: row["metrics"]["accuracy"]["value"] for row in rows}
-    print(f"{wheel.name}: {wheel.stat().st_size:,} bytes; accuracy by budget {accuracy}")
+    print(f"Accuracy by budget: {accuracy}")
     if len(accuracy) != 3 or accuracy[0.1] < 80:
         sys.exit("The headline should play three budgets, and reach 80% at 0.1.")
 
 
+def follow_tutorial(user: User) -> None:
+    shutil.copytree(_CHECKOUT / "leaderboards", user.home / "leaderboards")
+    tutorial = (_CHECKOUT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    _installing, *blocks = re.findall(r"```sh\n(.*?)```", tutorial, re.DOTALL)
+    for block in blocks:
+        print(user.types(block))
+    board = (user.home / "leaderboards" / "scenes-v1" / "README.md").read_text(encoding="utf-8")
+    if not re.search(r"\| vivid \|.*self-reported", board):
+        sys.exit("The tutorial should end with a self-reported row for vivid on the board.")
+
+
+def try_examples(user: User) -> None:
+    shutil.copytree(_CHECKOUT / "examples", user.home / "examples")
+    user.types("pip install ./examples")
+    user.types("python -m pytest -q -rP examples/tests >&2")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        check(Path(folder).resolve())
+        newcomer = User(Path(folder).resolve())
+        for step in (install_wheel, play_headline, follow_tutorial, try_examples):
+            step(newcomer)

@@ -1,0 +1,58 @@
+"""The manual covers the public interface, its links lead somewhere, and its examples run."""
+
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+
+import isqa_bench
+from isqa_bench import kit, testing
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
+    for pattern in ("README.md", "docs/*.md", "examples/*.md")
+    for page in ROOT.glob(pattern)
+}
+MANUAL = "\n".join(PAGES.values())
+
+
+def missing(names, text=MANUAL):
+    return [each for each in names if not re.search(rf"[`. \[]{re.escape(each)}(?![\w-])", text)]
+
+
+def test_every_public_name_is_in_the_manual():
+    assert not missing([*isqa_bench.__all__, *kit.__all__, *testing.__all__])
+    keywords = [*inspect.signature(isqa_bench.run).parameters]
+    keywords += [*inspect.signature(testing.check).parameters][1:]
+    assert not missing(keywords, PAGES["docs/python.md"])
+
+
+def test_every_command_and_flag_is_in_the_manual(cli, capsys):
+    def help_of(command):
+        with pytest.raises(SystemExit):
+            cli(f"{command} --help")
+        return capsys.readouterr().out
+
+    commands = re.findall(r"^    ([a-z-]+)\b", help_of(""), re.MULTILINE)
+    assert "new-plugin" in commands
+    assert not missing([f"isqa-bench {each}" for each in commands], PAGES["docs/commands.md"])
+    assert not missing(re.findall(r"--[a-z][a-z-]*[a-z]", " ".join(map(help_of, commands))))
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        target = (ROOT / page).parent / file if file else ROOT / page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_notebook_example_runs(notebook):
+    [example] = re.findall(r"```python\n(.*?)```", PAGES["docs/python.md"], re.DOTALL)
+    names = {"__name__": "__main__"}
+    exec(example, names)
+    assert list(names["table"].sender) == ["edges", "faint"] and Path("wrong.png").is_file()
