@@ -43,7 +43,8 @@ def test_every_command_and_flag_is_in_the_manual(cli, capsys):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+    prose = re.sub(r"```.*?```", "", PAGES[page], flags=re.DOTALL)
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = (ROOT / page).parent / file if file else ROOT / page
         assert target.exists()
         if anchor:
