@@ -1,7 +1,7 @@
 """Build the wheel from the sdist, and use it outside the checkout as a new user would.
 
-It plays the headline, follows the tutorial, and installs and tests the examples. The wheel goes into
-a new environment that borrows this one's libraries, so they need no second download.
+It plays the headline, follows the tutorial, and installs and tests the examples. The wheel goes
+into a new environment that borrows this one's libraries, so they need no second download.
 """
 
 import json
