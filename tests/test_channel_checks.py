@@ -133,7 +133,7 @@ def test_the_cross_play_receiver_shares_no_weights_and_trains_no_sender(cli):
     assert usual.weights.sha256 != other.weights.sha256
     assert usual.weights.trained_with["detector"] != other.weights.trained_with["detector"]
     outcome = cli("train pragmatic --set receiver=mcan-b")
-    assert outcome.code == 2 and "no losses to train through" in outcome.error
+    assert outcome.code == 2 and "held out for cross-play" in outcome.error
     command = "run --sender edges --receiver mcan-b --feedback none --budget 0.1 --limit 60"
     [result] = cli(f"{command} --metric cost --json").results
     assert value(result) > 80 and result["marks"] == {"receiver": ["held-out"]}

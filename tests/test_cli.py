@@ -25,7 +25,7 @@ from isqa_bench_registry.registries import ComponentRegistry
         ("run --limit 0", "--limit"),
         ("run --suite vqa-v2 --data nowhere", "nowhere: no such file or folder"),
         ("run --suite vqa-v2 --receiver mcan", "these would work: blip"),
-        ("run --suite vqa-v2 --feedback oracle", "these would work: gradcam, none"),
+        ("run --suite vqa-v2 --feedback oracle", "these would work: confidence, gradcam"),
         ("run --set feedback.box=3", "Did you mean feedback.boxes"),
         ("run --set feedback.boxes", "KEY=VALUE"),
         ("run --set rules.first_share=2", "outside (0, 1]"),
@@ -111,7 +111,7 @@ def test_a_person_sees_progress_a_table_and_a_picture(toy, cli):
 def test_an_impossible_pairing_is_an_error_alone_and_skipped_in_a_sweep(toy):
     alone = toy("--feedback gradcam")
     assert alone.code == 2
-    assert "needs regions and rescore" in alone.error and "corner, none, oracle" in alone.error
+    assert "needs regions and rescore" in alone.error and "corner, none, occlusion" in alone.error
     swept = toy("--feedback all")
     assert [row["feedback"] for row in swept.results] == ["corner", "none", "oracle"]
     assert "Skipped: feedback gradcam" in swept.err

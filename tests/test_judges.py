@@ -76,7 +76,7 @@ def test_clip_distance_from_a_local_file_needs_no_hub_and_no_fallback(toy, clip_
     hub_lacks(CLIP, DINOV2)
     command = "--metric clip-distance --feedback none --budget 0.02,1 --limit 2 --set"
     sparse, whole = toy(command, f"clip-distance.weights={clip_file[0]}").results
-    assert list(whole["metrics"]) == ["accuracy", "cost", "clip-distance"]
+    assert list(whole["metrics"]) == ["accuracy", "cost", "bits", "clip-distance"]
     assert value(whole, "clip-distance") < 1e-3 < value(sparse, "clip-distance")
 
 
@@ -94,7 +94,7 @@ def test_with_neither_judge_the_run_ends_with_accuracy_and_cost(toy, hub_lacks):
     hub_lacks(CLIP, DINOV2)
     [row] = toy("--metric clip-distance").results
     nulls = {name for name, score in row["metrics"].items() if score["value"] is None}
-    assert nulls == {"clip-distance", "dinov2-distance"} and len(row["metrics"]) == 4
+    assert nulls == {"clip-distance", "dinov2-distance"} and len(row["metrics"]) == 5
 
 
 def test_a_receiver_that_cannot_be_had_fails_the_run_and_says_what_to_fetch(toy, hub_lacks):

@@ -186,7 +186,7 @@ class Unbuilt:
 @METRICS.register_module("brittle")
 class Brittle:
     def measure(self, episodes):
-        return [ratio(each.sample.id != "test/0/1/2") for each in episodes]
+        return [ratio(each.sample.id != "test-0-1/2") for each in episodes]
 """
 
 
@@ -199,7 +199,7 @@ def test_an_exception_names_the_plugin_its_episode_and_its_line(toy, write):
         "ratio (episode test-0-2/1, round 1)."
     )
     outcome = toy("--plugin faulty.py --metric brittle")
-    assert "at faulty.py:5 in ratio (episode test/0/1/2)" in outcome.error
+    assert "at faulty.py:5 in ratio (episode test-0-1/2)" in outcome.error
 
 
 def test_a_player_that_cannot_be_built_harms_no_other(toy, write):

@@ -25,9 +25,8 @@ def save_detector(folder, text=SMALL.format(FPN), seed=0):  # noqa: B008
     torch.manual_seed(seed)
     with DefaultScope.overwrite_default_scope("mmdet"):
         model = MODELS.build(Config.fromfile(str(config)).model)
-    for name, weight in model.named_parameters():
-        if "fc_reg" in name:  # untrained, it would throw boxes off the canvas
-            weight.data.zero_()
+    if hasattr(model.rpn_head, "init_proposal_bboxes"):  # at random, they lie off the canvas
+        model.rpn_head.init_weights()
     # As a Runner saves it, with pickled objects.
     torch.save({"state_dict": model.state_dict(), "message_hub": HistoryBuffer()}, checkpoint)
     return {"detector.config": str(config), "detector.checkpoint": str(checkpoint)}
