@@ -17,6 +17,7 @@ from . import (
     check,
     compare,
     export,
+    fetch,
     leaderboard,
     listing,
     new_plugin,
@@ -31,6 +32,7 @@ from . import (
 _COMMANDS = {
     "run": run,
     "ask": ask,
+    "fetch": fetch,
     "list": listing,
     "new-plugin": new_plugin,
     "check": check,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from .._lazy import lazy_names as _lazy_names
 
 if TYPE_CHECKING:
+    from isqa_bench_registry.pretrained import pretrained
     from isqa_bench_registry.weights import load_weights
 
     from ..compat.mmdetection import enable_mmdet
@@ -29,6 +30,7 @@ else:
             ".recipe": "Recipe Trained",
             ".selection": "DenseSender select_pixels",
             ".strokes": "rasterize",
+            "isqa_bench_registry.pretrained": "pretrained",
             "isqa_bench_registry.weights": "load_weights",
         },
     )
@@ -42,6 +44,7 @@ __all__ = [
     "line_drawing",
     "load_image",
     "load_weights",
+    "pretrained",
     "rasterize",
     "select_pixels",
     "top_boxes",

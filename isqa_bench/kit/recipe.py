@@ -27,6 +27,7 @@ class Trained:
     uses: Mapping[str, str] = field(default_factory=dict)
     provides: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
+    downloads: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     limits: str = ""
     settable: tuple[str, ...] = ()
     base: str | None = None

@@ -44,7 +44,7 @@ class Choice:
             return build_component(self.component, self.overrides, **context)
         except IsqaError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             who, cause = f"{self.component.kind} {self.name}", describe_at(error, self.component)
             raise IsqaError(f"{who} could not be built: {cause}.") from error
 

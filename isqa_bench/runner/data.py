@@ -34,8 +34,29 @@ class Data:
         if len({sample.id for sample in self.samples}) < len(self.samples):
             raise InputError(f"{name}: the suite gives two questions the same id.")
         self.notes = list(getattr(suite, "notes", ()))
-        self.pixels = math.prod(suite.image(self.samples[0].image_id).size)
+        size = suite.image(self.samples[0].image_id).size
+        self.pixels = math.prod(size)
         self.reference = lru_cache(maxsize=256)(self._draw_reference)
+        self._mend_boxes(size)
+
+    def _mend_boxes(self, size: tuple[int, int]) -> None:
+        """Annotations stray off their images. Left so, they would be the oracle's fouls."""
+        clipped = dropped = 0
+        for place, sample in enumerate(self.samples):
+            kept = []
+            for box in sample.relevant:
+                left, top, right, bottom = (min(max(box[n], 0), size[n % 2]) for n in range(4))
+                if left < right and top < bottom:
+                    kept.append((left, top, right, bottom))
+                    clipped += kept[-1] != tuple(box)
+            dropped += len(sample.relevant) - len(kept)
+            if tuple(kept) != sample.relevant:
+                self.samples[place] = replace(sample, relevant=tuple(kept))
+        if clipped or dropped:
+            self.notes.append(
+                f"Of the true boxes, {clipped:,} are clipped to their image, and {dropped:,} are "
+                "dropped as empty or off it."
+            )
 
     def images(self, image_ids: Sequence[str]) -> "Tensor":
         import torch

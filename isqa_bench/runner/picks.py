@@ -84,7 +84,9 @@ def _live(kind: str, name: str, thing: Any) -> Choice:
         for field in ("provides", "requires")
         if kin
     }
-    return Choice(replace(component, must_set=(), **shared), {}, {}, live=True, thing=thing)
+    return Choice(
+        replace(component, must_set=(), downloads={}, **shared), {}, {}, live=True, thing=thing
+    )
 
 
 def _live_if_edited(choice: Choice) -> Choice:

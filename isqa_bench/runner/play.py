@@ -66,7 +66,7 @@ class Batch:
                 made = move()
             except Foul as foul:
                 raise game.blame(players[role].name, str(foul)) from None
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 cause = describe_at(error, players[role].component)
                 if isinstance(error, IsqaError):
                     raise game.blame(players[role].name, f"failed: {cause}") from error

@@ -1,8 +1,8 @@
 """Measuring stored episodes. No game is replayed, and no row is measured twice."""
 
 import json
-import logging
 import math
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,12 +13,14 @@ from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
 from ..games.isqa.episode import Episode
 from ..stats.intervals import summarise
+from ..store.chunks import Record
+from ..store.files import Unwritable
 from ..store.run import Run
 from .choices import Choice
 from .data import Data
 from .keys import identity, make_key
 
-log = logging.getLogger(__name__)
+_SAVE_SECONDS = 60
 
 
 class Scorer:
@@ -57,9 +59,9 @@ class Scorer:
             return summary
         except Unavailable as error:
             reason = self._unavailable[choice.name] = str(error)
-        except InputError:
+        except (InputError, Unwritable):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             reason = f"metric {choice.name} failed: {describe_at(error, choice.component)}"
             self.failures.append(IsqaError(reason))
             self.failures[-1].__cause__ = error
@@ -70,24 +72,30 @@ class Scorer:
         samples = self._data.samples[: getattr(metric, "subsample", None)]
         name = _file_name(choice)
         _, stored = run.read_scores(name)
-        known, digests = len(stored), {}
-        for records in run.records([sample.id for sample in samples]):
-            digests.update({record.id: record.digest() for record in records})
-            missing = [record for record in records if digests[record.id] not in stored]
-            if not missing:
-                continue
-            if choice.name in self._unavailable:
-                raise Unavailable(self._unavailable[choice.name])
-            rows = _measure(choice, metric, [self._data.episode(record) for record in missing])
-            if len(rows) != len(missing):
-                raise IsqaError(f"it gave {len(rows)} rows for {len(missing)} episodes")
-            for record, row in zip(missing, rows, strict=True):
-                stored[digests[record.id]] = plain_row(row, record.id)
-        if len(stored) > known:
-            run.write_scores(name, identity(choice), stored)
+        saved, saved_at, digests = len(stored), time.monotonic(), {}
+        try:
+            for records in run.records([sample.id for sample in samples]):
+                digests.update({record.id: record.digest() for record in records})
+                if missing := [each for each in records if digests[each.id] not in stored]:
+                    rows = self._new_rows(choice, missing)
+                    stored.update(zip((digests[each.id] for each in missing), rows, strict=True))
+                if time.monotonic() - saved_at > _SAVE_SECONDS and len(stored) > saved:
+                    run.add_scores(name, identity(choice), stored)
+                    saved, saved_at = len(stored), time.monotonic()
+        finally:
+            if len(stored) > saved:
+                run.add_scores(name, identity(choice), stored)
         return pd.DataFrame(
             [{**stored[digests[sample.id]], "cluster": sample.image_id} for sample in samples]
         )
+
+    def _new_rows(self, choice: Choice, records: Sequence[Record]) -> list[dict[str, Any]]:
+        if choice.name in self._unavailable:
+            raise Unavailable(self._unavailable[choice.name])
+        rows = _measure(choice, self._metrics[choice], list(map(self._data.episode, records)))
+        if len(rows) != len(records):
+            raise IsqaError(f"it gave {len(rows)} rows for {len(records)} episodes")
+        return [plain_row(row, record.id) for row, record in zip(rows, records, strict=True)]
 
 
 def _measure(choice: Choice, metric: Any, episodes: Sequence[Episode]) -> list[Any]:

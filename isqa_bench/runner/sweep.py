@@ -23,8 +23,9 @@ from .spec import Spec
 
 Progress = Callable[[str, int, int], None]
 
-_CHUNK_EPISODES = 128
-_CHUNK_SECONDS = 60
+# All that a kill can cost, over all of a sweep's runs and with the batch in play.
+_MOST_UNSAVED = 256
+_SAVE_SECONDS = 60
 
 
 @dataclass(eq=False)
@@ -39,8 +40,8 @@ class Cell:
 
     def save(self) -> None:
         if self.unsaved:
-            records, self.unsaved = self.unsaved, []
-            self.run.add(records)
+            self.run.add(self.unsaved)
+            self.unsaved = []
 
 
 def ready_players(cells: Sequence[Cell], data: Data, device: torch.device) -> dict[Choice, Any]:
@@ -81,7 +82,7 @@ def play_missing(
     """A combination whose player fails gets its `failure`, and the others play on."""
     done, total = 0, sum(len(cell.missing) for cell in cells)
     wanted = [each for each in data.samples if any(each.id in cell.missing for cell in cells)]
-    saved_at = time.monotonic()
+    saved, saved_at = done, time.monotonic()
     show("Playing", done, total)
     try:
         for samples in batches(wanted, spec.batch_size):
@@ -98,11 +99,11 @@ def play_missing(
                         cell.failure = error
                 done += len(own)
                 show("Playing", done, total)
-            overdue = time.monotonic() - saved_at > _CHUNK_SECONDS
-            if overdue or any(len(cell.unsaved) >= _CHUNK_EPISODES for cell in cells):
-                saved_at = time.monotonic()
-                for cell in cells:
-                    cell.save()
+                overdue = time.monotonic() - saved_at > _SAVE_SECONDS
+                if overdue or done - saved + spec.batch_size > _MOST_UNSAVED:
+                    saved, saved_at = done, time.monotonic()
+                    for each in cells:
+                        each.save()
     finally:
         for cell in cells:
             cell.save()

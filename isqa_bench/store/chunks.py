@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,8 +36,7 @@ class Record:
         return digest.hexdigest()[:16]
 
 
-def write_chunk(folder: Path, records: Sequence[Record]) -> None:
-    """The file is named for its episodes, so two processes that play the same ones write one."""
+def write_chunk(folder: Path, records: Sequence[Record]) -> Path:
     index = [
         {"id": each.id, "fields": each.fields, "rows": {k: len(v) for k, v in each.arrays.items()}}
         for each in records
@@ -49,18 +47,21 @@ def write_chunk(folder: Path, records: Sequence[Record]) -> None:
     content = io.BytesIO()
     np.savez_compressed(content, index=np.frombuffer(json.dumps(index).encode(), "u1"), **arrays)
     name = hashlib.sha256(json.dumps([each.id for each in records]).encode()).hexdigest()[:16]
-    write_atomically(folder / f"{name}.npz", content.getvalue())
+    write_atomically(path := folder / f"{name}.npz", content.getvalue())
+    return path
 
 
 def read_chunk(path: Path) -> list[Record]:
+    content = io.BytesIO(path.read_bytes())
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            arrays = dict(archive)
+        with zipfile.ZipFile(content) as archive:  # reading a member whole checks its CRC
+            members = {name: io.BytesIO(archive.read(name)) for name in archive.namelist()}
+        arrays = {name.removesuffix(".npy"): np.load(each) for name, each in members.items()}
         records = []
         for entry in json.loads(arrays.pop("index").tobytes()):
             own = {name: arrays[name][:rows] for name, rows in entry["rows"].items()}
             arrays = {name: array[len(own[name]) :] for name, array in arrays.items()}
             records.append(Record(id=entry["id"], fields=entry["fields"], arrays=own))
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # one wrong byte surfaces as any of a dozen kinds
         raise DamagedChunk(f"{path} is damaged ({describe(error)[:80]})") from error
     return records

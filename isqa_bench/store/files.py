@@ -3,21 +3,59 @@
 import json
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from isqa_bench_registry.errors import IsqaError
+
+
+class Unwritable(IsqaError):
+    """The disk's fault, such as its being full, and no plugin's."""
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unwritable(
+            f"{path}: cannot be written ({error.strerror or error}). What was saved is kept, and "
+            "the same command carries on."
+        ) from error
+
+
+@contextmanager
+def locking(folder: Path, timeout: float = -1) -> Iterator[None]:
+    """One process at a time. The system frees the lock of one that is killed."""
+    from filelock import FileLock
+
+    lock = FileLock(folder / ".lock")
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(timeout)
+        except TimeoutError:
+            raise IsqaError(f"{folder} is in use by another process.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
 
 def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def write_json(path: Path, value: Any, indent: int | None = 1) -> None:

@@ -1,7 +1,9 @@
 """A run: the folder of one combination."""
 
+import fnmatch
 import json
 import logging
+import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ from typing import Any
 from isqa_bench_registry.errors import InputError, describe
 
 from .chunks import DamagedChunk, Record, read_chunk, write_chunk
-from .files import write_json
+from .files import locking, write_json
 
 log = logging.getLogger(__name__)
 
@@ -17,45 +19,63 @@ FORMAT = 1
 
 
 class Run:
+    """Processes may share one: each adds to what is there, and the first game stored stands."""
+
     def __init__(self, folder: Path) -> None:
         """Nothing is written yet. A run of a newer format is refused."""
         self.folder = folder
         self._manifest = folder / "run.json"
-        self.manifest: dict[str, Any] = {}
-        if self._manifest.exists():
-            try:
-                self.manifest = json.loads(self._manifest.read_bytes())
-                newer = self.manifest["format"] > FORMAT
-            except (ValueError, KeyError, TypeError) as error:
-                raise InputError(
-                    f"{self._manifest} is damaged ({describe(error)}). Delete that one file: "
-                    "the run's episodes are kept."
-                ) from error
-            if newer:
-                raise InputError(
-                    f"{folder} has run format {self.manifest['format']}, which needs a newer "
-                    "isqa-bench. Upgrade, or give another --out."
-                )
+        self.manifest = self._read_manifest()
+        self._ids: set[str] = set()
+        self._seen: set[str] = set()  # the chunks that those ids are from
+
+    def _read_manifest(self) -> dict[str, Any]:
+        if not self._manifest.exists():
+            return {}
+        try:
+            manifest = dict(json.loads(self._manifest.read_bytes()))
+            newer = manifest["format"] > FORMAT
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{self._manifest} is damaged ({describe(error)}). Delete that one file: the "
+                "run's episodes are kept."
+            ) from error
+        if newer:
+            raise InputError(
+                f"{self.folder} has run format {manifest['format']}, which needs a newer "
+                "isqa-bench. Upgrade, or give another --out."
+            )
+        return manifest
 
     def begin(self, description: Mapping[str, Any], invocation: Mapping[str, Any]) -> None:
         """Record what the run is, and one more command that plays episodes into it."""
-        invocations = [*self.manifest.get("invocations", []), invocation]
-        self.manifest = {"format": FORMAT, **description, "invocations": invocations}
-        write_json(self._manifest, self.manifest)
+        with locking(self.folder):
+            invocations = [*self._read_manifest().get("invocations", []), invocation]
+            self.manifest = {"format": FORMAT, **description, "invocations": invocations}
+            write_json(self._manifest, self.manifest)
 
     def add(self, records: Sequence[Record]) -> None:
-        write_chunk(self.folder / "episodes", records)
+        with locking(self.folder):
+            self._catch_up()
+            if new := [each for each in records if each.id not in self._ids]:
+                self._seen.add(write_chunk(self.folder / "episodes", new).name)
+                self._ids.update(each.id for each in new)
 
     def played(self) -> set[str]:
         """The ids of the stored episodes. A damaged chunk is named and set aside."""
-        ids: set[str] = set()
-        for path in self._chunks():
+        if self.folder.exists():
+            with locking(self.folder):
+                self._catch_up()
+        return set(self._ids)
+
+    def _catch_up(self) -> None:
+        for path in self._chunks(without=self._seen):
             try:
-                ids.update(record.id for record in read_chunk(path))
+                self._ids.update(record.id for record in read_chunk(path))
+                self._seen.add(path.name)
             except DamagedChunk as error:
                 log.warning("%s. Its episodes will be played again.", error)
                 path.replace(path.with_suffix(".damaged"))
-        return ids
 
     def records(self, ids: Collection[str]) -> Iterator[list[Record]]:
         """The records with these ids, once each, a chunk at a time."""
@@ -80,11 +100,16 @@ class Run:
             log.warning("%s is damaged. `run` measures its scores again.", path)
             return {}, {}
 
-    def write_scores(self, name: str, metric: Mapping[str, Any], rows: Mapping[str, Any]) -> None:
-        write_json(self.folder / "scores" / f"{name}.json", {"metric": metric, "rows": rows}, None)
+    def add_scores(self, name: str, metric: Mapping[str, Any], rows: Mapping[str, Any]) -> None:
+        with locking(self.folder):
+            merged = {"metric": metric, "rows": {**rows, **self.read_scores(name)[1]}}
+            write_json(self.folder / "scores" / f"{name}.json", merged, None)
 
     def write_result(self, result: Mapping[str, Any]) -> None:
         write_json(self.folder / "result.json", result)
 
-    def _chunks(self) -> list[Path]:
-        return sorted(self.folder.glob("episodes/[!.]*.npz"))
+    def _chunks(self, without: Collection[str] = ()) -> list[Path]:
+        """By their names alone, since a long run asks at every save."""
+        folder = self.folder / "episodes"
+        names = fnmatch.filter(os.listdir(folder), "[!.]*.npz") if folder.is_dir() else []
+        return [folder / name for name in sorted(each for each in names if each not in without)]

@@ -1,9 +1,11 @@
 """A recipe's steps, run by mmengine's Runner."""
 
+import logging
 import math
 import random
 import zipfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from isqa_bench_registry.errors import IsqaError
 from ..compat.opencv import tolerate_missing_opencv
 from ..games.seeds import derive_seed
 from ..kit.recipe import Recipe
+from ..store.files import writing
 
 tolerate_missing_opencv()
 
@@ -22,6 +25,8 @@ from mmengine.dist import get_rank  # noqa: E402
 from mmengine.hooks import Hook  # noqa: E402
 from mmengine.model import BaseModel  # noqa: E402
 from mmengine.runner import Runner  # noqa: E402
+
+log = logging.getLogger(__name__)
 
 Report = Callable[[int, Mapping[str, float]], None]
 
@@ -90,6 +95,10 @@ class _Runner(Runner):
     def resume(self, filename: str, **options: Any) -> None:
         super().resume(filename, map_location="cpu", **options)
 
+    def save_checkpoint(self, out_dir: str, filename: str, *more: Any, **options: Any) -> None:
+        with writing(Path(out_dir, filename)):
+            super().save_checkpoint(out_dir, filename, *more, **options)
+
     def _log_env(self, env_cfg: Any) -> None:
         """Skip the survey of compilers and libraries."""
 
@@ -139,5 +148,9 @@ def fit(recipe: Recipe, work_dir: Path, report: Report) -> None:
 
 
 def _is_whole(checkpoint: Path) -> bool:
-    """False for a checkpoint that was being written when its process was killed."""
-    return zipfile.is_zipfile(checkpoint)
+    """A kill or a full disk tears the one being written, and torch checks no CRC."""
+    with suppress(Exception), zipfile.ZipFile(checkpoint) as archive:
+        if archive.testzip() is None:
+            return True
+    log.warning("%s is damaged. Its steps will be trained again.", checkpoint)
+    return False

@@ -52,6 +52,7 @@ def export(
         uses=trained.uses,
         provides=trained.provides,
         requires=trained.requires,
+        downloads=trained.downloads,
     )
     write_atomically(preset, preset_text(component, weights).encode())
     rows = {

@@ -11,8 +11,9 @@ from typing import Any
 import torch
 from mmengine import ConfigDict, MMLogger
 
+from isqa_bench_registry.classes import root_module
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.errors import InputError, describe
 from isqa_bench_registry.registries import RECIPES
 
 from ..games.seeds import derive_seed
@@ -20,12 +21,15 @@ from ..runner.devices import choose_device, has_fast_bfloat16
 from ..runner.keys import by_content, make_key
 from ..runner.loading import blaming
 from ..runner.sources import source_digest
-from ..store.files import write_json
+from ..store.files import locking, write_json
 from .config import used_components
 from .engine import Report, fit
 from .export import export
 
 log = logging.getLogger(__name__)
+
+FORMAT = 1
+_BUILT_IN = "isqa_bench_plugins"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,10 +47,20 @@ class Job:
 def train(job: Job, report: Report) -> tuple[Path, dict[str, float]]:
     """Train or resume, and return the preset's path with the figures on dev data."""
     work_dir = job.out / "checkpoints" / job.name
+    with locking(work_dir, timeout=0):
+        return _train(job, work_dir, report)
+
+
+def _train(job: Job, work_dir: Path, report: Report) -> tuple[Path, dict[str, float]]:
     config = ConfigDict(job.config, seed=job.seed, data=job.data and str(job.data.resolve()))
-    used = used_components(RECIPES.component(job.recipe), job.config)
-    trainee = used.get(RECIPES.component(job.recipe).defaults.get("trains", ""))
+    declared = RECIPES.component(job.recipe)
+    used = used_components(declared, job.config)
+    trainee = used.get(declared.defaults.get("trains", ""))
     settings = {"recipe": job.recipe, **config.to_dict(), **_contents(used, trainee, job.config)}
+    if job.data:  # by content alone, so that the folder may move
+        settings["data"] = by_content(config.data)["sha256"]
+    if root_module(declared) != _BUILT_IN:  # whose checkpoints must outlive an upgrade
+        settings["recipe's source code"] = source_digest(declared)
     _claim(work_dir, settings)
     device = choose_device(job.device)
     config.update(device=str(device), work_dir=str(work_dir))
@@ -89,9 +103,18 @@ def _contents(
 def _claim(work_dir: Path, settings: dict[str, Any]) -> None:
     """Never resume checkpoints that other settings made."""
     record = work_dir / "settings.json"
-    settings = json.loads(json.dumps(settings))
-    if record.exists() and any(work_dir.glob("iter_*.pth")):
-        earlier = json.loads(record.read_bytes())
+    settings = {"format": FORMAT, **json.loads(json.dumps(settings))}
+    if any(work_dir.glob("iter_*.pth")):
+        try:
+            earlier = json.loads(record.read_bytes())
+            newer = earlier["format"] > FORMAT
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{record} cannot be read ({describe(error)}), so nothing says what made the "
+                "checkpoints beside it. Give another --name, or delete that folder."
+            ) from error
+        if newer:
+            raise InputError(f"{work_dir} has format {earlier['format']}: upgrade isqa-bench.")
         changed = [key for key in {**earlier, **settings} if earlier.get(key) != settings.get(key)]
         if changed:
             raise InputError(

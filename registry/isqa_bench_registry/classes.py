@@ -39,6 +39,7 @@ def attributes(owner: object) -> dict[str, Any]:
         "version": str(getattr(owner, "version", "1")),
         "summary": inspect.cleandoc(owner.__doc__ or "").partition("\n")[0],
         "defaults": getattr(owner, "defaults", {}),
+        "downloads": getattr(owner, "downloads", {}),
         **lists,
     }
 

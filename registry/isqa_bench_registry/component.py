@@ -68,7 +68,8 @@ class Component:
     component's kind. `must_set` names the parameters that have no default, and `incidental` those
     that cannot change a result. A combination can be played when all that each part `requires` is
     among what the parts `provide`. `defaults` holds a suite's default players, budgets and
-    metrics, or a metric's `fallback`.
+    metrics, or a metric's `fallback`. `downloads` maps a parameter that names a model on the hub
+    to the files that are read of it.
     """
 
     kind: str
@@ -83,6 +84,7 @@ class Component:
     requires: tuple[str, ...] = ()
     must_set: tuple[str, ...] = ()
     incidental: tuple[str, ...] = ()
+    downloads: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     defaults: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -29,6 +29,7 @@ def load_preset(path: str | Path) -> Component:
             uses=fields["uses"],
             provides=tuple(fields["provides"]),
             requires=tuple(fields["requires"]),
+            downloads=fields.get("downloads", {}),
             weights=Weights(
                 path=path.resolve().parent / weights["file"],
                 sha256=weights["sha256"],
@@ -57,7 +58,7 @@ def _base_target(path: Path, kind: str, base: str) -> str | Callable[..., Any]:
 
 def preset_text(component: Component, weights: Weights) -> str:
     """What `load_preset` reads, for a preset kept in the same folder as its weights."""
-    shared = "kind name target version summary params uses provides requires".split()
+    shared = "kind name target version summary params uses provides requires downloads".split()
     trained = [*"sha256 recipe trained_on trained_for trained_with".split(), *_OPTIONAL]
     fields = {
         "format": FORMAT,

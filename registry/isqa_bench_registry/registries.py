@@ -10,6 +10,7 @@ from mmengine.registry import Registry
 from .classes import from_class, root_module, target_name
 from .component import Component
 from .errors import InputError, unknown
+from .pretrained import local_copy
 from .weights import load_weights
 
 
@@ -87,6 +88,8 @@ def target_of(component: Component) -> Any:
 def build_component(component: Component, overrides: Mapping[str, Any], **context: Any) -> Any:
     """An instance, with its weights checked against their hash."""
     params, target = resolve_params(component, overrides), target_of(component)
+    for source in filter(None, map(params.get, component.downloads)):
+        local_copy(source)  # a mistyped path is named now, though a judge loads only after play
     if not component.weights:
         return target(**params, **context)
     component.weights.verify()

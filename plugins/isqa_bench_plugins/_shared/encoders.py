@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from isqa_bench import InputError
-from isqa_bench.kit import load_weights
+from isqa_bench.kit import load_weights, pretrained
 
-from .hub import fetch, load_transformer
-from .models import CLIP, DINOV2, RESNET18
+from .loading import load_transformer
+from .models import CLIP, CLIP_FILE, DINOV2, DINOV2_FILES, RESNET18
 from .tensors import model_input
 
 _BLOCKS = [2, 5, 8, 11]
@@ -58,10 +58,9 @@ class Clip(Encoder):
 
     def __init__(self, weights: str, setting: str) -> None:
         super().__init__(weights, setting)
-        file = Path(weights)
+        file = Path(weights).expanduser()
         if not file.is_file():
-            name = "open_clip_model.safetensors"
-            file = fetch(weights, [name], setting) / name
+            file = pretrained(weights, [CLIP_FILE], setting) / CLIP_FILE
 
         import open_clip
 
@@ -91,7 +90,7 @@ class Dinov2(Encoder):
 
     def __init__(self, weights: str, setting: str) -> None:
         super().__init__(weights, setting)
-        folder = fetch(weights, ["config.json", "model.safetensors"], setting)
+        folder = pretrained(weights, DINOV2_FILES, setting)
 
         from transformers import Dinov2Model
 
@@ -110,7 +109,7 @@ class ResNet18(Encoder):
 
     def __init__(self, weights: str, setting: str) -> None:
         super().__init__(weights, setting)
-        file = fetch(weights, ["model.safetensors"], setting) / "model.safetensors"
+        file = pretrained(weights, ["model.safetensors"], setting) / "model.safetensors"
 
         from torchvision.models import resnet18
 

@@ -2,7 +2,7 @@
 
 from isqa_bench import Component, hookimpl
 
-from .._shared.models import BLIP
+from .._shared.models import BLIP, BLIP_FILES
 
 
 @hookimpl
@@ -14,6 +14,7 @@ def isqa_bench_components() -> list[Component]:
             target=f"{__name__}.receiver:BlipReceiver",
             summary="BLIP-VQA at 224 px, whose patches are its regions. A 1.5 GB download.",
             params={"weights": BLIP},
+            downloads={"weights": BLIP_FILES},
             provides=("regions", "rescore"),
         )
     ]

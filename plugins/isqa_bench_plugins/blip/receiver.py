@@ -11,12 +11,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from isqa_bench import Reading, ReceiverView, Regions
+from isqa_bench.kit import pretrained
 
 from .._shared.answers import clean
-from .._shared.hub import fetch, load_transformer
+from .._shared.loading import load_transformer
+from .._shared.models import BLIP_FILES
 from .._shared.tensors import distinct, model_input
 
-_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
 _SIZE = 224
 _MEAN, _STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 _MAX_ANSWER_TOKENS = 10
@@ -28,7 +29,7 @@ class BlipReceiver(nn.Module):
 
     def __init__(self, weights: str) -> None:
         super().__init__()
-        folder = fetch(weights, _FILES, "receiver.weights")
+        folder = pretrained(weights, BLIP_FILES, "receiver.weights")
 
         from transformers import AutoTokenizer, BlipForQuestionAnswering
 

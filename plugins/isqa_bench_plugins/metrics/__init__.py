@@ -2,7 +2,7 @@
 
 from isqa_bench import Component, hookimpl
 
-from .._shared.models import CLIP, DINOV2
+from .._shared.models import CLIP, CLIP_FILE, DINOV2, DINOV2_FILES
 
 _SUBSAMPLE = 64
 
@@ -34,6 +34,7 @@ def isqa_bench_components() -> list[Component]:
             target=f"{__name__}.judges:ClipDistance",
             summary="Eq. 3 through CLIP ViT-B/32: final sketch against reference.",
             params={"weights": CLIP, "subsample": _SUBSAMPLE},
+            downloads={"weights": (CLIP_FILE,)},
             defaults={"fallback": "dinov2-distance"},
         ),
         Component(
@@ -42,5 +43,6 @@ def isqa_bench_components() -> list[Component]:
             target=f"{__name__}.judges:Dinov2Distance",
             summary="Eq. 3 through DINOv2-small.",
             params={"weights": DINOV2, "subsample": _SUBSAMPLE},
+            downloads={"weights": DINOV2_FILES},
         ),
     ]

@@ -9,7 +9,6 @@ import torch
 from isqa_bench import Episode, InputError
 
 from .._shared.encoders import Clip, Dinov2, Encoder, Encoding, distance
-from .._shared.hub import check_source
 
 
 class _Judge:
@@ -21,7 +20,7 @@ class _Judge:
     def __init__(self, weights: str, subsample: int | None) -> None:
         if subsample is not None and not (isinstance(subsample, int) and subsample > 0):
             raise InputError(f"subsample must be a whole number from 1, or null: not {subsample}.")
-        self.weights, self.subsample = check_source(weights), subsample
+        self.weights, self.subsample = str(weights), subsample
         self._device = "cpu"
         # The runs of a sweep share their references, and often their sketches.
         self._encode = lru_cache(maxsize=128)(self._encode_once)

@@ -67,5 +67,6 @@ class Trainee:
             uses=component.uses,
             provides=component.provides,
             requires=(*component.requires, *requires),
+            downloads=component.downloads,
             limits=limits,
         )

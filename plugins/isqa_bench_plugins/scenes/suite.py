@@ -22,7 +22,8 @@ class Scenes:
     def __init__(self, source: Source) -> None:
         if source.data is not None:
             raise InputError(
-                "the scenes suite is generated, and takes no --data. For photos add --suite vqa-v2."
+                "the scenes suite is generated, and takes no --data. For photos add --suite custom "
+                "or --suite vqa-v2."
             )
         self.split = source.split or "test"
         if self.split not in _SPLITS:

@@ -8,6 +8,7 @@ _PLAYERS = {
     "feedback": ("gradcam", "none"),
     "budgets": (0.2,),
 }
+_SCORED = {**_PLAYERS, "metrics": ("accuracy", "cost", "bits"), "judges": ("clip-distance",)}
 
 
 @hookimpl
@@ -19,11 +20,15 @@ def isqa_bench_components() -> list[Component]:
             target=f"{__name__}.suite:VqaV2",
             summary="VQA v2 in its official layout, at 224 px, without colour questions.",
             params={"skip_unreadable": False},
-            defaults={
-                **_PLAYERS,
-                "metrics": ("accuracy", "cost", "bits"),
-                "judges": ("clip-distance",),
-            },
+            defaults=_SCORED,
+        ),
+        Component(
+            kind="dataset",
+            name="custom",
+            target=f"{__name__}.custom:Custom",
+            summary="Your own photos, from a table with the columns image, question and answer.",
+            params={"skip_unreadable": False},
+            defaults=_SCORED,
         ),
         Component(
             kind="dataset",

@@ -8,7 +8,8 @@ from isqa_bench import InputError, Sample, Source
 from isqa_bench.kit import load_image
 
 from .colours import mentions_colour
-from .suite import SIZE
+from .photo_suite import SIZE
+from .table import MAX_CHARACTERS
 
 
 class Photo:
@@ -18,6 +19,8 @@ class Photo:
         self._question = " ".join(str(question).split())
         if not self._question:
             raise InputError("the question is empty.")
+        if len(self._question) > MAX_CHARACTERS:
+            raise InputError(f"the question is over {MAX_CHARACTERS:,} characters.")
         self._image = load_image(source.data, SIZE)
         self.digest = hashlib.sha256(self._image.tobytes()).hexdigest()
         about_colour = mentions_colour(self._question)

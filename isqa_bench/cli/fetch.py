@@ -1,0 +1,39 @@
+"""Download the models that `run` needs with the same options, so that it works offline."""
+
+import argparse
+import json
+from dataclasses import asdict
+
+from isqa_bench_registry.errors import Unavailable
+from isqa_bench_registry.pretrained import megabytes
+
+from ..runner.downloads import fetch_models
+from ..runner.plan import make_plan
+from . import playing, run
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    run.configure(parser)
+    parser.add_argument(
+        "--dry-run", action="store_true", help="give the sizes, and download nothing"
+    )
+
+
+def execute(args: argparse.Namespace) -> int:
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    models = fetch_models(make_plan(playing.read_spec(args)), download=not args.dry_run)
+    total = sum(each.bytes or 0 for each in models)
+    if args.json:
+        listing = {"models": [*map(asdict, models)], "bytes": total, "cache": HF_HUB_CACHE}
+        print(json.dumps(listing, indent=1))
+    elif models:
+        for each in models:
+            size = "" if each.bytes is None else f"{megabytes(each.bytes)}, "
+            instead = f", so the run reports {each.replaced_by}" if each.replaced_by else ""
+            print(f"{each.name}, for the {each.needed_by}: {size}{each.state}{instead}")
+        print(f"In all {megabytes(total)}, kept in {HF_HUB_CACHE}")
+    else:
+        print("This run needs no model from the hub.")
+    lacking = [each for each in models if each.reason and not each.replaced_by]
+    return playing.finish([Unavailable(each.reason) for each in lacking], args.debug)

@@ -1,0 +1,87 @@
+"""What the suites of photo files share: their order, their digest, and unreadable photos."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from PIL.Image import Image
+
+from isqa_bench import InputError, Sample
+from isqa_bench.kit import load_image
+
+SIZE = 224
+
+
+class PhotoSuite(ABC):
+    """`samples` come in an order that does not depend on their files' own."""
+
+    def __init__(self, samples: list[Sample], seed: int, skip_unreadable: bool) -> None:
+        self._samples, self._seed, self._skip = samples, seed, skip_unreadable
+        self.notes: list[str] = []
+
+    @abstractmethod
+    def _file(self, image_id: str) -> Path: ...
+
+    @cached_property
+    def digest(self) -> str:
+        digest = hashlib.sha256(b"skipping" if self._skip else b"")
+        for each in self._samples:
+            fields = each.id, each.image_id, each.question, each.answers, each.answer_type
+            digest.update(json.dumps(fields).encode())
+        files = map(self._file, sorted({sample.image_id for sample in self._samples}))
+        with ThreadPoolExecutor() as pool:
+            digest.update(b"".join(pool.map(_content, files)))
+        return digest.hexdigest()
+
+    def samples(self, limit: int | None) -> list[Sample]:
+        """A seeded shuffle, since the files may be sorted by kind of question."""
+        shuffled = sorted(
+            self._samples,
+            key=lambda each: hashlib.sha256(f"{self._seed}/{each.id}".encode()).digest(),
+        )
+        faults: dict[str, str | None] = {}
+        chosen: list[Sample] = []
+        skipped = 0
+        for sample in shuffled:
+            if len(chosen) == limit:
+                break
+            if sample.image_id not in faults:
+                faults[sample.image_id] = self._fault(sample.image_id)
+            if self._skip and faults[sample.image_id]:
+                skipped += 1
+            else:
+                chosen.append(sample)
+        unreadable = sorted(filter(None, faults.values()))
+        if unreadable and not self._skip:
+            raise InputError(
+                f"{len(unreadable)} photo(s) cannot be read. Mend them, or leave their questions "
+                f"out with --set suite.skip_unreadable=true. {' '.join(unreadable)}"
+            )
+        if unreadable:
+            self.notes.append(
+                f"Skipped {skipped} question(s) on {len(unreadable)} unreadable photo(s)."
+            )
+        return chosen
+
+    def image(self, image_id: str) -> Image:
+        return load_image(self._file(image_id), SIZE)
+
+    def _fault(self, image_id: str) -> str | None:
+        try:
+            load_image(self._file(image_id))
+        except InputError as error:
+            return str(error)
+        return None
+
+
+def _content(file: Path) -> bytes:
+    """A file that cannot be read is named by `samples`, if it is to be played."""
+    with suppress(OSError, ValueError):
+        if file.is_file():
+            with file.open("rb") as opened:
+                return hashlib.file_digest(opened, "sha256").digest()
+    return b"unreadable"
