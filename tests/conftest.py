@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib.metadata import EntryPoint
 from pathlib import Path
 
+import huggingface_hub
 import numpy as np
 import pytest
 import torch
@@ -16,7 +17,7 @@ from safetensors.torch import save_file
 from isqa_bench.cli.main import main
 from isqa_bench_registry import discovery
 from isqa_bench_registry.registries import REGISTRIES
-from servers import ChatServer
+from servers import ChatServer, HubServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -142,6 +143,22 @@ def clip_file(tmp_path_factory):
 def endpoint(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", ChatServer.KEY)
     with ChatServer() as server:
+        yield server
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """The folder models/ as lab/models, the one repository on the hub, with an empty cache."""
+    with HubServer(tmp_path / "models") as server:
+        constants = {
+            "ENDPOINT": server.origin,
+            "HUGGINGFACE_CO_URL_TEMPLATE": server.origin
+            + "/{repo_id}/resolve/{revision}/{filename}",
+            "HF_HUB_CACHE": str(tmp_path / "cache"),
+            "HF_HUB_OFFLINE": False,
+        }
+        for name, value in constants.items():
+            monkeypatch.setattr(huggingface_hub.constants, name, value)
         yield server
 
 

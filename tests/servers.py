@@ -79,9 +79,10 @@ class HubServer(Server):
     """Serves a folder as the repository lab/models."""
 
     def __init__(self, folder):
-        self.folder = folder
+        self.folder, self.requests = folder, []
 
     def respond(self, request):
+        self.requests.append(request.command)
         file = self.folder / request.path.removeprefix("/lab/models/resolve/main/").lstrip("/")
         if not file.is_file():
             return 404, {"X-Error-Code": "EntryNotFound"}, b""

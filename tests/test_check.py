@@ -34,6 +34,9 @@ def needs(name, fixture):
         return {"settings": {"metric.weights": str(fixture("clip_file")[0])}}
     if name == "vqa-v2":
         return {"data": fixture("vqa").path}
+    if name == "custom":
+        rows = [f"{fixture('vqa').photo(each)},What?,no" for each in (1, 2)]
+        return {"data": fixture("write")("own.csv", "\n".join(["image,question,answer", *rows]))}
     if name == "photo":
         return {"data": fixture("vqa").photo(1), "settings": {"suite.question": "What?"}}
     if name == "blip":

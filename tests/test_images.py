@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
+from isqa_bench import InputError
 from isqa_bench.kit import load_image
 
 # Black, grey and white columns.
@@ -12,6 +13,15 @@ def transparent(mode):
     image = CLEAN.convert("RGBA")
     image.paste((0, 0, 0, 0), (32, 0, 48, 16))
     return image.convert(mode)
+
+
+def in_linear_light():
+    """With sRGB's profile, but a gamma of 1 in place of its curve."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    curve = profile.index(b"para\0\0\0\0\0\3") + 8
+    linear = profile[:curve] + bytes([0, 0, 0, 0, 0, 1, 0, 0]) + profile[curve + 8 :]
+    image = CLEAN.point(lambda value: 55 if value == 128 else value).convert("RGB")
+    return image, {"format": "PNG", "icc_profile": linear}
 
 
 def turned():
@@ -32,6 +42,13 @@ def turned():
         (transparent("LA"), {"format": "PNG"}),
         (transparent("P"), {"format": "PNG"}),
         (Image.fromarray(np.asarray(CLEAN).astype(np.uint16) * 257), {"format": "PNG"}),
+        (Image.fromarray(np.asarray(CLEAN).astype(np.uint16) * 257), {"format": "PPM"}),
+        (Image.fromarray(np.asarray(CLEAN).astype(np.float32) / 255), {"format": "TIFF"}),
+        (CLEAN.convert("RGB"), {"format": "HEIF", "quality": -1}),
+        (CLEAN.convert("RGB"), {"format": "MPO", "save_all": True, "append_images": [CLEAN]}),
+        (CLEAN.point(lambda v: 9 if v == 255 else v), {"format": "PNG", "transparency": 9}),
+        (CLEAN.convert("RGB"), {"format": "PNG", "icc_profile": b"not a profile"}),
+        in_linear_light(),
         turned(),
     ],
 )
@@ -40,3 +57,13 @@ def test_a_photo_as_really_saved_reads_as_the_clean_one(tmp_path, image, options
     read = np.asarray(load_image(tmp_path / "photo.jpg")).astype(int)
     assert read.shape == (16, 48, 3)
     assert np.abs(read - np.asarray(CLEAN)[..., None]).max() <= 2
+
+
+@pytest.mark.parametrize(
+    ("size", "cause"),
+    [("16320 12240", "cannot read the image"), ("20000 12501", "at most 250,000,000 pixels")],
+)
+def test_the_limit_lies_above_a_phones_photo_and_is_told_from_the_header(tmp_path, size, cause):
+    (tmp_path / "header.pgm").write_text(f"P5 {size} 255 ")
+    with pytest.raises(InputError, match=cause):
+        load_image(tmp_path / "header.pgm")

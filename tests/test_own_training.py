@@ -3,13 +3,11 @@
 import json
 from pathlib import Path
 
-import huggingface_hub
 import pytest
 import torch
 from safetensors.torch import load_file
 
 from helpers import episodes, scenes, value
-from servers import HubServer
 
 MINE = """
 import torch
@@ -178,16 +176,12 @@ def test_a_config_file_sets_a_training(train, write):
     assert "typo.yaml: unknown sender setting 'step'" in train("sender --config typo.yaml", 2).error
 
 
-def test_a_preset_comes_from_the_hub_by_name(cli, train, tmp_path, monkeypatch):
+def test_a_preset_comes_from_the_hub_by_name_and_then_plays_offline(cli, train, hub):
     train(f"{PEN} --name own")
     play = f"{PLAY} --plugin mine.py --sender own --plugin"
-    with HubServer(tmp_path / "models") as hub:
-        template = hub.origin + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", hub.origin)
-        monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
-        [fetched] = cli(f"{play} hf://lab/models/own.json").results
-        assert "cannot download other.json" in cli(f"{play} hf://lab/models/other.json").error
-    assert fetched == cli(f"{play} models/own.json").results[0]
+    options = "--plugin mine.py --sender own --plugin hf://lab/models/own.json --metric cost"
+    assert "own.safetensors, for the sender own" in cli(f"fetch {options}").out
+    assert "cannot download other.json" in cli(f"{play} hf://lab/models/other.json").error
+    hub.__exit__()
+    assert cli(f"{play} hf://lab/models/own.json").results == cli(f"{play} models/own.json").results
     assert "hf://OWNER/REPO/NAME.json" in cli(f"{play} lab/models").error

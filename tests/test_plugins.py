@@ -162,6 +162,36 @@ def test_a_plugin_can_bring_a_suite_and_a_metric_that_reduces(toy, write):
     assert row["metrics"]["most-ink"]["low"] < 6
 
 
+def test_true_boxes_off_their_image_are_clipped_or_dropped_and_counted(toy, write):
+    write(
+        "mine.py",
+        """
+        from PIL import Image
+        from isqa_bench import DATASETS, Sample
+
+        NAN = float("nan")
+        BOXES = (1, 1, 9, 9), (-4, 40, 20, 90), (5, 5, 5, 9), (70, 0, 80, 9), (NAN, 0, 9, 9)
+
+        @DATASETS.register_module("boxed")
+        class Boxed:
+            digest, provides = "1", ("truth",)
+
+            def __init__(self, source):
+                pass
+
+            def samples(self, limit):
+                return [Sample(id="1", image_id="1", question="?", answers=("no",), relevant=BOXES)]
+
+            def image(self, image_id):
+                return Image.new("RGB", (64, 48))
+        """,
+    )
+    outcome = toy("--plugin mine.py --suite boxed --feedback oracle")
+    [episode] = episodes(outcome.results[0])
+    assert {box[:4] for box in episode.turns[0].boxes} == {(1, 1, 9, 9), (0, 40, 20, 48)}
+    assert "1 are clipped to their image, and 3 are dropped" in outcome.err
+
+
 FAULTY = """
 from isqa_bench import METRICS, SENDERS, kit
 

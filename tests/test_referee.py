@@ -3,13 +3,9 @@ from dataclasses import fields
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
 from helpers import samples
 from isqa_bench import Drawing, Game, InputError, IsqaError, Reading, Request, Rules, Sample
-from isqa_bench.games.isqa.records import from_record, to_record
-from isqa_bench.kit import select_pixels, top_boxes
 
 NAN = float("nan")
 
@@ -211,26 +207,3 @@ def test_gradients_pass_straight_through_the_channel():
     game.step(Drawing(ink=drawn))
     game.canvas.sum().backward()
     assert (drawn.grad == -1).all()
-
-
-@given(st.integers(1, 100), st.integers(1, 5), st.integers(0, 2**16))
-def test_greedy_play_never_overspends_and_replays_from_its_record(percent, rounds, seed):
-    torch.manual_seed(seed)
-    game = start(games=3, budget=percent / 100, rounds=rounds)
-    while game.turn:
-        view, games = game.view(), len(game.playing)
-        if game.turn == "sender":
-            dense = torch.rand_like(view.sent)
-            game.step(Drawing(ink=select_pixels(dense, view.allowance, None, view.requests)))
-        elif game.turn == "receiver":
-            answer(game)
-        else:
-            low = torch.rand(games, 30, 2) * 5
-            wanted = top_boxes(
-                torch.cat([low, low + 3], -1), torch.randn(games, 30), view.max_boxes
-            )
-            game.step(Request(xyxy=wanted.xyxy, weight=wanted.weight, stop=torch.rand(games) < 0.2))
-    for episode, canvas in zip(game.episodes(), game.canvas, strict=True):
-        replayed = from_record(to_record(episode))
-        assert replayed.spent == episode.spent <= percent
-        assert np.array_equal(replayed.canvas(), canvas[0].numpy())

@@ -1,7 +1,8 @@
 """The pretrained models that a plan needs, from declarations alone."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from isqa_bench_registry.component import Component
@@ -27,34 +28,35 @@ class Model:
 def fetch_models(plan: Plan, download: bool) -> list[Model]:
     """A metric's fallback is fetched where the metric's own model cannot be had, as in a run."""
     players = (choice for each in plan.combinations for choice in each.players.values())
-    models: dict[tuple[str, Sequence[str]], Model] = {}
+    models: dict[tuple[str, str], Model] = {}
     queue = list(dict.fromkeys([plan.suite, *players, *plan.metrics]))
     for choice in queue:
         fallback = plan.fallbacks.get(choice.name) if choice in plan.metrics else None
-        for component, key, name in _hub_models(choice.component, choice.params):
-            files, who = tuple(component.downloads[key]), f"{component.kind} {component.name}"
-            if (name, files) in models:
-                continue
-            try:
-                found = _fetch(name, files, f"{component.name}.{key}", download)
-            except Unavailable as error:
-                found = {"state": "unavailable", "reason": str(error)}
-                if fallback:
-                    found["replaced_by"] = fallback.name
-                    queue.append(fallback)
-            models[name, files] = Model(name=name, needed_by=who, **found)
+        for model in _models_of(choice.component, choice.params, download):
+            if model.reason and fallback:
+                model = replace(model, replaced_by=fallback.name)
+                queue += [fallback] * (fallback not in queue)
+            models.setdefault((model.name, model.needed_by), model)
     return list(models.values())
 
 
-def _hub_models(
-    component: Component, params: Mapping[str, Any]
-) -> Iterator[tuple[Component, str, str]]:
-    for key in component.downloads:
+def _models_of(component: Component, params: Mapping[str, Any], download: bool) -> Iterator[Model]:
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    who, weights = f"{component.kind} {component.name}", component.weights
+    if weights and (path := Path(weights.path)).is_relative_to(HF_HUB_CACHE):
+        # A preset from the hub, which came when --plugin was read.
+        yield Model(name=path.name, needed_by=who, state="cached", bytes=path.stat().st_size)
+    for key, files in component.downloads.items():
         if params[key] is not None and not local_copy(params[key]):
-            yield component, key, params[key]
+            try:
+                found = _fetch(params[key], files, f"{component.name}.{key}", download)
+            except Unavailable as error:
+                found = {"state": "unavailable", "reason": str(error)}
+            yield Model(name=params[key], needed_by=who, **found)
     for key, kind in component.uses.items():
         used = REGISTRIES[kind].component(params[key])
-        yield from _hub_models(used, {**used.params, **(params.get(f"{key}_params") or {})})
+        yield from _models_of(used, {**used.params, **params.get(f"{key}_params", {})}, download)
 
 
 def _fetch(name: str, files: Sequence[str], setting: str, download: bool) -> dict[str, Any]:

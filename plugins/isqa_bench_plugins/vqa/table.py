@@ -108,6 +108,10 @@ def _delimited(text: str, path: Path) -> Iterator[tuple[int, Cells]]:
                 yield line, list(zip_longest(header, cells, fillvalue=""))
             line = header_line + reader.line_num + 1
     except csv.Error as error:
+        if "limit" in str(error):
+            raise _Fault(
+                line, f"a cell is over {MAX_CHARACTERS:,} characters, or lacks its closing quote"
+            ) from None
         raise _Fault(
             line, f'a quoted cell does not end where it should ({error}). Inside one, write " as ""'
         ) from None
