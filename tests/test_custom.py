@@ -75,6 +75,8 @@ VARIANTS = {
         [["", " Answer ", "notes", "IMAGE", "Question"]]
         + [[n, a, "x", i, q] for n, (i, q, a) in enumerate(ROWS[1:])]
     ),
+    "a comma after every row": "image,question,answer,note\n"
+    + saved([[*r, "", ""] for r in ROWS[1:]]),
     "spaces": CLEAN.replace(",007", ", 007 ").replace(',"Is', ', "Is').replace("w m", "w\xa0m"),
     "a line break in a cell": CLEAN.replace(", or", ",\nor"),
     "decomposed accents": CLEAN.replace("café", "cafe\u0301"),
@@ -128,6 +130,10 @@ def test_a_type_may_be_given_and_what_was_changed_or_doubtful_is_said(suite):
         (CLEAN + "photos/a.jpg,Cat, or dog?,dog", "line 6: 'dog' stands under no heading"),
         (CLEAN + 'photos/a.jpg,"What?,dog\nphotos/a.jpg,Why?,no', "line 6: a quoted cell"),
         (HEAD + 'photos/a.jpg,"Two\nlines?",no\nphotos/a.jpg,What?,', "line 4: it has no answer"),
+        (
+            "image,question,answer,note\na,Who?,no,\na,Cat, or dog?,dog,",
+            "line 3: it has more cells",
+        ),
         (HEAD + "photos/a.jpg, ,dog", "line 2: it has no question"),
         (HEAD + f"photos/a.jpg,{'x' * 1001},dog", "line 2: its question is over 1,000"),
         (HEAD + f"photos/a.jpg,{'x' * 10**6},dog", "line 2: a cell is over 1,000"),

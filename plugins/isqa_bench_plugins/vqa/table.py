@@ -26,6 +26,7 @@ _NEEDED = ("image", "question", "answer")
 _ANSWER = re.compile(r"answers?(?:[ _.-]?\d+)?")
 _DELIMITERS = ",\t;|"
 _TITLE_ROWS = 30
+_ONE_EACH = "JSON Lines has one on each line"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 Cells = list[tuple[str, Any]]  # each under its heading
@@ -46,7 +47,8 @@ class _Fault(Exception):
 
 def read_table(path: Path) -> list[Row]:
     text = _text_of(path)
-    lines = _json_lines(text) if text.lstrip().startswith(("{", "[")) else _delimited(text, path)
+    is_json = path.suffix.lower() == ".jsonl" or text.lstrip().startswith(("{", "["))
+    lines = _json_lines(text) if is_json else _delimited(text, path)
     try:
         return [_row(line, cells) for line, cells in lines]
     except _Fault as fault:
@@ -84,37 +86,43 @@ def _json_lines(text: str) -> Iterator[tuple[int, Cells]]:
             found = json.loads(content, parse_int=str, parse_float=str, object_pairs_hook=tuple)
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "it is nested too deeply")
-            raise _Fault(line, f"not one whole JSON object, as JSON Lines has ({cause})") from None
+            raise _Fault(line, f"not one whole JSON object ({cause}): {_ONE_EACH}") from None
         if not isinstance(found, tuple):
-            raise _Fault(line, "not a JSON object: write one question on each line")
+            raise _Fault(line, f"not a JSON object: {_ONE_EACH}")
         yield line, [(_column(key), value) for key, value in found]
 
 
 def _delimited(text: str, path: Path) -> Iterator[tuple[int, Cells]]:
     delimiter, header_line, header = _header(text, path)
     named = max(place for place, name in enumerate(header) if name) + 1
-    reader = _reader(text, delimiter, strict=True, after=header_line)
-    line = header_line + 1
+    # Where a last column may be empty, one cell too many may have pushed the others along.
+    widths = (len(cells) for _, cells in _records(text, delimiter, header_line))
+    optional = sum(map(bool, header)) > len(_NEEDED)
+    widest = max(len(header), min(widths, default=0)) if optional else len(text)
+    advice = f"Put a cell that holds {delimiter!r} in double quotes"
+    for line, cells in _records(text, delimiter, header_line):
+        if stray := [each for each in cells[named:] if each.strip()]:
+            cause = f"{stray[0][:40]!r} stands under no heading"
+            raise _Fault(line, f"{cause}. {advice}, or head that column answer2")
+        if len(cells) > widest:
+            raise _Fault(line, f"it has more cells than the header. {advice}")
+        if [*map(_column, cells[:named])] != header[:named]:  # joined files repeat it
+            yield line, list(zip_longest(header, cells, fillvalue=""))
+
+
+def _records(text: str, delimiter: str, header_line: int) -> Iterator[tuple[int, list[str]]]:
+    """Those that are not empty, each with the line on which it starts."""
+    reader, line = _reader(text, delimiter, strict=True, after=header_line), header_line + 1
     try:
         for cells in reader:
-            if stray := [each for each in cells[named:] if each.strip()]:
-                raise _Fault(
-                    line,
-                    f"{stray[0][:40]!r} stands under no heading. Put a cell that holds "
-                    f"{delimiter!r} in double quotes, or head that column answer2",
-                )
-            repeated = len(cells) == len(header) and [*map(_column, cells)] == header
-            if any(map(str.strip, cells)) and not repeated:
-                yield line, list(zip_longest(header, cells, fillvalue=""))
+            if any(map(str.strip, cells)):
+                yield line, cells
             line = header_line + reader.line_num + 1
     except csv.Error as error:
+        cause = f'a quoted cell does not end where it should ({error}). Inside one, write " as ""'
         if "limit" in str(error):
-            raise _Fault(
-                line, f"a cell is over {MAX_CHARACTERS:,} characters, or lacks its closing quote"
-            ) from None
-        raise _Fault(
-            line, f'a quoted cell does not end where it should ({error}). Inside one, write " as ""'
-        ) from None
+            cause = f"a cell is over {MAX_CHARACTERS:,} characters, or lacks its closing quote"
+        raise _Fault(line, cause) from None
 
 
 def _header(text: str, path: Path) -> tuple[str, int, list[str]]:
