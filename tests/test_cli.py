@@ -113,7 +113,8 @@ def test_an_impossible_pairing_is_an_error_alone_and_skipped_in_a_sweep(toy):
     assert alone.code == 2
     assert "needs regions and rescore" in alone.error and "corner, none, occlusion" in alone.error
     swept = toy("--feedback all")
-    assert [row["feedback"] for row in swept.results] == ["corner", "none", "oracle"]
+    played = [row["feedback"] for row in swept.results]
+    assert played == ["corner", "none", "occlusion", "oracle", "random"]
     assert "Skipped: feedback gradcam" in swept.err
 
 

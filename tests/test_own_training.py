@@ -32,6 +32,10 @@ class Pen(nn.Module):
 
 @SENDERS.register_module("thrifty")
 class Thrifty(Pen):
+    def __init__(self, size=3, shade=1.0):
+        super().__init__(size, shade)
+        self.conv.weight.requires_grad_(False)  # at a high rate it would wander, and draw nothing
+
     def extra_losses(self, view, move):
         return {"bias": 1e4 * (self.conv.bias - 5).square().sum()}
 
