@@ -36,8 +36,9 @@ class User:
     def types(self, commands: str) -> str:
         print(commands, flush=True)
         path = f"{self._environment / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        variables = {**os.environ, "PATH": path, "PIP_QUIET": "1"}
         return subprocess.check_output(
-            ["bash", "-ec", commands], cwd=self.home, env={**os.environ, "PATH": path}, text=True
+            ["bash", "-ec", commands], cwd=self.home, env=variables, text=True
         )
 
 
