@@ -15,12 +15,10 @@ from ..games.isqa.episode import Episode
 from ..stats.intervals import summarise
 from ..store.chunks import Record
 from ..store.files import Unwritable
-from ..store.run import Run
+from ..store.run import SAVE_SECONDS, Run
 from .choices import Choice
 from .data import Data
 from .keys import identity, make_key
-
-_SAVE_SECONDS = 60
 
 
 class Scorer:
@@ -79,7 +77,7 @@ class Scorer:
                 if missing := [each for each in records if digests[each.id] not in stored]:
                     rows = self._new_rows(choice, missing)
                     stored.update(zip((digests[each.id] for each in missing), rows, strict=True))
-                if time.monotonic() - saved_at > _SAVE_SECONDS and len(stored) > saved:
+                if time.monotonic() - saved_at > SAVE_SECONDS and len(stored) > saved:
                     run.add_scores(name, identity(choice), stored)
                     saved, saved_at = len(stored), time.monotonic()
         finally:

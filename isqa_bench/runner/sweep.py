@@ -13,7 +13,7 @@ from ..games.isqa.episode import Episode
 from ..games.isqa.records import to_record
 from ..games.isqa.samples import Sample
 from ..store.chunks import Record
-from ..store.run import Run
+from ..store.run import SAVE_SECONDS, Run
 from .choices import Choice
 from .data import Data, batches
 from .loading import PLAYERS, blaming, load_player
@@ -25,7 +25,6 @@ Progress = Callable[[str, int, int], None]
 
 # All that a kill can cost, over all of a sweep's runs and with the batch in play.
 _MOST_UNSAVED = 256
-_SAVE_SECONDS = 60
 
 
 @dataclass(eq=False)
@@ -99,7 +98,7 @@ def play_missing(
                         cell.failure = error
                 done += len(own)
                 show("Playing", done, total)
-                overdue = time.monotonic() - saved_at > _SAVE_SECONDS
+                overdue = time.monotonic() - saved_at > SAVE_SECONDS
                 if overdue or done - saved + spec.batch_size > _MOST_UNSAVED:
                     saved, saved_at = done, time.monotonic()
                     for each in cells:

@@ -16,6 +16,7 @@ from .files import locking, write_json
 log = logging.getLogger(__name__)
 
 FORMAT = 1
+SAVE_SECONDS = 60  # how long games or scores may wait to be stored
 
 
 class Run:

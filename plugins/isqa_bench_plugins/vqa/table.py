@@ -69,11 +69,9 @@ def _text_of(path: Path) -> str:
     if not encoding.startswith("utf"):
         log.warning(
             "%s is not Unicode, and is read as %s. If %r is garbled, save it as CSV UTF-8.",
-            *(
-                path,
-                encoding.removeprefix("sloppy-"),
-                re.findall(r".{0,20}[^\0-~].{0,20}", text)[0],
-            ),
+            path,
+            encoding.removeprefix("sloppy-"),
+            next(re.finditer(r".{0,20}[^\0-~].{0,20}", text))[0],
         )
     return text.removeprefix("\N{BYTE ORDER MARK}")
 
