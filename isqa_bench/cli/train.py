@@ -24,6 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", help="the trained model's name (default: my-RECIPE)")
     parser.add_argument("--data", type=options.path, metavar="PATH", help="a folder of photos")
     parser.add_argument(
+        "--prepare", action="store_true", help="only fill the caches of sketches and regions"
+    )
+    parser.add_argument(
         "--out",
         type=options.path,
         default=Path("models"),
@@ -42,6 +45,9 @@ def execute(args: argparse.Namespace) -> int:
                 f"--set {kind}={args.recipe}"
             )
     recipe = RECIPES.component(args.recipe)
+    if args.data and "with_data" in recipe.defaults:
+        recipe = RECIPES.component(recipe.defaults["with_data"])
+        print(f"With --data, {args.recipe} is the recipe {recipe.name}.", file=sys.stderr)
     settings = options.read_settings(args.set)
     for key, values in settings.items():
         if len(values) > 1:
@@ -49,7 +55,7 @@ def execute(args: argparse.Namespace) -> int:
     config = recipe_config(
         recipe, {key: values[0] for key, values in settings.items()}, args.config
     )
-    name = args.name or f"my-{recipe.name}"
+    name = args.name or f"my-{args.recipe}"
     check_name(name)
     if args.data and not args.data.exists():
         raise InputError(f"{args.data}: no such folder.")
@@ -65,13 +71,22 @@ def execute(args: argparse.Namespace) -> int:
         data=args.data,
         device=args.device,
         command=args.command_line,
+        prepare_only=args.prepare,
     )
     with progress_bar() as show, redirect_stdout(sys.stderr):
 
         def report(step: int, losses: Mapping[str, float]) -> None:
             show(f"Training {name}, loss {losses['loss']:.3f}", step, config["steps"])
 
-        preset, figures = train(job, report)
+        trained = train(job, report)
+    if trained:
+        _print_result(args, name, *trained)
+    return 0
+
+
+def _print_result(
+    args: argparse.Namespace, name: str, preset: Path, figures: Mapping[str, float]
+) -> None:
     for figure, value in figures.items():
         print(f"{figure}: {value:.4g}")
     print(f"Saved {preset}, with its weights and model card.")
@@ -82,7 +97,7 @@ def execute(args: argparse.Namespace) -> int:
     if name in REGISTRIES[kind]:
         print(f"A {kind} named {name} exists: change the name in that file to load both.")
     elif kind == "detector":
-        print(f"Fit a receiver: isqa-bench train mcan {plugins} --set detector={name}")
+        data = " --data VQA_FOLDER" * bool(args.data)
+        print(f"Fit a receiver: isqa-bench train mcan {plugins} --set detector={name}{data}")
     else:
         print(f"Use it with: isqa-bench run {plugins} --{kind} {name}")
-    return 0

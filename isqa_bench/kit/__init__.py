@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .boxes import top_boxes
     from .images import load_image
     from .lines import line_drawing
+    from .precision import mean_average_precision
     from .recipe import Recipe, Trained
     from .selection import DenseSender, select_pixels
     from .strokes import rasterize
@@ -27,6 +28,7 @@ else:
             ".boxes": "top_boxes",
             ".images": "load_image",
             ".lines": "line_drawing",
+            ".precision": "mean_average_precision",
             ".recipe": "Recipe Trained",
             ".selection": "DenseSender select_pixels",
             ".strokes": "rasterize",
@@ -44,6 +46,7 @@ __all__ = [
     "line_drawing",
     "load_image",
     "load_weights",
+    "mean_average_precision",
     "pretrained",
     "rasterize",
     "select_pixels",

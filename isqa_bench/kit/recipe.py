@@ -1,14 +1,19 @@
 """What a training recipe supplies to `isqa-bench train`."""
 
+import hashlib
+import json
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
 from mmengine import ConfigDict
 from torch import Tensor, nn
+
+from .feeding import Feed, Load, fill_cache
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,18 +42,45 @@ class Trained:
 class Recipe(ABC):
     """Built with its config, which also holds `seed`, `data`, `device` and `bfloat16`.
 
-    `network` is what is trained, checkpointed and saved. Frozen helpers stay outside it.
+    `network` is what is trained, checkpointed and saved. Frozen helpers stay outside it. Where
+    several processes train, `config.batch_size` is this one's share.
     """
 
     network: nn.Module
+    step = 0  # set by the trainer
+    _feed: Feed | None = None
 
     def __init__(self, config: ConfigDict) -> None:
         self.config = config
         self.device = torch.device(config.device)
 
     def autocast(self) -> torch.autocast:
-        """A context for the parts of a step that may run in bfloat16."""
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.config.bfloat16)
+        """A context for the parts of a step that may run in half precision."""
+        half = self.config.get("float16", False)
+        dtype = torch.float16 if half else torch.bfloat16
+        return torch.autocast(self.device.type, dtype, enabled=half or self.config.bfloat16)
+
+    def next_batch(self, count: int, load: Load) -> Any:
+        """`load(rows, rng)` for this step's rows of `count`, which go by in shuffled epochs.
+
+        Threads load the coming steps meanwhile, so `load` must use no randomness but its `rng`.
+        """
+        self._feed = self._feed or Feed(count, self.config.batch_size, self.config.seed, load)
+        return self._feed.at(self.step)
+
+    def cached(
+        self,
+        kind: str,
+        identity: object,
+        names: Sequence[str],
+        make: Callable[[list[int]], Sequence[bytes]],
+    ) -> list[Path]:
+        """A file for each name, kept under `--out`. `make(rows)` gives the content of missing ones.
+
+        `identity` is JSON that holds all that the contents depend on, beside their names.
+        """
+        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+        return fill_cache(Path(self.config.cache_dir, f"{kind}-{digest[:16]}"), names, make)
 
     @abstractmethod
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:

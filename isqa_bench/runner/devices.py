@@ -1,12 +1,34 @@
 """Choosing the device."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
-from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.errors import InputError, IsqaError, describe
 
 log = logging.getLogger(__name__)
+
+
+class OutOfMemory(IsqaError):
+    """The device's fault, and no plugin's."""
+
+
+@contextmanager
+def watching_memory(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise OutOfMemory(f"out of device memory ({describe(error)[:200]}). {advice}") from error
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch has a class for it on a GPU, and only a message on the CPU."""
+    on_cpu = isinstance(error, RuntimeError) and "DefaultCPUAllocator" in str(error)
+    return on_cpu or isinstance(error, torch.OutOfMemoryError | MemoryError)
 
 
 def choose_device(name: str | None) -> torch.device:

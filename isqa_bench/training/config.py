@@ -21,8 +21,12 @@ _TRAINER = {
     "clip_grad": 5.0,
     "checkpoint_every": 100,
     "bfloat16": "auto",
+    "float16": False,
+    "compact": False,
+    "optimizer": "AdamW",
+    "lr_steps": None,
 }
-_COUNTS = ("steps", "checkpoint_every", "batch_size", "repeats", "dev_scenes")
+_COUNTS = ("steps", "checkpoint_every", "batch_size", "repeats", "dev_scenes", "dev_photos")
 
 
 def recipe_config(

@@ -1,7 +1,6 @@
 """A recipe's steps, run by mmengine's Runner."""
 
 import logging
-import math
 import random
 import zipfile
 from collections.abc import Callable, Mapping
@@ -18,12 +17,13 @@ from ..compat.opencv import tolerate_missing_opencv
 from ..games.seeds import derive_seed
 from ..kit.recipe import Recipe
 from ..store.files import writing
+from .optimising import optim_wrapper, schedule
 
 tolerate_missing_opencv()
 
-from mmengine.dist import get_rank  # noqa: E402
+from mmengine.dist import get_rank, is_distributed  # noqa: E402
 from mmengine.hooks import Hook  # noqa: E402
-from mmengine.model import BaseModel  # noqa: E402
+from mmengine.model import BaseModel, MMDistributedDataParallel  # noqa: E402
 from mmengine.runner import Runner  # noqa: E402
 
 log = logging.getLogger(__name__)
@@ -59,7 +59,10 @@ class _Model(BaseModel):
         config = self.recipe.config
         seed = derive_seed("train", config.seed, step, get_rank())
         torch.manual_seed(seed)
-        losses = self.recipe.losses(random.Random(seed), step / config.steps)
+        self.recipe.step = step
+        # mmengine's wrapper would cast the whole step. A recipe says which of its parts can bear it.
+        with torch.autocast(self.recipe.device.type, enabled=False):
+            losses = self.recipe.losses(random.Random(seed), step / config.steps)
         if not any(loss.requires_grad for loss in losses.values()):
             raise IsqaError(
                 "no gradient reaches the network from its losses: its moves must be made of "
@@ -80,7 +83,8 @@ class _Watch(Hook):
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
     ) -> None:
-        self.report(batch_idx + 1, {name: value.item() for name, value in outputs.items()})
+        if runner.rank == 0:
+            self.report(batch_idx + 1, {name: value.item() for name, value in outputs.items()})
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         """Keep to tensors and plain values, which torch loads without running pickled code."""
@@ -88,9 +92,15 @@ class _Watch(Hook):
 
 
 class _Runner(Runner):
-    def wrap_model(self, model_wrapper_cfg: Any, model: _Model) -> _Model:
+    def wrap_model(self, model_wrapper_cfg: Any, model: _Model) -> Any:
         """Use the chosen device. The stock Runner takes any accelerator, Apple's included."""
-        return model.to(model.recipe.device)
+        model.to(model.recipe.device)
+        if not self.distributed:
+            return model
+        # Which parameters have a gradient depends on the batch, and for a sender on `a`.
+        return MMDistributedDataParallel(
+            model, broadcast_buffers=False, find_unused_parameters=True
+        )
 
     def resume(self, filename: str, **options: Any) -> None:
         super().resume(filename, map_location="cpu", **options)
@@ -106,10 +116,6 @@ class _Runner(Runner):
 def fit(recipe: Recipe, work_dir: Path, report: Report) -> None:
     """Train `recipe.network`, carrying on from the last checkpoint in `work_dir` if it has one."""
     config = recipe.config
-    warmup = max(2, math.ceil(config.warmup * config.steps))
-    schedule: list[dict[str, Any]] = [{"type": "LinearLR", "start_factor": 0.02, "end": warmup}]
-    if config.steps > warmup:
-        schedule.append({"type": "CosineAnnealingLR", "begin": warmup, "end": config.steps})
     saved = sorted(work_dir.glob("iter_*.pth"), key=lambda path: int(path.stem[len("iter_") :]))
     finished = [path for path in saved if _is_whole(path)]
     runner = _Runner(
@@ -119,11 +125,9 @@ def fit(recipe: Recipe, work_dir: Path, report: Report) -> None:
             _Steps(config.steps), batch_size=None, collate_fn=lambda step: {"step": step}
         ),
         train_cfg={"by_epoch": False, "max_iters": config.steps},
-        optim_wrapper={
-            "optimizer": {"type": "AdamW", "lr": config.lr, "weight_decay": config.weight_decay},
-            "clip_grad": {"max_norm": config.clip_grad},
-        },
-        param_scheduler=[{**each, "by_epoch": False} for each in schedule],
+        optim_wrapper=optim_wrapper(config),
+        param_scheduler=schedule(config),
+        launcher="pytorch" if is_distributed() else "none",
         default_hooks={
             "checkpoint": {
                 "type": "CheckpointHook",

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors.torch import save
+from torch import Tensor
 
 from isqa_bench_registry.component import Component, Weights, file_sha256
 from isqa_bench_registry.presets import preset_text
@@ -12,6 +13,18 @@ from isqa_bench_registry.registries import REGISTRIES
 
 from ..kit.recipe import Recipe
 from ..store.files import write_atomically
+
+
+def round_for_export(recipe: Recipe) -> None:
+    """So that a card's figures are those of the weights as they are stored."""
+    for each in recipe.network.state_dict().values():
+        if _halved(recipe, each):
+            each.copy_(each.half())
+
+
+def _halved(recipe: Recipe, tensor: Tensor) -> bool:
+    """Biases and norms' statistics are few, and may not fit float16's range."""
+    return bool(recipe.config.compact) and tensor.is_floating_point() and tensor.dim() > 1
 
 
 def export(
@@ -25,7 +38,8 @@ def export(
     trained = recipe.describe()
     # Copies, since safetensors refuses tied weights.
     tensors = {
-        k: each.cpu().contiguous().clone() for k, each in recipe.network.state_dict().items()
+        key: (each.half() if _halved(recipe, each) else each).cpu().contiguous().clone()
+        for key, each in recipe.network.state_dict().items()
     }
     path = preset.with_suffix(".safetensors")
     write_atomically(path, save(tensors))

@@ -13,11 +13,10 @@ from isqa_bench.kit import load_weights, pretrained
 
 from .loading import load_transformer
 from .models import CLIP, CLIP_FILE, DINOV2, DINOV2_FILES, RESNET18
-from .tensors import model_input
+from .tensors import IMAGENET, model_input
 
 _BLOCKS = [2, 5, 8, 11]
 _VIT_SIZE = 224
-_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class Encoding(NamedTuple):
@@ -97,7 +96,7 @@ class Dinov2(Encoder):
         self.model = load_transformer(Dinov2Model, folder)
 
     def forward(self, canvas: Tensor) -> Encoding:
-        found = self.model(model_input(canvas, *_IMAGENET, _VIT_SIZE), output_hidden_states=True)
+        found = self.model(model_input(canvas, *IMAGENET, _VIT_SIZE), output_hidden_states=True)
         return Encoding([found.hidden_states[block + 1] for block in _BLOCKS], found.pooler_output)
 
 
@@ -119,7 +118,7 @@ class ResNet18(Encoder):
         self.stages = nn.ModuleList([model.layer1, model.layer2, model.layer3])
 
     def forward(self, canvas: Tensor) -> Encoding:
-        pixels = model_input(canvas, *_IMAGENET, None)
+        pixels = model_input(canvas, *IMAGENET, None)
         layers = [self.stem(pixels.contiguous(memory_format=torch.channels_last))]
         for stage in self.stages:
             layers.append(stage(layers[-1]))

@@ -1,5 +1,6 @@
 """Small tensor helpers."""
 
+import hashlib
 import math
 from collections.abc import Iterable, Sequence
 
@@ -8,6 +9,8 @@ import torch
 from PIL.Image import Image
 from torch import Tensor, nn
 from torch.nn import functional
+
+IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def stack_images(images: Iterable[Image]) -> Tensor:
@@ -50,3 +53,11 @@ def padded(rows: Sequence[Tensor], length: int) -> Tensor:
     """Rows [N,...] of any N up to `length`, stacked as [B,length,...] with zeros after each."""
     stacked = nn.utils.rnn.pad_sequence(list(rows), batch_first=True)
     return functional.pad(stacked, (0, 0) * (stacked.dim() - 2) + (0, length - stacked.shape[1]))
+
+
+def fingerprint(model: object) -> str:
+    """Of the tensors of a model that loads them itself, and so declares no hash."""
+    digest = hashlib.sha256()
+    for name, tensor in model.state_dict().items() if isinstance(model, nn.Module) else ():
+        digest.update(name.encode() + tensor.cpu().float().numpy().tobytes())
+    return digest.hexdigest()

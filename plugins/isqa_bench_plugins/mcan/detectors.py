@@ -1,6 +1,5 @@
 """The detector under an MCAN, which must be the one that it was fitted on."""
 
-import hashlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,11 +19,3 @@ def build_detector(name: str, params: Mapping[str, Any]) -> Any:
         torch.default_generator.manual_seed(0)
         detector = DETECTORS.build({**params, "type": name})
     return detector.eval().requires_grad_(False) if isinstance(detector, nn.Module) else detector
-
-
-def fingerprint(detector: Any) -> str:
-    """Of the tensors of a detector that loads them itself, and so declares no hash."""
-    digest = hashlib.sha256()
-    for name, tensor in detector.state_dict().items() if isinstance(detector, nn.Module) else ():
-        digest.update(name.encode() + tensor.cpu().float().numpy().tobytes())
-    return digest.hexdigest()

@@ -11,8 +11,8 @@ from torch.nn import functional
 from isqa_bench import InputError, Reading, ReceiverView, Regions
 from isqa_bench.kit import load_weights
 
-from .._shared.tensors import distinct
-from .detectors import build_detector, fingerprint
+from .._shared.tensors import distinct, fingerprint
+from .detectors import build_detector
 from .network import Mcan, answer_loss, masked_softmax
 
 

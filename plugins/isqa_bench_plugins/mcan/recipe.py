@@ -15,11 +15,11 @@ from torchvision.ops import box_iou
 from isqa_bench import DETECTORS, InputError, Regions
 from isqa_bench.kit import Recipe, Trained
 
-from .._shared.tensors import padded
+from .._shared.tensors import fingerprint, padded
 from ..scenes.batches import dev_scenes, pictures, plain_sketches, train_scenes, varied_sketches
 from ..scenes.questions import ANSWERS, Question, ask
 from ..scenes.world import SIZE
-from .detectors import build_detector, fingerprint
+from .detectors import build_detector
 from .network import Mcan, answer_loss
 from .receiver import region_rows
 from .vocabulary import vocabulary

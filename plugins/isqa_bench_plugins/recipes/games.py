@@ -93,7 +93,8 @@ class Table:
             elif role == "receiver":
                 made = Reading(answers=[""] * len(rows))
             else:
-                made = stray_boxes([scenes[row] for row in rows], rng, view.max_boxes.cpu())
+                playing = [scenes[row] for row in rows]
+                made = stray_boxes(playing, images.shape[-1], rng, view.max_boxes.cpu())
             game.step(made)
             moves[role].append((rows, made))
         return Played(game, moves)

@@ -12,8 +12,8 @@ def isqa_bench_components() -> list[Component]:
     recipe = Component(
         kind="recipe",
         name="sketch-rcnn",
-        target=f"{__name__}.recipe:DetectorRecipe",
-        summary="Train the detector on sketches of scenes.",
-        defaults={"config": _HERE / "configs" / "sketch_rcnn.py"},
+        target=f"{__name__}.recipe:SceneDetectorRecipe",
+        summary="Train the detector on sketches of scenes, or of the photos in --data.",
+        defaults={"config": _HERE / "configs" / "sketch_rcnn.py", "with_data": "photo-rcnn"},
     )
     return [recipe, *map(load_preset, sorted(_HERE.glob("weights/*.json")))]

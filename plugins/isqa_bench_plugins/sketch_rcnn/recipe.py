@@ -1,66 +1,102 @@
-"""Training the detector on sketches of scenes."""
+"""Training the detector: what all its recipes share, and the recipe on scenes."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from mmengine import ConfigDict
+from safetensors.torch import load_file
 from torch import Tensor
 
 from isqa_bench import InputError
-from isqa_bench.kit import Recipe, Trained
+from isqa_bench.kit import Recipe, Trained, mean_average_precision, pretrained
 
+from .._shared.seeing import sees_rgb
 from ..scenes.batches import (
     dev_scenes,
+    dev_views,
     pictures,
-    plain_sketches,
     train_scenes,
     true_boxes,
     varied_sketches,
 )
 from ..scenes.clip_art import KINDS
-from ..scenes.world import Scene
-from .detector import SketchRCNN
-from .precision import mean_average_precision
+from .detector import SketchRCNN, Truth
+
+_FILE = "model.safetensors"
 
 
 class DetectorRecipe(Recipe):
+    """`more` holds the network's parameters beside its model and its classes."""
+
     network: SketchRCNN
 
+    def build(self, classes: Sequence[str], **more: Any) -> None:
+        config, backbone = self.config, self.config.get("backbone_weights")
+        config.model.roi_head.bbox_head.num_classes = len(classes)
+        if sees_rgb(config):
+            config.model.backbone.in_channels = 3
+        self.params = {"model": config.model.to_dict(), "classes": list(classes), **more}
+        if backbone:
+            self.params["imagenet"] = True
+        self.network = SketchRCNN(**self.params, weights=None)
+        self.network.rcnn.init_weights()
+        if backbone:
+            self._start_from(backbone)
+
+    def _start_from(self, backbone: str) -> None:
+        """timm's ResNets have mmdet's keys. A C4 model keeps the last stage in its RoI head."""
+        file, rcnn = pretrained(backbone, [_FILE], "backbone_weights") / _FILE, self.network.rcnn
+        try:
+            tensors = load_file(file)
+            for part in filter(None, [rcnn.backbone, getattr(rcnn.roi_head, "shared_head", None)]):
+                part.load_state_dict({key: tensors[key] for key in part.state_dict()})
+        except Exception as error:  # a bad file surfaces as any of several libraries' errors
+            cause = " ".join(str(error).split())[:200]
+            raise InputError(f"{file}: not weights for this backbone ({cause}).") from error
+
+    def score(self, canvases: Iterable[Tensor], truth: Truth) -> tuple[float, float]:
+        found = [each for c in canvases for each in self.network.detections(c.to(self.device))]
+        return mean_average_precision(found, truth)
+
+    def declare(self, trained_on: str, limits: str) -> Trained:
+        sees = "RGB images" if sees_rgb(self.config) else "sketches"
+        depth = self.config.model.backbone.depth
+        return Trained(
+            kind="detector",
+            target=f"{__package__}.detector:SketchRCNN",
+            summary=f"An MMDetection Faster R-CNN on a ResNet-{depth}, trained on {sees}.",
+            trained_on=trained_on,
+            params=self.params,
+            provides=("detections", *["rgb"] * sees_rgb(self.config)),
+            limits=limits,
+        )
+
+
+class SceneDetectorRecipe(DetectorRecipe):
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
-        if config.data:
-            raise InputError("this recipe trains on generated scenes, and takes no --data.")
-        self.network = SketchRCNN(config.model.to_dict(), weights=None)
-        self.network.rcnn.init_weights()
+        self.build(KINDS)
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
-        scenes = train_scenes(rng, self.config.batch_size)
-        canvas = varied_sketches(scenes, rng, self.config.budgets).to(self.device)
+        config = self.config
+        scenes = train_scenes(rng, config.batch_size)
+        seen = (
+            pictures(scenes) if sees_rgb(config) else varied_sketches(scenes, rng, config.budgets)
+        )
+        canvas = seen.to(self.device)
         with self.autocast():
             features = self.network.extract(canvas)
         return self.network.losses(features, canvas, [true_boxes(scene) for scene in scenes])
 
     def evaluate(self) -> dict[str, float]:
         scenes = dev_scenes(self.config.dev_scenes)
+        truth = [true_boxes(scene) for scene in scenes]
         return {
-            f"Dev mAP@0.5, `edges` at budget {budget}": mean_ap(self.network, scenes, budget)
-            for budget in (0.01, 0.03, 0.1, 1)
+            f"Dev mAP@0.5, {name}": self.score(seen.split(32), truth)[0]
+            for name, seen in dev_views(pictures(scenes), sees_rgb(self.config))
         }
 
     def describe(self) -> Trained:
-        return Trained(
-            kind="detector",
-            target=f"{__package__}.detector:SketchRCNN",
-            summary="A small MMDetection Faster R-CNN, trained on sketches of mixed budgets.",
-            trained_on="scenes version 1, train split",
-            params={"model": self.config.model.to_dict()},
-            limits=f"It knows the {len(KINDS)} kinds of clip art in `scenes`, and nothing else.",
-        )
-
-
-def mean_ap(detector: SketchRCNN, scenes: Sequence[Scene], budget: float) -> float:
-    """mAP at an IoU of 0.5, on line drawings cut to a budget."""
-    device = next(detector.parameters()).device
-    canvases = plain_sketches(pictures(scenes), budget).split(32)
-    found = [each.cpu() for canvas in canvases for each in detector.detections(canvas.to(device))]
-    return mean_average_precision(found, [true_boxes(scene) for scene in scenes])
+        limits = f"It knows the {len(KINDS)} kinds of clip art in `scenes`, and nothing else."
+        return self.declare("scenes version 1, train split", limits)

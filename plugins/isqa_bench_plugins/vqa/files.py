@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 
 from isqa_bench import InputError, Sample
 
+from .sources import advice, present
+
 T = TypeVar("T")
 
 _QUESTIONS = "v2_OpenEnded_mscoco_{}_questions.json"
@@ -19,19 +21,26 @@ _PREFERRED = "val2014"
 def choose_split(folder: Path, asked: str | None) -> str:
     prefix, suffix = _QUESTIONS.split("{}")
     files = folder.glob(_QUESTIONS.format("*"))
-    present = sorted(file.name.removeprefix(prefix).removesuffix(suffix) for file in files)
-    if not present:
+    splits = sorted(file.name.removeprefix(prefix).removesuffix(suffix) for file in files)
+    if not splits:
         raise InputError(
-            f"{folder}: not a VQA v2 folder, which holds {_QUESTIONS.format('SPLIT')}."
+            f"{folder}: not a VQA v2 folder, which holds {_QUESTIONS.format('SPLIT')}. "
+            f"{advice(folder / _QUESTIONS.format(asked or _PREFERRED))}"
         )
-    split = asked or (present[0] if len(present) == 1 else _PREFERRED)
-    if split not in present:
-        raise InputError(f"{folder}: has no split {split}. Give --split {' or '.join(present)}.")
+    split = asked or (splits[0] if len(splits) == 1 else _PREFERRED)
+    if split not in splits:
+        raise InputError(f"{folder}: has no split {split}. Give --split {' or '.join(splits)}.")
     return split
 
 
 def image_file(folder: Path, split: str, image_id: str) -> Path:
     return folder / split / f"COCO_{split}_{int(image_id):012d}.jpg"
+
+
+def read_image_ids(folder: Path, split: str) -> set[str]:
+    """Of the photos that a split asks about."""
+    questions = _read(folder / _QUESTIONS.format(split), "questions", _question)
+    return {str(image_id) for image_id, _ in questions.values()}
 
 
 def read_samples(folder: Path, split: str) -> list[Sample]:
@@ -79,6 +88,7 @@ def _text(value: object) -> str:
 
 
 def _read(path: Path, key: str, convert: Callable[[dict[str, Any]], T]) -> dict[int, T]:
+    present(path)
     try:
         # Keeping only each answer's text takes far less memory than two million dictionaries.
         content = json.loads(path.read_bytes(), object_hook=lambda each: each.get("answer", each))

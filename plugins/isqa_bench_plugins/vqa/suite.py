@@ -7,6 +7,7 @@ from isqa_bench import InputError, Source
 from .colours import mentions_colour
 from .files import choose_split, image_file, read_samples
 from .photo_suite import PhotoSuite
+from .sources import present
 
 
 class VqaV2(PhotoSuite):
@@ -17,8 +18,7 @@ class VqaV2(PhotoSuite):
                 "of your own, give --suite custom."
             )
         self._folder, self.split = source.data, choose_split(source.data, source.split)
-        if not (source.data / self.split).is_dir():
-            raise InputError(f"{source.data / self.split}: the folder of photos is missing.")
+        present(source.data / self.split)
         everything = read_samples(source.data, self.split)
         kept = [sample for sample in everything if not mentions_colour(sample.question)]
         super().__init__(kept, source.seed, skip_unreadable)

@@ -1,0 +1,127 @@
+"""The photos that a recipe learns from, each with its boxes or its questions."""
+
+import hashlib
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from mmengine import ConfigDict
+from torch import Tensor
+
+from isqa_bench import InputError, Sample
+from isqa_bench.kit import load_image
+
+from .._shared.tensors import stack_images
+from ..vqa.coco import read_coco
+from ..vqa.colours import mentions_colour
+from ..vqa.files import image_file, read_image_ids, read_samples
+from ..vqa.genome import is_genome, read_genome
+from ..vqa.objects import Annotated, Thing
+from ..vqa.sources import present
+
+log = logging.getLogger(__name__)
+
+_SCORED_SPLIT = "val2014"
+_NAMED = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """`id` is the digest of its file, and its boxes are in the canvas's pixels."""
+
+    id: str
+    file: Path
+    things: tuple[Thing, ...]
+    samples: Sequence[Sample]
+
+
+class Album:
+    """`dev` is set aside for the model card, by the photos' content, and `train` is the rest."""
+
+    def __init__(
+        self,
+        config: ConfigDict,
+        boxes: Mapping[Path, Annotated],
+        samples: Mapping[Path, Sequence[Sample]],
+    ) -> None:
+        self.size, files = config.size, list(samples or boxes)
+
+        def opened(file: Path) -> Photo | InputError:
+            try:
+                load_image(file)
+            except InputError as error:
+                return error
+            things = boxes[file].on_canvas(self.size) if file in boxes else ()
+            digest = hashlib.sha256(file.read_bytes()).hexdigest()[:32]
+            return Photo(digest, file, things, samples.get(file, ()))
+
+        with ThreadPoolExecutor() as threads:
+            found = list(threads.map(opened, files))
+        photos = sorted((each for each in found if isinstance(each, Photo)), key=lambda p: p.id)
+        if faults := [str(each) for each in found if isinstance(each, InputError)]:
+            cause = f"{len(faults):,} photo(s) cannot be read"
+            if not config.skip_unreadable:
+                raise InputError(
+                    f"{cause}. Mend them, or leave them out with --set skip_unreadable=true. "
+                    + " ".join(faults[:_NAMED] + ["And more."] * (len(faults) > _NAMED))
+                )
+            log.warning("%s, and are left out.", cause)
+        if len(photos) < 2:
+            raise InputError(f"{config.data}: a training needs two or more annotated photos.")
+        held = max(1, min(config.dev_photos, len(photos) // 5))
+        self.dev, self.train = photos[:held], photos[held:]
+        self.name = f"{len(self.train):,} photos of {'/'.join(Path(config.data).parts[-2:])}"
+
+    def pictures(self, photos: Sequence[Photo]) -> Tensor:
+        return stack_images(load_image(each.file, self.size) for each in photos)
+
+
+def with_boxes(config: ConfigDict) -> Album:
+    """From Visual Genome or from COCO, as `boxes` says or else as the folder shows."""
+    folder = _folder(config)
+    if config.boxes not in (None, "coco", "visual-genome"):
+        raise InputError(f"boxes={config.boxes}: give coco or visual-genome.")
+    if config.boxes == "visual-genome" or (config.boxes is None and is_genome(folder)):
+        photos, notes = read_genome(folder, bool(config.attributes))
+        scored = read_image_ids(Path(config.held_out or folder).expanduser(), _SCORED_SPLIT)
+        kept = [each for each in photos if each.coco_id not in scored]
+        notes.append(f"Left out {len(photos) - len(kept):,} photos that are in {_SCORED_SPLIT}.")
+    else:
+        kept, notes = read_coco(folder, config.split)
+    for note in notes:
+        log.info("%s", note)
+    return Album(config, {each.file: each for each in kept if each.things}, {})
+
+
+def with_questions(config: ConfigDict, boxes: bool = False) -> Album:
+    """From VQA v2 without its colour questions, and with COCO's boxes if asked."""
+    folder, samples = _folder(config), defaultdict(list)
+    for sample in read_samples(folder, config.split):
+        if not mentions_colour(sample.question):
+            samples[image_file(folder, config.split, sample.image_id)].append(sample)
+    present(folder / config.split)
+    annotated = read_coco(folder, config.split)[0] if boxes else []
+    return Album(config, {each.file: each for each in annotated}, samples)
+
+
+def commonest(words: Iterable[str], count: int) -> list[str]:
+    """In alphabetical order. Ties do not depend on the order of the data."""
+    counts = Counter(words)
+    return sorted(sorted(counts, key=lambda word: (-counts[word], word))[:count])
+
+
+def true_boxes(things: Sequence[Thing], places: Mapping[str, int]) -> tuple[Tensor, Tensor]:
+    """xyxy[N,4] and the place of each kind, of those things whose kind has one."""
+    known = [each for each in things if each.kind in places]
+    labels = torch.tensor([places[each.kind] for each in known], dtype=torch.long)
+    return torch.tensor([each.box for each in known], dtype=torch.float32).view(-1, 4), labels
+
+
+def _folder(config: ConfigDict) -> Path:
+    if not config.data or not Path(config.data).is_dir():
+        raise InputError("this recipe trains on real photos: give their folder with --data.")
+    return Path(config.data)

@@ -1,0 +1,109 @@
+"""Labelled boxes on photos, whichever data set's files they come from."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from PIL import ExifTags, Image
+
+from isqa_bench import InputError
+
+Box = tuple[float, float, float, float]
+
+# For each EXIF orientation: whether the axes swap, then whether x and y run backwards.
+_TURNS = {
+    2: (False, True, False),
+    3: (False, True, True),
+    4: (False, False, True),
+    5: (True, False, False),
+    6: (True, True, False),
+    7: (True, True, True),
+    8: (True, False, True),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Thing:
+    kind: str
+    box: Box
+    attributes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """Its boxes are shares of `size`, the width and height that the annotation gives."""
+
+    file: Path
+    size: tuple[float, float]
+    things: tuple[Thing, ...]
+    coco_id: str | None
+
+    def on_canvas(self, side: int) -> tuple[Thing, ...]:
+        """In the pixels of the upright photo, squashed to a square as `load_image` does.
+
+        Boxes refer to the stored pixels, unless the annotation's size is that of the turned photo.
+        """
+        with Image.open(self.file) as photo:
+            orientation, stored = photo.getexif().get(ExifTags.Base.Orientation, 1), photo.size
+        swap, *backwards = _TURNS.get(orientation, (False, False, False))
+        if swap and (stored[0] - stored[1]) * (self.size[0] - self.size[1]) < 0:
+            swap, backwards = False, [False, False]
+
+        def placed(box: Box) -> Box:
+            spans = [box[0::2], box[1::2]][:: -1 if swap else 1]
+            (left, right), (top, bottom) = (
+                (1 - high, 1 - low) if back else (low, high)
+                for (low, high), back in zip(spans, backwards, strict=True)
+            )
+            return side * left, side * top, side * right, side * bottom
+
+        return tuple(replace(each, box=placed(each.box)) for each in self.things)
+
+
+class Mender:
+    """Clips boxes to their photo, drops those with nothing left, and counts both."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+
+    def things(
+        self, size: tuple[float, float], found: Iterable[tuple[str, Iterable[Any], Iterable[str]]]
+    ) -> tuple[Thing, ...]:
+        """From each one's name, its left, top, width and height, and its attributes."""
+        if not min(size) > 0:
+            raise ValueError(f"a photo's size is {size}")
+        kept = []
+        for name, numbers, attributes in found:
+            x, y, width, height = map(float, numbers)
+            given = x / size[0], y / size[1], (x + width) / size[0], (y + height) / size[1]
+            left, top, right, bottom = box = tuple(min(max(each, 0), 1) for each in given)
+            if name and left < right and top < bottom and all(map(math.isfinite, given)):
+                kept.append(Thing(name, (left, top, right, bottom), tuple(attributes)))
+                self._counts["clipped"] += box != given
+            else:
+                self._counts["dropped"] += 1
+        return tuple(kept)
+
+    def note(self, file: Path) -> str:
+        return (
+            f"{file.name}: {self._counts['clipped']:,} boxes are clipped to their photo, and "
+            f"{self._counts['dropped']:,} are dropped as empty, unnamed or off it."
+        )
+
+
+@contextmanager
+def reading(file: Path) -> Iterator[Any]:
+    """Yields a JSON file's content, and blames the file for an entry of the wrong shape."""
+    try:
+        yield json.loads(file.read_bytes())
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read ({error.strerror}).") from error
+    except KeyError as error:
+        raise InputError(f"{file}: an entry lacks {error}, or names an id not listed.") from error
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"{file}: not the official JSON ({error}).") from error
