@@ -26,14 +26,12 @@ def mean_average_precision(
     counts = Counter(label for _, labels in truth for label in labels.tolist())
     if not counts:
         raise ValueError("mAP needs at least one true box")
-    scores, hits = defaultdict(list), defaultdict(list)
+    scores: dict[int, list[float]] = defaultdict(list)
+    hits: dict[int, list[float]] = defaultdict(list)
     for (boxes, labels, sureness), (true, kinds) in zip(found, truth, strict=True):
-        scored, labels = (
-            torch.cat([boxes, sureness[:, None]], 1).cpu().numpy(),
-            labels.cpu().numpy(),
-        )
-        for label in np.unique(labels).tolist():
-            own, wanted = scored[labels == label], true[kinds == label].cpu().numpy()
+        scored, names = torch.cat([boxes, sureness[:, None]], 1).cpu().numpy(), labels.cpu().numpy()
+        for label in np.unique(names).tolist():
+            own, wanted = scored[names == label], true[kinds == label].cpu().numpy()
             hits[label] += tpfp_default(own, wanted, np.empty((0, 4)), iou_thr=0.5)[0][0].tolist()
             scores[label] += own[:, 4].tolist()
     precisions = []

@@ -29,11 +29,15 @@ _TRAINER = {
 _COUNTS = ("steps", "checkpoint_every", "batch_size", "repeats", "dev_scenes", "dev_photos")
 
 
+def default_config(recipe: Component) -> dict[str, Any]:
+    return {**_TRAINER, **read_config(recipe.defaults["config"])}
+
+
 def recipe_config(
     recipe: Component, settings: Mapping[str, Any], file: Path | None = None
 ) -> dict[str, Any]:
     """The settings replace the file's values, and those the recipe's own."""
-    config = Config({**_TRAINER, **read_config(recipe.defaults["config"])})
+    config = Config(default_config(recipe))
     if file:
         filed = dict(_leaves(read_config(file)))
         try:

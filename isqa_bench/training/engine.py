@@ -60,7 +60,7 @@ class _Model(BaseModel):
         seed = derive_seed("train", config.seed, step, get_rank())
         torch.manual_seed(seed)
         self.recipe.step = step
-        # mmengine's wrapper would cast the whole step. A recipe says which of its parts can bear it.
+        # mmengine's wrapper would cast the whole step. A recipe says which parts can bear it.
         with torch.autocast(self.recipe.device.type, enabled=False):
             losses = self.recipe.losses(random.Random(seed), step / config.steps)
         if not any(loss.requires_grad for loss in losses.values()):

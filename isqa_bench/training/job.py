@@ -24,7 +24,7 @@ from ..runner.keys import by_content, make_key
 from ..runner.loading import blaming
 from ..runner.sources import source_digest
 from ..store.files import locking, write_json
-from .config import recipe_config, used_components
+from .config import default_config, used_components
 from .engine import Report, fit
 from .export import export, round_for_export
 from .processes import failing_together, joining, share_of
@@ -63,7 +63,7 @@ def train(job: Job, report: Report) -> tuple[Path, dict[str, float]] | None:
             if is_main_process() and not job.prepare_only:
                 held.enter_context(locking(work_dir, timeout=0))
                 settings = _settings(job, declared, _contents(used, trainee, job.config))
-                _claim(work_dir, settings, recipe_config(declared, {}))
+                _claim(work_dir, settings, default_config(declared))
         MMLogger.get_current_instance().setLevel(logging.ERROR)  # or it lists every tensor it fills
         torch.manual_seed(derive_seed("init", job.seed))
         advice = "Checkpoints and cached files are kept. Use more GPUs, or a lower batch_size."

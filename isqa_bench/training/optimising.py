@@ -15,7 +15,7 @@ def optim_wrapper(config: ConfigDict) -> dict[str, Any]:
         raise unknown("optimizer", str(config.optimizer), _OPTIMISERS)
     optimizer = {"type": config.optimizer, "lr": config.lr, "weight_decay": config.weight_decay}
     optimizer.update(_OPTIMISERS[config.optimizer], **config.get("optimizer_options", {}))
-    wrapper = {"optimizer": optimizer, "clip_grad": {"max_norm": config.clip_grad}}
+    wrapper: dict[str, Any] = {"optimizer": optimizer, "clip_grad": {"max_norm": config.clip_grad}}
     if config.device.startswith("cuda") and (config.float16 or config.bfloat16):
         # It refuses a CPU, where bfloat16 needs nothing of it.
         wrapper.update(type="AmpOptimWrapper", dtype="float16" if config.float16 else "bfloat16")

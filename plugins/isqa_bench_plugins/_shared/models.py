@@ -6,4 +6,7 @@ CLIP = "timm/vit_base_patch32_clip_224.openai"
 CLIP_FILE = "open_clip_model.safetensors"
 DINOV2 = "facebook/dinov2-small"
 DINOV2_FILES = ("config.json", "model.safetensors")
+INFORMATIVE = "lllyasviel/Annotators"
+INFORMATIVE_FILE = "sk_model.pth"
+INFORMATIVE_SHA256 = "c686ced2a666b4850b4bb6ccf0748031c3eda9f822de73a34b8979970d90f0c6"
 RESNET18 = "timm/resnet18.a1_in1k"

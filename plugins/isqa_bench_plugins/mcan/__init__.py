@@ -12,9 +12,9 @@ def isqa_bench_components() -> list[Component]:
     recipe = Component(
         kind="recipe",
         name="mcan",
-        target=f"{__name__}.recipe:McanRecipe",
-        summary="Train the receiver on a frozen detector's regions.",
+        target=f"{__name__}.scene_recipe:SceneMcanRecipe",
+        summary="Train the receiver on a frozen detector's regions, of scenes or of --data.",
         uses={"detector": "detector"},
-        defaults={"config": _HERE / "configs" / "mcan.py"},
+        defaults={"config": _HERE / "configs" / "mcan.py", "with_data": "photo-mcan"},
     )
     return [recipe, *map(load_preset, sorted(_HERE.glob("weights/*.json")))]

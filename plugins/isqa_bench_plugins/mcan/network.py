@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,6 +14,7 @@ from isqa_bench import Regions
 
 _MAX_TOKENS = 14
 _PAD, _UNKNOWN = 0, 1
+_CROWD = 10  # answers to a question of VQA
 _OCTAVES = 4
 _BOX_CODE = 6 * (1 + 2 * _OCTAVES) + 1
 
@@ -21,9 +24,9 @@ def tokenize(question: str) -> list[str]:
 
 
 class _Attention(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__()
-        self.heads = heads
+        self.heads, self.drop = heads, nn.Dropout(dropout)
         self.query, self.key_value = nn.Linear(width, width), nn.Linear(width, 2 * width)
         self.out, self.norm = nn.Linear(width, width), nn.LayerNorm(width)
 
@@ -36,8 +39,8 @@ class _Attention(nn.Module):
             for each in (self.query(normed), key, value)
         )
         scores = query @ key.mT / math.sqrt(query.shape[-1])
-        mixed = masked_softmax(scores, valid[:, None, None]) @ value
-        return states + self.out(mixed.transpose(1, 2).flatten(2))
+        mixed = self.drop(masked_softmax(scores, valid[:, None, None])) @ value
+        return states + self.drop(self.out(mixed.transpose(1, 2).flatten(2)))
 
 
 def masked_softmax(scores: Tensor, valid: Tensor) -> Tensor:
@@ -54,17 +57,17 @@ def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 class _Layer(nn.Module):
     """Self-attention, then for regions attention guided by the question, then a feed-forward."""
 
-    def __init__(self, width: int, heads: int, guided: bool) -> None:
+    def __init__(self, width: int, heads: int, feed: int, dropout: float, guided: bool) -> None:
         super().__init__()
-        self.own = _Attention(width, heads)
-        self.guided = _Attention(width, heads) if guided else None
-        self.feed = _mlp(width, 2 * width, width)
+        self.own = _Attention(width, heads, dropout)
+        self.guided = _Attention(width, heads, dropout) if guided else None
+        self.feed, self.drop = _mlp(width, feed * width, width), nn.Dropout(dropout)
 
     def forward(self, states: Tensor, valid: Tensor, *question: Tensor) -> Tensor:
         states = self.own(states, None, valid)
         if self.guided is not None:
             states = self.guided(states, *question)
-        return states + self.feed(states)
+        return states + self.drop(self.feed(states))
 
 
 class _Pool(nn.Module):
@@ -78,18 +81,30 @@ class _Pool(nn.Module):
 
 
 class Mcan(nn.Module):
+    """`feed` is the feed-forward's width in widths. Words are `width` wide unless `word_size`."""
+
     def __init__(
-        self, words: Sequence[str], answers: int, features: int, width: int, heads: int, layers: int
+        self,
+        words: Sequence[str],
+        answers: int,
+        features: int,
+        width: int,
+        heads: int,
+        layers: int,
+        feed: int = 2,
+        dropout: float = 0,
+        word_size: int | None = None,
     ) -> None:
         super().__init__()
+        layer = partial(_Layer, width, heads, feed, dropout)
         self.ids = {word: index for index, word in enumerate(words, start=_UNKNOWN + 1)}
-        self.embed = nn.Embedding(len(words) + 2, width)
+        self.embed = nn.Embedding(len(words) + 2, word_size or width)
         nn.init.zeros_(self.embed.weight[_UNKNOWN])
-        self.lstm = nn.LSTM(width, width, batch_first=True)
-        self.encoder = nn.ModuleList(_Layer(width, heads, guided=False) for _ in range(layers))
+        self.lstm = nn.LSTM(word_size or width, width, batch_first=True)
+        self.encoder = nn.ModuleList(layer(guided=False) for _ in range(layers))
         self.question_norm = nn.LayerNorm(width)
         self.project, self.place = nn.Linear(features, width), nn.Linear(_BOX_CODE, width)
-        self.decoder = nn.ModuleList(_Layer(width, heads, guided=True) for _ in range(layers))
+        self.decoder = nn.ModuleList(layer(guided=True) for _ in range(layers))
         self.pool_question, self.pool_regions = _Pool(width), _Pool(width)
         self.classify = _mlp(2 * width, 2 * width, answers)
         nn.init.constant_(self.classify[-1].get_parameter("bias"), -math.log(answers))
@@ -102,7 +117,11 @@ class Mcan(nn.Module):
         padded = [row + [_PAD] * (length - len(row)) for row in rows]
         ids = torch.tensor(padded, device=self.embed.weight.device)
         words = self.embed(ids)
-        states, valid = words + self.lstm(words)[0], ids != _PAD
+        # cuDNN's LSTM has no backward pass in eval mode, and only training needs one here.
+        with torch.set_grad_enabled(self.training and torch.is_grad_enabled()):
+            states, valid = self.lstm(words)[0], ids != _PAD
+        if words.shape == states.shape:
+            states = words + states
         for layer in self.encoder:
             states = layer(states, valid)
         index = [unique[question] for question in questions]
@@ -134,8 +153,16 @@ def _box_code(regions: Regions, size: Sequence[int]) -> Tensor:
     return torch.cat([3 * plain, angles.sin(), angles.cos(), regions.confidence[..., None]], -1)
 
 
-def answer_loss(logits: Tensor, answers: Tensor) -> Tensor:
-    """The paper's L1: binary cross-entropy, summed over the answers, for their indices [B]."""
-    target = functional.one_hot(answers, logits.shape[1]).float()
-    loss = functional.binary_cross_entropy_with_logits(logits, target, reduction="sum")
-    return loss / len(logits)
+def answer_loss(logits: Tensor, known: Sequence[str], given: Sequence[Sequence[str]]) -> Tensor:
+    """The paper's L1: binary cross-entropy, summed over the `known` answers.
+
+    The target is what each would score against a question's `given` answers.
+    """
+    places = {answer: place for place, answer in enumerate(known)}
+    target = np.zeros(logits.shape, np.float32)
+    for row, answers in enumerate(given):
+        for answer in places.keys() & answers:
+            crowd = len(answers) >= _CROWD
+            target[row, places[answer]] = min(1, 0.3 * answers.count(answer)) if crowd else 1
+    soft = torch.from_numpy(target).to(logits.device)
+    return functional.binary_cross_entropy_with_logits(logits, soft, reduction="sum") / len(logits)

@@ -31,7 +31,7 @@ class McanReceiver(nn.Module):
         weights: Path,
         detector_params: Mapping[str, Any] | None = None,
         detector_sha256: str | None = None,
-        **shape: int,
+        **shape: Any,
     ) -> None:
         super().__init__()
         self.answers = answers
@@ -62,7 +62,7 @@ class McanReceiver(nn.Module):
         self,
         canvas: Tensor,
         questions: Sequence[str],
-        answers: Sequence[str],
+        answers: Sequence[Sequence[str]],
         truth: Sequence[tuple[Tensor, Tensor]] | None,
     ) -> dict[str, Tensor]:
         """Losses that teach a sender: `answer`, and with true boxes and labels `detection`.
@@ -80,8 +80,7 @@ class McanReceiver(nn.Module):
             detection = self.detector.losses(features, canvas, truth) if truth and staged else None
         rows = torch.arange(len(canvas)).repeat_interleave(len(questions) // len(canvas))
         logits, _ = self.mcan(questions, region_rows(regions, rows), canvas.shape[-2:])
-        target = torch.tensor([self.answers.index(each) for each in answers], device=logits.device)
-        losses = {"answer": answer_loss(logits, target)}
+        losses = {"answer": answer_loss(logits, self.answers, answers)}
         if detection:
             losses["detection"] = torch.stack(list(detection.values())).sum()
         return losses

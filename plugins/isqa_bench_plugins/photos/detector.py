@@ -11,7 +11,7 @@ from torch import Tensor
 from isqa_bench.kit import Trained
 
 from ..scenes.batches import thinned
-from ..sketch_rcnn.recipe import DetectorRecipe
+from ..sketch_rcnn.recipe import DetectorRecipe, sees_rgb
 from .album import Photo, commonest, true_boxes, with_boxes
 from .drawings import Drawings
 
@@ -27,7 +27,7 @@ class PhotoDetectorRecipe(DetectorRecipe):
         words = commonest((word for each in things for word in each.attributes), config.attributes)
         self.places = {name: place for place, name in enumerate(classes)}
         self.words = {word: place for place, word in enumerate(words)}
-        self.drawings = Drawings(self, self.album)
+        self.drawings = Drawings(self, self.album, sees_rgb(config))
         self.build(classes, attributes=words, short_side=config.short_side)
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:

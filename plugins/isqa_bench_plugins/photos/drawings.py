@@ -12,7 +12,6 @@ from isqa_bench import SENDERS
 from isqa_bench.kit import Recipe, load_image
 
 from .._shared.reference import Reference
-from .._shared.seeing import sees_rgb
 from .._shared.tensors import fingerprint, stack_images
 from .album import Album, Photo
 
@@ -20,9 +19,9 @@ from .album import Album, Photo
 class Drawings:
     """What a recipe's model sees of each photo: the `reference` sender's drawing, or the photo."""
 
-    def __init__(self, recipe: Recipe, album: Album) -> None:
+    def __init__(self, recipe: Recipe, album: Album, rgb: bool) -> None:
         config, photos = recipe.config, [*album.dev, *album.train]
-        self.rgb, self._album = sees_rgb(config), album
+        self.rgb, self._album = rgb, album
         self.identity: list[object] = [album.size]
         if self.rgb:
             return

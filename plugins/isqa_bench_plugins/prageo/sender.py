@@ -1,5 +1,6 @@
 """The paper's sender (Eq. 4 and 5)."""
 
+from copy import deepcopy
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from torch.nn import functional
 
 from isqa_bench.kit import DenseSender, load_weights
 
-from .lines import Encoder, Head, LineGenerator, deconv
+from .informative import Informative
+from .lines import LineGenerator
 
 _BUDGET_PLANES = 8
 
@@ -44,23 +46,32 @@ class UNet(nn.Module):
 
 
 class PraGeoSender(nn.Module, DenseSender):
-    """`a` is the geometric encoder's share of the features. Any image size will do."""
+    """`a` is the geometric encoder's share of the features. Any image size will do.
+
+    Its parts are those of the small line network, or if `published` those of the published one.
+    """
 
     def __init__(
-        self, a: float, width: int, blocks: int, unet: list[int], weights: Path | None
+        self,
+        a: float,
+        width: int,
+        blocks: int,
+        unet: list[int],
+        weights: Path | None,
+        published: bool = False,
     ) -> None:
         super().__init__()
         self.a = a
-        self.geometric = Encoder(width, blocks).requires_grad_(False)
-        self.pragmatic = Encoder(width, blocks)
-        self.deconv = deconv(width)
+        lines = Informative(None) if published else LineGenerator(width, blocks, None)
+        self.geometric = deepcopy(lines.encoder).requires_grad_(False)
+        self.pragmatic, self.deconv = lines.encoder, lines.deconv
         self.budget = nn.Sequential(nn.Linear(1, 32), nn.GELU(), nn.Linear(32, _BUDGET_PLANES))
         self.unet = UNet(width + _BUDGET_PLANES, width, unet)
-        self.head = Head(width)
+        self.head = lines.head
         if weights:
             load_weights(self, weights)
 
-    def start_from(self, lines: LineGenerator) -> None:
+    def start_from(self, lines: LineGenerator | Informative) -> None:
         self.geometric.load_state_dict(lines.encoder.state_dict())
         self.pragmatic.load_state_dict(lines.encoder.state_dict())
         self.deconv.load_state_dict(lines.deconv.state_dict())

@@ -8,6 +8,7 @@ from torch import Tensor
 from isqa_bench import SENDERS, Drawing, InputError, SenderView
 from isqa_bench.kit import Trained, select_pixels
 
+from .informative import BLOCKS, WIDTH, Informative
 from .lines import LineGenerator
 from .sender import PraGeoSender
 
@@ -18,10 +19,16 @@ _CEILING, _CEILING_WEIGHT = 9, 1e-3
 
 class PaperTrainee:
     def __init__(self, config: ConfigDict) -> None:
-        lines = SENDERS.build({"type": config.lines})
-        if not isinstance(lines, LineGenerator):
-            raise InputError(f"lines={config.lines}: give a model from `isqa-bench train lines`.")
+        # One setting of the reference's weights serves both of the generator's roles.
+        own = config.reference_params if config.lines == config.get("reference") else {}
+        lines = SENDERS.build({**own, "type": config.lines})
         shape = SENDERS.component(config.lines).params
+        if isinstance(lines, Informative):
+            shape = {"width": WIDTH, "blocks": BLOCKS, "published": True}
+        elif not isinstance(lines, LineGenerator):
+            raise InputError(
+                f"lines={config.lines}: give informative, or a model from `isqa-bench train lines`."
+            )
         self.params = {"a": float(config.a), **shape, "unet": list(config.unet)}
         self.network = PraGeoSender(**self.params, weights=None)
         self.network.start_from(lines)

@@ -12,6 +12,11 @@ _RECIPES = {
     "receiver": ("receiver", "Train your receiver on the answer loss of every round."),
     "feedback": ("feedback", "Train your feedback by policy gradient on the last answer."),
 }
+_TARGETS = {
+    "sender": "scene_sender:SceneSenderRecipe",
+    "receiver": "receiver:ReceiverRecipe",
+    "feedback": "feedback:FeedbackRecipe",
+}
 
 
 @hookimpl
@@ -20,7 +25,7 @@ def isqa_bench_components() -> list[Component]:
         Component(
             kind="recipe",
             name=name,
-            target=f"{__name__}.{role}:{role.title()}Recipe",
+            target=f"{__name__}.{_TARGETS[role]}",
             summary=summary,
             uses={
                 **{each: each for each in ("sender", "receiver", "feedback")},

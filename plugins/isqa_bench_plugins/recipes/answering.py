@@ -4,7 +4,6 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
-import torch
 from mmengine import ConfigDict
 from torch import Tensor
 
@@ -73,13 +72,15 @@ class AnsweringRecipe(Recipe):
         return f"scenes version 1, train split, in {self.config.rounds} round(s) with {team}"
 
 
-def answer_targets(name: str, receiver: Any, logits: Tensor | None, truth: Sequence[str]) -> Tensor:
-    """The place of each true answer among a receiver's logits."""
+def known_answers(
+    name: str, receiver: Any, logits: Tensor | None, needed: Sequence[str]
+) -> list[str]:
+    """What a receiver's logits are over."""
     known = list(getattr(receiver, "answers", None) or ())
     if logits is None or logits.shape[1:] != (len(known),):
         raise InputError(
             f"the receiver {name} needs a list `answers`, and readings with logits over it."
         )
-    if lacking := sorted({*truth} - {*known}):
+    if lacking := sorted({*needed} - {*known}):
         raise InputError(f"the receiver {name} lacks the answer {lacking[0]!r} of `scenes`.")
-    return torch.tensor([known.index(each) for each in truth], device=logits.device)
+    return known

@@ -12,7 +12,7 @@ from isqa_bench.kit import Trained, vqa_accuracy
 
 from ..scenes.questions import Question
 from ..scenes.world import SIZE
-from .answering import AnsweringRecipe, answer_targets
+from .answering import AnsweringRecipe, known_answers
 from .games import Played, Table, partner
 
 
@@ -48,8 +48,10 @@ class FeedbackRecipe(AnsweringRecipe):
         for rows, reading in played.moves["receiver"]:  # a later round replaces an earlier
             truth = [asked[row].answer for row in rows]
             if reading.logits is not None and hasattr(self.receiver, "answers"):
-                target = answer_targets(self.config.receiver, self.receiver, reading.logits, truth)
-                reward[rows] = reading.logits.softmax(1).gather(1, target[:, None])[:, 0]
+                known = known_answers(self.config.receiver, self.receiver, reading.logits, truth)
+                reward[rows] = reading.logits.softmax(1)[
+                    range(len(rows)), [*map(known.index, truth)]
+                ]
             else:
                 pairs = zip(reading.answers, truth, strict=True)
                 reward[rows] = reward.new_tensor([vqa_accuracy(said, [t]) for said, t in pairs])

@@ -1,9 +1,9 @@
-"""The one loop in which a player trains: games on scenes, under the real referee."""
+"""The one loop in which a player trains: games under the real referee."""
 
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from mmengine import ConfigDict
@@ -12,12 +12,23 @@ from torch import Tensor, nn
 from isqa_bench import FEEDBACKS, RECEIVERS, SENDERS, Game, InputError, Reading, Rules, Sample
 from isqa_bench.kit import feedback_view
 
-from ..scenes.batches import stray_boxes
-from ..scenes.questions import Question
-from ..scenes.world import Scene
+from ..scenes.batches import Pictured, stray_boxes
 
 REGISTRIES = {"sender": SENDERS, "receiver": RECEIVERS, "feedback": FEEDBACKS}
 METHODS = {"sender": "draw", "receiver": "read", "feedback": "request"}
+
+
+class Asked(Protocol):
+    """A question about a scene or a photo. Its `relevant` things each have a `box`."""
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def answers(self) -> tuple[str, ...]: ...
+
+    @property
+    def relevant(self) -> Sequence[Any]: ...
 
 
 @dataclass(frozen=True)
@@ -40,11 +51,15 @@ def partner(role: str, name: str | None, device: torch.device) -> Any:
     return player
 
 
-def check_team(config: ConfigDict) -> None:
+def check_team(config: ConfigDict, offers: Sequence[str] = ("scene-questions", "truth")) -> None:
+    """`offers` is what the data provides."""
     if type(config.rounds) is not int or config.rounds < 1:
         raise InputError(f"rounds must be a whole number from 1, not {config.rounds}.")
+    receiver = RECEIVERS.component(config.receiver)
+    if "scene-questions" in {*receiver.requires} - {*offers}:
+        raise InputError(f"receiver={config.receiver} knows only the questions of `scenes`.")
     if config.feedback:
-        provided = {"scene-questions", "truth", *RECEIVERS.component(config.receiver).provides}
+        provided = {*offers, *receiver.provides}
         if lacking := set(FEEDBACKS.component(config.feedback).requires) - provided:
             raise InputError(
                 f"feedback={config.feedback} needs {' and '.join(sorted(lacking))}, which "
@@ -67,9 +82,9 @@ class Table:
         self,
         move: Callable[[Any], Any],
         rules: Sequence[Rules],
-        scenes: Sequence[Scene],
+        scenes: Sequence[Pictured],
         images: Tensor,
-        asked: Sequence[Question] | None,
+        asked: Sequence[Asked] | None,
         rng: random.Random,
     ) -> Played:
         """A game for each scene, in which `move` plays the trainee and alone has gradients."""
@@ -100,13 +115,13 @@ class Table:
         return Played(game, moves)
 
 
-def _sample(row: int, scene: Scene, question: Question | None) -> Sample:
+def _sample(row: int, scene: Pictured, question: Asked | None) -> Sample:
     if question is None:
         return Sample(id=f"{scene.id}/{row}", image_id=scene.id, question="", answers=())
     return Sample(
         id=f"{scene.id}/{row}",
         image_id=scene.id,
         question=question.text,
-        answers=(question.answer,),
+        answers=question.answers,
         relevant=tuple(thing.box for thing in question.relevant),
     )

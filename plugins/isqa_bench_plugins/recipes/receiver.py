@@ -11,7 +11,7 @@ from isqa_bench.kit import Trained
 from ..mcan.network import answer_loss
 from ..mcan.vocabulary import vocabulary
 from ..scenes.questions import ANSWERS
-from .answering import AnsweringRecipe, answer_targets
+from .answering import AnsweringRecipe, known_answers
 from .games import Table, partner
 
 
@@ -28,8 +28,8 @@ class ReceiverRecipe(AnsweringRecipe):
         rounds = []
         for rows, reading in played.moves["receiver"]:
             truth = [asked[row].answer for row in rows]
-            target = answer_targets(self.config.receiver, self.network, reading.logits, truth)
-            rounds.append(answer_loss(reading.logits, target))
+            known = known_answers(self.config.receiver, self.network, reading.logits, truth)
+            rounds.append(answer_loss(reading.logits, known, [[each] for each in truth]))
         return {**losses, "answer": torch.stack(rounds).mean()}
 
     def describe(self) -> Trained:

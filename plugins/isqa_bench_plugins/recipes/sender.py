@@ -1,8 +1,9 @@
 """Training the paper's sender, or any other, on the paper's loss, in the game."""
 
-import logging
 import random
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from mmengine import ConfigDict
@@ -15,20 +16,20 @@ from .._shared.encoders import ENCODERS, distance
 from .._shared.tensors import log_uniform
 from ..mcan.network import answer_loss
 from ..prageo.trainee import PaperTrainee
-from ..scenes.batches import dev_scenes, pictures, train_scenes, true_boxes
-from ..scenes.questions import Question, ask
-from ..scenes.world import Scene
-from .answering import answer_targets
-from .games import Table, check_team, partner
-from .photos import Photos
+from ..scenes.batches import Pictured
+from .answering import known_answers
+from .games import Asked, Table, partner
 from .trainee import Trainee
-
-log = logging.getLogger(__name__)
 
 _BALANCE = 10  # the paper's f_balance(a) = 10 a
 
 
 class SenderRecipe(Recipe):
+    """A subclass supplies the scenes or photos. `needed` are answers that a receiver must know."""
+
+    reference: Callable[[Tensor], Tensor] = staticmethod(line_drawing)
+    needed: Sequence[str] = ()
+
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
         a = config.a
@@ -36,10 +37,6 @@ class SenderRecipe(Recipe):
             raise InputError(f"a={a} is outside [0, 1].")
         if config.encoder not in ENCODERS:
             raise InputError(f"unknown encoder {config.encoder!r}. Known: {', '.join(ENCODERS)}.")
-        if config.data and a == 0:
-            log.warning("--data is not used: photos have only the distance loss, and a is 0.")
-        check_team(config)
-        self.photos = Photos(config.data if a > 0 else None, config.photos)
         self.trainee = Trainee("sender", config) if config.sender else PaperTrainee(config)
         self.network = self.trainee.network
         reads = a < 1 or config.feedback
@@ -54,18 +51,29 @@ class SenderRecipe(Recipe):
             weights = config.encoder_weights or encoder.hub_name
             self.encoder = encoder(weights, "encoder_weights").to(self.device)
 
+    @abstractmethod
+    def batch(self, rng: random.Random) -> tuple[list[Any], Tensor]:
+        """Scenes or photos, and their images. Any further images have only the distance loss."""
+
+    @abstractmethod
+    def ask(self, scene: Any, rng: random.Random) -> Asked: ...
+
+    @abstractmethod
+    def true_boxes(self, scene: Any) -> tuple[Tensor, Tensor]:
+        """With the labels of the receiver's detector."""
+
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         config = self.config
-        scenes, crops = train_scenes(rng, config.batch_size), self.photos.crops(rng)
-        images = torch.cat([pictures(scenes), crops]).to(self.device)
+        scenes, images = self.batch(rng)
+        images, more = images.to(self.device), len(images) - len(scenes)
         budgets = log_uniform(len(scenes), *config.budgets).tolist()
-        budgets += log_uniform(len(crops), *config.photo_budgets).tolist()
+        budgets += log_uniform(more, *config.photo_budgets).tolist() if more else []
         rounds = config.rounds if rng.random() < config.several_rounds else 1
         rules = [Rules(budget=budget, rounds=rounds) for budget in budgets]
-        # Photos borrow a scene's boxes, which fall anywhere on them.
-        seats = scenes + rng.choices(scenes, k=len(crops))
+        # The further images borrow a scene's boxes, which fall anywhere on them.
+        seats = scenes + rng.choices(scenes, k=more)
         # A feedback's boxes serve one question, so then that one alone has a loss.
-        asked = [ask(scene, rng) for scene in seats] if config.feedback and rounds > 1 else None
+        asked = [self.ask(each, rng) for each in seats] if config.feedback and rounds > 1 else None
         own: dict[str, Tensor] = {}
         with self.autocast():
             move = self.trainee.mover(images, own)
@@ -79,25 +87,27 @@ class SenderRecipe(Recipe):
     def _task_losses(
         self,
         canvas: Tensor,
-        scenes: Sequence[Scene],
+        scenes: Sequence[Pictured],
         rng: random.Random,
-        asked: Sequence[Question] | None = None,
+        asked: Sequence[Asked] | None = None,
     ) -> dict[str, Tensor]:
         config = self.config
         if config.a == 1:
             return {}
-        fresh = (ask(scene, rng) for scene in scenes for _ in range(config.questions))
+        fresh = (self.ask(scene, rng) for scene in scenes for _ in range(config.questions))
         asked = asked[: len(scenes)] if asked else list(fresh)
-        questions, answers = [each.text for each in asked], [each.answer for each in asked]
+        questions, answers = [each.text for each in asked], [each.answers for each in asked]
         if "losses" not in RECEIVERS.component(config.receiver).provides:
             return {"answer": self._answer_loss(canvas, questions, answers)}
-        truth = [true_boxes(scene) for scene in scenes] if config.detection_weight else None
+        truth = [self.true_boxes(scene) for scene in scenes] if config.detection_weight else None
         losses = dict(self.receiver.losses(canvas, questions, answers, truth))
         if "detection" in losses:
             losses["detection"] = config.detection_weight * losses["detection"]
         return losses
 
-    def _answer_loss(self, canvas: Tensor, questions: list[str], answers: list[str]) -> Tensor:
+    def _answer_loss(
+        self, canvas: Tensor, questions: list[str], answers: Sequence[Sequence[str]]
+    ) -> Tensor:
         """Through any receiver whose logits are differentiable."""
         view = ReceiverView(
             canvas=canvas.repeat_interleave(len(questions) // len(canvas), 0),
@@ -107,22 +117,28 @@ class SenderRecipe(Recipe):
             seed=torch.randint(2**31, [len(questions)], device=canvas.device),
         )
         logits = self.receiver.read(view).logits
-        target = answer_targets(self.config.receiver, self.receiver, logits, answers)
-        return answer_loss(logits.float(), target)
+        needed = [each for own in answers for each in own if each in self.needed]
+        known = known_answers(self.config.receiver, self.receiver, logits, needed)
+        return answer_loss(logits.float(), known, answers)
 
     def _distance(self, canvas: Tensor, images: Tensor) -> Tensor:
         assert self.encoder is not None
         with torch.no_grad():
-            reference = self.encoder(1 - line_drawing(images))
+            reference = self.encoder(1 - self.reference(images))
         return distance(self.encoder(canvas), reference).mean()
 
-    def evaluate(self) -> dict[str, float]:
+    def dev_losses(
+        self,
+        scenes: Sequence[Any],
+        pictures: Callable[[Sequence[Any]], Tensor],
+        budgets: Sequence[float],
+        batch_size: int,
+    ) -> dict[str, float]:
         figures: dict[str, list[float]] = {}
-        scenes = dev_scenes(self.config.dev_scenes)
-        for budget in (0.01, 0.1):
+        for budget in budgets:
             rng = random.Random(0)
-            for start in range(0, len(scenes), 25):
-                batch = scenes[start : start + 25]
+            for start in range(0, len(scenes), batch_size):
+                batch = scenes[start : start + batch_size]
                 images = pictures(batch).to(self.device)
                 rules = [Rules(budget=budget, rounds=1)] * len(batch)
                 move = self.trainee.mover(images, {})
@@ -131,18 +147,17 @@ class SenderRecipe(Recipe):
                 if self.encoder is not None:
                     losses[self.config.encoder] = self._distance(canvas, images)
                 for name, loss in losses.items():
-                    figures.setdefault(f"Dev {name} loss at budget {budget}", []).append(
-                        loss.item()
-                    )
+                    label = f"Dev {name} loss at budget {budget}"
+                    figures.setdefault(label, []).append(loss.item())
         return {name: sum(values) / len(values) for name, values in figures.items()}
 
-    def describe(self) -> Trained:
+    def declare(self, trained_on: str, side: int) -> Trained:
         config = self.config
         teachers = [f"the receiver {config.receiver}"] * (self.receiver is not None)
         teachers += [f"the feedback {config.feedback}"] * bool(config.feedback)
         teachers += [f"the distance through {config.encoder}"] * (self.encoder is not None)
         return self.trainee.describe(
-            f"{self.photos.trained_on}, with {' and '.join(teachers)}",
-            "Trained at 128 px on budgets from {} to {}. ".format(*config.budgets)
+            f"{trained_on}, with {' and '.join(teachers)}",
+            "Trained at {} px on budgets from {} to {}. ".format(side, *config.budgets)
             + "A receiver or judge that it was trained with flatters it.",
         )

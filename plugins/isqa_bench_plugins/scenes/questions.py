@@ -34,6 +34,10 @@ class Question:
     relevant: tuple[Thing, ...]
 
     @property
+    def answers(self) -> tuple[str, ...]:
+        return (self.answer,)
+
+    @property
     def answer_type(self) -> str:
         if self.answer in ("yes", "no"):
             return "yes/no"

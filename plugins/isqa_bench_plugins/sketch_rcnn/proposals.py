@@ -35,7 +35,7 @@ def propose(head: Any, features: Sequence[Tensor], size: Sequence[int]) -> tuple
 def _suppress(
     boxes: Tensor, scores: Tensor, levels: Tensor, overlap: float, count: int
 ) -> tuple[Tensor, Tensor]:
-    """Greedy suppression within each level, to `count` boxes. A score of -1 is a box that is out."""
+    """Greedy suppression within each level, to `count` boxes. A box of score -1 is out."""
     left, top, right, bottom = boxes.permute(2, 0, 1).contiguous()
     areas = (right - left) * (bottom - top)
     kept, there = [], []

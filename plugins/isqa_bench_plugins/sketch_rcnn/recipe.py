@@ -11,7 +11,6 @@ from torch import Tensor
 from isqa_bench import InputError
 from isqa_bench.kit import Recipe, Trained, mean_average_precision, pretrained
 
-from .._shared.seeing import sees_rgb
 from ..scenes.batches import (
     dev_scenes,
     dev_views,
@@ -24,6 +23,12 @@ from ..scenes.clip_art import KINDS
 from .detector import SketchRCNN, Truth
 
 _FILE = "model.safetensors"
+
+
+def sees_rgb(config: ConfigDict) -> bool:
+    if config.sees not in ("sketch", "rgb"):
+        raise InputError(f"sees={config.sees}: give sketch or rgb.")
+    return bool(config.sees == "rgb")
 
 
 class DetectorRecipe(Recipe):

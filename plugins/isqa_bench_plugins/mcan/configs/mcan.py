@@ -17,5 +17,7 @@ hint_weight = 0.5
 width = 96
 heads = 4
 layers = 3
+feed = 2  # the feed-forward's width, in widths
+dropout = 0.0
 
 dev_scenes = 300

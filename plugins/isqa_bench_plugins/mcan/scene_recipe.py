@@ -1,0 +1,89 @@
+"""Training MCAN on a frozen detector's regions of scenes."""
+
+import logging
+import random
+from collections.abc import Sequence
+
+import torch
+from mmengine import ConfigDict
+from torch import Tensor
+from torch.nn import functional
+from torchvision.ops import box_iou
+
+from isqa_bench import Regions
+from isqa_bench.kit import Trained
+
+from ..scenes.batches import dev_scenes, dev_views, pictures, train_scenes, varied_sketches
+from ..scenes.questions import ANSWERS, Question, ask
+from ..scenes.world import SIZE
+from .network import answer_loss
+from .receiver import region_rows
+from .recipe import McanRecipe, stack_regions
+from .vocabulary import vocabulary
+
+log = logging.getLogger(__name__)
+
+_DETECTOR_BATCH = 16
+_DEV_QUESTIONS = 4  # for each scene
+
+
+class SceneMcanRecipe(McanRecipe):
+    def __init__(self, config: ConfigDict) -> None:
+        super().__init__(config)
+        rng = random.Random(config.seed)
+        self.scenes = train_scenes(rng, config.sketches)
+        log.info("Finding the regions of %d scenes.", config.sketches)
+        found = []
+        for start in range(0, config.sketches, _DETECTOR_BATCH):
+            scenes = self.scenes[start : start + _DETECTOR_BATCH]
+            seen = pictures(scenes) if self.rgb else varied_sketches(scenes, rng, config.budgets)
+            found += self.detect(seen)
+        self.regions = stack_regions(found, self.device)
+        self.build(vocabulary(rng), ANSWERS, self.regions.features.shape[-1])
+
+    def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
+        rows = rng.choices(range(len(self.scenes)), k=self.config.batch_size)
+        asked = [ask(self.scenes[row], rng) for row in rows]
+        regions = region_rows(self.regions, torch.tensor(rows))
+        with self.autocast():
+            logits, attention = self.network([each.text for each in asked], regions, (SIZE, SIZE))
+        losses = {"answer": answer_loss(logits, ANSWERS, [each.answers for each in asked])}
+        if progress < self.config.hint_until:
+            hint = functional.binary_cross_entropy_with_logits(
+                attention, _relevance(asked, regions), weight=regions.valid, reduction="sum"
+            )
+            losses["hint"] = self.config.hint_weight * hint / len(rows)
+        return losses
+
+    def evaluate(self) -> dict[str, float]:
+        rng = random.Random(0)
+        scenes = dev_scenes(self.config.dev_scenes)
+        asked = [[ask(scene, rng) for _ in range(_DEV_QUESTIONS)] for scene in scenes]
+        figures = {}
+        for name, seen in dev_views(pictures(scenes), self.rgb):
+            found = [each for some in seen.split(_DETECTOR_BATCH) for each in self.detect(some)]
+            games = [
+                (regions, question.text, question.answers)
+                for regions, own in zip(found, asked, strict=True)
+                for question in own
+            ]
+            figures[f"Dev accuracy in %, {name}"] = self.accuracy(games, SIZE)
+        return figures
+
+    def describe(self) -> Trained:
+        limits = "It knows only the words and answers of `scenes`."
+        if not self.rgb:
+            limits += " It learned from thinned line drawings, and from no trained sender."
+        return self.declare("scenes version 1, train split", limits, ("scene-questions",))
+
+
+def _relevance(asked: Sequence[Question], regions: Regions) -> Tensor:
+    """1 for the region that best fits each object that a question rests on."""
+    target = torch.zeros_like(regions.confidence)
+    boxes = [(row, thing.box) for row, each in enumerate(asked) for thing in each.relevant]
+    if boxes:
+        rows = torch.tensor([row for row, _ in boxes], device=target.device)
+        true = target.new_tensor([box for _, box in boxes])
+        overlap, best = box_iou(true[:, None], regions.xyxy[rows])[:, 0].max(1)
+        target[rows[overlap > 0.4], best[overlap > 0.4]] = 1
+    return target

@@ -1,0 +1,56 @@
+"""Training a sender on VQA's photos and questions."""
+
+import random
+from dataclasses import dataclass
+
+from mmengine import ConfigDict
+from torch import Tensor
+
+from isqa_bench import InputError
+from isqa_bench.kit import Trained
+
+from .._shared.reference import Reference
+from ..recipes.games import check_team
+from ..recipes.sender import SenderRecipe
+from .album import Photo, true_boxes, with_questions
+
+
+@dataclass(frozen=True)
+class _Asked:
+    text: str
+    answers: tuple[str, ...]
+    relevant: tuple[()] = ()
+
+
+class PhotoSenderRecipe(SenderRecipe):
+    def __init__(self, config: ConfigDict) -> None:
+        if config.receiver:
+            check_team(config, offers=())
+        elif config.a < 1 or config.feedback:
+            raise InputError("name the trained receiver: --set receiver=NAME, with its --plugin.")
+        super().__init__(config)
+        self.reference = Reference(config.reference, config.reference_params.to_dict(), self.device)
+        self.album = with_questions(config, boxes=bool(config.a < 1 and config.detection_weight))
+        classes = getattr(getattr(self.receiver, "detector", None), "classes", ())
+        self.places = {name: place for place, name in enumerate(classes)}
+
+    def batch(self, rng: random.Random) -> tuple[list[Photo], Tensor]:
+        def load(rows: list[int], rng: random.Random) -> tuple[list[Photo], Tensor]:
+            photos = [self.album.train[row] for row in rows]
+            return photos, self.album.pictures(photos)
+
+        return self.next_batch(len(self.album.train), load)
+
+    def ask(self, scene: Photo, rng: random.Random) -> _Asked:
+        sample = rng.choice(scene.samples)
+        return _Asked(sample.question, sample.answers)
+
+    def true_boxes(self, scene: Photo) -> tuple[Tensor, Tensor]:
+        return true_boxes(scene.things, self.places)
+
+    def evaluate(self) -> dict[str, float]:
+        album = self.album
+        return self.dev_losses(album.dev, album.pictures, (0.05, 0.2), self.config.batch_size)
+
+    def describe(self) -> Trained:
+        return self.declare(self.album.name, self.album.size)
