@@ -13,7 +13,19 @@ from ..compat.configs import read_config
 from ..runner.spec import Spec
 
 _ROLES = ("sender", "receiver", "feedback", "metric")
-_PLAIN = ("suite", "data", "split", "limit", "seed", "batch_size", "device", "out")
+_PLAIN = (
+    "suite",
+    "data",
+    "split",
+    "limit",
+    "seed",
+    "batch_size",
+    "device",
+    "out",
+    "workers",
+    "scheduler",
+)
+_WHERE = {"workers", "scheduler"}  # either replaces both of a config file's
 OPTIONS = (*_ROLES, *_PLAIN, "budget", "rounds", "rules", "settings", "plugin")
 
 
@@ -21,7 +33,15 @@ def make_spec(given: Mapping[str, Any], config: str | Path | None, command: str)
     """What is given replaces the config file's value. Settings and plugins add to the file's."""
     layers = [_filed(Path(config).expanduser())] if config else []
     layers.append({key: value for key, value in given.items() if value is not None})
+    if layers[-1].keys() & _WHERE:
+        layers = [
+            {key: each[key] for key in each.keys() - _WHERE} for each in layers[:-1]
+        ] + layers[-1:]
     options = {key: value for layer in layers for key, value in layer.items()}
+    if options.keys() >= _WHERE:
+        raise InputError(
+            "give --workers for local processes or --scheduler for a cluster, not both."
+        )
     load_plugins(each for layer in layers for each in as_list(layer.get("plugin")))
     settings = {key: values for layer in layers for key, values in _settings(layer).items()}
     fields = {key: _checked(key, options[key]) for key in _PLAIN if key in options}
@@ -68,7 +88,7 @@ def _checked(key: str, value: Any) -> Any:
         if wrong or (least is not None and value < least):
             raise InputError(f"{key} must be {what}, not {value!r}.")
 
-    if key in ("limit", "batch_size", "rounds"):
+    if key in ("limit", "batch_size", "rounds", "workers"):
         need(Integral, "a whole number from 1", 1)
         return int(value)
     if key == "seed":
@@ -82,4 +102,4 @@ def _checked(key: str, value: Any) -> Any:
         return Path(value).expanduser()
     if key in ("rules", "settings"):
         need(Mapping, "a dictionary")
-    return str(value) if key in ("split", "device") else value
+    return str(value) if key in ("split", "device", "scheduler") else value

@@ -36,11 +36,16 @@ def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
     # Only now, with the command and the data found good, is torch imported.
     from ..reports.picture import games_png
     from ..runner.benchmark import run_benchmark
+    from ..runner.stage import Skipped
 
     with progress_bar() as show:
         results, failures = run_benchmark(spec, plan, data, show)
     for result in results:
         picture = Path(result.row["run"], "games.png")
-        write_atomically(picture, games_png(TITLE.format_map(result.row), result.examples))
+        if result.grown or not picture.exists():
+            write_atomically(picture, games_png(TITLE.format_map(result.row), result.examples))
         result.row["picture"] = str(picture)
-    return results, failures, notices
+    skipped = list(dict.fromkeys(str(each) for each in failures if isinstance(each, Skipped)))
+    for notice in skipped:
+        log.info("%s", notice)
+    return results, [e for e in failures if not isinstance(e, Skipped)], [*notices, *skipped]

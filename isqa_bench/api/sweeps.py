@@ -30,6 +30,8 @@ def run(
     seed: int | None = None,
     batch_size: int | None = None,
     device: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
     out: str | Path | None = None,
     plugin: str | Path | Sequence[str | Path] | None = None,
     config: str | Path | None = None,

@@ -29,6 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--limit", type=options.positive, metavar="N", help="how many questions to play")
     add("--batch-size", type=options.positive, metavar="N", help="default: 32")
+    add("--workers", type=options.positive, metavar="N", help="play in N local processes")
+    add("--scheduler", metavar="ADDRESS", help="play on the workers of this Dask scheduler")
     add("--config", type=options.path, metavar="FILE", help="an mmengine config of these options")
     options.add_set(parser, "set or sweep a parameter, such as feedback.boxes=1,3,5")
     playing.add_common(parser)

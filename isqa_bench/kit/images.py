@@ -1,7 +1,6 @@
 """Reading photos as people and data sets really store them."""
 
 import io
-import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,14 +13,15 @@ MAX_PIXELS = 250_000_000  # phones take photos of 200 million
 
 pillow_heif.register_heif_opener()
 if Image.MAX_IMAGE_PIXELS:  # Pillow warns above this, and refuses above twice it
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 
 def load_image(path: str | Path, size: int | None = None) -> Image.Image:
     """An upright sRGB image, with transparency over white, squashed to `size` square if given."""
-    quietly = warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
     try:
-        with quietly, Image.open(path) as file:
+        with Image.open(path) as file:
+            if file.width * file.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
             image = _in_srgb(ImageOps.exif_transpose(file))
     except Image.UnidentifiedImageError as error:
         raise InputError(f"{path}: not an image in a format that Pillow reads.") from error

@@ -27,27 +27,42 @@ def select_pixels(
     Gradients pass through the choice.
     """
     flat = ink.flatten(1)
-    # In double precision, so that neither the logit nor the lift merges distinct inks.
-    exact = flat.double().clamp(1e-9, 1 - 1e-9)
-    priority = exact.logit()
+    wanted = None
     if requests is not None and requests.weight.numel():
-        wanted = request_map(requests, ink.shape[-2], ink.shape[-1]).flatten(1).double()
-        lifted = _IN_BOX + (exact * wanted.clamp_min(1e-12)).log()
-        priority = torch.where((wanted > 0) & (flat >= _FAINT), lifted, priority)
-    excluded = (flat.detach() * INK_LEVELS).round() < 1
+        wanted = request_map(requests, ink.shape[-2], ink.shape[-1]).flatten(1)
+    allowed = flat.detach() * INK_LEVELS > 0.5  # or it arrives white
     if sent is not None:
-        excluded |= sent.flatten(1) > 0
-    priority = priority.masked_fill(excluded, _NEVER)
+        allowed &= sent.flatten(1) <= 0
+    priority = (_logits if flat.requires_grad else _ranks)(flat, wanted).where(allowed, _NEVER)
 
     count = allowance.clamp(0, flat.shape[1])[:, None]
     best = priority.detach().topk(max(int(count.max()), 1), dim=1).values
     threshold = best.gather(1, (count - 1).clamp_min(0))
-    above, tied = priority > threshold, priority == threshold
-    room = count - above.sum(1, keepdim=True)
-    mask = ((above | (tied & (tied.cumsum(1) <= room))) & ~excluded).to(flat.dtype)
-    if priority.requires_grad:
-        mask = mask + _surrogate((priority - threshold).to(flat.dtype) / _SOFTNESS) * ~excluded
-    return (flat * mask).view_as(ink)
+    chosen = (priority >= threshold) & allowed
+    if (chosen.count_nonzero(1) > count[:, 0]).any():
+        tied, room = priority == threshold, count - (best > threshold).sum(1, keepdim=True)
+        chosen &= ~tied | (tied.cumsum(1) <= room)
+    if not flat.requires_grad:
+        return flat.where(chosen, 0).view_as(ink)
+    soft = _surrogate((priority - threshold).to(flat.dtype) / _SOFTNESS) * allowed
+    return (flat * (chosen + soft)).view_as(ink)
+
+
+def _logits(flat: Tensor, wanted: Tensor | None) -> Tensor:
+    """In double precision, so that neither the logit nor the lift merges distinct inks."""
+    exact = flat.double().clamp(1e-9, 1 - 1e-9)
+    if wanted is None:
+        return exact.logit()
+    lifted = _IN_BOX + (exact * wanted.double().clamp_min(1e-12)).log()
+    return torch.where((wanted > 0) & (flat >= _FAINT), lifted, exact.logit())
+
+
+def _ranks(flat: Tensor, wanted: Tensor | None) -> Tensor:
+    """The order of `_logits`, in fewer passes. A product of two singles is exact as a double."""
+    if wanted is None:
+        return flat.clamp_max(1)
+    lift = (wanted * 2.0**60).where(flat >= _FAINT, 0).clamp_min_(1)
+    return lift.double().mul_(flat.clamp_max(1))
 
 
 def _surrogate(margin: Tensor) -> Tensor:

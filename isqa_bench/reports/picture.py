@@ -41,7 +41,7 @@ def games_png(title: str, episodes: Sequence[Episode]) -> bytes:
             for line, (text, colour) in enumerate(zip(caption, ("dimgray", "black"), strict=True)):
                 pen.text((left, top + _PANEL + 4 + line * _LINE), _fit(text, 34), colour, _font())
     content = io.BytesIO()
-    sheet.save(content, "PNG")
+    sheet.save(content, "PNG", compress_level=1)
     return content.getvalue()
 
 

@@ -2,26 +2,30 @@
 
 import logging
 import platform
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from isqa_bench_registry.errors import InputError, IsqaError
+from isqa_bench_registry.registries import target_of
 
 from ..games.isqa.episode import Episode
 from ..store.run import Run
 from .data import Data
 from .devices import choose_device
 from .keys import describe_run, make_key
-from .loading import keeping_modes
+from .loading import keeping_modes, load_player
 from .plan import Combination, Plan
 from .scoring import Scorer
 from .spec import Spec
-from .sweep import Cell, Progress, play_missing, ready_players
+from .stage import Outcome, Stage, Work
+from .sweep import Cell, Progress, missing_work, preflight, store
 
 log = logging.getLogger(__name__)
 
@@ -31,17 +35,18 @@ _EXAMPLES = 4
 
 @dataclass(frozen=True)
 class Result:
-    """A finished run: its row of the JSON output, and its first few games."""
+    """A finished run: its row of the JSON output, its first few games, and whether it has grown."""
 
     row: dict[str, Any]
     examples: list[Episode]
+    grown: bool
 
 
 def run_benchmark(
     spec: Spec, plan: Plan, data: Data, show: Progress
 ) -> tuple[list[Result], list[IsqaError]]:
     """The results of the combinations that finished, and the errors of what did not."""
-    device = choose_device(spec.device)
+    device = choose_device(None if spec.scheduler else spec.device)  # a cluster has its own
     played = {"digest": data.suite.digest, "split": _split(spec, data), "seed": spec.seed}
     descriptions = {
         combination: describe_run(combination, plan.suite, played, spec.seed)
@@ -61,16 +66,17 @@ def run_benchmark(
         log.info("Reusing %d stored episodes from %s.", reused, spec.out)
     unfinished = [cell for cell in cells if cell.missing]
     invocation = _invocation(spec, len(ids), device)
-    with keeping_modes(
-        choice for cell in unfinished for choice in cell.combination.players.values()
-    ):
-        players = ready_players(unfinished, data, device)
+    with _seated(spec, unfinished, data, device) as play:
         for key, cell in by_key.items():
             if not cell.failure and (cell.missing or not cell.run.manifest):
                 cell.run.begin({"key": key, **descriptions[cell.combination]}, invocation)
         if unfinished:
-            play_missing(unfinished, players, data, spec, device, show)
-    players.clear()  # makes room for the judges
+            store(
+                unfinished,
+                play(missing_work(unfinished, data, spec.batch_size)),
+                spec.batch_size,
+                show,
+            )
 
     results, order = [], [sample.id for sample in data.samples]
     for done, cell in enumerate(cells):
@@ -78,8 +84,37 @@ def run_benchmark(
         if not cell.failure:
             row = {**_row(spec, plan, cell, data), "metrics": scorer.score(cell.run)}
             cell.run.write_result({**row, "episodes": order, "scores": scorer.files()})
-            results.append(Result(row, _examples(cell.run, data)))
+            results.append(Result(row, _examples(cell.run, data), bool(cell.missing)))
     return results, [cell.failure for cell in cells if cell.failure] + scorer.failures
+
+
+@contextmanager
+def _seated(
+    spec: Spec, cells: Sequence[Cell], data: Data, device: torch.device
+) -> Iterator[Callable[[Iterator[Work]], Iterator[Outcome]]]:
+    """Loads the cells' players, here or on workers, and yields what plays them."""
+    combinations = [cell.combination for cell in cells]
+    choices = dict.fromkeys(choice for each in combinations for choice in each.players.values())
+    if cells and (spec.workers or spec.scheduler):
+        from .cluster import joining
+
+        with joining(spec, combinations) as cluster:
+            for place, error in cluster.failures.items():
+                cells[place].failure = error
+            senders = dict.fromkeys(c.combination.players["sender"] for c in cells if not c.failure)
+            asking = (each for each in senders if hasattr(target_of(each.component), "preflight"))
+            preflight(
+                cells, {each: load_player(each, torch.device("cpu")) for each in asking}, data
+            )
+            yield cluster.play
+        return
+    with keeping_modes(choices):
+        stage = Stage(dict(enumerate(combinations)), device, spec.seed)
+        for place, error in stage.failures.items():
+            cells[place].failure = error
+        preflight(cells, stage.players, data)
+        yield lambda works: chain.from_iterable(map(stage.play, works))
+    stage.players.clear()  # makes room for the judges
 
 
 def _make_folder(out: Path) -> None:
@@ -106,8 +141,9 @@ def _invocation(spec: Spec, limit: int, device: torch.device) -> dict[str, Any]:
         "data": spec.data and str(spec.data.resolve()),
         "limit": limit,
         "batch_size": spec.batch_size,
-        "device": str(device),
+        "device": f"{spec.device or 'that'} of each worker" if spec.scheduler else str(device),
         "threads": torch.get_num_threads(),
+        **({"workers": spec.workers} if spec.workers else {}),
         "versions": versions,
     }
 

@@ -20,6 +20,7 @@ class Choice:
     params: Mapping[str, Any]
     live: bool = False
     thing: Any = None  # the object, if it was given as one
+    optional: bool = False  # only `all` asked for it
 
     @property
     def name(self) -> str:

@@ -1,9 +1,11 @@
 """A suite, opened for one command."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +25,9 @@ from .choices import Choice
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+
+Loaded = tuple[list[Sample], list[str], NDArray[np.uint8]]
 
 
 class Data:
@@ -59,10 +64,21 @@ class Data:
             )
 
     def images(self, image_ids: Sequence[str]) -> "Tensor":
-        import torch
+        return as_images(self._pixels(image_ids), "cpu")
 
-        pixels = np.stack([np.asarray(self.suite.image(each)) for each in image_ids])
-        return torch.from_numpy(pixels).permute(0, 3, 1, 2).contiguous() / 255
+    def loading(self, batches: Iterable[list[Sample]]) -> Iterator[Loaded]:
+        """Each batch with its images. One thread loads the next while the caller plays this one."""
+
+        def load(samples: list[Sample]) -> Loaded:
+            image_ids = list(dict.fromkeys(sample.image_id for sample in samples))
+            return samples, image_ids, self._pixels(image_ids)
+
+        with ThreadPoolExecutor(1) as thread:
+            coming = chain((thread.submit(load, each) for each in batches), [None])
+            yield from (now.result() for now, _ in pairwise(coming) if now)
+
+    def _pixels(self, image_ids: Sequence[str]) -> NDArray[np.uint8]:
+        return np.stack([np.asarray(self.suite.image(each)) for each in image_ids])
 
     def episode(self, record: Record) -> Episode:
         return self.complete(from_record(record))
@@ -74,6 +90,13 @@ class Data:
     def _draw_reference(self, image_id: str) -> NDArray[np.float32]:
         draw = getattr(self.suite, "reference", kit.line_drawing)
         return (1 - draw(self.images([image_id])))[0, 0].numpy()
+
+
+def as_images(pixels: NDArray[np.uint8], device: object) -> "Tensor":
+    """From [N,H,W,3]. Bytes cross to the device, being a quarter of the size."""
+    import torch
+
+    return torch.from_numpy(pixels).to(str(device)).permute(0, 3, 1, 2).contiguous() / 255
 
 
 def open_suite(choice: Choice, source: Source) -> Suite:

@@ -44,7 +44,7 @@ def describe_run(
     return {
         "game": "isqa",
         "rules": {"version": rules.VERSION, **asdict(combination.rules)},
-        "referee": _referee_digest(),
+        "referee": referee_digest(),
         "suite": identity(suite),
         "data": data,
         "play_seed": play_seed,
@@ -53,7 +53,7 @@ def describe_run(
 
 
 @cache
-def _referee_digest() -> str:
+def referee_digest() -> str:
     return files_digest([*_CORE.glob("games/**/*.py"), *_CORE.glob("kit/*.py")])
 
 

@@ -24,8 +24,9 @@ def pick(kind: str, wanted: Sequence[Any], long_lived: bool = False) -> list[Cho
     picked: list[Choice] = []
     for item in wanted:
         for choice in _choices(kind, item, {each.name for each in picked}):
-            if not any(_same(choice, each) for each in picked):
-                picked.append(choice)
+            place = next((n for n, each in enumerate(picked) if _same(choice, each)), len(picked))
+            if place == len(picked) or not choice.optional:
+                picked[place : place + 1] = [choice]
     return [_live_if_edited(each) for each in picked] if long_lived else picked
 
 
@@ -40,7 +41,7 @@ def _choices(kind: str, item: Any, taken: set[str]) -> Iterator[Choice]:
     registry = REGISTRIES[kind]
     if isinstance(item, str):
         for name in registry.names() if item == "all" else [item]:
-            yield _plain(registry.component(name))
+            yield replace(_plain(registry.component(name)), optional=item == "all")
     elif isinstance(item, Mapping) and "type" in item:
         settings = {key: value for key, value in item.items() if key != "type"}
         yield from (each.with_settings(settings) for each in _choices(kind, item["type"], taken))

@@ -19,6 +19,7 @@ from ..games.isqa.referee import Game
 from ..games.isqa.samples import Sample
 from ..games.isqa.views import FeedbackView, ReceiverView, SenderView
 from .choices import Choice
+from .devices import is_out_of_memory
 from .plan import Combination
 
 
@@ -29,8 +30,8 @@ class Crash(IsqaError):
 class Batch:
     """Some images, on which any combination can be played.
 
-    A sender's `prepare` runs once for each image and level. The first drawing is made once for
-    each image, and it and its reading serve every feedback.
+    A sender's `encode_image` runs once for each image, and its `prepare` once for each level too.
+    The first drawing is made once for each image, and it and its reading serve every feedback.
     """
 
     def __init__(
@@ -54,7 +55,8 @@ class Batch:
             view, playing = game.view(), [samples[row] for row in game.playing]
             move: Callable[[], Any]
             if role == "sender":
-                move = partial(self._draw, players[role], view, playing)
+                level = float(rules.level(game.round))
+                move = partial(self._draw, players[role], level, view, playing)
             elif role == "receiver":
                 seen = view
                 move = partial(self._players[players[role]].read, view)
@@ -67,6 +69,8 @@ class Batch:
             except Foul as foul:
                 raise game.blame(players[role].name, str(foul)) from None
             except (Exception, SystemExit) as error:
+                if is_out_of_memory(error):
+                    raise
                 cause = describe_at(error, players[role].component)
                 if isinstance(error, IsqaError):
                     raise game.blame(players[role].name, f"failed: {cause}") from error
@@ -79,21 +83,27 @@ class Batch:
             self._shared[key] = compute()
         return self._shared[key]
 
-    def _draw(self, choice: Choice, view: SenderView, samples: Sequence[Sample]) -> Any:
+    def _draw(
+        self, choice: Choice, level: float, view: SenderView, samples: Sequence[Sample]
+    ) -> Any:
         sender = self._players[choice]
         rows = [self._rows[sample.image_id] for sample in samples]
         if hasattr(sender, "prepare"):
-            level, count = view.level[0].item(), len(self._images)
-            prepared = self._once(
-                (choice, level),
-                lambda: sender.prepare(self._images.clone(), view.level.new_full([count], level)),
-            )
-            view = replace(view, prepared=take(prepared, rows, count))
+            prepared = self._once((choice, level), partial(self._prepare, choice, level))
+            view = replace(view, prepared=take(prepared, rows, len(self._images)))
         if view.round > 1:
             return sender.draw(view)
         different = list(dict.fromkeys(rows))
         drawing = sender.draw(take(view, [rows.index(row) for row in different], len(rows)))
         return take(drawing, [different.index(row) for row in rows], len(different))
+
+    def _prepare(self, choice: Choice, level: float) -> Any:
+        sender, images = self._players[choice], self._images
+        levels = images.new_full([len(images)], level)
+        if not hasattr(sender, "encode_image"):
+            return sender.prepare(images.clone(), levels)
+        encoded = self._once(choice, lambda: sender.encode_image(images.clone()))
+        return sender.prepare(images.clone(), levels, encoded)
 
     def _request(
         self,

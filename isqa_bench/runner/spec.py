@@ -27,6 +27,8 @@ class Spec:
     seed: int = 0
     batch_size: int = 32
     device: str | None = None
+    workers: int | None = None
+    scheduler: str | None = None
     out: Path = Path("runs")
     command: str = ""
     long_lived: bool = False

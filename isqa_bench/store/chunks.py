@@ -45,7 +45,12 @@ def write_chunk(folder: Path, records: Sequence[Record]) -> Path:
         name: np.concatenate([each.arrays[name] for each in records]) for name in records[0].arrays
     }
     content = io.BytesIO()
-    np.savez_compressed(content, index=np.frombuffer(json.dumps(index).encode(), "u1"), **arrays)
+    arrays["index"] = np.frombuffer(json.dumps(index).encode(), "u1")
+    # As `np.savez_compressed` writes it, but at the fastest level.
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for key, array in arrays.items():
+            with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
     name = hashlib.sha256(json.dumps([each.id for each in records]).encode()).hexdigest()[:16]
     write_atomically(path := folder / f"{name}.npz", content.getvalue())
     return path

@@ -65,6 +65,11 @@ def loaded_at(module: str) -> float:
     return _found.loaded_at.get(module, _STARTED)
 
 
+def loaded_plugins() -> list[str]:
+    """What `load_plugins` has loaded, as another process can load it."""
+    return sorted(map(str, _found.files))
+
+
 def load_plugins(sources: Iterable[str | Path]) -> None:
     """Python files go first, since a preset may hold weights for a class in one."""
     for source in sorted(map(str, sources), key=lambda each: not each.endswith(".py")):

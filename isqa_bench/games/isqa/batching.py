@@ -6,6 +6,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from .channel import Foul
@@ -23,13 +24,22 @@ def take(batch: T, rows: Sequence[int], size: int) -> T:
     refused, since what it holds could not follow its episodes.
     """
 
+    index = list(rows)
+
     def visit(value: Any) -> Any:
         if isinstance(value, list) or (isinstance(value, Tensor | np.ndarray) and value.ndim):
             if len(value) != size:
                 raise Foul(f"gave a {type(value).__name__} of length {len(value)} for {size} games")
             if isinstance(value, list):
-                return [copy.deepcopy(value[row]) for row in rows]
-            return value[list(rows)]
+                return [
+                    each if type(each) is str else copy.deepcopy(each)
+                    for each in map(value.__getitem__, rows)
+                ]
+            if isinstance(value, Tensor):
+                return value.index_select(
+                    0, torch.tensor(index, dtype=torch.long, device=value.device)
+                )
+            return value[index]
         if isinstance(value, Mapping):
             return {key: visit(each) for key, each in value.items()}
         if isinstance(value, tuple):

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from .moves import Reading, Request
 from .rules import Rules
@@ -52,27 +51,36 @@ def send_ink(ink: Tensor, like: Tensor, allowance: Tensor) -> tuple[Tensor, Tens
     """The ink at 8 bits, with gradients passed straight through, and its count of pixels."""
     check_shape("ink", ink, *like.shape)
     ink = ink.to(like)
-    refuse(~ink.isfinite(), "returned NaN or infinite ink")
-    levels = (ink.detach() * INK_LEVELS).round()
-    refuse((levels < 0) | (levels > INK_LEVELS), "returned ink outside [0, 1]")
-    pixels = levels.flatten(1).count_nonzero(1)
+    levels = (ink.detach() * INK_LEVELS).round_()
+    least, most = levels.aminmax()
+    if not (least >= 0) & (most <= INK_LEVELS):  # as with any NaN
+        refuse(~ink.isfinite(), "returned NaN or infinite ink")
+        refuse((levels < 0) | (levels > INK_LEVELS), "returned ink outside [0, 1]")
+    pixels = levels.sign().flatten(1).sum(1).long()
     _refuse_excess(pixels, allowance, "pixels")
-    return levels / INK_LEVELS + (ink - ink.detach()), pixels
+    return straight_through(levels.div_(INK_LEVELS), ink), pixels
+
+
+def straight_through(value: Tensor, *sources: Tensor) -> Tensor:
+    """The value, whose whole gradient goes to each source."""
+    for each in sources:
+        if each.requires_grad:
+            value = value + (each - each.detach())
+    return value
 
 
 def deliver(ink: Tensor, rules: Sequence[Rules], secrets: Sequence[int]) -> Tensor:
     """What arrives of ink[B,1,H,W] under each game's rules. Its secret picks its shift."""
-    if not any(each.binary or each.shift for each in rules):
-        return ink
-    arrived = []
-    for own, each, secret in zip(ink, rules, secrets, strict=True):
-        if each.binary:
-            own = (own > 0) + (own - own.detach())
-        if each.shift:
-            across, down = _offset(each.shift, secret)
-            own = _moved(own, across, down)
-        arrived.append(own)
-    return torch.stack(arrived)
+    if any(each.binary for each in rules):
+        binary = torch.tensor([each.binary for each in rules], device=ink.device)
+        black = straight_through(ink.detach().sign(), ink)
+        ink = torch.where(binary[:, None, None, None], black, ink)
+    if any(each.shift for each in rules):
+        pairs = zip(rules, secrets, strict=True)
+        offsets = [_offset(each.shift, secret) if each.shift else (0, 0) for each, secret in pairs]
+        across, down = torch.tensor(offsets, device=ink.device).T
+        ink = _moved(_moved(ink, across).mT, down).mT
+    return ink
 
 
 def _offset(reach: int, secret: int) -> tuple[int, int]:
@@ -83,11 +91,11 @@ def _offset(reach: int, secret: int) -> tuple[int, int]:
     return across - reach, down - reach
 
 
-def _moved(ink: Tensor, across: int, down: int) -> Tensor:
-    """Ink that leaves the canvas is lost."""
-    if abs(down) >= ink.shape[-2] or abs(across) >= ink.shape[-1]:
-        return 0 * ink
-    return functional.pad(ink, (across, -across, down, -down))
+def _moved(ink: Tensor, steps: Tensor) -> Tensor:
+    """By steps[B] along the last axis. Ink that leaves the canvas is lost."""
+    length = ink.shape[-1]
+    origin = (torch.arange(length, device=ink.device) - steps[:, None])[:, None, None]
+    return ink.take_along_dim(origin.clamp(0, length - 1), -1) * ((origin >= 0) & (origin < length))
 
 
 def send_boxes(

@@ -35,7 +35,6 @@ def feedback_view(
 
 def _true_boxes(samples: Sequence[Sample], device: torch.device) -> Request:
     most = max(len(sample.relevant) for sample in samples)
-    xyxy = torch.zeros(len(samples), most, 4, device=device)
-    for row, sample in enumerate(samples):
-        xyxy[row, : len(sample.relevant)] = xyxy.new_tensor(sample.relevant).view(-1, 4)
+    boxes = [[*each.relevant, *[(0, 0, 0, 0)] * (most - len(each.relevant))] for each in samples]
+    xyxy = torch.tensor(boxes, dtype=torch.float32, device=device).view(len(samples), most, 4)
     return Request(xyxy=xyxy, weight=(xyxy[..., 2] > xyxy[..., 0]).float())

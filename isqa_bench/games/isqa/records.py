@@ -1,7 +1,5 @@
 """Episodes as stored records."""
 
-from dataclasses import asdict
-
 import numpy as np
 
 from ...store.chunks import Record
@@ -21,7 +19,7 @@ def to_record(episode: Episode) -> Record:
     return Record(
         id=episode.sample.id,
         fields={
-            "sample": asdict(episode.sample),
+            "sample": dict(vars(episode.sample)),
             "size": episode.size,
             "turns": [
                 {

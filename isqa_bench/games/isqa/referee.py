@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,7 +13,15 @@ from isqa_bench_registry.errors import IsqaError
 
 from ..seeds import derive_seed
 from .batching import take
-from .channel import INK_LEVELS, Foul, check_reading, deliver, send_boxes, send_ink
+from .channel import (
+    INK_LEVELS,
+    Foul,
+    check_reading,
+    deliver,
+    send_boxes,
+    send_ink,
+    straight_through,
+)
 from .episode import Episode, SparseInk, Turn
 from .moves import Drawing, Reading, Request
 from .rules import BOX_COST, Rules
@@ -37,6 +46,11 @@ class Game:
             raise ValueError("each sample needs an image and rules, all of the same rounds")
         self._rules, self._samples, self._images, self._seed = rules, samples, images, seed
         self._rounds = rules[0].rounds
+        self._altering = any(each.binary or each.shift for each in rules)
+        terms = {each: _terms(each, images[0, 0].numel()) for each in set(rules)}
+        levels, ceilings = zip(*(terms[each] for each in rules), strict=True)
+        self._levels = images.new_tensor(levels)
+        self._ceilings = torch.tensor(ceilings, device=images.device)
         self._sent = images.new_zeros(len(images), 1, *images.shape[-2:])
         self._spent = torch.zeros(len(images), dtype=torch.long, device=images.device)
         self._requests = Request(
@@ -82,16 +96,16 @@ class Game:
             "state": self._states[role],
         }
         if role == "sender":
-            levels = [float(self._rules[row].level(self.round)) for row in rows]
             return SenderView(
-                image=self._images[rows],
-                sent=self._sent[rows],
+                image=self._of_playing(self._images),
+                sent=self._of_playing(self._sent),
                 requests=self._requests,
                 allowance=self._left(self.round),
-                level=self._images.new_tensor(levels),
+                level=self._of_playing(self._levels[:, self.round - 1]),
                 **shared,
             )
-        shared.update(canvas=self.canvas[rows], question=[each.question for each in samples])
+        canvas = self.canvas if len(rows) == len(self._samples) else self._of_playing(self.canvas)
+        shared.update(canvas=canvas, question=[each.question for each in samples])
         if role == "receiver":
             return ReceiverView(**shared)
         return FeedbackView(reading=self._reading, max_boxes=self._max_boxes(), **shared)
@@ -138,11 +152,15 @@ class Game:
         return self.turn
 
     def _left(self, round: int) -> Tensor:
-        pixels = self._sent[0].numel()
-        ceilings = [self._rules[row].ceiling(round, pixels) for row in self.playing]
-        return self._spent.new_tensor(ceilings) - self._spent[self.playing]
+        return self._of_playing(self._ceilings[:, round - 1] - self._spent)
+
+    def _of_playing(self, values: Tensor) -> Tensor:
+        """A copy."""
+        return values.index_select(0, self._spent.new_tensor(self.playing))
 
     def _deliver(self, ink: Tensor, rows: Sequence[int]) -> Tensor:
+        if not self._altering:
+            return ink
         secrets = [derive_seed("channel", self._seed, self._samples[row].image_id) for row in rows]
         return deliver(ink, [self._rules[row] for row in rows], secrets)
 
@@ -150,10 +168,10 @@ class Game:
         return self._left(self.round + 1) // BOX_COST
 
     def _draw(self, drawing: Drawing) -> None:
-        old = self._sent[self.playing]
+        old = self._of_playing(self._sent)
         new, pixels = send_ink(drawing.ink, old, self._left(self.round))
         # The darker stays. Both get the whole gradient, which `maximum` would halve on white.
-        merged = torch.maximum(old, new).detach() + (old - old.detach()) + (new - new.detach())
+        merged = straight_through(torch.maximum(old, new).detach(), old, new)
         self._sent = self._sent.index_copy(0, self._spent.new_tensor(self.playing), merged)
         self._spent[self.playing] += pixels
         self._added = new.detach()
@@ -185,7 +203,8 @@ class Game:
 
     def _drop_stopped(self) -> None:
         size, stop = len(self.playing), self._requests.stop
-        keep = [row for row in range(size) if stop is None or not stop[row]]
+        assert stop is not None  # the channel has filled it in
+        keep = (~stop).nonzero()[:, 0].tolist()
         self._states = take(self._states, keep, size)
         self._requests = take(replace(self._requests, stop=None), keep, size)
         self.playing = [self.playing[row] for row in keep]
@@ -194,5 +213,14 @@ class Game:
 
 
 def _sparse(ink: Tensor) -> list[SparseInk]:
-    levels = (ink * INK_LEVELS).round().byte().flatten(1).cpu().numpy()
-    return [(np.flatnonzero(each).astype(np.int32), each[each > 0]) for each in levels]
+    levels = (ink * INK_LEVELS).round_().byte().flatten(1).cpu().numpy()
+    places, size = np.flatnonzero(levels > 0), levels.shape[1]
+    ends = np.searchsorted(places, size * np.arange(1, len(levels)))
+    pixels, inks = (places % size).astype(np.int32), levels.ravel()[places]
+    return list(zip(np.split(pixels, ends), np.split(inks, ends), strict=True))
+
+
+@lru_cache(maxsize=256)
+def _terms(rules: Rules, pixels: int) -> tuple[list[float], list[int]]:
+    """Each round's level and ceiling."""
+    return rules.levels(), [rules.ceiling(each + 1, pixels) for each in range(rules.rounds)]

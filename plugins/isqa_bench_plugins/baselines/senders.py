@@ -4,15 +4,16 @@ import torch
 from torch import Tensor
 
 from isqa_bench import Drawing, SenderView
-from isqa_bench.kit import DenseSender, line_drawing, select_pixels
+from isqa_bench.kit import line_drawing, select_pixels
 
 from .._shared.tensors import seeded_uniform
+from .._shared.whole import WholeDrawing
 
 _VISIBLE = 0.1  # fainter ink is haze
 
 
-class Edges(DenseSender):
-    def prepare(self, image: Tensor, level: Tensor) -> Tensor:
+class Edges(WholeDrawing):
+    def encode_image(self, image: Tensor) -> Tensor:
         return line_drawing(image)
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,6 +18,13 @@ _PAD, _UNKNOWN = 0, 1
 _CROWD = 10  # answers to a question of VQA
 _OCTAVES = 4
 _BOX_CODE = 6 * (1 + 2 * _OCTAVES) + 1
+
+
+class Encoded(NamedTuple):
+    """The states of each question's words, and which of them are not padding."""
+
+    states: Tensor
+    valid: Tensor
 
 
 def tokenize(question: str) -> list[str]:
@@ -109,8 +117,8 @@ class Mcan(nn.Module):
         self.classify = _mlp(2 * width, 2 * width, answers)
         nn.init.constant_(self.classify[-1].get_parameter("bias"), -math.log(answers))
 
-    def encode(self, questions: Sequence[str]) -> tuple[Tensor, Tensor]:
-        """Eq. 6a: the states of each question's words, and which of them are not padding."""
+    def encode(self, questions: Sequence[str]) -> Encoded:
+        """Eq. 6a."""
         unique = {question: row for row, question in enumerate(dict.fromkeys(questions))}
         rows = [[self.ids.get(word, _UNKNOWN) for word in tokenize(each)] for each in unique]
         length = max(1, *map(len, rows))
@@ -125,13 +133,13 @@ class Mcan(nn.Module):
         for layer in self.encoder:
             states = layer(states, valid)
         index = [unique[question] for question in questions]
-        return self.question_norm(states)[index], valid[index]
+        return Encoded(self.question_norm(states)[index], valid[index])
 
     def forward(
-        self, questions: Sequence[str], regions: Regions, size: Sequence[int]
+        self, questions: Sequence[str] | Encoded, regions: Regions, size: Sequence[int]
     ) -> tuple[Tensor, Tensor]:
         """Eq. 6c: answer logits [B,A], and the logits [B,R] of the attention over regions."""
-        question = self.encode(questions)
+        question = questions if isinstance(questions, Encoded) else self.encode(questions)
         features = functional.rms_norm(regions.features, regions.features.shape[-1:], eps=1e-6)
         states = self.project(features) + self.place(_box_code(regions, size))
         for layer in self.decoder:

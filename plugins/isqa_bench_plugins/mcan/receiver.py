@@ -47,16 +47,19 @@ class McanReceiver(nn.Module):
     def read(self, view: ReceiverView) -> Reading:
         canvases, index = distinct(view.canvas)
         regions = region_rows(self.detector.detect(canvases), index)
-        logits, attention = self.mcan(view.question, regions, view.canvas.shape[-2:])
+        question = view.state or self.mcan.encode(view.question)  # once a game
+        logits, attention = self.mcan(question, regions, view.canvas.shape[-2:])
         return Reading(
             answers=[self.answers[best] for best in logits.argmax(1).tolist()],
             logits=logits,
             regions=regions,
             attention=masked_softmax(attention, regions.valid),
+            state=question,
         )
 
     def rescore(self, view: ReceiverView, reading: Reading, regions: Regions) -> Tensor:
-        return functional.logsigmoid(self.mcan(view.question, regions, view.canvas.shape[-2:])[0])
+        question = reading.state or view.question
+        return functional.logsigmoid(self.mcan(question, regions, view.canvas.shape[-2:])[0])
 
     def losses(
         self,

@@ -1,9 +1,10 @@
 """What the messages weigh once compressed. The pixel count ignores their places and greys."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isqa_bench import Episode
 
@@ -23,11 +24,18 @@ def messages(episode: Episode) -> Iterator[bytes]:
     for turn in episode.turns:
         pixels, ink = turn.delivered
         if len(pixels):
-            yield _pack([len(pixels), *np.diff(pixels, prepend=0).tolist()]) + ink.tobytes()
+            yield (
+                _pack(np.concatenate([[len(pixels)], pixels[:1], pixels[1:] - pixels[:-1]]))
+                + ink.tobytes()
+            )
         if turn.boxes:
-            yield _pack(number for box in turn.boxes for number in box)
+            yield _pack(np.ravel(turn.boxes))
 
 
-def _pack(numbers: Iterable[int]) -> bytes:
+def _pack(numbers: NDArray[np.integer]) -> bytes:
     """A byte of 255 adds itself to the number and says that more follows."""
-    return b"".join(bytes([_MORE] * (each // _MORE) + [each % _MORE]) for each in numbers)
+    more, rest = np.divmod(numbers, _MORE)
+    ends = (more + 1).cumsum()
+    packed = np.full(ends[-1], _MORE, np.uint8)
+    packed[ends - 1] = rest
+    return packed.tobytes()

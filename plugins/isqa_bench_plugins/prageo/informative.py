@@ -12,9 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from isqa_bench import InputError
-from isqa_bench.kit import DenseSender, pretrained
+from isqa_bench.kit import pretrained
 
 from .._shared.models import INFORMATIVE, INFORMATIVE_FILE, INFORMATIVE_SHA256
+from .._shared.whole import WholeDrawing
 
 WIDTH, BLOCKS = 64, 3
 _STRIDE = 8  # of the encoder, and of a sender's U-Net
@@ -63,7 +64,7 @@ class _Head(nn.Sequential):
             return -self(features.float())[..., : image.shape[-2], : image.shape[-1]]
 
 
-class Informative(nn.Module, DenseSender):
+class Informative(nn.Module, WholeDrawing):
     """`weights` is a hub name, a folder with the checkpoint, or any checkpoint of its kind."""
 
     def __init__(self, weights: str | None) -> None:
@@ -75,7 +76,7 @@ class Informative(nn.Module, DenseSender):
         if weights is not None:
             self._load(_checkpoint(str(weights)))
 
-    def prepare(self, image: Tensor, level: Tensor) -> Tensor:
+    def encode_image(self, image: Tensor) -> Tensor:
         return self.head.logits(self.deconv(self.encoder(image)), image).sigmoid()
 
     def _load(self, file: Path) -> None:

@@ -6,7 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from isqa_bench.kit import DenseSender, load_weights
+from isqa_bench.kit import load_weights
+
+from .._shared.whole import WholeDrawing
 
 STRIDE = 16  # image sides are padded to a multiple of this, which the senders' U-Net needs
 
@@ -58,7 +60,7 @@ class Head(nn.Conv2d):
         return logits[..., : image.shape[-2], : image.shape[-1]].contiguous()
 
 
-class LineGenerator(nn.Module, DenseSender):
+class LineGenerator(nn.Module, WholeDrawing):
     def __init__(self, width: int, blocks: int, weights: Path | None) -> None:
         super().__init__()
         self.encoder = Encoder(width, blocks)
@@ -70,5 +72,5 @@ class LineGenerator(nn.Module, DenseSender):
     def forward(self, image: Tensor) -> Tensor:
         return self.head.logits(self.deconv(self.encoder(image)), image)
 
-    def prepare(self, image: Tensor, level: Tensor) -> Tensor:
+    def encode_image(self, image: Tensor) -> Tensor:
         return self(image).sigmoid()

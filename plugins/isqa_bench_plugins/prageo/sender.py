@@ -89,5 +89,7 @@ class PraGeoSender(nn.Module, DenseSender):
         joined = torch.cat([fused.permute(0, 2, 3, 1), planes], -1).permute(0, 3, 1, 2)
         return self.head.logits(fused + self.unet(joined), image)
 
-    def prepare(self, image: Tensor, level: Tensor) -> Tensor:
-        return self.sketch(self.fuse(image), level, image).sigmoid()
+    encode_image = fuse
+
+    def prepare(self, image: Tensor, level: Tensor, fused: Tensor | None = None) -> Tensor:
+        return self.sketch(self.fuse(image) if fused is None else fused, level, image).sigmoid()

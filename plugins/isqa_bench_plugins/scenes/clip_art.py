@@ -49,10 +49,18 @@ def plural(kind: str) -> str:
 
 
 @cache
+def _sheet() -> Image.Image:
+    with Image.open(SHEET) as sheet:
+        return sheet.copy()
+
+
+@cache
 def picture(kind: str, angle: int) -> Image.Image:
     """One kind's picture, turned by an angle in degrees and cropped to what shows."""
     left = KINDS.index(kind) * TILE
-    with Image.open(SHEET) as sheet:
-        art = sheet.crop((left, 0, left + TILE, TILE))
-    art = art.rotate(angle, Image.Resampling.BICUBIC, expand=True)
+    art = (
+        _sheet()
+        .crop((left, 0, left + TILE, TILE))
+        .rotate(angle, Image.Resampling.BICUBIC, expand=True)
+    )
     return art.crop(art.getchannel("A").point(lambda alpha: 255 * (alpha > 64)).getbbox())

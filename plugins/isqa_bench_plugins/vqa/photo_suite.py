@@ -46,6 +46,9 @@ class PhotoSuite(ABC):
         faults: dict[str, str | None] = {}
         chosen: list[Sample] = []
         skipped = 0
+        first = list(dict.fromkeys(sample.image_id for sample in shuffled[:limit]))
+        with ThreadPoolExecutor() as pool:
+            faults.update(zip(first, pool.map(self._fault, first), strict=True))
         for sample in shuffled:
             if len(chosen) == limit:
                 break

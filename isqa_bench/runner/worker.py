@@ -1,0 +1,111 @@
+"""A worker's side of a cluster. It is sent images and questions, and needs none of the data."""
+
+import os
+import pickle
+import sys
+import threading
+from collections.abc import Mapping
+from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from isqa_bench_registry.discovery import load_plugins
+from isqa_bench_registry.errors import InputError, IsqaError
+from isqa_bench_registry.registries import REGISTRIES, resolve_params
+
+from ..games.isqa.rules import Rules
+from .choices import Choice
+from .devices import choose_device
+from .keys import identity, make_key, referee_digest
+from .plan import Combination
+from .sources import edited_since_import
+from .stage import Outcome, Stage
+
+_MEND = "Give every worker the same packages and files, and restart those that have run others."
+
+
+@dataclass(frozen=True)
+class Player:
+    """`identity` is what the player is where the command was given."""
+
+    role: str
+    name: str
+    overrides: Mapping[str, Any]
+    optional: bool
+    identity: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """Each combination is its rules and its players' places. Only local workers get `threads`."""
+
+    players: list[Player]
+    combinations: list[tuple[Rules, list[int]]]
+    plugins: list[str]
+    folder: str
+    referee: str
+    seed: int
+    device: str | None
+    threads: int | None
+
+
+_turn = threading.Lock()  # a worker may have several threads, and players expect one
+_stages: dict[bytes, Stage] = {}  # the latest alone
+
+
+def perform(assignment: bytes, work: bytes | None, name: object) -> bytes:
+    """The outcomes, or the error that ends the command. With no work, the failures to load."""
+    result: list[Outcome] | IsqaError
+    with _turn, redirect_stdout(sys.stderr):
+        try:
+            if assignment not in _stages:
+                _stages.clear()
+                _stages[assignment] = _set_stage(pickle.loads(assignment), name)
+            stage = _stages[assignment]
+            result = list(stage.play(pickle.loads(work)) if work else stage.failures.items())
+        except IsqaError as error:
+            result = error
+    return pickle.dumps(result)
+
+
+def _set_stage(assignment: Assignment, name: object) -> Stage:
+    with suppress(OSError):  # so that relative paths mean the same, where the folder is shared
+        os.chdir(assignment.folder)
+    try:
+        if referee_digest() != assignment.referee:
+            raise InputError("its isqa-bench has other source code.")
+        load_plugins(each for each in assignment.plugins if "://" in each or os.path.isfile(each))
+        choices = [_choice(each) for each in assignment.players]
+    except InputError as error:
+        raise InputError(f"{error} {_MEND}") from error
+    device = choose_device(assignment.device)
+    if assignment.threads:
+        torch.set_num_threads(assignment.threads)
+        if device == torch.device("cuda") and isinstance(name, int):
+            device = torch.device("cuda", name % torch.cuda.device_count())
+    combinations = (
+        Combination({choices[each].component.kind: choices[each] for each in places}, rules)
+        for rules, places in assignment.combinations
+    )
+    return Stage(dict(enumerate(combinations)), device, assignment.seed)
+
+
+def _choice(player: Player) -> Choice:
+    who = f"the {player.role} {player.name}"
+    if player.name not in REGISTRIES[player.role]:
+        raise InputError(f"it lacks the plugin of {who}, as a package or at the path of --plugin.")
+    component = REGISTRIES[player.role].component(player.name)
+    if edited_since_import(component):
+        raise InputError(f"it holds {who} in memory from before its files changed.")
+    params = resolve_params(component, player.overrides)
+    choice = Choice(component, player.overrides, params, optional=player.optional)
+    own = identity(choice)
+    for key, value in player.identity.items():
+        if make_key({key: own.get(key)}) != make_key({key: value}):
+            found, wanted = (str(each)[:24] for each in (own.get(key), value))
+            raise InputError(
+                f"its {player.role} {player.name} differs in {key}: {found}, not {wanted}."
+            )
+    return choice
