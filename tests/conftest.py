@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 import textwrap
 from contextlib import contextmanager
@@ -139,6 +140,26 @@ def clip_file(tmp_path_factory):
     file.unlink()
 
 
+@pytest.fixture(scope="session")
+def generator_file(tmp_path_factory):
+    """Random weights under the keys and shapes of the published line-drawing generator."""
+    shapes = {
+        "model0.1": (64, 3, 7, 7),
+        "model1.0": (128, 64, 3, 3),
+        "model1.3": (256, 128, 3, 3),
+        **{f"model2.{n}.conv_block.{m}": (256, 256, 3, 3) for n in range(3) for m in (1, 5)},
+        "model3.0": (256, 128, 3, 3),
+        "model3.3": (128, 64, 3, 3),
+        "model4.1": (1, 64, 7, 7),
+    }
+    rng, tensors = torch.Generator().manual_seed(0), {}
+    for key, shape in shapes.items():
+        tensors[f"{key}.weight"] = 0.02 * torch.randn(shape, generator=rng)
+        tensors[f"{key}.bias"] = 0.02 * torch.randn(shape[key.startswith("model3")], generator=rng)
+    torch.save(tensors, file := tmp_path_factory.mktemp("generator") / "sk_model.pth")
+    return file
+
+
 @pytest.fixture
 def endpoint(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", ChatServer.KEY)
@@ -214,6 +235,7 @@ class VqaFolder:
         self.path, self.split = path, split
         self.questions_file = path / f"v2_OpenEnded_mscoco_{split}_questions.json"
         self.annotations_file = path / f"v2_mscoco_{split}_annotations.json"
+        self.instances_file = path / f"instances_{split}.json"
         self.questions, self.annotations = [], []
         (path / split).mkdir(parents=True)
         kinds = [
@@ -230,6 +252,17 @@ class VqaFolder:
         for image in range(1, 11):
             noise = np.random.default_rng(image).integers(256, size=(30, 40, 3), dtype=np.uint8)
             Image.fromarray(noise).save(self.photo(image))
+        self.instances = {
+            "categories": [{"id": 7, "name": "cat"}, {"id": 9, "name": "dog"}],
+            "images": [
+                {"id": each, "file_name": self.photo(each).name, "width": 40, "height": 30}
+                for each in range(1, 11)
+            ],
+            "annotations": [
+                {"image_id": each, "category_id": 7 + each % 2 * 2, "bbox": [10, 3, 20, 15]}
+                for each in range(1, 11)
+            ],
+        }
         self.save()
 
     def photo(self, image):
@@ -238,3 +271,17 @@ class VqaFolder:
     def save(self, encoding="utf-8"):
         self.questions_file.write_text(json.dumps({"questions": self.questions}), encoding)
         self.annotations_file.write_text(json.dumps({"annotations": self.annotations}), encoding)
+        self.instances_file.write_text(json.dumps(self.instances), encoding)
+
+
+@pytest.fixture
+def genome(tmp_path, real_photos):
+    """Visual Genome's own files for five images. It comes without photos, so COCO's stand in."""
+    folder = shutil.copytree(
+        SHARED / "visual-genome" / "images-1-5", tmp_path / "genome", copy_function=shutil.copyfile
+    )
+    folder.chmod(0o755)
+    for number, photo in enumerate(sorted((real_photos / "fit" / "train2014").iterdir())[:5], 1):
+        (part := folder / ("VG_100K" if number > 1 else "VG_100K_2")).mkdir(exist_ok=True)
+        shutil.copyfile(photo, part / f"{number}.jpg")
+    return folder

@@ -1,15 +1,15 @@
+import copy
 import subprocess
 import sys
 
 import pytest
 import torch
-from mmengine.structures import InstanceData
 
 from isqa_bench import DETECTORS
-from isqa_bench.kit import enable_mmdet
-from isqa_bench_plugins.scenes.batches import dev_scenes, pictures, plain_sketches
-from isqa_bench_plugins.sketch_rcnn.precision import mean_average_precision
-from isqa_bench_plugins.sketch_rcnn.recipe import mean_ap
+from isqa_bench.kit import enable_mmdet, mean_average_precision
+from isqa_bench_plugins.scenes.batches import dev_scenes, pictures, plain_sketches, true_boxes
+from isqa_bench_plugins.sketch_rcnn.detector import SketchRCNN
+from isqa_bench_plugins.sketch_rcnn.proposals import propose
 
 enable_mmdet()
 
@@ -23,7 +23,40 @@ def test_it_is_mmdetections_faster_rcnn_and_finds_the_objects(detector):
     from mmdet.models import FasterRCNN
 
     assert type(detector.rcnn) is FasterRCNN
-    assert mean_ap(detector, dev_scenes(48), budget=0.1) > 0.9
+    scenes = dev_scenes(48)
+    found = detector.detections(plain_sketches(pictures(scenes), 0.1))
+    assert mean_average_precision(found, [*map(true_boxes, scenes)])[0] > 0.9
+
+
+@pytest.mark.parametrize(("budget", "levels"), [(0, 1), (0.01, 1), (1, 1), (1, 2)])
+def test_batched_proposals_are_mmdetections_own(detector, budget, levels):
+    if levels > 1:  # untrained, and with more room than there are boxes
+        model = copy.deepcopy(DETECTORS.component("sketch-rcnn").params["model"])
+        model["rpn_head"]["anchor_generator"]["strides"] = [8, 16]
+        model["test_cfg"]["rpn"].update(nms_pre=20, max_per_img=50)
+        detector = SketchRCNN(model, None).eval()
+    canvas = plain_sketches(pictures(dev_scenes(4)), budget)
+    features, head = detector.extract(canvas), detector.rcnn.rpn_head
+    stock = head.predict(features, detector._samples(canvas))
+    for boxes, there, wanted in zip(*propose(head, features, (128, 128)), stock, strict=True):
+        assert torch.equal(boxes[there], wanted.bboxes)
+
+
+def test_a_detector_that_enlarges_its_canvas_answers_in_the_canvas_s_pixels(detector):
+    declared = DETECTORS.component("sketch-rcnn")
+    enlarging = SketchRCNN(declared.params["model"], declared.weights.path, short_side=128)
+    scenes = dev_scenes(2)
+    small = plain_sketches(pictures(scenes), 1)[..., ::2, ::2]
+    large = torch.nn.functional.interpolate(small, 128, mode="bilinear")
+    assert torch.equal(2 * enlarging.detect(small).xyxy, detector.detect(large).xyxy)
+    assert torch.equal(2 * enlarging.detections(small)[0][0], detector.detections(large)[0][0])
+
+    def losses(model, canvas, scale):
+        torch.manual_seed(0)
+        truth = [(scale * boxes, kinds) for boxes, kinds in map(true_boxes, scenes)]
+        return model.losses(model.extract(canvas), canvas, truth)
+
+    assert losses(enlarging, small, 0.5) == losses(detector, large, 1)
 
 
 def test_gradients_reach_the_canvas_and_not_the_weights(detector):
@@ -36,13 +69,9 @@ def test_gradients_reach_the_canvas_and_not_the_weights(detector):
 def test_map_against_a_case_worked_on_paper():
     # Kind 0: a hit, a miss, a hit, so AP = (1 + 2/3) / 2. Kind 1 is never found, so AP = 0.
     boxes = torch.tensor([[0.0, 0, 10, 10], [20, 20, 30, 30], [40, 40, 50, 50]])
-    found = InstanceData(
-        bboxes=boxes[[0, 2, 1]],
-        labels=torch.tensor([0, 0, 0]),
-        scores=torch.tensor([0.9, 0.8, 0.7]),
-    )
+    found = boxes[[0, 2, 1]], torch.tensor([0, 0, 0]), torch.tensor([0.9, 0.8, 0.7])
     truth = [(boxes, torch.tensor([0, 0, 1]))]
-    assert mean_average_precision([found], truth) == pytest.approx(5 / 12)
+    assert mean_average_precision([found], truth) == pytest.approx((5 / 12, 2 / 3 * 5 / 6))
 
 
 def test_roi_align_has_the_right_values_and_gradient():

@@ -13,6 +13,7 @@ from isqa_bench_registry.errors import InputError, IsqaError, describe, unknown
 from .. import __version__
 from ..reports.console import show_notices
 from . import (
+    answers,
     ask,
     check,
     compare,
@@ -26,6 +27,7 @@ from . import (
     score,
     submit,
     train,
+    transfer,
     view,
 )
 
@@ -40,6 +42,8 @@ _COMMANDS = {
     "export": export,
     "score": score,
     "compare": compare,
+    "transfer": transfer,
+    "answers": answers,
     "view": view,
     "report": report,
     "submit": submit,

@@ -100,8 +100,11 @@ def read_settings(pairs: list[str]) -> dict[str, list[Any]]:
         key, _, text = (part.strip() for part in pair.partition("="))
         if not key or not text:
             raise InputError(f"--set {pair}: write it as KEY=VALUE.")
-        items = [text] if _QUOTED.fullmatch(text) else _TOP_LEVEL_COMMA.split(text)
-        settings[key] = [_value(item.strip()) for item in items]
+        try:
+            settings[key] = ast.literal_eval(f"[{text}]")
+        except (ValueError, SyntaxError):  # some are bare words
+            items = [text] if _QUOTED.fullmatch(text) else _TOP_LEVEL_COMMA.split(text)
+            settings[key] = [_value(item.strip()) for item in items]
     return settings
 
 

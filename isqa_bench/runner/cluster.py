@@ -43,7 +43,7 @@ class Cluster:
     def play(self, works: Iterator[Work]) -> Iterator[Outcome]:
         """Dask gives a dead worker's tasks to another."""
         places: dict[str, list[int]] = {}
-        finished = as_completed()
+        finished = as_completed(loop=self._client.loop)
         while True:
             room = _TASKS_A_WORKER * max(1, len(self._client.nthreads())) - len(places)
             for work in islice(works, max(room, 0)):

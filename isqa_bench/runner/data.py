@@ -41,7 +41,7 @@ class Data:
         self.notes = list(getattr(suite, "notes", ()))
         size = suite.image(self.samples[0].image_id).size
         self.pixels = math.prod(size)
-        self.reference = lru_cache(maxsize=256)(self._draw_reference)
+        self.reference = lru_cache(maxsize=256)(self._reference_canvas)
         self._mend_boxes(size)
 
     def _mend_boxes(self, size: tuple[int, int]) -> None:
@@ -87,9 +87,12 @@ class Data:
         """The episode, able to load its image and its reference drawing."""
         return replace(episode, _image=self.suite.image, _reference=self.reference)
 
-    def _draw_reference(self, image_id: str) -> NDArray[np.float32]:
-        draw = getattr(self.suite, "reference", kit.line_drawing)
-        return (1 - draw(self.images([image_id])))[0, 0].numpy()
+    def draw_reference(self, images: "Tensor") -> "Tensor":
+        ink: Tensor = getattr(self.suite, "reference", kit.line_drawing)(images)
+        return ink
+
+    def _reference_canvas(self, image_id: str) -> NDArray[np.float32]:
+        return (1 - self.draw_reference(self.images([image_id])))[0, 0].numpy()
 
 
 def as_images(pixels: NDArray[np.uint8], device: object) -> "Tensor":

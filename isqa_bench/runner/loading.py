@@ -11,6 +11,7 @@ from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError, IsqaError
 
 from .choices import Choice
+from .devices import is_out_of_memory
 
 PLAYERS = {"feedback": "request", "sender": "draw", "receiver": "read"}  # cheapest to load first
 METHODS = {**PLAYERS, "detector": "detect", "metric": "measure"}
@@ -49,5 +50,7 @@ def blaming(component: Component) -> Iterator[None]:
     except IsqaError:
         raise
     except Exception as error:
+        if is_out_of_memory(error):
+            raise
         cause = describe_at(error, component)
         raise IsqaError(f"{component.kind} {component.name} raised {cause}.") from error

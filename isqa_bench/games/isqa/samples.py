@@ -35,9 +35,10 @@ class Sample:
 class Suite(Protocol):
     """Built as `Suite(source=Source, **params)`.
 
-    It may also have `split` (the one it chose), `notes` (lines for the person running it), and
+    It may also have `split` (the one it chose), `notes` (lines for the person running it),
     `reference(image[B,3,H,W]) -> ink`, the drawing that judges compare with, which is
-    `kit.line_drawing` if absent.
+    `kit.line_drawing` if absent, and `objects(image_ids, path)`, the names and boxes of what is in
+    each image that has any.
     """
 
     @property
@@ -48,4 +49,4 @@ class Suite(Protocol):
         """The first `limit` questions of a fixed order."""
 
     def image(self, image_id: str) -> "Image":
-        """An RGB image. All of a suite's images have one size."""
+        """An RGB image. All of a suite's images have one size. Called from one thread at a time."""

@@ -11,14 +11,14 @@ from isqa_bench.kit import DenseSender
 
 
 class Reference:
-    def __init__(self, name: str, params: Mapping[str, Any], device: torch.device | str) -> None:
+    def __init__(self, name: str, params: Mapping[str, Any]) -> None:
         self.sender = SENDERS.build({**params, "type": name})
         if not isinstance(self.sender, DenseSender):
             raise InputError(f"reference={name}: give a kit.DenseSender, such as edges.")
-        if isinstance(self.sender, nn.Module):
-            self.sender.to(device).eval()
 
     @torch.no_grad()
     def __call__(self, image: Tensor) -> Tensor:
         """Ink [B,1,H,W]."""
+        if isinstance(self.sender, nn.Module):
+            self.sender.to(image.device).eval()
         return self.sender.prepare(image, image.new_ones(len(image))).float()

@@ -25,7 +25,7 @@ class Drawings:
         self.identity: list[object] = [album.size]
         if self.rgb:
             return
-        draw = Reference(config.reference, config.reference_params.to_dict(), recipe.device)
+        draw = Reference(config.reference, config.reference_params.to_dict())
         version = SENDERS.component(config.reference).version
         self.identity += [config.reference, version, fingerprint(draw.sender)]
 

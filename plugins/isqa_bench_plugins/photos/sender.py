@@ -29,7 +29,7 @@ class PhotoSenderRecipe(SenderRecipe):
         elif config.a < 1 or config.feedback:
             raise InputError("name the trained receiver: --set receiver=NAME, with its --plugin.")
         super().__init__(config)
-        self.reference = Reference(config.reference, config.reference_params.to_dict(), self.device)
+        self.reference = Reference(config.reference, config.reference_params.to_dict())
         self.album = with_questions(config, boxes=bool(config.a < 1 and config.detection_weight))
         classes = getattr(getattr(self.receiver, "detector", None), "classes", ())
         self.places = {name: place for place, name in enumerate(classes)}

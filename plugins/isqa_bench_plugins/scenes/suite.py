@@ -2,16 +2,17 @@
 
 import hashlib
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import count, islice
+from pathlib import Path
 
 from PIL.Image import Image
 
 from isqa_bench import InputError, Sample, Source
 
 from .questions import ask
-from .world import lay_out, render, scene_id
+from .world import Box, lay_out, render, scene_id
 
 _SPLITS = ("train", "dev", "test")
 _QUESTIONS_PER_SCENE = 2
@@ -46,6 +47,13 @@ class Scenes:
 
     def image(self, image_id: str) -> Image:
         return render(lay_out(image_id))
+
+    def objects(
+        self, image_ids: Sequence[str], path: Path | None
+    ) -> dict[str, list[tuple[str, Box]]]:
+        if path:
+            raise InputError("the scenes suite has its own boxes, and takes no --boxes.")
+        return {id: [(each.kind, each.box) for each in lay_out(id).things] for id in image_ids}
 
     def _generate(self) -> Iterator[Sample]:
         for index in count():

@@ -19,7 +19,13 @@ def isqa_bench_components() -> list[Component]:
             name="vqa-v2",
             target=f"{__name__}.suite:VqaV2",
             summary="VQA v2 in its official layout, at 224 px, without colour questions.",
-            params={"skip_unreadable": False},
+            params={
+                "skip_unreadable": False,
+                "colour_questions": False,
+                "reference": "edges",
+                "reference_params": {},
+            },
+            uses={"reference": "sender"},
             defaults=_SCORED,
         ),
         Component(

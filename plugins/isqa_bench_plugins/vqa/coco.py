@@ -7,11 +7,15 @@ from .objects import Annotated, Mender, reading
 from .sources import present
 
 
+def instances_file(folder: Path, split: str) -> Path:
+    """Where COCO's archive unpacks it, or else beside the questions."""
+    unpacked = folder / "annotations" / f"instances_{split}.json"
+    return unpacked if unpacked.is_file() else folder / unpacked.name
+
+
 def read_coco(folder: Path, split: str) -> tuple[list[Annotated], list[str]]:
     """The photos in the order of their ids, and notes. Boxes about crowds are left out."""
-    name = f"instances_{split}.json"
-    unpacked = folder / "annotations" / name
-    file, mender = unpacked if unpacked.is_file() else present(folder / name), Mender()
+    file, mender = present(instances_file(folder, split)), Mender()
     images = present(folder / split)
     with reading(file) as content:
         kinds = {each["id"]: str(each["name"]) for each in content["categories"]}

@@ -1,17 +1,37 @@
 """The `vqa-v2` suite."""
 
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from isqa_bench import InputError, Source
 
+from .coco import instances_file, read_coco
 from .colours import mentions_colour
 from .files import choose_split, image_file, read_samples
-from .photo_suite import PhotoSuite
+from .genome import read_genome
+from .objects import Annotated, Box
+from .photo_suite import SIZE, PhotoSuite
 from .sources import present
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from .._shared.reference import Reference
 
 
 class VqaV2(PhotoSuite):
-    def __init__(self, source: Source, skip_unreadable: bool) -> None:
+    def __init__(
+        self,
+        source: Source,
+        skip_unreadable: bool,
+        colour_questions: bool,
+        reference: str,
+        reference_params: Mapping[str, Any],
+    ) -> None:
         if source.data is None or not source.data.is_dir():
             raise InputError(
                 "vqa-v2 needs --data FOLDER, a folder in the official VQA v2 layout. For a table "
@@ -20,13 +40,51 @@ class VqaV2(PhotoSuite):
         self._folder, self.split = source.data, choose_split(source.data, source.split)
         present(source.data / self.split)
         everything = read_samples(source.data, self.split)
-        kept = [sample for sample in everything if not mentions_colour(sample.question)]
+        kept = [
+            sample
+            for sample in everything
+            if colour_questions or not mentions_colour(sample.question)
+        ]
         super().__init__(kept, source.seed, skip_unreadable)
+        self._reference = reference, reference_params
         self.notes += [
             f"Dropped {len(everything) - len(kept):,} colour questions of {len(everything):,}, "
             f"leaving {len(kept):,}.",
             "Many can be guessed from the question alone: compare with the sender `blank`.",
         ]
+
+    @cached_property
+    def digest(self) -> str:
+        """Distances from another reference drawing belong on another board."""
+        digest, name = super().digest, self._reference[0]
+        return (
+            digest if name == "edges" else hashlib.sha256(f"{digest}/{name}".encode()).hexdigest()
+        )
+
+    def reference(self, image: "Tensor") -> "Tensor":
+        return self._drawer(image)
+
+    @cached_property
+    def _drawer(self) -> "Reference":
+        from .._shared.reference import Reference
+
+        return Reference(*self._reference)
+
+    def objects(
+        self, image_ids: Sequence[str], path: Path | None
+    ) -> dict[str, list[tuple[str, Box]]]:
+        """COCO's, if they are in the folder. Visual Genome at `path` shares some of the photos."""
+        photos: list[Annotated] = []
+        if path:
+            photos, _ = read_genome(path, attributes=False)
+        elif instances_file(self._folder, self.split).is_file():
+            photos, _ = read_coco(self._folder, self.split)
+        by_id = {each.coco_id: each for each in photos}
+        return {
+            id: [(t.kind, t.box) for t in replace(by_id[id], file=self._file(id)).on_canvas(SIZE)]
+            for id in image_ids
+            if id in by_id
+        }
 
     def _file(self, image_id: str) -> Path:
         return image_file(self._folder, self.split, image_id)

@@ -1,0 +1,161 @@
+"""The trainer's optimisers, its feeding, and several processes."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from mmengine.optim.optimizer import amp_optimizer_wrapper
+from safetensors.torch import load_file
+
+from isqa_bench.training import engine, optimising
+
+RECIPE = """
+import json, os
+from pathlib import Path
+import torch
+from isqa_bench import Component, hookimpl, kit
+
+class Mean(kit.Recipe):
+    def __init__(self, config):
+        super().__init__(config)
+        self.network = torch.nn.Linear(1, 1, bias=False)
+        torch.nn.init.zeros_(self.network.weight)
+        self.files = self.cached("rows", [], [f"row{n}" for n in range(12)], self.make)
+
+    def make(self, rows):
+        self.note(made=rows)
+        return [str(row).encode() for row in rows]
+
+    def note(self, **facts):
+        with open(f"notes-{os.environ.get('RANK', 0)}", "a") as file:
+            print(json.dumps(facts), file=file)
+
+    def losses(self, rng, progress):
+        if self.config.fault:
+            raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
+        rows = self.next_batch(12, lambda rows, rng: [int(self.files[n].read_text()) for n in rows])
+        with self.autocast():
+            inside = torch.is_autocast_enabled("cpu")
+        weight = self.network.weight.sum()
+        self.note(rows=rows, weight=weight.item(), cast=[torch.is_autocast_enabled("cpu"), inside])
+        error = (weight - torch.tensor(rows)).square().mean()
+        return {"own": weight if self.config.slope else error}
+
+    def evaluate(self):
+        return {}
+
+    def describe(self):
+        return kit.Trained(kind="sender", target="torch.nn:Linear", summary="", trained_on="")
+
+@hookimpl
+def isqa_bench_components():
+    config = Path(__file__).with_name("mean.yaml")
+    return [Component(kind="recipe", name="mean", target=Mean, defaults={"config": config})]
+"""
+TRAIN = "train mean --plugin mean.py"
+# As torchrun would start it, but meeting through a file, and on loopback alone.
+PROCESS = """
+import os, sys
+from torch import distributed
+from isqa_bench.cli.main import main
+
+join = distributed.init_process_group
+distributed.init_process_group = lambda backend, **more: join(
+    backend, f"file://{os.getcwd()}/meeting", world_size=2, rank=int(os.environ["RANK"]), **more
+)
+sys.exit(main())
+"""
+
+
+@pytest.fixture(autouse=True)
+def recipe(write):
+    write("mean.py", RECIPE)
+    write("mean.yaml", "{steps: 6, batch_size: 4, lr: 0.1, slope: false, fault: false}")
+
+
+def notes(key, rank=0):
+    lines = map(json.loads, Path(f"notes-{rank}").read_text().splitlines())
+    return [each[key] for each in lines if key in each]
+
+
+def in_two_processes(command):
+    Path("meeting").unlink(missing_ok=True)
+    shared = {**os.environ, "WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": "lo"}
+    both = [
+        subprocess.Popen(
+            [sys.executable, "-c", PROCESS, *command.split(), "--device", "cpu"],
+            env={**shared, "RANK": rank, "LOCAL_RANK": rank},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        for rank in "01"
+    ]
+    return [(each.communicate(timeout=240)[0], each.returncode) for each in both]
+
+
+def test_batches_go_through_shuffled_epochs(cli):
+    assert cli(TRAIN).code == 0
+    rows = [row for batch in notes("rows") for row in batch]
+    assert sorted(rows[:12]) == sorted(rows[12:]) == list(range(12)) and rows[:12] != rows[12:]
+
+
+def test_lr_steps_are_factors_of_the_rate(cli):
+    stages = "lr_steps=[(0,0.25),(0.25,1),(0.75,0.2)] warmup=0 steps=8 weight_decay=0"
+    Path("more.yaml").write_text("optimizer: Adam")  # whose step along a constant slope is its rate
+    assert cli(f"{TRAIN} --config more.yaml --set {stages} slope=true").code == 0
+    rates = -torch.tensor(notes("weight")).diff() / 0.1
+    assert rates.tolist() == pytest.approx([0.25, 0.25, 1, 1, 1, 1, 0.2], abs=1e-4)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named for Linux")
+def test_two_processes_divide_the_work_and_train_what_one_does(cli):
+    (first, code), (second, other) = in_two_processes(f"{TRAIN} --name two")
+    assert (code, other) == (0, 0), first + second
+    assert "Saved" in first and "Saved" not in second and "Training" not in second
+    assert [notes("made", rank) for rank in (0, 1)] == [[[*range(n, 12, 2)]] for n in (0, 1)]
+    together = [a + b for a, b in zip(notes("rows", 0), notes("rows", 1), strict=True)]
+    assert "2 x cpu" in Path("models/two.md").read_text()
+
+    Path("notes-0").unlink()
+    assert cli(f"{TRAIN} --name one").code == 0
+    assert notes("rows") == together
+    torch.testing.assert_close(
+        *(load_file(f"models/{name}.safetensors") for name in ("one", "two"))
+    )
+
+    for output, code in in_two_processes(f"{TRAIN} --name two --set lr=1"):
+        assert code == 2 and "another lr" in output
+
+
+def test_mmengines_mixed_precision_casts_only_what_the_recipe_allows(cli, monkeypatch):
+    """The wrapper that a GPU gets, here on the CPU."""
+    wrappers = []
+
+    def as_on_a_gpu(config):
+        wrappers.append(optimising.optim_wrapper(type(config)(config, device="cuda")))
+        return dict(wrappers[-1])
+
+    monkeypatch.setattr(engine, "optim_wrapper", as_on_a_gpu)
+    monkeypatch.setattr(amp_optimizer_wrapper, "is_cuda_available", lambda: True)
+    assert cli(f"{TRAIN} --device cpu --set bfloat16=true").code == 0
+    assert wrappers[0]["type"] == "AmpOptimWrapper" and notes("cast") == [[False, True]] * 6
+    assert notes("weight")[-1] > 0
+
+
+@pytest.mark.parametrize(
+    ("setting", "code", "says"),
+    [
+        ("fault=true", 1, "out of device memory"),
+        ("optimizer=Adma", 2, "Did you mean"),
+        ("lr_steps=3", 2, "lr_steps is a list"),
+        ("float16=true", 2, "needs CUDA"),
+    ],
+)
+def test_what_cannot_train_says_why(cli, setting, code, says):
+    outcome = cli(f"{TRAIN} --device cpu --set {setting}")
+    assert outcome.code == code and says in outcome.error
