@@ -7,14 +7,16 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
+import cloudpickle
+import dask
+import distributed
 import psutil
 import pytest
 import torch
-from distributed import Client
 
 import isqa_bench
 from helpers import transcripts
-from isqa_bench.runner import cluster, worker
+from isqa_bench.runner import cluster, sweep, worker
 
 WATCHED = """
 import json, os, signal, sys
@@ -56,7 +58,7 @@ def plugin(write):
 @pytest.fixture(scope="module")
 def running():
     """A cluster that a lab has started."""
-    with cluster._local(1) as local, Client(local, set_as_default=False) as client:
+    with cluster._local(1) as local, distributed.Client(local, set_as_default=False) as client:
         yield client
 
 
@@ -160,9 +162,6 @@ def test_a_worker_of_another_version_is_refused(toy, remote, monkeypatch, name, 
 
 
 def test_the_task_needs_nothing_of_this_package_to_say_that_it_is_absent(monkeypatch):
-    import cloudpickle
-    import distributed
-
     sent = cloudpickle.dumps(cluster._task())
     for name in [each for each in sys.modules if each.startswith("isqa_bench")]:
         monkeypatch.setitem(sys.modules, name, None)
@@ -184,9 +183,9 @@ def test_an_unreachable_scheduler_is_named_and_finished_work_is_kept(toy, monkey
 
 
 def test_a_lost_scheduler_ends_the_command_with_its_games_kept(toy, monkeypatch):
-    from isqa_bench.runner import sweep
-
-    with cluster._local(1) as local:
+    # Closing this cluster asks for its scheduler, by default for half a minute.
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "3s"})
+    with impatient, cluster._local(1) as local:
         save = sweep.Cell.save
 
         def save_and_lose(cell):

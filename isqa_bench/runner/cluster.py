@@ -114,7 +114,7 @@ def joining(spec: Spec, combinations: Sequence[Combination]) -> Iterator[Cluster
         except (CancelledError, OSError) as error:
             if not isinstance(error, CancelledError) and client.status == "running":
                 raise
-            raise IsqaError(f"the scheduler was lost ({describe(error)[:120]}). {_KEPT}") from error
+            raise IsqaError(f"the scheduler was lost. {_KEPT}") from error
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Each group compares ways to one result. Read the ratios within a group, not the times."""
 
-import itertools
 import subprocess
 import sys
 
@@ -8,7 +7,9 @@ import pytest
 import torch
 
 from helpers import scenes
+from isqa_bench import DETECTORS
 from isqa_bench.kit import line_drawing, select_pixels
+from isqa_bench_plugins.scenes.batches import dev_scenes, pictures, plain_sketches
 
 
 def by_sorting(ink, allowance):
@@ -24,18 +25,25 @@ def test_selection(benchmark, select):
     assert torch.equal(benchmark(select, ink, allowance), by_sorting(ink, allowance))
 
 
-@pytest.mark.benchmark(group="three feedback settings")
-@pytest.mark.parametrize("way", ["one sweep", "three commands", "a finished sweep again"])
-def test_sweep(benchmark, cli, way):
-    folders = itertools.repeat("kept") if "again" in way else map(str, itertools.count())
+@pytest.mark.benchmark(group="region features")
+@pytest.mark.parametrize("way", ["batched", "mmdet's prediction, an image at a time"])
+@torch.no_grad()
+def test_regions(benchmark, way):
+    detector = DETECTORS.build({"type": "sketch-rcnn"})
+    canvas = plain_sketches(pictures(dev_scenes(32)), 0.03)
+    rpn = detector.rcnn.rpn_head
+    # It has one level of anchors, where the neck gives two.
+    rpn.register_forward_pre_hook(lambda head, inputs: (inputs[0][:1],))
 
-    def play():
-        command = f"run --budget 0.03 --limit 64 --metric cost --json --out {next(folders)}"
-        sweeps = ["1", "3", "5"] if way == "three commands" else ["1,3,5"]
-        outcomes = [cli(f"{command} --set feedback.boxes={boxes}") for boxes in sweeps]
-        return [row for outcome in outcomes for row in outcome.results]
+    def stock():
+        return [
+            detector.rcnn.predict(1 - each, detector._samples(each), rescale=False)
+            for each in canvas.split(1)
+        ]
 
-    assert len(benchmark.pedantic(play, rounds=2, warmup_rounds=1)) == 3
+    ours = way == "batched"
+    find = (lambda: detector.detect(canvas).features) if ours else stock
+    assert len(benchmark.pedantic(find, rounds=10, warmup_rounds=1)) == 32
 
 
 @pytest.mark.benchmark(group="start-up")
