@@ -101,3 +101,11 @@ def test_the_detector_and_the_trainer_work_where_opencv_does_not_import(tmp_path
     )
     assert done.returncode == 0, done.stderr
     assert "Dev mAP@0.5" in done.stdout
+
+
+def test_under_autocast_each_of_300_canvases_keeps_its_own_regions(detector):
+    canvas = plain_sketches(pictures(dev_scenes(2)), 1)[..., :32, :32].repeat(150, 1, 1, 1)
+    features = detector.extract(canvas)
+    with torch.autocast("cpu", torch.bfloat16):
+        cast = detector.regions(features, canvas)
+    assert torch.equal(cast.features, detector.regions(features, canvas).features)

@@ -57,7 +57,7 @@ def test_every_stage_of_the_papers_recipe_takes_real_steps(
         backbone = pretrained("timm/resnet50.a1_in1k", ["model.safetensors"], "backbone_weights")
     words = _subset(real_photos / "fit", Path("vqa"), photos=5)
     Path("vqa/glove.6B.300d.txt").write_text("".join(f"{w}{' 0.25' * 300}\n" for w in words))
-    common = f"--set {FEW} reference.weights={generator_file} checkpoint_every=9 bfloat16=false"
+    common = f"--set {FEW} reference.weights={generator_file} checkpoint_every=9"
     few_regions = "model.train_cfg.rcnn.sampler.num=4 model.test_cfg.rpn.max_per_img=3"
     trained(
         cli,

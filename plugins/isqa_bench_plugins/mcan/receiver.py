@@ -73,14 +73,13 @@ class McanReceiver(nn.Module):
         Each canvas has the same number of consecutive questions. Only a detector from the recipe
         `sketch-rcnn` has a loss of its own.
         """
-        staged = all(hasattr(self.detector, each) for each in ("extract", "regions", "losses"))
-        features = self.detector.extract(canvas) if staged else None
-        with torch.autocast(canvas.device.type, enabled=False):
-            if staged:
-                regions = self.detector.regions(features, canvas)
-            else:
-                regions = self.detector.detect(canvas)
-            detection = self.detector.losses(features, canvas, truth) if truth and staged else None
+        if all(hasattr(self.detector, each) for each in ("extract", "regions", "losses")):
+            features = self.detector.extract(canvas)
+            regions = self.detector.regions(features, canvas)
+            detection = self.detector.losses(features, canvas, truth) if truth else None
+        else:
+            with torch.autocast(canvas.device.type, enabled=False):
+                regions, detection = self.detector.detect(canvas), None
         rows = torch.arange(len(canvas)).repeat_interleave(len(questions) // len(canvas))
         logits, _ = self.mcan(questions, region_rows(regions, rows), canvas.shape[-2:])
         losses = {"answer": answer_loss(logits, self.answers, answers)}

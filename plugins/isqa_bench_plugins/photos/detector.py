@@ -37,10 +37,12 @@ class PhotoDetectorRecipe(DetectorRecipe):
         canvas, truth = canvas.to(self.device), [true_boxes(p.things, self.places) for p in photos]
         with self.autocast():
             features = self.network.extract(canvas)
-        losses = self.network.losses(features, canvas, truth)
-        if self.words:
-            loss = self.network.attribute_loss(features, canvas, truth, self._attributes(photos))
-            losses["attributes"] = self.config.attribute_weight * loss
+            losses = self.network.losses(features, canvas, truth)
+            if self.words:
+                loss = self.network.attribute_loss(
+                    features, canvas, truth, self._attributes(photos)
+                )
+                losses["attributes"] = self.config.attribute_weight * loss
         return losses
 
     def _load(self, rows: list[int], rng: random.Random) -> tuple[list[Photo], Tensor]:

@@ -1,6 +1,7 @@
 """Regions from an MMDetection two-stage detector (Eq. 6b)."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,8 @@ class SketchRCNN(nn.Module):
     A canvas is first scaled to `short_side`, and boxes go in and out in the canvas's own pixels.
     With `imagenet` it is normalised as photos are for a pretrained backbone; otherwise the input is
     its ink. A backbone of three channels takes RGB images too.
+
+    Under autocast, only the backbone and a C4 model's last stage run in half precision.
     """
 
     def __init__(
@@ -61,7 +64,7 @@ class SketchRCNN(nn.Module):
         return self.regions(self.extract(canvas), canvas)
 
     def extract(self, canvas: Tensor) -> Features:
-        """Feature maps in float32. Only this method may run under autocast.
+        """Feature maps in float32.
 
         mmdet casts each RoI's image index to the features' type, and bfloat16 counts only to 256.
         """
@@ -75,11 +78,12 @@ class SketchRCNN(nn.Module):
     def regions(self, features: Features, canvas: Tensor) -> Regions:
         """Regions come from proposals, which even a blank canvas has, not from detections."""
         size, scale = self._frame(canvas)
-        proposals, there = propose(self.rcnn.rpn_head, features, size)
+        with _in_float32(canvas):
+            proposals, there = propose(self.rcnn.rpn_head, features, size)
         rows = torch.arange(len(canvas)).to(proposals)[:, None, None].expand(*there.shape, 1)
         rois, head = torch.cat([rows, proposals], -1).flatten(0, 1), self.rcnn.roi_head.bbox_head
         hidden = self._describe(features, rois)
-        with torch.no_grad():
+        with torch.no_grad(), _in_float32(canvas):
             chances, deltas = head.fc_cls(hidden).softmax(1), head.fc_reg(hidden)
             if not head.reg_class_agnostic:
                 best = chances[:, :-1].argmax(1)[:, None, None]
@@ -97,10 +101,12 @@ class SketchRCNN(nn.Module):
         """Faster R-CNN's four losses, for each canvas's true boxes and labels."""
         samples = self._samples(canvas, truth)
         unnamed = [(boxes, torch.zeros_like(kinds)) for boxes, kinds in truth]
-        first, proposals = self.rcnn.rpn_head.loss_and_predict(
-            features, self._samples(canvas, unnamed), proposal_cfg=self.rcnn.train_cfg.rpn_proposal
-        )
-        second = self.rcnn.roi_head.loss(features, proposals, samples)
+        with _in_float32(canvas):
+            first, proposals = self.rcnn.rpn_head.loss_and_predict(
+                features, self._samples(canvas, unnamed), self.rcnn.train_cfg.rpn_proposal
+            )
+        with nullcontext() if self.rcnn.roi_head.with_shared_head else _in_float32(canvas):
+            second = self.rcnn.roi_head.loss(features, proposals, samples)
         return {
             name.removeprefix("loss_"): torch.stack(loss).sum() if isinstance(loss, list) else loss
             for name, loss in {**first, **second}.items()
@@ -132,10 +138,11 @@ class SketchRCNN(nn.Module):
         heads = self.rcnn.roi_head
         hidden = heads.bbox_roi_extractor(features[: heads.bbox_roi_extractor.num_inputs], rois)
         if heads.with_shared_head:
-            return heads.shared_head(hidden).mean((2, 3))
+            return heads.shared_head(hidden).float().mean((2, 3))
         hidden = hidden.flatten(1)
-        for layer in heads.bbox_head.shared_fcs:
-            hidden = layer(hidden).relu()
+        with _in_float32(rois):
+            for layer in heads.bbox_head.shared_fcs:
+                hidden = layer(hidden).relu()
         return hidden
 
     def _frame(self, canvas: Tensor) -> tuple[tuple[int, int], float]:
@@ -150,3 +157,7 @@ class SketchRCNN(nn.Module):
         for sample, (boxes, kinds) in zip(samples, truth, strict=False):
             sample.gt_instances = InstanceData(bboxes=boxes * scale, labels=kinds).to(canvas.device)
         return samples
+
+
+def _in_float32(like: Tensor) -> torch.autocast:
+    return torch.autocast(like.device.type, enabled=False)

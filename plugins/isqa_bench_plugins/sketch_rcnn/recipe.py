@@ -91,8 +91,9 @@ class SceneDetectorRecipe(DetectorRecipe):
         )
         canvas = seen.to(self.device)
         with self.autocast():
-            features = self.network.extract(canvas)
-        return self.network.losses(features, canvas, [true_boxes(scene) for scene in scenes])
+            return self.network.losses(
+                self.network.extract(canvas), canvas, [*map(true_boxes, scenes)]
+            )
 
     def evaluate(self) -> dict[str, float]:
         scenes = dev_scenes(self.config.dev_scenes)
