@@ -80,12 +80,12 @@ def execute(args: argparse.Namespace) -> int:
 
         trained = train(job, report)
     if trained:
-        _print_result(args, name, *trained)
+        _print_result(args, name, recipe.defaults.get("next", "mcan"), *trained)
     return 0
 
 
 def _print_result(
-    args: argparse.Namespace, name: str, preset: Path, figures: Mapping[str, float]
+    args: argparse.Namespace, name: str, reader: str, preset: Path, figures: Mapping[str, float]
 ) -> None:
     for figure, value in figures.items():
         print(f"{figure}: {value:.4g}")
@@ -98,6 +98,6 @@ def _print_result(
         print(f"A {kind} named {name} exists: change the name in that file to load both.")
     elif kind == "detector":
         data = " --data VQA_FOLDER" * bool(args.data)
-        print(f"Fit a receiver: isqa-bench train mcan {plugins} --set detector={name}{data}")
+        print(f"Fit a receiver: isqa-bench train {reader} {plugins} --set detector={name}{data}")
     else:
         print(f"Use it with: isqa-bench run {plugins} --{kind} {name}")

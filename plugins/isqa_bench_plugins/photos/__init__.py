@@ -34,7 +34,8 @@ def isqa_bench_components() -> list[Component]:
             uses=_STAGES[stage],
             defaults={
                 "config": _HERE / "configs" / f"{name.replace('-', '_')}.py",
-                "trains": "sender" if stage == "sender" else "",
+                **({"trains": stage} if stage == "sender" else {}),
+                **({"next": name.replace("rcnn", "mcan")} if stage == "detector" else {}),
             },
         )
         for name, (stage, summary) in _RECIPES.items()

@@ -73,7 +73,7 @@ class DetectorRecipe(Recipe):
             summary=f"An MMDetection Faster R-CNN on a ResNet-{depth}, trained on {sees}.",
             trained_on=trained_on,
             params=self.params,
-            provides=("detections", *["rgb"] * sees_rgb(self.config)),
+            provides=("rgb",) * sees_rgb(self.config),
             limits=limits,
         )
 
