@@ -214,3 +214,10 @@ def test_a_run_of_a_newer_format_is_refused_and_left_alone(toy):
     outcome = toy("--limit 8")
     assert outcome.code == 2 and "newer isqa-bench" in outcome.error
     assert contents() == before
+
+
+def test_a_folder_named_like_a_receivers_word_does_not_change_its_key(cli):
+    command = "run --sender edges --budget 0.01 --limit 2 --metric cost --json --out cat"
+    [first] = cli(command).results
+    Path("sketch-rcnn").mkdir()
+    assert cli(command).results[0]["run"] == first["run"]

@@ -62,12 +62,15 @@ def _identity(component: Component, params: Mapping[str, Any]) -> dict[str, Any]
     if weights:
         weights.verify()  # here too, since a finished run builds no player
     used = {key: REGISTRIES[kind].component(params[key]) for key, kind in component.uses.items()}
+    # A vocabulary's words and a component's name are no paths, whatever lies in this folder.
+    lists = (key for key, value in params.items() if isinstance(value, list))
+    names = {*used, *(key for key in lists if weights and key in weights.trained_for)}
     return {
         "name": component.name,
         "version": component.version,
         "class": target_name(component).partition(":")[2],
         "params": {
-            key: by_content(value)
+            key: value if key in names else by_content(value)
             for key, value in params.items()
             if key not in component.incidental
         },

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from isqa_bench.runner import cluster
+from isqa_bench_plugins._shared.encoders import Dinov2
 from isqa_bench_plugins.mcan.network import Mcan
 from isqa_bench_plugins.prageo.sender import PraGeoSender
 from isqa_bench_plugins.sketch_rcnn.detector import SketchRCNN
@@ -42,7 +43,12 @@ def network_passes(play, monkeypatch):
 
         return call
 
-    networks = {PraGeoSender: "encode_image prepare", SketchRCNN: "detect", Mcan: "encode forward"}
+    networks = {
+        PraGeoSender: "encode_image prepare",
+        SketchRCNN: "detect",
+        Mcan: "encode forward",
+        Dinov2: "forward",
+    }
     with monkeypatch.context() as patch:
         for owner, names in networks.items():
             for name in names.split():
@@ -64,17 +70,20 @@ def repeat(passes):
     return sum(backward for _, _, backward in passes)
 
 
-@pytest.mark.benchmark(group="a run against its networks' passes")
 @pytest.mark.parametrize("way", ["the run", "the bare passes"])
-def test_overhead(benchmark, run, monkeypatch, way):
+@pytest.mark.parametrize("judge", ["cost", *["dinov2-distance"] * (SCALE > 1)])
+def test_overhead(benchmark, run, monkeypatch, judge, way):
+    benchmark.group = f"a run with --metric {judge}, against its networks' passes"
+    run(f"--limit 1 --metric {judge}")
+
     def play():
-        return run(f"--sender prageo --feedback gradcam --limit {128 * SCALE}")
+        return run(f"--sender prageo --feedback gradcam --limit {96 * SCALE} --metric {judge}")
 
     if way == "the run":
         assert len(benchmark.pedantic(play, rounds=2)) == 3
     else:
         passes = network_passes(play, monkeypatch)
-        assert benchmark.pedantic(repeat, [passes], rounds=2) == 3 * 4 * SCALE
+        assert benchmark.pedantic(repeat, [passes], rounds=2) == 3 * 3 * SCALE
 
 
 @pytest.mark.benchmark(group="3 senders, 5 feedbacks and 4 budgets")
