@@ -1,7 +1,7 @@
 """Benchmarks for agents who communicate by sketching.
 
-The names here, in `isqa_bench.kit` and in `isqa_bench.testing` are the public interface. All else
-is private.
+The names here, in `isqa_bench.kit`, in `isqa_bench.testing` and in `isqa_bench.pictionary` are the
+public interface. All else is private.
 """
 
 from importlib.metadata import version as _version
@@ -13,8 +13,11 @@ from isqa_bench_registry.hooks import hookimpl
 from isqa_bench_registry.presets import load_preset
 from isqa_bench_registry.registries import (
     DATASETS,
+    DECIDERS,
     DETECTORS,
+    DRAWERS,
     FEEDBACKS,
+    GUESSERS,
     METRICS,
     RECEIVERS,
     SENDERS,
@@ -48,8 +51,11 @@ __version__ = _version("isqa-bench")
 
 __all__ = [
     "DATASETS",
+    "DECIDERS",
     "DETECTORS",
+    "DRAWERS",
     "FEEDBACKS",
+    "GUESSERS",
     "METRICS",
     "RECEIVERS",
     "SENDERS",

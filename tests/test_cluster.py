@@ -151,12 +151,12 @@ def test_a_worker_never_plays_a_plugin_that_was_edited_since_it_loaded_it(toy, r
     ("name", "fake", "says"),
     [
         ("version", lambda name: "9.9", f"it has isqa-bench {metadata.version('isqa-bench')}"),
-        ("referee_digest", lambda: "0", "its isqa-bench has other source code"),
+        ("Combination.referee", staticmethod(lambda: "0"), "its isqa-bench has other source code"),
         ("identity", lambda choice: {"version": "7"}, "edges differs in version: 1, not 7"),
     ],
 )
 def test_a_worker_of_another_version_is_refused(toy, remote, monkeypatch, name, fake, says):
-    monkeypatch.setattr(cluster, name, fake)
+    monkeypatch.setattr(f"{cluster.__name__}.{name}", fake)
     outcome = toy(remote)
     assert outcome.code == 2 and says in outcome.error
 
@@ -203,8 +203,8 @@ def test_a_lost_scheduler_ends_the_command_with_its_games_kept(toy, monkeypatch)
 def test_local_workers_take_the_gpus_in_turn(monkeypatch, notebook):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    threads, digest = torch.get_num_threads(), cluster.referee_digest()
-    assignment = worker.Assignment([], [], [], ".", digest, 0, None, threads)
+    threads, digest = torch.get_num_threads(), cluster.Combination.referee()
+    assignment = worker.Assignment(cluster.Combination, [], [], [], ".", digest, 0, None, threads)
     devices = [worker._set_stage(assignment, name)._device.index for name in range(3)]
     assert devices == [0, 1, 0]
 

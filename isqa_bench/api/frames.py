@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..store.finished import ROLES
+from ..store.finished import who_played
 
 
 def results_frame(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
@@ -13,7 +13,7 @@ def results_frame(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     settings = list(dict.fromkeys(key for row in rows for key in row["params"]))
     return pd.DataFrame(
         {
-            **{key: row[key] for key in (*ROLES, "budget", "rounds")},
+            **who_played(row),
             **{key: row["params"].get(key) for key in settings},
             **{
                 name + suffix: float("nan") if score.get(part) is None else score[part]

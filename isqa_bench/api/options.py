@@ -12,10 +12,11 @@ from isqa_bench_registry.errors import InputError, unknown
 from ..compat.configs import read_config
 from ..runner.spec import Spec
 
-_ROLES = ("sender", "receiver", "feedback", "metric")
+_ROLES = ("sender", "receiver", "feedback", "drawer", "guesser", "decider", "metric")
 _PLAIN = (
     "suite",
     "data",
+    "reference",
     "split",
     "limit",
     "seed",
@@ -97,7 +98,7 @@ def _checked(key: str, value: Any) -> Any:
     if key == "budget":
         need(Real, "a number in (0, 1]")
         return float(value)
-    if key in ("data", "out"):
+    if key in ("data", "reference", "out"):
         need(str | PathLike, "a path")
         return Path(value).expanduser()
     if key in ("rules", "settings"):

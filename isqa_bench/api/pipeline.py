@@ -6,44 +6,46 @@ from typing import TYPE_CHECKING
 
 from isqa_bench_registry.errors import IsqaError
 
+from ..games import ISQA, other_game
 from ..games.isqa.samples import Source
 from ..reports.console import progress_bar
-from ..runner.plan import affordable, make_plan
+from ..runner.plan import affordable, game_of, make_plan
 from ..runner.spec import Spec
 from ..store.files import write_atomically
+from ..store.finished import title_of
 
 if TYPE_CHECKING:
     from ..runner.benchmark import Result
 
 log = logging.getLogger(__name__)
 
-TITLE = "sender {sender}, receiver {receiver}, feedback {feedback}, budget {budget}"
-
 
 def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
     """The results, the failures, and the notices about the data and skipped combinations."""
     plan = make_plan(spec)
 
-    from ..runner.data import Data, open_suite
+    from ..runner.data import open_data, open_suite
 
     suite = open_suite(plan.suite, Source(data=spec.data, split=spec.split, seed=spec.seed))
-    data = Data(suite, plan.limit, str(spec.data or plan.suite.name))
-    plan = affordable(plan, data.pixels)
+    game = game_of(plan.suite.component)
+    data = open_data(game, suite, plan.limit, str(spec.data or plan.suite.name))
+    plan = affordable(plan, data.pixels) if game == ISQA else plan
     notices = [*data.notes, *(f"Skipped: {reason}" for reason in plan.skipped)]
     for notice in notices:
         log.info("%s", notice)
 
     # Only now, with the command and the data found good, is torch imported.
-    from ..reports.picture import games_png
+    from ..reports import picture as isqa_picture
     from ..runner.benchmark import run_benchmark
     from ..runner.stage import Skipped
 
     with progress_bar() as show:
         results, failures = run_benchmark(spec, plan, data, show)
+    games_png = (other_game(game, "picture") or isqa_picture).games_png
     for result in results:
         picture = Path(result.row["run"], "games.png")
         if result.grown or not picture.exists():
-            write_atomically(picture, games_png(TITLE.format_map(result.row), result.examples))
+            write_atomically(picture, games_png(title_of(result.row), result.examples))
         result.row["picture"] = str(picture)
     skipped = list(dict.fromkeys(str(each) for each in failures if isinstance(each, Skipped)))
     for notice in skipped:

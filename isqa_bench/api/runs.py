@@ -13,18 +13,18 @@ from PIL import Image
 
 from isqa_bench_registry.errors import InputError, IsqaError
 
+from ..games import other_game
 from ..games.isqa.episode import Episode
 from ..games.isqa.records import from_record
 from ..games.isqa.samples import Suite
 from ..reports.picture import games_png
 from ..runner.choices import Settings
-from ..runner.data import Data, suite_of
+from ..runner.data import Data, open_data, suite_of
 from ..runner.plan import choose_metrics
 from ..runner.scoring import Scorer
-from ..store.finished import FinishedRun
+from ..store.finished import FinishedRun, title_of
 from .frames import results_frame
 from .options import as_list, swept
-from .pipeline import TITLE
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +47,8 @@ class _Shown(Episode):
 class Run:
     """A finished run, from `load_run`. In a notebook it draws its first games."""
 
+    _png = staticmethod(games_png)
+
     def __init__(self, finished: FinishedRun, data: Path | None, suite: Suite | None) -> None:
         self._finished, self._files, self._live = finished, data, suite
         self.folder = finished.folder
@@ -54,7 +56,7 @@ class Run:
     @cached_property
     def episodes(self) -> list[Episode]:
         """In the suite's order. Each draws itself in a notebook."""
-        title = TITLE.format_map(self._finished.result)
+        title = title_of(self._finished.result)
         loaders: dict[str, Any] = {
             "_image": lambda image_id: self._data.suite.image(image_id),
             "_reference": lambda image_id: self._data.reference(image_id),
@@ -75,13 +77,7 @@ class Run:
         scores = {name: self._finished.scores(name)[1] for name in self._finished.metrics}
         return pd.DataFrame(
             {
-                **{key: getattr(each.sample, key) for key in ("id", "image_id", "question")},
-                "answer_type": each.sample.answer_type,
-                "truth": each.sample.answers,
-                "first_answer": each.turns[0].answer,
-                "answer": each.answer,
-                "rounds": len(each.turns),
-                "spent": each.spent,
+                **self._facts(each),
                 **{
                     name: rows.get(each.sample.id, {}).get("value") for name, rows in scores.items()
                 },
@@ -89,16 +85,29 @@ class Run:
             for each in self.episodes
         )
 
+    def _facts(self, episode: Any) -> dict[str, Any]:
+        return {
+            **{
+                k: getattr(episode.sample, k) for k in ("id", "image_id", "question", "answer_type")
+            },
+            "truth": episode.sample.answers,
+            "first_answer": episode.turns[0].answer,
+            "answer": episode.answer,
+            "rounds": len(episode.turns),
+            "spent": episode.spent,
+        }
+
     def picture(self, rows: Sequence[int] | None = None) -> Image.Image:
         """The games at these places of `episodes`, by default the first four."""
         chosen = self.episodes[:_SHOWN] if rows is None else [self.episodes[row] for row in rows]
-        return Image.open(io.BytesIO(games_png(TITLE.format_map(self._finished.result), chosen)))
+        return Image.open(io.BytesIO(self._png(title_of(self._finished.result), chosen)))
 
     def score(
         self, metric: Any, *, settings: Mapping[str, Any] | None = None, device: str | None = None
     ) -> pd.DataFrame:
         """Add one metric or several to the stored run, with no replay, and return `summary()`."""
-        scorer = make_scorer(as_list(metric), swept(settings), self._data, device, long_lived=True)
+        wanted = as_list(metric), swept(settings), self._finished.game
+        scorer = make_scorer(*wanted, self._data, device, long_lived=True)
         add_scores(self._finished, scorer)
         if scorer.failures:
             raise scorer.failures[0]
@@ -112,7 +121,7 @@ class Run:
         return f"<Run {self.folder}>"
 
     def _repr_png_(self) -> bytes:
-        return games_png(TITLE.format_map(self._finished.result), self.episodes[:_SHOWN])
+        return self._png(title_of(self._finished.result), self.episodes[:_SHOWN])
 
 
 def load_run(folder: str | Path, *, data: str | Path | None = None, suite: Any = None) -> Run:
@@ -121,11 +130,14 @@ def load_run(folder: str | Path, *, data: str | Path | None = None, suite: Any =
     `data` is the suite's files, if they have moved, and `suite` the object, if it was a live one.
     """
     files = Path(data).expanduser() if data else None
-    return Run(FinishedRun(Path(folder).expanduser()), files, suite)
+    finished = FinishedRun(Path(folder).expanduser())
+    other = other_game(finished.game, "opening")
+    run: Run = (other.Run if other else Run)(finished, files, suite)
+    return run
 
 
 def data_of(run: FinishedRun, files: Path | None, live: Suite | None = None) -> Data:
-    data = Data(suite_of(run, files, live), len(run.ids), str(run.folder))
+    data = open_data(run.game, suite_of(run, files, live), len(run.ids), str(run.folder))
     if [sample.id for sample in data.samples] != run.ids:
         raise InputError(f"{run.folder}: the suite no longer gives this run's questions.")
     return data
@@ -145,12 +157,13 @@ def suite_if_there(run: FinishedRun, files: Path | None) -> Suite | None:
 def make_scorer(
     metrics: Sequence[Any],
     values: Mapping[str, Sequence[Any]],
+    game: str,
     data: Data,
     device: str | None,
     long_lived: bool = False,
 ) -> Scorer:
     settings = Settings(values)
-    chosen, fallbacks = choose_metrics(metrics, settings, long_lived)
+    chosen, fallbacks = choose_metrics(metrics, settings, long_lived, game)
     settings.refuse_leftovers()
 
     from ..runner.devices import choose_device

@@ -3,7 +3,9 @@
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+from ..games import other_game
 from ..reports.document import (
     Block,
     Commands,
@@ -18,6 +20,7 @@ from ..reports.escaping import to_csv
 from ..store.files import write_atomically
 from . import charts, sheets, tables
 from .contrasts import Contrast, against_chance, against_one_round, against_plain
+from .schema import Replay
 from .standings import Row, Standings
 from .submission import run_command
 
@@ -25,12 +28,17 @@ _DOWNLOADS = ("ranking.csv", "cells.csv", "differences.csv", "tables.tex")
 _PLOTS = ("senders.svg", "feedback.svg", "pareto.svg")
 
 
-def stale_files(standings: Standings) -> dict[Path, bytes | None]:
+def stale_files(
+    folder: Any, entries: dict[str, Any], replays: dict[str, Replay]
+) -> dict[Path, bytes | None]:
     """What each generated file that is out of date should hold. None: it should not be there."""
-    wanted = {**dict.fromkeys(_PLOTS), **_generate(standings)}
+    if other := other_game(getattr(folder.board, "game", None), "standings"):
+        wanted = other.generate(folder, entries, replays)
+    else:
+        wanted = {**dict.fromkeys(_PLOTS), **_generate(Standings(folder, entries, replays))}
     stale = {}
     for name, text in wanted.items():
-        path, content = standings.folder.path / name, None if text is None else text.encode()
+        path, content = folder.path / name, None if text is None else text.encode()
         if content != (path.read_bytes() if path.exists() else None):
             stale[path] = content
     return stale
@@ -42,6 +50,14 @@ def refresh(stale: dict[Path, bytes | None]) -> None:
             path.unlink()
         else:
             write_atomically(path, content)
+
+
+def pages(title: str, blocks: list[Block]) -> dict[str, str]:
+    return {
+        "README.md": to_markdown(title, blocks),
+        "index.html": to_html(title, blocks),
+        "tables.tex": to_latex(blocks),
+    }
 
 
 def _generate(standings: Standings) -> dict[str, str]:
@@ -56,11 +72,8 @@ def _generate(standings: Standings) -> dict[str, str]:
         *_checks(standings, plain),
         *_joining(standings),
     ]
-    title = standings.folder.board.title
     return {
-        "README.md": to_markdown(title, blocks),
-        "index.html": to_html(title, blocks),
-        "tables.tex": to_latex(blocks),
+        **pages(standings.folder.board.title, blocks),
         "ranking.csv": to_csv(sheets.ranking(standings)),
         "cells.csv": to_csv(sheets.cells(standings)),
         "differences.csv": to_csv(sheets.differences(families)),

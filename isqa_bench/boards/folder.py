@@ -1,6 +1,7 @@
 """A board on disk: reading its files, and refusing by name those that do not belong."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -8,6 +9,7 @@ from pydantic import ValidationError
 
 from isqa_bench_registry.errors import InputError, describe
 
+from ..games import other_game
 from ..store.files import write_atomically
 from ..store.finished import data_mismatch
 from .schema import FORMAT, Board, Entry, Model, Questions, Replay, Replays, digest_of
@@ -18,27 +20,33 @@ _ENTRY_BYTES, _BYTES_PER_QUESTION = 64_000, 250
 _OTHER_BYTES = 64_000_000
 
 
-class BoardFolder:
+class _Game(Model, extra="ignore"):
+    game: str | None = None
+
+
+class AnyFolder:
+    """A game gives its `models` of the board, the questions and an entry, and what fits it."""
+
+    models: tuple[Any, Any, Any]
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.board = _read(path / "board.json", Board)
-        self.questions = _read(path / "questions.json", Questions)
+        self.board: Any = _read(path / "board.json", self.models[0])
+        self.questions: Any = _read(path / "questions.json", self.models[1])
         if digest_of(self.questions.model_dump()) != self.board.data.questions:
             raise InputError(f"{path / 'questions.json'} has changed since its board was started.")
-        self.budgets = sorted(set(self.board.budgets))
-        self.judged = min(self.board.judged, len(self.questions.ids))
         self._entry_bytes = _ENTRY_BYTES + _BYTES_PER_QUESTION * len(self.questions.ids)
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, Any]:
         """By file name. Every bad one is named, together."""
-        entries: dict[str, Entry] = {}
-        cells: dict[tuple[str, float], Path] = {}
+        entries = {}
+        cells: dict[tuple[str, str], Path] = {}
         faults = []
         for path in sorted(self.path.glob("entries/[!.]*"), key=lambda each: each.name):
             try:
-                entry = _read(path, Entry, self._entry_bytes)
+                entry = _read(path, self.models[2], self._entry_bytes)
                 self.admit(entry, path)
-                twin = cells.setdefault((entry.method(), entry.rules.budget), path)
+                twin = cells.setdefault((entry.method(), entry.label), path)
                 if twin != path:
                     raise InputError(f"{path} repeats the players and rules of {twin.name}.")
                 entries[path.name] = entry
@@ -48,36 +56,29 @@ class BoardFolder:
             raise InputError("\n".join(faults))
         return entries
 
-    def admit(self, entry: Entry, origin: Path) -> None:
-        if cause := self._misfit(entry):
+    def admit(self, entry: Any, origin: Path) -> None:
+        version = self.board.rules_version
+        cause = data_mismatch(entry.data.model_dump(), self.board.data.model_dump())
+        if not cause and entry.rules.version != version:
+            cause = f"its rules are version {entry.rules.version}, not {version}"
+        cause = cause or self.misfit(entry)
+        if not cause and len(_text(entry)) > self._entry_bytes:
+            cause = f"it is oversized: over {self._entry_bytes:,} bytes"
+        if cause:
             raise InputError(f"{origin} does not fit {self.path}: {cause}.")
 
-    def _misfit(self, entry: Entry) -> str | None:
-        board, count = self.board, len(self.questions.ids)
-        if cause := data_mismatch(entry.data.model_dump(), board.data.model_dump()):
-            return cause
-        if entry.rules.version != board.rules_version:
-            return f"its rules are version {entry.rules.version}, not {board.rules_version}"
-        if entry.rules.budget not in self.budgets and not entry.marked("unlimited"):
-            budgets = ", ".join(map(str, self.budgets))
-            return f"its budget is {entry.rules.budget}, and the board's are {budgets}"
-        for what, found in {"answers": len(entry.answers), "scores": len(entry.accuracy)}.items():
-            if found != count:
-                return f"it is partial or padded, with {found} {what} for {count} questions"
-        for name, judged in entry.judges.items():
-            if len(judged.distances) != self.judged:
-                return f"it has {len(judged.distances)} values of {name}, not {self.judged}"
-        if len(_text(entry)) > self._entry_bytes:
-            return f"it is oversized: over {self._entry_bytes:,} bytes"
+    def misfit(self, entry: Any, **lists: Sequence[Any]) -> str | None:
+        """Why an entry cannot stand here. Each of `lists` must have an item for each question."""
+        count = len(self.questions.ids)
+        for what, found in lists.items():
+            if len(found) != count:
+                return f"it is partial or padded, with {len(found)} {what} for {count} questions"
         return None
 
-    def replays(self, entries: dict[str, Entry]) -> dict[str, Replay]:
+    def replays(self, entries: dict[str, Any]) -> dict[str, Replay]:
         """Those that still speak of the entry as it is."""
         path = self.path / "replays.json"
         replays = _read(path, Replays).entries if path.exists() else {}
-        for name, replay in replays.items():
-            if any(len(each.distances) != self.judged for each in replay.judges.values()):
-                raise InputError(f"{path}: {name} does not have {self.judged} values of a judge.")
         return {
             name: replay
             for name, replay in replays.items()
@@ -90,10 +91,45 @@ class BoardFolder:
         write_atomically(self.path / "replays.json", f"{text}\n".encode())
 
 
-def find_boards(path: Path) -> list[BoardFolder]:
+class BoardFolder(AnyFolder):
+    """A board of ISQA."""
+
+    models = Board, Questions, Entry
+    board: Board
+    questions: Questions
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.budgets = sorted(set(self.board.budgets))
+        self.judged = min(self.board.judged, len(self.questions.ids))
+
+    def misfit(self, entry: Entry, **lists: Sequence[Any]) -> str | None:
+        if entry.rules.budget not in self.budgets and not entry.marked("unlimited"):
+            budgets = ", ".join(map(str, self.budgets))
+            return f"its budget is {entry.rules.budget}, and the board's are {budgets}"
+        for name, judged in entry.judges.items():
+            if len(judged.distances) != self.judged:
+                return f"it has {len(judged.distances)} values of {name}, not {self.judged}"
+        return super().misfit(entry, answers=entry.answers, scores=entry.accuracy)
+
+    def replays(self, entries: dict[str, Any]) -> dict[str, Replay]:
+        replays, path = super().replays(entries), self.path / "replays.json"
+        for name, replay in replays.items():
+            if any(len(each.distances) != self.judged for each in replay.judges.values()):
+                raise InputError(f"{path}: {name} does not have {self.judged} values of a judge.")
+        return replays
+
+
+def open_board(path: Path) -> Any:
+    """The folder of the game that its board.json names, or else of ISQA."""
+    other = other_game(_read(path / "board.json", _Game).game, "board")
+    return (other.BoardFolder if other else BoardFolder)(path)
+
+
+def find_boards(path: Path) -> list[Any]:
     """The board at a path, or those directly inside it."""
     files = [*path.glob("board.json")] or sorted(path.glob("*/board.json"))
-    return [BoardFolder(file.parent) for file in files]
+    return [open_board(file.parent) for file in files]
 
 
 def write_model(path: Path, model: Model) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -36,7 +36,7 @@ class Data(Model):
     questions: Name
 
 
-class Board(Model):
+class AnyBoard(Model):
     """`board.json`. Every field is described in docs/leaderboards.md."""
 
     format: Literal[1]
@@ -47,6 +47,9 @@ class Board(Model):
     needs_files: bool
     suite_params: dict[str, JsonValue] = {}
     rules_version: int
+
+
+class Board(AnyBoard):
     rounds: Annotated[int, Field(ge=1)] = 2
     budgets: Annotated[list[Share], Field(min_length=1)]
     judged: Annotated[int, Field(ge=1)]
@@ -66,7 +69,7 @@ class Player(Model):
     version: Name
     weights: Name | None
     settings: dict[Name, JsonValue]
-    marks: list[Literal["control", "unlimited", "held-out"]]
+    marks: list[Literal["control", "unlimited", "held-out", "knows-list", "human"]]
 
 
 class Terms(Model):
@@ -85,7 +88,34 @@ class Judged(Model):
     distances: Distances
 
 
-class Entry(Model):
+class AnyEntry(Model):
+    """A game's entries have `format`, `data`, a player for each of `roles`, and `rules`."""
+
+    roles: ClassVar[tuple[str, ...]] = ROLES
+
+    @property
+    def players(self) -> dict[str, Player]:
+        return {role: getattr(self, role) for role in self.roles}
+
+    @property
+    def label(self) -> str:
+        """What tells it from the other entries of its method."""
+        return ""
+
+    def marked(self, mark: str) -> bool:
+        return any(mark in player.marks for player in self.players.values())
+
+    def method(self) -> str:
+        """Equal for entries that differ in nothing but the budget."""
+        players = [each.model_dump(exclude={"marks"}) for each in self.players.values()]
+        return digest_of([players, vars(self)["rules"].model_dump(exclude={"budget"})])
+
+    def digest(self) -> str:
+        """Fields at their default are left out, so that a later format's new ones change none."""
+        return digest_of(self.model_dump(exclude_defaults=True))
+
+
+class Entry(AnyEntry):
     """One run. `pixels`, with five for each box, and `bits` are means over the questions."""
 
     format: Literal[1]
@@ -104,20 +134,8 @@ class Entry(Model):
     answers: list[str]
 
     @property
-    def players(self) -> dict[str, Player]:
-        return {role: getattr(self, role) for role in ROLES}
-
-    def marked(self, mark: str) -> bool:
-        return any(mark in player.marks for player in self.players.values())
-
-    def method(self) -> str:
-        """Equal for entries that differ in nothing but the budget."""
-        players = [each.model_dump(exclude={"marks"}) for each in self.players.values()]
-        return digest_of([players, self.rules.model_dump(exclude={"budget"})])
-
-    def digest(self) -> str:
-        """Fields at their default are left out, so that a later format's new ones change none."""
-        return digest_of(self.model_dump(exclude_defaults=True))
+    def label(self) -> str:
+        return f"b{self.rules.budget}"
 
 
 class Replay(Model):

@@ -1,17 +1,16 @@
 """Entries gathered into rows, and the rows ranked by the area under their accuracy curve."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..stats.intervals import Clusters
-from ..stats.paired import holm, paired
+from ..stats.paired import Ranks
 from .folder import BoardFolder
 from .schema import Entry, Judged, Player, Replay
 
@@ -100,7 +99,7 @@ class Standings:
         labels = _judge_labels(measured.values())
         self.judges = {label: model for (_, model), label in labels.items()}
         rows: dict[str, Row] = {}
-        name = _player_namer(entries.values())
+        name = player_namer(entries.values())
         for file, entry in sorted(entries.items(), key=lambda each: each[1].rules.budget):
             names = {role: name(role, player) for role, player in entry.players.items()}
             row = rows.setdefault(entry.method(), Row(names, _check(entry, folder.board.rounds)))
@@ -115,19 +114,7 @@ class Standings:
         self.rows = [row for row in ordered if not row.check]
         self.checks = [row for row in ordered if row.check]
         self.ranked = [row for row in self.rows if row.ranked]
-        pairs = list(combinations(self.ranked, 2))
-        tests = holm([paired(self.images, first.scores, second.scores) for first, second in pairs])
-        self._beats = {pair for pair, test in zip(pairs, tests, strict=True) if test.sign}
-
-    def ranks(self, rows: Sequence[Row]) -> dict[Row, tuple[int, int]]:
-        """The best and the worst place among ranked rows that the tests leave open to each."""
-        return {
-            row: (
-                1 + sum((other, row) in self._beats for other in rows),
-                len(rows) - sum((row, other) in self._beats for other in rows),
-            )
-            for row in rows
-        }
+        self.ranks = Ranks(self.images, {row: row.scores for row in self.ranked})
 
     def distances(self, judge: str) -> dict[Row, float]:
         """Of the ranked rows that the judge has read at every budget."""
@@ -179,7 +166,7 @@ def _judge_labels(measured: Iterable[dict[str, Judged]]) -> dict[tuple[str, str]
     }
 
 
-def _player_namer(entries: Iterable[Entry]) -> Callable[[str, Player], str]:
+def player_namer(entries: Iterable[Any]) -> Callable[[str, Player], str]:
     """A player's name and settings, and its version and weights where the name has several."""
     builds = defaultdict(set)
     for entry in entries:

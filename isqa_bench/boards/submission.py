@@ -10,11 +10,12 @@ from typing import Any
 
 from isqa_bench_registry.errors import InputError
 
+from ..games import other_game
 from ..games.isqa.records import from_record
 from ..reports.comparison import measured_by
-from ..store.finished import ROLES, FinishedRun, data_mismatch
-from .folder import BoardFolder, find_boards, validate, write_model
-from .schema import FORMAT, Board, Data, Entry, Questions, digest_of
+from ..store.finished import FinishedRun, data_mismatch
+from .folder import AnyFolder, BoardFolder, find_boards, open_board, validate, write_model
+from .schema import FORMAT, Data, digest_of
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def submit(folders: Sequence[Path], target: Path | None) -> tuple[Path, list[Pat
     if started:
         _start(path, first, [FinishedRun(folder).result for folder in folders])
     try:
-        board = BoardFolder(path)
+        board = open_board(path)
         entries = _entries(folders, board)
     except InputError:
         if started:
@@ -47,14 +48,18 @@ def submit(folders: Sequence[Path], target: Path | None) -> tuple[Path, list[Pat
     return path, list(entries)
 
 
-def _entries(folders: Sequence[Path], board: BoardFolder) -> dict[Path, Entry]:
-    entries: dict[Path, Entry] = {}
+def _entries(folders: Sequence[Path], board: AnyFolder) -> dict[Path, Any]:
+    entries = {}
     origins: dict[Path, Path] = {}
     for folder in dict.fromkeys(folders):
-        entry = _entry(FinishedRun(folder), board)
+        run = FinishedRun(folder)
+        fields = _common_fields(run, board)
+        other = other_game(run.game, "board")
+        fields.update((other.entry_fields if other else _entry_fields)(run, board))
+        entry = validate(board.models[2], fields, run.folder)
         board.admit(entry, folder)
         names = (re.sub(r"[^\w+@-]", "-", each.name, flags=re.A) for each in entry.players.values())
-        stem = "_".join([*(name[:24] for name in names), f"b{entry.rules.budget}"])
+        stem = "_".join([*(name[:24] for name in names), *filter(None, [entry.label])])
         file = board.path / "entries" / f"{stem}_{entry.method()[:8]}.json"
         if origins.setdefault(file, folder) != folder:
             raise InputError(
@@ -81,23 +86,31 @@ def _start(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any]]) -
     if path.exists() and (path.is_file() or any(path.iterdir())):
         raise InputError(f"{path} is not a board, and a new board needs a new or empty folder.")
     images = [run.records[id].fields["sample"]["image_id"] for id in run.ids]
-    questions = validate(Questions, {"ids": run.ids, "images": images}, run.folder)
-    limited = [each for each in results if "unlimited" not in each["marks"].get("sender", ())]
-    board = Board(
+    other = other_game(run.game, "board")
+    models = (other.BoardFolder if other else BoardFolder).models
+    terms, more = other.board_fields(run) if other else (_board_fields(run, results), {})
+    questions = validate(models[1], {"ids": run.ids, "images": images, **more}, run.folder)
+    board = models[0](
         format=1,
         title=path.resolve().name,
         data=Data(**run.data, questions=digest_of(questions.model_dump())),
         needs_files=any(each.get("data") for each in run.manifest["invocations"]),
         suite_params=run.manifest["suite"]["params"],
         rules_version=run.manifest["rules"]["version"],
-        budgets=sorted({float(each["budget"]) for each in limited or results}),
-        judged=min(_JUDGED, len(run.ids)),
+        **terms,
     )
     write_model(path / "questions.json", questions)
     write_model(path / "board.json", board)
 
 
-def _entry(run: FinishedRun, board: BoardFolder) -> Entry:
+def _board_fields(run: FinishedRun, results: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    limited = [each for each in results if "unlimited" not in each["marks"].get("sender", ())]
+    budgets = sorted({float(each["budget"]) for each in limited or results if "budget" in each})
+    return {"budgets": budgets, "judged": min(_JUDGED, len(run.ids))}
+
+
+def _common_fields(run: FinishedRun, board: AnyFolder) -> dict[str, Any]:
+    """Those of any game's entry."""
     ids, data = board.questions.ids, board.board.data
     if cause := data_mismatch(run.data, data.model_dump(exclude={"questions"})):
         raise InputError(
@@ -109,24 +122,30 @@ def _entry(run: FinishedRun, board: BoardFolder) -> Entry:
             f"{run.folder} is partial: it lacks {lacking} of the {len(ids)} questions of "
             f"{board.path}. Give its command again with --limit {len(ids)}."
         )
+    roles = board.models[2].roles
+    return {
+        "format": FORMAT,
+        "data": data.model_dump(),
+        **{role: _player(run, role) for role in roles},
+        "rules": run.manifest["rules"],
+        "play_seed": run.manifest["play_seed"],
+        "provenance": _provenance(run, board, roles),
+    }
+
+
+def _entry_fields(run: FinishedRun, board: Any) -> dict[str, Any]:
+    ids = board.questions.ids
     if "accuracy" not in run.metrics:
         raise InputError(f"{run.folder} has no accuracy, which is what a board ranks.")
     episodes = [from_record(run.records[id]) for id in ids]
-    fields = {
-        "format": FORMAT,
-        "data": data.model_dump(),
-        **{role: _player(run, role) for role in ROLES},
+    return {
         "oracle": run.result["oracle"],
-        "rules": run.manifest["rules"],
-        "play_seed": run.manifest["play_seed"],
-        "provenance": _provenance(run, board),
         "pixels": round(fmean(episode.spent for episode in episodes), 3),
         "bits": round(fmean(_values(run, "bits", ids)), 3) if "bits" in run.metrics else None,
         "judges": _judges(run, ids[: board.judged]),
         "accuracy": _values(run, "accuracy", ids),
         "answers": [episode.answer for episode in episodes],
     }
-    return validate(Entry, fields, run.folder)
 
 
 def _values(run: FinishedRun, metric: str, ids: Sequence[str]) -> list[float]:
@@ -179,23 +198,24 @@ def _public(value: Any) -> Any:
     return [_public(each) for each in value] if isinstance(value, list) else value
 
 
-def _provenance(run: FinishedRun, board: BoardFolder) -> dict[str, Any]:
+def _provenance(run: FinishedRun, board: AnyFolder, roles: Sequence[str]) -> dict[str, Any]:
     manifest, result = run.manifest, run.result
     last = manifest["invocations"][-1]
     settings = {key: value for key, value in result["params"].items() if key.startswith("rules.")}
-    for role in ROLES:
+    for role in roles:
         settings.update({f"{role}.{key}": each for key, each in _settings(run, role).items()})
-    words = [word for key in (*ROLES, "budget", "rounds") for word in (f"--{key}", result[key])]
+    flags = [key for key in (*roles, "budget", "rounds") if key in result]
+    words = [word for key in flags for word in (f"--{key}", result[key])]
     words += [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
     return {
         "command": f"{run_command(board)} {shlex.join(map(str, words))}",
         "run": manifest["key"],
-        "source": {role: manifest[role]["source"][:16] for role in ROLES},
+        "source": {role: manifest[role]["source"][:16] for role in roles},
         **{key: last[key] for key in ("device", "threads", "batch_size", "versions")},
     }
 
 
-def run_command(board: BoardFolder) -> str:
+def run_command(board: AnyFolder) -> str:
     """The start of a command that plays the board's questions."""
     data = board.board.data
     words = ["isqa-bench", "run", "--suite", data.suite]

@@ -8,7 +8,7 @@ from .contrasts import Contrast, ink_to_match
 from .standings import PERCENT, Row, Standings
 
 _WORDS = ("check", "sender", "receiver", "feedback", "note", "evidence", "verdict", "vs chance")
-_VERDICTS = {1: "wins", -1: "loses", 0: "tie"}
+VERDICTS = {1: "wins", -1: "loses", 0: "tie"}
 _SHOWN_UNDER_A_CEILING = 5
 EXPECTED_JUDGE = "clip-distance"  # the paper's: its column stands even when empty
 
@@ -30,7 +30,7 @@ def ranking(standings: Standings) -> Table:
     rows = []
     for row in sorted(standings.rows, key=lambda each: not each.ranked):
         cells = {
-            "rank": _span(*ranks[row]) if row.ranked else "-",
+            "rank": span(*ranks[row]) if row.ranked else "-",
             **_players(standings, row),
             "note": note(row),
             "area": _area(standings, row),
@@ -57,7 +57,7 @@ def under_ceilings(standings: Standings, judge: str) -> Table:
         ranks = standings.ranks(under)
         head = {"ceiling": number(ceiling, decimals_for(ceiling)), "rows under it": str(len(under))}
         rows += [
-            {**head, "rank": _span(*ranks[row]), **_standing(standings, row, judge)}
+            {**head, "rank": span(*ranks[row]), **_standing(standings, row, judge)}
             for row in under[:_SHOWN_UNDER_A_CEILING]
         ] or [head]
     return Table(f"The best rows under ceilings on {judge}", rows, _WORDS)
@@ -72,7 +72,7 @@ def feedback(
         cells.update(_difference("area minus one round's", contrast))
         other = chance.get(row)
         cells["area minus chance's"] = change(other.area, 1) if other else ""
-        cells["vs chance"] = _VERDICTS[other.area.sign] if other else ""
+        cells["vs chance"] = VERDICTS[other.area.sign] if other else ""
         for budget in standings.folder.budgets[1:-1]:
             match = ink_to_match(row, contrast.baseline, budget)
             share = f"{match[0].strip('=')}{number(100 * match[1], 0)}%" if match else "-"
@@ -129,10 +129,10 @@ def _difference(heading: str, contrast: Contrast | None) -> dict[str, str]:
     if contrast is None:
         return {heading: "-", "p": "", "verdict": ""}
     area = contrast.area
-    return {heading: change(area, 1), "p": p_value(area.p), "verdict": _VERDICTS[area.sign]}
+    return {heading: change(area, 1), "p": p_value(area.p), "verdict": VERDICTS[area.sign]}
 
 
-def _span(best: int, worst: int) -> str:
+def span(best: int, worst: int) -> str:
     return str(best) if best == worst else f"{best}\N{EN DASH}{worst}"
 
 

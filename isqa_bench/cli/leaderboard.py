@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import METRICS
 
+from ..games import other_game
 from ..reports.console import progress_bar
 from . import options
 
@@ -50,7 +51,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from ..boards.build import refresh, stale_files
     from ..boards.folder import find_boards
-    from ..boards.standings import Standings
 
     if args.judge:
         METRICS.component(args.judge)
@@ -66,7 +66,7 @@ def execute(args: argparse.Namespace) -> int:
         if args.replay or args.judge:
             with redirect_stdout(sys.stderr):  # whatever plugins print stays out of the results
                 faults += _replay(folder, entries, replays, args)
-        stale = stale_files(Standings(folder, entries, replays))
+        stale = stale_files(folder, entries, replays)
         if args.check:
             faults += [f"{path} is stale: run `isqa-bench leaderboard`." for path in stale]
         else:
@@ -91,7 +91,8 @@ def _replay(
     if folder.board.needs_files and not args.data:
         log.warning("%s is not replayed: its suite needs --data.", folder.path)
         return []
-    replayer = Replayer(
+    other = other_game(getattr(folder.board, "game", None), "replay")
+    replayer = (other.Replayer if other else Replayer)(
         folder, entries, args.data if folder.board.needs_files else None, args.device
     )
     with progress_bar() as show:
@@ -107,11 +108,11 @@ def _replay(
                 replays.pop(name, None)
             for name in passed:
                 replays.setdefault(name, Replay(digest=entries[name].digest(), judges={}))
-            lacking = [
-                n for n in passed if args.judge not in {*entries[n].judges, *replays[n].judges}
-            ]
-            if args.judge and lacking:
-                for name, judged in replayer.judge(args.judge, lacking, show).items():
-                    replays[name].judges[args.judge] = judged
+            judged = passed if args.judge and not other else []
+            if lacking := [
+                n for n in judged if args.judge not in {*entries[n].judges, *replays[n].judges}
+            ]:
+                for name, distances in replayer.judge(args.judge, lacking, show).items():
+                    replays[name].judges[args.judge] = distances
             folder.write_replays(replays)
     return [f"{folder.path / 'entries' / name}: {cause}." for name, cause in faults.items()]

@@ -1,4 +1,4 @@
-"""List the senders, receivers, feedbacks, metrics, suites and recipes that are installed."""
+"""List the players of both games, and the metrics, suites and recipes that are installed."""
 
 import argparse
 import json

@@ -9,6 +9,9 @@ _NAMES = {
     "sender": "who draws",
     "receiver": "who answers",
     "feedback": "how the receiver asks for more; `none` is one round",
+    "drawer": "in Pictionary, who draws the word",
+    "guesser": "in Pictionary, who guesses it",
+    "decider": "in Pictionary, what says when each of them acts",
     "metric": "what to measure beside accuracy and cost",
 }
 
@@ -27,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="2,3",
         help="default: 2",
     )
+    add("--reference", type=options.path, metavar="PATH", help="people's play, for Pictionary")
     add("--limit", type=options.positive, metavar="N", help="how many questions to play")
     add("--batch-size", type=options.positive, metavar="N", help="default: 32")
     add("--workers", type=options.positive, metavar="N", help="play in N local processes")

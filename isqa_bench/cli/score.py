@@ -33,7 +33,7 @@ def execute(args: argparse.Namespace) -> int:
             questions = json.dumps([run.data, len(run.ids)])
             if questions not in scorers:
                 data = data_of(run, args.data)
-                scorers[questions] = make_scorer(args.metric, settings, data, args.device)
+                scorers[questions] = make_scorer(args.metric, settings, run.game, data, args.device)
             add_scores(run, scorers[questions])
             row = {key: run.result[key] for key in run.result if key not in ("episodes", "scores")}
             rows.append({**row, "run": str(run.folder)})

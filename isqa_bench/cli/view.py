@@ -5,6 +5,7 @@ import logging
 
 from isqa_bench_registry.errors import InputError
 
+from ..games import other_game
 from ..store.files import write_atomically
 from . import options
 
@@ -34,8 +35,11 @@ def execute(args: argparse.Namespace) -> int:
     ids = shared_ids(runs)
     if len(ids) > args.limit:
         log.info("Showing the first %d of %d games: --limit shows more.", args.limit, len(ids))
-    suite = suite_if_there(runs[0], args.data)
-    page = viewer_page(runs, ids[: args.limit], suite.image if suite else None)
+    if other := other_game(runs[0].game, "viewer"):
+        page = other.viewer_page(runs, ids[: args.limit])
+    else:
+        suite = suite_if_there(runs[0], args.data)
+        page = viewer_page(runs, ids[: args.limit], suite.image if suite else None)
     write_atomically(out, page.encode())
     print(f"Open {out} in a browser.")
     return 0

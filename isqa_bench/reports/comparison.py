@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..stats.intervals import Clusters
 from ..stats.paired import Difference, holm, paired
-from ..store.finished import ROLES, FinishedRun, shared_ids
+from ..store.finished import FinishedRun, shared_ids, title_of
 from .figures import change, decimals_for, number, p_value
 
 _VERDICTS = {1: "higher", -1: "lower", 0: "no clear difference"}
@@ -33,7 +33,7 @@ def compare(runs: Sequence[FinishedRun]) -> dict[str, Any]:
     corrected = holm([difference for _, difference in found])
     return {
         "baseline": str(baseline.folder),
-        "runs": {str(run.folder): describe_players(run) for run in runs},
+        "runs": {str(run.folder): title_of(run.result) for run in runs},
         "n": len(ids),
         "differences": [
             {**fields, **asdict(each), "verdict": _VERDICTS[each.sign]}
@@ -41,12 +41,6 @@ def compare(runs: Sequence[FinishedRun]) -> dict[str, Any]:
         ],
         "notices": list(dict.fromkeys(notices)),
     }
-
-
-def describe_players(run: FinishedRun) -> str:
-    result = run.result
-    parts = [f"{key} {result[key]}" for key in (*ROLES, "budget", "rounds")]
-    return ", ".join([*parts, *(f"{key}={value}" for key, value in result["params"].items())])
 
 
 def rule_notices(runs: Sequence[Described]) -> list[str]:
@@ -119,7 +113,7 @@ def comparison_text(comparison: dict[str, Any]) -> str:
         )
     table = pd.DataFrame(rows).to_string(index=False) if rows else "No metric can be compared."
     legend = (
-        "[low, high]: 95% interval of the paired difference, with the image as the unit.\n"
+        "[low, high]: 95% interval of the paired difference, with the image or word as the unit.\n"
         f"p: corrected for these {len(rows)} comparisons by Holm's method."
     )
     return "\n".join([*heading, "", table, "", legend, *comparison["notices"]])

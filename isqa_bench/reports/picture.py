@@ -26,15 +26,20 @@ Panel = tuple[Image.Image, str, str]  # with two lines of caption
 
 
 def games_png(title: str, episodes: Sequence[Episode]) -> bytes:
+    return sheet_png(title, [(each.sample.question, _panels(each)) for each in episodes])
+
+
+def sheet_png(title: str, rows: Sequence[tuple[str, Sequence[Panel]]]) -> bytes:
+    """Each row has a heading, and up to five panels of 256 px."""
     row_height = _PANEL + 4 * _LINE + _GAP
-    sheet = Image.new("RGB", (_WIDTH, _LINE + 2 * _GAP + row_height * len(episodes)), "white")
+    sheet = Image.new("RGB", (_WIDTH, _LINE + 2 * _GAP + row_height * len(rows)), "white")
     pen = ImageDraw.Draw(sheet)
     pen.text((_GAP, _GAP), title, "dimgray", _font())
-    for row, episode in enumerate(episodes):
+    for row, (heading, panels) in enumerate(rows):
         top = _LINE + 2 * _GAP + row * row_height
-        pen.text((_GAP, top), _fit(episode.sample.question, 130), "black", _font("-Bold"))
+        pen.text((_GAP, top), _fit(heading, 130), "black", _font("-Bold"))
         top += _LINE + 4
-        for column, (image, *caption) in enumerate(_panels(episode)):
+        for column, (image, *caption) in enumerate(panels):
             left = _GAP + column * (_PANEL + _GAP)
             sheet.paste(image, (left, top))
             pen.rectangle((left - 1, top - 1, left + _PANEL, top + _PANEL), outline="silver")

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..games import other_game
 from .figures import decimals_for, with_interval
 
 Row = Mapping[str, Any]
@@ -17,6 +18,8 @@ _LEGEND = (
 
 def results_table(rows: Sequence[Row]) -> str:
     """What all rows share goes above the table, and what needs a remark goes below."""
+    if other := other_game(rows[0].get("game"), "table"):
+        return str(other.results_table(rows))
     decimals = _decimals(rows)
     table = pd.DataFrame([_cells(row, decimals) for row in rows]).fillna("")
     shared = [name for name in ("suite", "split", "receiver", "n") if table[name].nunique() == 1]

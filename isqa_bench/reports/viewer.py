@@ -13,8 +13,8 @@ from ..games.isqa.episode import Episode, Turn
 from ..games.isqa.records import from_record
 from ..games.isqa.rules import BOX_COST
 from ..kit.accuracy import vqa_accuracy
-from ..store.finished import FinishedRun
-from .comparison import describe_players, rule_notices
+from ..store.finished import FinishedRun, title_of
+from .comparison import rule_notices
 from .pages import page
 from .picture import ADDED_COLOUR
 
@@ -31,7 +31,7 @@ def viewer_page(
         suite=runs[0].data,
         notices=rule_notices(runs),
         content={
-            "runs": [describe_players(run) for run in runs],
+            "runs": [title_of(run.result) for run in runs],
             "images": [[name, _url(image(name), "WEBP", quality=85)] for name in names if image],
             "games": games,
         },

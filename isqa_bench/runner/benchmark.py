@@ -101,8 +101,8 @@ def _seated(
         with joining(spec, combinations) as cluster:
             for place, error in cluster.failures.items():
                 cells[place].failure = error
-            senders = dict.fromkeys(c.combination.players["sender"] for c in cells if not c.failure)
-            asking = (each for each in senders if hasattr(target_of(each.component), "preflight"))
+            leads = dict.fromkeys(cell.lead for cell in cells if not cell.failure)
+            asking = (each for each in leads if hasattr(target_of(each.component), "preflight"))
             preflight(
                 cells, {each: load_player(each, torch.device("cpu")) for each in asking}, data
             )
@@ -127,8 +127,7 @@ def _make_folder(out: Path) -> None:
 def _folder_name(suite: str, combination: Combination, key: str) -> str:
     """Parameters count only through the key, so the name is valid on every file system."""
     names = [choice.name[:24] for choice in combination.players.values()]
-    rules = combination.rules
-    return "_".join([suite[:24], *names, f"b{rules.budget:g}", f"r{rules.rounds}", key[:12]])
+    return "_".join([suite[:24], *names, *combination.label, key[:12]])
 
 
 def _invocation(spec: Spec, limit: int, device: torch.device) -> dict[str, Any]:
@@ -159,9 +158,9 @@ def _row(spec: Spec, plan: Plan, cell: Cell, data: Data) -> dict[str, Any]:
         "suite": plan.suite.name,
         "split": _split(spec, data),
         **{role: choice.name for role, choice in combination.players.items()},
-        "budget": combination.rules.budget,
-        "rounds": combination.rules.rounds,
+        **combination.columns,
         "n": len(data.samples),
+        "game": combination.terms["game"],
         "params": combination.params,
         "oracle": combination.oracle,
         "marks": combination.marks,

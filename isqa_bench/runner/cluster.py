@@ -16,7 +16,7 @@ from distributed import Client, KilledWorker, LocalCluster, as_completed
 from isqa_bench_registry.discovery import loaded_plugins
 from isqa_bench_registry.errors import InputError, IsqaError, describe
 
-from .keys import identity, referee_digest
+from .keys import identity
 from .plan import Combination
 from .spec import Spec
 from .stage import Outcome, Work
@@ -149,6 +149,7 @@ def _assignment(spec: Spec, combinations: Sequence[Combination]) -> Assignment:
             "play it. Put it in a plugin file, and if that has changed restart Python."
         )
     return Assignment(
+        game=type(combinations[0]),
         players=[
             Player(each.component.kind, each.name, each.overrides, each.optional, identity(each))
             for each in choices
@@ -158,7 +159,7 @@ def _assignment(spec: Spec, combinations: Sequence[Combination]) -> Assignment:
         ],
         plugins=loaded_plugins(),
         folder=os.getcwd(),
-        referee=referee_digest(),
+        referee=combinations[0].referee(),
         seed=spec.seed,
         device=spec.device,
         threads=spec.workers and max(1, torch.get_num_threads() // spec.workers),

@@ -16,6 +16,7 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import DATASETS
 
 from .. import kit
+from ..games import other_game
 from ..games.isqa.episode import Episode
 from ..games.isqa.records import from_record
 from ..games.isqa.samples import Sample, Source, Suite
@@ -32,6 +33,8 @@ Loaded = tuple[list[Sample], list[str], NDArray[np.uint8]]
 
 class Data:
     def __init__(self, suite: Suite, limit: int | None, name: str) -> None:
+        if not hasattr(suite, "image"):
+            raise InputError(f"{name}: this is for ISQA, and the suite has no images.")
         self.suite = suite
         self.samples = list(suite.samples(limit))
         if not self.samples:
@@ -66,6 +69,11 @@ class Data:
     def images(self, image_ids: Sequence[str]) -> "Tensor":
         return as_images(self._pixels(image_ids), "cpu")
 
+    def preview(self, image_ids: Iterable[str], combinations: Sequence[Any]) -> tuple[Any, ...]:
+        """The arguments of a sender's `preflight`."""
+        levels = {level for each in combinations for level in each.rules.levels()}
+        return map(self.suite.image, image_ids), sorted(levels)
+
     def loading(self, batches: Iterable[list[Sample]]) -> Iterator[Loaded]:
         """Each batch with its images. One thread loads the next while the caller plays this one."""
 
@@ -93,6 +101,13 @@ class Data:
 
     def _reference_canvas(self, image_id: str) -> NDArray[np.float32]:
         return (1 - self.draw_reference(self.images([image_id])))[0, 0].numpy()
+
+
+def open_data(game: str, suite: Suite, limit: int | None, name: str) -> Data:
+    """Another game's has the same `samples`, `notes`, `episode`, `preview` and `loading`."""
+    other = other_game(game, "running")
+    data: Data = (other.Data if other else Data)(suite, limit, name)
+    return data
 
 
 def as_images(pixels: NDArray[np.uint8], device: object) -> "Tensor":

@@ -8,7 +8,6 @@ import json
 import os
 import uuid
 from collections.abc import Mapping
-from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,12 +16,9 @@ from isqa_bench_registry.classes import target_name
 from isqa_bench_registry.component import Component, file_sha256
 from isqa_bench_registry.registries import REGISTRIES
 
-from ..games.isqa import rules
 from .choices import Choice
 from .plan import Combination
 from .sources import files_digest, source_digest
-
-_CORE = Path(__file__).parents[1]
 
 
 def make_key(description: Mapping[str, Any]) -> str:
@@ -42,19 +38,13 @@ def describe_run(
     combination: Combination, suite: Choice, data: Mapping[str, Any], play_seed: int
 ) -> dict[str, Any]:
     return {
-        "game": "isqa",
-        "rules": {"version": rules.VERSION, **asdict(combination.rules)},
-        "referee": referee_digest(),
+        **combination.terms,
+        "referee": combination.referee(),
         "suite": identity(suite),
         "data": data,
         "play_seed": play_seed,
         **{role: identity(choice) for role, choice in combination.players.items()},
     }
-
-
-@cache
-def referee_digest() -> str:
-    return files_digest([*_CORE.glob("games/**/*.py"), *_CORE.glob("kit/*.py")])
 
 
 def _identity(component: Component, params: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,14 +7,11 @@ from typing import Any
 import torch
 
 from isqa_bench_registry.classes import describe_at
-from isqa_bench_registry.component import Component
+from isqa_bench_registry.component import KINDS, Component
 from isqa_bench_registry.errors import InputError, IsqaError
 
 from .choices import Choice
 from .devices import is_out_of_memory
-
-PLAYERS = {"feedback": "request", "sender": "draw", "receiver": "read"}  # cheapest to load first
-METHODS = {**PLAYERS, "detector": "detect", "metric": "measure"}
 
 
 def load_player(choice: Choice, device: torch.device) -> Any:
@@ -23,8 +20,8 @@ def load_player(choice: Choice, device: torch.device) -> Any:
         torch.default_generator.manual_seed(0)
         player = choice.build()
     kind = choice.component.kind
-    if not hasattr(player, METHODS[kind]):
-        raise InputError(f"{kind} {choice.name} has no method {METHODS[kind]}.")
+    if not hasattr(player, KINDS[kind]):
+        raise InputError(f"{kind} {choice.name} has no method {KINDS[kind]}.")
     if isinstance(player, torch.nn.Module):
         player.to(device).eval()
     return player

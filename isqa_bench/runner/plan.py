@@ -2,17 +2,21 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cache
 from itertools import product
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar
 
-from isqa_bench_registry.component import Component
+from isqa_bench_registry.component import GAMES, Component
 from isqa_bench_registry.errors import InputError
 
-from ..games.isqa.rules import BOX_COST, SETTINGS, Rules
+from ..games import ISQA, other_game
+from ..games.isqa.rules import BOX_COST, SETTINGS, VERSION, Rules
 from ..store.finished import ROLES
 from .choices import Choice, Settings
 from .picks import pick, pick_one
+from .sources import files_digest
 from .spec import Spec
 
 log = logging.getLogger(__name__)
@@ -20,13 +24,49 @@ log = logging.getLogger(__name__)
 _DEFAULT_ROUNDS = 2
 _ONE_ROUND = "one-round"  # provided by a feedback that stands for having none
 _UNLIMITED = "unlimited"  # provided by a sender that plays with every pixel allowed
-_MARKS = ("control", _UNLIMITED, "held-out")  # what a player may provide that boards show
 
 
 @dataclass(frozen=True, eq=False)
 class Combination:
+    """Players by role, and their rules. Another game overrides what here is ISQA's own."""
+
     players: Mapping[str, Choice]
     rules: Rules
+
+    marked: ClassVar[tuple[str, ...]] = ("control", _UNLIMITED, "held-out")  # what boards show
+
+    @staticmethod
+    @cache
+    def referee() -> str:
+        """The digest of the code that decides a game."""
+        core = Path(__file__).parents[1]
+        return files_digest([*core.glob("games/**/*.py"), *core.glob("kit/*.py")])
+
+    @staticmethod
+    def table(work: Any, players: Mapping[Choice, Any], device: object, seed: int) -> Any:
+        """What gives the `records` of any combination on one piece of work."""
+        from .data import as_images
+        from .play import Batch
+
+        return Batch(work.image_ids, as_images(work.content, device), players, seed)
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        return {"game": ISQA, "rules": {"version": VERSION, **asdict(self.rules)}}
+
+    @property
+    def changed_rules(self) -> dict[str, Any]:
+        return {key: value for key in SETTINGS if (value := getattr(self.rules, key))}
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """What its row of results has beside the players."""
+        return {"budget": self.rules.budget, "rounds": self.rules.rounds}
+
+    @property
+    def label(self) -> list[str]:
+        """For its folder's name."""
+        return [f"b{self.rules.budget:g}", f"r{self.rules.rounds}"]
 
     @property
     def params(self) -> dict[str, Any]:
@@ -37,8 +77,7 @@ class Combination:
             for key, value in choice.overrides.items()
             if key not in choice.component.incidental
         }
-        rules = {key: getattr(self.rules, key) for key in SETTINGS}
-        return {**params, **{f"rules.{key}": value for key, value in rules.items() if value}}
+        return {**params, **{f"rules.{key}": value for key, value in self.changed_rules.items()}}
 
     @property
     def oracle(self) -> bool:
@@ -50,7 +89,7 @@ class Combination:
         return {
             role: marks
             for role, choice in self.players.items()
-            if (marks := [mark for mark in _MARKS if mark in choice.component.provides])
+            if (marks := [mark for mark in self.marked if mark in choice.component.provides])
         }
 
 
@@ -70,6 +109,10 @@ def make_plan(spec: Spec) -> Plan:
     settings = Settings(spec.settings)
     suite_choice = settings.single(pick_one("dataset", spec.suite, spec.long_lived), "suite")
     suite, lasting = suite_choice.component, spec.long_lived
+    if game := other_game(game_of(suite), "running"):
+        plan: Plan = game.make_plan(spec, suite_choice, settings)
+        return plan
+    refuse_options(spec, suite, "drawers", "guessers", "deciders", "reference")
     senders = pick("sender", spec.senders or suite_default(suite, "sender")[:1], lasting)
     receivers = pick("receiver", spec.receivers or suite_default(suite, "receiver")[:1], lasting)
     feedbacks = pick("feedback", spec.feedbacks or suite_default(suite, "feedback"), lasting)
@@ -83,14 +126,7 @@ def make_plan(spec: Spec) -> Plan:
         for rounds in spec.rounds or [_DEFAULT_ROUNDS]
         for others in settings.grid(["rules"], SETTINGS)
     ]
-    # The suite's own metrics always stand. `--metric` replaces its judges.
-    wanted = [
-        *suite.defaults.get("metrics", ()),
-        *(spec.metrics or suite.defaults.get("judges", ())),
-    ]
-    if not wanted:
-        raise InputError(f"the suite {suite.name} has no default metrics: give --metric.")
-    metrics, fallbacks = choose_metrics(wanted, settings, lasting)
+    metrics, fallbacks = suite_metrics(spec, suite, settings)
     settings.refuse_leftovers()
 
     combinations: list[Combination] = []
@@ -143,11 +179,44 @@ def suite_default(suite: Component, key: str, flag: str = "") -> Sequence[Any]:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def game_of(component: Component) -> str:
+    """A suite or a metric says which it is for."""
+    return str(GAMES.get(component.kind) or component.defaults.get("game", ISQA))
+
+
+def refuse_options(spec: Spec, suite: Component, *others: str) -> None:
+    """Those of the other game."""
+    if given := [key for key in others if getattr(spec, key)]:
+        flag = given[0] if given[0] == "rounds" else given[0].removesuffix("s")
+        raise InputError(
+            f"--{flag} is not for the suite {suite.name}, whose game is {game_of(suite)}. Choose "
+            "another with --suite."
+        )
+
+
+def suite_metrics(
+    spec: Spec, suite: Component, settings: Settings
+) -> tuple[list[Choice], dict[str, Choice]]:
+    """The suite's own metrics always stand. `--metric` replaces its judges."""
+    judges = spec.metrics or suite.defaults.get("judges", ())
+    if not (wanted := [*suite.defaults.get("metrics", ()), *judges]):
+        raise InputError(f"the suite {suite.name} has no default metrics: give --metric.")
+    return choose_metrics(wanted, settings, spec.long_lived, game_of(suite))
+
+
 def choose_metrics(
-    wanted: Sequence[Any], settings: Settings, long_lived: bool
+    wanted: Sequence[Any], settings: Settings, long_lived: bool, game: str
 ) -> tuple[list[Choice], dict[str, Choice]]:
     """The metrics, of which a later replaces an earlier of its name, and their fallbacks."""
-    picked = {each.name: each for each in pick("metric", wanted, long_lived)}
+    picked = {}
+    for each in pick("metric", wanted, long_lived):
+        if game_of(each.component) == game:
+            picked[each.name] = each
+        elif not each.optional:
+            raise InputError(
+                f"the metric {each.name} is for {game_of(each.component)}, not {game}. A metric "
+                f"of your own says so with defaults = {{'game': '{game}'}}."
+            )
     metrics = [settings.single(each, "metric") for each in picked.values()]
     fallbacks = {
         each.name: settings.single(pick_one("metric", name), "metric")

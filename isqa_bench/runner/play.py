@@ -15,9 +15,11 @@ from ..games.isqa.batching import take
 from ..games.isqa.channel import Foul
 from ..games.isqa.episode import Episode
 from ..games.isqa.equipping import feedback_view
+from ..games.isqa.records import to_record
 from ..games.isqa.referee import Game
 from ..games.isqa.samples import Sample
 from ..games.isqa.views import FeedbackView, ReceiverView, SenderView
+from ..store.chunks import Record
 from .choices import Choice
 from .devices import is_out_of_memory
 from .plan import Combination
@@ -41,8 +43,17 @@ class Batch:
         self._images, self._players, self._seed = images, players, seed
         self._shared: dict[Hashable, Any] = {}
 
-    def only(self, image_id: str) -> "Batch":
-        return Batch([image_id], self._images[[self._rows[image_id]]], self._players, self._seed)
+    def records(self, combination: Combination, samples: Sequence[Sample]) -> list[Record]:
+        """A player's exception is traced to the first episode that raises one alone."""
+        try:
+            return [*map(to_record, self.play(combination, samples))]
+        except Crash:
+            for sample in samples if len(samples) > 1 else ():
+                image = self._images[[self._rows[sample.image_id]]]
+                Batch([sample.image_id], image, self._players, self._seed).play(
+                    combination, [sample]
+                )
+            raise
 
     @torch.no_grad()  # not inference_mode, under which feedback could not turn gradients on
     def play(self, combination: Combination, samples: Sequence[Sample]) -> list[Episode]:

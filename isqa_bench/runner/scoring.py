@@ -50,10 +50,13 @@ class Scorer:
     def _score(self, run: Run, choice: Choice) -> dict[str, Any]:
         try:
             metric = self._metrics[choice]
-            reduce, bounds = getattr(metric, "reduce", None), getattr(metric, "bounds", None)
-            summary = summarise(self._rows(run, choice), reduce, bounds)
-            if not math.isfinite(summary["value"]):
-                raise IsqaError(f"its value is {summary['value']}")
+            options = (getattr(metric, key, None) for key in ("reduce", "bounds", "resamples"))
+            summary = summarise(self._rows(run, choice), *options)
+            value = math.nan if summary["value"] is None else summary["value"]
+            if hasattr(metric, "undefined"):
+                _explain(summary, metric.undefined)
+            elif not math.isfinite(value):
+                raise IsqaError(f"its value is {value}")
             return summary
         except Unavailable as error:
             reason = self._unavailable[choice.name] = str(error)
@@ -94,6 +97,13 @@ class Scorer:
         if len(rows) != len(records):
             raise IsqaError(f"it gave {len(rows)} rows for {len(records)} episodes")
         return [plain_row(row, record.id) for row, record in zip(rows, records, strict=True)]
+
+
+def _explain(summary: dict[str, Any], reason: str) -> None:
+    if summary["value"] is None:
+        summary["reason"] = reason
+    for each in (*summary.get("by", {}).values(), *summary.get("parts", {}).values()):
+        _explain(each, reason)
 
 
 def _measure(choice: Choice, metric: Any, episodes: Sequence[Episode]) -> list[Any]:

@@ -19,6 +19,10 @@ class Spec:
     senders: Sequence[Any] = ()
     receivers: Sequence[Any] = ()
     feedbacks: Sequence[Any] = ()
+    drawers: Sequence[Any] = ()
+    guessers: Sequence[Any] = ()
+    deciders: Sequence[Any] = ()
+    reference: Path | None = None
     metrics: Sequence[Any] = ()
     budgets: Sequence[float] = ()
     rounds: Sequence[int] = ()

@@ -1,28 +1,25 @@
 """Loaded players on one device, in this process or in a worker's."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
-from ..games.isqa.episode import Episode
-from ..games.isqa.records import to_record
 from ..games.isqa.samples import Sample
 from ..store.chunks import Record
 from .choices import Choice
-from .data import as_images
 from .devices import watching_memory
-from .loading import PLAYERS, load_player
+from .loading import load_player
 from .plan import Combination
-from .play import Batch, Crash
 
 # A combination's place in its sweep, with its new records or the error that ends it.
 Outcome = tuple[int, list[Record] | IsqaError]
 
+_LIGHT = ("feedback", "decider")  # loaded first, so that a bad setting of theirs is named at once
 _ADVICE = "Finished games are kept: give the command again with a lower --batch-size."
 
 
@@ -32,10 +29,10 @@ class Skipped(IsqaError):
 
 @dataclass(frozen=True)
 class Work:
-    """Some images [N,H,W,3], and the questions on them for each combination of one sender."""
+    """The questions of each combination of one sender, and as `content` their images [N,H,W,3]."""
 
     image_ids: list[str]
-    pixels: NDArray[np.uint8]
+    content: Any
     games: dict[int, list[Sample]]
 
 
@@ -48,13 +45,13 @@ class Stage:
         self._combinations, self._device, self._seed = combinations, device, seed
         self.players: dict[Choice, object] = {}
         self.failures: dict[int, IsqaError] = {}
-        for role in PLAYERS:
-            for choice in dict.fromkeys(each.players[role] for each in combinations.values()):
-                own = [
-                    place for place, each in combinations.items() if each.players[role] is choice
-                ]
-                if own := [place for place in own if place not in self.failures]:
-                    self._load(choice, own)
+        places: dict[Choice, list[int]] = defaultdict(list)
+        for place, combination in combinations.items():
+            for choice in combination.players.values():
+                places[choice].append(place)
+        for choice in sorted(places, key=lambda each: each.component.kind not in _LIGHT):
+            if own := [place for place in places[choice] if place not in self.failures]:
+                self._load(choice, own)
 
     def _load(self, choice: Choice, places: Sequence[int]) -> None:
         try:
@@ -69,23 +66,12 @@ class Stage:
 
     def play(self, work: Work) -> Iterator[Outcome]:
         with watching_memory(_ADVICE):
-            images = as_images(work.pixels, self._device)
-        batch = Batch(work.image_ids, images, self.players, self._seed)
+            table = self._combinations[0].table(work, self.players, self._device, self._seed)
         for place, samples in work.games.items():
             try:
                 if place not in self.failures:
                     with watching_memory(_ADVICE):
-                        episodes = _traced(batch, self._combinations[place], samples)
+                        records = table.records(self._combinations[place], samples)
             except IsqaError as error:
                 self.failures[place] = error
-            yield place, self.failures.get(place) or list(map(to_record, episodes))
-
-
-def _traced(batch: Batch, combination: Combination, samples: Sequence[Sample]) -> list[Episode]:
-    """A player's exception is traced to the first episode that raises one alone."""
-    try:
-        return batch.play(combination, samples)
-    except Crash:
-        for sample in samples if len(samples) > 1 else ():
-            batch.only(sample.image_id).play(combination, [sample])
-        raise
+            yield place, self.failures.get(place) or records

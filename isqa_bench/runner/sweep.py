@@ -33,6 +33,11 @@ class Cell:
     failure: IsqaError | None = None
     unsaved: list[Record] = field(default_factory=list)
 
+    @property
+    def lead(self) -> Choice:
+        """The player that draws."""
+        return next(iter(self.combination.players.values()))
+
     def save(self) -> None:
         if self.unsaved:
             self.run.add(self.unsaved)
@@ -42,14 +47,13 @@ class Cell:
 def preflight(cells: Sequence[Cell], players: Mapping[Choice, Any], data: Data) -> None:
     """Lets each sender that asks to see a run's images refuse them before play."""
     for choice, sender in players.items():
-        own = [c for c in cells if c.combination.players["sender"] is choice and not c.failure]
+        own = [c for c in cells if c.lead is choice and not c.failure]
         if own and hasattr(sender, "preflight"):
             missing = set().union(*(cell.missing for cell in own))
             image_ids = dict.fromkeys(each.image_id for each in data.samples if each.id in missing)
-            levels = {level for cell in own for level in cell.combination.rules.levels()}
             try:
                 with blaming(choice.component):
-                    sender.preflight(map(data.suite.image, image_ids), sorted(levels))
+                    sender.preflight(*data.preview(image_ids, [each.combination for each in own]))
             except InputError:
                 raise
             except IsqaError as error:
@@ -60,14 +64,14 @@ def preflight(cells: Sequence[Cell], players: Mapping[Choice, Any], data: Data) 
 def missing_work(cells: Sequence[Cell], data: Data, batch_size: int) -> Iterator[Work]:
     """A batch is split by sender: combinations with different senders have no work in common."""
     wanted = [each for each in data.samples if any(each.id in cell.missing for cell in cells)]
-    for samples, image_ids, pixels in data.loading(batches(wanted, batch_size)):
+    for samples, image_ids, content in data.loading(batches(wanted, batch_size)):
         if all(cell.failure for cell in cells):
             return
         games: dict[Choice, dict[int, list[Sample]]] = defaultdict(dict)
         for place, cell in enumerate(cells):
             if not cell.failure and (own := [each for each in samples if each.id in cell.missing]):
-                games[cell.combination.players["sender"]][place] = own
-        yield from (Work(image_ids, pixels, own) for own in games.values())
+                games[cell.lead][place] = own
+        yield from (Work(image_ids, content, own) for own in games.values())
 
 
 def store(

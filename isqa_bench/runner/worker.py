@@ -15,10 +15,9 @@ from isqa_bench_registry.discovery import load_plugins
 from isqa_bench_registry.errors import InputError, IsqaError
 from isqa_bench_registry.registries import REGISTRIES, resolve_params
 
-from ..games.isqa.rules import Rules
 from .choices import Choice
 from .devices import choose_device
-from .keys import identity, make_key, referee_digest
+from .keys import identity, make_key
 from .plan import Combination
 from .sources import edited_since_import
 from .stage import Outcome, Stage
@@ -41,8 +40,9 @@ class Player:
 class Assignment:
     """Each combination is its rules and its players' places. Only local workers get `threads`."""
 
+    game: type[Combination]
     players: list[Player]
-    combinations: list[tuple[Rules, list[int]]]
+    combinations: list[tuple[Any, list[int]]]
     plugins: list[str]
     folder: str
     referee: str
@@ -74,7 +74,7 @@ def _set_stage(assignment: Assignment, name: object) -> Stage:
     with suppress(OSError):  # so that relative paths mean the same, where the folder is shared
         os.chdir(assignment.folder)
     try:
-        if referee_digest() != assignment.referee:
+        if assignment.game.referee() != assignment.referee:
             raise InputError("its isqa-bench has other source code.")
         load_plugins(each for each in assignment.plugins if "://" in each or os.path.isfile(each))
         choices = [_choice(each) for each in assignment.players]
@@ -86,7 +86,7 @@ def _set_stage(assignment: Assignment, name: object) -> Stage:
         if device == torch.device("cuda") and isinstance(name, int):
             device = torch.device("cuda", name % torch.cuda.device_count())
     combinations = (
-        Combination({choices[each].component.kind: choices[each] for each in places}, rules)
+        assignment.game({choices[each].component.kind: choices[each] for each in places}, rules)
         for rules, places in assignment.combinations
     )
     return Stage(dict(enumerate(combinations)), device, assignment.seed)

@@ -5,13 +5,14 @@ import re
 from pathlib import Path
 from string import Template
 
-from isqa_bench_registry.component import check_name
+from isqa_bench_registry.component import GAMES, check_name
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import REGISTRIES
 
 from .. import __version__
 from ..store.files import write_atomically
 
+_PICTIONARY = "run --suite pictionary --limit 10"
 # For each kind: the rest of its declaration, and the command that scores it.
 KINDS = {
     "sender": ('params={"contrast": 2.0},', "run --sender $name,edges --feedback none"),
@@ -30,6 +31,12 @@ KINDS = {
         "            },",
         "run --suite $name",
     ),
+    "drawer": ('params={"rays": 8},', f"{_PICTIONARY} --drawer $name,icons"),
+    "guesser": (
+        'params={"tries": 10},\n            provides=("knows-list",),',
+        f"{_PICTIONARY} --guesser $name,random",
+    ),
+    "decider": ('params={"quiet": 1.5},', f"{_PICTIONARY} --decider $name,fixed"),
 }
 
 
@@ -69,4 +76,5 @@ def write_plugin(name: str, kind: str, folder: Path) -> tuple[Path, str]:
 
 
 def _template(name: str) -> str:
-    return (Path(__file__).parent / "templates" / f"{name}.txt").read_text(encoding="utf-8")
+    folder = Path(__file__).parents[1] / GAMES.get(name, "scaffold") / "templates"
+    return (folder / f"{name}.txt").read_text(encoding="utf-8")

@@ -1,7 +1,7 @@
 """95% intervals that take the image as the unit, since its questions are not independent."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ _RESAMPLES = 2000
 CONFIDENCE = 0.95
 _TAIL = (1 - CONFIDENCE) / 2
 
-Reduce = Callable[[pd.DataFrame], float]
+Reduce = Callable[[pd.DataFrame], float | Mapping[str, float]]
 Bounds = tuple[float, float]
 
 
@@ -70,16 +70,20 @@ class Clusters:
 
 
 def summarise(
-    rows: pd.DataFrame, reduce: Reduce | None = None, bounds: Bounds | None = None
+    rows: pd.DataFrame,
+    reduce: Reduce | None = None,
+    bounds: Bounds | None = None,
+    resamples: int | None = None,
 ) -> dict[str, Any]:
     """`value`, `low`, `high` and `n` for rows with a `cluster` column, and `by` each `group`.
 
     The value is the mean of the column `value`, which lies within `bounds`, or else `reduce(rows)`.
+    Where that gives a mapping, its keys beside `value` are `parts`. A NaN of its is None.
     """
 
     def estimate(part: pd.DataFrame) -> dict[str, Any]:
         if reduce:
-            return _bootstrap(part, reduce)
+            return _bootstrap(part, reduce, resamples or _RESAMPLES)
         return Clusters(part["cluster"]).estimate(part["value"], bounds)
 
     summary = estimate(rows)
@@ -88,14 +92,20 @@ def summarise(
     return summary
 
 
-def _bootstrap(rows: pd.DataFrame, reduce: Reduce) -> dict[str, Any]:
-    members = list(rows.groupby("cluster").indices.values())
-    low = high = None
-    if len(members) > 1:
-        rng = np.random.default_rng(0)
-        draws = (rng.integers(len(members), size=len(members)) for _ in range(_RESAMPLES))
-        resampled = [
-            reduce(rows.iloc[np.concatenate([members[each] for each in draw])]) for draw in draws
-        ]
-        low, high = np.nanpercentile(resampled, [2.5, 97.5]).tolist()
-    return {"value": float(reduce(rows)), "low": low, "high": high, "n": len(rows)}
+def _bootstrap(rows: pd.DataFrame, reduce: Reduce, resamples: int) -> dict[str, Any]:
+    def named(part: pd.DataFrame) -> dict[str, float]:
+        found = reduce(part)
+        return dict(found) if isinstance(found, Mapping) else {"value": found}
+
+    members, whole = list(rows.groupby("cluster").indices.values()), named(rows)
+    rng, varies = np.random.default_rng(0), len(members) > 1 and not math.isnan(whole["value"])
+    draws = (rng.integers(len(members), size=len(members)) for _ in range(resamples * varies))
+    resampled = [named(rows.iloc[np.concatenate([members[n] for n in draw])]) for draw in draws]
+
+    def interval(name: str) -> dict[str, Any]:
+        value, others = float(whole[name]), [e[name] for e in resampled if not math.isnan(e[name])]
+        low, high = np.percentile(others, [2.5, 97.5]).tolist() if others else (None, None)
+        return {"value": None if math.isnan(value) else value, "low": low, "high": high}
+
+    parts = {name: interval(name) for name in whole if name != "value"}
+    return {**interval("value"), "n": len(rows), **({"parts": parts} if parts else {})}

@@ -1,7 +1,9 @@
 """Differences between scores on the same questions, corrected for how many are tested."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -36,6 +38,26 @@ def paired(clusters: Clusters, scores: ArrayLike, baseline: ArrayLike) -> Differ
     # When few images differ the t-test overstates. No p is below that of their all agreeing.
     floor = 2.0 ** (1 - np.count_nonzero(clusters.sums(changes)))
     return Difference(p=float(min(1, max(p, floor))), **clusters.estimate(changes))
+
+
+class Ranks:
+    """From paired tests of every two of some scores, with Holm's correction over them all."""
+
+    def __init__(self, clusters: Clusters, scores: Mapping[Any, ArrayLike]) -> None:
+        """The best come first."""
+        pairs = list(combinations(scores, 2))
+        tests = holm([paired(clusters, scores[first], scores[second]) for first, second in pairs])
+        self._beats = {pair for pair, test in zip(pairs, tests, strict=True) if test.sign}
+
+    def __call__(self, rows: Sequence[Any]) -> dict[Any, tuple[int, int]]:
+        """The best and the worst place among these that the tests leave open to each."""
+        return {
+            row: (
+                1 + sum((other, row) in self._beats for other in rows),
+                len(rows) - sum((row, other) in self._beats for other in rows),
+            )
+            for row in rows
+        }
 
 
 def paired_over_seeds(

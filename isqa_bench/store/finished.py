@@ -1,7 +1,7 @@
 """A run that has been scored, opened for reading."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,17 @@ from .run import Run
 
 ROLES = ("sender", "receiver", "feedback")
 _AGAIN = "Give its `isqa-bench run` command again, which plays only what is missing."
+
+
+def who_played(result: Mapping[str, Any]) -> dict[str, Any]:
+    """What a row of results has between its `split` and its `n`: the players, and their terms."""
+    keys = list(result)
+    return {key: result[key] for key in keys[keys.index("split") + 1 : keys.index("n")]}
+
+
+def title_of(result: Mapping[str, Any]) -> str:
+    parts = [f"{key} {each}" for key, each in who_played(result).items() if key != "shared"]
+    return ", ".join([*parts, *(f"{key}={value}" for key, value in result["params"].items())])
 
 
 class FinishedRun:
@@ -42,6 +53,10 @@ class FinishedRun:
                 f"{folder} is partial: {len(self.records)} of its {len(self.ids)} episodes are "
                 f"there. {_AGAIN}"
             )
+
+    @property
+    def game(self) -> str:
+        return str(self.manifest["game"])
 
     @property
     def metrics(self) -> list[str]:

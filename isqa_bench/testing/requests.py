@@ -5,26 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from isqa_bench_registry.component import KINDS
 from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.registries import REGISTRIES
 
+from ..games import other_game
 from ..games.isqa.samples import Source
 from ..runner.choices import Choice, Settings
 from ..runner.data import Data, open_suite
 from ..runner.picks import pick_one
-from ..runner.plan import obstacle, suite_default
+from ..runner.plan import game_of, obstacle, suite_default
 from .imports import light_import
 from .verdicts import Verdicts
 
-# Each kind, with the method by which an object of it is known.
-KINDS = {
-    "sender": "draw",
-    "receiver": "read",
-    "feedback": "request",
-    "detector": "detect",
-    "metric": "measure",
-    "dataset": "samples",
-}
 _GAMES = 4
 
 
@@ -96,6 +89,9 @@ def _behaviour(
     kind, source = choice.component.kind, Source(data=request.data, split=request.split)
     if choice.unset:
         raise InputError(choice.unset)
+    if other := other_game(game_of(choice.component), "checks"):
+        verdicts: Verdicts = other.check(choice, source, choose_device(request.device))
+        return verdicts
     if kind == "dataset":
         return check_suite(choice, source)
     if kind == "feedback" and receiver:

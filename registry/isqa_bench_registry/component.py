@@ -9,6 +9,22 @@ from typing import Any
 
 from .errors import InputError
 
+# Each kind that can be checked, with the method by which an object of it is known.
+KINDS = {
+    "sender": "draw",
+    "receiver": "read",
+    "feedback": "request",
+    "detector": "detect",
+    "metric": "measure",
+    "dataset": "samples",
+    "drawer": "act",
+    "guesser": "guess",
+    "decider": "decide",
+}
+GAMES = dict.fromkeys(
+    ("drawer", "guesser", "decider"), "pictionary"
+)  # of kinds that are not ISQA's
+
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+@-]*")
 
 
@@ -60,7 +76,7 @@ class Weights:
 
 @dataclass(frozen=True, kw_only=True)
 class Component:
-    """One sender, receiver, detector, feedback, metric, dataset or recipe.
+    """One player of either game, or one detector, metric, dataset or recipe.
 
     `target` is a string, "package.module:Class", imported only when the component is built. It is
     called with `params`. If there are weights, it gets `weights=<path>`, or is filled from the file

@@ -135,11 +135,25 @@ SENDERS = ComponentRegistry("sender")
 RECEIVERS = ComponentRegistry("receiver")
 DETECTORS = ComponentRegistry("detector")
 FEEDBACKS = ComponentRegistry("feedback")
+DRAWERS = ComponentRegistry("drawer")
+GUESSERS = ComponentRegistry("guesser")
+DECIDERS = ComponentRegistry("decider")
 METRICS = ComponentRegistry("metric")
 DATASETS = ComponentRegistry("dataset")
 RECIPES = ComponentRegistry("recipe")
 
 REGISTRIES: dict[str, ComponentRegistry] = {
     each.name: each
-    for each in (SENDERS, RECEIVERS, DETECTORS, FEEDBACKS, METRICS, DATASETS, RECIPES)
+    for each in (
+        SENDERS,
+        RECEIVERS,
+        DETECTORS,
+        FEEDBACKS,
+        DRAWERS,
+        GUESSERS,
+        DECIDERS,
+        METRICS,
+        DATASETS,
+        RECIPES,
+    )
 }

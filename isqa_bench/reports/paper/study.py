@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from isqa_bench_registry.errors import InputError, unknown
 
+from ...games import ISQA
 from ...stats.intervals import Clusters
 from ...store.finished import ROLES, FinishedRun, require_same_data
 from ..comparison import is_mean, measured_by
@@ -21,6 +22,10 @@ class Scored:
     """What a report needs of a run, without its episodes."""
 
     def __init__(self, run: FinishedRun) -> None:
+        if run.game != ISQA:
+            raise InputError(
+                f"{run.folder} played {run.game}, which has `compare` and boards, and no report."
+            )
         self.folder, self.manifest, self.result = run.folder, run.manifest, run.result
         self.images = {id: run.records[id].fields["sample"]["image_id"] for id in run.ids}
         self.seeds = tuple(run.manifest[role].get("seed") for role in ROLES)

@@ -12,7 +12,7 @@ from isqa_bench import InputError
 from isqa_bench.kit import load_weights, pretrained
 
 from .loading import load_transformer
-from .models import CLIP, CLIP_FILE, DINOV2, DINOV2_FILES, RESNET18
+from .models import CLIP, CLIP_FILE, CLIP_LARGE, DINOV2, DINOV2_FILES, RESNET18
 from .tensors import IMAGENET, model_input
 
 _BLOCKS = [2, 5, 8, 11]
@@ -54,6 +54,8 @@ class Clip(Encoder):
     """OpenAI's ViT-B/32 through open_clip. The local copy may be a folder or a checkpoint."""
 
     hub_name = CLIP
+    # Without "quickgelu" these weights would load too, with the wrong activation.
+    architecture, title, size = "ViT-B-32-quickgelu", "ViT-B/32", _VIT_SIZE
 
     def __init__(self, weights: str, setting: str) -> None:
         super().__init__(weights, setting)
@@ -64,24 +66,29 @@ class Clip(Encoder):
         import open_clip
 
         try:
-            # The plain "ViT-B-32" would load these weights too, with the wrong activation.
             model = open_clip.create_model(
-                "ViT-B-32-quickgelu", pretrained=str(file), require_pretrained=True
+                self.architecture, pretrained=str(file), require_pretrained=True
             )
         except Exception as error:  # a bad file surfaces as any of several libraries' errors
-            raise InputError(f"{file}: not CLIP ViT-B/32 weights ({str(error)[:200]}).") from error
+            cause = str(error)[:200]
+            raise InputError(f"{file}: not CLIP {self.title} weights ({cause}).") from error
         self.visual = model.visual.eval().requires_grad_(False)
         self.statistics = open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD
 
     def forward(self, canvas: Tensor) -> Encoding:
         found = self.visual.forward_intermediates(
-            model_input(canvas, *self.statistics, _VIT_SIZE),
+            model_input(canvas, *self.statistics, self.size),
             indices=_BLOCKS,
             output_fmt="NLC",
             output_extra_tokens=True,
         )
         tokens = zip(found["image_intermediates_prefix"], found["image_intermediates"], strict=True)
         return Encoding([torch.cat(pair, 1) for pair in tokens], found["image_features"])
+
+
+class ClipLarge(Clip):
+    hub_name = CLIP_LARGE
+    architecture, title, size = "ViT-L-14-336-quickgelu", "ViT-L/14 at 336 px", 336
 
 
 class Dinov2(Encoder):

@@ -6,7 +6,7 @@ from typing import Any
 from isqa_bench import InputError
 
 
-def load_transformer(model_class: Any, folder: Path) -> Any:
+def load_transformer(model_class: Any, folder: Path | str) -> Any:
     """A frozen transformers model. Left alone, that library fills missing tensors at random."""
     from transformers.utils import logging as transformers_logging
 

@@ -27,9 +27,9 @@ _VISION_BATCH = 8
 class BlipReceiver(nn.Module):
     """`weights` is a hub name or a folder."""
 
-    def __init__(self, weights: str) -> None:
+    def __init__(self, weights: str, setting: str = "receiver.weights") -> None:
         super().__init__()
-        folder = pretrained(weights, BLIP_FILES, "receiver.weights")
+        folder = pretrained(weights, BLIP_FILES, setting)
 
         from transformers import AutoTokenizer, BlipForQuestionAnswering
 
@@ -39,7 +39,7 @@ class BlipReceiver(nn.Module):
 
     def read(self, view: ReceiverView) -> Reading:
         canvases, index = distinct(view.canvas)
-        seen = torch.cat([self._see(part) for part in canvases.split(_VISION_BATCH)])[index]
+        seen = torch.cat([self.see(part) for part in canvases.split(_VISION_BATCH)])[index]
         summary, regions = seen[:, :1], self._patches(seen[:, 1:], view.canvas)
         tokens: list[list[int]] = [[] for _ in view.question]
         for rows, asked in self._encode(view.question, summary, regions):
@@ -76,7 +76,7 @@ class BlipReceiver(nn.Module):
             scores[rows] = -surprise.sum(1)
         return scores[:, None]
 
-    def _see(self, canvas: Tensor) -> Tensor:
+    def see(self, canvas: Tensor) -> Tensor:
         pixels = model_input(canvas, _MEAN, _STD, _SIZE)
         # Trained at 384 px: without interpolation the features are wrong, and nothing is raised.
         return self.model.vision_model(pixels, interpolate_pos_encoding=True)[0]

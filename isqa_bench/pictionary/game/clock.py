@@ -1,0 +1,39 @@
+"""Agents at play on the virtual clock, which stands still while they think."""
+
+import reprlib
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from .moves import Move, Puzzled
+from .referee import SEATS, Game
+
+# Calls one method of the player of a role with a view, or says whose fault it is that it cannot.
+Call = Callable[[str, str, Any], Any]
+
+DECISIONS = ("act", "feedback", "wait")
+
+
+def play(game: Game, players: Mapping[str, Any], names: Mapping[str, str], call: Call) -> None:
+    """Whichever seat is free first goes next, and at the same moment the drawer does."""
+    while True:
+        role = min(SEATS, key=game.free)
+        game.advance(game.free(role))
+        if game.over:
+            return
+        own, view = game.view(role), game.view(role, decider=True)
+        if role == "guesser" and hasattr(players[role], "confidence"):
+            view = replace(view, confidence=partial(call, role, "confidence", own))
+        decision = call("decider", "decide", view)
+        if not isinstance(decision, str) or decision not in DECISIONS:
+            cause = f"decided {reprlib.repr(decision)}, not {' or '.join(DECISIONS)}"
+            raise game.blame(f"decider {names['decider']}", cause)
+        move: Move | None = None
+        if decision == "act":
+            move = call(role, "act" if role == "drawer" else "guess", own)
+        elif decision == "feedback" and role == "guesser":
+            move = Puzzled()
+        elif decision == "feedback" and hasattr(players[role], "react"):
+            move = call(role, "react", own)
+        game.step(role, move, names[role])

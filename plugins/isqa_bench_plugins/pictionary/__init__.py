@@ -1,0 +1,169 @@
+"""Pictionary's suite, agents and metrics. The agents are our own designs."""
+
+from typing import Any
+
+from isqa_bench import Component, hookimpl
+
+from .._shared import models
+
+_GAME = {"game": "pictionary"}
+_WORDS = {"similarity": models.MINILM}
+_WORD_FILES = {"similarity": models.MINILM_FILES}
+_BLIP = {
+    "params": {"weights": models.BLIP, **_WORDS},
+    "downloads": {"weights": models.BLIP_FILES, **_WORD_FILES},
+}
+_PEOPLE = {"reference": None}
+
+
+def _declare(kind: str, name: str, target: str, summary: str, **more: Any) -> Component:
+    if kind in ("dataset", "metric"):
+        more["defaults"] = {**_GAME, **more.get("defaults", {})}
+    return Component(kind=kind, name=name, target=f"{__name__}.{target}", summary=summary, **more)
+
+
+@hookimpl
+def isqa_bench_components() -> list[Component]:
+    return [
+        _declare(
+            "dataset",
+            "pictionary",
+            "suite:Words",
+            "Pictionary, on the 200 words of Sketchtopia or on your own list.",
+            defaults={
+                "drawer": "icons",
+                "guesser": "blip",
+                "decider": "confident",
+                "metrics": ("wr", "wr@1", "wr@3", "wr@5", "swr", "seconds", "aao"),
+                "judges": ("frs", "mats", "cmmd"),
+            },
+        ),
+        *_players(),
+        *_metrics(),
+    ]
+
+
+def _players() -> list[Component]:
+    return [
+        _declare(
+            "drawer",
+            "icons",
+            "icons:IconDrawer",
+            "Composes line icons, gives thumbs, and adds, highlights or starts again.",
+            params=_WORDS,
+            downloads=_WORD_FILES,
+            defaults={"assets": ("OpenMoji",)},
+        ),
+        _declare(
+            "drawer",
+            "quickdraw",
+            "replay:ReplayDrawer",
+            "Replays people's drawings from a folder of Quick, Draw! files, at their speed.",
+            params={"folder": None},
+            must_set=("folder",),
+            defaults={"assets": ("Quick, Draw!",)},
+        ),
+        _declare(
+            "guesser",
+            "blip",
+            "ranking:Ranker",
+            "Ranks the word list with BLIP-VQA, and weighs the thumbs. A 1.6 GB download.",
+            provides=("knows-list",),
+            **_BLIP,
+        ),
+        _declare(
+            "guesser",
+            "blip-deaf",
+            "ranking:DeafRanker",
+            "A control: `blip`, ignoring thumbs and highlights.",
+            provides=("knows-list", "control"),
+            **_BLIP,
+        ),
+        _declare(
+            "guesser",
+            "random",
+            "chance:RandomGuesser",
+            "A control: any word of the list that it has not tried.",
+            provides=("knows-list", "control"),
+        ),
+        _declare(
+            "guesser",
+            "vlm",
+            "prompting:Prompted",
+            "Prompts any vision-language model of the hub, in turns.",
+            params={"model": "HuggingFaceTB/SmolVLM-256M-Instruct", "prompt": None},
+            downloads={"model": ("config.json",)},
+            provides=("turn-based",),
+        ),
+        _declare(
+            "decider",
+            "confident",
+            "deciders:Confident",
+            "Guesses when the canvas has changed and the guesser is sure, or has stopped changing.",
+            params={"sure": 0.5, "change": 900, "patience": 2.0},
+        ),
+        _declare(
+            "decider",
+            "fixed",
+            "deciders:FixedPace",
+            "A control: a guess every so many seconds, whatever the canvas shows.",
+            params={"every": 6.0},
+            provides=("control",),
+        ),
+    ]
+
+
+def _metrics() -> list[Component]:
+    return [
+        _declare("metric", "wr", "wins:Wins", "Pictionary: the share of games won."),
+        *(
+            _declare(
+                "metric",
+                f"wr@{count}",
+                "wins:Wins",
+                f"Pictionary: the share won by guess {count}.",
+                params={"within": count},
+            )
+            for count in (1, 3, 5)
+        ),
+        _declare("metric", "swr", "wins:SoftWins", "Pictionary: the share won, or with a synonym."),
+        _declare("metric", "seconds", "wins:Seconds", "Pictionary: how long a game lasts."),
+        _declare(
+            "metric",
+            "frs",
+            "interplay:Responsiveness",
+            "Pictionary: the share of thumbs that the next guess responds to.",
+            params=_WORDS,
+            downloads=_WORD_FILES,
+        ),
+        _declare(
+            "metric",
+            "aao",
+            "interplay:Overlap",
+            "Pictionary: the share of the guesser's actions that overlap the drawer's.",
+        ),
+        _declare(
+            "metric",
+            "mats",
+            "pace:Timing",
+            "Pictionary: how far the actions' times are from people's.",
+            params=_PEOPLE,
+        ),
+        _declare(
+            "metric",
+            "cmmd",
+            "likeness:ClipMmd",
+            "Pictionary: how far the drawings are from people's, through CLIP ViT-L/14.",
+            params={**_PEOPLE, "photos": None, "weights": models.CLIP_LARGE},
+            downloads={"weights": (models.CLIP_FILE,)},
+            defaults={"fallback": "dinov2-mmd"},
+        ),
+        _declare(
+            "metric",
+            "dinov2-mmd",
+            "likeness:Dinov2Mmd",
+            "Pictionary: the same through DINOv2-small.",
+            params={**_PEOPLE, "photos": None, "weights": models.DINOV2},
+            downloads={"weights": models.DINOV2_FILES},
+        ),
+    ]

@@ -1,0 +1,103 @@
+"""The drawer `icons`."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from isqa_bench.pictionary import Erase, Highlight, Stroke, Thumb, View, normalise
+
+from .ideas import Idea, Placed, icons, ideas, parse
+from .similarity import SIMILAR, similarity_of
+
+log = logging.getLogger(__name__)
+
+_PATIENCE = 12  # seconds for which a finished picture may get no reply
+_TOO_LATE = 15  # seconds before the end, from when nothing is erased
+_LIFT = 0.1  # seconds between strokes
+_WOBBLE, _TILT = 0.015, 0.04  # of the canvas, and in radians
+_NEAREST = 3
+
+Move = Stroke | Erase | Highlight
+
+
+@dataclass
+class _Plan:
+    """`helps` are what may still be done for the picture in hand, and `others` what may follow."""
+
+    others: list[Idea]
+    coming: list[Move] = field(default_factory=list)
+    helps: list[list[Move]] = field(default_factory=list)
+
+
+class IconDrawer:
+    """For a word that it has no ideas about, it draws the icons whose names are nearest."""
+
+    def __init__(self, similarity: str) -> None:
+        self._similarity = similarity_of(similarity)
+
+    def preflight(self, words: Sequence[str]) -> None:
+        if strange := sum(normalise(each) not in ideas() for each in words):
+            log.info("icons has no scene for %d word(s), and draws their nearest icons.", strange)
+
+    def react(self, view: View) -> Thumb | None:
+        return Thumb(self._warm(view)) if view.guesses else None
+
+    def act(self, view: View) -> Move | None:
+        if "plan" not in view.memory:
+            view.memory["plan"] = _Plan(list(self._ideas(view.word or "")))
+            self._begin(view)
+        elif not view.memory["plan"].coming:
+            self._go_on(view)
+        coming: list[Move] = view.memory["plan"].coming
+        return coming.pop(0) if coming else None
+
+    def _go_on(self, view: View) -> None:
+        """A near miss or a "?" gets more of this picture, and a wide miss gets another."""
+        plan, finished = view.memory["plan"], view.marks[-1].end
+        replies = [
+            each for each in view.events if each.role == "guesser" and each.start >= finished
+        ]
+        if not replies and view.time < finished + _PATIENCE:
+            return
+        wide = bool(replies) and replies[-1].kind == "guess" and not self._warm(view)
+        may_erase = plan.others and view.time < view.rules.seconds - _TOO_LATE
+        if plan.helps and not (wide and may_erase):
+            plan.coming = plan.helps.pop(0)
+        elif may_erase:
+            self._begin(view)
+            plan.coming.insert(0, Erase())
+
+    def _begin(self, view: View) -> None:
+        plan: _Plan = view.memory["plan"]
+        idea = plan.others.pop(0)
+        plan.coming = list(_strokes(idea.main, view))
+        plan.helps = [list(_strokes(idea.more, view))] if idea.more else []
+        if len(idea.main) > 1:
+            first = idea.main[0]
+            box = np.array([first.x, first.y] * 2) + first.size * np.array([-0.6, -0.6, 0.6, 0.6])
+            plan.helps.append([Highlight(tuple((box / 100).clip(0, 1) * view.size))])
+
+    def _warm(self, view: View) -> bool:
+        return self._similarity(view.guesses[-1].text or "", view.word or "") >= SIMILAR
+
+    def _ideas(self, word: str) -> list[Idea]:
+        if known := ideas().get(normalise(word)):
+            return known
+        names = [each for each in icons() if each.islower()]
+        labels = self._similarity.embeddings([each.replace("_", " ") for each in names])
+        order = np.argsort(-(labels @ self._similarity.embeddings([word])[0]), kind="stable")
+        return [parse(names[each]) for each in order[:_NEAREST]]
+
+
+def _strokes(scene: Iterable[Placed], view: View) -> Iterator[Stroke]:
+    """No hand draws a thing twice alike."""
+    for placed in scene:
+        tilt = view.rng.uniform(-_TILT, _TILT)
+        turn = np.array([[np.cos(tilt), np.sin(tilt)], [-np.sin(tilt), np.cos(tilt)]])
+        centre = np.array([placed.x, placed.y]) / 100
+        moved = centre + np.array([view.rng.uniform(-_WOBBLE, _WOBBLE) for _ in "xy"])
+        for line in placed.strokes():
+            points = ((line - centre) @ turn + moved).clip(0, 1) * view.size
+            yield Stroke(points.round(1), pause=_LIFT)

@@ -1,0 +1,72 @@
+"""How the two seats act on each other. Counts are pooled over games."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+
+from isqa_bench.pictionary import Episode, Event, normalise
+
+from .similarity import SIMILAR, similarity_of
+from .wins import Row, row_of
+
+
+def _share(hits: float, count: float) -> float:
+    return hits / count if count else math.nan
+
+
+class Overlap:
+    undefined = "the guesser never acted"
+    resamples = 500
+
+    def measure(self, episodes: Sequence[Episode]) -> list[Row]:
+        rows = []
+        for episode in episodes:
+            drawer, guesser = (
+                [e for e in episode.events if e.role == r] for r in ("drawer", "guesser")
+            )
+            hits = sum(any(a.start < b.end and b.start < a.end for b in drawer) for a in guesser)
+            rows.append(row_of(episode, overlapping=hits, actions=len(guesser)))
+        return rows
+
+    def reduce(self, rows: pd.DataFrame) -> float:
+        return _share(rows["overlapping"].sum(), rows["actions"].sum())
+
+
+class Responsiveness:
+    undefined = "no guess got such a thumb"
+    resamples = 500
+
+    def __init__(self, similarity: str) -> None:
+        self._weights = similarity
+
+    def measure(self, episodes: Sequence[Episode]) -> list[Row]:
+        rows = []
+        for episode in episodes:
+            counts = dict.fromkeys(("up", "down", "up heeded", "down heeded"), 0)
+            for guess, thumb in episode.thumbs:
+                counts[thumb.kind] += 1
+                counts[f"{thumb.kind} heeded"] += self._heeded(episode, guess, thumb)
+            rows.append(row_of(episode, **counts))
+        return rows
+
+    def _heeded(self, episode: Episode, judged: Event, thumb: Event) -> bool:
+        guesses = episode.guesses
+        place = next((n for n, each in enumerate(guesses) if each.start >= thumb.end), None)
+        if place is None:
+            return False
+        *earlier, following = (normalise(each.text or "") for each in guesses[: place + 1])
+        if episode.sample.matches(following):
+            return True
+        if following in earlier:
+            return False
+        similar = similarity_of(self._weights)(judged.text or "", following) >= SIMILAR
+        return similar == (thumb.kind == "up")
+
+    def reduce(self, rows: pd.DataFrame) -> dict[str, float]:
+        up, down, ups, downs = rows[["up", "down", "up heeded", "down heeded"]].to_numpy().sum(0)
+        return {
+            "value": _share(ups + downs, up + down),
+            "up": _share(ups, up),
+            "down": _share(downs, down),
+        }

@@ -1,0 +1,124 @@
+"""CMMD: how far each word's final canvases are from people's drawings of it."""
+
+import math
+from collections.abc import Sequence
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import ArrayLike, NDArray
+from PIL.Image import Image
+
+from isqa_bench import InputError, Unavailable
+from isqa_bench.kit import load_image
+from isqa_bench.pictionary import Episode, normalise
+
+from .._shared.encoders import ClipLarge, Dinov2, Encoder
+from .._shared.tensors import stack_images
+from .people import NO_REFERENCE, read_people
+from .wins import Row, row_of
+
+_MOST = 16  # of people's drawings of a word, and of photos
+_PHOTOS = {".jpg", ".jpeg", ".png"}
+
+Vectors = NDArray[np.float64]
+
+
+def mmd(first: ArrayLike, second: ArrayLike) -> tuple[float, float]:
+    """1000 times the squared MMD of unit vectors: biased, and unbiased if each set has two."""
+    x, y = (np.asarray(each, float) for each in (first, second))
+    if not (len(x) and len(y)):
+        return math.nan, math.nan
+    x, y = (each / np.linalg.norm(each, axis=1, keepdims=True) for each in (x, y))
+    within = [np.exp((each @ each.T - 1) / 100) for each in (x, y)]  # exp(-d^2 / 200)
+    between = np.exp((x @ y.T - 1) / 100).mean()
+    apart = [(k.sum() - len(k)) / (k.size - len(k)) if len(k) > 1 else math.nan for k in within]
+    return 1000 * (sum(k.mean() for k in within) - 2 * between), 1000 * (sum(apart) - 2 * between)
+
+
+class _Mmd:
+    name: str
+    encoder_class: type[Encoder]
+    undefined = "too few drawings of a word are on both sides, or there are no photos"
+    resamples = 200
+
+    def __init__(self, reference: str | None, photos: str | None, weights: str) -> None:
+        self._people, self._weights, self._device = read_people(reference), str(weights), "cpu"
+        files = Path(photos).expanduser().rglob("[!.]*") if photos else ()
+        self._photos = sorted(each for each in files if each.suffix.lower() in _PHOTOS)[:_MOST]
+        if photos and not self._photos:
+            raise InputError(f"{photos}: holds no JPEG or PNG photos.")
+        self._theirs = cache(self._embed_people)
+        self._by_word: dict[object, list[float]] = {}
+
+    def to(self, device: str) -> None:
+        self._device = device
+
+    def measure(self, episodes: Sequence[Episode]) -> list[Row]:
+        if not self._people:
+            raise Unavailable(NO_REFERENCE)
+        rows = []
+        for episode in episodes:
+            word = normalise(episode.sample.text)
+            vector = self._embed([episode.canvas()])[0].round(5) if self._theirs(word) else None
+            rows.append(row_of(episode, word=word, vector=vector, sources=episode.sources))
+        return rows
+
+    def reduce(self, rows: pd.DataFrame) -> dict[str, float]:
+        """A word that a resample holds twice counts twice."""
+        games: dict[str, dict[str, tuple[list[float], list[str]]]] = {}
+        counts: dict[str, int] = {}
+        for id, word, vector, sources in rows[["episode", "word", "vector", "sources"]].to_numpy():
+            if isinstance(vector, list):
+                games.setdefault(word, {})[id] = vector, sources
+                counts[word] = counts.get(word, 0) + 1
+        table = np.array([self._of_word(word, [*own.values()]) for word, own in games.items()])
+        weights = np.array([counts[word] / len(own) for word, own in games.items()])
+        means = []
+        for column in table.reshape(-1, 4).T:
+            known = ~np.isnan(column)
+            means.append(
+                np.average(column[known], weights=weights[known]) if known.any() else math.nan
+            )
+        return dict(zip(("value", "unbiased", "human-human", "human-photo"), means, strict=True))
+
+    def _of_word(self, word: str, games: list[tuple[list[float], list[str]]]) -> list[float]:
+        key = word, tuple((tuple(vector[:16]), tuple(sources)) for vector, sources in games)
+        if key not in self._by_word:
+            replayed = {each for _, sources in games for each in sources}
+            people = [vector for id, vector in self._theirs(word).items() if id not in replayed]
+            self._by_word[key] = [
+                *mmd([vector for vector, _ in games], people),
+                mmd(people[::2], people[1::2])[0],
+                mmd(people, self._photo_vectors)[0],
+            ]
+        return self._by_word[key]
+
+    def _embed_people(self, word: str) -> dict[str, Vectors]:
+        drawn = [(p.key, p.canvas) for p in self._people.get(word, ()) if p.canvas][:_MOST]
+        return {key: self._embed([canvas()])[0] for key, canvas in drawn}
+
+    @cached_property
+    def _photo_vectors(self) -> list[Vectors]:
+        return [self._embed([load_image(each, 336)])[0] for each in self._photos]
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return self.encoder_class(self._weights, f"{self.name}.weights").to(self._device)
+
+    @torch.no_grad()
+    def _embed(self, images: Sequence[Image]) -> Vectors:
+        pixels = stack_images(each.convert("RGB") for each in images).to(self._device)
+        return np.asarray(self._encoder(pixels).embedding.double().cpu())
+
+
+class ClipMmd(_Mmd):
+    name = "cmmd"
+    encoder_class = ClipLarge
+
+
+class Dinov2Mmd(_Mmd):
+    name = "dinov2-mmd"
+    encoder_class = Dinov2

@@ -1,0 +1,94 @@
+"""MATS: how far the times at which actions end are from people's."""
+
+import logging
+import math
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.spatial.distance import jensenshannon
+from scipy.special import softmax
+
+from isqa_bench import Unavailable
+from isqa_bench.pictionary import Episode
+
+from .people import ACTIONS, NO_REFERENCE, ends_of, read_people
+from .wins import Row, row_of
+
+log = logging.getLogger(__name__)
+
+_STEP, _FEW = 0.5, 100
+_MANY = 2000  # beyond this many, times are pooled by the hundredth of a second, for speed
+_ALL = [action for own in ACTIONS.values() for action in own]
+
+Density = NDArray[np.float64] | None
+
+
+def density(times: Sequence[float], limit: float) -> Density:
+    """A Gaussian estimate on a grid up to the limit, summing to 1."""
+    if not len(times):
+        return None
+    width = max(1, np.std(times, ddof=1) * len(times) ** -0.2) if len(times) > 1 else 1
+    distinct, counts = np.unique(
+        np.round(times, 2 if len(times) > _MANY else 9), return_counts=True
+    )
+    grid = np.arange(0, limit + _STEP / 2, _STEP)
+    # Normalised in logarithms, since times beyond the grid would underflow to nothing.
+    return np.asarray(
+        softmax(np.log(counts) - ((grid[:, None] - distinct) / width) ** 2 / 2).sum(1)
+    )
+
+
+def distances(
+    people: Mapping[str, Density], agents: Mapping[str, Sequence[float]], limit: float
+) -> dict[str, float]:
+    """For each action, and their mean. An action that `people` lacks was not recorded."""
+    found = dict.fromkeys(_ALL, math.nan)
+    for action, theirs in people.items():
+        ours = density(agents[action], limit)
+        if ours is not None and theirs is not None:
+            found[action] = float(np.nan_to_num(jensenshannon(theirs, ours, base=2)))
+        elif ours is not None or theirs is not None:
+            found[action] = 1
+    known = [each for each in found.values() if not math.isnan(each)]
+    return {"value": float(np.mean(known)) if known else math.nan, **found}
+
+
+class Timing:
+    undefined = "the reference does not record this action, or nobody took it"
+    resamples = 100
+
+    def __init__(self, reference: str | None) -> None:
+        self._people = read_people(reference)
+        self._densities = lru_cache(maxsize=8)(self._densities_without)
+        for action, times in self._times(frozenset()).items():
+            if len(times) < _FEW:
+                log.warning(
+                    "mats is noisy: its reference has %d of %s, under %d.", len(times), action, _FEW
+                )
+
+    def measure(self, episodes: Sequence[Episode]) -> list[Row]:
+        if not self._people:
+            raise Unavailable(NO_REFERENCE)
+        return [row_of(e, ends=ends_of(e), limit=e.limit, sources=e.sources) for e in episodes]
+
+    def reduce(self, rows: pd.DataFrame) -> dict[str, float]:
+        limit, replayed = (
+            float(rows["limit"].max()),
+            frozenset(chain.from_iterable(rows["sources"])),
+        )
+        ends = {action: [*chain.from_iterable(e[action] for e in rows["ends"])] for action in _ALL}
+        return distances(self._densities(replayed, limit), ends, limit)
+
+    def _densities_without(self, keys: frozenset[str], limit: float) -> dict[str, Density]:
+        return {action: density(times, limit) for action, times in self._times(keys).items()}
+
+    def _times(self, without: frozenset[str]) -> dict[str, list[float]]:
+        times: dict[str, list[float]] = {}
+        for play in {each.key: each for own in self._people.values() for each in own}.values():
+            for action, ends in play.ends.items() if play.key not in without else ():
+                times.setdefault(action, []).extend(ends)
+        return times

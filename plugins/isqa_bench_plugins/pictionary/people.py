@@ -1,0 +1,58 @@
+"""A reference of people's play: Quick, Draw! files, or runs in which a seat was a person's."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from isqa_bench import InputError, load_run
+from isqa_bench.pictionary import Episode, normalise
+
+from .quickdraw import read_folder
+
+NO_REFERENCE = "it needs people's play to compare with: give --reference PATH"
+ACTIONS = {"drawer": ("draw", "up", "down"), "guesser": ("guess", "?")}
+
+
+@dataclass(frozen=True)
+class Play:
+    """`ends` has the times of each action that was recorded of the person, even if never taken."""
+
+    key: str
+    ends: dict[str, list[float]]
+    canvas: Callable[[], Any] | None = field(default=None, compare=False)
+
+
+def ends_of(episode: Episode, roles: tuple[str, ...] = tuple(ACTIONS)) -> dict[str, list[float]]:
+    ends: dict[str, list[float]] = {action: [] for role in roles for action in ACTIONS[role]}
+    for event in episode.events:
+        if event.role in roles:
+            ends[event.kind if event.kind in ends else "draw"].append(event.end)
+    return ends
+
+
+def read_people(reference: str | None) -> dict[str, list[Play]]:
+    """By the word's normal form. Empty for no reference."""
+    if reference is None:
+        return {}
+    path, found = Path(str(reference)).expanduser(), defaultdict(list)
+    for word, drawings in read_folder(path).items():
+        for each in drawings:
+            found[word].append(
+                Play(each.key, {"draw": each.ends()} if each.timed else {}, each.canvas)
+            )
+    for result in sorted(path.rglob("result.json")):
+        run, marks = load_run(result.parent), json.loads(result.read_bytes())["marks"]
+        roles = tuple(role for role in ACTIONS if "human" in marks.get(role, ()))
+        episodes: list[Any] = run.episodes if roles else []
+        for each in episodes:
+            key, canvas = f"{run.folder.name}/{each.sample.id}", each.canvas
+            play = Play(key, ends_of(each, roles), canvas if "drawer" in roles else None)
+            found[normalise(each.sample.text)].append(play)
+    if not found:
+        raise InputError(
+            f"--reference {reference}: holds no Quick, Draw! file, and no run that a person played."
+        )
+    return dict(found)
