@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import sys
 import textwrap
@@ -13,11 +14,13 @@ import pytest
 import torch
 from hypothesis import settings
 from PIL import Image
+from playwright.sync_api import sync_playwright
 from safetensors.torch import save_file
 
 from isqa_bench.cli.main import main
 from isqa_bench_registry import discovery
 from isqa_bench_registry.registries import REGISTRIES
+from pictionary_games import AGENTS
 from servers import ChatServer, HubServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -284,4 +287,54 @@ def genome(tmp_path, real_photos):
     for number, photo in enumerate(sorted((real_photos / "fit" / "train2014").iterdir())[:5], 1):
         (part := folder / ("VG_100K" if number > 1 else "VG_100K_2")).mkdir(exist_ok=True)
         shutil.copyfile(photo, part / f"{number}.jpg")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    if not program:
+        pytest.skip("there is no chromium on PATH, and CHROMIUM is not set")
+    with sync_playwright() as playwright:
+        flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file, and fails the test if its page errs, loads anything or runs a user's text."""
+    page, faults = browser.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda r: r.is_navigation_request() or faults.append(r.url))
+
+    def open_file(path):
+        page.goto(Path(path).resolve().as_uri())
+        return page
+
+    yield open_file
+    assert not faults and page.evaluate("window.hit") is None
+    page.close()
+
+
+@pytest.fixture
+def pictionary(cli, write):
+    """`run --json` with scripted agents and no model, unless told otherwise."""
+    write("agents.py", AGENTS)
+    usual = {"--drawer": "box", "--guesser": "counter", "--limit": "6", "--metric": "wr"}
+
+    def run(command="", *more):
+        rest = " ".join(
+            f"{flag} {value}" for flag, value in usual.items() if flag not in command.split()
+        )
+        return cli(f"run --json --suite pictionary --plugin agents.py {rest} {command}", *more)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def quickdraw():
+    folder = SHARED / "quickdraw"
+    if not folder.is_dir():
+        pytest.skip("the real drawings in ../shared/data/quickdraw are absent")
     return folder

@@ -17,7 +17,13 @@ from isqa_bench.testing.requests import KINDS
 from isqa_bench_registry.registries import REGISTRIES
 from two_stage import save_detector
 
-BUILT_INS = [(kind, name) for kind in KINDS for name in REGISTRIES[kind].names()]
+# `vlm` is slow, and has a test of its own. `cmmd` is `dinov2-mmd` with a 1.7 GB encoder.
+BUILT_INS = [
+    (kind, name)
+    for kind in KINDS
+    for name in REGISTRIES[kind].names()
+    if name not in ("vlm", "cmmd")
+]
 
 
 def needs(name, fixture):
@@ -39,7 +45,13 @@ def needs(name, fixture):
         return {"data": fixture("write")("own.csv", "\n".join(["image,question,answer", *rows]))}
     if name == "photo":
         return {"data": fixture("vqa").photo(1), "settings": {"suite.question": "What?"}}
-    if name == "blip":
+    if name == "informative":
+        return {"settings": {"sender.weights": str(fixture("generator_file"))}}
+    if name in ("quickdraw", "mats", "dinov2-mmd"):
+        sun = '{"word": "sun", "drawing": [[[0, 90], [0, 50], [0, 900]]]}'
+        key = "folder" if name == "quickdraw" else "reference"
+        return {"settings": {f"{name}.{key}": str(fixture("write")("sun.ndjson", sun))}}
+    if name in ("blip", "blip-deaf"):
         fixture("real_photos")  # spares others the download
     return {}
 

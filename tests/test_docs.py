@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-import isqa_bench
+import isqa_bench.pictionary
 from isqa_bench import kit, testing
 
 ROOT = Path(__file__).parents[1]
@@ -24,6 +24,7 @@ def missing(names, text=MANUAL):
 
 def test_every_public_name_is_in_the_manual():
     assert not missing([*isqa_bench.__all__, *kit.__all__, *testing.__all__])
+    assert not missing(isqa_bench.pictionary.__all__, PAGES["docs/pictionary.md"])
     keywords = [*inspect.signature(isqa_bench.run).parameters]
     keywords += [*inspect.signature(testing.check).parameters][1:]
     assert not missing(keywords, PAGES["docs/python.md"])
@@ -57,3 +58,9 @@ def test_the_notebook_example_runs(notebook):
     names = {"__name__": "__main__"}
     exec(example, names)
     assert list(names["table"].sender) == ["edges", "faint"] and Path("wrong.png").is_file()
+
+
+def test_the_pictionary_example_runs(pictionary, write):
+    [example] = re.findall(r"```python\n(.*?)```", PAGES["docs/pictionary.md"], re.DOTALL)
+    write("eager.py", example)
+    assert pictionary("--plugin eager.py --decider eager").results[0]["metrics"]["aao"]["value"] > 0

@@ -6,6 +6,7 @@ import pytest
 
 from helpers import value
 from isqa_bench.scaffold import KINDS
+from pictionary_games import AGENTS
 
 PLAY = {
     "sender": "--sender my-idea",
@@ -27,7 +28,7 @@ def create(cli, install, name, kind):
     return Path(name, module)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", PLAY)
 def test_each_kind_is_short_passes_its_own_test_and_gets_a_score(cli, install, kind):
     if kind == "dataset":
         create(cli, install, "my-reader", "receiver")
@@ -41,6 +42,20 @@ def test_each_kind_is_short_passes_its_own_test_and_gets_a_score(cli, install, k
     judge = "" if kind == "metric" else "--metric cost"
     [row] = cli(f"run --json --budget 0.03 --limit 4 {judge} {PLAY[kind]}").results
     assert 0 < value(row, "my-idea" if kind == "metric" else "cost") <= 1
+
+
+@pytest.mark.parametrize("kind", sorted(KINDS.keys() - PLAY.keys()))
+def test_each_kind_of_pictionary_does_too(cli, install, write, kind):
+    write("agents.py", AGENTS)
+    package = create(cli, install, "my-idea", kind)
+    assert 20 <= len((package / "method.py").read_text().splitlines()) <= 36
+    runpy.run_path("my-idea/tests/test_isqa_my_idea.py")["test_it_keeps_the_rules"]()
+    seats = {"drawer": "box", "guesser": "random", "decider": "fixed", kind: "my-idea"}
+    team = " ".join(f"--{role} {name}" for role, name in seats.items())
+    [row] = cli(
+        f"run --json --suite pictionary --plugin agents.py --limit 2 --metric wr {team}"
+    ).results
+    assert row[kind] == "my-idea" and value(row, "seconds") > 3
 
 
 @pytest.mark.parametrize("name", ["3d", "cam++", "Drawing", "none", "bench", "my_Idea"])

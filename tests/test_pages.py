@@ -1,46 +1,15 @@
 """The viewer and a board's page, in a real browser."""
 
 import io
-import os
-import shutil
 from pathlib import Path
 
 import numpy as np
-import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 from boards import HOSTILE, Board
 from helpers import episodes
 
 SCRIPT = "</script><script>window.hit=1</script><!-- & <b>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    if not program:
-        pytest.skip("there is no chromium on PATH, and CHROMIUM is not set")
-    with sync_playwright() as playwright:
-        flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        yield playwright.chromium.launch(executable_path=program, args=flags)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file, and fails the test if its page errs, loads anything or runs a user's text."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda r: r.is_navigation_request() or faults.append(r.url))
-
-    def open_file(path):
-        page.goto(Path(path).resolve().as_uri())
-        return page
-
-    yield open_file
-    assert not faults and page.evaluate("window.hit") is None
-    page.close()
 
 
 def view(cli, results, *more):

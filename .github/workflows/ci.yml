@@ -71,7 +71,7 @@ jobs:
           python-version: "3.11"
       - run: pip install .
       - name: Fill in CLIP's column, which stays empty where its weights cannot be had
-        run: isqa-bench leaderboard --judge clip-distance
+        run: isqa-bench leaderboard --judge clip-distance leaderboards/scenes-v1
       - name: Keep CLIP's distances, which need no measuring again once committed
         uses: actions/upload-artifact@v5
         with:

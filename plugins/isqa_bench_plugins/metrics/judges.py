@@ -1,14 +1,19 @@
 """Interpretability: Eq. 3 between the final sketch and the suite's reference drawing."""
 
+from collections import OrderedDict
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
 from isqa_bench import Episode, InputError
 
 from .._shared.encoders import Clip, Dinov2, Encoder, Encoding, distance
+
+_BATCH, _KEPT = 8, 128
 
 
 class _Judge:
@@ -23,7 +28,7 @@ class _Judge:
         self.weights, self.subsample = str(weights), subsample
         self._device = "cpu"
         # The runs of a sweep share their references, and often their sketches.
-        self._encode = lru_cache(maxsize=128)(self._encode_once)
+        self._seen: OrderedDict[bytes, tuple[Tensor, ...]] = OrderedDict()
 
     def to(self, device: str) -> None:
         self._device = device
@@ -33,17 +38,28 @@ class _Judge:
         return self.encoder_class(self.weights, f"{self.name}.weights").to(self._device)
 
     @torch.no_grad()
-    def _encode_once(self, canvas: bytes, size: tuple[int, int]) -> Encoding:
-        pixels = torch.tensor(np.frombuffer(canvas, np.float32), device=self._device)
-        return self._encoder(pixels.view(1, 1, *size))
-
     def measure(self, episodes: Sequence[Episode]) -> list[float]:
-        values = []
-        for episode in episodes:
-            sketch = self._encode(episode.canvas().tobytes(), episode.size)
-            reference = self._encode(episode.reference().tobytes(), episode.size)
-            values.append(distance(sketch, reference).item())
+        values: list[float] = []
+        for start in range(0, len(episodes), _BATCH):
+            some = episodes[start : start + _BATCH]
+            sketches = self._encode([each.canvas() for each in some])
+            values += distance(sketches, self._encode([each.reference() for each in some])).tolist()
         return values
+
+    def _encode(self, canvases: Sequence[NDArray[np.float32]]) -> Encoding:
+        keys = [each.tobytes() for each in canvases]
+        if new := {
+            key: each for key, each in zip(keys, canvases, strict=True) if key not in self._seen
+        }:
+            pixels = torch.from_numpy(np.stack([*new.values()])).to(self._device)
+            layers, embedding = self._encoder(pixels[:, None])
+            self._seen.update(zip(new, zip(*layers, embedding, strict=True), strict=True))
+        for key in keys:
+            self._seen.move_to_end(key)
+        *layers, embedding = map(torch.stack, zip(*(self._seen[key] for key in keys), strict=True))
+        while len(self._seen) > _KEPT:
+            self._seen.popitem(last=False)
+        return Encoding(layers, embedding)
 
 
 class ClipDistance(_Judge):

@@ -21,7 +21,7 @@ class Similarity:
     """Each text is embedded alone, so that its digits depend on nothing else."""
 
     def __init__(self, weights: str) -> None:
-        folder = pretrained(weights, MINILM_FILES, "NAME.similarity")
+        folder = pretrained(weights, MINILM_FILES, "PLAYER_OR_METRIC.similarity")
 
         from transformers import AutoModel, AutoTokenizer
 

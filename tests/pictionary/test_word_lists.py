@@ -1,0 +1,92 @@
+"""The built-in words, and a user's own as spreadsheets save them."""
+
+from collections import Counter
+
+import pytest
+
+from isqa_bench import DATASETS, InputError, Source
+
+ROWS = [("Word", "POS"), ("café", "noun"), ("ice cream, cone", "Noun"), ("swim", "verb")]
+
+
+def open_suite(data=None, **source):
+    return DATASETS.build({"type": "pictionary"}, source=Source(data=data, **source))
+
+
+def saved(tmp_path, text, encoding="utf-8"):
+    (file := tmp_path / "words.csv").write_bytes(text.encode(encoding))
+    return file
+
+
+def table(delimiter=",", end="\n", rows=ROWS):
+    return "".join(
+        delimiter.join(f'"{c}"' if delimiter in c else c for c in row) + end for row in rows
+    )
+
+
+def test_the_halves_are_fixed_and_even_and_the_guesser_knows_both():
+    dev, test = (open_suite(split=each).samples(None) for each in ("dev", "test"))
+    assert len(dev) == len(test) == 100 and len({each.text for each in dev + test}) == 200
+    assert Counter(each.pos for each in dev) == {"noun": 70, "verb": 24, "adjective": 6}
+    assert len(open_suite(split="dev").words) == 200
+    assert {e.text for e in open_suite(split="dev", seed=3).samples(None)} == {e.text for e in dev}
+
+
+def test_a_higher_limit_plays_the_words_again():
+    once, more = open_suite().samples(None), open_suite().samples(201)
+    assert more[:200] == once and more[200].text == once[0].text and more[200].id != once[0].id
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (table(end="\r\n"), "utf-8-sig"),
+        (table(";", "\r\n"), "cp1252"),
+        (table("\t", "\r\n"), "utf-16"),
+        (table(end="\r"), "mac_roman"),
+        ("sep=;\n" + table(";"), "utf-8"),
+        ("My words,,\n,,\n" + table(end=",\n") + ",,\n", "utf-8"),
+        (table(rows=[row[::-1] for row in ROWS]), "utf-8"),
+        (table(rows=[(*row, "notes") for row in ROWS]), "utf-8"),
+        (table(rows=ROWS[:0:-1]), "utf-8"),
+        (table() + table(), "utf-8"),
+        (table().replace("é", "e\N{COMBINING ACUTE ACCENT}").replace("swim", " swim\xa0"), "utf-8"),
+    ],
+)
+def test_a_list_as_people_save_it_is_the_clean_one(tmp_path, text, encoding):
+    clean = open_suite(saved(tmp_path, table()))
+    assert clean.words == {"café": "noun", "ice cream, cone": "noun", "swim": "verb"}
+    assert open_suite(saved(tmp_path, text, encoding)).digest == clean.digest
+
+
+@pytest.mark.parametrize("heading", ["", "Words\n", "\n word \n"])
+def test_a_single_column_needs_no_heading(tmp_path, heading):
+    words = open_suite(saved(tmp_path, f"{heading}null\n007\nice cream\nword")).words
+    assert list(words) == ["007", "ice cream", "null", *["word"] * (not heading)]
+
+
+def test_spellings_and_synonyms_are_columns(tmp_path):
+    file = saved(
+        tmp_path, 'word,synonyms,spellings\ncolour,"hue, tint",color\nglass,,\nglasses,,\n'
+    )
+    words = {each.text: each for each in open_suite(file).samples(None)}
+    assert words["colour"].matches("colors") and words["colour"].synonyms == ("hue", "tint")
+    assert not words["glass"].matches("glasses")
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("", "it has no words"),
+        ("word\n", "it has no words"),
+        ("cat,dog,fish\n", "line 1: it has cells under no heading"),
+        ("cat\ndog,animal\n", "line 2: it has cells under no heading"),
+        ("word,pos\n,noun\n", "line 2: '' is not a word"),
+        ("cat\n???\n", "line 2: '\\?\\?\\?' is not a word"),
+        ('cat\n"dog\n', "line 2: a quoted cell does not end"),
+        ("PK\x03\x04", "is a workbook"),
+    ],
+)
+def test_what_is_no_list_is_named(tmp_path, text, says):
+    with pytest.raises(InputError, match=rf"words\.csv.*{says}"):
+        open_suite(saved(tmp_path, text))
