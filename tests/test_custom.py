@@ -11,7 +11,7 @@ from PIL import Image
 
 from helpers import episodes, value
 from isqa_bench import DATASETS, InputError, Source
-from isqa_bench_plugins.vqa import table
+from isqa_bench_plugins._shared import tables
 
 CLEAN = """image,question,answer
 photos/a.jpg,What is the code?,007
@@ -156,7 +156,7 @@ def test_an_ambiguous_table_is_refused_with_its_line_and_the_cause(suite, conten
 
 
 def test_a_table_past_the_limit_is_refused(suite, monkeypatch):
-    monkeypatch.setattr(table, "MAX_BYTES", len(CLEAN.encode()))
+    monkeypatch.setattr(tables, "MAX_BYTES", len(CLEAN.encode()))
     assert len(suite(CLEAN).samples(None)) == 4
     with pytest.raises(InputError, match="may have at most"):
         suite(CLEAN + "\n")

@@ -24,7 +24,7 @@ _UNFIT = re.compile(
     "middle_finger|button|sign$|japanese|input|zzz|hundred|sleeping_face|symbols_on|hotel|bank|"
     "store|calendar|banknote|chart|thirty|oclock|ticket|mark$|e_mail|mobile_phone_off|eighteen|"
     "post_office|slot_machine|pool_8|place_medal|fuel_pump|identification|skin_tone|large_|receipt|"
-    "notebook|money"
+    "notebook|money|(blue|green|orange)_book|bus_stop|coin|currency|closet|^om$|index_pointing_up"
 )
 _MOST_STROKES = 40
 

@@ -9,7 +9,8 @@ from isqa_bench_registry.errors import IsqaError
 from ..games import ISQA, other_game
 from ..games.isqa.samples import Source
 from ..reports.console import progress_bar
-from ..runner.plan import affordable, game_of, make_plan
+from ..runner.metrics import game_of
+from ..runner.plan import affordable, make_plan
 from ..runner.spec import Spec
 from ..store.files import write_atomically
 from ..store.finished import title_of

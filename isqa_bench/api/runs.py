@@ -20,7 +20,7 @@ from ..games.isqa.samples import Suite
 from ..reports.picture import games_png
 from ..runner.choices import Settings
 from ..runner.data import Data, open_data, suite_of
-from ..runner.plan import choose_metrics
+from ..runner.metrics import choose_metrics
 from ..runner.scoring import Scorer
 from ..store.finished import FinishedRun, title_of
 from .frames import results_frame

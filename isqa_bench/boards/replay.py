@@ -16,12 +16,12 @@ from ..games.isqa import rules
 from ..games.isqa.episode import Episode, Turn
 from ..games.isqa.samples import Sample
 from ..runner.choices import Choice
+from ..runner.combination import Combination
 from ..runner.data import batches, open_data, reopen_suite
 from ..runner.devices import choose_device
 from ..runner.keys import identity
 from ..runner.loading import load_player
 from ..runner.picks import pick_one
-from ..runner.plan import Combination
 from ..runner.stage import Work
 from ..runner.sweep import Progress
 from .schema import Entry, Judged, Player, digest_of

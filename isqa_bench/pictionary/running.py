@@ -11,8 +11,9 @@ from typing import Any
 from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.errors import InputError, IsqaError
 
-from ..runner import plan
+from ..runner import combination, plan
 from ..runner.choices import Choice, Settings
+from ..runner.metrics import suite_metrics
 from ..runner.picks import pick
 from ..runner.sources import files_digest
 from ..runner.spec import Spec
@@ -31,7 +32,7 @@ _GAMES_AT_ONCE = 4  # they are played one by one, and stored together
 
 
 @dataclass(frozen=True, eq=False)
-class Combination(plan.Combination):
+class Combination(combination.Combination):
     rules: Rules  # type: ignore[assignment]
 
     marked = ("control", "knows-list", "human")
@@ -101,7 +102,7 @@ def make_plan(spec: Spec, chosen: Choice, settings: Settings) -> plan.Plan:
     all_rules = [
         Rules(**each) for each in settings.grid(["rules"], [f.name for f in fields(Rules)])
     ]
-    metrics, fallbacks = plan.suite_metrics(spec, suite, settings)
+    metrics, fallbacks = suite_metrics(spec, suite, settings)
     metrics = [_referring(each, spec.reference) for each in metrics]
     fallbacks = {name: _referring(each, spec.reference) for name, each in fallbacks.items()}
     settings.refuse_leftovers()

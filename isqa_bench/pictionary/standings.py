@@ -1,7 +1,6 @@
 """The files that a Pictionary board's entries generate."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,70 +10,16 @@ from ..boards.build import pages
 from ..boards.schema import Replay
 from ..boards.standings import player_namer
 from ..boards.submission import run_command
-from ..boards.tables import VERDICTS, span
+from ..boards.tables import span
 from ..reports.document import Block, Commands, Downloads, Heading, Table
 from ..reports.escaping import to_csv
-from ..reports.figures import change, number, with_interval
+from ..reports.figures import number, with_interval
 from ..stats.intervals import Clusters
-from ..stats.paired import Difference, Ranks, holm, paired
+from ..stats.paired import Ranks
 from .board import BoardFolder, Entry
+from .contrasts import QUESTIONS, contrasts_of, worth
 from .game.words import half_of
-
-_WORDS = (
-    "drawer",
-    "guesser",
-    "decider",
-    "clock",
-    "note",
-    "shares",
-    "evidence",
-    "against",
-    "verdict",
-)
-_WINS = {"wr@5": 5, "wr@1": 1, "wr@3": 3, "wr": np.inf}
-_COMPARED = {"wr@5": 3, "wr": 3, "seconds": 1}  # with their decimals
-
-
-@dataclass(frozen=True, eq=False)
-class _Row:
-    entry: Entry
-    names: dict[str, str]
-    replayed: bool
-
-    def scores(self, metric: str) -> NDArray[np.float64]:
-        if metric == "seconds":
-            return np.array(self.entry.seconds, float)
-        won_by = np.array(self.entry.won_by)
-        return ((won_by > 0) & (won_by <= _WINS[metric])).astype(float)
-
-
-@dataclass(frozen=True)
-class _Question:
-    """What one part is worth: each row against that which has its `control` in this `column`."""
-
-    heading: str
-    about: str
-    column: str
-    control: Callable[[str], str]
-
-
-_QUESTIONS = (
-    _Question(
-        "What feedback is worth",
-        "A guesser against its twin NAME-deaf, which ignores the thumbs and highlights.",
-        "guesser",
-        lambda name: f"{name}-deaf",
-    ),
-    _Question(
-        "What asynchrony is worth",
-        "The same players against themselves, taking turns.",
-        "clock",
-        lambda name: "turns",
-    ),
-    _Question(
-        "What deciding is worth", "A decider against a fixed pace.", "decider", lambda name: "fixed"
-    ),
-)
+from .rows import WINS, WORDS, Row, estimate, remarks
 
 
 def generate(
@@ -85,16 +30,16 @@ def generate(
         names = {role: name(role, player) for role, player in entry.players.items()}
         length = f" of {entry.rules.turn_seconds:g} s" * (entry.rules.turn_seconds != 10)
         clock = f"turns{length}" if entry.rules.turns else "free"
-        rows.append(_Row(entry, {**names, "clock": clock}, file in replays))
+        rows.append(Row(entry, {**names, "clock": clock}, file in replays))
     rows.sort(key=lambda row: (-row.scores("wr@5").sum(), *row.names.values()))
     words = Clusters(folder.questions.images)
     ranks = Ranks(words, {row: row.scores("wr@5") for row in rows})(rows)
     blocks: list[Block] = [*_introduction(folder), *_ranking(rows, ranks, words)]
     blocks += [*_by_kind_of_word(rows, folder), *_manner(rows)]
     differences: list[dict[str, Any]] = []
-    for question in _QUESTIONS:
-        contrasts = _contrasts(rows, words, question)
-        blocks += _worth(question, contrasts)
+    for question in QUESTIONS:
+        contrasts = contrasts_of(rows, words, question)
+        blocks += worth(question, contrasts)
         differences += (
             {**row.names, "against": against, "metric": metric, **vars(each)}
             for (row, against), own in contrasts.items()
@@ -124,20 +69,7 @@ def _introduction(folder: BoardFolder) -> Iterator[Block]:
     yield Downloads(("ranking.csv", "differences.csv", "tables.tex"))
 
 
-def _estimate(row: _Row, metric: str, words: Clusters) -> dict[str, Any]:
-    return words.estimate(row.scores(metric), (0, 1) if metric in _WINS else None)
-
-
-def _remarks(row: _Row) -> dict[str, str]:
-    marks = {"control": "control", "knows-list": "knows the list", "human": "a person"}
-    return {
-        "note": ", ".join(text for mark, text in marks.items() if row.entry.marked(mark)),
-        "shares": ", ".join(row.entry.shared),
-        "evidence": "replayed" if row.replayed else "self-reported",
-    }
-
-
-def _ranking(rows: list[_Row], ranks: dict[_Row, Any], words: Clusters) -> Iterator[Block]:
+def _ranking(rows: list[Row], ranks: dict[Row, Any], words: Clusters) -> Iterator[Block]:
     yield Heading("Ranking")
     yield (
         "wr@N is the share of games won by guess N, and wr@5 ranks, with its 95% interval. A rank "
@@ -150,17 +82,17 @@ def _ranking(rows: list[_Row], ranks: dict[_Row, Any], words: Clusters) -> Itera
         {
             "rank": span(*ranks[row]),
             **row.names,
-            "wr@5": with_interval(_estimate(row, "wr@5", words), 3),
+            "wr@5": with_interval(estimate(row, "wr@5", words), 3),
             **{each: number(row.scores(each).mean(), 3) for each in ("wr@1", "wr@3", "wr")},
             "seconds": number(row.scores("seconds").mean(), 1),
-            **_remarks(row),
+            **remarks(row),
         }
         for row in rows
     ]
-    yield Table("Ranking", lines, _WORDS) if lines else "There is no entry yet."
+    yield Table("Ranking", lines, WORDS) if lines else "There is no entry yet."
 
 
-def _by_kind_of_word(rows: list[_Row], folder: BoardFolder) -> Iterator[Block]:
+def _by_kind_of_word(rows: list[Row], folder: BoardFolder) -> Iterator[Block]:
     groups = {}
     for labels in (
         np.array([*map(half_of, folder.questions.images)]),
@@ -169,7 +101,7 @@ def _by_kind_of_word(rows: list[_Row], folder: BoardFolder) -> Iterator[Block]:
         groups.update({str(name): labels == name for name in sorted({*labels} - {""})})
     words = np.array(folder.questions.images)
 
-    def cell(row: _Row, among: NDArray[np.bool_]) -> str:
+    def cell(row: Row, among: NDArray[np.bool_]) -> str:
         return with_interval(Clusters(words[among]).estimate(row.scores("wr@5")[among], (0, 1)), 2)
 
     if rows:
@@ -177,10 +109,10 @@ def _by_kind_of_word(rows: list[_Row], folder: BoardFolder) -> Iterator[Block]:
         lines = [
             {**row.names, **{name: cell(row, own) for name, own in groups.items()}} for row in rows
         ]
-        yield Table("wr@5 by half and by part of speech", lines, _WORDS)
+        yield Table("wr@5 by half and by part of speech", lines, WORDS)
 
 
-def _pooled(rows: list[_Row]) -> dict[tuple[str, str], str]:
+def _pooled(rows: list[Row]) -> dict[tuple[str, str], str]:
     """A label for each metric and what measured it. Those of different models never share one."""
     found = list(
         dict.fromkeys(
@@ -191,7 +123,7 @@ def _pooled(rows: list[_Row]) -> dict[tuple[str, str], str]:
     return {(name, model): name if name in alone else f"{name} ({model})" for name, model in found}
 
 
-def _manner(rows: list[_Row]) -> Iterator[Block]:
+def _manner(rows: list[Row]) -> Iterator[Block]:
     if labels := _pooled(rows):
         yield Heading("How they play")
         yield "These are pooled over the games, as each run gave them. Replays do not check them."
@@ -206,60 +138,17 @@ def _manner(rows: list[_Row]) -> Iterator[Block]:
             }
             for row in rows
         ]
-        yield Table("Other metrics", lines, _WORDS)
+        yield Table("Other metrics", lines, WORDS)
 
 
-def _contrasts(
-    rows: list[_Row], words: Clusters, question: _Question
-) -> dict[tuple[_Row, str], dict[str, Difference]]:
-    """One question's tests are one family."""
-    pairs = [
-        (row, other)
-        for row in rows
-        for other in rows
-        if other is not row
-        and other.names
-        == {**row.names, question.column: question.control(row.names[question.column])}
-    ]
-    tests = [
-        paired(words, row.scores(m), other.scores(m)) for row, other in pairs for m in _COMPARED
-    ]
-    corrected = iter(holm(tests))
-    return {
-        (row, other.names[question.column]): {m: next(corrected) for m in _COMPARED}
-        for row, other in pairs
-    }
-
-
-def _worth(
-    question: _Question, contrasts: dict[tuple[_Row, str], dict[str, Difference]]
-) -> Iterator[Block]:
-    if contrasts:
-        yield Heading(question.heading)
-        yield (
-            f"{question.about} Differences are paired by word. A star is one with p below 0.05 "
-            "after Holm's correction over the table, and the verdict is on wr@5."
-        )
-        lines = [
-            {
-                **row.names,
-                "against": against,
-                **{m: change(each, _COMPARED[m]) + "*" * abs(each.sign) for m, each in own.items()},
-                "verdict": VERDICTS[own["wr@5"].sign],
-            }
-            for (row, against), own in contrasts.items()
-        ]
-        yield Table(question.heading, lines, _WORDS)
-
-
-def _line(row: _Row, rank: tuple[int, int], words: Clusters) -> dict[str, Any]:
-    scores = {metric: _estimate(row, metric, words) for metric in (*_WINS, "seconds")}
+def _line(row: Row, rank: tuple[int, int], words: Clusters) -> dict[str, Any]:
+    scores = {metric: estimate(row, metric, words) for metric in (*WINS, "seconds")}
     scores.update({name: vars(each) for name, each in row.entry.metrics.items()})
     line: dict[str, Any] = {
         "best rank": rank[0],
         "worst rank": rank[1],
         **row.names,
-        **_remarks(row),
+        **remarks(row),
     }
     for name, score in scores.items():
         line.update(

@@ -17,11 +17,12 @@ from isqa_bench_registry.registries import target_of
 
 from ..games.isqa.episode import Episode
 from ..store.run import Run
+from .combination import Combination
 from .data import Data
 from .devices import choose_device
 from .keys import describe_run, make_key
 from .loading import keeping_modes, load_player
-from .plan import Combination, Plan
+from .plan import Plan
 from .scoring import Scorer
 from .spec import Spec
 from .stage import Outcome, Stage, Work

@@ -16,8 +16,8 @@ from distributed import Client, KilledWorker, LocalCluster, as_completed
 from isqa_bench_registry.discovery import loaded_plugins
 from isqa_bench_registry.errors import InputError, IsqaError, describe
 
+from .combination import Combination
 from .keys import identity
-from .plan import Combination
 from .spec import Spec
 from .stage import Outcome, Work
 from .worker import Assignment, Player

@@ -17,7 +17,7 @@ from isqa_bench_registry.component import Component, file_sha256
 from isqa_bench_registry.registries import REGISTRIES
 
 from .choices import Choice
-from .plan import Combination
+from .combination import Combination
 from .sources import files_digest, source_digest
 
 

@@ -1,96 +1,27 @@
 """From a spec to its combinations, by declarations alone: no player is imported."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import product
-from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-from isqa_bench_registry.component import GAMES, Component
+from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 
-from ..games import ISQA, other_game
-from ..games.isqa.rules import BOX_COST, SETTINGS, VERSION, Rules
+from ..games import other_game
+from ..games.isqa.rules import BOX_COST, SETTINGS, Rules
 from ..store.finished import ROLES
 from .choices import Choice, Settings
+from .combination import UNLIMITED, Combination
+from .metrics import game_of, suite_metrics
 from .picks import pick, pick_one
-from .sources import files_digest
 from .spec import Spec
 
 log = logging.getLogger(__name__)
 
 _DEFAULT_ROUNDS = 2
 _ONE_ROUND = "one-round"  # provided by a feedback that stands for having none
-_UNLIMITED = "unlimited"  # provided by a sender that plays with every pixel allowed
-
-
-@dataclass(frozen=True, eq=False)
-class Combination:
-    """Players by role, and their rules. Another game overrides what here is ISQA's own."""
-
-    players: Mapping[str, Choice]
-    rules: Rules
-
-    marked: ClassVar[tuple[str, ...]] = ("control", _UNLIMITED, "held-out")  # what boards show
-
-    @staticmethod
-    @cache
-    def referee() -> str:
-        """The digest of the code that decides a game."""
-        core = Path(__file__).parents[1]
-        return files_digest([*core.glob("games/**/*.py"), *core.glob("kit/*.py")])
-
-    @staticmethod
-    def table(work: Any, players: Mapping[Choice, Any], device: object, seed: int) -> Any:
-        """What gives the `records` of any combination on one piece of work."""
-        from .data import as_images
-        from .play import Batch
-
-        return Batch(work.image_ids, as_images(work.content, device), players, seed)
-
-    @property
-    def terms(self) -> dict[str, Any]:
-        return {"game": ISQA, "rules": {"version": VERSION, **asdict(self.rules)}}
-
-    @property
-    def changed_rules(self) -> dict[str, Any]:
-        return {key: value for key in SETTINGS if (value := getattr(self.rules, key))}
-
-    @property
-    def columns(self) -> dict[str, Any]:
-        """What its row of results has beside the players."""
-        return {"budget": self.rules.budget, "rounds": self.rules.rounds}
-
-    @property
-    def label(self) -> list[str]:
-        """For its folder's name."""
-        return [f"b{self.rules.budget:g}", f"r{self.rules.rounds}"]
-
-    @property
-    def params(self) -> dict[str, Any]:
-        """The settings that apply to it."""
-        params = {
-            f"{role}.{key}": value
-            for role, choice in self.players.items()
-            for key, value in choice.overrides.items()
-            if key not in choice.component.incidental
-        }
-        return {**params, **{f"rules.{key}": value for key, value in self.changed_rules.items()}}
-
-    @property
-    def oracle(self) -> bool:
-        return "truth" in self.players["feedback"].component.requires
-
-    @property
-    def marks(self) -> dict[str, list[str]]:
-        """For each role that has some."""
-        return {
-            role: marks
-            for role, choice in self.players.items()
-            if (marks := [mark for mark in self.marked if mark in choice.component.provides])
-        }
 
 
 @dataclass(frozen=True)
@@ -179,11 +110,6 @@ def suite_default(suite: Component, key: str, flag: str = "") -> Sequence[Any]:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def game_of(component: Component) -> str:
-    """A suite or a metric says which it is for."""
-    return str(GAMES.get(component.kind) or component.defaults.get("game", ISQA))
-
-
 def refuse_options(spec: Spec, suite: Component, *others: str) -> None:
     """Those of the other game."""
     if given := [key for key in others if getattr(spec, key)]:
@@ -194,40 +120,8 @@ def refuse_options(spec: Spec, suite: Component, *others: str) -> None:
         )
 
 
-def suite_metrics(
-    spec: Spec, suite: Component, settings: Settings
-) -> tuple[list[Choice], dict[str, Choice]]:
-    """The suite's own metrics always stand. `--metric` replaces its judges."""
-    judges = spec.metrics or suite.defaults.get("judges", ())
-    if not (wanted := [*suite.defaults.get("metrics", ()), *judges]):
-        raise InputError(f"the suite {suite.name} has no default metrics: give --metric.")
-    return choose_metrics(wanted, settings, spec.long_lived, game_of(suite))
-
-
-def choose_metrics(
-    wanted: Sequence[Any], settings: Settings, long_lived: bool, game: str
-) -> tuple[list[Choice], dict[str, Choice]]:
-    """The metrics, of which a later replaces an earlier of its name, and their fallbacks."""
-    picked = {}
-    for each in pick("metric", wanted, long_lived):
-        if game_of(each.component) == game:
-            picked[each.name] = each
-        elif not each.optional:
-            raise InputError(
-                f"the metric {each.name} is for {game_of(each.component)}, not {game}. A metric "
-                f"of your own says so with defaults = {{'game': '{game}'}}."
-            )
-    metrics = [settings.single(each, "metric") for each in picked.values()]
-    fallbacks = {
-        each.name: settings.single(pick_one("metric", name), "metric")
-        for each in metrics
-        if (name := each.component.defaults.get("fallback"))
-    }
-    return metrics, fallbacks
-
-
 def _fit_rules(rules: Rules, sender: Component, feedback: Component) -> Rules:
-    if _UNLIMITED in sender.provides:
+    if UNLIMITED in sender.provides:
         rules = replace(rules, budget=1.0)
     if rules.rounds == 1 or _ONE_ROUND in feedback.provides:
         return replace(rules, rounds=1, first_share=None)

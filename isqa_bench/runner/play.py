@@ -21,8 +21,8 @@ from ..games.isqa.samples import Sample
 from ..games.isqa.views import FeedbackView, ReceiverView, SenderView
 from ..store.chunks import Record
 from .choices import Choice
+from .combination import Combination
 from .devices import is_out_of_memory
-from .plan import Combination
 
 
 class Crash(IsqaError):

@@ -12,9 +12,9 @@ from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 from ..games.isqa.samples import Sample
 from ..store.chunks import Record
 from .choices import Choice
+from .combination import Combination
 from .devices import watching_memory
 from .loading import load_player
-from .plan import Combination
 
 # A combination's place in its sweep, with its new records or the error that ends it.
 Outcome = tuple[int, list[Record] | IsqaError]

@@ -12,9 +12,9 @@ from ..games.isqa.samples import Sample
 from ..store.chunks import Record
 from ..store.run import SAVE_SECONDS, Run
 from .choices import Choice
+from .combination import Combination
 from .data import Data, batches
 from .loading import blaming
-from .plan import Combination
 from .stage import Outcome, Work
 
 Progress = Callable[[str, int, int], None]

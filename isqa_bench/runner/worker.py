@@ -16,9 +16,9 @@ from isqa_bench_registry.errors import InputError, IsqaError
 from isqa_bench_registry.registries import REGISTRIES, resolve_params
 
 from .choices import Choice
+from .combination import Combination
 from .devices import choose_device
 from .keys import identity, make_key
-from .plan import Combination
 from .sources import edited_since_import
 from .stage import Outcome, Stage
 

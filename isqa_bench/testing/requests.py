@@ -13,8 +13,9 @@ from ..games import other_game
 from ..games.isqa.samples import Source
 from ..runner.choices import Choice, Settings
 from ..runner.data import Data, open_suite
+from ..runner.metrics import game_of
 from ..runner.picks import pick_one
-from ..runner.plan import game_of, obstacle, suite_default
+from ..runner.plan import obstacle, suite_default
 from .imports import light_import
 from .verdicts import Verdicts
 

@@ -98,9 +98,7 @@ class _Runner(Runner):
         if not self.distributed:
             return model
         # Which parameters have a gradient depends on the batch, and for a sender on `a`.
-        return MMDistributedDataParallel(
-            model, broadcast_buffers=False, find_unused_parameters=True
-        )
+        return MMDistributedDataParallel(model, find_unused_parameters=True)
 
     def resume(self, filename: str, **options: Any) -> None:
         super().resume(filename, map_location="cpu", **options)

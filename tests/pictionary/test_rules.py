@@ -34,6 +34,7 @@ def test_the_guesser_sees_a_stroke_as_far_as_it_has_come_and_never_the_word():
     assert dark(view.canvas())[100].nonzero()[0].max() == pytest.approx(100, abs=2)
     assert view.marks[0].length == pytest.approx(100) and game.view("drawer").word == "cat"
     shown = {key: each for key, each in vars(view).items() if key != "words"}
+    assert game.view("drawer", decider=True).word is None
     assert view.word is None and "cat" not in repr(shown)
 
 

@@ -51,7 +51,7 @@ class Game:
         self.time = min(max(time, self.time), self._end)
 
     def view(self, role: str, decider: bool = False) -> View:
-        """A seat's decider has its own `memory` and `rng`."""
+        """A seat's decider has its own `memory` and `rng`. It serves both seats, so has no word."""
         if (role, decider) not in self._own:
             seed = derive_seed(role, decider, self._seed, self._word.id)
             self._own[role, decider] = {}, random.Random(seed)
@@ -61,7 +61,7 @@ class Game:
             role=role,
             time=self.time,
             rules=self._rules,
-            word=self._word.text if role == "drawer" else None,
+            word=self._word.text if role == "drawer" and not decider else None,
             words=self._words,
             memory=memory,
             rng=rng,

@@ -13,7 +13,7 @@ from .rules import SIZE, Rules
 class View(History):
     """The game so far, with a stroke in progress as far as it has come.
 
-    `word` is None for the guesser. `words` is the whole list, with each word's part of speech.
+    Only the drawer has the `word`. `words` is the whole list, with each word's part of speech.
     `memory` and `rng` are this player's own, for this game. A decider in the guesser's seat gets
     `confidence()`, from 0 to 1, if the guesser has one.
     """
