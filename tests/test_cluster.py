@@ -29,6 +29,8 @@ class Watched:
     def __init__(self, fault=None):
         self.fault, self.reads = fault, 0
         print("a plugin's chatter")
+        if Path("outage").exists():
+            raise OSError("the share is down")
         with open("loads", "a") as file:
             print(os.getpid(), file=file)
 
@@ -123,8 +125,15 @@ def test_running_out_of_memory_keeps_what_was_played(toy, remote, where):
     outcome = toy(f"{command} --batch-size 4 {remote * (where == 'there')}")
     assert outcome.code == 1 and "out of device memory" in outcome.error
     assert "a lower --batch-size" in outcome.error
-    resumed = toy(f"{command} --batch-size 1")
+    resumed = toy(f"{command} --batch-size 1 {remote * (where == 'there')}")
     assert "Reusing 8 stored" in resumed.err and resumed.results[0]["n"] == 16
+
+
+def test_a_worker_tries_again_to_load_what_once_failed(toy, remote):
+    Path("outage").touch()
+    assert "the share is down" in toy(f"{SWEEP} {remote}").error
+    Path("outage").unlink()
+    assert len(toy(f"{SWEEP} {remote}").results) == 2
 
 
 def test_a_sender_checks_its_files_before_any_worker_plays(toy, remote):

@@ -12,6 +12,7 @@ from PIL import Image
 from helpers import episodes, value
 from isqa_bench import DATASETS, InputError, Source
 from isqa_bench_plugins._shared import tables
+from isqa_bench_plugins.vqa import table
 
 CLEAN = """image,question,answer
 photos/a.jpg,What is the code?,007

@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 
 from helpers import episodes, scenes, skip_if_unavailable
-from isqa_bench import DATASETS, SENDERS, Source
+from isqa_bench import DATASETS, SENDERS, Source, Unavailable
 from isqa_bench.kit import line_drawing
 from isqa_bench_plugins.prageo import informative
 from isqa_bench_plugins.prageo.sender import PraGeoSender
@@ -104,3 +104,13 @@ def test_the_published_weights_draw_lines_where_the_filter_does():
     images = scenes(4)[1]
     ink, lines = generator.encode_image(images), line_drawing(images)
     assert ink[lines > 0.5].mean() > ink[lines == 0].mean()
+
+
+def test_as_a_reference_it_names_the_setting_that_gives_a_local_copy(cli, vqa, hub):
+    suite = DATASETS.build(
+        {"type": "vqa-v2", "reference": "informative"}, source=Source(data=vqa.path)
+    )
+    with pytest.raises(Unavailable, match=r"--set \"suite\.reference_params="):
+        suite.reference(torch.rand(1, 3, 32, 32))
+    outcome = cli(f"train paper-sender --data {vqa.path} --set a=1")
+    assert "--set reference.weights=PATH" in outcome.error

@@ -133,7 +133,7 @@ def test_photos_of_val2014_are_left_out_of_visual_genome_and_counted(cli, genome
 def test_sketches_and_regions_are_made_once_and_resume_exactly(cli, fit, monkeypatch):
     command = "mcan --data fit --prepare --set size=64 views=2"
     monkeypatch.setattr(feeding, "_FILES_AT_ONCE", 4)
-    trained(cli, f"{command} --out whole")
+    assert "caches in whole are full" in trained(cli, f"{command} --out whole").out
     made, png = [], drawings._png
 
     def interrupted(grey):

@@ -81,6 +81,8 @@ def execute(args: argparse.Namespace) -> int:
         trained = train(job, report)
     if trained:
         _print_result(args, name, recipe.defaults.get("next", "mcan"), *trained)
+    elif args.prepare:
+        print(f"The caches in {args.out} are full. Give the command without --prepare to train.")
     return 0
 
 

@@ -37,7 +37,11 @@ class Work:
 
 
 class Stage:
-    """Bad input ends the command. A player that is broken fails only its own combinations."""
+    """Bad input ends the command. A player that is broken fails only its own combinations.
+
+    `failures` are of loading alone: a worker's stage outlives a command, and a fault in play may
+    not recur.
+    """
 
     def __init__(
         self, combinations: Mapping[int, Combination], device: torch.device, seed: int
@@ -68,10 +72,11 @@ class Stage:
         with watching_memory(_ADVICE):
             table = self._combinations[0].table(work, self.players, self._device, self._seed)
         for place, samples in work.games.items():
+            outcome: list[Record] | IsqaError
             try:
-                if place not in self.failures:
-                    with watching_memory(_ADVICE):
-                        records = table.records(self._combinations[place], samples)
+                with watching_memory(_ADVICE):
+                    combination = self._combinations[place]
+                    outcome = self.failures.get(place) or table.records(combination, samples)
             except IsqaError as error:
-                self.failures[place] = error
-            yield place, self.failures.get(place) or records
+                outcome = error
+            yield place, outcome

@@ -60,7 +60,8 @@ def perform(assignment: bytes, work: bytes | None, name: object) -> bytes:
     result: list[Outcome] | IsqaError
     with _turn, redirect_stdout(sys.stderr):
         try:
-            if assignment not in _stages:
+            # A new command tries again what would not load for the last.
+            if assignment not in _stages or (not work and _stages[assignment].failures):
                 _stages.clear()
                 _stages[assignment] = _set_stage(pickle.loads(assignment), name)
             stage = _stages[assignment]

@@ -66,7 +66,7 @@ def test_no_spelling_wins_two_words_and_marks_stay_on_their_letters():
 
 def test_responsiveness(monkeypatch):
     cosines = {("tree", "oak"): 0.57, ("oak", "car"): 0.3, ("car", "automobile"): 0.87}
-    monkeypatch.setattr(interplay, "similarity_of", lambda name: lambda *pair: cosines[pair])
+    monkeypatch.setattr(interplay, "similarity_of", lambda *names: lambda *pair: cosines[pair])
     guesses = {5: "tree", 9: "oak", 14: "car", 20: "automobile"}
     thumbs = {1: "up", 6: "up", 10: "down", 15: "down", 16: "down", 21: "up"}
     events = [event("guess", end - 3, end, text) for end, text in guesses.items()]
@@ -83,7 +83,7 @@ def test_responsiveness(monkeypatch):
 
 def test_minilm_has_the_cosines_of_that_case():
     with skip_if_unavailable():
-        similar = interplay.similarity_of(METRICS.component("frs").params["similarity"])
+        similar = interplay.similarity_of(METRICS.component("frs").params["similarity"], "frs")
     found = similar("tree", "oak"), similar("oak", "car"), similar("car", "automobile")
     assert found == pytest.approx((0.57, 0.3, 0.87), abs=0.05)
 

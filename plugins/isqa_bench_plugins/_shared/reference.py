@@ -6,13 +6,20 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from isqa_bench import SENDERS, InputError
+from isqa_bench import SENDERS, InputError, Unavailable
 from isqa_bench.kit import DenseSender
 
 
 class Reference:
-    def __init__(self, name: str, params: Mapping[str, Any]) -> None:
-        self.sender = SENDERS.build({**params, "type": name})
+    """`setting` is how a user gives this sender local weights."""
+
+    def __init__(
+        self, name: str, params: Mapping[str, Any], setting: str = "reference.weights=PATH"
+    ) -> None:
+        try:
+            self.sender = SENDERS.build({**params, "type": name})
+        except Unavailable as error:
+            raise Unavailable(str(error).replace(f"{name}.weights=PATH", setting)) from error
         if not isinstance(self.sender, DenseSender):
             raise InputError(f"reference={name}: give a kit.DenseSender, such as edges.")
 

@@ -28,8 +28,8 @@ class PhotoSenderRecipe(SenderRecipe):
             check_team(config, offers=())
         elif config.a < 1 or config.feedback:
             raise InputError("name the trained receiver: --set receiver=NAME, with its --plugin.")
-        super().__init__(config)
         self.reference = Reference(config.reference, config.reference_params.to_dict())
+        super().__init__(config)
         self.album = with_questions(config, boxes=bool(config.a < 1 and config.detection_weight))
         classes = getattr(getattr(self.receiver, "detector", None), "classes", ())
         self.places = {name: place for place, name in enumerate(classes)}

@@ -35,7 +35,7 @@ class IconDrawer:
     """For a word that it has no ideas about, it draws the icons whose names are nearest."""
 
     def __init__(self, similarity: str) -> None:
-        self._similarity = similarity_of(similarity)
+        self._similarity = similarity_of(similarity, "drawer")
 
     def preflight(self, words: Sequence[str]) -> None:
         if strange := sum(normalise(each) not in ideas() for each in words):

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import pandas as pd
 
 from isqa_bench.pictionary import Episode, Event, normalise
 
-from .similarity import SIMILAR, similarity_of
+from .similarity import SIMILAR, Similarity, similarity_of
 from .wins import Row, row_of
 
 
@@ -40,6 +41,10 @@ class Responsiveness:
     def __init__(self, similarity: str) -> None:
         self._weights = similarity
 
+    @cached_property
+    def _similarity(self) -> Similarity:
+        return similarity_of(self._weights, "frs")
+
     def measure(self, episodes: Sequence[Episode]) -> list[Row]:
         rows = []
         for episode in episodes:
@@ -60,7 +65,7 @@ class Responsiveness:
             return True
         if following in earlier:
             return False
-        similar = similarity_of(self._weights)(judged.text or "", following) >= SIMILAR
+        similar = self._similarity(judged.text or "", following) >= SIMILAR
         return similar == (thumb.kind == "up")
 
     def reduce(self, rows: pd.DataFrame) -> dict[str, float]:

@@ -31,7 +31,7 @@ class Ranker(nn.Module):
 
     def __init__(self, weights: str, similarity: str) -> None:
         super().__init__()
-        self.eye, self._similarity = eye_of(weights), similarity_of(similarity)
+        self.eye, self._similarity = eye_of(weights), similarity_of(similarity, "guesser")
         self._answers = lru_cache(maxsize=4)(self._answers_for)
 
     def confidence(self, view: View) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -20,9 +21,7 @@ SIMILAR = 0.5
 class Similarity:
     """Each text is embedded alone, so that its digits depend on nothing else."""
 
-    def __init__(self, weights: str) -> None:
-        folder = pretrained(weights, MINILM_FILES, "PLAYER_OR_METRIC.similarity")
-
+    def __init__(self, folder: Path) -> None:
         from transformers import AutoModel, AutoTokenizer
 
         self._model = load_transformer(AutoModel, folder)
@@ -41,7 +40,9 @@ class Similarity:
         return functional.normalize(self._model(**tokens)[0][0].mean(0), dim=0).numpy()
 
 
-@cache
-def similarity_of(weights: str) -> Similarity:
+_loaded = cache(Similarity)
+
+
+def similarity_of(weights: str, owner: str) -> Similarity:
     """One model serves every player and metric that names it."""
-    return Similarity(weights)
+    return _loaded(pretrained(weights, MINILM_FILES, f"{owner}.similarity"))

@@ -68,7 +68,7 @@ class VqaV2(PhotoSuite):
     def _drawer(self) -> "Reference":
         from .._shared.reference import Reference
 
-        return Reference(*self._reference)
+        return Reference(*self._reference, "\"suite.reference_params={'weights':'PATH'}\"")
 
     def objects(
         self, image_ids: Sequence[str], path: Path | None
