@@ -1,17 +1,21 @@
 import json
 import os
+import re
 import shutil
 import sys
 import textwrap
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint
 from pathlib import Path
+from types import SimpleNamespace
 
 import huggingface_hub.constants
 import numpy as np
 import pytest
 import torch
+import uvicorn
 from hypothesis import settings
 from PIL import Image
 from playwright.sync_api import sync_playwright
@@ -22,6 +26,7 @@ from isqa_bench_registry import discovery
 from isqa_bench_registry.registries import REGISTRIES
 from pictionary_games import AGENTS
 from servers import ChatServer, HubServer
+from studies import Visitor
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -296,7 +301,7 @@ def browser():
     if not program:
         pytest.skip("there is no chromium on PATH, and CHROMIUM is not set")
     with sync_playwright() as playwright:
-        flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
@@ -338,3 +343,39 @@ def quickdraw():
     if not folder.is_dir():
         pytest.skip("the real drawings in ../shared/data/quickdraw are absent")
     return folder
+
+
+@pytest.fixture
+def play(cli, toy, pictionary, monkeypatch, capsys):
+    """`play --scripted` on a free port, until the block ends as Ctrl-C would end it.
+
+    It has `first`, what the command printed as it began, and afterwards `last`, its outcome.
+    """
+    servers = []
+
+    class Server(uvicorn.Server):
+        def __init__(self, config):
+            super().__init__(config)
+            servers.append(self)
+
+    monkeypatch.setattr(uvicorn, "Server", Server)
+
+    @contextmanager
+    def serving(command, scripted=True):
+        servers.clear()
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(cli, f"play --port 0 {'--scripted' * scripted} {command}")
+            while not (servers and servers[0].started):
+                assert not wait([running], 0.02).done, running.result().err
+            served = SimpleNamespace(first=capsys.readouterr().out)
+            served.port = servers[0].servers[0].sockets[0].getsockname()[1]
+            if link := re.search(r"Open (\S+)", served.first):
+                served.lobby = Visitor(link[1])
+            try:
+                yield served
+            finally:
+                servers[0].should_exit = True
+        served.last = running.result()
+        assert served.last.code == 0, served.last.err
+
+    return serving

@@ -136,8 +136,15 @@ def load_run(folder: str | Path, *, data: str | Path | None = None, suite: Any =
     return run
 
 
+def data_around(run: FinishedRun, files: Path | None, live: Suite | None = None) -> Data:
+    """The suite's first questions. A study's run has only some of those that it is `among`."""
+    among = run.result.get("among", len(run.ids))
+    return open_data(run.game, suite_of(run, files, live), among, str(run.folder))
+
+
 def data_of(run: FinishedRun, files: Path | None, live: Suite | None = None) -> Data:
-    data = open_data(run.game, suite_of(run, files, live), len(run.ids), str(run.folder))
+    data, wanted = data_around(run, files, live), set(run.ids)
+    data.samples = [sample for sample in data.samples if sample.id in wanted]
     if [sample.id for sample in data.samples] != run.ids:
         raise InputError(f"{run.folder}: the suite no longer gives this run's questions.")
     return data
@@ -171,12 +178,12 @@ def make_scorer(
     return Scorer(chosen, fallbacks, data, str(choose_device(device)))
 
 
-def add_scores(run: FinishedRun, scorer: Scorer) -> None:
+def add_scores(run: FinishedRun, scorer: Scorer, quietly: bool = False) -> None:
     """A metric that gives no value now leaves its earlier one standing."""
     scores = scorer.score(run.stored)
     kept = {name for name in run.metrics if name in scores and scores[name]["value"] is None}
     for name, score in scores.items():
-        if score["value"] is None:
+        if score["value"] is None and not quietly:
             log.warning("%s is null: %s", name, score["reason"])
     run.add_scores(
         {name: each for name, each in scores.items() if name not in kept}, scorer.files()

@@ -13,7 +13,7 @@ from isqa_bench_registry.errors import InputError
 from ..games import other_game
 from ..games.isqa.records import from_record
 from ..reports.comparison import measured_by
-from ..store.finished import FinishedRun, data_mismatch
+from ..store.finished import HUMAN, SCRIPTED, FinishedRun, data_mismatch, marked
 from .folder import AnyFolder, BoardFolder, find_boards, open_board, validate, write_model
 from .schema import FORMAT, Data, digest_of
 
@@ -112,6 +112,8 @@ def _board_fields(run: FinishedRun, results: Sequence[Mapping[str, Any]]) -> dic
 def _common_fields(run: FinishedRun, board: AnyFolder) -> dict[str, Any]:
     """Those of any game's entry."""
     ids, data = board.questions.ids, board.board.data
+    if scripts := marked(run.result, SCRIPTED):
+        raise InputError(f"{run.folder}: {scripts[0]} is a scripted player, which no board takes.")
     if cause := data_mismatch(run.data, data.model_dump(exclude={"questions"})):
         raise InputError(
             f"{run.folder} does not fit {board.path}: {cause}. To start a board on its data, "
@@ -207,8 +209,9 @@ def _provenance(run: FinishedRun, board: AnyFolder, roles: Sequence[str]) -> dic
     flags = [key for key in (*roles, "budget", "rounds") if key in result]
     words = [word for key in flags for word in (f"--{key}", result[key])]
     words += [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+    command = f"{run_command(board)} {shlex.join(map(str, words))}"
     return {
-        "command": f"{run_command(board)} {shlex.join(map(str, words))}",
+        "command": "isqa-bench play" if marked(result, HUMAN) else command,
         "run": manifest["key"],
         "source": {role: manifest[role]["source"][:16] for role in roles},
         **{key: last[key] for key in ("device", "threads", "batch_size", "versions")},

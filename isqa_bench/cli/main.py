@@ -22,7 +22,9 @@ from . import (
     leaderboard,
     listing,
     new_plugin,
+    play,
     report,
+    results,
     run,
     score,
     submit,
@@ -46,6 +48,8 @@ _COMMANDS = {
     "answers": answers,
     "view": view,
     "report": report,
+    "play": play,
+    "results": results,
     "submit": submit,
     "leaderboard": leaderboard,
 }

@@ -83,6 +83,11 @@ def add_runs(parser: argparse.ArgumentParser) -> None:
     add_plugin(parser)
 
 
+def add_reference(parser: argparse.ArgumentParser) -> None:
+    help = "people's play, for Pictionary's mats and cmmd"
+    parser.add_argument("--reference", type=path, metavar="PATH", help=help)
+
+
 def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", metavar="D", help="cpu or cuda (default: cuda where present)")
 

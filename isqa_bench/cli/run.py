@@ -12,25 +12,29 @@ _NAMES = {
     "drawer": "in Pictionary, who draws the word",
     "guesser": "in Pictionary, who guesses it",
     "decider": "in Pictionary, what says when each of them acts",
-    "metric": "what to measure beside accuracy and cost",
 }
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Names take comma lists, or `all`. The suite supplies whatever is not given."
-    add = parser.add_argument
-    options.add_data(parser)
+def add_players(parser: argparse.ArgumentParser) -> None:
     for role, help in _NAMES.items():
         options.add_names(parser, role, help)
     options.add_budget(parser)
-    add(
+    parser.add_argument(
         "--rounds",
         type=options.comma_list(int, "whole numbers"),
         action="extend",
         metavar="2,3",
         help="default: 2",
     )
-    add("--reference", type=options.path, metavar="PATH", help="people's play, for Pictionary")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Names take comma lists, or `all`. The suite supplies whatever is not given."
+    add = parser.add_argument
+    options.add_data(parser)
+    add_players(parser)
+    options.add_names(parser, "metric", "what to measure beside accuracy and cost")
+    options.add_reference(parser)
     add("--limit", type=options.positive, metavar="N", help="how many questions to play")
     add("--batch-size", type=options.positive, metavar="N", help="default: 32")
     add("--workers", type=options.positive, metavar="N", help="play in N local processes")

@@ -13,6 +13,7 @@ from . import options, playing
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_runs(parser)
     options.add_names(parser, "metric", "what to measure")
+    options.add_reference(parser)
     options.add_set(parser, "set a metric's parameter, such as metric.subsample=200")
     options.add_device(parser)
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
@@ -27,15 +28,16 @@ def execute(args: argparse.Namespace) -> int:
     if not args.metric:
         raise InputError("give the metrics to add with --metric.")
     settings, rows = options.read_settings(args.set), []
+    if args.reference:
+        settings["metric.reference"] = [str(args.reference)]
     scorers: dict[str, Scorer] = {}  # by their questions, so that a judge loads once
     with redirect_stdout(sys.stderr):
         for run in map(FinishedRun, run_folders(args.runs)):
-            questions = json.dumps([run.data, len(run.ids)])
+            questions = json.dumps([run.data, run.ids])
             if questions not in scorers:
                 data = data_of(run, args.data)
                 scorers[questions] = make_scorer(args.metric, settings, run.game, data, args.device)
             add_scores(run, scorers[questions])
-            row = {key: run.result[key] for key in run.result if key not in ("episodes", "scores")}
-            rows.append({**row, "run": str(run.folder)})
+            rows.append(run.row)
     print(json.dumps({"results": rows}, indent=1) if args.json else results_table(rows))
     return playing.finish([each for s in scorers.values() for each in s.failures], args.debug)

@@ -44,7 +44,7 @@ def vqa_accuracy(prediction: str, answers: Sequence[str]) -> float:
     texts = [re.sub(r"[\n\t]", " ", text).strip() for text in (prediction, *answers)]
     crowd = len(answers) >= _OFFICIAL_ANSWERS
     if not crowd or len(set(texts[1:])) > 1:
-        texts = [_normalise(text) for text in texts]
+        texts = [normalise(text) for text in texts]
     matches = texts[1:].count(texts[0])
     if not crowd:
         return float(matches > 0)
@@ -53,7 +53,7 @@ def vqa_accuracy(prediction: str, answers: Sequence[str]) -> float:
     return thirds / (3 * len(answers))
 
 
-def _normalise(text: str) -> str:
+def normalise(text: str) -> str:
     has_thousands = re.search(r"[0-9],[0-9]", text)
     cleaned = text
     for mark in _PUNCTUATION:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from isqa_bench_registry.classes import describe_at
+from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError, IsqaError
 
 from ..runner import combination, plan
@@ -102,9 +103,7 @@ def make_plan(spec: Spec, chosen: Choice, settings: Settings) -> plan.Plan:
     all_rules = [
         Rules(**each) for each in settings.grid(["rules"], [f.name for f in fields(Rules)])
     ]
-    metrics, fallbacks = suite_metrics(spec, suite, settings)
-    metrics = [_referring(each, spec.reference) for each in metrics]
-    fallbacks = {name: _referring(each, spec.reference) for name, each in fallbacks.items()}
+    metrics, fallbacks = referring_metrics(spec, suite, settings)
     settings.refuse_leftovers()
     combinations, skipped = [], []
     for team in product(*seats):
@@ -119,6 +118,16 @@ def make_plan(spec: Spec, chosen: Choice, settings: Settings) -> plan.Plan:
         raise InputError(" ".join(skipped))
     limit = spec.limit or suite.defaults.get("limit")
     return plan.Plan(chosen, limit, list(combinations), metrics, fallbacks, skipped)
+
+
+def referring_metrics(
+    spec: Spec, suite: Component, settings: Settings
+) -> tuple[list[Choice], dict[str, Choice]]:
+    """The suite's metrics and their fallbacks, with the spec's reference."""
+    metrics, fallbacks = suite_metrics(spec, suite, settings)
+    return [_referring(each, spec.reference) for each in metrics], {
+        name: _referring(each, spec.reference) for name, each in fallbacks.items()
+    }
 
 
 def _referring(metric: Choice, reference: Path | None) -> Choice:
@@ -166,23 +175,30 @@ class Table:
     def play(self, combination: Combination, word: Word) -> Episode:
         import torch
 
-        from ..runner.devices import is_out_of_memory
-
-        game, choices = Game(combination.rules, word, self._words, self._seed), combination.players
-        players = {role: self._players[choice] for role, choice in choices.items()}
-        blamed = []
-
-        def call(role: str, method: str, view: Any) -> Any:
-            try:
-                return getattr(players[role], method)(view)
-            except (Exception, SystemExit) as error:
-                if error in blamed or is_out_of_memory(error):  # a decider passes the guesser's on
-                    raise
-                cause = describe_at(error, choices[role].component)
-                verb = "failed:" if isinstance(error, IsqaError) else "raised"
-                blamed.append(game.blame(f"{role} {choices[role].name}", f"{verb} {cause}"))
-                raise blamed[-1] from error
-
+        game = Game(combination.rules, word, self._words, self._seed)
         with torch.no_grad():
-            clock.play(game, players, {role: each.name for role, each in choices.items()}, call)
+            clock.play(game, *seated(game, combination.players, self._players))
         return game.episode()
+
+
+def seated(
+    game: Game, choices: Mapping[str, Choice], loaded: Mapping[Choice, Any]
+) -> tuple[dict[str, Any], dict[str, str], clock.Call]:
+    """The players and their names by role, and what calls one and blames it for what it raises."""
+    from ..runner.devices import is_out_of_memory
+
+    players = {role: loaded[choice] for role, choice in choices.items()}
+    blamed = []
+
+    def call(role: str, method: str, view: Any) -> Any:
+        try:
+            return getattr(players[role], method)(view)
+        except (Exception, SystemExit) as error:
+            if error in blamed or is_out_of_memory(error):  # a decider passes the guesser's on
+                raise
+            cause = describe_at(error, choices[role].component)
+            verb = "failed:" if isinstance(error, IsqaError) else "raised"
+            blamed.append(game.blame(f"{role} {choices[role].name}", f"{verb} {cause}"))
+            raise blamed[-1] from error
+
+    return players, {role: each.name for role, each in choices.items()}, call

@@ -23,13 +23,13 @@ def viewer_page(runs: Sequence[FinishedRun], ids: Sequence[str]) -> str:
 
 def _game(episodes: Sequence[Episode]) -> dict[str, Any]:
     plays = [
-        {"won": each.won, "seconds": each.seconds, "events": [*map(_event, each.events)]}
+        {"won": each.won, "seconds": each.seconds, "events": [*map(event_content, each.events)]}
         for each in episodes
     ]
     return {"word": episodes[0].sample.text, "pos": episodes[0].sample.pos, "plays": plays}
 
 
-def _event(event: Event) -> dict[str, Any]:
+def event_content(event: Event) -> dict[str, Any]:
     points = None if event.points is None else event.points.astype(float).round(2).tolist()
     content = {"points": points, "box": event.box, "text": event.text}
     times = {"kind": event.kind, "role": event.role, "start": event.start, "end": event.end}

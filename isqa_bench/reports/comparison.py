@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..stats.intervals import Clusters
 from ..stats.paired import Difference, holm, paired
-from ..store.finished import FinishedRun, shared_ids, title_of
+from ..store.finished import SCRIPTED, FinishedRun, marked, shared_ids, title_of
 from .figures import change, decimals_for, number, p_value
 
 _VERDICTS = {1: "higher", -1: "lower", 0: "no clear difference"}
@@ -55,6 +55,8 @@ def rule_notices(runs: Sequence[Described]) -> list[str]:
                 notices.append(f"The rules differ: {key} is {theirs} against {ours}.{label}")
     oracles = [run.result["feedback"] for run in runs if run.result["oracle"]]
     notices += [f"The feedback {name} sees the true boxes." for name in oracles]
+    for run in runs:
+        notices += [f"{name} is a script, not a person." for name in marked(run.result, SCRIPTED)]
     return list(dict.fromkeys(notices))
 
 

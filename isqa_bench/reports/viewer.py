@@ -1,7 +1,5 @@
 """The page that steps through games. It holds all that it shows, and loads nothing."""
 
-import base64
-import io
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,7 +13,7 @@ from ..games.isqa.rules import BOX_COST
 from ..kit.accuracy import vqa_accuracy
 from ..store.finished import FinishedRun, title_of
 from .comparison import rule_notices
-from .pages import page
+from .pages import data_url, page
 from .picture import ADDED_COLOUR
 
 _RIGHT = 0.5  # of the VQA accuracy: the one answer, or that of at least two people in ten
@@ -32,7 +30,9 @@ def viewer_page(
         notices=rule_notices(runs),
         content={
             "runs": [title_of(run.result) for run in runs],
-            "images": [[name, _url(image(name), "WEBP", quality=85)] for name in names if image],
+            "images": [
+                [name, data_url(image(name), "WEBP", quality=85)] for name in names if image
+            ],
             "games": games,
         },
     )
@@ -58,16 +58,10 @@ def _turn(turn: Turn, episode: Episode) -> dict[str, Any]:
     layer.putpalette(bytes(each for level in range(256) for each in (*ADDED_COLOUR, level)), "RGBA")
     truth = episode.sample.answers
     return {
-        "ink": _url(layer, "PNG"),
+        "ink": data_url(layer, "PNG"),
         "pixels": len(turn.pixels),
         "boxes": turn.boxes,
         "cost": len(turn.pixels) + BOX_COST * len(turn.boxes),
         "answer": turn.answer,
         "right": vqa_accuracy(turn.answer, truth) > _RIGHT if truth else None,
     }
-
-
-def _url(image: Image.Image, kind: str, **options: int) -> str:
-    content = io.BytesIO()
-    image.save(content, kind, **options)
-    return f"data:image/{kind.lower()};base64,{base64.b64encode(content.getvalue()).decode()}"

@@ -37,6 +37,16 @@ class Record:
 
 
 def write_chunk(folder: Path, records: Sequence[Record]) -> Path:
+    name = hashlib.sha256(json.dumps([each.id for each in records]).encode()).hexdigest()[:16]
+    write_atomically(path := folder / f"{name}.npz", pack(records))
+    return path
+
+
+def read_chunk(path: Path) -> list[Record]:
+    return unpack(path.read_bytes(), path)
+
+
+def pack(records: Sequence[Record]) -> bytes:
     index = [
         {"id": each.id, "fields": each.fields, "rows": {k: len(v) for k, v in each.arrays.items()}}
         for each in records
@@ -51,15 +61,13 @@ def write_chunk(folder: Path, records: Sequence[Record]) -> Path:
         for key, array in arrays.items():
             with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
-    name = hashlib.sha256(json.dumps([each.id for each in records]).encode()).hexdigest()[:16]
-    write_atomically(path := folder / f"{name}.npz", content.getvalue())
-    return path
+    return content.getvalue()
 
 
-def read_chunk(path: Path) -> list[Record]:
-    content = io.BytesIO(path.read_bytes())
+def unpack(content: bytes, path: Path) -> list[Record]:
     try:
-        with zipfile.ZipFile(content) as archive:  # reading a member whole checks its CRC
+        # Reading a member whole checks its CRC.
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = {name: io.BytesIO(archive.read(name)) for name in archive.namelist()}
         arrays = {name.removesuffix(".npy"): np.load(each) for name, each in members.items()}
         records = []

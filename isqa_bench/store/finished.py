@@ -11,6 +11,7 @@ from .chunks import DamagedChunk, Record
 from .run import Run
 
 ROLES = ("sender", "receiver", "feedback")
+HUMAN, SCRIPTED = "human", "scripted"  # the marks of a person, and of a script in a person's seat
 _AGAIN = "Give its `isqa-bench run` command again, which plays only what is missing."
 
 
@@ -18,6 +19,12 @@ def who_played(result: Mapping[str, Any]) -> dict[str, Any]:
     """What a row of results has between its `split` and its `n`: the players, and their terms."""
     keys = list(result)
     return {key: result[key] for key in keys[keys.index("split") + 1 : keys.index("n")]}
+
+
+def marked(result: Mapping[str, Any], mark: str) -> list[str]:
+    """The names of its players that have a mark, such as HUMAN."""
+    roles = (role for role, marks in result["marks"].items() if mark in marks)
+    return list(dict.fromkeys(result[role] for role in roles))
 
 
 def title_of(result: Mapping[str, Any]) -> str:
@@ -57,6 +64,12 @@ class FinishedRun:
     @property
     def game(self) -> str:
         return str(self.manifest["game"])
+
+    @property
+    def row(self) -> dict[str, Any]:
+        """As a command's JSON has it."""
+        shown = {k: each for k, each in self.result.items() if k not in ("episodes", "scores")}
+        return {**shown, "run": str(self.folder)}
 
     @property
     def metrics(self) -> list[str]:

@@ -82,6 +82,11 @@ class Game:
         """Every game's canvas [B,1,H,W], as its receiver sees it."""
         return 1 - self._deliver(self._sent, range(len(self._samples)))
 
+    @property
+    def spent(self) -> list[int]:
+        """What each game has cost so far, in pixels."""
+        return self._spent.tolist()
+
     def view(self) -> Any:
         """The SenderView, ReceiverView or FeedbackView of the player to move, made of copies."""
         rows, role = self.playing, self._role()

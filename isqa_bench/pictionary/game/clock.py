@@ -22,18 +22,28 @@ def play(game: Game, players: Mapping[str, Any], names: Mapping[str, str], call:
         game.advance(game.free(role))
         if game.over:
             return
-        own, view = game.view(role), game.view(role, decider=True)
-        if role == "guesser" and hasattr(players[role], "confidence"):
-            view = replace(view, confidence=partial(call, role, "confidence", own))
+        game.step(role, thought(game, role, players, names, call)(), names[role])
+
+
+def thought(
+    game: Game, role: str, players: Mapping[str, Any], names: Mapping[str, str], call: Call
+) -> Callable[[], Move | None]:
+    """What gives a seat's move for the game as it stands now, whenever it is called."""
+    own, view = game.view(role), game.view(role, decider=True)
+    if role == "guesser" and hasattr(players[role], "confidence"):
+        view = replace(view, confidence=partial(call, role, "confidence", own))
+
+    def think() -> Any:
         decision = call("decider", "decide", view)
         if not isinstance(decision, str) or decision not in DECISIONS:
             cause = f"decided {reprlib.repr(decision)}, not {' or '.join(DECISIONS)}"
             raise game.blame(f"decider {names['decider']}", cause)
-        move: Move | None = None
         if decision == "act":
-            move = call(role, "act" if role == "drawer" else "guess", own)
-        elif decision == "feedback" and role == "guesser":
-            move = Puzzled()
-        elif decision == "feedback" and hasattr(players[role], "react"):
-            move = call(role, "react", own)
-        game.step(role, move, names[role])
+            return call(role, "act" if role == "drawer" else "guess", own)
+        if decision == "feedback" and role == "guesser":
+            return Puzzled()
+        if decision == "feedback" and hasattr(players[role], "react"):
+            return call(role, "react", own)
+        return None
+
+    return think

@@ -78,14 +78,18 @@ class Game:
             event = None if move is None else event_of(role, move, self.time, self._rules.pen)
         except Foul as foul:
             raise self.blame(f"{role} {player}".strip(), str(foul)) from foul
-        self._free[role] = end = event.end if event else round(self.time + TICK, 3)
+        self._enter(role, event, str(move.source or "") if isinstance(move, Stroke) else "")
+
+    def _enter(self, role: str, event: Event | None, source: str) -> None:
+        wait = round(max(self.time, self._free[role]) + TICK, 3)
+        self._free[role] = end = event.end if event else wait
         if event:
             self._events.append(event)
             self._events.sort(key=lambda each: each.end)
             if event.text and self._word.matches(event.text):
                 self._end = min(self._end, end)
-        if isinstance(move, Stroke) and move.source:
-            self._sources[str(move.source)] = None
+        if source:
+            self._sources[source] = None
         if role == "guesser":
             self._turn, self._turn_began = "drawer", end
         elif not event or end - self._turn_began >= self._rules.turn_seconds:

@@ -53,6 +53,7 @@ def read_people(reference: str | None) -> dict[str, list[Play]]:
             found[normalise(each.sample.text)].append(play)
     if not found:
         raise InputError(
-            f"--reference {reference}: holds no Quick, Draw! file, and no run that a person played."
+            f"--reference {reference}: holds no Quick, Draw! file, and no run that a person "
+            "played. `isqa-bench results` writes a study's runs, and scripted players do not count."
         )
     return dict(found)

@@ -19,6 +19,7 @@ def isqa_bench_components() -> list[Component]:
                 "feedback": ("gradcam", "none"),
                 "budgets": (0.01, 0.03, 0.1),
                 "limit": 400,
+                "rated": ("pragmatic", "prageo", "geometric"),
                 "transfer": {"rgb": "mcan-rgb", "sketch": "mcan"},
                 "metrics": ("accuracy", "cost", "bits"),
                 "judges": ("clip-distance",),

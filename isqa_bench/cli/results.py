@@ -1,0 +1,37 @@
+"""Score a study's answers so far: write its runs, its tables and its CSV files."""
+
+import argparse
+import json
+import sys
+from contextlib import redirect_stdout
+
+from . import options, playing
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("study", type=options.path, metavar="STUDY", help="a study's folder, or a folder of them")
+    options.add_names(parser, "metric", "what to measure, in place of the usual judges")
+    options.add_reference(parser)
+    add("--data", type=options.path, metavar="PATH", help="the suite's files, if they have moved")
+    options.add_set(parser, "set a metric's parameter, such as metric.weights=PATH")
+    options.add_device(parser)
+    options.add_plugin(parser)
+    add("--json", action="store_true", help="print the results as JSON")
+
+
+def execute(args: argparse.Namespace) -> int:
+    from ..play.results import results_text, write_results
+    from ..play.study import study_folders
+
+    spec, studies, failures = playing.read_spec(args), [], []
+    with redirect_stdout(sys.stderr):
+        for folder in study_folders(args.study):
+            results, failed = write_results(folder, spec, judged=True)
+            studies.append(results)
+            failures += failed
+    if args.json:
+        print(json.dumps({"studies": studies}, indent=1))
+    else:
+        print(*map(results_text, studies), sep="\n\n")
+    return playing.finish(failures, args.debug)

@@ -1,0 +1,1 @@
+"""People in Pictionary's seats, on a real clock."""

@@ -1,0 +1,200 @@
+"""A person as the drawer or the guesser, against an agent or a second person."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ...play.ledger import Answer
+from ...play.study import Study
+from ...play.task import Refused, Seat, Task
+from ..game import clock
+from ..game.episode import to_record
+from ..game.events import PEN_WIDTH
+from ..game.moves import Move
+from ..game.referee import SEATS
+from ..game.rules import SIZE
+from ..game.timing import Foul
+from ..running import NAME, ROLES, seated
+from ..viewer import event_content
+from .live import LiveGame
+from .match import Agent, Match
+from .messages import MOST_POINTS, Action
+
+if TYPE_CHECKING:
+    from ...play.design import Design
+
+_DRAW = (
+    "Draw the word so that it can be guessed before the time is up. Write no letters or numbers. "
+    "Give a guess a thumb up if it is close, and a thumb down if not."
+)
+_GUESS = (
+    "Type what you think is being drawn, as often as you like: a thing, an action or a quality. "
+    'A thumb up means that you are close. Press "?" if you are lost.'
+)
+
+
+class _Pictionary(Task):
+    game = suite = NAME
+    package = __package__
+    script = "pictionary/table.js"
+    message = Action
+    free_items = 1000  # the whole list, so that one task does not give away another's words
+    unseated: ClassVar[tuple[str, ...]]
+
+    def __init__(self, design: "Design", study: Study) -> None:
+        from ...runner.devices import choose_device
+        from ...runner.loading import blaming, load_player
+
+        super().__init__(design, study)
+        self._words: dict[str, Any] = {each.id: each for each in design.data.samples}
+        self._agents = [
+            {role: each for role, each in team.players.items() if role not in self.unseated}
+            for team in design.plan.combinations
+        ]
+        device = choose_device(design.spec.device)
+        choices = dict.fromkeys(each for team in self._agents for each in team.values())
+        self._loaded = {each: load_player(each, device) for each in choices}
+        for choice, player in self._loaded.items():
+            if choice.component.kind == "drawer" and hasattr(player, "preflight"):
+                with blaming(choice.component):
+                    player.preflight([each.text for each in self._words.values()])
+        self._thread = ThreadPoolExecutor(1)  # agents expect one
+        self._matches: dict[int, Match] = {}
+
+    def role(self, seat: Seat) -> str:
+        return self.unseated[0]
+
+    def people(self, seat: Seat) -> dict[str, str]:
+        """Their names, by role."""
+        return {self.role(seat): seat.person.name}
+
+    def view(self, seat: Seat) -> dict[str, Any] | None:
+        match, role = self._ticked(seat), self.role(seat)
+        if not match:
+            return None
+        if role not in match.ready:
+            return {"role": role, "ready": False}
+        game = match.game
+        seen, (ended, going) = game.view(role), game.shown(role)
+        return {
+            "role": role,
+            "ready": True,
+            "running": match.running,
+            "word": seen.word,
+            "time": game.time,
+            "limit": seen.rules.seconds,
+            "turns": seen.rules.turns,
+            "my_turn": game.has_turn(role),
+            "since": seat.since,
+            "ended": len(ended),
+            "events": [*map(event_content, ended[seat.since :])],
+            "going": [*map(event_content, going)],
+            **{"size": SIZE, "pen": PEN_WIDTH, "points": MOST_POINTS},
+        }
+
+    def take(self, seat: Seat, message: Action) -> None:
+        match, role = self._ticked(seat), self.role(seat)
+        if not match:
+            raise Refused("That game is already over.")
+        if message.kind == "start":
+            match.ready.add(role)
+            return
+        if message.id in match.taken:
+            return
+        if not match.running:
+            raise Refused("The clock stands until both players are there.")
+        game = match.game
+        if role == "drawer":
+            if match.drawing != message.id or not message.points:
+                game.dry()
+            match.drawing = message.id
+        try:
+            game.act(role, message.move(), message.took, whole=message.kind != "ink")
+        except Foul as foul:
+            raise Refused(f"The referee refuses this: you {foul}.") from foul
+        if message.kind != "ink":
+            game.log[-1]["ids"] = [message.id]
+            match.taken.add(message.id)
+            self._save(seat, game)
+
+    def forget(self, party: int) -> None:
+        self._matches.pop(party, None)
+
+    def _ticked(self, seat: Seat) -> Match | None:
+        """The seat's game, brought up to now. None if that has ended it."""
+        match = self._matches.get(seat.party) or self._open(seat)
+        match.tick(self.role(seat))
+        game = match.game
+        if any(each.get("event") for each in game.log):
+            self._save(seat, game)
+        if not game.over:
+            return match
+        episode = game.episode()
+        outcome = {"word": episode.sample.text, "won": episode.won, "seconds": episode.seconds}
+        facts = seat.facts(people=self.people(seat), outcome=outcome)
+        self.ledger.add_answer(Answer(seat.party, seat.place, facts, to_record(episode)))
+        self.forget(seat.party)
+        return None
+
+    def _save(self, seat: Seat, game: LiveGame) -> None:
+        self.ledger.add_moves(seat.party, seat.place, game.log)
+        game.log.clear()
+
+    def _open(self, seat: Seat) -> Match:
+        suite: Any = self.design.data.suite
+        rules, word = self.design.plan.combinations[seat.condition].rules, self._words[seat.item]
+        game = LiveGame(rules, word, suite.words, self.design.spec.seed)
+        people = [role for role in SEATS if role in self.unseated]
+        match = Match(game, people, self._agent(game, seat.condition))
+        match.restore(self.ledger.moves(seat.party, seat.place))
+        self._matches[seat.party] = match
+        return match
+
+    def _agent(self, game: LiveGame, condition: int) -> Agent | None:
+        import torch
+
+        choices = self._agents[condition]
+        if not choices:
+            return None
+        [role] = choices.keys() & set(SEATS)
+        team = seated(game, choices, self._loaded)
+
+        def think() -> Future[Move | None]:
+            return self._thread.submit(torch.no_grad()(clock.thought(game, role, *team)))
+
+        return Agent(role, choices[role].name, think)
+
+
+class Draw(_Pictionary):
+    name = "draw"
+    title = "Pictionary: draw for a program"
+    instructions = _DRAW
+    takes = ("guesser", "decider")
+    unseated = ("drawer",)
+
+
+class Guess(_Pictionary):
+    name = "guess"
+    title = "Pictionary: guess a program's drawing"
+    instructions = _GUESS
+    takes = ("drawer", "decider")
+    unseated = ("guesser",)
+
+
+class Pair(_Pictionary):
+    name = "pair"
+    title = "Pictionary for two people"
+    instructions = f"You take turns to draw and to guess.\nDrawer: {_DRAW}\nGuesser: {_GUESS}"
+    takes = ()
+    unseated = ROLES
+    party = 2
+
+    def role(self, seat: Seat) -> str:
+        return SEATS[(seat.person.number + seat.place) % 2]
+
+    def people(self, seat: Seat) -> dict[str, str]:
+        party = (each for each in self.ledger.people() if each.party == seat.party)
+        names = {self.role(Seat(each, seat.place)): each.name for each in party}
+        return {**{role: names[role] for role in SEATS}, "decider": "themselves"}
+
+
+TASKS = [Draw, Guess, Pair]

@@ -1,0 +1,166 @@
+"""From options to a study that can begin or carry on. No model is loaded until it begins."""
+
+import json
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from isqa_bench_registry.errors import InputError
+
+from ..api.options import make_spec
+from ..games import ISQA
+from ..games.isqa.samples import Source
+from ..reports.console import progress_bar
+from ..runner.data import Data, open_data, open_suite
+from ..runner.describing import description_of, invocation_of, row_of
+from ..runner.keys import make_key
+from ..runner.metrics import game_of
+from ..runner.picks import pick_one
+from ..runner.plan import affordable, make_plan
+from ..store.files import write_json
+from .items import choose_items
+from .ledger import Ledger
+from .protocol import PLAYERS, split_options
+from .study import FORMAT, LEDGER, MACHINE, MANIFEST, Study
+from .tasks import all_tasks, task_named
+
+log = logging.getLogger(__name__)
+
+_ITEMS = 20
+_CODE = ("source", "referee")  # digests that any upgrade changes, and so are no terms
+
+
+class Design:
+    """`terms` are what may not change once it has begun. A `free` one has no file."""
+
+    def __init__(self, options: Mapping[str, Any], command: str, free: bool) -> None:
+        if "task" not in options:
+            raise InputError(f"give its task, one of {', '.join(all_tasks())}.")
+        self.protocol, given = split_options(options)
+        self.task = task = task_named(self.protocol.task)
+        for key in given.keys() & set(PLAYERS) - set(task.takes):
+            raise InputError(f"{key} is not for the task {task.name}.")
+        if self.protocol.choices and "choices" not in task.takes:
+            raise InputError(f"choices is not for the task {task.name}.")
+        if self.protocol.participants % task.party and not free:
+            raise InputError(f"participants must be a multiple of {task.party} for {task.name}.")
+        given = {"suite": task.suite, **given}
+        make_spec(given, None, command)  # loads the plugins, one of which may be the suite's
+        suite = pick_one("dataset", given["suite"]).component
+        if game_of(suite) != task.game:
+            raise InputError(f"the task {task.name} is not for the suite {suite.name}.")
+        spec = make_spec({**task.defaults(suite), **given}, None, command)
+        # Judges wait for the results, so that a study starts with no download of theirs.
+        self.spec = spec = replace(spec, metrics=suite.defaults.get("metrics") or ["accuracy"])
+        plan = make_plan(spec)
+        opened = open_suite(plan.suite, Source(data=spec.data, split=spec.split, seed=spec.seed))
+
+        def first(count: int) -> Data:
+            return open_data(task.game, opened, count, str(spec.data or suite.name))
+
+        usual = task.free_items if free else _ITEMS
+        self.data, self._among, items = choose_items(first, self.protocol.items, spec.limit, usual)
+        self.plan = affordable(plan, self.data.pixels) if task.game == ISQA else plan
+        for reason in self.plan.skipped:
+            log.info("Skipped: %s", reason)
+        self._descriptions = [
+            description_of(spec, self.plan, self.data, each) for each in self.plan.combinations
+        ]
+        self._conditions = task.conditions(self._descriptions)
+        self.terms = {
+            **self.protocol.model_dump(include={"task", "order", "choices", "scripted"}),
+            "seed": spec.seed,
+            "items": items,
+            "teams": [_without(each, (*_CODE, *task.unseated)) for each in self._descriptions],
+        }
+
+    @property
+    def key(self) -> str:
+        return make_key(self.terms)[:8]
+
+    def resume(self, folder: Path) -> Study | None:
+        """The study in the folder, if it has begun."""
+        if not (folder / MANIFEST).exists():
+            if (folder / LEDGER).exists() and _has_people(folder / LEDGER):
+                raise InputError(f"{folder} has lost {MANIFEST}, without which it cannot go on.")
+            return None
+        study = Study(folder)
+        terms = json.loads(json.dumps(self.terms, default=repr))
+        if change := next(_changes(study.terms, terms, ""), None):
+            study.ledger.close()
+            raise InputError(
+                f"the study in {folder} has begun, and {change}. Change it back, or give another "
+                "--out for a new study."
+            )
+        for then, now in zip(study.teams, self._descriptions, strict=True):
+            unseated = self.task.unseated
+            if any(_changes(_without(then["run"], unseated), _without(now, unseated), "")):
+                log.warning("The code of its agents has changed since %s began.", folder)
+                break
+        return study
+
+    def begin(self, folder: Path) -> Study:
+        from ..runner.devices import choose_device
+
+        spec, plan = self.spec, self.plan
+        teams: list[dict[str, Any]] = [
+            {"run": run, "row": row_of(spec, plan, self.data, each), "label": each.label}
+            for run, each in zip(self._descriptions, plan.combinations, strict=True)
+        ]
+        if not self.task.unseated:
+            played = self._play_agents(folder / MACHINE)
+            for team in teams:
+                team["played"] = played[make_key(team["run"])[:12]]
+        Ledger(folder / LEDGER).close()
+        manifest = {
+            "format": FORMAT,
+            "terms": self.terms,
+            "in_suite_order": [each.id for each in self.data.samples],
+            "conditions": self._conditions,
+            "teams": teams,
+            "invocation": invocation_of(spec, self._among, choose_device(spec.device)),
+        }
+        write_json(folder / MANIFEST, manifest)
+        return Study(folder)
+
+    def _play_agents(self, out: Path) -> dict[str, str]:
+        """The name of each run's folder, by the start of its key."""
+        from ..runner.benchmark import run_benchmark
+
+        with progress_bar() as show:
+            results, failures = run_benchmark(
+                replace(self.spec, out=out), self.plan, self.data, show
+            )
+        if failures:
+            raise failures[0]
+        return {name[-12:]: name for each in results if (name := Path(each.row["run"]).name)}
+
+
+def _has_people(path: Path) -> bool:
+    ledger = Ledger(path)
+    try:
+        return bool(ledger.people())
+    finally:
+        ledger.close()
+
+
+def _without(value: Any, keys: tuple[str, ...]) -> Any:
+    """At any depth but in a player's settings."""
+    if not isinstance(value, dict):
+        return value
+    kept = ((key, each) for key, each in value.items() if key not in keys)
+    return {key: each if key == "params" else _without(each, keys) for key, each in kept}
+
+
+def _changes(then: Any, now: Any, path: str) -> Iterator[str]:
+    if isinstance(then, dict) and isinstance(now, dict):
+        for key in then:  # a later version may describe more
+            yield from _changes(then[key], now.get(key), f"{path}.{key}".lstrip("."))
+    elif path == "teams" and len(then) == len(now):
+        for first, second in zip(then, now, strict=True):
+            yield from _changes(first, second, "")
+    elif make_key({"": then}) != make_key({"": now}):
+        values = f" from {str(then)[:24]} to {str(now)[:24]}" * (not isinstance(then, list))
+        yield f"there is a change in its {path.replace('teams', 'agents or rules')}{values}"

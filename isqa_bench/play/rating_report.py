@@ -1,0 +1,100 @@
+"""The ISQA paper's Table 1: ratings by sender, how far raters agree, and whether judges do."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from ..boards.submission import JUDGE_SUFFIX
+from ..runner.keys import make_key
+from ..stats.agreement import alpha, correlations
+from ..stats.intervals import summarise
+from ..store.finished import SCRIPTED, FinishedRun
+from .task import Collected, Rows
+
+_RESAMPLES = 500
+
+
+def rating_tables(found: Collected) -> dict[str, Rows]:
+    """Each sender's run also gains the metric `rating`, its mean over raters."""
+    ratings = pd.DataFrame(
+        {
+            **{key: answer.facts[key] for key in ("rater", "item", "seconds")},
+            **{"turn": answer.place + 1, "position": position, "team": team, "rating": rating},
+        }
+        for answer in found.answers
+        for position, (team, rating) in enumerate(
+            zip(answer.facts["teams"], answer.facts["ratings"], strict=True), 1
+        )
+    )
+    name = f"{SCRIPTED}-rating" if found.study.scripted else "rating"
+    senders, runs = [], found.machine
+    judges = [each for each in runs[0].metrics if each.endswith(JUDGE_SUFFIX)]
+    for team, run in runs.items():
+        own = ratings[ratings["team"] == team]
+        _add_metric(run, name, own)
+        figures = {"ratings": len(own), "rating": run.result["metrics"][name]}
+        spreads = {"sd": own["rating"].std(), "rater_sd": own.groupby("rater").rating.mean().std()}
+        distances = {each: run.result["metrics"][each] for each in judges}
+        senders.append({**_heading(run), **figures, **spreads, **distances})
+    return {
+        "senders": senders,
+        "agreement": [_agreement(ratings)],
+        "judges": [_against(judge, ratings, runs) for judge in judges],
+        "answers": [
+            {**_heading(runs[row.pop("team")]), **row} for row in ratings.to_dict("records")
+        ],
+    }
+
+
+def _heading(run: FinishedRun) -> dict[str, Any]:
+    result = run.result
+    return {
+        **{key: result[key] for key in ("sender", "budget", "rounds", "feedback")},
+        "settings": " ".join(f"{key}={value}" for key, value in result["params"].items()),
+    }
+
+
+def _add_metric(run: FinishedRun, name: str, ratings: pd.DataFrame) -> None:
+    means = ratings.groupby("item")["rating"].mean()
+    rows = {run.records[id].digest(): {"episode": id, "value": means[id]} for id in run.ids}
+    file = f"{name}-{make_key(rows)[:12]}"  # by content, as a stored row is never replaced
+    run.stored.add_scores(file, {"name": name, "version": "1", "weights": None, "params": {}}, rows)
+    summary = summarise(pd.DataFrame({"cluster": means.index, "value": means}), bounds=(0, 1))
+    run.add_scores({name: summary}, {name: file})
+
+
+def _over_images(rows: pd.DataFrame, reduce: Callable[[pd.DataFrame], Any]) -> dict[str, Any]:
+    return summarise(rows.assign(cluster=rows["item"]), reduce, resamples=_RESAMPLES)
+
+
+def _agreement(ratings: pd.DataFrame) -> dict[str, Any]:
+    sketches = ratings.groupby(["item", "team"])["rating"].agg(["count", "mean", "var"])
+    return {
+        "raters": ratings["rater"].nunique(),
+        "sketches": len(sketches),
+        "rated_twice": int((sketches["count"] > 1).sum()),
+        "alpha": _over_images(
+            sketches.reset_index(), lambda rows: alpha(rows["count"], rows["mean"], rows["var"])
+        ),
+    }
+
+
+def _against(judge: str, ratings: pd.DataFrame, runs: dict[int, FinishedRun]) -> dict[str, Any]:
+    """`within` takes out each sender's means, so it tells whether a judge sorts single sketches."""
+    distances = pd.DataFrame(
+        {"team": team, "item": id, "distance": row["value"]}
+        for team, run in runs.items()
+        for id, row in run.scores(judge)[1].items()
+    )
+    sketches = ratings.groupby(["item", "team"], as_index=False)[["rating"]].mean().merge(distances)
+
+    def reduce(rows: pd.DataFrame) -> dict[str, float]:
+        both = rows[["rating", "distance"]]
+        centred = both - rows.groupby("team")[["rating", "distance"]].transform("mean")
+        pearson, spearman = correlations(both)
+        return {"value": spearman, "pearson": pearson, "within": correlations(centred)[0]}
+
+    found = _over_images(sketches, reduce)
+    parts = found.pop("parts")
+    return {"judge": judge, "sketches": len(sketches), "spearman": found, **parts}

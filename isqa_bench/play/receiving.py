@@ -1,0 +1,165 @@
+"""A person as ISQA's receiver, who also gives the feedback."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from isqa_bench_registry.errors import IsqaError
+
+from ..games.isqa.records import to_record
+from ..games.isqa.rules import BOX_COST
+from ..kit.accuracy import normalise
+from ..runner.keys import make_key
+from .ledger import Answer
+from .receiving_report import people_and_machine
+from .sketches import sketch_url
+from .study import Study
+from .task import Collected, Message, Refused, Rows, Seat, Seconds, Task
+
+if TYPE_CHECKING:
+    from ..games.isqa.referee import Game
+    from .design import Design
+
+MOST_BOXES = 20
+
+_Box = Annotated[list[Annotated[float, Field(ge=0, le=1e5)]], Field(min_length=4, max_length=4)]
+
+
+class Reply(Message):
+    """With `more` the game goes on, and the answer may be empty."""
+
+    round: int
+    answer: Annotated[str, Field(max_length=100)]
+    more: bool = False
+    boxes: Annotated[list[_Box], Field(max_length=MOST_BOXES)] = []
+    seconds: Seconds = 0
+
+
+class Receive(Task):
+    name = "receive"
+    title = "Answer questions about sketches"
+    instructions = (
+        "A program has sketched a picture that you cannot see. It does not know your question. "
+        "Answer in a word or two: yes, no, a number or a name. Where you can ask for more, mark "
+        "the places that you want to see better. Every box uses up a little of the ink."
+    )
+    takes = ("sender", "receiver", "feedback", "budget", "rounds", "choices")
+    script = "isqa/receive.js"
+    message = Reply
+
+    def __init__(self, design: "Design", study: Study) -> None:
+        from ..runner.devices import choose_device
+        from ..runner.loading import load_player
+
+        super().__init__(design, study)
+        self._teams = [design.plan.combinations[teams[0]] for teams in study.conditions]
+        self._device = choose_device(design.spec.device)
+        senders = dict.fromkeys(each.players["sender"] for each in self._teams)
+        self._senders = {each: load_player(each, self._device) for each in senders}
+        self._samples = {each.id: each for each in design.data.samples}
+        self._agents = threading.Lock()  # players and suites expect one thread
+        self._games: dict[int, Game] = {}
+
+    @classmethod
+    def conditions(cls, teams: Sequence[Mapping[str, Any]]) -> list[list[int]]:
+        """A sender and its rules, with all the machines that receive from it."""
+        found: dict[str, list[int]] = {}
+        for place, team in enumerate(teams):
+            key = make_key({part: team[part] for part in ("sender", "rules")})
+            found.setdefault(key, []).append(place)
+        return list(found.values())
+
+    def view(self, seat: Seat) -> dict[str, Any]:
+        game = self._game(seat)
+        seen, rules = game.view(), self._teams[seat.condition].rules
+        height, width = seen.canvas.shape[-2:]
+        spent = game.spent[0]
+        affordable = 0
+        if game.round < rules.rounds:
+            affordable = (rules.ceiling(game.round + 1, height * width) - spent) // BOX_COST
+        return {
+            "question": seen.question[0],
+            "sketch": sketch_url(seen.canvas[0, 0].cpu().numpy()),
+            "size": [width, height],
+            "round": game.round,
+            "rounds": rules.rounds,
+            "spent": spent,
+            "budget": rules.ceiling(rules.rounds, height * width),
+            "boxes": min(affordable, MOST_BOXES),
+            "box_cost": BOX_COST,
+            "choices": self.study.terms["choices"],
+        }
+
+    def take(self, seat: Seat, message: Reply) -> None:
+        game, rounds = self._game(seat), self._teams[seat.condition].rules.rounds
+        if message.round != game.round:
+            raise Refused("That round is already over.")
+        if message.more and game.round == rounds:
+            raise Refused("This is the last round.")
+        if not message.more and not message.answer.strip():
+            raise Refused("Type an answer, or your best guess.")
+        self.forget(seat.party)  # until the move is found good, and is stored
+        move = message.model_dump(exclude={"place", "round"})
+        _reply(game, move)
+        if message.more:
+            self.ledger.add_moves(seat.party, seat.place, [move])
+            self._games[seat.party] = game
+            return
+        seconds = sum(
+            each["seconds"] for each in [*self.ledger.moves(seat.party, seat.place), move]
+        )
+        facts = seat.facts(
+            people=dict.fromkeys(("receiver", "feedback"), seat.person.name),
+            columns={"typed": message.answer, "seconds": seconds},
+        )
+        self.ledger.add_answer(Answer(seat.party, seat.place, facts, to_record(game.episodes()[0])))
+
+    def forget(self, party: int) -> None:
+        self._games.pop(party, None)
+
+    def _game(self, seat: Seat) -> "Game":
+        """At the receiver's turn. One that is not in memory is played again from its moves."""
+        from ..games.isqa.referee import Game
+
+        if seat.party not in self._games:
+            sample, rules = self._samples[seat.item], self._teams[seat.condition].rules
+            with self._agents:
+                image = self.design.data.images([sample.image_id]).to(self._device)
+            game = Game.start(rules, [sample], image, self.design.spec.seed)
+            for move in self.ledger.moves(seat.party, seat.place):
+                _reply(self._drawn(game, seat), move)
+            self._games[seat.party] = game
+        return self._drawn(self._games[seat.party], seat)
+
+    def _drawn(self, game: "Game", seat: Seat) -> "Game":
+        import torch
+
+        from ..runner.loading import blaming
+
+        if game.turn == "sender":
+            choice = self._teams[seat.condition].players["sender"]
+            with self._agents, torch.no_grad(), blaming(choice.component):
+                game.step(self._senders[choice].draw(game.view()), choice.name)
+        return game
+
+    @classmethod
+    def report(cls, found: Collected) -> dict[str, Rows]:
+        return {"accuracy": people_and_machine(found)}
+
+
+def _reply(game: "Game", move: Mapping[str, Any]) -> None:
+    """An answer is cleaned as the official evaluator would, had it not ten equal ones."""
+    import torch
+
+    from ..games.isqa.moves import Reading, Request
+
+    game.step(Reading(answers=[normalise(move["answer"])], raw_answers=[move["answer"]]))
+    if game.turn:
+        xyxy = torch.tensor(move["boxes"], dtype=torch.float32).view(1, len(move["boxes"]), 4)
+        stop = torch.tensor([not move["more"]])
+        try:
+            game.step(Request(xyxy=xyxy, weight=torch.ones(xyxy.shape[:2]), stop=stop))
+        except IsqaError as error:  # its own text has the question's id, and its cause's has not
+            raise Refused(f"The referee refuses this request: it {error.__cause__}.") from error

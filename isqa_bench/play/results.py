@@ -1,0 +1,138 @@
+"""A study's results: its runs, and its tables as CSV, text and JSON."""
+
+import math
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from isqa_bench_registry.errors import IsqaError
+
+from ..api.frames import results_frame
+from ..api.runs import load_run
+from ..reports.escaping import to_csv
+from ..reports.figures import decimals_for, with_interval
+from ..reports.table import results_table
+from ..runner.spec import Spec
+from ..store.files import write_atomically
+from ..store.finished import who_played
+from .collecting import collect, runs_of
+from .study import Study
+from .task import Collected, Rows
+from .tasks import task_named
+
+_LEGENDS = {
+    "accuracy": "accuracy: the participants', in %. sd: between their own means. machine: on the "
+    "same questions.\ncost: share of the pixels spent.",
+    "senders": "rating: 0 is fully understood, 1 not at all. sd: of all ratings. rater_sd: between "
+    "raters' means.",
+    "agreement": "alpha: Krippendorff's, for interval data: 1 is full agreement, and 0 chance.",
+    "judges": "Correlations of a sketch's distance with its mean rating. within: Pearson's, "
+    "within senders.",
+}
+
+
+def write_results(folder: Path, spec: Spec, judged: bool) -> tuple[dict[str, Any], list[IsqaError]]:
+    """The study's JSON, and the errors of broken metrics."""
+    study = Study(folder)
+    with closing(study.ledger):
+        found, failures = collect(study, spec, judged)
+        people = study.ledger.people()
+    task, rows = task_named(study.terms["task"]), []
+    tables = task.report(found) if found.answers else {}
+    if found.answers:
+        rows = [run.row for run in runs_of(found)]
+        listed: dict[str, Any] = {
+            "answers": _games(found),
+            "runs": results_frame(rows).to_dict("records"),
+        }
+        for name, table in {**listed, **tables}.items():
+            flat = [{**_flat(row), "scripted": study.scripted} for row in table]
+            write_atomically(folder / f"{name}.csv", to_csv(flat).encode())
+    tables.pop("answers", None)
+    done = pd.Series([each.party for each in found.answers]).value_counts()
+    return {
+        "study": str(folder),
+        "task": task.name,
+        "scripted": study.scripted,
+        "participants": {each.name: int(done.get(each.party, 0)) for each in people},
+        "items": len(study.items),
+        "tables": {name: [*map(_known, table)] for name, table in tables.items()},
+        "results": rows,
+    }, failures
+
+
+def _games(found: Collected) -> Rows:
+    questions = {
+        run: load_run(run.folder).questions().set_index("id") for run in set(found.people.values())
+    }
+    rows = []
+    for answer in (each for each in found.answers if each.record):
+        run, item = found.people[answer.party, answer.place], answer.facts["item"]
+        players = {**who_played(run.result), **run.result["params"], "turn": answer.place + 1}
+        # The rules' `rounds` is the most that a game may have, not how many it had.
+        facts = questions[run].loc[item].rename({"rounds": "rounds_played"}).to_dict()
+        rows.append({**players, "item": item, **facts, **answer.facts.get("columns", {})})
+    return rows
+
+
+def _known(row: Mapping[Any, Any]) -> dict[str, Any]:
+    return {
+        key: None if isinstance(each, float) and math.isnan(each) else each
+        for key, each in row.items()
+    }
+
+
+def _flat(row: Mapping[Any, Any]) -> dict[str, Any]:
+    flat = {}
+    for key, each in _known(row).items():
+        if isinstance(each, Mapping):
+            flat.update({key: each["value"], **{f"{key}_{e}": each[e] for e in ("low", "high")}})
+        else:
+            flat[key] = " | ".join(each) if isinstance(each, list | tuple) else each
+    return flat
+
+
+def results_text(results: Mapping[str, Any]) -> str:
+    counts, folder = list(results["participants"].values()), results["study"]
+    lines = [
+        f"{folder}: {results['task']}. Of {len(counts)} participants, "
+        f"{sum(map(bool, counts))} have begun and {counts.count(results['items'])} have finished "
+        f"the {results['items']} items."
+    ]
+    if not results["results"]:
+        return lines[0]
+    if results["scripted"]:
+        lines.append("These participants are scripts, not people.")
+    for name, table in results["tables"].items():
+        lines += [f"\n{_table_text(table)}\n{_LEGENDS[name]}"] if table else []
+    if results["tables"]:
+        lines.append("[low, high]: 95% interval over images, for these participants.")
+        scores = (each for row in results["results"] for each in row["metrics"].items())
+        lines += {f"{k} is null: {e['reason']}": 0 for k, e in scores if e["value"] is None}
+    else:
+        lines.append(f"\n{results_table(results['results'])}")
+    return "\n".join([*lines, f"\nThe runs and the CSV files are in {folder}."])
+
+
+def _table_text(table: Rows) -> str:
+    """What all rows share goes above them."""
+    frame = pd.DataFrame(table)
+    cells = pd.DataFrame({name: _column(str(name), list(frame[name])) for name in frame})
+    naming = [*cells][: [*cells].index("settings") + 1] if "settings" in cells else []
+    shared = [name for name in naming if cells[name].nunique() == 1]
+    heading = ", ".join(f"{name} {cells[name][0]}" for name in shared if cells[name][0])
+    return f"{heading}\n{cells.drop(columns=shared).to_string(index=False)}".strip("\n")
+
+
+def _column(name: str, values: list[Any]) -> list[str]:
+    if name == "budget" or not any(isinstance(each, float | Mapping | None) for each in values):
+        return [*map(str, values)]
+    scores = [
+        each if isinstance(each, Mapping) else {**_known({"value": each}), "low": None}
+        for each in values
+    ]
+    decimals = decimals_for(max(abs(each["value"] or 0) for each in scores))
+    return ["null" if each["value"] is None else with_interval(each, decimals) for each in scores]

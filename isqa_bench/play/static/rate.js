@@ -1,0 +1,33 @@
+// The rater: one picture's sketches, in the order that the server gives, with no names.
+
+import { form, make, row, stopwatch } from "/static/dom.js";
+import { say } from "/static/server.js";
+
+const SCALE = [[0, "fully"], [0.25, "mostly"], [0.5, "half"], [0.75, "barely"], [1, "not at all"]];
+
+export function begin(stage, seat) {
+  let shown = false;
+  return ({ sketches }) => {
+    if (shown) return;
+    shown = true;
+    const seconds = stopwatch();
+    const next = make("button", { class: "main" }, "Next");
+    const send = async () => {
+      next.disabled = true;
+      say();
+      await seat.exchange({ ratings: [...new FormData(sheet).values()].map(Number), seconds: seconds() });
+      next.disabled = false;
+    };
+    const heading = make("h2", { tabindex: -1 }, "How well do you understand each sketch?");
+    const sheet = form(send, make("div", { class: "cards" }, ...sketches.map(card)), row(next));
+    stage.append(heading, sheet);
+    heading.focus();
+  };
+}
+
+function card(src, place) {
+  const name = `Sketch ${String.fromCharCode(65 + place)}`;
+  const option = ([value, meaning]) =>
+    make("label", {}, make("input", { type: "radio", name, value, required: "" }), make("b", {}, value), make("span", {}, meaning));
+  return make("fieldset", {}, make("legend", {}, name), make("img", { src, alt: name }), make("div", { class: "options" }, ...SCALE.map(option)));
+}

@@ -1,0 +1,64 @@
+// The receiver: a sketch, a question, and boxes that ask for more.
+
+import { button, form, make, row, stopwatch, textBox } from "/static/dom.js";
+import { KEYS, boxing, pad, rectangle } from "/static/pad.js";
+import { say } from "/static/server.js";
+
+export function begin(stage, seat) {
+  const holder = stage.appendChild(make("div"));
+  const answer = textBox("Your answer"); // kept from round to round
+  let round = null;
+  return (view) => {
+    if (view.round === round) return;
+    round = view.round;
+    holder.replaceChildren(...setOut(view, answer, seat));
+    holder.querySelector("h2").focus({ preventScroll: true });
+  };
+}
+
+function setOut(view, answer, seat) {
+  const seconds = stopwatch();
+  const boxes = [];
+  const [marked, dragged] = [make("g"), make("g")];
+  let sending = false;
+
+  async function send(more) {
+    if (sending) return;
+    sending = true;
+    say();
+    await seat.exchange({ round: view.round, answer: answer.value, more, boxes: more ? boxes : [], seconds: seconds() });
+    sending = false;
+  }
+
+  const more = button("", () => send(true));
+  const undo = button("Remove the last box", () => change(() => boxes.pop()));
+
+  function change(edit) {
+    edit();
+    marked.replaceChildren(...boxes.map((each) => rectangle(each, "box")));
+    more.textContent = boxes.length ? `Ask for more in ${boxes.length === 1 ? "this box" : "these boxes"}` : "Ask for more anywhere";
+    undo.disabled = !boxes.length;
+  }
+
+  const add = (box) => (boxes.length < view.boxes ? change(() => boxes.push(box)) : say(`There is ink for ${view.boxes} boxes at most.`));
+  const choose = (choice) => {
+    answer.value = choice;
+    answer.focus();
+  };
+  const [width, height] = view.size;
+  const layers = [make("image", { href: view.sketch, width, height }), marked, dragged];
+  const last = view.round === view.rounds;
+  const controls = form(
+    () => send(false),
+    row(answer, make("button", { class: "main" }, "Answer")),
+    row(...view.choices.map((each) => button(each, () => choose(each)))),
+    make("p", { class: "quiet", id: "round" }, `Round ${view.round} of ${view.rounds}. Ink used: ${view.spent} of ${view.budget} pixels.`),
+  );
+  if (!last) {
+    const help = make("p", { class: "quiet" }, `Drag boxes on the sketch. Each costs ${view.box_cost} pixels. ${KEYS}`);
+    controls.append(row(more, undo), help);
+  }
+  change(() => {});
+  const sketch = pad(view.size, "The sketch", layers, last ? null : boxing(dragged, add));
+  return [make("h2", { tabindex: -1 }, view.question), make("div", { class: "beside" }, sketch, controls)];
+}
