@@ -28,6 +28,8 @@ def read_config(path: str | Path) -> dict[str, Any]:
     mend_config_reader()
     try:
         found = Config.fromfile(str(path), lazy_import=False).to_dict()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: it or a base is not UTF-8 text. Save it as UTF-8.") from error
     except Exception as error:  # whatever the file's own code raises
         raise InputError(f"{path}: not an mmengine config ({describe(error)[:300]}).") from error
     return {

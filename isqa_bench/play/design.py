@@ -69,8 +69,10 @@ class Design:
             description_of(spec, self.plan, self.data, each) for each in self.plan.combinations
         ]
         self._conditions = task.conditions(self._descriptions)
+        choices = self.protocol.choices
         self.terms = {
-            **self.protocol.model_dump(include={"task", "order", "choices", "scripted"}),
+            **self.protocol.model_dump(include={"task", "order", "scripted"}),
+            "choices": [*getattr(self.data.suite, "choices", ())] if choices is None else choices,
             "seed": spec.seed,
             "items": items,
             "teams": [_without(each, (*_CODE, *task.unseated)) for each in self._descriptions],

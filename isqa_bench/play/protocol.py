@@ -25,7 +25,7 @@ class Protocol(BaseModel):
     participants: Annotated[int, Field(ge=1, le=MOST_PEOPLE)] = 10
     items: Annotated[list[str], Field(min_length=1)] | None = None
     order: Literal["shuffled", "fixed"] = "shuffled"
-    choices: list[str] = []
+    choices: list[str] | None = None
     scripted: bool = False
 
 

@@ -134,5 +134,5 @@ def _column(name: str, values: list[Any]) -> list[str]:
         each if isinstance(each, Mapping) else {**_known({"value": each}), "low": None}
         for each in values
     ]
-    decimals = decimals_for(max(abs(each["value"] or 0) for each in scores))
+    decimals = decimals_for(max(abs(each["value"] or 0) for each in scores) or 100)
     return ["null" if each["value"] is None else with_interval(each, decimals) for each in scores]

@@ -122,6 +122,12 @@ def test_timing():
     )
 
 
+def test_times_far_apart_are_at_most_1_apart():
+    for end in np.arange(1, 3, 0.01):
+        found = pace.distances({"draw": pace.density([end], 120)}, {"draw": [119]}, 120)
+        assert found["value"] == pytest.approx(1)
+
+
 def test_mmd():
     found = likeness.mmd([(1, 0), (0, 1)], [(3, 4), (-1, 0), (0, -2)])
     assert found == pytest.approx((7.1532908697, -2.6731049043), abs=1e-9)

@@ -50,6 +50,8 @@ export function pad(size, label, layers, hand) {
   };
   surface.onpointermove = (event) => holder === event.pointerId && follow(event);
   surface.onpointerup = surface.onpointercancel = (event) => release(event.pointerId);
+  // Or a quick stroke counts as a fling, and the next tap only stops it.
+  surface.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });
   surface.onblur = () => release("keys");
   surface.onkeyup = () => surface.classList.add("keyed");
   surface.onkeydown = (event) => {

@@ -51,13 +51,13 @@ function setOut(view, answer, seat) {
   const controls = form(
     () => send(false),
     row(answer, make("button", { class: "main" }, "Answer")),
-    row(...view.choices.map((each) => button(each, () => choose(each)))),
     make("p", { class: "quiet", id: "round" }, `Round ${view.round} of ${view.rounds}. Ink used: ${view.spent} of ${view.budget} pixels.`),
   );
   if (!last) {
     const help = make("p", { class: "quiet" }, `Drag boxes on the sketch. Each costs ${view.box_cost} pixels. ${KEYS}`);
     controls.append(row(more, undo), help);
   }
+  controls.append(make("div", { class: "row choices" }, ...view.choices.map((each) => button(each, () => choose(each)))));
   change(() => {});
   const sketch = pad(view.size, "The sketch", layers, last ? null : boxing(dragged, add));
   return [make("h2", { tabindex: -1 }, view.question), make("div", { class: "beside" }, sketch, controls)];

@@ -37,9 +37,9 @@ def density(times: Sequence[float], limit: float) -> Density:
     )
     grid = np.arange(0, limit + _STEP / 2, _STEP)
     # Normalised in logarithms, since times beyond the grid would underflow to nothing.
-    return np.asarray(
-        softmax(np.log(counts) - ((grid[:, None] - distinct) / width) ** 2 / 2).sum(1)
-    )
+    shares = softmax(np.log(counts) - ((grid[:, None] - distinct) / width) ** 2 / 2).sum(1)
+    # Half of the least float is 0, which would make a distance infinite.
+    return np.asarray(shares + 1e-300)
 
 
 def distances(

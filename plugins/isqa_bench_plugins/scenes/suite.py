@@ -11,7 +11,7 @@ from PIL.Image import Image
 
 from isqa_bench import InputError, Sample, Source
 
-from .questions import ask
+from .questions import ANSWERS, ask
 from .world import Box, lay_out, render, scene_id
 
 _SPLITS = ("train", "dev", "test")
@@ -20,6 +20,8 @@ _PROBES = 8
 
 
 class Scenes:
+    choices = ANSWERS  # `mcan` picks among these, so a person sees them too
+
     def __init__(self, source: Source) -> None:
         if source.data is not None:
             raise InputError(

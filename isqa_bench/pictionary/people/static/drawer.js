@@ -49,7 +49,8 @@ export function drawer(view, act, newId) {
   return {
     hand,
     layers: [inked, dragged],
-    controls: [picker, row(...thumbs, pass), make("p", { class: "quiet" }, `A thumb is on the last guess. Erase and Highlight take a box. ${KEYS}`)],
+    controls: [picker, row(...thumbs, pass)],
+    help: `A thumb is on the last guess. Erase and Highlight take a box. ${KEYS}`,
     unfinished: () => stroke && free && { id: stroke.id, kind: "ink", points: [...stroke.points] },
     allow(now, guessed) {
       free = now;

@@ -21,6 +21,7 @@ export function guesser(view, act) {
   return {
     layers: [],
     controls: [form(send, row(guess, ...buttons))],
+    help: "A guess takes at least 3 s, from its first letter. The ? says that you are lost.",
     unfinished: () => null,
     allow: (free) => buttons.forEach((each) => (each.disabled = !free)),
   };

@@ -1,6 +1,6 @@
 // A game of Pictionary: the clock, the canvas and the chat, beside one seat's controls.
 
-import { button, make, write } from "/static/dom.js";
+import { button, byId, make, write } from "/static/dom.js";
 import { pad } from "/static/pad.js";
 import { pause, say } from "/static/server.js";
 import { drawer } from "/static/pictionary/drawer.js";
@@ -40,7 +40,8 @@ export function begin(stage, seat) {
 const newId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
 
 function setOut(holder, first, seat, act) {
-  document.getElementById("outcome")?.remove();
+  byId("outcome")?.remove();
+  byId("instructions").hidden = true; // so that a phone has room for the canvas and the chat
   const [ended, going] = [0, 1].map(() => make("g"));
   const own = (first.role === "drawer" ? drawer : guesser)(first, act, newId);
   const canvas = pad([first.size, first.size], "The canvas", [ended, going, ...own.layers], own.hand);
@@ -48,7 +49,7 @@ function setOut(holder, first, seat, act) {
   const [clock, status] = [make("p", { id: "clock", role: "timer" }), make("p", { id: "status", role: "status" })];
   const [chat, pending] = [make("div", { class: "chat", role: "log", "aria-label": "The chat" }), make("p", { class: "quiet" })];
   const heading = make("h2", {}, first.word ? `Draw: ${first.word}` : "What is it?");
-  const side = make("div", {}, ...own.controls, clock, status, chat, pending);
+  const side = make("div", {}, ...own.controls, clock, status, chat, pending, make("p", { class: "quiet" }, own.help));
   holder.replaceChildren(heading, make("div", { class: "beside" }, canvas, side));
   (own.hand ? canvas : side.querySelector("input")).focus({ preventScroll: true });
   say();

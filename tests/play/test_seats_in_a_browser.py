@@ -1,0 +1,203 @@
+"""Each seat, end to end in Chromium. With SHOTS set to a folder, the tests leave screenshots."""
+
+import os
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+import isqa_bench
+from studies import ISQA_TOYS, participants, read_csv
+
+MARKUP = "<img src=x onerror=hit=1>"
+expect.set_options(timeout=30_000)
+
+
+class Person:
+    """Plays by mouse, by touch on a phone's screen, or by keyboard alone."""
+
+    def __init__(self, page, means):
+        self.page, self.means = page, means
+
+    def reach(self, target):
+        expect(target).to_be_enabled()
+        for _ in range(80):
+            if target.evaluate("each => each === document.activeElement"):
+                return
+            self.page.keyboard.press("Tab")
+        raise AssertionError(f"Tab does not reach {target}")
+
+    def press(self, name):
+        target = self.page.get_by_role("button", name=name)
+        if self.means == "keyboard":
+            self.reach(target)
+            self.page.keyboard.press("Enter")
+        else:
+            target.tap() if self.means == "touch" else target.click()
+
+    def pick(self, group, place):
+        radios = group.get_by_role("radio")
+        if self.means == "keyboard":
+            self.reach(group.locator("input:checked").or_(radios.first).last)
+            self.page.keyboard.press("Space")
+            while not radios.nth(place).is_checked():
+                self.page.keyboard.press("ArrowRight")
+        else:
+            radios.nth(place).tap() if self.means == "touch" else radios.nth(place).click()
+
+    def type(self, text):
+        box = self.page.get_by_role("textbox")
+        self.reach(box) if self.means == "keyboard" else box.click()
+        self.page.keyboard.type(text)
+        self.page.keyboard.press("Enter")
+
+    def trace(self):
+        """From the middle of the pad, an eighth of the way right and a quarter down."""
+        pad, page = self.page.locator(".pad"), self.page
+        if self.means == "keyboard":
+            self.reach(pad)
+            there, back = ["Right"] * 4 + ["Down"] * 8, ["Left"] * 4 + ["Up"] * 8
+            for key in ["", *there, "", *back]:
+                page.keyboard.press(f"Arrow{key}" if key else "Space")
+            return
+        pad.scroll_into_view_if_needed()
+        x, y, width, _ = pad.bounding_box().values()
+        start, end = (
+            {"x": x + 1 + (width - 2) * across, "y": y + 1 + (width - 2) * down}
+            for across, down in [(1 / 2, 1 / 2), (5 / 8, 3 / 4)]
+        )
+        if self.means == "mouse":
+            page.mouse.move(**start)
+            page.mouse.down()
+            page.mouse.move(**end, steps=4)
+            page.mouse.up()
+        else:
+            screen = page.context.new_cdp_session(page)
+            for kind, points in [("Start", [start]), ("Move", [end]), ("End", [])]:
+                touch = {"type": f"touch{kind}", "touchPoints": points}
+                screen.send("Input.dispatchTouchEvent", touch)
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text)).to_be_visible()
+
+    def shot(self, name):
+        assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        if folder := os.environ.get("SHOTS"):
+            self.page.screenshot(path=Path(folder, f"{name}-{self.means}.png"), full_page=True)
+
+
+@pytest.fixture
+def sit(browser):
+    """Opens a link, and fails the test if its page errs, leaves the host or runs a user's text."""
+    pages, faults = [], []
+
+    def open_link(link, means):
+        phone = {"has_touch": True, "viewport": {"width": 375, "height": 700}}
+        pages.append(page := browser.new_page(**phone if means == "touch" else {}))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda e: "ERR_CONNECTION" in e.text or faults.append(e.text))
+        page.on("request", lambda e: e.url.startswith("http://127.0.0.1") or faults.append(e.url))
+        page.goto(link)
+        return Person(page, means)
+
+    yield open_link
+    for page in pages:
+        assert page.evaluate("window.hit") is None
+        page.close()
+    assert not faults
+
+
+def played(role):
+    [folder] = Path("studies").glob(f"**/runs/*{role}*")
+    return isqa_bench.load_run(folder).episodes[0]
+
+
+@pytest.mark.parametrize("means", ["mouse", "touch", "keyboard"])
+def test_the_receiver(play, sit, write, means):
+    write("s.yaml", f"task: receive\nparticipants: 1\nlimit: 2\norder: fixed\ntitle: {MARKUP}")
+    with play(f"s.yaml {ISQA_TOYS}"):
+        person = sit(participants("studies/s")[0].link, means)
+        person.sees(MARKUP)
+        person.trace()
+        person.shot("receiver")
+        person.press("Ask for more in this box")
+        person.sees("Round 2 of 2")
+        person.page.reload()
+        person.sees("Round 2 of 2")
+        person.type(MARKUP)
+        person.sees("2 of 2 ")
+        person.press("top left")
+        person.press("Answer")
+        person.sees("Thank you")
+    assert [each["typed"] for each in read_csv("studies/s/answers.csv")] == [MARKUP, "top left"]
+    assert played("scripted").turns[0].boxes[0][:4] == (64, 64, 80, 96)
+
+
+@pytest.mark.parametrize("means", ["mouse", "touch", "keyboard"])
+def test_the_rater(play, sit, means):
+    with play("--task rate --plugin toys.py --receiver parity --limit 1") as served:
+        person = sit(served.lobby.link, means)
+        person.press("Rate sketches")
+        person.sees("Sketch C")
+        person.press("Next")  # which waits for all the ratings
+        for sketch, place in enumerate([4, 0, 1]):
+            person.pick(person.page.get_by_role("group").nth(sketch), place)
+        person.shot("rater")
+        person.press("Next")
+        person.sees("Thank you")
+    [file] = Path("studies").rglob("answers.csv")
+    assert [float(each["rating"]) for each in read_csv(file)] == [1, 0, 0.25]
+
+
+@pytest.mark.parametrize(
+    "means", [("mouse", "touch"), ("touch", "keyboard"), ("keyboard", "mouse")], ids="-".join
+)
+def test_a_drawer_and_a_guesser(play, sit, write, means):
+    write("words.txt", "spider")
+    with play("--task pair --data words.txt") as served:
+        drawer = sit(served.lobby.link, means[0])
+        drawer.press("Pictionary for two")
+        own = drawer.page.get_by_role("link", name="take your seat").get_attribute("href")
+        guesser = sit(drawer.page.get_by_role("link").first.inner_text(), means[1])
+        drawer.page.goto(own)
+        drawer.press("Start as the drawer")
+        drawer.sees("The clock stands")
+        guesser.press("Start as the guesser")
+        expect(drawer.page.get_by_role("status")).to_be_empty()
+        guesser.type(MARKUP)
+        drawer.trace()
+        expect(guesser.page.locator("polyline")).to_have_count(1)
+        for tool, look in [(1, ".erase"), (2, ".highlight")]:
+            drawer.pick(drawer.page.get_by_role("radiogroup"), tool)
+            drawer.trace()
+            expect(guesser.page.locator(look)).to_have_count(1)
+        drawer.sees(MARKUP)
+        drawer.press("Thumb down")
+        guesser.press("I am lost")
+        guesser.page.reload()
+        guesser.sees("thumb down")
+        assert "spider" not in guesser.page.content()
+        drawer.shot("drawer")
+        guesser.shot("guesser")
+        guesser.type("spider")
+        for each in (drawer, guesser):
+            each.sees("It was guessed")
+    game = played("scripted")
+    stroke, erased, lit = game.marks
+    assert stroke.points[[0, -1], :2].ravel() == pytest.approx([128, 128, 160, 192], abs=1)
+    assert erased.box == lit.box == pytest.approx((128, 128, 160, 192), abs=1)
+    assert game.won and game.thumbs[0][0].text == MARKUP and "?" in [e.kind for e in game.events]
+
+
+def test_a_page_plays_an_agent_through_a_restart(play, sit, write):
+    write("s.yaml", "task: guess\nparticipants: 1\nitems: [bee]\ndrawer: box\nplugin: agents.py")
+    with play("s.yaml") as served:
+        person = sit(participants("studies/s")[0].link, "mouse")
+        person.press("Start")
+        expect(person.page.locator("polyline")).to_have_count(2)
+    person.sees("Waiting for the server")
+    with play(f"s.yaml --port {served.port}"):
+        expect(person.page.locator("polyline")).to_have_count(3)
+        person.type("bee")
+        person.sees("Thank you")
+    assert len(played("box").marks) == 3

@@ -1,0 +1,82 @@
+"""A study's file and its folder, when something is wrong with them."""
+
+import json
+import socket
+from pathlib import Path
+
+import pytest
+
+from studies import ISQA_TOYS, participants
+
+STUDY = "task: receive\nparticipants: 1\nlimit: 2\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("limit: 2", "give its task"),
+        ("task: recieve", "receive"),
+        ("task: receive\nparticipant: 3", "participants"),
+        ("task: receive\nparticipants: 0", "participants"),
+        ("task: receive\nchoices: [yes, no]", "in quotes"),
+        ("task: receive\nitems: [nothing]", "'nothing' is not the id"),
+        ("task: receive\ndrawer: icons", "drawer is not for the task receive"),
+        ("task: rate\nsender: edges", "2 to 12 sketches"),
+        ("task: pair\nparticipants: 3", "multiple of 2"),
+        ("task: pair\nitems: [cat, cat]", "the same image or word"),
+        ("task: draw\nsuite: scenes", "not for the suite scenes"),
+        ("task: [receive", ""),
+    ],
+)
+def test_a_bad_file_is_named_with_its_cause(cli, write, text, cause):
+    write("s.yaml", text)
+    outcome = cli("play s.yaml --port 0")
+    assert outcome.code == 2 and "s.yaml" in outcome.error and cause in outcome.error
+    assert not Path("studies").exists()
+
+
+def test_a_file_from_windows_is_read_or_its_encoding_is_named(play, cli):
+    for encoding in ("utf-16", "cp1252", "utf-8-sig"):
+        Path("s.yaml").write_text(f"{STUDY}title: Étude\n", encoding, newline="\r\n")
+        assert encoding == "utf-8-sig" or "Save it as UTF-8" in cli("play s.yaml --port 0").error
+    with play(f"s.yaml {ISQA_TOYS}"):
+        assert participants("studies/s")[0].state()["title"] == "Étude"
+
+
+def test_a_study_that_has_begun_keeps_its_terms_and_its_answers(play, cli, write):
+    write("s.yaml", STUDY)
+    command = f"play --port 0 s.yaml {ISQA_TOYS}"
+    with play(f"s.yaml {ISQA_TOYS}"):
+        participants("studies/s")[0].move(round=1, answer="yes")
+        assert "studies/s" in cli(f"{command} --scripted").error  # one server at a time
+    ledger = Path("studies/s/ledger.sqlite")
+    kept = ledger.read_bytes()
+    for change, named in [
+        ("", "scripted"),
+        ("--scripted --limit 3", "items"),
+        ("--scripted --rounds 3", "rounds"),
+        ("--scripted --sender blank", "agents"),
+    ]:
+        assert named in cli(f"{command} {change}").error
+    manifest = Path("studies/s/study.json")
+    manifest.write_text(json.dumps({"format": 2}))
+    assert "upgrade isqa-bench" in cli("results studies/s").error
+    manifest.write_text("{")
+    assert "study.json is damaged" in cli("results studies/s").error
+    manifest.unlink()
+    assert "has lost study.json" in cli(f"{command} --scripted").error
+    assert ledger.read_bytes() == kept
+
+
+def test_a_port_in_use_is_named(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port}" in cli(f"play --port {port}").error
+
+
+def test_the_lobby_offers_the_tasks_that_its_agents_play(play):
+    with play("--plugin agents.py --guesser counter") as served:
+        assert [each["task"] for each in served.lobby.state()["lobby"]] == ["draw"]
+    with play("") as served:
+        tasks = [each["task"] for each in served.lobby.state()["lobby"]]
+    assert tasks == ["receive", "rate", "draw", "guess", "pair"]
