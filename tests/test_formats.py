@@ -1,6 +1,5 @@
 """What each format version stored still opens whole. The files in data/formats are never edited."""
 
-import csv
 import json
 import shutil
 from pathlib import Path
@@ -11,9 +10,11 @@ from safetensors.torch import load_file
 
 import isqa_bench
 from isqa_bench.boards import schema
+from isqa_bench.play import study
 from isqa_bench.store import run as stored_run
 from isqa_bench.training import job
 from isqa_bench_registry import presets
+from studies import participants, read_csv
 
 FORMATS = Path(__file__).parent / "data" / "formats"
 TRAIN = "train lines --name tiny --set steps=4 batch_size=1 width=2 checkpoint_every=2"
@@ -26,7 +27,7 @@ def stored(request, cli, tmp_path):
     shutil.copytree("models/tiny-training", WORK)  # under a name that git does not ignore
 
 
-@pytest.mark.parametrize("module", [stored_run, schema, job, presets])
+@pytest.mark.parametrize("module", [stored_run, schema, job, presets, study])
 def test_each_current_format_has_its_files(module):
     assert (FORMATS / str(module.FORMAT)).is_dir()
 
@@ -54,7 +55,7 @@ def test_a_run_opens(stored, cli):
 
 def test_an_entry_opens(stored, cli):
     assert "1 entries, 1 replayed" in cli("leaderboard board").out
-    [cell] = csv.DictReader(Path("board/cells.csv").read_text(encoding="utf-8").splitlines())
+    [cell] = read_csv("board/cells.csv")
     assert (cell["sender"], float(cell["accuracy"]), float(cell["bits"])) == ("edges", 25, 2344)
 
 
@@ -77,3 +78,35 @@ def test_a_checkpoint_of_a_newer_format_is_refused_and_left_alone(stored, cli):
     (WORK / "settings.json").write_text(newer)
     assert "upgrade isqa-bench" in cli(TRAIN).error
     assert (WORK / "settings.json").read_text() == newer and len([*WORK.glob("*.pth")]) == 2
+
+
+def test_a_pictionary_run_and_its_entry_open(stored, cli):
+    games = isqa_bench.load_run("pictionary-run").episodes
+    guesses = [[each.text for each in game.guesses] for game in games]
+    assert guesses == [["download", "television"], ["toothbrush", "door"]]
+    assert all(game.canvas().getextrema() == (0, 255) for game in games)
+    assert "1 entries, 1 replayed" in cli("leaderboard pictionary-board").out
+    for command in ("view", "score --metric aao", "submit --board pictionary-board"):
+        assert cli(command, "pictionary-run").code == 0
+
+
+def test_studies_give_their_answers(stored, cli):
+    assert cli("results studies/rate --metric cost").code == 0
+    assert [(e["sender"], e["rating"]) for e in read_csv("studies/rate/answers.csv")] == [
+        ("edges", "0.25"),
+        ("blank", "1"),
+    ]
+    assert cli("results studies/receive --metric cost").code == 0
+    [answer] = read_csv("studies/receive/answers.csv")
+    assert (answer["typed"], answer["spent"], answer["bits"]) == ("Anchor", "163", "2544")
+    assert cli("results studies/pair --metric wr").code == 0
+    assert [(e["word"], e["wr"]) for e in read_csv("studies/pair/answers.csv")] == [("bee", "1")]
+
+
+def test_studies_carry_on_within_a_game(stored, play):
+    with play("studies/receive.yaml"):
+        state = participants("studies/receive")[0].state()
+        assert (state["place"], state["view"]["round"]) == (1, 2)
+    with play("studies/pair.yaml"):
+        view = participants("studies/pair")[1].state()["view"]
+        assert (view["word"], view["going"][0]["box"]) == ("spider", [1, 2, 30, 40])

@@ -1,0 +1,5 @@
+task: pair
+participants: 2
+items: [bee, spider]
+scripted: true
+order: fixed

@@ -1,0 +1,7 @@
+task: rate
+participants: 1
+limit: 1
+sender: [edges, blank]
+budget: 0.01
+scripted: true
+order: fixed
