@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from conftest import SHARED
+from fixtures.datasets import SHARED
 from isqa_bench import InputError
 from isqa_bench.kit import load_image
 from isqa_bench_plugins.photos.glove import read_glove

@@ -9,7 +9,7 @@ import torch
 from mmengine import ConfigDict
 from safetensors.torch import load_file
 
-from conftest import VqaFolder
+from fixtures.datasets import VqaFolder
 from helpers import skip_if_unavailable
 from isqa_bench.kit import feeding, pretrained
 from isqa_bench.training.config import default_config

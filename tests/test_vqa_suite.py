@@ -1,7 +1,7 @@
 import pytest
 from PIL import Image
 
-from conftest import VqaFolder
+from fixtures.datasets import VqaFolder
 from isqa_bench import DATASETS, InputError, Source
 from isqa_bench_plugins.vqa.colours import mentions_colour
 

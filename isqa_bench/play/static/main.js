@@ -44,6 +44,7 @@ async function takePart(first) {
 
   function begin({ place, total, id, outcome }) {
     if (turn) turn.over = true;
+    say();
     const done = place === total;
     write(byId("progress"), `${id} · ${done ? "finished" : `${place + 1} of ${total}`}`);
     byId("instructions").hidden = done;
@@ -56,6 +57,7 @@ async function takePart(first) {
         if (seat.over) return false;
         const query = `place=${place}&since=${seat.since}`;
         const taken = move && (await ask(`move?${query}`, { place, ...move }));
+        if (taken) say();
         const state = taken || (await ask(`state?${query}`));
         if (state) show(state);
         return Boolean(taken);

@@ -1,7 +1,6 @@
 // The rater: one picture's sketches, in the order that the server gives, with no names.
 
 import { form, make, row, stopwatch } from "/static/dom.js";
-import { say } from "/static/server.js";
 
 const SCALE = [[0, "fully"], [0.25, "mostly"], [0.5, "half"], [0.75, "barely"], [1, "not at all"]];
 
@@ -14,7 +13,6 @@ export function begin(stage, seat) {
     const next = make("button", { class: "main" }, "Next");
     const send = async () => {
       next.disabled = true;
-      say();
       await seat.exchange({ ratings: [...new FormData(sheet).values()].map(Number), seconds: seconds() });
       next.disabled = false;
     };

@@ -25,7 +25,6 @@ function setOut(view, answer, seat) {
   async function send(more) {
     if (sending) return;
     sending = true;
-    say();
     await seat.exchange({ round: view.round, answer: answer.value, more, boxes: more ? boxes : [], seconds: seconds() });
     sending = false;
   }

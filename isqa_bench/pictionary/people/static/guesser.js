@@ -1,7 +1,6 @@
 // The guesser's controls.
 
 import { button, form, make, row, stopwatch, textBox } from "/static/dom.js";
-import { say } from "/static/server.js";
 
 export function guesser(view, act) {
   const guess = textBox("Your guess");
@@ -12,7 +11,6 @@ export function guesser(view, act) {
     const [text, seconds] = [guess.value, Math.min(typing?.() ?? 0, view.limit)];
     if (!text.trim()) return;
     [guess.value, typing] = ["", null];
-    say();
     if (!(await act({ kind: "guess", text, seconds }))) guess.value ||= text;
   }
 

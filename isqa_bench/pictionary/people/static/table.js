@@ -2,7 +2,7 @@
 
 import { button, byId, make, write } from "/static/dom.js";
 import { pad } from "/static/pad.js";
-import { pause, say } from "/static/server.js";
+import { pause } from "/static/server.js";
 import { drawer } from "/static/pictionary/drawer.js";
 import { guesser } from "/static/pictionary/guesser.js";
 import { isMark, line, shape } from "/static/pictionary/events.js";
@@ -52,7 +52,6 @@ function setOut(holder, first, seat, act) {
   const side = make("div", {}, ...own.controls, clock, status, chat, pending, make("p", { class: "quiet" }, own.help));
   holder.replaceChildren(heading, make("div", { class: "beside" }, canvas, side));
   (own.hand ? canvas : side.querySelector("input")).focus({ preventScroll: true });
-  say();
 
   function show(view) {
     if (view.since === 0 || view.since > view.ended) {
