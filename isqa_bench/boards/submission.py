@@ -85,6 +85,11 @@ def _board_for(run: FinishedRun) -> Path:
 def _start(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any]]) -> None:
     if path.exists() and (path.is_file() or any(path.iterdir())):
         raise InputError(f"{path} is not a board, and a new board needs a new or empty folder.")
+    if run.result.get("among", len(run.ids)) != len(run.ids):
+        raise InputError(
+            f"{run.folder} has a study's choice of questions, and a board has a suite's first. "
+            "Start the board with a run of `isqa-bench run`."
+        )
     images = [run.records[id].fields["sample"]["image_id"] for id in run.ids]
     other = other_game(run.game, "board")
     models = (other.BoardFolder if other else BoardFolder).models

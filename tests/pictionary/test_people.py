@@ -81,7 +81,6 @@ def test_two_people_play_on_one_clock_and_then_swap_seats(study, play, spend, cl
     assert row["metrics"]["wr@3"]["value"] == 1 and row["metrics"]["wr@1"]["value"] == 0
     assert row["marks"]["drawer"] == row["marks"]["guesser"] == ["scripted"]
     assert cli("view", row["run"]).code == 0
-    assert "no board takes" in cli("submit --board b", row["run"]).error
     assert read_csv("studies/s/answers.csv")[0]["item"] == game.sample.id
 
 

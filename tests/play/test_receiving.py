@@ -1,7 +1,6 @@
 """A person as ISQA's receiver, and what becomes of their answers."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -71,15 +70,20 @@ def test_their_runs_are_ordinary_ones(study, play, cli):
     assert "is a script, not a person" in (compared := cli("compare", *runs)).out + compared.err
     for command in ("view", "score --metric bits", "report"):
         assert (outcome := cli(command, *runs)).code == 0, outcome.err
-    assert "scripted player, which no board takes" in cli("submit --board b", runs[0]).error
-    assert not Path("b/board.json").exists()
+    assert "a study's choice of questions" in cli("submit --board b", runs[-1]).error
 
 
-def test_without_the_flag_a_player_is_marked_as_a_person(study, play, cli):
-    with play(study(), scripted=False):
+@pytest.mark.parametrize("scripted", [False, True])
+def test_a_board_takes_a_person_and_no_script(study, play, cli, scripted):
+    with play(study(limit=1), scripted):
         participants("studies/s")[0].move(round=1, answer="yes")
     person = results(cli)["results"][0]
-    assert person["receiver"].startswith("person-") and person["marks"]["receiver"] == ["human"]
+    outcome = cli("submit --board b", person["run"])
+    if scripted:
+        assert "scripted player, which no board takes" in outcome.error
+    else:
+        assert person["receiver"].startswith("person-") and person["marks"]["receiver"] == ["human"]
+        assert "1 entries, 0 replayed" in cli("leaderboard --replay b").out
 
 
 def test_a_restart_carries_on_within_a_game_and_keeps_the_links(study, play, cli):
