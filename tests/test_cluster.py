@@ -44,6 +44,7 @@ class Watched:
         if self.fault == "memory" and self.reads > 4 and len(view.canvas) > 1:
             raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
         if self.fault == "spy":
+            os.kill(os.getpid(), signal.SIGINT)  # which is the command's to heed
             family = [psutil.Process().parent(), *psutil.Process().parent().children()]
             ends = [end for p in family for c in p.net_connections() for end in (c.laddr, c.raddr)]
             Path("addresses").write_text(json.dumps([end.ip for end in ends if end]))

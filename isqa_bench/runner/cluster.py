@@ -130,6 +130,8 @@ def _local(workers: int | None) -> Iterator[Any]:
             memory_limit=0,  # or a worker pauses for ever once its models fill most of its share
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            # Ctrl-C reaches the whole terminal. The command stops its workers, with no traceback.
+            preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
             silence_logs=logging.CRITICAL,
         ) as cluster:
             yield cluster
