@@ -19,7 +19,8 @@ from helpers import transcripts
 from isqa_bench.runner import cluster, sweep, worker
 
 WATCHED = """
-import json, os, signal, sys
+import os, signal
+from contextlib import suppress
 from pathlib import Path
 import psutil, torch
 from isqa_bench import RECEIVERS, Reading
@@ -36,18 +37,20 @@ class Watched:
 
     def read(self, view):
         self.reads += 1
-        if self.reads == 3 and Path("kill").exists():
-            Path("kill").rename("killed")
-            os.kill(os.getpid(), signal.SIGKILL)
+        if self.reads == 3:
+            with suppress(FileNotFoundError):  # only one worker can move it
+                Path("kill").rename("killed")
+                os.kill(os.getpid(), signal.SIGKILL)
         if self.fault == "raise":
             raise ValueError("no good")
         if self.fault == "memory" and self.reads > 4 and len(view.canvas) > 1:
             raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
         if self.fault == "spy":
             os.kill(os.getpid(), signal.SIGINT)  # which is the command's to heed
-            family = [psutil.Process().parent(), *psutil.Process().parent().children()]
-            ends = [end for p in family for c in p.net_connections() for end in (c.laddr, c.raddr)]
-            Path("addresses").write_text(json.dumps([end.ip for end in ends if end]))
+            for each in [psutil.Process().parent(), *psutil.Process().parent().children()]:
+                with suppress(psutil.NoSuchProcess), open("addresses", "a") as file:
+                    ends = [end for c in each.net_connections() for end in (c.laddr, c.raddr)]
+                    file.write("".join(f"{end.ip} " for end in ends if end))
         return Reading(answers=["yes" if each.sum() % 2 < 1 else "no" for each in view.canvas])
 """
 SWEEP = "--plugin watched.py --receiver watched --sender edges,random --limit 24 --batch-size 4"
@@ -97,7 +100,7 @@ def test_local_workers_match_one_process_survive_a_kill_and_stay_on_loopback(toy
     assert Path("killed").exists() and dict(os.environ) == environment
     loads = Path("loads").read_text().split()
     assert len(loads) == len(set(loads)) >= 2 and str(os.getpid()) not in loads
-    addresses = json.loads(Path("addresses").read_text())
+    addresses = Path("addresses").read_text().split()
     assert len(addresses) > 4 and set(addresses) == {"127.0.0.1"}
     assert same(spread, toy(f"{SWEEP} --out alone").results)
     assert not [each for each in psutil.Process().children() if str(each.pid) in loads]
