@@ -50,7 +50,7 @@ class Watched:
             for each in [psutil.Process().parent(), *psutil.Process().parent().children()]:
                 with suppress(psutil.NoSuchProcess), open("addresses", "a") as file:
                     ends = [end for c in each.net_connections() for end in (c.laddr, c.raddr)]
-                    file.write("".join(f"{end.ip} " for end in ends if end))
+                    file.write("".join(f"{end.ip}:{end.port} " for end in ends if end))
         return Reading(answers=["yes" if each.sum() % 2 < 1 else "no" for each in view.canvas])
 """
 SWEEP = "--plugin watched.py --receiver watched --sender edges,random --limit 24 --batch-size 4"
@@ -96,12 +96,14 @@ def same(first, second):
 def test_local_workers_match_one_process_survive_a_kill_and_stay_on_loopback(toy):
     Path("kill").touch()
     environment = dict(os.environ)
+    # An earlier test's download leaves its connection open in this process.
+    ends = [end for c in psutil.Process().net_connections() for end in (c.laddr, c.raddr) if end]
     spread = toy(f"{SWEEP} --workers 2 --set receiver.fault=spy").results
     assert Path("killed").exists() and dict(os.environ) == environment
     loads = Path("loads").read_text().split()
     assert len(loads) == len(set(loads)) >= 2 and str(os.getpid()) not in loads
-    addresses = Path("addresses").read_text().split()
-    assert len(addresses) > 4 and set(addresses) == {"127.0.0.1"}
+    opened = set(Path("addresses").read_text().split()) - {f"{ip}:{port}" for ip, port in ends}
+    assert len(opened) > 4 and {each.rpartition(":")[0] for each in opened} == {"127.0.0.1"}
     assert same(spread, toy(f"{SWEEP} --out alone").results)
     assert not [each for each in psutil.Process().children() if str(each.pid) in loads]
 

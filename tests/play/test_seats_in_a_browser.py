@@ -175,7 +175,7 @@ def test_a_drawer_and_a_guesser(play, sit, write, means):
         drawer.press("Thumb down")
         guesser.press("I am lost")
         guesser.page.reload()
-        guesser.sees("thumb down")
+        guesser.sees("thumb down, not close")
         assert "spider" not in guesser.page.content()
         drawer.shot("drawer")
         guesser.shot("guesser")
