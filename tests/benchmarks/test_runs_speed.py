@@ -2,13 +2,15 @@
 
 import itertools
 import os
+import time
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
 
 from isqa_bench.runner import cluster
-from isqa_bench_plugins._shared.encoders import Dinov2
+from isqa_bench_plugins._shared.encoders import Clip, Dinov2
 from isqa_bench_plugins.mcan.network import Mcan
 from isqa_bench_plugins.prageo.sender import PraGeoSender
 from isqa_bench_plugins.sketch_rcnn.detector import SketchRCNN
@@ -32,29 +34,22 @@ def run(cli):
     return once
 
 
-def network_passes(play, monkeypatch):
-    """Every call that `play` makes to a network, with its own inputs."""
-    passes = []
-
-    def recorded(method):
-        def call(*inputs):
-            passes.append((method, inputs, torch.is_grad_enabled()))
-            return method(*inputs)
-
-        return call
-
+def watch_networks(patch, watcher):
+    """Each pass becomes `watcher(method, *inputs)`. DINOv2 judges where CLIP cannot be had."""
     networks = {
         PraGeoSender: "encode_image prepare",
         SketchRCNN: "detect",
         Mcan: "encode forward",
+        Clip: "forward",
         Dinov2: "forward",
     }
-    with monkeypatch.context() as patch:
-        for owner, names in networks.items():
-            for name in names.split():
-                patch.setattr(owner, name, recorded(getattr(owner, name)))
-        play()
-    return passes
+
+    def watched(method):
+        return lambda *inputs: watcher(method, *inputs)
+
+    for owner, names in networks.items():
+        for name in names.split():
+            patch.setattr(owner, name, watched(getattr(owner, name)))
 
 
 def repeat(passes):
@@ -70,20 +65,43 @@ def repeat(passes):
     return sum(backward for _, _, backward in passes)
 
 
-@pytest.mark.parametrize("way", ["the run", "the bare passes"])
-@pytest.mark.parametrize("judge", ["cost", *["dinov2-distance"] * (SCALE > 1)])
-def test_overhead(benchmark, run, monkeypatch, judge, way):
-    benchmark.group = f"a run with --metric {judge}, against its networks' passes"
-    run(f"--limit 1 --metric {judge}")
+@pytest.fixture(params=["cost", *["clip-distance"] * (SCALE > 1)])
+def headline(request, benchmark, run):
+    benchmark.group = f"a run with --metric {request.param}, against its networks' passes"
+    options = f"--sender prageo --feedback gradcam --metric {request.param}"
+    run(f"{options} --limit 1")
+    return partial(run, f"{options} --limit {96 * SCALE}")
 
-    def play():
-        return run(f"--sender prageo --feedback gradcam --limit {96 * SCALE} --metric {judge}")
 
-    if way == "the run":
-        assert len(benchmark.pedantic(play, rounds=2)) == 3
-    else:
-        passes = network_passes(play, monkeypatch)
-        assert benchmark.pedantic(repeat, [passes], rounds=2) == 3 * 3 * SCALE
+def test_a_run(benchmark, headline, monkeypatch, capsys):
+    """Its passes are also timed where they happen, which a drifting machine cannot skew."""
+    seconds = []
+
+    def timed(method, *inputs, **options):
+        start = time.perf_counter()
+        result = method(*inputs, **options)
+        seconds.append(time.perf_counter() - start)
+        return result
+
+    watch_networks(monkeypatch, timed)
+    monkeypatch.setattr(torch.autograd, "grad", partial(timed, torch.autograd.grad))
+    assert len(benchmark.pedantic(headline, rounds=2)) == 3
+    ratio = benchmark.extra_info["ratio"] = benchmark.stats["total"] / sum(seconds)
+    with capsys.disabled():
+        print(f"\n{ratio:.2f}: {benchmark.group} within it")
+
+
+def test_its_passes_alone(benchmark, headline, monkeypatch):
+    passes = []
+
+    def recorded(method, *inputs):
+        passes.append((method, inputs, torch.is_grad_enabled()))
+        return method(*inputs)
+
+    with monkeypatch.context() as patch:
+        watch_networks(patch, recorded)
+        headline()
+    assert benchmark.pedantic(repeat, [passes], rounds=2) == 3 * 3 * SCALE
 
 
 @pytest.mark.benchmark(group="3 senders, 5 feedbacks and 4 budgets")

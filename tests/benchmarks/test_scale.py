@@ -10,15 +10,18 @@ import pytest
 from PIL import Image
 
 QUESTIONS, PHOTOS = 214_354, 40_504  # as in VQA v2's val2014
+# A child's peak starts at its parent's, so pytest's own would hide a smaller one.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def peak_memory(command):
     """Run isqa-bench, and return its peak in GB. Linux only."""
-    arguments = [sys.executable, "-m", "isqa_bench", *command.split()]
-    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss * 1024 / 1e9
+    arguments = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "isqa_bench"]
+    return int(subprocess.check_output([*arguments, *command.split()])) * 1024 / 1e9
 
 
 @pytest.fixture
