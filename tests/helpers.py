@@ -1,3 +1,4 @@
+import os
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,6 +9,9 @@ from isqa_bench import DATASETS, ReceiverView, Sample, Source, Unavailable
 from isqa_bench.games.isqa.records import from_record
 from isqa_bench.store.run import Run
 from isqa_bench_plugins._shared.tensors import stack_images
+
+# Multiplies the benchmarks' questions, which are few by default to keep CI short.
+SCALE = int(os.environ.get("BENCH_SCALE", 1))
 
 
 def samples(count):

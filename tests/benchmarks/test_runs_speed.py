@@ -1,7 +1,6 @@
-"""Whole runs. BENCH_SCALE multiplies their questions, which are few by default to keep CI short."""
+"""Whole runs, in this process."""
 
 import itertools
-import os
 import time
 from dataclasses import replace
 from functools import partial
@@ -9,6 +8,7 @@ from functools import partial
 import pytest
 import torch
 
+from helpers import SCALE
 from isqa_bench.runner import cluster
 from isqa_bench_plugins._shared.encoders import Clip, Dinov2
 from isqa_bench_plugins.mcan.network import Mcan
@@ -16,7 +16,6 @@ from isqa_bench_plugins.prageo.sender import PraGeoSender
 from isqa_bench_plugins.sketch_rcnn.detector import SketchRCNN
 from plain import plain_sweep
 
-SCALE = int(os.environ.get("BENCH_SCALE", 1))
 SENDERS = ["pragmatic", "prageo", "geometric"]
 FEEDBACKS = ["none", "gradcam", "saliency", "attention", "random"]
 BUDGETS = [0.003, 0.01, 0.03, 0.1]

@@ -9,6 +9,8 @@ import sys
 import pytest
 from PIL import Image
 
+from helpers import SCALE
+
 QUESTIONS, PHOTOS = 214_354, 40_504  # as in VQA v2's val2014
 # A child's peak starts at its parent's, so pytest's own would hide a smaller one.
 LAUNCHER = """
@@ -42,8 +44,8 @@ def peaks():
     return []
 
 
-@pytest.mark.benchmark(group="the default run with no judge, and ten times it")
-@pytest.mark.parametrize("limit", [400, 4000])
+@pytest.mark.benchmark(group="a run with no judge, and one of ten times its questions")
+@pytest.mark.parametrize("limit", [100 * SCALE, 1000 * SCALE])
 def test_growth(measure, peaks, limit):
     peaks.append(measure(f"run --metric cost --limit {limit}"))
     assert max(peaks) < 1.25 * min(peaks)
