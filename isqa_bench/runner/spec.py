@@ -34,5 +34,6 @@ class Spec:
     workers: int | None = None
     scheduler: str | None = None
     out: Path = Path("runs")
+    fresh: bool = False
     command: str = ""
     long_lived: bool = False
