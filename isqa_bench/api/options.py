@@ -25,6 +25,7 @@ _PLAIN = (
     "out",
     "workers",
     "scheduler",
+    "fresh",
 )
 _WHERE = {"workers", "scheduler"}  # either replaces both of a config file's
 OPTIONS = (*_ROLES, *_PLAIN, "budget", "rounds", "rules", "settings", "plugin")
@@ -101,6 +102,8 @@ def _checked(key: str, value: Any) -> Any:
     if key in ("data", "reference", "out"):
         need(str | PathLike, "a path")
         return Path(value).expanduser()
+    if key == "fresh" and not isinstance(value, bool):
+        raise InputError(f"fresh must be true or false, not {value!r}.")
     if key in ("rules", "settings"):
         need(Mapping, "a dictionary")
     return str(value) if key in ("split", "device", "scheduler") else value
