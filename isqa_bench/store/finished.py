@@ -8,6 +8,7 @@ from typing import Any
 from isqa_bench_registry.errors import InputError, describe
 
 from .chunks import DamagedChunk, Record
+from .privacy import public
 from .run import Run
 
 ROLES = ("sender", "receiver", "feedback")
@@ -70,6 +71,15 @@ class FinishedRun:
         """As a command's JSON has it."""
         shown = {k: each for k, each in self.result.items() if k not in ("episodes", "scores")}
         return {**shown, "run": str(self.folder)}
+
+    @property
+    def public_params(self) -> dict[str, Any]:
+        """Its row's `params` as others may see them, with each file as its content's digest."""
+        shown = {}
+        for name, given in self.result["params"].items():
+            role, _, key = name.partition(".")
+            shown[name] = public(self.manifest[role].get("params", {}).get(key, given))
+        return shown
 
     @property
     def metrics(self) -> list[str]:
