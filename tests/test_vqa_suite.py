@@ -113,3 +113,11 @@ def test_real_files(real_photos):
     assert (len(sample.answers), sample.answers[4]) == (10, "not alone")
     assert suite.image(sample.image_id).size == (224, 224)
     assert " of 904" in suite.notes[0]
+
+
+@pytest.mark.parametrize("asked", [None, "test-dev2015", "test2015"])
+def test_the_test_splits_are_said_to_have_no_annotations(tmp_path, asked):
+    folder = VqaFolder(tmp_path, "test-dev2015")
+    folder.annotations_file.unlink()
+    with pytest.raises(InputError, match=r"VQA publishes no annotations for test.*val2014"):
+        open_suite(tmp_path, asked)

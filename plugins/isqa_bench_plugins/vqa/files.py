@@ -16,9 +16,11 @@ T = TypeVar("T")
 _QUESTIONS = "v2_OpenEnded_mscoco_{}_questions.json"
 _ANNOTATIONS = "v2_mscoco_{}_annotations.json"
 _PREFERRED = "val2014"
+_WITHOUT_ANSWERS = ("test2015", "test-dev2015")
 
 
 def choose_split(folder: Path, asked: str | None) -> str:
+    _require_answers(folder, asked)
     prefix, suffix = _QUESTIONS.split("{}")
     files = folder.glob(_QUESTIONS.format("*"))
     splits = sorted(file.name.removeprefix(prefix).removesuffix(suffix) for file in files)
@@ -30,7 +32,16 @@ def choose_split(folder: Path, asked: str | None) -> str:
     split = asked or (splits[0] if len(splits) == 1 else _PREFERRED)
     if split not in splits:
         raise InputError(f"{folder}: has no split {split}. Give --split {' or '.join(splits)}.")
+    _require_answers(folder, split)
     return split
+
+
+def _require_answers(folder: Path, split: str | None) -> None:
+    if split in _WITHOUT_ANSWERS and not (folder / _ANNOTATIONS.format(split)).exists():
+        raise InputError(
+            f"{folder}: VQA publishes no annotations for {split}, so its questions have no "
+            f"answers to score or train on. Use the split {_PREFERRED} or train2014."
+        )
 
 
 def image_file(folder: Path, split: str, image_id: str) -> Path:
@@ -45,6 +56,7 @@ def read_image_ids(folder: Path, split: str) -> set[str]:
 
 def read_samples(folder: Path, split: str) -> list[Sample]:
     """Every question with its answers, in the order of their ids."""
+    _require_answers(folder, split)
     question_file, annotation_file = (folder / n.format(split) for n in (_QUESTIONS, _ANNOTATIONS))
     questions = _read(question_file, "questions", _question)
     annotations = _read(annotation_file, "annotations", _annotation)
