@@ -14,7 +14,7 @@ from isqa_bench_registry.errors import InputError
 from ..games.isqa.samples import Sample, Source
 from ..games.isqa.views import ReceiverView
 from ..games.seeds import derive_seed
-from ..kit import mean_average_precision, vqa_accuracy
+from ..kit import answer_accuracy, mean_average_precision
 from ..runner.choices import Choice, Settings
 from ..runner.data import Data, as_images, batches, open_suite
 from ..runner.devices import choose_device, watching_memory
@@ -57,7 +57,7 @@ class _Trial:
             seed=torch.tensor(seeds, device=seen.device),
         )
         for sample, answer in zip(samples, self.receiver.read(view).answers, strict=True):
-            value = 100 * vqa_accuracy(answer, sample.answers)
+            value = 100 * answer_accuracy(answer, sample)
             self.scores.append(
                 {"value": value, "group": sample.answer_type, "cluster": sample.image_id}
             )

@@ -10,10 +10,11 @@ if TYPE_CHECKING:
 
     from ..compat.mmdetection import enable_mmdet
     from ..games.isqa.equipping import feedback_view
-    from .accuracy import vqa_accuracy
+    from .accuracy import answer_accuracy, vqa_accuracy
     from .boxes import top_boxes
     from .images import load_image
     from .lines import line_drawing
+    from .matching import fair_form
     from .precision import mean_average_precision
     from .recipe import Recipe, Trained
     from .selection import DenseSender, select_pixels
@@ -24,10 +25,11 @@ else:
         {
             "..compat.mmdetection": "enable_mmdet",
             "..games.isqa.equipping": "feedback_view",
-            ".accuracy": "vqa_accuracy",
+            ".accuracy": "answer_accuracy vqa_accuracy",
             ".boxes": "top_boxes",
             ".images": "load_image",
             ".lines": "line_drawing",
+            ".matching": "fair_form",
             ".precision": "mean_average_precision",
             ".recipe": "Recipe Trained",
             ".selection": "DenseSender select_pixels",
@@ -41,7 +43,9 @@ __all__ = [
     "DenseSender",
     "Recipe",
     "Trained",
+    "answer_accuracy",
     "enable_mmdet",
+    "fair_form",
     "feedback_view",
     "line_drawing",
     "load_image",

@@ -1,7 +1,10 @@
-"""VQA accuracy, as the official evaluator of 2021 computes it, oddities included."""
+"""The score of an answer, and VQA's official evaluator of 2021, oddities included."""
 
 import re
 from collections.abc import Sequence
+
+from ..games.isqa.samples import Sample
+from .matching import fair_form
 
 _OFFICIAL_ANSWERS = 10
 _PUNCTUATION = ';/[]"{}()=+\\_-><@`,?!'
@@ -32,6 +35,15 @@ _SPELLINGS = {
 }
 
 
+def answer_accuracy(answer: str, sample: Sample) -> float:
+    """The score of an answer, from 0 to 1, under its sample's `match`. A blank one scores 0."""
+    if sample.match == "fair":
+        score = _agreement(fair_form(answer), [*map(fair_form, sample.answers)])
+    else:
+        score = vqa_accuracy(answer, sample.answers)
+    return score if answer.strip() else 0.0
+
+
 def vqa_accuracy(prediction: str, answers: Sequence[str]) -> float:
     """The score of one prediction, from 0 to 1.
 
@@ -42,11 +54,14 @@ def vqa_accuracy(prediction: str, answers: Sequence[str]) -> float:
     if isinstance(answers, str) or not len(answers):
         raise ValueError("answers must be a list of one or more strings")
     texts = [re.sub(r"[\n\t]", " ", text).strip() for text in (prediction, *answers)]
-    crowd = len(answers) >= _OFFICIAL_ANSWERS
-    if not crowd or len(set(texts[1:])) > 1:
+    if len(answers) < _OFFICIAL_ANSWERS or len(set(texts[1:])) > 1:
         texts = [normalise(text) for text in texts]
-    matches = texts[1:].count(texts[0])
-    if not crowd:
+    return _agreement(texts[0], texts[1:])
+
+
+def _agreement(prediction: str, answers: list[str]) -> float:
+    matches = answers.count(prediction)
+    if len(answers) < _OFFICIAL_ANSWERS:
         return float(matches > 0)
     # Each answer is left out in turn, and three matches among the rest score 1.
     thirds = matches * min(3, matches - 1) + (len(answers) - matches) * min(3, matches)

@@ -50,11 +50,19 @@ def _cells(row: Row, decimals: Mapping[str, int]) -> dict[str, str]:
         for group, part in score.get("by", {}).items():
             column = group if name == "accuracy" else f"{name} {group}"
             cells[column] = f"{part['value']:.{decimals[name]}f}"
+    if unanswered := _unanswered(row):
+        cells["unanswered"] = str(unanswered)
     return cells
+
+
+def _unanswered(row: Row) -> int:
+    return int(row["metrics"].get("accuracy", {}).get("unanswered", 0))
 
 
 def _remarks(row: Row) -> list[str]:
     remarks = ["* sees the true boxes, so it is not comparable."] if row["oracle"] else []
+    if _unanswered(row):
+        remarks.append("unanswered: questions with no readable answer, which score 0.")
     for name, score in row["metrics"].items():
         if score["value"] is None:
             remarks.append(f"{name} is null: {score['reason']}")

@@ -33,8 +33,9 @@ class Regions:
 class Reading:
     """An answer for each episode, with what feedback may use.
 
-    `raw_answers` are the answers before the receiver cleaned them. `logits[B,A]` score its
-    candidate answers, and `attention[B,R]` is over `regions`.
+    A blank answer is no answer, and earns nothing. `raw_answers` are the answers before the
+    receiver cleaned them. `logits[B,A]` score its candidates, and `attention[B,R]` is over
+    `regions`.
     """
 
     answers: Sequence[str]

@@ -8,7 +8,9 @@ from .samples import Sample
 
 
 def to_record(episode: Episode) -> Record:
-    turns = episode.turns
+    turns, sample = episode.turns, dict(vars(episode.sample))
+    if episode.sample.match == "vqa":
+        del sample["match"]  # the default is no part of a record, nor of its digest
     arrays = {
         "pixels": np.concatenate([turn.pixels for turn in turns]),
         "ink": np.concatenate([turn.ink for turn in turns]),
@@ -19,7 +21,7 @@ def to_record(episode: Episode) -> Record:
     return Record(
         id=episode.sample.id,
         fields={
-            "sample": dict(vars(episode.sample)),
+            "sample": sample,
             "size": episode.size,
             "turns": [
                 {

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -22,7 +22,11 @@ class Source:
 
 @dataclass(frozen=True, kw_only=True)
 class Sample:
-    """One question about one image. `relevant` holds the true boxes that its answer rests on."""
+    """One question about one image. `relevant` holds the true boxes that its answer rests on.
+
+    `match` says how an answer is compared with `answers`: by VQA's official evaluator, or by
+    `kit.fair_form`, which suits answers that were not collected for that evaluator.
+    """
 
     id: str
     image_id: str
@@ -30,6 +34,7 @@ class Sample:
     answers: tuple[str, ...]
     answer_type: str = "other"
     relevant: tuple[Box, ...] = ()
+    match: Literal["vqa", "fair"] = "vqa"
 
 
 class Suite(Protocol):

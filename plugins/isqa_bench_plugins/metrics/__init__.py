@@ -14,7 +14,7 @@ def isqa_bench_components() -> list[Component]:
             kind="metric",
             name="accuracy",
             target=f"{__name__}.task:Accuracy",
-            summary="The official VQA accuracy of the last answer, in percent.",
+            summary="The accuracy of the last answer, in percent, under its suite's match.",
         ),
         Component(
             kind="metric",
