@@ -48,7 +48,8 @@ class Weights:
     parameters that the file fixes. `trained_with` maps a parameter that names another component
     (see `Component.uses`) to the hash of the weights which that component had in training.
     `base` is the component whose class a shared recipe trained. Weights of one `family` come from
-    trainings that differ in nothing but their `seed`.
+    trainings that differ in nothing but their `seed`. `training` is what `isqa-bench train` was
+    given, from which the command can be written again.
     """
 
     path: Path
@@ -60,6 +61,7 @@ class Weights:
     base: str | None = None
     family: str | None = None
     seed: int | None = None
+    training: Mapping[str, Any] | None = None
 
     def verify(self) -> None:
         """Raise unless the file is there and has the declared hash."""
@@ -85,7 +87,8 @@ class Component:
     that cannot change a result. A combination can be played when all that each part `requires` is
     among what the parts `provide`. `defaults` holds a suite's default players, budgets and
     metrics, or a metric's `fallback`. `downloads` maps a parameter that names a model on the hub
-    to the files that are read of it.
+    to the files that are read of it. `types` gives the type of a parameter whose default does not
+    show it, such as `float | None`, which spares importing the class to read its annotation.
     """
 
     kind: str
@@ -94,6 +97,7 @@ class Component:
     version: str = "1"
     summary: str = ""
     params: Mapping[str, Any] = field(default_factory=dict)
+    types: Mapping[str, object] = field(default_factory=dict)
     weights: Weights | None = None
     uses: Mapping[str, str] = field(default_factory=dict)
     provides: tuple[str, ...] = ()

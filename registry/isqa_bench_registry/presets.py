@@ -11,7 +11,7 @@ from .errors import InputError, describe
 from .registries import REGISTRIES
 
 FORMAT = 1
-_OPTIONAL = ("base", "family", "seed")
+_OPTIONAL = ("base", "family", "seed", "training")
 
 
 def load_preset(path: str | Path) -> Component:
