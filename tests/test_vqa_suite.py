@@ -99,8 +99,8 @@ def test_unreadable_photos_are_all_named_and_skipping_is_opt_in(toy, vqa):
 def test_the_split_is_val2014_or_else_the_one_present(tmp_path):
     VqaFolder(tmp_path, "train2014")
     assert open_suite(tmp_path).split == "train2014"
-    with pytest.raises(InputError, match=r"has no split test2015\. Give --split train2014"):
-        open_suite(tmp_path, "test2015")
+    with pytest.raises(InputError, match=r"has no split minival\. Give --split train2014"):
+        open_suite(tmp_path, "minival")
     VqaFolder(tmp_path, "val2014")
     assert open_suite(tmp_path).split == "val2014"
     assert open_suite(tmp_path, "train2014").split == "train2014"
