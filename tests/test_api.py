@@ -150,7 +150,7 @@ def test_a_failure_is_raised_once_the_others_are_stored():
         ({"sender": {"tpye": "edges"}}, "is no sender"),
         ({"sender": Agree()}, "no method draw"),
         ({"limit": 0}, "limit must be a whole number from 1"),
-        ({"budget": "0.1"}, "budget must be a number"),
+        ({"budget": "a tenth"}, "budget must be a number"),
     ],
 )
 def test_a_wrong_option_is_named(options, cause):

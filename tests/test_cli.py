@@ -33,7 +33,7 @@ from isqa_bench_registry.registries import ComponentRegistry
         ("run --set metric.subsample=1,2", "not swept"),
         ("run --plugin nowhere.py", "nowhere.py: no such plugin file"),
         ("train sender --set step=5", "Did you mean steps"),
-        ("train sender --set steps=many", "steps is a number"),
+        ("train sender --set steps=many", "steps must be a whole number from 1"),
         ("train sender --name a/b", "cannot name"),
         ("train mcan --set detector=nothing", "unknown detector"),
     ],

@@ -1,19 +1,14 @@
 """Options that several commands share, and the reading of their values."""
 
 import argparse
-import ast
-import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.words import read_values
 
 T = TypeVar("T")
-
-_WORDS = {"true": True, "false": False, "null": None}
-_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
-_TOP_LEVEL_COMMA = re.compile(r",(?![^\[({]*[\])}])")
 
 
 def comma_list(read: Callable[[str], T], what: str) -> Callable[[str], list[T]]:
@@ -98,25 +93,12 @@ def add_set(parser: argparse.ArgumentParser, help: str) -> None:
     )
 
 
-def read_settings(pairs: list[str]) -> dict[str, list[Any]]:
-    """Each key with its values: commas outside brackets or quotes separate values to sweep."""
+def read_settings(pairs: list[str]) -> dict[str, list[object]]:
+    """Each key with its values as written. They take a type when they meet their parameter."""
     settings = {}
     for pair in pairs:
         key, _, text = (part.strip() for part in pair.partition("="))
-        if not key or not text:
+        settings[key] = read_values(text)
+        if not key or not settings[key]:
             raise InputError(f"--set {pair}: write it as KEY=VALUE.")
-        try:
-            settings[key] = ast.literal_eval(f"[{text}]")
-        except (ValueError, SyntaxError):  # some are bare words
-            items = [text] if _QUOTED.fullmatch(text) else _TOP_LEVEL_COMMA.split(text)
-            settings[key] = [_value(item.strip()) for item in items]
     return settings
-
-
-def _value(text: str) -> Any:
-    if text in _WORDS:
-        return _WORDS[text]
-    try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
-        return text

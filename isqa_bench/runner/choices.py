@@ -1,14 +1,43 @@
 """Components with the parameters that `--set` gives them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
 
 from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError, IsqaError, unknown
+from isqa_bench_registry.parameters import typed
 from isqa_bench_registry.registries import build_component, resolve_params
+from isqa_bench_registry.values import convert
+from isqa_bench_registry.words import plain
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+RulesT = TypeVar("RulesT", bound="DataclassInstance")
+
+
+@dataclass(frozen=True)
+class Filed:
+    """A setting's value from a config file, which an error about the value names."""
+
+    value: object
+    file: Path
+
+
+@contextmanager
+def _unfiled(setting: object) -> Iterator[object]:
+    if not isinstance(setting, Filed):
+        yield setting
+        return
+    try:
+        yield setting.value
+    except InputError as error:
+        raise InputError(f"{setting.file}: {error}") from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +64,10 @@ class Choice:
         return f"{component.kind} {self.name} needs --set {settings}" if keys else None
 
     def with_settings(self, settings: Mapping[str, Any]) -> "Choice":
-        overrides = {**self.overrides, **settings}
+        overrides = dict(self.overrides)
+        for key, setting in settings.items():
+            with _unfiled(setting) as value:
+                overrides.update(typed(self.component, {key: value}))
         return replace(self, overrides=overrides, params=resolve_params(self.component, overrides))
 
     def build(self, **context: Any) -> Any:
@@ -58,6 +90,20 @@ class Settings:
         self._known: set[str] = set()
 
     def grid(self, owners: Sequence[str], keys: Sequence[str]) -> Iterator[dict[str, Any]]:
+        for each in self._grid(owners, keys):
+            yield {k: plain(v.value if isinstance(v, Filed) else v) for k, v in each.items()}
+
+    def rules(self, base: RulesT, keys: Sequence[str]) -> Iterator[RulesT]:
+        """The rules under every combination of the values that are set for `rules.KEY`."""
+        types = get_type_hints(type(base))
+        for settings in self._grid(["rules"], keys):
+            rules = base
+            for key, setting in settings.items():
+                with _unfiled(setting) as value:
+                    rules = replace(rules, **{key: convert(f"rules.{key}", value, types[key])})
+            yield rules
+
+    def _grid(self, owners: Sequence[str], keys: Sequence[str]) -> Iterator[dict[str, Any]]:
         """Every combination of the values set for these keys, under any of the owner's names."""
         names = {f"{owner}.{key}": key for owner in owners for key in keys}
         self._known.update(names)
@@ -65,7 +111,7 @@ class Settings:
         return (dict(zip(swept, values, strict=True)) for values in product(*swept.values()))
 
     def choices(self, base: Choice, role: str) -> list[Choice]:
-        return [base.with_settings(each) for each in self.grid([role, base.name], [*base.params])]
+        return [base.with_settings(each) for each in self._grid([role, base.name], [*base.params])]
 
     def single(self, base: Choice, role: str) -> Choice:
         first, *others = self.choices(base, role)
@@ -74,6 +120,7 @@ class Settings:
         return first
 
     def refuse_leftovers(self) -> None:
-        for name in self._values:
+        for name, values in self._values.items():
             if name not in self._known:
-                raise unknown("setting for this run", name, self._known)
+                with _unfiled(values[0]):
+                    raise unknown("setting for this run", name, self._known)

@@ -1,14 +1,20 @@
 """A recipe's config, with a user's config file and the command line's settings."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from mmengine import Config
+from pydantic import Field
 
+from isqa_bench_registry.classes import root_module
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError, unknown
+from isqa_bench_registry.parameters import typed
 from isqa_bench_registry.registries import REGISTRIES
+from isqa_bench_registry.values import convert, type_like
+from isqa_bench_registry.words import plain
 
 from ..compat.configs import read_config
 
@@ -26,30 +32,56 @@ _TRAINER = {
     "optimizer": "AdamW",
     "lr_steps": None,
 }
+_BUILT_IN = "isqa_bench_plugins"
 _COUNTS = ("steps", "checkpoint_every", "batch_size", "repeats", "dev_scenes", "dev_photos")
+# The keys whose defaults do not show their types.
+_TYPES: dict[str, object] = {
+    **dict.fromkeys(_COUNTS, Annotated[int, Field(ge=1)]),
+    **dict.fromkeys(("lr", "weight_decay", "warmup", "clip_grad"), float),
+    "bfloat16": bool | Literal["auto"],
+    "lr_steps": list[tuple[float, float]] | None,
+}
 
 
 def default_config(recipe: Component) -> dict[str, Any]:
-    return {**_TRAINER, **read_config(recipe.defaults["config"])}
+    return {**_TRAINER, **plain(read_config(recipe.defaults["config"]))}
 
 
 def recipe_config(
     recipe: Component, settings: Mapping[str, Any], file: Path | None = None
 ) -> dict[str, Any]:
-    """The settings replace the file's values, and those the recipe's own."""
+    """The settings replace the file's values, and those the recipe's own.
+
+    `KEY.PARAM` sets a parameter of the component that KEY names, where a recipe allows it.
+    """
     config = Config(default_config(recipe))
-    if file:
-        filed = dict(_leaves(read_config(file)))
-        try:
-            _merge(recipe, config, filed)
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from error
-    _merge(recipe, config, settings)
-    for key, component in used_components(recipe, config.to_dict()).items():
-        for param in config.get(f"{key}_params", ()):
-            if param not in component.params:
-                raise unknown(f"{component.name} parameter", param, component.params)
-    return config.to_dict()
+    defaults = dict(_leaves(config.to_dict()))
+    filed = dict(_leaves(read_config(file))) if file else {}
+    sources: dict[tuple[str, str], Path | None] = {}
+    for layer, source in (filed, file), (settings, None):
+        for key, value in layer.items():
+            owner, _, param = key.partition(".")
+            owner = owner.removesuffix("_params")
+            if owner in recipe.uses and param == "type":
+                key = owner
+            elif owner in recipe.uses and param and f"{owner}_params" in config:
+                config.merge_from_dict({f"{owner}_params.{param}": value})
+                sources[owner, param.partition(".")[0]] = source
+                continue
+            with _naming(source):
+                if key not in defaults:
+                    raise unknown(f"{recipe.name} setting", key, defaults)
+                config.merge_from_dict(
+                    {key: convert(key, value, _type(recipe, key, defaults[key]))}
+                )
+    # Only now is it known which component a parameter is for.
+    found: dict[str, Any] = config.to_dict()
+    for owner, component in used_components(recipe, found).items():
+        own = found.get(f"{owner}_params", {})
+        for param, value in own.items():
+            with _naming(sources.get((owner, param))):
+                own[param] = typed(component, {param: value})[param]
+    return found
 
 
 def used_components(recipe: Component, config: Mapping[str, Any]) -> dict[str, Component]:
@@ -64,21 +96,23 @@ def used_components(recipe: Component, config: Mapping[str, Any]) -> dict[str, C
     }
 
 
-def _merge(recipe: Component, config: Config, settings: Mapping[str, Any]) -> None:
-    """`KEY.PARAM` sets a parameter of the component that KEY names, where a recipe allows it."""
-    known = dict(_leaves(config.to_dict()))
-    for key, value in settings.items():
-        owner, _, param = key.partition(".")
-        owner = owner.removesuffix("_params")
-        if param and owner in recipe.uses and (param == "type" or f"{owner}_params" in config):
-            key = owner if param == "type" else f"{owner}_params.{param}"
-        elif key not in known:
-            raise unknown(f"{recipe.name} setting", key, known)
-        elif _is_number(known[key]) and not _is_number(value):
-            raise InputError(f"--set {key}={value}: {key} is a number, such as {known[key]}.")
-        elif key in _COUNTS and not (isinstance(value, int) and value > 0):
-            raise InputError(f"--set {key}={value}: {key} is a whole number from 1.")
-        config.merge_from_dict({key: value})
+def _type(recipe: Component, key: str, default: object) -> object:
+    if key in _TYPES or key in recipe.types:
+        return {**_TYPES, **recipe.types}[key]
+    if key in recipe.uses:
+        return str | None
+    if type(default) is int and "." not in key and root_module(recipe) == _BUILT_IN:
+        return int  # their configs write every float with a point
+    kind = type_like(default)
+    return kind if kind is object or isinstance(default, int | float) else kind | None
+
+
+@contextmanager
+def _naming(file: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}: {error}" if file else f"--set: {error}") from error
 
 
 def _leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -86,8 +120,4 @@ def _leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
         if isinstance(value, Mapping):
             yield from _leaves(value, f"{prefix}{key}.")
         else:
-            yield prefix + key, value
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+            yield f"{prefix}{key}", value

@@ -1,6 +1,7 @@
 """Declarations that are read off a class, and the places of a component's code."""
 
 import inspect
+import pkgutil
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -42,6 +43,12 @@ def attributes(owner: object) -> dict[str, Any]:
         "downloads": getattr(owner, "downloads", {}),
         **lists,
     }
+
+
+def target_of(component: Component) -> Any:
+    """Its class, imported now."""
+    target = component.target
+    return pkgutil.resolve_name(target) if isinstance(target, str) else target
 
 
 def class_name(target: Callable[..., Any]) -> str:

@@ -1,15 +1,15 @@
 """The mmengine registries: the only table of components, written by hooks and decorators alike."""
 
 import inspect
-import pkgutil
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from mmengine.registry import Registry
 
-from .classes import from_class, root_module, target_name
+from .classes import from_class, root_module, target_name, target_of
 from .component import Component
 from .errors import InputError, unknown
+from .parameters import arguments, typed
 from .pretrained import local_copy
 from .weights import load_weights
 
@@ -79,15 +79,10 @@ class ComponentRegistry(Registry):
             self.declare(from_class(self.name, name, module), force)
 
 
-def target_of(component: Component) -> Any:
-    """Its class, imported now."""
-    target = component.target
-    return pkgutil.resolve_name(target) if isinstance(target, str) else target
-
-
 def build_component(component: Component, overrides: Mapping[str, Any], **context: Any) -> Any:
     """An instance, with its weights checked against their hash."""
-    params, target = resolve_params(component, overrides), target_of(component)
+    resolve_params(component, overrides)
+    target, params = target_of(component), arguments(component, overrides)
     for source in filter(None, map(params.get, component.downloads)):
         local_copy(source)  # a mistyped path is named now, though a judge loads only after play
     if not component.weights:
@@ -101,11 +96,9 @@ def build_component(component: Component, overrides: Mapping[str, Any], **contex
 
 
 def resolve_params(component: Component, overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """The declared parameters with overrides, refusing any that the weights do not allow."""
-    weights = component.weights
+    """The declared parameters with typed overrides, refusing any that the weights do not allow."""
+    weights, overrides = component.weights, typed(component, overrides)
     for key, value in overrides.items():
-        if key not in component.params:
-            raise unknown(f"{component.name} parameter", key, component.params)
         if weights and key in weights.trained_for and value != component.params[key]:
             raise InputError(
                 f"the weights of {component.name} were trained for {key}={component.params[key]}. "

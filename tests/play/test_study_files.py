@@ -18,14 +18,19 @@ STUDY = "task: receive\nparticipants: 1\nlimit: 2\n"
         ("task: recieve", "receive"),
         ("task: receive\nparticipant: 3", "participants"),
         ("task: receive\nparticipants: 0", "participants"),
-        ("task: receive\nchoices: [yes, no]", "in quotes"),
+        ("task: receive\nparticipants: yes", "participants must be a whole number from 1"),
+        ("task: receive\nlimit: 2\nlimit: 3", "line 3: limit is given twice"),
+        ("task: receive\nchoices: yes, no", "choices must be a list"),
+        ("task: receive\nseed: 10:30", "seed must be a whole number, not '10:30'"),
+        ("task: receive\nsettings: {gradcam.boxes: no}", "boxes must be a whole number"),
+        ("", "it is empty"),
         ("task: receive\nitems: [nothing]", "'nothing' is not the id"),
         ("task: receive\ndrawer: icons", "drawer is not for the task receive"),
         ("task: rate\nsender: edges", "2 to 12 sketches"),
         ("task: pair\nparticipants: 3", "multiple of 2"),
         ("task: pair\nitems: [cat, cat]", "the same image or word"),
         ("task: draw\nsuite: scenes", "not for the suite scenes"),
-        ("task: [receive", ""),
+        ("task: [receive", "line 1: "),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(cli, write, text, cause):
@@ -41,6 +46,16 @@ def test_a_file_from_windows_is_read_or_its_encoding_is_named(play, cli):
         assert encoding == "utf-8-sig" or "Save it as UTF-8" in cli("play s.yaml --port 0").error
     with play(f"s.yaml {ISQA_TOYS}"):
         assert participants("studies/s")[0].state()["title"] == "Étude"
+
+
+def test_a_studys_values_are_as_typed(play, write):
+    choices = "choices: [10:30, 007, yes, No, 3.10, 1e3, 2024-01-02, None]"
+    write("s.YAML", f"{STUDY}{choices}\nseed: 010\ntitle: 1.50\n")
+    with play(f"s.YAML {ISQA_TOYS}"):
+        assert participants("studies/s")[0].state()["title"] == "1.50"
+    terms = json.loads(Path("studies/s/study.json").read_text())["terms"]
+    assert terms["choices"] == ["10:30", "007", "yes", "No", "3.10", "1e3", "2024-01-02", "None"]
+    assert terms["seed"] == 10
 
 
 def test_a_study_that_has_begun_keeps_its_terms_and_its_answers(play, cli, write):

@@ -11,8 +11,10 @@ _CONTROL = ("control",)
 
 
 def _feedback(name: str, target: str, summary: str, **more: Any) -> Component:
+    types = {"stop_above": float | None} if "params" in more else {}
+    target = f"{__name__}.{target}"
     return Component(
-        kind="feedback", name=name, target=f"{__name__}.{target}", summary=summary, **more
+        kind="feedback", name=name, target=target, summary=summary, types=types, **more
     )
 
 

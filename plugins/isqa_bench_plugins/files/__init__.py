@@ -12,6 +12,7 @@ def isqa_bench_components() -> list[Component]:
             target=f"{__name__}.sender:FileSender",
             summary="Plays the PNG or SVG sketches in a folder from `isqa-bench export`.",
             params={"folder": None},
+            types={"folder": str},
             must_set=("folder",),
         )
     ]
