@@ -35,7 +35,7 @@ def compare(cli, *results):
 
 
 def test_the_difference_is_paired_by_episode_and_tested_by_image(cli):
-    command = "run --sender blank,edges --feedback none --budget 0.05 --limit 40 --metric cost"
+    command = "run --sender blank,edges --feedback none --budget 0.05 --limit 60 --metric cost"
     blank, edges = cli(f"{command} --json").results
     found, notices = compare(cli, blank, edges)
     by_image = {}
@@ -45,12 +45,26 @@ def test_the_difference_is_paired_by_episode_and_tested_by_image(cli):
     test = stats.ttest_1samp(list(by_image.values()), 0)
     accuracy = found["accuracy"]
     assert accuracy["value"] == pytest.approx(value(edges) - value(blank))
-    assert (accuracy["low"], accuracy["high"]) == pytest.approx(test.confidence_interval())
+    low, high = test.confidence_interval()
+    # Below, there is also room for images that the sample lacks, on which edges is the worse.
+    assert low - 7 < accuracy["low"] < low and accuracy["high"] == pytest.approx(high, abs=0.5)
     assert test.pvalue < accuracy["p"] < 0.001
     assert (accuracy["verdict"], notices) == ("higher", "")
     assert "higher" in cli("compare", blank["run"], edges["run"]).out
     assert compare(cli, edges, blank)[0]["accuracy"]["verdict"] == "lower"
     assert compare(cli, edges, edges)[0]["accuracy"]["verdict"] == "no clear difference"
+    assert compare(cli, edges, edges)[0]["accuracy"]["high"] > 5
+
+
+def test_too_few_images_get_no_verdict_and_the_reason(cli, toy):
+    runs = [toy().results[0], toy("--sender blank").results[0]]
+    found, _ = compare(cli, *runs)
+    assert {each["verdict"] for each in found.values()} == {"no verdict"}
+    assert -100 <= found["accuracy"]["low"] < found["accuracy"]["high"] <= 100
+    text = cli("compare", *(each["run"] for each in runs)).out
+    assert "No verdict for accuracy: it takes at least 10 images" in text
+    assert "No interval for cost, bits: it takes at least 30 images" in text
+    assert "no clear difference" not in text
 
 
 @pytest.mark.parametrize(

@@ -159,7 +159,7 @@ def test_a_plugin_can_bring_a_suite_and_a_metric_that_reduces(toy, write):
     )
     [row] = toy("--plugin mine.py --suite dots --metric most-ink,accuracy").results
     assert (value(row, "most-ink"), value(row)) == (6, 50)
-    assert row["metrics"]["most-ink"]["low"] < 6
+    assert "at least 30 images" in row["metrics"]["most-ink"]["no_interval"]
 
 
 def test_true_boxes_off_their_image_are_clipped_or_dropped_and_counted(toy, write):

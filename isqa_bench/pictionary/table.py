@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..reports.figures import with_interval
+from ..reports.figures import gaps, with_interval
 from ..store.finished import title_of
 
 Row = Mapping[str, Any]
@@ -24,7 +24,18 @@ def results_table(rows: Sequence[Row]) -> str:
         table = pd.DataFrame.from_dict(dict(_lines(row)), "index").fillna("")
         blocks.append("\n".join([heading, "", table.to_string()]))
     remarks = dict.fromkeys(remark for row in rows for remark in _remarks(row))
-    return "\n\n".join([*blocks, "\n".join([_LEGEND, *remarks])])
+    lacking = gaps(each for row in rows for each in _scores(row))
+    return "\n\n".join([*blocks, "\n".join([_LEGEND, *remarks, *lacking])])
+
+
+def _scores(row: Row) -> Iterator[tuple[str, Row]]:
+    """A metric's groups and parts are named only where it has an interval itself."""
+    for name, score in row["metrics"].items():
+        yield name, score
+        if "no_interval" not in score:
+            for group, own in {"": score, **score.get("by", {})}.items():
+                for part, each in {"": own, **own.get("parts", {})}.items():
+                    yield " ".join(filter(None, [name, part, group and f"({group})"])), each
 
 
 def _lines(row: Row) -> Iterator[tuple[str, dict[str, str]]]:

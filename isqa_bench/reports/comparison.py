@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from statistics import fmean
 from typing import Any, Protocol
 
 import pandas as pd
 
-from ..stats.intervals import Clusters
+from ..stats.intervals import Bounds, Clusters
 from ..stats.paired import Difference, holm, paired
 from ..store.finished import SCRIPTED, FinishedRun, marked, shared_ids, title_of
-from .figures import change, decimals_for, number, p_value
+from .figures import change, decimals_for, gaps, number, p_value, verdict
 
 _VERDICTS = {1: "higher", -1: "lower", 0: "no clear difference"}
 
@@ -31,13 +31,14 @@ def compare(runs: Sequence[FinishedRun]) -> dict[str, Any]:
         notices.append(f"The runs have {sizes} questions: the {len(ids)} they share are compared.")
     found = [each for run in others for each in _differences(baseline, run, ids, notices)]
     corrected = holm([difference for _, difference in found])
+    notices += gaps((row["metric"], each) for (row, _), each in zip(found, corrected, strict=True))
     return {
         "baseline": str(baseline.folder),
         "runs": {str(run.folder): title_of(run.result) for run in runs},
         "n": len(ids),
         "differences": [
-            {**fields, **asdict(each), "verdict": _VERDICTS[each.sign]}
-            for (fields, _), each in zip(found, corrected, strict=True)
+            {**row, **asdict(each), "verdict": verdict(each, _VERDICTS)}
+            for (row, _), each in zip(found, corrected, strict=True)
         ],
         "notices": list(dict.fromkeys(notices)),
     }
@@ -76,9 +77,20 @@ def _differences(
             both = [id for id in ids if id in theirs and id in ours]
             images = Clusters([run.records[id].fields["sample"]["image_id"] for id in both])
             before, after = ([rows[id]["value"] for id in both] for rows in (theirs, ours))
-            fields = {"run": str(run.folder), "metric": metric}
+            row = {"run": str(run.folder), "metric": metric}
             means = {"baseline_value": fmean(before), "run_value": fmean(after)}
-            yield {**fields, **means}, paired(images, after, before)
+            yield (
+                {**row, **means},
+                paired(images, after, before, bounds_of([baseline, run], metric)),
+            )
+
+
+def bounds_of(runs: Sequence[Described], metric: str) -> Bounds | None:
+    """The least and the most that an episode can score. Not every stored score records them."""
+    for run in runs:
+        if bounds := run.result["metrics"][metric].get("bounds"):
+            return bounds[0], bounds[1]
+    return (0, 100) if metric == "accuracy" else None
 
 
 def measured_by(identity: dict[str, Any]) -> dict[str, Any]:
@@ -100,7 +112,7 @@ def comparison_text(comparison: dict[str, Any]) -> str:
     rows = []
     for each in comparison["differences"]:
         decimals = decimals_for(max(abs(each["baseline_value"]), abs(each["run_value"])))
-        difference = Difference(*(each[key] for key in ("value", "low", "high", "p", "n")))
+        difference = Difference(*(each[field.name] for field in fields(Difference)))
         rows.append(
             {
                 "metric": each["metric"],
@@ -109,13 +121,14 @@ def comparison_text(comparison: dict[str, Any]) -> str:
                 "its value": number(each["run_value"], decimals),
                 "A": number(each["baseline_value"], decimals),
                 "difference": change(difference, decimals),
-                "p": p_value(each["p"]),
+                "p": "-" if difference.no_verdict else p_value(each["p"]),
                 "against A": each["verdict"],
             }
         )
     table = pd.DataFrame(rows).to_string(index=False) if rows else "No metric can be compared."
+    tested = sum(not each["no_verdict"] for each in comparison["differences"])
     legend = (
         "[low, high]: 95% interval of the paired difference, with the image or word as the unit.\n"
-        f"p: corrected for these {len(rows)} comparisons by Holm's method."
+        f"p: corrected for these {tested} comparisons by Holm's method."
     )
     return "\n".join([*heading, "", table, "", legend, *comparison["notices"]])

@@ -1,6 +1,6 @@
 """Numbers as text, the same on every machine."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..stats.paired import Difference
@@ -22,6 +22,24 @@ def with_interval(score: Mapping[str, Any], decimals: int, signed: bool = False)
 
 def change(difference: Difference, decimals: int) -> str:
     return with_interval(vars(difference), decimals, signed=True)
+
+
+def verdict(difference: Difference, words: Mapping[int, str]) -> str:
+    """The word for its sign. A difference that was not tested is never called a tie."""
+    return "no verdict" if difference.no_verdict else words[difference.sign]
+
+
+def gaps(scores: Iterable[tuple[str, Mapping[str, Any] | Difference]]) -> list[str]:
+    """A sentence for each reason why some of these named scores lack an interval or a verdict."""
+    names: dict[tuple[str, str], dict[str, None]] = {}
+    for name, score in scores:
+        fields = vars(score) if isinstance(score, Difference) else score
+        for lacking in ("interval", "verdict"):
+            if reason := fields.get(f"no_{lacking}"):
+                names.setdefault((lacking, reason), {})[name] = None
+    return [
+        f"No {lacking} for {', '.join(own)}: {reason}." for (lacking, reason), own in names.items()
+    ]
 
 
 def p_value(p: float) -> str:

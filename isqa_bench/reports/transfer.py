@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .document import Table, to_markdown
-from .figures import number, with_interval
+from .figures import gaps, number, with_interval
 
 _PRECISIONS = {"mAP": "map@0.5", "weighted": "weighted-map@0.5"}
 _TYPES = ("other", "yes/no", "number")
@@ -41,6 +41,7 @@ def transfer_text(measured: Mapping[str, Any]) -> str:
         Table("Table 3: detection, at an IoU of 0.5", detection, _WORDS),
         *(f"mAP is missing where {reason}." for reason in dict.fromkeys(reasons)),
         Table("Table 4: accuracy in percent, with its 95% interval", answers, _WORDS),
+        *gaps(("accuracy", row["metrics"]["accuracy"]) for row in measured["results"]),
         "The paper's columns are not comparable: it reports them for other models, on Visual "
         "Genome and VQA v2. A sketch is the suite's whole reference drawing. A model of sketches "
         "sees an RGB image in grey.",

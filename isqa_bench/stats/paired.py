@@ -1,91 +1,165 @@
 """Differences between scores on the same questions, corrected for how many are tested."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
-from typing import Any
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from .intervals import CONFIDENCE, Clusters
+from .clusters import CONSTANT, FEWEST_WITHOUT_BOUNDS, Clusters, closed, either_way, score
+from .spread import LEVEL, Bounds, Floats, Spread, freedom, spanning, variance_and_slope, within
 
-LEVEL = 1 - CONFIDENCE
+FEWEST_FOR_A_VERDICT = 10
+_DECIMALS = 9  # scores that agree this far are equal
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
 class Difference:
-    """`low` and `high` bound this difference alone. `p` is corrected once `holm` has seen it."""
+    """`low` and `high` bound this difference alone. `p` is corrected once `holm` has seen it.
+
+    `no_interval` says why there is no interval. `no_verdict` says why nothing was tested: `p` is
+    then 1 and `sign` 0, which is not a tie.
+    """
 
     value: float
     low: float | None
     high: float | None
     p: float
     n: int
+    no_interval: str | None = None
+    no_verdict: str | None = None
 
     @property
     def sign(self) -> int:
-        """1 or -1 where the difference is real, and 0 where chance could explain it."""
+        """1 or -1 where the difference is real, and 0 where that is not shown."""
         return int(np.sign(self.value)) if self.p < LEVEL else 0
 
 
-def paired(clusters: Clusters, scores: ArrayLike, baseline: ArrayLike) -> Difference:
-    """A t-test on the questions' differences, with the image as the unit."""
-    changes = (np.asarray(scores, float) - np.asarray(baseline, float)).round(9)
-    mean, error = clusters.mean_and_error(changes)
-    p = 2 * stats.t.sf(abs(mean) / error, clusters.count - 1) if error > 0 else float(mean == 0)
-    # When few images differ the t-test overstates. No p is below that of their all agreeing.
-    floor = 2.0 ** (1 - np.count_nonzero(clusters.sums(changes)))
-    return Difference(p=float(min(1, max(p, floor))), **clusters.estimate(changes))
+def paired(
+    clusters: Clusters, scores: ArrayLike, baseline: ArrayLike, bounds: Bounds | None = None
+) -> Difference:
+    """The questions' mean difference, with the image as the unit. `bounds` are a score's."""
+    both, bounds = np.array([scores, baseline], float), closed(bounds)
+    changes, possible = (both[0] - both[1]).round(_DECIMALS), _possible(both, bounds)
+    value = round(float(changes.mean()), 12) + 0
+    no_verdict = clusters.too_few(FEWEST_FOR_A_VERDICT if bounds else FEWEST_WITHOUT_BOUNDS)
+    if reason := clusters.too_few(2 if bounds else FEWEST_WITHOUT_BOUNDS):
+        return Difference(**score(value, reason), p=1, n=clusters.size, no_verdict=no_verdict)
+    extremes = possible if bounds or not np.ptp(changes) else either_way(changes)
+    spread = replace(clusters.spread(changes, extremes), value=value)
+    first, second = clusters.sums(both).round(_DECIMALS)
+    p = 1 if no_verdict else float(_p(spread, np.count_nonzero(first != second)))
+    interval = within(spread.interval(), possible) if possible[1] else CONSTANT
+    return Difference(**score(value, interval), p=p, n=clusters.size, no_verdict=no_verdict)
 
 
-class Ranks:
-    """From paired tests of every two of some scores, with Holm's correction over them all."""
+def _possible(scores: Floats, bounds: Bounds | None) -> Bounds:
+    """The range of a difference. Without bounds, the scores' own range stands in for them."""
+    span = float(np.ptp(bounds or scores))
+    return -span, span
 
-    def __init__(self, clusters: Clusters, scores: Mapping[Any, ArrayLike]) -> None:
-        """The best come first."""
-        pairs = list(combinations(scores, 2))
-        tests = holm([paired(clusters, scores[first], scores[second]) for first, second in pairs])
-        self._beats = {pair for pair, test in zip(pairs, tests, strict=True) if test.sign}
 
-    def __call__(self, rows: Sequence[Any]) -> dict[Any, tuple[int, int]]:
+def _p(spread: Spread, differing: ArrayLike) -> Floats:
+    """No p is below the chance that the images which differ at all agree in their sign."""
+    return np.clip(np.maximum(spread.p(), np.exp2(1.0 - np.asarray(differing))), 0, 1)
+
+
+class Ranks(Generic[Key]):
+    """`paired` for every two of some scores, with Holm's correction over them all.
+
+    Without `bounds`, the range of all the scores stands in for them. `no_verdict` says why nothing
+    was tested, so that every place is open to every row.
+    """
+
+    def __init__(
+        self, clusters: Clusters, scores: Mapping[Key, ArrayLike], bounds: Bounds | None = None
+    ) -> None:
+        self._clusters, self._places = clusters, {key: place for place, key in enumerate(scores)}
+        self._scores = np.array([*scores.values()], float).reshape(len(scores), clusters.size)
+        self._bounds = bounds or (self._scores.min(initial=0), self._scores.max(initial=0))
+        self.no_verdict = clusters.too_few(FEWEST_FOR_A_VERDICT)
+        self._p = np.ones((len(scores), len(scores)))
+        if len(scores) > 1 and not self.no_verdict:
+            pairs = ~np.tri(len(scores), dtype=bool)
+            self._p[pairs] = self._p.T[pairs] = _holm(self._test(pairs))
+        means = self._scores.mean(1)
+        self._beats = (self._p < LEVEL) & (means[:, None] > means)
+
+    def _test(self, pairs: NDArray[np.bool_]) -> Floats:
+        """An image's influence on a - b is its influence on a less that on b.
+
+        So the sums of its squares and of its cubes expand into matrix products.
+        """
+        means, moves = self._scores.mean(1), self._clusters.influences(self._scores)
+        moves -= moves.mean(0)  # which no difference sees, so that less cancels below
+        squares, cubes = moves @ moves.T, moves**2 @ moves.T
+        squares = squares.diagonal()[:, None] - squares
+        cubes = cubes.diagonal()[:, None] - 3 * cubes
+        moments = variance_and_slope((squares + squares.T)[pairs], (cubes - cubes.T)[pairs])
+        values = (means[:, None] - means)[pairs].round(12)
+        spread = Spread(values, *moments, self._clusters.weight, _possible(means, self._bounds))
+        return _p(spread, _differing(self._clusters.sums(self._scores).round(_DECIMALS)))
+
+    def __call__(self, rows: Sequence[Key]) -> dict[Key, tuple[int, int]]:
         """The best and the worst place among these that the tests leave open to each."""
-        return {
-            row: (
-                1 + sum((other, row) in self._beats for other in rows),
-                len(rows) - sum((row, other) in self._beats for other in rows),
-            )
-            for row in rows
-        }
+        places = np.array([self._places[row] for row in rows], int)
+        beats = self._beats[np.ix_(places, places)]
+        best, worst = (1 + beats.sum(0)).tolist(), (len(rows) - beats.sum(1)).tolist()
+        return dict(zip(rows, zip(best, worst, strict=True), strict=True))
+
+    def difference(self, first: Key, second: Key) -> Difference:
+        """`first` minus `second`, with the p that the ranks rest on: corrected over all pairs."""
+        one, other = self._places[first], self._places[second]
+        alone = paired(self._clusters, self._scores[one], self._scores[other], self._bounds)
+        return replace(alone, p=float(self._p[one, other]))
+
+
+def _differing(sums: Floats) -> NDArray[np.int32]:
+    """For every two rows, in how many columns they differ."""
+    _, codes = np.unique(sums, return_inverse=True)
+    # Narrow whole numbers compare several times faster.
+    codes = codes.reshape(sums.shape).astype(np.min_scalar_type(codes.max()))
+    return np.concatenate(
+        [(codes[place + 1 :] != row).sum(1, np.int32) for place, row in enumerate(codes)]
+    )
 
 
 def paired_over_seeds(
-    clusters: Clusters, scores: NDArray[np.float64], baseline: NDArray[np.float64]
+    clusters: Clusters, scores: Floats, baseline: Floats, bounds: Bounds | None = None
 ) -> Difference:
     """For scores [seeds, questions] of two methods, whose seeds are independent.
 
     Each side's variance between seeds is added to that between images, with Satterthwaite's
     degrees of freedom. It errs on the wide side: both count how a seed fares on a question.
     """
-    plain = paired(clusters, scores.mean(0), baseline.mean(0))
+    plain = paired(clusters, scores.mean(0), baseline.mean(0), bounds)
     sides = (each.mean(1) for each in (scores, baseline) if len(each) > 1)
-    parts = [(float(means.var(ddof=1)) / len(means), len(means) - 1) for means in sides]
-    if plain.low is None or not any(variance for variance, _ in parts):
+    parts = [(float(means.var(ddof=1)) / len(means), len(means) - 1.0) for means in sides]
+    if plain.low is None or plain.high is None or not any(variance for variance, _ in parts):
         return plain
-    _, error = clusters.mean_and_error(scores.mean(0) - baseline.mean(0))
-    parts.append((error**2, clusters.count - 1))
+    moves = clusters.influences(scores.mean(0) - baseline.mean(0))
+    parts.append((float((moves**2).sum()), freedom(clusters.weight)))
     total = sum(variance for variance, _ in parts)
-    freedom = total**2 / sum(variance**2 / count for variance, count in parts)
-    law = stats.t(freedom, scale=total**0.5)
-    low, high = (plain.value + float(end) for end in law.interval(CONFIDENCE))
-    return replace(plain, low=low, high=high, p=max(plain.p, float(2 * law.sf(abs(plain.value)))))
+    degrees = total**2 / sum(variance**2 / count for variance, count in parts)
+    law = stats.t(degrees, plain.value, total**0.5)
+    low, high = within(
+        spanning(law.interval(1 - LEVEL), (plain.low, plain.high)),
+        _possible(np.concatenate([scores, baseline]), closed(bounds)),
+    )
+    return replace(plain, low=low, high=high, p=max(plain.p, 2 * float(min(law.cdf(0), law.sf(0)))))
 
 
 def holm(family: Sequence[Difference]) -> list[Difference]:
     """Holm's correction: the chance that any sign in the family is false is at most `LEVEL`."""
-    raw = np.array([each.p for each in family])
-    order = raw.argsort(kind="stable")
-    corrected = np.empty_like(raw)
+    tested = iter(_holm(np.array([each.p for each in family if not each.no_verdict], float)))
+    return [each if each.no_verdict else replace(each, p=float(next(tested))) for each in family]
+
+
+def _holm(raw: Floats) -> Floats:
+    order, corrected = raw.argsort(), np.empty_like(raw)
     corrected[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)).clip(max=1)
-    return [replace(each, p=float(p)) for each, p in zip(family, corrected, strict=True)]
+    return corrected

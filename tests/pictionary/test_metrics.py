@@ -170,7 +170,7 @@ def test_against_quick_draw_files_only_drawing_is_timed(pictionary, people, vqa)
     assert "mats is noisy: its reference has 8 of draw" in outcome.err
     assert 0 < mats["value"] == mats["parts"]["draw"]["value"] < 1
     assert mats["parts"]["guess"]["value"] is None and "record" in mats["parts"]["guess"]["reason"]
-    assert mmd["low"] <= mmd["value"] <= mmd["high"]
+    assert mmd["low"] is None and "at least 30" in mmd["no_interval"]
     assert all(each["value"] is not None for each in mmd["parts"].values())
     assert mmd["parts"]["unbiased"]["value"] < mmd["value"]
 

@@ -18,6 +18,7 @@ def _share(hits: float, count: float) -> float:
 
 class Overlap:
     undefined = "the guesser never acted"
+    bounds = (0, 1)
     resamples = 500
 
     def measure(self, episodes: Sequence[Episode]) -> list[Row]:
@@ -36,6 +37,7 @@ class Overlap:
 
 class Responsiveness:
     undefined = "no guess got such a thumb"
+    bounds = (0, 1)
     resamples = 500
 
     def __init__(self, similarity: str) -> None:

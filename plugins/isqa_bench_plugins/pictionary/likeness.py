@@ -42,6 +42,7 @@ class _Mmd:
     name: str
     encoder_class: type[Encoder]
     undefined = "too few drawings of a word are on both sides, or there are no photos"
+    bounds = (0, math.inf)
     resamples = 200
 
     def __init__(self, reference: str | None, photos: str | None, weights: str) -> None:
@@ -67,21 +68,15 @@ class _Mmd:
         return rows
 
     def reduce(self, rows: pd.DataFrame) -> dict[str, float]:
-        """A word that a resample holds twice counts twice."""
-        games: dict[str, dict[str, tuple[list[float], list[str]]]] = {}
-        counts: dict[str, int] = {}
-        for id, word, vector, sources in rows[["episode", "word", "vector", "sources"]].to_numpy():
+        games: dict[str, list[tuple[list[float], list[str]]]] = {}
+        for word, vector, sources in rows[["word", "vector", "sources"]].to_numpy():
             if isinstance(vector, list):
-                games.setdefault(word, {})[id] = vector, sources
-                counts[word] = counts.get(word, 0) + 1
-        table = np.array([self._of_word(word, [*own.values()]) for word, own in games.items()])
-        weights = np.array([counts[word] / len(own) for word, own in games.items()])
+                games.setdefault(word, []).append((vector, sources))
+        table = np.array([self._of_word(word, own) for word, own in games.items()])
         means = []
         for column in table.reshape(-1, 4).T:
             known = ~np.isnan(column)
-            means.append(
-                np.average(column[known], weights=weights[known]) if known.any() else math.nan
-            )
+            means.append(column[known].mean() if known.any() else math.nan)
         return dict(zip(("value", "unbiased", "human-human", "human-photo"), means, strict=True))
 
     def _of_word(self, word: str, games: list[tuple[list[float], list[str]]]) -> list[float]:
