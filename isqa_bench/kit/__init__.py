@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from isqa_bench_registry.pretrained import pretrained
     from isqa_bench_registry.weights import load_weights
 
+    from ..compat.configs import read_model_config
     from ..compat.mmdetection import enable_mmdet
     from ..games.isqa.equipping import feedback_view
     from .accuracy import answer_accuracy, vqa_accuracy
@@ -23,6 +24,7 @@ else:
     __getattr__ = _lazy_names(
         __name__,
         {
+            "..compat.configs": "read_model_config",
             "..compat.mmdetection": "enable_mmdet",
             "..games.isqa.equipping": "feedback_view",
             ".accuracy": "answer_accuracy vqa_accuracy",
@@ -53,6 +55,7 @@ __all__ = [
     "mean_average_precision",
     "pretrained",
     "rasterize",
+    "read_model_config",
     "select_pixels",
     "top_boxes",
     "vqa_accuracy",

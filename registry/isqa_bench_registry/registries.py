@@ -11,7 +11,9 @@ from .component import Component
 from .errors import InputError, unknown
 from .parameters import arguments, typed
 from .pretrained import local_copy
+from .retraining import retraining
 from .weights import load_weights
+from .words import write_value
 
 
 def _discover() -> None:
@@ -98,30 +100,32 @@ def build_component(component: Component, overrides: Mapping[str, Any], **contex
 def resolve_params(component: Component, overrides: Mapping[str, Any]) -> dict[str, Any]:
     """The declared parameters with typed overrides, refusing any that the weights do not allow."""
     weights, overrides = component.weights, typed(component, overrides)
-    for key, value in overrides.items():
-        if weights and key in weights.trained_for and value != component.params[key]:
-            raise InputError(
-                f"the weights of {component.name} were trained for {key}={component.params[key]}. "
-                f"Train others with: isqa-bench train {weights.recipe} --set "
-                f"{_trainee_prefix(component)}{key}={value} --name NAME"
-            )
     params = {**component.params, **overrides}
-    for key, kind in component.uses.items():
-        used = REGISTRIES[kind].component(params[key])
-        expected = weights.trained_with.get(key) if weights else None
-        if weights and expected and expected != (used.weights and used.weights.sha256):
-            raise InputError(
-                f"{component.name} was trained on another {kind}'s features than {used.name}'s. "
-                f"Refit it with: isqa-bench train {weights.recipe} --set {key}={used.name} "
-                "--name NAME"
-            )
+    used = {key: REGISTRIES[kind].component(params[key]) for key, kind in component.uses.items()}
+    if not weights:
+        return params
+    fixed = [
+        key
+        for key, value in overrides.items()
+        if key in weights.trained_for and value != component.params[key]
+    ]
+    stale = [
+        key
+        for key, each in used.items()
+        if weights.trained_with.get(key) not in (None, each.weights and each.weights.sha256)
+    ]
+    changes = {key: params[key] for key in (*fixed, *stale)}
+    if fixed:
+        trained = " ".join(f"{key}={write_value(component.params[key])}" for key in fixed)
+        advice = retraining(component, changes, "Train others with")
+        raise InputError(f"the weights of {component.name} were trained for {trained}. {advice}")
+    if stale:
+        other = used[stale[0]]
+        raise InputError(
+            f"{component.name} was trained on another {other.kind}'s features than {other.name}'s. "
+            + retraining(component, changes, "Refit it with")
+        )
     return params
-
-
-def _trainee_prefix(component: Component) -> str:
-    """What stands before a parameter in the command that trains a third party's class."""
-    base, kind = component.weights and component.weights.base, component.kind
-    return f"{kind}={base} {kind}." if base else ""
 
 
 SENDERS = ComponentRegistry("sender")

@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from mmengine import Config
 from mmengine.registry import DefaultScope
 from safetensors.torch import load_file
 
 from isqa_bench import InputError
-from isqa_bench.kit import enable_mmdet
+from isqa_bench.kit import enable_mmdet, read_model_config
 
 enable_mmdet()
 
@@ -27,7 +26,7 @@ def build_model(config: str, proposals: int) -> Any:
     if not path.is_file():
         raise InputError(f"{config}: no such config file.")
     try:
-        model = Config.fromfile(str(path)).model
+        model = read_model_config(path).model
         two_stage = model.get("rpn_head") and model.get("roi_head")
         if two_stage and model.test_cfg.get("rpn"):
             model.test_cfg.rpn.max_per_img = proposals
