@@ -8,7 +8,7 @@ from ...store.chunks import Record
 from .events import Event, History
 from .words import Word
 
-_KEPT = ("kind", "start", "end", "points", "box", "text")
+_KEPT = ("kind", "start", "end", "points", "box", "text", "on")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -21,7 +21,8 @@ class Event:
     """It lasts from `start` up to, but not including, `end`.
 
     `kind` is "stroke", "erase", "highlight", "up", "down", "guess" or "?". A stroke has
-    points [N,3]: x, y and the seconds since its start.
+    points [N,3]: x, y and the seconds since its start. In a game with a person, a thumb names the
+    guess that it is `on`, by its place among the guesses.
     """
 
     kind: str
@@ -30,6 +31,7 @@ class Event:
     points: NDArray[np.float32] | None = None
     box: Box | None = None
     text: str | None = None
+    on: int | None = None
 
     @property
     def role(self) -> str:
@@ -68,11 +70,11 @@ class History:
 
     @property
     def thumbs(self) -> list[tuple[Event, Event]]:
-        """Each guess that got a thumb, with its last. A thumb is on the guess that last ended."""
+        """Each guess that got a thumb, with its last. One that names none is on the latest."""
         guesses, given = self.guesses, {}
         for thumb in (each for each in self.events if each.kind in ("up", "down")):
             if ended := [each for each in guesses if each.end <= thumb.end]:
-                given[ended[-1]] = thumb
+                given[ended[-1 if thumb.on is None else thumb.on]] = thumb
         return list(given.items())
 
     @property
