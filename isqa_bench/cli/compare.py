@@ -14,9 +14,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
+    from ..play.current import with_studies
     from ..reports.comparison import compare, comparison_text
     from ..store.finished import FinishedRun
 
-    comparison = compare([FinishedRun(folder) for folder in (args.baseline, *args.runs)])
+    folders = with_studies([args.baseline, *args.runs])
+    comparison = compare([FinishedRun(folder) for folder in folders])
     print(json.dumps(comparison, indent=1) if args.json else comparison_text(comparison))
     return 0

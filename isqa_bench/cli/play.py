@@ -64,6 +64,7 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _hosts(args: argparse.Namespace, held: ExitStack) -> tuple[list["Host"], Path]:
+    from ..play.folder import check_for_hosting
     from ..play.host import Host
     from ..play.offers import of_file, of_lobby
     from ..play.protocol import KEYS
@@ -81,6 +82,8 @@ def _hosts(args: argparse.Namespace, held: ExitStack) -> tuple[list["Host"], Pat
     else:
         designs, folder = of_lobby(given, args.command_line)
         places = {each: folder / f"{each.task.name}_{each.key}" for each in designs}
+    for design, place in places.items():
+        check_for_hosting(place, design.task)
     held.enter_context(locking(folder, timeout=0))
     hosts = [Host(*each) for each in places.items()]
     if args.study:
@@ -91,16 +94,15 @@ def _hosts(args: argparse.Namespace, held: ExitStack) -> tuple[list["Host"], Pat
 
 
 def _give_links(host: "Host", address: "Address") -> None:
-    from ..reports.escaping import to_csv
-    from ..store.files import write_atomically
+    from ..play.folder import LINKS, write_links
 
     rows = [
         {"id": each.name, "party": each.party + 1, "link": address.link(each.token)}
         for each in host.people.values()
     ]
-    write_atomically(file := host.folder / "links.csv", to_csv(rows).encode(), private=True)
+    write_links(host.folder, rows)
     print(*(f"{row['id']}  {row['link']}" for row in rows), sep="\n")
-    print(f"Give each participant one link. They are also in {file}.")
+    print(f"Give each participant one link. They are also in {host.folder / LINKS}.")
 
 
 def _sum_up(hosts: list["Host"], device: str | None) -> None:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .game.rules import Rules
     from .game.views import View
     from .game.words import Word, half_of, normalise
+    from .people.reference import games_of_people
 else:
     __getattr__ = _lazy_names(
         __name__,
@@ -23,6 +24,7 @@ else:
             ".game.rules": "Rules",
             ".game.views": "View",
             ".game.words": "Word half_of normalise",
+            ".people.reference": "games_of_people",
         },
     )
 
@@ -39,6 +41,7 @@ __all__ = [
     "Thumb",
     "View",
     "Word",
+    "games_of_people",
     "half_of",
     "normalise",
 ]

@@ -39,6 +39,7 @@ class Design:
         if "task" not in options:
             raise InputError(f"give its task, one of {', '.join(all_tasks())}.")
         self.protocol, given = split_options(options)
+        self.free = free
         self.task = task = task_named(self.protocol.task)
         for key in given.keys() & set(PLAYERS) - set(task.takes):
             raise InputError(f"{key} is not for the task {task.name}.")
@@ -85,10 +86,8 @@ class Design:
     def resume(self, folder: Path) -> Study | None:
         """The study in the folder, if it has begun."""
         if not (folder / MANIFEST).exists():
-            if (folder / LEDGER).exists() and _has_people(folder / LEDGER):
-                raise InputError(f"{folder} has lost {MANIFEST}, without which it cannot go on.")
             return None
-        study = Study(folder)
+        study = Study(folder, hosting=True)
         terms = json.loads(json.dumps(self.terms, default=repr))
         if change := next(_changes(study.terms, terms, ""), None):
             study.ledger.close()
@@ -115,7 +114,7 @@ class Design:
             played = self._play_agents(folder / MACHINE)
             for team in teams:
                 team["played"] = played[make_key(team["run"])[:12]]
-        Ledger(folder / LEDGER).close()
+        Ledger(folder / LEDGER, hosting=True).close()
         manifest = {
             "format": FORMAT,
             "terms": self.terms,
@@ -125,7 +124,7 @@ class Design:
             "invocation": invocation_of(spec, self._among, choose_device(spec.device)),
         }
         write_json(folder / MANIFEST, manifest)
-        return Study(folder)
+        return Study(folder, hosting=True)
 
     def _play_agents(self, out: Path) -> dict[str, str]:
         """The name of each run's folder, by the start of its key."""
@@ -138,14 +137,6 @@ class Design:
         if failures:
             raise failures[0]
         return {name[-12:]: name for each in results if (name := Path(each.row["run"]).name)}
-
-
-def _has_people(path: Path) -> bool:
-    ledger = Ledger(path)
-    try:
-        return bool(ledger.people())
-    finally:
-        ledger.close()
 
 
 def _without(value: Any, keys: tuple[str, ...]) -> Any:

@@ -3,11 +3,12 @@
 import time
 from collections import Counter
 from collections.abc import Collection, Hashable
-from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from .pages import refusal
+from .public import PublicUrl
 
 MOST_BYTES = 64 * 1024
 MOST_A_SECOND = 40
@@ -28,10 +29,10 @@ class OwnSiteOnly:
     port will do, so that one can be forwarded.
     """
 
-    def __init__(self, app: ASGIApp, hosts: Collection[str], url: str | None) -> None:
-        public = urlsplit(url or "")
-        self._app, self._hosts = app, {*hosts, public.hostname} - {None}
-        self._origins = [f"{public.scheme}://{public.netloc}".lower()] if url else []
+    def __init__(self, app: ASGIApp, hosts: Collection[str], url: PublicUrl | None) -> None:
+        self._app, self._url = app, url
+        self._hosts = {*hosts, url.host} if url else {*hosts}
+        self._origins = [url.origin] if url else []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_marked(message: Message) -> None:
@@ -39,14 +40,16 @@ class OwnSiteOnly:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        headers = Headers(scope=scope)
+        if self._url:
+            scope = {**scope, "path": self._url.route(scope["path"])}
+        headers, root = Headers(scope=scope), self._url.path if self._url else ""
         host, app = headers.get("host", "").lower(), self._app
         name = host.rpartition(":")[0] if host.rpartition(":")[2].isdecimal() else host
         own = [f"http://{host}", *self._origins]
         if name.strip("[]") not in {*self._hosts, scope["server"][0]}:
-            app = JSONResponse({"detail": "This server has another name. See its --url."}, 403)
+            app = refusal(scope, root, 403, "This server has another name. See its --url.")
         elif headers.get("origin", own[0]).lower() not in own:
-            app = JSONResponse({"detail": "This request comes from another site."}, 403)
+            app = refusal(scope, root, 403, "This request comes from another site.")
         await app(scope, receive, send_marked)
 
 

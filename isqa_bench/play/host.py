@@ -11,7 +11,7 @@ from .design import Design
 from .ledger import Person
 from .protocol import MOST_PEOPLE
 from .study import Study
-from .task import Message, Refused, Seat, Task
+from .task import Message, Refused, Seat, Task, Watched, too_late
 
 
 class Host:
@@ -26,6 +26,7 @@ class Host:
         self._task: Task | None = None
         self._loading = threading.RLock()
         self._parties: dict[int, threading.Lock] = defaultdict(threading.Lock)
+        self._watched: dict[tuple[int, int, int], float] = {}  # ahead of the ledger's
 
     @property
     def about(self) -> dict[str, Any]:
@@ -43,13 +44,19 @@ class Host:
             self._task = self._task or self.design.task(self.design, self.study)
             return self.study, self._task
 
-    def enrol(self) -> list[Person]:
-        """One more party."""
+    def claimed(self, claim: str) -> list[Person]:
+        """The party that was enrolled with this claim, if one was."""
+        return self._party(self.study.ledger.claimed(claim)) if self.study else []
+
+    def enrol(self, claim: str = "") -> list[Person]:
+        """One more party, unless the claim has one."""
         with self._loading:
+            if party := self.claimed(claim):
+                return party
             if len(self.people) >= MOST_PEOPLE:
                 raise Refused(f"A study takes at most {MOST_PEOPLE:,} people.")
             size = self.design.task.party
-            party = self.load()[0].enrol(len(self.people) // size, size)
+            party = self.load()[0].enrol(len(self.people) // size, size, claim)
             self.people.update({each.token: each for each in party})
             return party
 
@@ -62,6 +69,8 @@ class Host:
                 now = latest.place + 1 if latest else 0
                 done = now == len(person.turns)
                 view = {} if done else task.view(Seat(person, now, since * (now == place)))
+            review = task.review(Seat(person, now - 1)) if now > place else None
+            watched = self._seconds(task, (person.party, now, view.get("round", 1)))
         return {
             **self.about,
             "script": task.script,
@@ -69,6 +78,9 @@ class Host:
             "place": now,
             "total": len(person.turns),
             "outcome": latest and latest.facts.get("outcome"),
+            "review": review,
+            "partner": self._invited(person) if now == 0 else None,
+            "watched": watched,
             "view": view,
         }
 
@@ -77,9 +89,35 @@ class Host:
         with self._serving(person) as task:
             latest = task.ledger.latest(person.party)
             now = latest.place + 1 if latest else 0
-            if message.place != now or now == len(person.turns):
-                raise Refused("That turn is already over.")
-            task.take(Seat(person, now), message)
+            try:
+                if message.place != now or now == len(person.turns):
+                    raise too_late("turn")
+                task.take(Seat(person, now), message)
+            except Refused:
+                if not task.ledger.has_taken(person.party, message.place, message.id):
+                    raise
+
+    def watch(self, person: Person, told: Watched) -> float:
+        """The longest time that any of the person's pages has told of, for that round."""
+        with self._serving(person) as task:
+            if told.place >= len(person.turns):
+                raise too_late("turn")
+            key = person.party, told.place, told.round
+            self._watched[key] = seconds = max(told.seconds, self._seconds(task, key))
+            if told.leaving:
+                task.ledger.set_watched(*key, seconds)
+            return seconds
+
+    def _seconds(self, task: Task, key: tuple[int, int, int]) -> float:
+        return self._watched.get(key) or task.ledger.watched(*key)
+
+    def _party(self, party: int | None) -> list[Person]:
+        return [each for each in [*self.people.values()] if each.party == party]
+
+    def _invited(self, person: Person) -> str | None:
+        """The token that whoever took two seats in the lobby must pass on."""
+        first, *others = self._party(person.party) if self.design.free else [person]
+        return others[0].token if others and first == person else None
 
     @contextmanager
     def _serving(self, person: Person) -> Iterator[Task]:

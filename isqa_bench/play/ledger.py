@@ -24,6 +24,10 @@ CREATE INDEX IF NOT EXISTS moves_of ON moves (party, place);
 CREATE TABLE IF NOT EXISTS answers (
     party INTEGER, place INTEGER, facts TEXT, record BLOB, PRIMARY KEY (party, place)
 );
+CREATE TABLE IF NOT EXISTS claims (claim TEXT PRIMARY KEY, party INTEGER);
+CREATE TABLE IF NOT EXISTS watched (
+    party INTEGER, place INTEGER, round INTEGER, seconds REAL, PRIMARY KEY (party, place, round)
+);
 """
 
 Turn = tuple[str, int]  # an item's id, and the condition under which it is played
@@ -53,13 +57,16 @@ class Answer:
 class Ledger:
     """Any thread may use it, and another process may read it meanwhile."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, hosting: bool = False) -> None:
+        """Only one that is opened for `hosting` is created or changed."""
         self._path, self._lock = path, threading.Lock()
         with self._guarded():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(0o600)  # it holds the links' tokens
+            if hosting:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch(0o600)  # it holds the links' tokens
             self._db = sqlite3.connect(path, timeout=30, check_same_thread=False)
-            self._db.executescript(f"PRAGMA synchronous = EXTRA; {_TABLES}")
+            if hosting:
+                self._db.executescript(f"PRAGMA synchronous = EXTRA; {_TABLES}")
 
     def close(self) -> None:
         with self._lock:
@@ -72,7 +79,10 @@ class Ledger:
             for number, name, token, party, turns in rows
         ]
 
-    def enrol(self, party: int, size: int, prefix: str, turns: Sequence[Turn]) -> list[Person]:
+    def enrol(
+        self, party: int, size: int, prefix: str, turns: Sequence[Turn], claim: str
+    ) -> list[Person]:
+        """A `claim` is the secret by which a browser finds the seat that it took in the lobby."""
         people = [
             Person(
                 party * size + seat,
@@ -86,7 +96,14 @@ class Ledger:
         rows = [(each.number, each.name, each.token, party, json.dumps(turns)) for each in people]
         with self._guarded(), self._db:
             self._db.executemany("INSERT INTO people VALUES (?, ?, ?, ?, ?)", rows)
+            if claim:
+                self._db.execute("INSERT INTO claims VALUES (?, ?)", (claim, party))
         return people
+
+    def claimed(self, claim: str) -> int | None:
+        """The party."""
+        rows = self._ask("SELECT party FROM claims WHERE claim = ?", claim)
+        return next((party for [party] in rows), None)
 
     def moves(self, party: int, place: int) -> list[dict[str, Any]]:
         query = "SELECT move FROM moves WHERE party = ? AND place = ? ORDER BY rowid"
@@ -96,6 +113,27 @@ class Ledger:
         rows = [(party, place, json.dumps(each)) for each in moves]
         with self._guarded(), self._db:
             self._db.executemany("INSERT INTO moves VALUES (?, ?, ?)", rows)
+
+    def has_taken(self, party: int, place: int, id: str) -> bool:
+        """Whether a move or the answer of this turn came in a message with this id."""
+        rows = self._ask("SELECT facts FROM answers WHERE party = ? AND place = ?", party, place)
+        stored = [*self.moves(party, place), *(json.loads(facts) for [facts] in rows)]
+        return bool(id) and any(id in each.get("ids", ()) for each in stored)
+
+    def watched(self, party: int, place: int, round: int) -> float:
+        query = "SELECT seconds FROM watched WHERE party = ? AND place = ? AND round = ?"
+        return next((seconds for [seconds] in self._ask(query, party, place, round)), 0.0)
+
+    def set_watched(self, party: int, place: int, round: int, seconds: float) -> None:
+        with self._guarded(), self._db:
+            row = party, place, round, seconds
+            self._db.execute("INSERT OR REPLACE INTO watched VALUES (?, ?, ?, ?)", row)
+
+    def record(self, party: int, place: int) -> Record:
+        """Of a finished game."""
+        query = "SELECT record FROM answers WHERE party = ? AND place = ?"
+        [[record]] = self._ask(query, party, place)
+        return unpack(record, self._path)[0]
 
     def latest(self, party: int) -> Answer | None:
         """Without its record."""
@@ -118,7 +156,7 @@ class Ledger:
         with self._guarded(), self._db:
             self._db.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
 
-    def _ask(self, query: str, *values: int) -> list[Any]:
+    def _ask(self, query: str, *values: int | str) -> list[Any]:
         with self._guarded():
             return self._db.execute(query, values).fetchall()
 

@@ -10,7 +10,7 @@ from isqa_bench_registry.errors import InputError
 
 from ..games.isqa.records import from_record
 from .ledger import Answer
-from .rating_report import rating_tables
+from .rating_report import add_ratings, rating_tables
 from .sketches import sketch_url
 from .study import Study
 from .task import Collected, Message, Refused, Rows, Seat, Seconds, Task
@@ -39,6 +39,7 @@ class Rate(Task):
     script = "isqa/rate.js"
     message = Ratings
     every_judge = True
+    tables = (*Task.tables, "senders", "agreement", "judges")
 
     def __init__(self, design: "Design", study: Study) -> None:
         super().__init__(design, study)
@@ -67,13 +68,21 @@ class Rate(Task):
         if len(message.ratings) != len(order):
             raise Refused(f"Rate each of the {len(order)} sketches.")
         facts = seat.facts(
-            rater=seat.person.name, teams=order, ratings=message.ratings, seconds=message.seconds
+            rater=seat.person.name,
+            teams=order,
+            ratings=message.ratings,
+            seconds=message.seconds,
+            ids=[message.id],
         )
         self.ledger.add_answer(Answer(seat.party, seat.place, facts))
 
     def _order(self, seat: Seat) -> list[int]:
         count = len(self._runs)
         return self.study.rng("sketches", seat.party, seat.place).sample(range(count), count)
+
+    @classmethod
+    def add_metrics(cls, found: Collected) -> None:
+        add_ratings(found)
 
     @classmethod
     def report(cls, found: Collected) -> dict[str, Rows]:

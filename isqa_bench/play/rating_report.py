@@ -15,9 +15,19 @@ from .task import Collected, Rows
 _RESAMPLES = 500
 
 
-def rating_tables(found: Collected) -> dict[str, Rows]:
-    """Each sender's run also gains the metric `rating`, its mean over raters."""
-    ratings = pd.DataFrame(
+def add_ratings(found: Collected) -> None:
+    """Each sender's run gains the metric `rating`: for each of its sketches, the raters' mean."""
+    ratings = _ratings(found)
+    for team, run in found.machine.items():
+        _add_metric(run, _metric_name(found), ratings[ratings["team"] == team])
+
+
+def _metric_name(found: Collected) -> str:
+    return f"{SCRIPTED}-rating" if found.study.scripted else "rating"
+
+
+def _ratings(found: Collected) -> pd.DataFrame:
+    return pd.DataFrame(
         {
             **{key: answer.facts[key] for key in ("rater", "item", "seconds")},
             **{"turn": answer.place + 1, "position": position, "team": team, "rating": rating},
@@ -27,20 +37,23 @@ def rating_tables(found: Collected) -> dict[str, Rows]:
             zip(answer.facts["teams"], answer.facts["ratings"], strict=True), 1
         )
     )
-    name = f"{SCRIPTED}-rating" if found.study.scripted else "rating"
-    senders, runs = [], found.machine
-    judges = [each for each in runs[0].metrics if each.endswith(JUDGE_SUFFIX)]
+
+
+def rating_tables(found: Collected) -> dict[str, Rows]:
+    senders, runs, ratings = [], found.machine, _ratings(found)
+    named = (each for each in runs[0].result["metrics"] if each.endswith(JUDGE_SUFFIX))
+    judges = {each: rows for each in named if len(rows := _distances(each, runs))}
     for team, run in runs.items():
         own = ratings[ratings["team"] == team]
-        _add_metric(run, name, own)
-        figures = {"ratings": len(own), "rating": run.result["metrics"][name]}
+        rating = run.result["metrics"][_metric_name(found)]
+        figures = {"sketches": len(run.ids), "ratings": len(own), "rating": rating}
         spreads = {"sd": own["rating"].std(), "rater_sd": own.groupby("rater").rating.mean().std()}
         distances = {each: run.result["metrics"][each] for each in judges}
         senders.append({**_heading(run), **figures, **spreads, **distances})
     return {
         "senders": senders,
         "agreement": [_agreement(ratings)],
-        "judges": [_against(judge, ratings, runs) for judge in judges],
+        "judges": [_against(judge, ratings, rows) for judge, rows in judges.items()],
         "answers": [
             {**_heading(runs[row.pop("team")]), **row} for row in ratings.to_dict("records")
         ],
@@ -59,6 +72,8 @@ def _add_metric(run: FinishedRun, name: str, ratings: pd.DataFrame) -> None:
     means = ratings.groupby("item")["rating"].mean()
     rows = {run.records[id].digest(): {"episode": id, "value": means[id]} for id in run.ids}
     file = f"{name}-{make_key(rows)[:12]}"  # by content, as a stored row is never replaced
+    if name in run.metrics and run.result["scores"][name] == file:
+        return
     run.stored.add_scores(file, {"name": name, "version": "1", "weights": None, "params": {}}, rows)
     summary = summarise(pd.DataFrame({"cluster": means.index, "value": means}), bounds=(0, 1))
     run.add_scores({name: summary}, {name: file})
@@ -80,13 +95,18 @@ def _agreement(ratings: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _against(judge: str, ratings: pd.DataFrame, runs: dict[int, FinishedRun]) -> dict[str, Any]:
+def _distances(judge: str, runs: dict[int, FinishedRun]) -> pd.DataFrame:
+    """Of the sketches that it has measured. A judge that is not loaded lacks the newest."""
+    rows = []
+    for team, run in runs.items():
+        stored = run.stored.read_scores(run.result["scores"].get(judge, judge))[1]
+        found = ((id, stored.get(run.records[id].digest())) for id in run.ids)
+        rows += [{"team": team, "item": id, "distance": row["value"]} for id, row in found if row]
+    return pd.DataFrame(rows)
+
+
+def _against(judge: str, ratings: pd.DataFrame, distances: pd.DataFrame) -> dict[str, Any]:
     """`within` takes out each sender's means, so it tells whether a judge sorts single sketches."""
-    distances = pd.DataFrame(
-        {"team": team, "item": id, "distance": row["value"]}
-        for team, run in runs.items()
-        for id, row in run.scores(judge)[1].items()
-    )
     sketches = ratings.groupby(["item", "team"], as_index=False)[["rating"]].mean().merge(distances)
 
     def reduce(rows: pd.DataFrame) -> dict[str, float]:

@@ -10,13 +10,14 @@ from isqa_bench_registry.errors import IsqaError
 
 from ..games.isqa.records import to_record
 from ..games.isqa.rules import BOX_COST
+from ..games.isqa.samples import Sample
 from ..kit.accuracy import normalise
 from ..runner.keys import make_key
 from .ledger import Answer
 from .receiving_report import people_and_machine
 from .sketches import sketch_url
 from .study import Study
-from .task import Collected, Message, Refused, Rows, Seat, Seconds, Task
+from .task import Collected, Message, Refused, Rows, Seat, Seconds, Task, too_late
 
 if TYPE_CHECKING:
     from ..games.isqa.referee import Game
@@ -48,6 +49,7 @@ class Receive(Task):
     takes = ("sender", "receiver", "feedback", "budget", "rounds", "choices")
     script = "isqa/receive.js"
     message = Reply
+    tables = (*Task.tables, "accuracy")
 
     def __init__(self, design: "Design", study: Study) -> None:
         from ..runner.devices import choose_device
@@ -95,14 +97,14 @@ class Receive(Task):
     def take(self, seat: Seat, message: Reply) -> None:
         game, rounds = self._game(seat), self._teams[seat.condition].rules.rounds
         if message.round != game.round:
-            raise Refused("That round is already over.")
+            raise too_late("round")
         if message.more and game.round == rounds:
             raise Refused("This is the last round.")
         if not message.more and not message.answer.strip():
             raise Refused("Type an answer, or your best guess.")
         self.forget(seat.party)  # until the move is found good, and is stored
-        move = message.model_dump(exclude={"place", "round"})
-        _reply(game, move)
+        move = message.model_dump(exclude={"place", "round", "id"}) | {"ids": [message.id]}
+        _reply(game, move, self._samples[seat.item])
         if message.more:
             self.ledger.add_moves(seat.party, seat.place, [move])
             self._games[seat.party] = game
@@ -113,6 +115,7 @@ class Receive(Task):
         facts = seat.facts(
             people=dict.fromkeys(("receiver", "feedback"), seat.person.name),
             columns={"typed": message.answer, "seconds": seconds},
+            ids=[message.id],
         )
         self.ledger.add_answer(Answer(seat.party, seat.place, facts, to_record(game.episodes()[0])))
 
@@ -129,7 +132,7 @@ class Receive(Task):
                 image = self.design.data.images([sample.image_id]).to(self._device)
             game = Game.start(rules, [sample], image, self.design.spec.seed)
             for move in self.ledger.moves(seat.party, seat.place):
-                _reply(self._drawn(game, seat), move)
+                _reply(self._drawn(game, seat), move, sample)
             self._games[seat.party] = game
         return self._drawn(self._games[seat.party], seat)
 
@@ -149,13 +152,15 @@ class Receive(Task):
         return {"accuracy": people_and_machine(found)}
 
 
-def _reply(game: "Game", move: Mapping[str, Any]) -> None:
-    """An answer is cleaned as the official evaluator would, had it not ten equal ones."""
+def _reply(game: "Game", move: Mapping[str, Any], sample: Sample) -> None:
+    """For VQA's evaluator an answer is cleaned first, as it skips that for ten equal truths."""
     import torch
 
     from ..games.isqa.moves import Reading, Request
 
-    game.step(Reading(answers=[normalise(move["answer"])], raw_answers=[move["answer"]]))
+    typed = move["answer"]
+    answer = typed if sample.match == "fair" else normalise(typed) or typed
+    game.step(Reading(answers=[answer], raw_answers=[typed]))
     if game.turn:
         xyxy = torch.tensor(move["boxes"], dtype=torch.float32).view(1, len(move["boxes"]), 4)
         stop = torch.tensor([not move["more"]])

@@ -12,22 +12,22 @@ from isqa_bench_registry.errors import IsqaError
 
 from ..api.frames import results_frame
 from ..api.runs import load_run
-from ..reports.escaping import to_csv
 from ..reports.figures import decimals_for, with_interval
 from ..reports.table import results_table
 from ..runner.spec import Spec
-from ..store.files import write_atomically
-from ..store.finished import who_played
+from ..store.finished import FinishedRun, who_played
 from .collecting import collect, runs_of
+from .folder import check_tables, write_tables
 from .study import Study
 from .task import Collected, Rows
 from .tasks import task_named
 
-_LEGENDS = {
+LEGENDS = {
     "accuracy": "accuracy: the participants', in %. sd: between their own means. machine: on the "
     "same questions.\ncost: share of the pixels spent.",
-    "senders": "rating: 0 is fully understood, 1 not at all. sd: of all ratings. rater_sd: between "
-    "raters' means.",
+    "senders": "rating: 0 is fully understood, 1 not at all. It is the mean of the sketches' "
+    "means, so a sketch\ncounts once, however many have rated it. sd: of all ratings. rater_sd: "
+    "between raters' means.",
     "agreement": "alpha: Krippendorff's, for interval data: 1 is full agreement, and 0 chance.",
     "judges": "Correlations of a sketch's distance with its mean rating. within: Pearson's, "
     "within senders.",
@@ -38,9 +38,10 @@ def write_results(folder: Path, spec: Spec, judged: bool) -> tuple[dict[str, Any
     """The study's JSON, and the errors of broken metrics."""
     study = Study(folder)
     with closing(study.ledger):
+        task, rows = task_named(study.terms["task"]), []
+        check_tables(folder, task)
         found, failures = collect(study, spec, judged)
         people = study.ledger.people()
-    task, rows = task_named(study.terms["task"]), []
     tables = task.report(found) if found.answers else {}
     if found.answers:
         rows = [run.row for run in runs_of(found)]
@@ -48,9 +49,11 @@ def write_results(folder: Path, spec: Spec, judged: bool) -> tuple[dict[str, Any
             "answers": _games(found),
             "runs": results_frame(rows).to_dict("records"),
         }
-        for name, table in {**listed, **tables}.items():
-            flat = [{**_flat(row), "scripted": study.scripted} for row in table]
-            write_atomically(folder / f"{name}.csv", to_csv(flat).encode())
+        flat = {
+            name: [{**_flat(row), "scripted": study.scripted} for row in table]
+            for name, table in {**listed, **tables}.items()
+        }
+        write_tables(folder, flat)
     tables.pop("answers", None)
     done = pd.Series([each.party for each in found.answers]).value_counts()
     return {
@@ -65,9 +68,7 @@ def write_results(folder: Path, spec: Spec, judged: bool) -> tuple[dict[str, Any
 
 
 def _games(found: Collected) -> Rows:
-    questions = {
-        run: load_run(run.folder).questions().set_index("id") for run in set(found.people.values())
-    }
+    questions = {run: _questions(run) for run in set(found.people.values())}
     rows = []
     for answer in (each for each in found.answers if each.record):
         run, item = found.people[answer.party, answer.place], answer.facts["item"]
@@ -76,6 +77,12 @@ def _games(found: Collected) -> Rows:
         facts = questions[run].loc[item].rename({"rounds": "rounds_played"}).to_dict()
         rows.append({**players, "item": item, **facts, **answer.facts.get("columns", {})})
     return rows
+
+
+def _questions(run: FinishedRun) -> pd.DataFrame:
+    """Without the metrics that pool over games, and so have no value for one."""
+    games = load_run(run.folder).questions().set_index("id")
+    return games.drop(columns=[name for name in run.metrics if games[name].isna().all()])
 
 
 def _known(row: Mapping[Any, Any]) -> dict[str, Any]:
@@ -89,7 +96,9 @@ def _flat(row: Mapping[Any, Any]) -> dict[str, Any]:
     flat = {}
     for key, each in _known(row).items():
         if isinstance(each, Mapping):
-            flat.update({key: each["value"], **{f"{key}_{e}": each[e] for e in ("low", "high")}})
+            flat.update(
+                {key: each["value"], **{f"{key}_{e}": each.get(e) for e in ("low", "high")}}
+            )
         else:
             flat[key] = " | ".join(each) if isinstance(each, list | tuple) else each
     return flat
@@ -107,7 +116,7 @@ def results_text(results: Mapping[str, Any]) -> str:
     if results["scripted"]:
         lines.append("These participants are scripts, not people.")
     for name, table in results["tables"].items():
-        lines += [f"\n{_table_text(table)}\n{_LEGENDS[name]}"] if table else []
+        lines += [f"\n{_table_text(table)}\n{LEGENDS[name]}"] if table else []
     if results["tables"]:
         lines.append("[low, high]: 95% interval over images, for these participants.")
         scores = (each for row in results["results"] for each in row["metrics"].items())
@@ -120,14 +129,14 @@ def results_text(results: Mapping[str, Any]) -> str:
 def _table_text(table: Rows) -> str:
     """What all rows share goes above them."""
     frame = pd.DataFrame(table)
-    cells = pd.DataFrame({name: _column(str(name), list(frame[name])) for name in frame})
+    cells = pd.DataFrame({name: column_text(str(name), list(frame[name])) for name in frame})
     naming = [*cells][: [*cells].index("settings") + 1] if "settings" in cells else []
     shared = [name for name in naming if cells[name].nunique() == 1]
     heading = ", ".join(f"{name} {cells[name][0]}" for name in shared if cells[name][0])
     return f"{heading}\n{cells.drop(columns=shared).to_string(index=False)}".strip("\n")
 
 
-def _column(name: str, values: list[Any]) -> list[str]:
+def column_text(name: str, values: list[Any]) -> list[str]:
     if name == "budget" or not any(isinstance(each, float | Mapping | None) for each in values):
         return [*map(str, values)]
     scores = [

@@ -2,22 +2,20 @@
 
 import ipaddress
 import socket
-from urllib.parse import urlsplit
 
 import uvicorn
 
 from isqa_bench_registry.errors import InputError
 
 from .app import Site, make_app
+from .public import PublicUrl
 
 
 class Address:
     """Bound at once, so that a port in use is known before any model loads."""
 
     def __init__(self, host: str, port: int, url: str | None) -> None:
-        public = urlsplit(url or "")
-        if url and not (public.scheme in ("http", "https") and public.hostname):
-            raise InputError(f"--url {url}: give an address that starts with http:// or https://.")
+        self.url = PublicUrl.read(url) if url else None
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
             self.socket = socket.create_server((host, port), family=family)
@@ -29,11 +27,12 @@ class Address:
         address = ipaddress.ip_address(bound)
         name = socket.gethostname() if address.is_unspecified else host
         self.local = address.is_loopback and not url
-        self.names, self.url = {"localhost", name.lower()}, url
-        self._base = url or f"http://{f'[{name}]' if ':' in name else name}:{port}"
+        self.names = {"localhost", name.lower()}
+        own = f"http://{f'[{name}]' if ':' in name else name}:{port}"
+        self._base = self.url.origin + self.url.path if self.url else own
 
     def link(self, token: str) -> str:
-        return f"{self._base.rstrip('/')}/{f'?token={token}' * bool(token)}"
+        return f"{self._base}/{f'?token={token}' * bool(token)}"
 
 
 def serve(site: Site, address: Address) -> None:

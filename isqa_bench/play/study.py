@@ -12,7 +12,7 @@ from ..store.finished import SCRIPTED, FinishedRun
 from .ledger import Ledger, Person, Turn
 
 FORMAT = 1
-MANIFEST, LEDGER, MACHINE = "study.json", "ledger.sqlite", "machine"
+MANIFEST, LEDGER, MACHINE, RUNS = "study.json", "ledger.sqlite", "machine", "runs"
 
 
 class Study:
@@ -21,7 +21,7 @@ class Study:
     A condition is the teams whose work a person meets in one turn. `items` are in their order.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, hosting: bool = False) -> None:
         self.folder, file = folder, folder / MANIFEST
         try:
             self.manifest: dict[str, Any] = json.loads(file.read_bytes())
@@ -41,12 +41,11 @@ class Study:
             raise InputError(f"{folder} has lost {LEDGER}, which holds its answers.")
         self.items: list[str] = self.terms["items"]
         self.scripted: bool = self.terms["scripted"]
-        self.ledger = Ledger(folder / LEDGER)
+        self.ledger = Ledger(folder / LEDGER, hosting)
 
-    def enrol(self, party: int, size: int) -> list[Person]:
-        return self.ledger.enrol(
-            party, size, SCRIPTED if self.scripted else "person", self._turns(party)
-        )
+    def enrol(self, party: int, size: int, claim: str) -> list[Person]:
+        prefix = SCRIPTED if self.scripted else "person"
+        return self.ledger.enrol(party, size, prefix, self._turns(party), claim)
 
     def _turns(self, party: int) -> list[Turn]:
         """A Latin square: each item meets every condition in turn, from party to party."""
@@ -68,3 +67,11 @@ def study_folders(path: Path) -> list[Path]:
     """The path is a study, or has some inside."""
     found = (file.parent for depth in ("*", "*/*") for file in path.glob(f"{depth}/{MANIFEST}"))
     return [path] if (path / MANIFEST).exists() else sorted(found) or [path]
+
+
+def studies_at(path: Path) -> list[Path]:
+    """The studies with a ledger that a path is or holds, or of which it is the runs or a run."""
+    whole = path.resolve()
+    around = [each.parent for each in (whole, whole.parent) if each.name == RUNS]
+    folders = (*around, *study_folders(path))
+    return [e for e in folders if (e / MANIFEST).is_file() and (e / LEDGER).is_file()]

@@ -26,12 +26,31 @@ class Refused(IsqaError):
     """A move cannot be taken. A participant may read why, so the message holds no secret."""
 
 
+def too_late(what: str) -> Refused:
+    return Refused(
+        f"That {what} is already over, perhaps in another tab. What you just sent was not recorded."
+    )
+
+
 class Message(BaseModel):
-    """From a page, about the turn at this `place` of its person's order."""
+    """From a page, about the turn at this `place` of its person's order.
+
+    A page repeats a move until it gets a reply. So a task stores a move's `id` with it, in a list
+    of `ids`, and a repeat counts as taken.
+    """
 
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
-    place: int
+    place: Annotated[int, Field(ge=0, le=10**6)]
+    id: Annotated[str, Field(max_length=40)] = ""
+
+
+class Watched(Message):
+    """For how long a round has been on a screen. A page that is `leaving` may say no more."""
+
+    round: Annotated[int, Field(ge=1, le=10**6)]
+    seconds: Seconds
+    leaving: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,6 +107,7 @@ class Task(ABC):
     free_items: ClassVar[int] = 20  # how many it has with no study file
     unseated: ClassVar[tuple[str, ...]] = ()  # the roles that no agent plays in it
     every_judge: ClassVar[bool] = False
+    tables: ClassVar[tuple[str, ...]] = ("answers", "runs")  # the names of its CSV files
 
     def __init__(self, design: "Design", study: Study) -> None:
         self.design, self.study, self.ledger = design, study, study.ledger
@@ -107,12 +127,20 @@ class Task(ABC):
     def view(self, seat: Seat) -> dict[str, Any] | None:
         """All that the seat's page gets of its turn, or None if the turn has just ended."""
 
+    def review(self, seat: Seat) -> dict[str, Any] | None:
+        """What the seat's page gets of a turn that has ended."""
+        return None
+
     @abstractmethod
     def take(self, seat: Seat, message: Any) -> None:
         """Store a move, or raise `Refused`."""
 
     def forget(self, party: int) -> None:  # noqa: B027
         """Drop what is in memory of a party, which after a fault may be ahead of the ledger."""
+
+    @classmethod  # noqa: B027
+    def add_metrics(cls, found: Collected) -> None:
+        """Give its runs the metrics that come from people's answers."""
 
     @classmethod
     def report(cls, found: Collected) -> dict[str, Rows]:

@@ -1,31 +1,17 @@
 """People in Pictionary's seats. The tests set the clock that the server reads."""
 
 import json
-from types import SimpleNamespace
+import shutil
+from pathlib import Path
 
 import pytest
 
 import isqa_bench
-from isqa_bench.pictionary.people import match
+from isqa_bench.pictionary import Guess, Rules, Thumb, Word, games_of_people
+from isqa_bench.pictionary.people.live import LiveGame
 from studies import participants, read_csv
 
 LINE = [[10, 10, 0], [200, 90, 1]]
-
-
-@pytest.fixture
-def spend(monkeypatch):
-    """Lets seconds pass, while these people's pages stay open. It gives the first one's state."""
-    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    monkeypatch.setattr(match, "time", clock)
-    monkeypatch.setattr(match, "_QUICK", 60)
-
-    def spend(seconds, *people):
-        for _ in range(round(2 * seconds)):
-            clock.now += 0.5
-            states = [each.state() for each in people]
-        return states[0] if people else None
-
-    return spend
 
 
 @pytest.fixture
@@ -99,6 +85,96 @@ def test_the_referee_refuses_a_person_what_it_refuses_an_agent(study, play, spen
         assert drawer.state()["view"]["going"] == []
 
 
+def win(spend, drawer, guesser):
+    guesser.act("guess", text="spider")
+    assert spend(3, drawer, guesser)["outcome"]["won"]
+
+
+def test_a_thumb_stays_on_the_guess_that_it_names(study, play, spend, cli):
+    with play(study("pair")):
+        drawer, guesser = both = seated()
+        assert "no guess" in drawer.act("up", 409)["detail"]
+        for text in ("ant", "car", "bus"):
+            guesser.act("guess", text=text)
+        spend(6, *both)
+        drawer.act("up", on=0)
+        spend(2.5, *both)
+        drawer.act("down", on=1)  # which ends as "bus" does
+        assert "no guess" in drawer.act("up", 409, on=3)["detail"]
+    with play(study("pair")):
+        drawer, guesser = participants("studies/s")
+        spend(1.5, drawer, guesser)
+        win(spend, drawer, guesser)
+    [(_, game)] = games(cli)
+    assert [(each.text, thumb.kind) for each, thumb in game.thumbs] == [
+        ("ant", "up"),
+        ("car", "down"),
+    ]
+
+
+def test_an_agents_thumb_stays_on_the_guess_that_it_saw():
+    game = LiveGame(Rules(), Word(id="bee", text="bee"), {})
+    for text in ("ant", "car"):
+        game.act("guesser", Guess(text))
+    game.advance(7)
+    game.step_after(1, "drawer", Thumb(up=True), "slow")
+    game.advance(8)
+    assert [guess.text for guess, _ in game.episode().thumbs] == ["ant"]
+
+
+def test_strokes_drawn_through_a_network_cut_are_all_kept(study, play, spend, cli):
+    with play(study("pair")):
+        drawer, guesser = seated()
+        spend(12, guesser)
+        for _ in range(12):
+            drawer.act("stroke", points=LINE)
+        win(spend, drawer, guesser)
+    [(_, game)] = games(cli)
+    assert timeline(game)[:-1] == [("stroke", at, at + 1) for at in range(1, 13)]
+
+
+def test_quick_dots_are_all_kept_and_do_not_hurry_the_clock(study, play, spend, cli):
+    with play(study("pair")):
+        drawer, guesser = both = seated()
+        for _ in range(20):
+            for _ in range(3):
+                drawer.act("stroke", points=[[9, 9, 0]])
+            view = spend(0.5, guesser, drawer)["view"]
+        assert (view["time"], view["ended"]) == (10, 60)
+        win(spend, *both)
+    assert len(games(cli)[0][1].marks) == 60
+
+
+def test_a_stroke_that_its_page_left_keeps_its_own_time(study, play, spend, cli):
+    with play(study("pair")):
+        drawer, guesser = both = seated()
+        spend(2, *both)
+        drawer.act("ink", id="line", points=LINE)
+        assert drawer.state()["view"]["going"] == guesser.state()["view"]["going"] != []
+        guesser.act("?")
+        spend(1, *both)
+        assert len(spend(12, *both)["view"]["events"]) == 2
+        [later] = guesser.ask("state?since=1")["view"]["events"]
+        assert later["points"] == LINE
+        drawer.act("stroke", id="line", points=[*LINE, [9, 9, 1.5]])  # its rest, at last
+        win(spend, *both)
+    first, rest = games(cli)[0][1].marks
+    assert (first.start, first.end, rest.start, rest.end) == (1, 2, 14.5, 15)
+    assert rest.points.tolist() == [[200, 90, 0], [9, 9, 0.5]]
+
+
+def test_a_stroke_is_kept_if_the_partner_leaves_or_the_turn_ends_as_it_is_drawn(study, play, spend):
+    with play(f"{study('pair')} --set rules.turns=true rules.turn_seconds=4"):
+        drawer, guesser = both = seated()
+        assert not spend(3, drawer)["view"]["running"]
+        drawer.act("stroke", points=LINE)
+        assert not spend(3, *both)["view"]["my_turn"]
+        assert "out of turn" in drawer.act("stroke", 409, points=LINE, seen=4.5)["detail"]
+        drawer.act("stroke", points=LINE, seen=3.5)
+        view = spend(1.5, guesser, drawer)["view"]
+        assert view["my_turn"] and [each["kind"] for each in view["events"]] == ["stroke"] * 2
+
+
 def test_the_clock_stands_while_a_player_is_away(study, play, spend):
     with play(study("pair")):
         drawer, guesser = seated()
@@ -106,6 +182,21 @@ def test_the_clock_stands_while_a_player_is_away(study, play, spend):
         assert (view["time"], view["running"]) == (2, False)
         guesser.state()
         assert spend(1, drawer, guesser)["view"]["time"] == 3
+
+
+def test_a_restart_before_any_move_needs_no_second_start(study, play):
+    with play(study("pair")):
+        seated()
+    with play(study("pair")):
+        participants("studies/s")[0].act("stroke", points=LINE)
+
+
+def test_a_games_table_has_no_column_for_a_metric_that_pools_games(study, play, spend):
+    with play(study("pair")):
+        win(spend, *seated())
+    [row] = read_csv("studies/s/answers.csv")
+    assert row["wr"] == "1" and [name for name in row if not row[name]] == ["shared"]
+    assert read_csv("studies/s/runs.csv")[0]["aao"] == "0"
 
 
 def test_a_restart_carries_on_against_the_same_agent(study, play, spend, cli):
@@ -172,3 +263,26 @@ def test_peoples_games_are_a_reference_and_scripts_are_not(
         # The person drew and gave no thumb. The guesser was an agent, and does not count.
         assert 0 < parts["draw"]["value"] < 1 == parts["down"]["value"]
         assert parts["guess"]["value"] is None
+
+
+def test_a_reference_has_each_game_in_the_ledger_once(study, play, spend, pictionary, cli):
+    [run] = pictionary().results
+
+    def draw_and_score(pause):
+        person.act("start")
+        spend(pause, person)
+        person.act("stroke", points=LINE)
+        spend(8, person)
+        outcome = cli("score --json --metric mats --reference studies/s", run["run"])
+        return outcome.results[0]["metrics"]["mats"]["value"]
+
+    with play(f"{study('draw')} --set rules.seconds=8", scripted=False):
+        [person] = participants("studies/s")
+        first = draw_and_score(1)
+        assert cli("results studies/s --metric wr").code == 0
+        assert draw_and_score(6) != first
+        for folder in (".", "studies/s/runs", *Path("studies/s/runs").iterdir()):
+            words = [each.episode.sample.text for each in games_of_people(folder)]
+            assert sorted(words) == ["bee", "spider"]
+    shutil.copytree("studies/s/runs", "published")
+    assert len(games_of_people("published")) == len(games_of_people(".")) == 2

@@ -5,8 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
 
 from isqa_bench.play import guard
+from isqa_bench.play.app import Site, make_app
 from isqa_bench.play.serving import Address
 from studies import Visitor, participants
 
@@ -40,6 +42,31 @@ def test_beyond_loopback_the_lobby_needs_its_token(play):
             assert visitor.request("/api/join", {"task": "pair"}, **public)[0] == status
 
 
+@pytest.mark.parametrize(
+    ("url", "origin", "path"),
+    [
+        ("https://Lab.example:443", "https://lab.example", ""),
+        ("http://lab.example:80/my study/", "http://lab.example", "/my%20study"),
+        ("https://bücher.example:8443/static", "https://xn--bcher-kva.example:8443", "/static"),
+    ],
+)
+def test_a_public_address_is_read_as_a_browser_reads_it(url, origin, path):
+    address = Address("127.0.0.1", 0, url)
+    with address.socket:
+        assert address.link("t") == f"{origin}{path}/?token=t"
+    client = TestClient(make_app(Site([], "t", address.names, address.url)), base_url=origin)
+    assert f'src="{path}/static/main.js"' in client.get(f"{path}/?token=t").text
+    for root in (path, ""):  # a proxy may leave the path on, or take it off
+        for asked in ("?token=t", "/static/main.js", "/api/state?token=t"):
+            assert client.get(root + asked, headers={"Origin": origin}).status_code == 200
+
+
+@pytest.mark.parametrize("url", ["lab.example", "https://lab.example:x", "https://lab.example?a=b"])
+def test_an_address_that_cannot_begin_a_link_is_refused(cli, url):
+    outcome = cli(f"play --port 0 --url {url}")
+    assert outcome.code == 2 and "--url" in outcome.error
+
+
 def test_any_other_address_is_not_local(monkeypatch):
     class Bound:
         def getsockname(self):
@@ -58,6 +85,11 @@ def test_a_study_admits_only_its_links(play, write):
         for token in ("", first.token[:-1], "%C3%A9"):
             stranger = Visitor(f"http://127.0.0.1:{served.port}/")
             assert stranger.request(f"/api/state?token={token}")[0] == 403
+        for path, status in [(f"/?token={first.token[:-1]}", 403), ("/tok", 404)]:
+            code, page = stranger.request(path)
+            assert code == status and "<p>This link is cut off" in page
+            assert stranger.headers["Content-Type"].startswith("text/html")
+        assert first.state()["partner"] is None
     for name in ("links.csv", "ledger.sqlite") if sys.platform != "win32" else ():
         assert stat.S_IMODE(Path("studies/s", name).stat().st_mode) == 0o600
 

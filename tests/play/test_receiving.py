@@ -140,6 +140,30 @@ def test_each_item_meets_each_sender_and_nobody_sees_an_image_twice(study, play,
     assert [each["item"] for each in rows[:4]] != [each["item"] for each in rows[4:]]
 
 
+def test_a_move_whose_reply_was_lost_is_taken_once_and_another_tabs_is_refused(study, play):
+    ask, answer = {"answer": "", "more": True, "round": 1}, {"answer": "yes", "round": 2}
+    with play(study()):
+        first, _ = participants("studies/s")
+        for id, move in [("ask", ask), ("answer", answer)]:
+            taken = first.move(place=0, id=id, **move)
+            assert first.move(place=0, id=id, **move) == taken
+            assert "not recorded" in first.move(409, place=0, id="other", **move)["detail"]
+    assert [each["rounds_played"] for each in read_csv("studies/s/answers.csv")] == ["2"]
+
+
+def test_the_time_on_screen_outlasts_a_page_and_a_restart(study, play):
+    with play(study()):
+        first, second = participants("studies/s")
+        told = {"place": 0, "round": 1, "seconds": 8}
+        first.ask("watch", told)
+        assert (first.state()["watched"], second.state()["watched"]) == (8, 0)
+        assert first.ask("watch", told | {"seconds": 3, "leaving": True}) == {"seconds": 8}
+    with play(study()):
+        first, _ = participants("studies/s")
+        assert first.state()["watched"] == 8
+        assert first.move(round=1, answer="", more=True)["watched"] == 0
+
+
 def test_a_study_on_photos_takes_its_items_by_id(study, play, cli, vqa):
     with play(study(suite="vqa-v2", data="vqa", items=[103, 5], limit=None)):
         first, _ = participants("studies/s")

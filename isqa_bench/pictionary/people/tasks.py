@@ -7,8 +7,8 @@ from ...play.ledger import Answer
 from ...play.study import Study
 from ...play.task import Refused, Seat, Task
 from ..game import clock
-from ..game.episode import to_record
-from ..game.events import PEN_WIDTH
+from ..game.episode import from_record, to_record
+from ..game.events import PEN_WIDTH, Event
 from ..game.moves import Move
 from ..game.referee import SEATS
 from ..game.rules import SIZE
@@ -74,21 +74,38 @@ class _Pictionary(Task):
         if role not in match.ready:
             return {"role": role, "ready": False}
         game = match.game
+        if role == "drawer":
+            match.notice_lifted_pen()
         seen, (ended, going) = game.view(role), game.shown(role)
         return {
             "role": role,
             "ready": True,
+            "match": match.id,
+            "started": match.started,
             "running": match.running,
             "word": seen.word,
+            "pos": seen.word and self._words[seat.item].pos,
             "time": game.time,
             "limit": seen.rules.seconds,
             "turns": seen.rules.turns,
-            "my_turn": game.has_turn(role),
+            "my_turn": game.may_begin(role),
             "since": seat.since,
             "ended": len(ended),
-            "events": [*map(event_content, ended[seat.since :])],
-            "going": [*map(event_content, going)],
+            "events": [*map(_content, ended[seat.since :])],
+            "going": [*map(_content, going)],
             **{"size": SIZE, "pen": PEN_WIDTH, "points": MOST_POINTS},
+        }
+
+    def review(self, seat: Seat) -> dict[str, Any]:
+        """The game as it ended, and the guesses that its end cut short."""
+        episode = from_record(self.ledger.record(seat.party, seat.place))
+        events = (each.get("event") for each in self.ledger.moves(seat.party, seat.place))
+        texts = [each["text"] for each in events if each and each["kind"] == "guess"]
+        return {
+            "role": self.role(seat),
+            "events": [*map(_content, episode.events)],
+            "late": texts[len(episode.guesses) :] if self.role(seat) == "guesser" else [],
+            **{"size": SIZE, "pen": PEN_WIDTH},
         }
 
     def take(self, seat: Seat, message: Action) -> None:
@@ -96,25 +113,16 @@ class _Pictionary(Task):
         if not match:
             raise Refused("That game is already over.")
         if message.kind == "start":
-            match.ready.add(role)
-            return
-        if message.id in match.taken:
-            return
-        if not match.running:
+            match.start(role)
+        elif not match.started:
             raise Refused("The clock stands until both players are there.")
-        game = match.game
-        if role == "drawer":
-            if match.drawing != message.id or not message.points:
-                game.dry()
-            match.drawing = message.id
-        try:
-            game.act(role, message.move(), message.took, whole=message.kind != "ink")
-        except Foul as foul:
-            raise Refused(f"The referee refuses this: you {foul}.") from foul
-        if message.kind != "ink":
-            game.log[-1]["ids"] = [message.id]
-            match.taken.add(message.id)
-            self._save(seat, game)
+        else:
+            try:
+                match.take(role, message)
+            except Foul as foul:
+                raise Refused(f"The referee refuses this: you {foul}.") from foul
+        if match.game.log:
+            self._save(seat, match.game)
 
     def forget(self, party: int) -> None:
         self._matches.pop(party, None)
@@ -162,6 +170,10 @@ class _Pictionary(Task):
             return self._thread.submit(torch.no_grad()(clock.thought(game, role, *team)))
 
         return Agent(role, choices[role].name, think)
+
+
+def _content(event: Event) -> dict[str, Any]:
+    return event_content(event) | ({} if event.on is None else {"on": event.on})
 
 
 class Draw(_Pictionary):

@@ -34,6 +34,16 @@ export function form(submit, ...children) {
   return make("form", { onsubmit }, ...children);
 }
 
+// Scrolls so that as much as fits of the element is in view, from its top.
+export function reveal(element) {
+  scrollTo(0, 0);
+  element.scrollIntoView({ block: "nearest" });
+}
+
+export const newId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
+
+export const pause = (seconds) => new Promise((resume) => setTimeout(resume, 1000 * seconds));
+
 // It gives the seconds since it was made.
 export function stopwatch() {
   const start = performance.now();

@@ -1,68 +1,67 @@
 // The lobby, or one participant's turns.
 //
 // A task's script exports `begin(stage, seat)`, which sets out a turn and returns the function that
-// shows each state of it. It may export `outcome(result)`, a sentence on the turn before.
+// shows each state of it. It may export `outcome(stage, state, seat)`, which shows how that seat's
+// turn has ended and returns the place for what comes next.
 
-import { button, byId, make, write } from "/static/dom.js";
-import { ask, linkTo, say } from "/static/server.js";
+import { byId, make, newId, write } from "./dom.js";
+import { invitation, lobby } from "./lobby.js";
+import { makePressesSingle } from "./presses.js";
+import { ask, say } from "./server.js";
+import { watch } from "./watch.js";
 
 const stage = byId("stage");
 
-function lobby(tasks) {
-  write(byId("title"), "Take a seat");
-  byId("scripted").hidden = !tasks[0].scripted;
-  const join = async (task, card, seat) => {
-    seat.disabled = true;
-    say("Getting ready. The first time, this may download models.");
-    const joined = await ask("join", { task });
-    seat.disabled = false;
-    if (!joined) return;
-    say();
-    const [own, other] = joined.tokens.map(linkTo);
-    if (!other) return location.assign(own);
-    const link = (href, text) => make("a", { href }, text);
-    seat.remove();
-    card.append(make("p", {}, "Give your partner this link: ", link(other, other)), make("p", {}, link(own, "Then take your seat")));
-  };
-  const card = ({ task, title, instructions }) => {
-    const seat = button(title, () => join(task, made, seat), { class: "main" });
-    const made = make("section", {}, make("p", {}, seat), make("p", {}, instructions));
-    return made;
-  };
-  stage.replaceChildren(make("div", { class: "cards" }, ...tasks.map(card)));
-}
-
 async function takePart(first) {
-  const task = await import(`/static/${first.script}`);
+  const task = await import(`./${first.script}`);
   let queue = Promise.resolve();
   let turn = null;
+  let watching = null;
 
   function show(state) {
     if (state.place !== turn?.place) turn = begin(state);
+    turn.watched = state.watched;
+    byId("partner").hidden = !state.partner || state.view.started;
     turn.show(state.view);
   }
 
-  function begin({ place, total, id, outcome }) {
+  function begin(state) {
+    const { place, total, id } = state;
     if (turn) turn.over = true;
+    watching?.stop();
     say();
     const done = place === total;
     write(byId("progress"), `${id} · ${done ? "finished" : `${place + 1} of ${total}`}`);
     byId("instructions").hidden = done;
-    stage.replaceChildren(outcome ? make("p", { id: "outcome" }, task.outcome(outcome)) : "");
-    if (done) stage.append(make("h2", {}, "Thank you"), make("p", {}, `All your answers are saved, under the id ${id}.`));
+    stage.replaceChildren();
+    const next = state.outcome ? task.outcome(stage, state, turn) : stage;
+    if (done) next.append(make("h2", {}, "Thank you"), make("p", {}, `All your answers are saved, under the id ${id}.`));
+    if (done && turn) scrollTo(0, 0);
 
     // Requests go one at a time, in order. Each resolves to whether the server took it.
+    // The server takes a move once by its id, however often it is sent.
     const exchange = (move) =>
       (queue = queue.then(async () => {
         if (seat.over) return false;
         const query = `place=${place}&since=${seat.since}`;
-        const taken = move && (await ask(`move?${query}`, { place, ...move }));
+        const { content: taken, refusal } = move ? await ask(`move?${query}`, { place, id: newId(), ...move }) : {};
         if (taken) say();
-        const state = taken || (await ask(`state?${query}`));
-        if (state) show(state);
+        const now = taken ?? (await ask(`state?${query}`)).content;
+        if (now) show(now);
+        // An outcome explains a move that came too late for its game.
+        if (refusal && !(seat.over && task.outcome)) say(refusal);
         return Boolean(taken);
       }));
-    const seat = { place, since: 0, over: done, exchange, show() {} };
+
+    // It gives the seconds for which this round has been on screen.
+    function timeRound(round) {
+      watching?.stop();
+      watching = watch(place, round, seat.watched);
+      return watching.seconds;
+    }
+
+    // A seat that `follows` another takes its place on a page that is already open.
+    const seat = { place, follows: Boolean(turn), next, since: 0, over: done, exchange, timeRound, show() {} };
     if (!done) seat.show = task.begin(stage, seat);
     return seat;
   }
@@ -71,9 +70,10 @@ async function takePart(first) {
   write(byId("title"), first.title);
   write(byId("instructions"), first.instructions);
   byId("scripted").hidden = !first.scripted;
+  if (first.partner) byId("partner").append(invitation(first.partner));
   show(first);
 }
 
-const state = await ask("state");
-if (state?.lobby) lobby(state.lobby);
-else if (state) await takePart(state);
+makePressesSingle();
+const { content: state } = await ask("state");
+await (state.lobby ? lobby(stage, state.lobby) : takePart(state));

@@ -1,6 +1,6 @@
 // A surface to trace on, by mouse, pen, touch or keyboard.
 
-import { make } from "/static/dom.js";
+import { make } from "./dom.js";
 
 export const KEYS = "With keys: the arrows move, Shift for small steps, and Space starts and ends.";
 

@@ -1,6 +1,6 @@
 // The rater: one picture's sketches, in the order that the server gives, with no names.
 
-import { form, make, row, stopwatch } from "/static/dom.js";
+import { form, make, reveal, row } from "../dom.js";
 
 const SCALE = [[0, "fully"], [0.25, "mostly"], [0.5, "half"], [0.75, "barely"], [1, "not at all"]];
 
@@ -9,7 +9,7 @@ export function begin(stage, seat) {
   return ({ sketches }) => {
     if (shown) return;
     shown = true;
-    const seconds = stopwatch();
+    const seconds = seat.timeRound(1);
     const next = make("button", { class: "main" }, "Next");
     const send = async () => {
       next.disabled = true;
@@ -19,7 +19,8 @@ export function begin(stage, seat) {
     const heading = make("h2", { tabindex: -1 }, "How well do you understand each sketch?");
     const sheet = form(send, make("div", { class: "cards" }, ...sketches.map(card)), row(next));
     stage.append(heading, sheet);
-    heading.focus();
+    heading.focus({ preventScroll: true });
+    if (seat.follows) reveal(stage);
   };
 }
 

@@ -1,8 +1,8 @@
 // The receiver: a sketch, a question, and boxes that ask for more.
 
-import { button, form, make, row, stopwatch, textBox } from "/static/dom.js";
-import { KEYS, boxing, pad, rectangle } from "/static/pad.js";
-import { say } from "/static/server.js";
+import { button, form, make, reveal, row, textBox } from "../dom.js";
+import { KEYS, boxing, pad, rectangle } from "../pad.js";
+import { say } from "../server.js";
 
 export function begin(stage, seat) {
   const holder = stage.appendChild(make("div"));
@@ -10,14 +10,16 @@ export function begin(stage, seat) {
   let round = null;
   return (view) => {
     if (view.round === round) return;
+    const follows = seat.follows || round !== null;
     round = view.round;
     holder.replaceChildren(...setOut(view, answer, seat));
     holder.querySelector("h2").focus({ preventScroll: true });
+    if (follows) reveal(holder);
   };
 }
 
 function setOut(view, answer, seat) {
-  const seconds = stopwatch();
+  const seconds = seat.timeRound(view.round);
   const boxes = [];
   const [marked, dragged] = [make("g"), make("g")];
   let sending = false;

@@ -1,41 +1,54 @@
 // Talking to the server. A request is repeated until it is answered, so a restart loses nothing.
 
-import { button, byId } from "/static/dom.js";
+import { button, byId, pause } from "./dom.js";
 
-const token = new URLSearchParams(location.search).get("token") ?? "";
+const ROOT = new URL("..", import.meta.url);
+const SLOW = 3; // seconds with no reply, after which the page says so
+const STALLED = 20; // and after which it asks again
 
-export const say = (...parts) => byId("alert").replaceChildren(...parts);
+export const token = new URLSearchParams(location.search).get("token") ?? "";
+export const linkTo = (seat) => new URL(`?token=${seat}`, ROOT).href;
 
-export const pause = (seconds) => new Promise((resume) => setTimeout(resume, 1000 * seconds));
+let said = [];
+let waiting = false;
 
-export const linkTo = (seat) => new URL(`/?token=${seat}`, location).href;
+export function say(...parts) {
+  said = parts;
+  if (!waiting) byId("alert").replaceChildren(...parts);
+}
 
-// The server's answer, or null if it refuses, in which case the page says why.
-export async function ask(path, body) {
-  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
-  const request = body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers };
+function setWaiting(now) {
+  if (waiting === now) return;
+  waiting = now;
+  byId("alert").replaceChildren(...(now ? ["Waiting for the server. Your answers so far are kept."] : said));
+}
+
+// The server's `content`, or its `refusal`. A `patient` request may take minutes.
+export async function ask(path, body, patient = false) {
   for (;;) {
-    const { status, content } = await attempt(`/api/${path}`, request);
-    if (status === 200) return content;
-    if ([409, 413, 422].includes(status)) {
-      say(content.detail);
-      return null;
-    }
-    if (status === 0 || status === 429) {
-      say("Waiting for the server. Your answers so far are kept.");
+    const slow = patient ? null : setTimeout(setWaiting, 1000 * SLOW, true);
+    const { status, content } = await attempt(path, body, patient ? {} : { signal: AbortSignal.timeout(1000 * STALLED) });
+    clearTimeout(slow);
+    setWaiting(status === 0 || status === 429);
+    if (status === 200) return { content };
+    if ([409, 413, 422].includes(status)) return { refusal: content.detail };
+    if (waiting) {
       await pause(1);
     } else {
       await new Promise((again) => say(`${content.detail} `, button("Try again", again)));
+      say();
     }
-    say();
   }
 }
 
-async function attempt(path, request) {
+// One try, with the status 0 for no server, or for a proxy's page that says so.
+export async function attempt(path, body, options) {
+  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+  const request = body ? { method: "POST", body: JSON.stringify(body) } : {};
   try {
-    const response = await fetch(path, request);
+    const response = await fetch(new URL(`api/${path}`, ROOT), { headers, ...request, ...options });
     return { status: response.status, content: await response.json() };
   } catch {
-    return { status: 0 }; // no server, or a proxy's page that says so
+    return { status: 0 };
   }
 }

@@ -1,14 +1,13 @@
-"""A reference of people's play: Quick, Draw! files, or runs in which a seat was a person's."""
+"""A reference of people's play: Quick, Draw! files, or games in which a seat was a person's."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from isqa_bench import InputError, load_run
-from isqa_bench.pictionary import Episode, normalise
+from isqa_bench import InputError
+from isqa_bench.pictionary import Episode, games_of_people, normalise
 
 from .quickdraw import read_folder
 
@@ -43,17 +42,15 @@ def read_people(reference: str | None) -> dict[str, list[Play]]:
             found[word].append(
                 Play(each.key, {"draw": each.ends()} if each.timed else {}, each.canvas)
             )
-    for result in sorted(path.rglob("result.json")):
-        run, marks = load_run(result.parent), json.loads(result.read_bytes())["marks"]
-        roles = tuple(role for role in ACTIONS if "human" in marks.get(role, ()))
-        episodes: list[Any] = run.episodes if roles else []
-        for each in episodes:
-            key, canvas = f"{run.folder.name}/{each.sample.id}", each.canvas
-            play = Play(key, ends_of(each, roles), canvas if "drawer" in roles else None)
-            found[normalise(each.sample.text)].append(play)
+    for game in games_of_people(path):
+        episode, roles = game.episode, game.roles
+        canvas = episode.canvas if "drawer" in roles else None
+        found[normalise(episode.sample.text)].append(
+            Play(game.key, ends_of(episode, roles), canvas)
+        )
     if not found:
         raise InputError(
-            f"--reference {reference}: holds no Quick, Draw! file, and no run that a person "
-            "played. `isqa-bench results` writes a study's runs, and scripted players do not count."
+            f"--reference {reference}: holds no Quick, Draw! file, and no game that a person "
+            "played: scripted players do not count."
         )
     return dict(found)

@@ -1,19 +1,27 @@
 // The drawer's tools.
 
-import { button, make, row, stopwatch } from "/static/dom.js";
-import { KEYS, boxing } from "/static/pad.js";
-import { shape } from "/static/pictionary/events.js";
+import { button, make, newId, row, stopwatch } from "../dom.js";
+import { KEYS, boxing } from "../pad.js";
+import { shape } from "./events.js";
+import { thumbs } from "./thumbs.js";
 
-export function drawer(view, act, newId) {
+const GRACE = 2; // seconds for which the server's clock runs on without this page
+
+export function drawer(first, send) {
   const [inked, dragged] = [make("g"), make("g")];
   let stroke = null;
   let held = null;
-  let free = false;
+  let view = first;
+  let silence = stopwatch();
 
-  // A stroke shows here at once, and until the server's state has it.
+  const act = (move) => send({ seen: view.time, ...move });
+  // Out of touch with the server, the pen works for as long as the game still has room for its ink.
+  const free = () => view.running && view.my_turn && silence() < Math.max(view.limit - view.time - GRACE, GRACE);
+
+  // A mark shows here at once, and until the server's state has it.
   const pen = {
     begin(at) {
-      stroke = { id: newId(), points: [], seconds: stopwatch(), layer: inked.appendChild(make("g")) };
+      stroke = { id: newId(), seen: view.time, points: [], seconds: stopwatch(), layer: inked.appendChild(make("g")) };
       pen.move(at);
     },
     move(at) {
@@ -24,38 +32,46 @@ export function drawer(view, act, newId) {
       pen.begin(at);
     },
     end() {
-      const { id, points, layer } = stroke;
+      const { id, seen, points, layer } = stroke;
       stroke = null;
-      act({ id, kind: "stroke", points }).then(() => layer.remove());
+      act({ id, seen, kind: "stroke", points }).then(() => layer.remove());
     },
   };
-  const boxer = (kind) => boxing(dragged, (box) => act({ kind, box }));
+  const boxer = (kind) =>
+    boxing(dragged, (box) => {
+      const mark = inked.appendChild(shape({ kind, box }));
+      act({ kind, box, seen: held.seen }).then(() => mark.remove());
+    });
   const tools = { Pen: pen, Erase: boxer("erase"), Highlight: boxer("highlight") };
   const tool = (value) => make("label", {}, make("input", { type: "radio", name: "tool", value }), value);
   const picker = make("div", { class: "options", role: "radiogroup", "aria-label": "Tool" }, ...Object.keys(tools).map(tool));
   picker.querySelector("input").checked = true;
   const hand = {
     begin(at) {
-      held = free ? tools[picker.querySelector(":checked").value] : null;
+      held = free() ? { ...tools[picker.querySelector(":checked").value], seen: view.time } : null;
       held?.begin(at);
     },
     move: (at) => held?.move(at),
-    end: () => held?.end(),
+    end() {
+      held?.end();
+      held = null;
+    },
   };
 
-  const thumbs = ["up", "down"].map((kind) => button(`Thumb ${kind}`, () => act({ kind })));
+  const judging = thumbs(act);
   const pass = button("End my turn", () => act({ kind: "pass" }));
-  pass.hidden = !view.turns;
   return {
     hand,
+    heading: [`Draw: ${first.word}`, first.pos ? make("small", { class: "quiet" }, ` (${first.pos})`) : ""],
     layers: [inked, dragged],
-    controls: [picker, row(...thumbs, pass)],
-    help: `A thumb is on the last guess. Erase and Highlight take a box. ${KEYS}`,
-    unfinished: () => stroke && free && { id: stroke.id, kind: "ink", points: [...stroke.points] },
-    allow(now, guessed) {
-      free = now;
-      pass.disabled = !now;
-      for (const each of thumbs) each.disabled = !now || !guessed;
+    controls: [judging.element, picker, first.turns ? row(pass) : ""],
+    help: `Erase and Highlight take a box. ${KEYS}`,
+    unfinished: () => stroke && { id: stroke.id, seen: stroke.seen, kind: "ink", points: [...stroke.points] },
+    leave: () => stroke && hand.end(),
+    show(now, said) {
+      [view, silence] = [now, stopwatch()];
+      pass.disabled = !free();
+      judging.show(free(), said, view.going);
     },
   };
 }

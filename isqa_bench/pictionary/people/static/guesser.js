@@ -1,26 +1,32 @@
 // The guesser's controls.
 
-import { button, form, make, row, stopwatch, textBox } from "/static/dom.js";
+import { button, form, make, row, stopwatch, textBox } from "../dom.js";
+
+export const GUESS_TIME = "A guess takes at least 3 s, from its first letter.";
 
 export function guesser(view, act) {
   const guess = textBox("Your guess");
+  const sent = new Set(); // those with no reply yet
   let typing = null;
   guess.oninput = () => (typing = guess.value ? (typing ?? stopwatch()) : null);
 
   async function send() {
-    const [text, seconds] = [guess.value, Math.min(typing?.() ?? 0, view.limit)];
-    if (!text.trim()) return;
+    const move = { kind: "guess", text: guess.value, seconds: Math.min(typing?.() ?? 0, view.limit) };
+    if (!move.text.trim()) return;
     [guess.value, typing] = ["", null];
-    if (!(await act({ kind: "guess", text, seconds }))) guess.value ||= text;
+    sent.add(move);
+    if (!(await act(move))) guess.value ||= move.text;
+    sent.delete(move);
   }
 
   const buttons = [make("button", { class: "main" }, "Guess"), button("?", () => act({ kind: "?" }), { "aria-label": "I am lost" })];
   if (view.turns) buttons.push(button("Pass", () => act({ kind: "pass" })));
   return {
+    heading: ["What is it?"],
     layers: [],
     controls: [form(send, row(guess, ...buttons))],
-    help: "A guess takes at least 3 s, from its first letter. The ? says that you are lost.",
-    unfinished: () => null,
-    allow: (free) => buttons.forEach((each) => (each.disabled = !free)),
+    help: `${GUESS_TIME} The ? says that you are lost.`,
+    unsettled: () => ({ sent: [...sent].map((each) => each.text), typed: guess.value.trim() }),
+    show: ({ running, my_turn }) => buttons.forEach((each) => (each.disabled = !(running && my_turn))),
   };
 }

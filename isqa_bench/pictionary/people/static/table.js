@@ -1,77 +1,97 @@
 // A game of Pictionary: the clock, the canvas and the chat, beside one seat's controls.
 
-import { button, byId, make, write } from "/static/dom.js";
-import { pad } from "/static/pad.js";
-import { pause } from "/static/server.js";
-import { drawer } from "/static/pictionary/drawer.js";
-import { guesser } from "/static/pictionary/guesser.js";
-import { isMark, line, shape } from "/static/pictionary/events.js";
+import { button, byId, make, newId, pause, write } from "../dom.js";
+import { kept } from "../kept.js";
+import { token } from "../server.js";
+import { drawer } from "./drawer.js";
+import { canvas, chat, isGuess, isMark, shape } from "./events.js";
+import { guesser } from "./guesser.js";
+
+export { outcome } from "./outcome.js";
 
 const POLL = 0.1; // seconds
-
-export const outcome = ({ word, won, seconds }) =>
-  `The word was “${word}”. ${won ? `It was guessed in ${Math.round(seconds)} s.` : "The time ran out."}`;
+const STARTLED = 1; // seconds after a game ends, in which a press was meant for that game
 
 export function begin(stage, seat) {
-  const holder = stage.appendChild(make("div"));
-  // The server takes a move once by its id, however often it is sent.
-  const act = (move) => seat.exchange({ id: newId(), ...move });
+  const outbox = kept("sessionStorage", `outbox ${token} ${seat.place}`);
   let table = null;
-  let waiting = false;
+  let offered = false;
+
+  // A move waits in the outbox until it has a reply, so that a reload sends it again.
+  async function act(given) {
+    const move = { id: newId(), ...given };
+    const others = () => (outbox.get() ?? []).filter((each) => each.id !== move.id);
+    outbox.set([...others(), move]);
+    const taken = await seat.exchange(move);
+    outbox.set(others());
+    return taken;
+  }
+
+  function offerStart(role) {
+    const start = button(`Start as the ${role}`, () => seat.exchange({ kind: "start" }), { class: "main" });
+    (seat.next.isConnected ? seat.next : stage).replaceChildren(start);
+    if (seat.next === stage) return start.focus();
+    start.disabled = seat.follows;
+    pause(STARTLED).then(() => (start.disabled = false));
+  }
 
   (async () => {
-    for (; !seat.over; await pause(POLL)) if (table) await seat.exchange(table.unfinished());
+    const leave = () => table?.own.leave?.();
+    addEventListener("pagehide", leave);
+    for (; !seat.over; await pause(POLL)) if (table) await seat.exchange(table.own.unfinished?.());
+    removeEventListener("pagehide", leave);
   })();
+  seat.unsettled = () => table?.own.unsettled?.();
 
   return (view) => {
-    if (view.ready) {
-      table ??= setOut(holder, view, seat, act);
-      waiting = false;
-      table.show(view);
-    } else if (!waiting) {
-      [table, waiting, seat.since] = [null, true, 0];
-      const start = button(`Start as the ${view.role}`, () => act({ kind: "start" }), { class: "main" });
-      holder.replaceChildren(start);
-      start.focus();
+    if (!view.ready) {
+      if (!offered) offerStart(view.role);
+      [table, offered] = [null, true];
+      return;
     }
+    if (!table) {
+      [table, offered] = [setOut(stage, view, seat, act), false];
+      outbox.get()?.forEach(act);
+    }
+    table.show(view);
   };
 }
 
-const newId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
-
-function setOut(holder, first, seat, act) {
-  byId("outcome")?.remove();
+function setOut(stage, first, seat, act) {
   byId("instructions").hidden = true; // so that a phone has room for the canvas and the chat
   const [ended, going] = [0, 1].map(() => make("g"));
-  const own = (first.role === "drawer" ? drawer : guesser)(first, act, newId);
-  const canvas = pad([first.size, first.size], "The canvas", [ended, going, ...own.layers], own.hand);
-  canvas.setAttribute("stroke-width", first.pen);
+  const own = (first.role === "drawer" ? drawer : guesser)(first, act);
+  const surface = canvas(first, [ended, going, ...own.layers], own.hand);
   const [clock, status] = [make("p", { id: "clock", role: "timer" }), make("p", { id: "status", role: "status" })];
-  const [chat, pending] = [make("div", { class: "chat", role: "log", "aria-label": "The chat" }), make("p", { class: "quiet" })];
-  const heading = make("h2", {}, first.word ? `Draw: ${first.word}` : "What is it?");
-  const side = make("div", {}, ...own.controls, clock, status, chat, pending, make("p", { class: "quiet" }, own.help));
-  holder.replaceChildren(heading, make("div", { class: "beside" }, canvas, side));
-  (own.hand ? canvas : side.querySelector("input")).focus({ preventScroll: true });
+  const [log, pending] = [chat(first.role), make("p", { class: "quiet" })];
+  const side = make("div", {}, ...own.controls, status, pending, log.element, make("p", { class: "quiet" }, own.help));
+  const heading = make("div", { class: "heading" }, make("h2", {}, ...own.heading), clock);
+  stage.replaceChildren(heading, make("div", { class: "beside" }, surface, side));
+  scrollTo(0, 0);
+  (own.hand ? surface : side.querySelector("input")).focus({ preventScroll: true });
+  let match = null;
 
   function show(view) {
-    if (view.since === 0 || view.since > view.ended) {
-      // A restarted server may be a little behind this page, which then asks for everything again.
-      for (const each of [ended, chat]) each.replaceChildren();
+    if (view.match !== match) {
+      // A restarted server numbers its events afresh, so this page asks for them all.
+      seat.since = 0;
+      if (view.since) return;
+      match = view.match;
+      ended.replaceChildren();
+      log.clear();
     }
-    seat.since = view.since > view.ended ? 0 : view.ended;
+    seat.since = view.ended;
     ended.append(...view.events.filter(isMark).map(shape));
     going.replaceChildren(...view.going.filter(isMark).map(shape));
-    for (const said of view.events.filter((each) => !isMark(each))) {
-      chat.append(line(said, view.role));
-      chat.scrollTop = chat.scrollHeight;
-    }
-    const queued = view.going.filter((each) => each.text).map((each) => each.text);
+    log.add(view.events);
+    const sending = ({ text, end }) => (end > view.limit ? `${text} (too late: the time runs out first)` : text);
+    const queued = view.going.filter(isGuess).map(sending);
     write(pending, queued.length ? `Sending: ${queued.join(", ")}` : "");
     write(clock, `${Math.ceil(view.limit - view.time)} s left`);
     const turn = view.turns ? (view.my_turn ? "Your turn." : "The other player's turn.") : "";
     write(status, view.running ? turn : "The clock stands until every player is here.");
-    own.allow(view.running && view.my_turn, chat.querySelector(".guess") !== null);
+    own.show(view, log.said);
   }
 
-  return { show, unfinished: own.unfinished };
+  return { show, own };
 }
