@@ -131,7 +131,8 @@ def test_a_live_suite_plays_and_is_given_again_to_draw_its_run():
         def image(self, image_id):
             return Image.new("RGB", (32, 32), "grey")
 
-    frame = run(suite=Grey(), feedback="none", metric="accuracy")
+    frame = run(suite=Grey(), feedback="none")
+    assert {"accuracy", "cost", "bits"} <= {*frame}
     assert frame.accuracy[0] == 100 == load_run(frame.run[0]).questions().accuracy.mean()
     assert load_run(frame.run[0], suite=Grey()).episodes[0].image().size == (32, 32)
 

@@ -15,7 +15,7 @@ import pytest
 import torch
 
 import isqa_bench
-from helpers import transcripts
+from helpers import episodes, transcripts
 from isqa_bench.runner import cluster, sweep, worker
 
 WATCHED = """
@@ -29,6 +29,7 @@ from isqa_bench import RECEIVERS, Reading
 class Watched:
     def __init__(self, fault=None):
         self.fault, self.reads = fault, 0
+        self.told = Path("told").read_text() if fault == "told" else ""
         print("a plugin's chatter")
         if Path("outage").exists():
             raise OSError("the share is down")
@@ -41,6 +42,9 @@ class Watched:
             with suppress(FileNotFoundError):  # only one worker can move it
                 Path("kill").rename("killed")
                 os.kill(os.getpid(), signal.SIGKILL)
+        if self.fault == "told":
+            tf32 = torch.backends.cudnn.allow_tf32
+            return Reading(answers=[f"{self.told} {tf32}"] * len(view.canvas))
         if self.fault == "raise":
             raise ValueError("no good")
         if self.fault == "memory" and self.reads > 4 and len(view.canvas) > 1:
@@ -140,6 +144,14 @@ def test_a_worker_tries_again_to_load_what_once_failed(toy, remote):
     assert "the share is down" in toy(f"{SWEEP} {remote}").error
     Path("outage").unlink()
     assert len(toy(f"{SWEEP} {remote}").results) == 2
+
+
+def test_a_worker_plays_in_float32_with_the_files_as_they_are(toy, remote, write):
+    command = f"--plugin watched.py --receiver watched --set receiver.fault=told {remote}"
+    for word in ("one", "two"):
+        write("told", word)
+        assert {each.answer for each in episodes(toy(command).results[0])} == {f"{word} False"}
+    assert "Reusing" in toy(command).err
 
 
 def test_a_sender_checks_its_files_before_any_worker_plays(toy, remote):

@@ -6,22 +6,25 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
+import filelock
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
-from helpers import transcripts
+from helpers import episodes, transcripts, value
 from isqa_bench.store.chunks import Record, read_chunk
 from isqa_bench.store.files import locking
 from isqa_bench.store.run import Run
 
 # Its answers depend on the process, as a network's last digits can.
 WATCHED = """
-import os, signal, time
+import atexit, os, signal, time, torch
 from pathlib import Path
-from isqa_bench import METRICS, RECEIVERS, Reading
+from isqa_bench import DATASETS, METRICS, RECEIVERS, SENDERS, Reading, kit
 
 @RECEIVERS.register_module("watched")
 class Watched:
@@ -35,7 +38,7 @@ class Watched:
         self.count += len(view.canvas)
         Path("played").write_text(str(self.count))
         if self.count >= int(os.environ.get("DIE_AT", 10**9)):
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), int(os.environ.get("DIE_OF", 9)))
         said = ["yes" if each.sum() % 2 < 1 else "no" for each in view.canvas]
         return Reading(answers=[os.environ.get("SAY", each) for each in said])
 
@@ -43,6 +46,42 @@ class Watched:
 class Quitting:
     def read(self, view):
         raise SystemExit(0)
+
+@SENDERS.register_module("leaving")
+class Leaving(kit.DenseSender):
+    def preflight(self, images, levels):
+        raise SystemExit
+
+@DATASETS.register_module("leaving")
+class LeavingSuite:
+    defaults = {"sender": "edges", "receiver": "watched", "feedback": "none", "budgets": 0.1}
+
+    def __init__(self, source): ...
+
+    def samples(self, limit):
+        raise SystemExit
+
+@RECEIVERS.register_module("noisy")
+class Noisy:
+    def read(self, view):
+        os.write(1, b"from a library")
+        os.system("echo from a child")
+        atexit.register(print, "at exit")
+        return Reading(answers=["yes"] * len(view.canvas))
+
+@RECEIVERS.register_module("precise")
+class Precise:
+    def __init__(self):
+        torch.set_float32_matmul_precision("high")
+
+    def read(self, view):
+        rounded = torch.backends.cudnn.allow_tf32 or torch.backends.cuda.matmul.allow_tf32
+        return Reading(answers=[str(rounded)] * len(view.canvas))
+
+@METRICS.register_module("tf32")
+class Tf32:
+    def measure(self, episodes):
+        return [int(torch.backends.cudnn.allow_tf32)] * len(episodes)
 
 @METRICS.register_module("slow")
 class Slow:
@@ -85,6 +124,47 @@ def test_a_kill_costs_a_whole_sweep_at_most_256_episodes(cli):
     resumed = cli(SWEEP).results
     assert 6 * 128 - 672 < int(Path("played").read_text()) <= 6 * 128 - 672 + 256
     assert same_games_and_scores(resumed, cli(f"{SWEEP} --out whole").results)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no signals to catch")
+def test_sigterm_costs_only_the_batch_in_play(cli):
+    with start(SWEEP, DIE_AT="193", DIE_OF=str(int(signal.SIGTERM))) as stopped:
+        assert stopped.wait() == 128 + signal.SIGTERM
+    assert "Reusing 192 stored" in cli(SWEEP).err
+
+
+def test_standard_output_holds_only_the_json():
+    with start(
+        f"{RUN.replace('receiver watched', 'receiver noisy')} --budget 0.01 --limit 2"
+    ) as run:
+        assert json.loads(run.communicate()[0])["results"][0]["receiver"] == "noisy"
+
+
+@pytest.mark.parametrize("by_new_switch", [False, True])
+def test_tf32_is_off_for_play_and_judging_and_then_as_it_was(toy, monkeypatch, by_new_switch):
+    matmul = torch.backends.cuda.matmul
+    if by_new_switch:
+        monkeypatch.setattr(matmul, "fp32_precision", "tf32")
+    before = matmul.fp32_precision
+    [row] = toy("--plugin watched.py --receiver precise --metric tf32").results
+    assert {each.answer for each in episodes(row)} == {"False"} and value(row, "tf32") == 0
+    assert torch.backends.cudnn.allow_tf32 and matmul.fp32_precision == before
+    torch.set_float32_matmul_precision("highest")
+
+
+def test_a_wait_for_a_lock_names_the_file_to_delete(tmp_path, monkeypatch):
+    monkeypatch.setattr(filelock, "FileLock", filelock.SoftFileLock)  # as where there is no flock
+    monkeypatch.setattr("isqa_bench.store.files._QUIET_SECONDS", 0.01)
+    (left := tmp_path / ".lock").write_text("1\nanother-node\n")
+    said = []
+
+    def heed(form, *values):
+        said.append(form % values)
+        threading.Thread(target=left.unlink).start()
+
+    monkeypatch.setattr("isqa_bench.store.files.log.warning", heed)
+    with locking(tmp_path):
+        assert f"has left {left}: delete that file" in said[0]
 
 
 def test_two_processes_on_one_folder_store_each_game_once_and_agree(cli):
@@ -152,6 +232,14 @@ def test_a_plugin_that_exits_fails_only_its_own_run(toy):
     outcome = toy("--plugin watched.py --receiver quitting,parity")
     assert outcome.code == 1 and "receiver quitting raised SystemExit" in outcome.error
     assert [row["receiver"] for row in json.loads(outcome.out)["results"]] == ["parity"]
+
+
+def test_an_exit_before_play_is_named_too(toy, cli):
+    outcome = toy("--plugin watched.py --sender leaving,edges")
+    assert outcome.code == 1 and "sender leaving raised SystemExit" in outcome.error
+    assert [row["sender"] for row in json.loads(outcome.out)["results"]] == ["edges"]
+    outcome = cli("run --plugin watched.py --suite leaving")
+    assert outcome.code == 1 and "in samples raised SystemExit" in outcome.error
 
 
 def test_a_second_training_of_one_name_is_refused(cli):

@@ -11,6 +11,7 @@ from ..games.isqa.samples import Source
 from ..reports.console import progress_bar
 from ..runner.metrics import game_of
 from ..runner.plan import affordable, make_plan
+from ..runner.signals import stopping_like_ctrl_c
 from ..runner.spec import Spec
 from ..store.files import write_atomically
 from ..store.finished import title_of
@@ -40,7 +41,7 @@ def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
     from ..runner.benchmark import run_benchmark
     from ..runner.stage import Skipped
 
-    with progress_bar() as show:
+    with progress_bar() as show, stopping_like_ctrl_c():
         results, failures = run_benchmark(spec, plan, data, show)
     games_png = (other_game(game, "picture") or isqa_picture).games_png
     for result in results:

@@ -180,11 +180,8 @@ def make_scorer(
 
 def add_scores(run: FinishedRun, scorer: Scorer, quietly: bool = False) -> None:
     """A metric that gives no value now leaves its earlier one standing."""
-    scores = scorer.score(run.stored)
-    kept = {name for name in run.metrics if name in scores and scores[name]["value"] is None}
-    for name, score in scores.items():
+    scores = scorer.score(run.stored, run.ids)
+    for name, score in scores.metrics.items():
         if score["value"] is None and not quietly:
             log.warning("%s is null: %s", name, score["reason"])
-    run.add_scores(
-        {name: each for name, each in scores.items() if name not in kept}, scorer.files()
-    )
+    run.add_scores(scores.metrics, scores.files)

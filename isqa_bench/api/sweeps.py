@@ -37,6 +37,7 @@ def run(
     workers: int | None = None,
     scheduler: str | None = None,
     out: str | Path | None = None,
+    fresh: bool | None = None,
     plugin: str | Path | Sequence[str | Path] | None = None,
     config: str | Path | None = None,
 ) -> pd.DataFrame:

@@ -2,9 +2,12 @@
 
 import argparse
 import shlex
+import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import NoReturn
 
 from isqa_bench_registry.discovery import discover, load_plugins
@@ -12,6 +15,7 @@ from isqa_bench_registry.errors import InputError, IsqaError, describe, unknown
 
 from .. import __version__
 from ..reports.console import show_notices
+from ..runner.signals import Stopped, stopping_like_ctrl_c
 from . import (
     answers,
     ask,
@@ -32,6 +36,7 @@ from . import (
     transfer,
     view,
 )
+from .stdout import reserved_stdout
 
 _COMMANDS = {
     "run": run,
@@ -80,13 +85,16 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Return 0 on success, 2 for a wrong command or bad input, and 1 for a failed run."""
+    whole_process = argv is None
     argv = list(sys.argv[1:] if argv is None else argv)
     show_notices()
     try:
-        return _dispatch(argv)
-    except KeyboardInterrupt:
-        print("Interrupted. The same command carries on from here.", file=sys.stderr)
-        return 130
+        with stopping_like_ctrl_c(), reserved_stdout(for_good=whole_process):
+            return _dispatch(argv)
+    except KeyboardInterrupt as stop:
+        command = "Without --fresh, the" if "--fresh" in argv else "The"
+        print(f"Interrupted. {command} same command carries on from here.", file=sys.stderr)
+        return 128 + (stop.number if isinstance(stop, Stopped) else signal.SIGINT)
     except Exception as error:
         if "--debug" in argv:
             raise
@@ -106,4 +114,10 @@ def _dispatch(argv: list[str]) -> int:
             if args.command != "list":
                 print(f"The plugin {plugin} did not load: {cause}")
         load_plugins(getattr(args, "plugin", ()))
-    return int(_COMMANDS[args.command].execute(args))
+    try:
+        return int(_COMMANDS[args.command].execute(args))
+    except SystemExit as error:  # no command exits by itself, so this is a plugin's
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        raise IsqaError(
+            f"{Path(where.filename).name}:{where.lineno} in {where.name} raised {describe(error)}."
+        ) from error

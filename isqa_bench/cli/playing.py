@@ -23,6 +23,12 @@ def add_common(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="where runs are kept and resumed (default: runs)",
     )
+    parser.add_argument(
+        "--fresh",
+        action="store_true",
+        default=None,
+        help="play every game again, in new runs, and reuse none",
+    )
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     options.add_compute(parser)
     options.add_plugin(parser)

@@ -14,9 +14,10 @@ from isqa_bench_registry.errors import InputError, IsqaError
 
 from ..runner import combination, plan
 from ..runner.choices import Choice, Settings
+from ..runner.keys import make_key
 from ..runner.metrics import suite_metrics
 from ..runner.picks import pick
-from ..runner.sources import files_digest
+from ..runner.sources import files_digest, kit_digest
 from ..runner.spec import Spec
 from ..store.chunks import Record
 from .game import clock, rules
@@ -27,6 +28,7 @@ from .game.words import Word
 
 NAME = "pictionary"
 ROLES = ("drawer", "guesser", "decider")
+METRICS = ("wr", "wr@1", "wr@3", "wr@5", "swr", "seconds", "aao")
 
 _TURN_BASED = "turn-based"  # provided by a player that can play in no other way
 _GAMES_AT_ONCE = 4  # they are played one by one, and stored together
@@ -42,7 +44,8 @@ class Combination(combination.Combination):
     @staticmethod
     @cache
     def referee() -> str:
-        return files_digest(Path(__file__).with_name("game").glob("*.py"))
+        own = files_digest(Path(__file__).with_name("game").glob("*.py"))
+        return make_key({"game": own, "kit": kit_digest()})
 
     @staticmethod
     def table(work: Any, players: Mapping[Choice, Any], device: object, seed: int) -> "Table":

@@ -16,7 +16,7 @@ from isqa_bench_registry.registries import target_of
 from ..games.isqa.episode import Episode
 from ..store.run import Run
 from .data import Data
-from .describing import description_of, folder_name, invocation_of, row_of
+from .describing import description_of, invocation_of, row_of
 from .devices import choose_device
 from .keys import make_key
 from .loading import keeping_modes, load_player
@@ -25,6 +25,7 @@ from .scoring import Scorer
 from .spec import Spec
 from .stage import Outcome, Stage, Work
 from .sweep import Cell, Progress, missing_work, preflight, store
+from .takes import take_for
 
 log = logging.getLogger(__name__)
 
@@ -50,11 +51,16 @@ def run_benchmark(
     _make_folder(spec.out)
     ids = {sample.id for sample in data.samples}
     by_key: dict[str, Cell] = {}
+    manifests = {}
     for combination, description in descriptions.items():
-        key = make_key(description)
-        names = [plan.suite.name, *(choice.name for choice in combination.players.values())]
-        run = Run(spec.out / folder_name(names, combination.label, key))
-        by_key.setdefault(key, Cell(combination, run, ids - run.played()))
+        if (key := make_key(description)) not in by_key:
+            run, replaced = take_for(spec, plan.suite.name, combination, key)
+            by_key[key] = Cell(combination, run, ids - run.played())
+            manifests[key] = {
+                "key": key,
+                **description,
+                **({"replaces": replaced} if replaced else {}),
+            }
     cells = list(by_key.values())
 
     if reused := sum(len(ids) - len(cell.missing) for cell in cells):
@@ -64,7 +70,7 @@ def run_benchmark(
     with _seated(spec, unfinished, data, device) as play:
         for key, cell in by_key.items():
             if not cell.failure and (cell.missing or not cell.run.manifest):
-                cell.run.begin({"key": key, **descriptions[cell.combination]}, invocation)
+                cell.run.begin(manifests[key], invocation)
         if unfinished:
             store(
                 unfinished,
@@ -77,12 +83,12 @@ def run_benchmark(
     for done, cell in enumerate(cells):
         show("Scoring", done, len(cells))
         if not cell.failure:
-            row = {
-                "run": str(cell.run.folder),
-                **row_of(spec, plan, data, cell.combination),
-                "metrics": scorer.score(cell.run),
-            }
-            cell.run.write_result({**row, "episodes": order, "scores": scorer.files()})
+            row = {"run": str(cell.run.folder), **row_of(spec, plan, data, cell.combination)}
+            if facts := cell.run.manifest.get("facts"):
+                row["facts"] = facts
+            scores = scorer.score(cell.run, order)
+            cell.run.gain({**row, "episodes": order, **scorer.covering(cell.run, scores)})
+            row["metrics"] = scores.metrics
             results.append(Result(row, _examples(cell.run, data), bool(cell.missing)))
     return results, [cell.failure for cell in cells if cell.failure] + scorer.failures
 
@@ -111,6 +117,12 @@ def _seated(
         stage = Stage(dict(enumerate(combinations)), device, spec.seed)
         for place, error in stage.failures.items():
             cells[place].failure = error
+        for name, files in stage.outdated().items():
+            log.warning(
+                "%s has changed since this process read it. %s plays with what is in memory, and "
+                "its results are not reused until Python is restarted.",
+                *(files[0], name),
+            )
         preflight(cells, stage.players, data)
         yield lambda works: chain.from_iterable(map(stage.play, works))
     stage.players.clear()  # makes room for the judges

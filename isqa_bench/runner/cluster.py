@@ -3,6 +3,7 @@
 import logging
 import os
 import pickle
+import uuid
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -160,6 +161,7 @@ def _assignment(spec: Spec, combinations: Sequence[Combination]) -> Assignment:
             (each.rules, [*map(choices.index, each.players.values())]) for each in combinations
         ],
         plugins=loaded_plugins(),
+        fresh=uuid.uuid4().hex if spec.fresh else None,
         folder=os.getcwd(),
         referee=combinations[0].referee(),
         seed=spec.seed,

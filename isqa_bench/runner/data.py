@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.reads import unwatched
 from isqa_bench_registry.registries import DATASETS
 
 from .. import kit
@@ -25,6 +26,7 @@ from ..store.finished import FinishedRun
 from .choices import Choice
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
     from torch import Tensor
 
 
@@ -66,13 +68,17 @@ class Data:
                 "dropped as empty or off it."
             )
 
+    def _image(self, image_id: str) -> "Image":
+        with unwatched():  # the suite's digest covers its files
+            return self.suite.image(image_id)
+
     def images(self, image_ids: Sequence[str]) -> "Tensor":
         return as_images(self._pixels(image_ids), "cpu")
 
     def preview(self, image_ids: Iterable[str], combinations: Sequence[Any]) -> tuple[Any, ...]:
         """The arguments of a sender's `preflight`."""
         levels = {level for each in combinations for level in each.rules.levels()}
-        return map(self.suite.image, image_ids), sorted(levels)
+        return map(self._image, image_ids), sorted(levels)
 
     def loading(self, batches: Iterable[list[Sample]]) -> Iterator[Loaded]:
         """Each batch with its images. One thread loads the next while the caller plays this one."""
@@ -86,14 +92,14 @@ class Data:
             yield from (now.result() for now, _ in pairwise(coming) if now)
 
     def _pixels(self, image_ids: Sequence[str]) -> NDArray[np.uint8]:
-        return np.stack([np.asarray(self.suite.image(each)) for each in image_ids])
+        return np.stack([np.asarray(self._image(each)) for each in image_ids])
 
     def episode(self, record: Record) -> Episode:
         return self.complete(from_record(record))
 
     def complete(self, episode: Episode) -> Episode:
         """The episode, able to load its image and its reference drawing."""
-        return replace(episode, _image=self.suite.image, _reference=self.reference)
+        return replace(episode, _image=self._image, _reference=self.reference)
 
     def draw_reference(self, images: "Tensor") -> "Tensor":
         ink: Tensor = getattr(self.suite, "reference", kit.line_drawing)(images)

@@ -25,6 +25,32 @@ def watching_memory(advice: str) -> Iterator[None]:
         raise OutOfMemory(f"out of device memory ({describe(error)[:200]}). {advice}") from error
 
 
+@contextmanager
+def exact_float32() -> Iterator[None]:
+    """With no TF32, which cuDNN uses unless told not to, and which changes one answer in a hundred.
+
+    torch has two sets of switches, and refuses to work where they disagree.
+    """
+    backends = torch.backends
+    cudnn, matmul = backends.cudnn, backends.cuda.matmul
+    owners = backends, cudnn, cudnn.conv, cudnn.rnn, matmul, backends.mkldnn.matmul
+    before = [owner.fp32_precision for owner in owners]
+    *_, convolutions, _, products, on_cpu = before
+    level = "medium" if on_cpu == "bf16" else "high" if products == "tf32" else "highest"
+
+    def switch(allowed: bool, level: str, precisions: list[str]) -> None:
+        cudnn.allow_tf32 = allowed
+        torch.set_float32_matmul_precision(level)
+        for owner, precision in zip(owners, precisions, strict=True):
+            owner.fp32_precision = precision
+
+    switch(False, "highest", ["none"] * len(owners))
+    try:
+        yield
+    finally:
+        switch(convolutions == "tf32", level, before)
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     """torch has a class for it on a GPU, and only a message on the CPU."""
     on_cpu = isinstance(error, RuntimeError) and "DefaultCPUAllocator" in str(error)

@@ -1,24 +1,26 @@
 """Keys: a stored result is reused only when all that could change it is the same.
 
-Batch size, device and limit are left out, and recorded in `run.json`.
+A key holds what is known before any player is imported, and `inputs` the rest. Batch size, device
+and limit are left out, and recorded in `run.json`.
 """
 
 import hashlib
 import json
 import os
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from isqa_bench_registry.classes import target_name
+from isqa_bench_registry import reads
+from isqa_bench_registry.classes import root_module, target_name
 from isqa_bench_registry.component import Component, file_sha256
 from isqa_bench_registry.registries import REGISTRIES
 
 from .choices import Choice
 from .combination import Combination
-from .sources import files_digest, source_digest
+from .sources import code_digest, files_digest
 
 
 def make_key(description: Mapping[str, Any]) -> str:
@@ -47,7 +49,33 @@ def describe_run(
     }
 
 
+def used_by(choice: Choice) -> list[Component]:
+    """The components that its parameters name, and those that theirs do."""
+    return list(_used(choice.component, choice.params))
+
+
+def _used(component: Component, params: Mapping[str, Any]) -> Iterator[Component]:
+    for key, kind in component.uses.items():
+        yield (used := REGISTRIES[kind].component(params[key]))
+        yield from _used(used, used.params)
+
+
+def named_paths(choice: Choice) -> list[str | Path]:
+    """The files and folders whose content is in its key."""
+    weights = (each.weights for each in (choice.component, *used_by(choice)))
+    return [*(each.path for each in weights if each), *_paths_in(identity(choice)["params"])]
+
+
+def _paths_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and "sha256" in value:
+        yield os.path.expanduser(value.get("file") or value.get("folder") or os.devnull)
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _paths_in(each)
+
+
 def _identity(component: Component, params: Mapping[str, Any]) -> dict[str, Any]:
+    reads.note_plugin(root_module(component))
     weights = component.weights
     if weights:
         weights.verify()  # here too, since a finished run builds no player
@@ -66,7 +94,7 @@ def _identity(component: Component, params: Mapping[str, Any]) -> dict[str, Any]
         },
         "weights": weights and weights.sha256,
         **({"family": weights.family, "seed": weights.seed} if weights and weights.family else {}),
-        "source": source_digest(component),
+        "source": code_digest(component),
         "uses": {key: _identity(each, each.params) for key, each in used.items()},
     }
 

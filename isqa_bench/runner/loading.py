@@ -11,12 +11,13 @@ from isqa_bench_registry.component import KINDS, Component
 from isqa_bench_registry.errors import InputError, IsqaError
 
 from .choices import Choice
-from .devices import is_out_of_memory
+from .devices import exact_float32, is_out_of_memory
+from .inputs import watching
 
 
 def load_player(choice: Choice, device: torch.device) -> Any:
     """A network that nothing has trained starts the same each time, as its run's key promises."""
-    with torch.random.fork_rng(devices=[]):
+    with torch.random.fork_rng(devices=[]), exact_float32(), watching([choice]):
         torch.default_generator.manual_seed(0)
         player = choice.build()
     kind = choice.component.kind
@@ -46,7 +47,7 @@ def blaming(component: Component) -> Iterator[None]:
         yield
     except IsqaError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if is_out_of_memory(error):
             raise
         cause = describe_at(error, component)

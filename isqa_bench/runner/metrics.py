@@ -6,10 +6,12 @@ from typing import Any
 from isqa_bench_registry.component import GAMES, Component
 from isqa_bench_registry.errors import InputError
 
-from ..games import ISQA
+from ..games import ISQA, other_game
 from .choices import Choice, Settings
 from .picks import pick, pick_one
 from .spec import Spec
+
+_METRICS = ("accuracy", "cost", "bits")
 
 
 def game_of(component: Component) -> str:
@@ -22,9 +24,15 @@ def suite_metrics(
 ) -> tuple[list[Choice], dict[str, Choice]]:
     """The suite's own metrics always stand. `--metric` replaces its judges."""
     judges = spec.metrics or suite.defaults.get("judges", ())
-    if not (wanted := [*suite.defaults.get("metrics", ()), *judges]):
-        raise InputError(f"the suite {suite.name} has no default metrics: give --metric.")
+    wanted = [*standing_metrics(suite), *judges]
     return choose_metrics(wanted, settings, spec.long_lived, game_of(suite))
+
+
+def standing_metrics(suite: Component) -> Sequence[str]:
+    """Those that it names, or else its game's."""
+    other = other_game(game_of(suite), "running")
+    usual: Sequence[str] = other.METRICS if other else _METRICS
+    return suite.defaults.get("metrics") or usual
 
 
 def choose_metrics(

@@ -14,8 +14,9 @@ from ..store.run import SAVE_SECONDS, Run
 from .choices import Choice
 from .combination import Combination
 from .data import Data, batches
+from .inputs import watching
 from .loading import blaming
-from .stage import Outcome, Work
+from .stage import Outcome, Played, Work
 
 Progress = Callable[[str, int, int], None]
 
@@ -38,6 +39,17 @@ class Cell:
         """The player that draws."""
         return next(iter(self.combination.players.values()))
 
+    def take(self, played: Played) -> None:
+        """Games of a player that is no longer what it was never join its earlier ones."""
+        if clash := self.run.depend_on(played.inputs, played.facts):
+            role, what = clash
+            self.failure = IsqaError(
+                f"the {role} {self.combination.players[role].name} is not the one that began "
+                f"{self.run.folder}: {what}. Give --fresh to play every game with it as it is."
+            )
+        else:
+            self.unsaved += played.records
+
     def save(self) -> None:
         if self.unsaved:
             self.run.add(self.unsaved)
@@ -52,7 +64,7 @@ def preflight(cells: Sequence[Cell], players: Mapping[Choice, Any], data: Data) 
             missing = set().union(*(cell.missing for cell in own))
             image_ids = dict.fromkeys(each.image_id for each in data.samples if each.id in missing)
             try:
-                with blaming(choice.component):
+                with blaming(choice.component), watching([choice]):
                     sender.preflight(*data.preview(image_ids, [each.combination for each in own]))
             except InputError:
                 raise
@@ -86,8 +98,9 @@ def store(
             if isinstance(outcome, IsqaError):
                 cells[place].failure = cells[place].failure or outcome
                 continue
-            cells[place].unsaved += outcome
-            done += len(outcome)
+            if not cells[place].failure:
+                cells[place].take(outcome)
+            done += len(outcome.records)
             show("Playing", done, total)
             overdue = time.monotonic() - saved_at > SAVE_SECONDS
             if overdue or done - saved + batch_size > _MOST_UNSAVED:

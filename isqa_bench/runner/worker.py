@@ -49,6 +49,7 @@ class Assignment:
     seed: int
     device: str | None
     threads: int | None
+    fresh: str | None = None  # unlike any other's, so that the players are loaded anew
 
 
 _turn = threading.Lock()  # a worker may have several threads, and players expect one
@@ -60,11 +61,12 @@ def perform(assignment: bytes, work: bytes | None, name: object) -> bytes:
     result: list[Outcome] | IsqaError
     with _turn, redirect_stdout(sys.stderr):
         try:
-            # A new command tries again what would not load for the last.
-            if assignment not in _stages or (not work and _stages[assignment].failures):
+            # A new command loads again what would not load for the last, or has changed since.
+            stage = _stages.get(assignment)
+            if not stage or (not work and (stage.failures or stage.outdated())):
+                stage = None
                 _stages.clear()
-                _stages[assignment] = _set_stage(pickle.loads(assignment), name)
-            stage = _stages[assignment]
+                stage = _stages[assignment] = _set_stage(pickle.loads(assignment), name)
             result = list(stage.play(pickle.loads(work)) if work else stage.failures.items())
         except IsqaError as error:
             result = error
@@ -90,7 +92,10 @@ def _set_stage(assignment: Assignment, name: object) -> Stage:
         assignment.game({choices[each].component.kind: choices[each] for each in places}, rules)
         for rules, places in assignment.combinations
     )
-    return Stage(dict(enumerate(combinations)), device, assignment.seed)
+    stage = Stage(dict(enumerate(combinations)), device, assignment.seed)
+    for player, files in stage.outdated().items():
+        raise InputError(f"it holds {player} in memory from before {files[0]} changed. {_MEND}")
+    return stage
 
 
 def _choice(player: Player) -> Choice:

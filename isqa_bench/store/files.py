@@ -1,6 +1,7 @@
 """Writing files so that a reader finds the old content or the new, never a part."""
 
 import json
+import logging
 import os
 import uuid
 from collections.abc import Iterator
@@ -9,6 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from isqa_bench_registry.errors import IsqaError
+
+log = logging.getLogger(__name__)
+
+_QUIET_SECONDS = 3
 
 
 class Unwritable(IsqaError):
@@ -28,16 +33,20 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextmanager
 def locking(folder: Path, timeout: float = -1) -> Iterator[None]:
-    """One process at a time. The system frees the lock of one that is killed."""
+    """One process at a time. Only a file system with `flock` frees a killed one's lock."""
     from filelock import FileLock
 
     lock = FileLock(folder / ".lock")
+    advice = f"If none is running, a killed one has left {lock.lock_file}: delete that file."
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
-            lock.acquire(timeout)
+            lock.acquire(_QUIET_SECONDS if timeout < 0 else timeout)
         except TimeoutError:
-            raise IsqaError(f"{folder} is in use by another process.") from None
+            if timeout >= 0:
+                raise IsqaError(f"{folder} is in use by another process. {advice}") from None
+            log.warning("Waiting for another process to finish with %s. %s", folder, advice)
+            lock.acquire()
     try:
         yield
     finally:

@@ -34,7 +34,7 @@ def title_of(result: Mapping[str, Any]) -> str:
 
 
 class FinishedRun:
-    """`ids` are the episodes that its latest result covers, in the suite's order."""
+    """`ids` are the episodes that its result covers, in the suite's order."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.stored = folder, Run(folder)
@@ -97,9 +97,12 @@ class FinishedRun:
 
     def add_scores(self, metrics: dict[str, Any], files: dict[str, str]) -> None:
         """Record more metrics' summaries, with the names under which their rows are stored."""
-        self.result["metrics"].update(metrics)
-        self.result["scores"].update({name: files[name] for name in metrics})
-        self.stored.write_result(self.result)
+        added = {"metrics": metrics, "scores": {name: files[name] for name in metrics}}
+        merged = self.stored.gain({**self.result, **added})
+        for name, score in merged["metrics"].items():
+            if score.get("n", 0) <= len(self.ids):  # another command may have played on
+                self.result["metrics"][name] = score
+                self.result["scores"][name] = merged["scores"][name]
 
     @property
     def data(self) -> dict[str, Any]:
@@ -113,10 +116,14 @@ class FinishedRun:
 
 
 def run_folders(paths: Sequence[Path]) -> list[Path]:
-    """Each path is a run, or a folder of runs."""
-    inside = ([file.parent for file in sorted(each.glob("*/run.json"))] for each in paths)
-    runs = (run for each, found in zip(paths, inside, strict=True) for run in found or [each])
-    return list(dict.fromkeys(runs))
+    """Each path is a run, or a folder of runs, less those that --fresh has played again."""
+    return list(dict.fromkeys(run for each in paths for run in _runs_in(each) or [each]))
+
+
+def _runs_in(folder: Path) -> list[Path]:
+    found = [file.parent for file in sorted(folder.glob("*/run.json"))]
+    replaced = {name for each in found for name in Run(each).manifest.get("replaces", ())}
+    return [each for each in found if each.name not in replaced]
 
 
 def data_mismatch(found: dict[str, Any], wanted: dict[str, Any]) -> str | None:

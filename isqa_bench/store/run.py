@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 FORMAT = 1
 SAVE_SECONDS = 60  # how long games or scores may wait to be stored
 
+ByRole = Mapping[str, Mapping[str, str]]
+
 
 class Run:
     """Processes may share one: each adds to what is there, and the first game stored stands."""
@@ -51,9 +53,33 @@ class Run:
     def begin(self, description: Mapping[str, Any], invocation: Mapping[str, Any]) -> None:
         """Record what the run is, and one more command that plays episodes into it."""
         with locking(self.folder):
-            invocations = [*self._read_manifest().get("invocations", []), invocation]
-            self.manifest = {"format": FORMAT, **description, "invocations": invocations}
+            stored = self._read_manifest()
+            invocations = [*stored.get("invocations", []), invocation]
+            self.manifest = {**stored, "format": FORMAT, **description, "invocations": invocations}
             write_json(self._manifest, self.manifest)
+
+    def depend_on(self, inputs: ByRole, facts: ByRole) -> tuple[str, str] | None:
+        """Record what the players have read and learned, or else say whose differs, and how."""
+        news = [
+            (part, role, key, value)
+            for part, roles in {"inputs": inputs, "facts": facts}.items()
+            for role, own in roles.items()
+            for key, value in own.items()
+            if self.manifest.get(part, {}).get(role, {}).get(key) != value
+        ]
+        if not news:
+            return None
+        with locking(self.folder):
+            manifest = self._read_manifest()
+            for part, role, key, value in news:
+                then = manifest.setdefault(part, {}).setdefault(role, {}).setdefault(key, value)
+                if then != value and part == "facts":
+                    return role, f"its {key} was {then}, and is {value}"
+                if then != value:
+                    return role, f"{key} has changed"
+            self.manifest = manifest
+            write_json(self._manifest, manifest)
+        return None
 
     def add(self, records: Sequence[Record]) -> None:
         with locking(self.folder):
@@ -90,7 +116,7 @@ class Run:
                 yield found
 
     def read_scores(self, name: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        """A metric's identity, and its rows by the digest of the record that each measures."""
+        """A metric's identity and `inputs`, and its rows by the digest of the record measured."""
         path = self.folder / "scores" / f"{name}.json"
         try:
             stored = json.loads(path.read_bytes())
@@ -103,14 +129,50 @@ class Run:
 
     def add_scores(self, name: str, metric: Mapping[str, Any], rows: Mapping[str, Any]) -> None:
         with locking(self.folder):
-            merged = {"metric": metric, "rows": {**rows, **self.read_scores(name)[1]}}
+            earlier, stored = self.read_scores(name)
+            if inputs := {**earlier.get("inputs", {}), **metric.get("inputs", {})}:
+                metric = {**metric, "inputs": inputs}
+            merged = {"metric": metric, "rows": {**rows, **stored}}
             write_json(self.folder / "scores" / f"{name}.json", merged, None)
+
+    def read_result(self) -> dict[str, Any]:
+        """Empty if there is none that can be read: the episodes and scores are what count."""
+        try:
+            result = dict(json.loads((self.folder / "result.json").read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return {}
+        return result if {"episodes", "metrics", "scores"} <= result.keys() else {}
 
     def write_result(self, result: Mapping[str, Any]) -> None:
         write_json(self.folder / "result.json", result)
+
+    def gain(self, result: Mapping[str, Any]) -> dict[str, Any]:
+        """Store a result together with all that the stored one has beyond it, and return that."""
+        with locking(self.folder):
+            stored = self.read_result()
+            merged = _merged(stored, result) if stored else dict(result)
+            if merged != stored:
+                self.write_result(merged)
+        return merged
 
     def _chunks(self, without: Collection[str] = ()) -> list[Path]:
         """By their names alone, since a long run asks at every save."""
         folder = self.folder / "episodes"
         names = fnmatch.filter(os.listdir(folder), "[!.]*.npz") if folder.is_dir() else []
         return [folder / name for name in sorted(each for each in names if each not in without)]
+
+
+def _merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """A metric covers the first `n` episodes, so one list must begin with the other."""
+    shorter, longer = sorted((old, new), key=lambda each: len(each["episodes"]))
+    if longer["episodes"][: len(shorter["episodes"])] != shorter["episodes"]:
+        return dict(new)
+    metrics, files = dict(old["metrics"]), dict(old["scores"])
+    for name, score in new["metrics"].items():
+        kept = metrics.get(name, {"value": None})
+        covers_less = files.get(name) == new["scores"][name] and score.get("n", 0) < kept.get(
+            "n", 0
+        )
+        if kept["value"] is None or not (score["value"] is None or covers_less):
+            metrics[name], files[name] = score, new["scores"][name]
+    return {**longer, "metrics": metrics, "scores": files}

@@ -13,8 +13,8 @@ from types import ModuleType
 
 import pluggy
 
-from . import hooks, hub
-from .classes import FILE_MODULE
+from . import hooks, hub, reads
+from .classes import FILE_MODULE, root_module
 from .component import Component
 from .errors import InputError, Unavailable, describe, unknown
 from .presets import load_preset
@@ -27,9 +27,11 @@ class _Found:
     broken: dict[str, str] = field(default_factory=dict)
     files: set[Path | str] = field(default_factory=set)
     origins: dict[tuple[str, str], str] = field(default_factory=dict)
+    registrars: dict[tuple[str, str], str] = field(default_factory=dict)
     loaded_at: dict[str, float] = field(default_factory=dict)
 
 
+_BUILT_IN = "isqa_bench_plugins"
 _STARTED = time.time()
 _found = _Found()
 _manager = pluggy.PluginManager(hooks.PROJECT)
@@ -47,6 +49,7 @@ def discover() -> dict[str, str]:
         # Built-ins go first, so that a clash of names is the newcomer's error.
         for point in sorted(points, key=lambda p: (not _is_built_in(p.module), p.value)):
             before = _declared()
+            reads.note_plugin(point.module.partition(".")[0])
             try:
                 _register(point.load())
             except (Exception, SystemExit) as error:
@@ -58,6 +61,18 @@ def discover() -> dict[str, str]:
 def origin(component: Component) -> str | None:
     """The module that every command imports to learn of an installed component."""
     return _found.origins.get((component.kind, component.name))
+
+
+def declared_in(component: Component) -> str | None:
+    """The module of the plugin, installed or a file, that declared it or its untrained base."""
+    names = (component.name, component.weights and component.weights.base)
+    found = {**_found.origins, **_found.registrars}
+    modules = (found.get((component.kind, str(name))) for name in names)
+    return next((each for each in modules if each in sys.modules), None)
+
+
+def is_built_in(component: Component) -> bool:
+    return root_module(component) == _BUILT_IN
 
 
 def loaded_at(module: str) -> float:
@@ -86,13 +101,14 @@ def _load(source: str) -> None:
     known_as = source if on_hub else path.resolve()
     if known_as in _found.files:
         return
+    before, module = _declared(), None
     try:
         if on_hub:
             _declare(hub.load_hub_preset(source))
         elif path.suffix == ".json":
             _declare(load_preset(path))
         else:
-            _register(_import_file(path.resolve()))
+            _register(module := _import_file(path.resolve()))
     except Unavailable:
         raise
     except (Exception, SystemExit) as error:
@@ -101,6 +117,8 @@ def _load(source: str) -> None:
         cause = describe(error).removeprefix(f"{path}: ")
         raise InputError(f"{source}{''.join(own[-1:])}: {cause}") from error
     _found.files.add(known_as)
+    for each in _declared() - before:
+        _found.registrars[each] = module.__name__ if module else ""
 
 
 def _declared() -> set[tuple[str, str]]:
@@ -108,7 +126,7 @@ def _declared() -> set[tuple[str, str]]:
 
 
 def _is_built_in(module: str) -> bool:
-    return module.startswith("isqa_bench_plugins.")
+    return module.startswith(f"{_BUILT_IN}.")
 
 
 def _import_file(path: Path) -> ModuleType:
@@ -119,6 +137,7 @@ def _import_file(path: Path) -> ModuleType:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     _found.loaded_at[name] = time.time()
     sys.path.append(str(path.parent))  # so that it can import its neighbours, as a script can
+    reads.note_import(path)
     # Compiled afresh: cached bytecode misses an edit of the same length within one second.
     exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
     return module
