@@ -17,7 +17,7 @@ from pictionary_games import AGENTS
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = ["fixtures.datasets", "fixtures.models", "fixtures.pages"]
+pytest_plugins = ["fixtures.datasets", "fixtures.entries", "fixtures.models", "fixtures.pages"]
 
 # Players with no network, whose games are exact and quick.
 TOYS = """

@@ -141,6 +141,20 @@ def test_check_fails_on_whatever_is_stale_and_writes_nothing(cli, board):
     assert not (board.path / "pareto.svg").exists()
 
 
+def test_the_index_is_generated_and_a_users_own_page_stays(cli, board):
+    rebuild(cli)
+    Board(Path("leaderboards/new"), title=HOSTILE)
+    assert cli("leaderboard leaderboards/new").code == 0
+    assert "new/README.md" in Path("leaderboards/README.md").read_text(encoding="utf-8")
+    page = Path("leaderboards/index.html")
+    assert "new/index.html" in page.read_text("utf-8") and "<img" not in page.read_text("utf-8")
+    page.unlink()
+    assert f"{page} is stale" in cli("leaderboard --check").error
+    page.write_text("mine")
+    rebuild(cli)
+    assert page.read_text() == "mine"
+
+
 def test_the_bytes_do_not_depend_on_the_process_and_need_no_torch(cli, board):
     for sender in "abc":
         for feedback in ("none", "random", "good"):

@@ -24,7 +24,7 @@ from isqa_bench.store.run import Run
 WATCHED = """
 import atexit, os, signal, time, torch
 from pathlib import Path
-from isqa_bench import DATASETS, METRICS, RECEIVERS, SENDERS, Reading, kit
+from isqa_bench import DATASETS, METRICS, RECEIVERS, SENDERS, Reading
 
 @RECEIVERS.register_module("watched")
 class Watched:
@@ -48,7 +48,9 @@ class Quitting:
         raise SystemExit(0)
 
 @SENDERS.register_module("leaving")
-class Leaving(kit.DenseSender):
+class Leaving:
+    def draw(self, view): ...
+
     def preflight(self, images, levels):
         raise SystemExit
 
@@ -57,6 +59,8 @@ class LeavingSuite:
     defaults = {"sender": "edges", "receiver": "watched", "feedback": "none", "budgets": 0.1}
 
     def __init__(self, source): ...
+
+    def image(self, image_id): ...
 
     def samples(self, limit):
         raise SystemExit
@@ -133,7 +137,7 @@ def test_sigterm_costs_only_the_batch_in_play(cli):
     assert "Reusing 192 stored" in cli(SWEEP).err
 
 
-def test_standard_output_holds_only_the_json():
+def test_standard_output_holds_only_the_json(cli):
     with start(
         f"{RUN.replace('receiver watched', 'receiver noisy')} --budget 0.01 --limit 2"
     ) as run:
@@ -141,10 +145,10 @@ def test_standard_output_holds_only_the_json():
 
 
 @pytest.mark.parametrize("by_new_switch", [False, True])
-def test_tf32_is_off_for_play_and_judging_and_then_as_it_was(toy, monkeypatch, by_new_switch):
+def test_tf32_is_off_for_play_and_judging_and_then_as_it_was(toy, by_new_switch):
     matmul = torch.backends.cuda.matmul
     if by_new_switch:
-        monkeypatch.setattr(matmul, "fp32_precision", "tf32")
+        matmul.fp32_precision = "tf32"
     before = matmul.fp32_precision
     [row] = toy("--plugin watched.py --receiver precise --metric tf32").results
     assert {each.answer for each in episodes(row)} == {"False"} and value(row, "tf32") == 0

@@ -41,4 +41,4 @@ def test_different_values_stay_different_and_a_url_keeps_its_host():
     first, second = public(["http://host:1/a/v1", "http://host:1/b/v1"])
     assert first != second and first.startswith("http://host:1#")
     assert len({public_id(each) for each in ("a/1.png", "b/1.png")}) == 2
-    assert "lab" not in public_id("lab/1.png") and public_id("test-7") == "test-7"
+    assert "lab" not in public_id("lab/1.png") and public_id("test-7/1") == "test-7/1"

@@ -1,49 +1,15 @@
-"""`submit`, and `leaderboard --replay`: from real runs to entries, and back."""
+"""`submit`: from real runs to entries."""
 
-import json
+import os
 import shlex
 from pathlib import Path
 
 import pytest
 
-from boards import edit, files
+from boards import files
+from fixtures.entries import BOARD, REPLAY, entries, evidence, read, submit
 from helpers import episodes, value
-
-BOARD = Path("leaderboards/scenes-v1")
-REPLAY = "leaderboard --replay --plugin toys.py"
-JUDGES = """
-from isqa_bench import METRICS, Unavailable
-
-@METRICS.register_module("pixel-distance")
-class Pixels:
-    def measure(self, episodes):
-        return [abs(each.canvas() - each.reference()).mean() for each in episodes]
-
-@METRICS.register_module("absent-distance")
-class Absent:
-    def measure(self, episodes):
-        raise Unavailable("its weights are out of reach")
-"""
-
-
-def submit(cli, outcome, *more):
-    return cli("submit", *(row["run"] for row in outcome.results), *more)
-
-
-def entries():
-    return sorted(BOARD.glob("entries/*"))
-
-
-def read(path):
-    return json.loads(path.read_bytes())
-
-
-@pytest.fixture
-def entry(cli, toy):
-    """The one entry of a new board of 40 questions."""
-    assert submit(cli, toy("--limit 40")).code == 0
-    [file] = entries()
-    return file
+from isqa_bench.boards import placing
 
 
 def test_an_entry_holds_its_runs_scores_and_the_command_that_remakes_it(cli, toy, tmp_path):
@@ -73,7 +39,7 @@ def test_a_setting_that_names_a_file_stands_as_its_digest(cli, toy, write):
 
 def test_a_folder_of_runs_is_submitted_whole(cli, toy):
     assert len(toy("--budget 0.01,0.02 --feedback none,corner").results) == 4
-    assert cli("submit runs").code == 0 and len(entries()) == 4
+    assert cli(f"submit runs --board {BOARD}").code == 0 and len(entries()) == 4
     assert read(BOARD / "board.json")["budgets"] == [0.01, 0.02]
 
 
@@ -104,9 +70,9 @@ def test_a_run_that_does_not_fit_is_refused_and_nothing_is_written(cli, toy, ent
 def test_two_runs_of_one_version_are_not_chosen_between(cli, toy, write):
     first = toy().results[0]["run"]
     write("toys.py", Path("toys.py").read_text() + "# edited\n")
-    outcome = cli("submit", first, toy().results[0]["run"])
+    outcome = cli("submit", first, toy().results[0]["run"], "--board", BOARD)
     assert outcome.code == 2 and "give the changed player a new version" in outcome.error
-    assert not files("leaderboards")
+    assert not Path("leaderboards").exists()
 
 
 def test_a_board_never_starts_among_other_files(cli, toy, write):
@@ -117,8 +83,8 @@ def test_a_board_never_starts_among_other_files(cli, toy, write):
 
 def test_official_vqa_files_start_an_open_board(cli, toy, entry, vqa):
     photos = toy("--suite vqa-v2 --data", vqa.path)
-    assert "its suite is vqa-v2, not scenes" in submit(cli, photos, "--board", BOARD).error
-    assert submit(cli, photos).code == 0
+    assert "its suite is vqa-v2, not scenes" in submit(cli, photos).error
+    assert cli("submit", photos.results[0]["run"]).code == 0
     assert "vqa-v2-v1 is not replayed: its suite needs --data" in cli(REPLAY).err
     assert "vqa-v2-v1: 1 entries, 1 replayed" in cli(REPLAY, "--data", vqa.path).out
     page = Path("leaderboards/vqa-v2-v1/README.md").read_text(encoding="utf-8")
@@ -127,70 +93,89 @@ def test_official_vqa_files_start_an_open_board(cli, toy, entry, vqa):
     assert "is not the data that was played" in cli(REPLAY, "--data", vqa.path).error
 
 
-def evidence():
-    return (BOARD / "ranking.csv").read_text().count(",replayed,")
+def rewrite(old, new):
+    Path("toys.py").write_text(Path("toys.py").read_text().replace(old, new))
 
 
-def test_only_a_replay_marks_an_entry_and_an_edit_unmarks_it(cli, entry):
-    assert cli("leaderboard").code == 0 and evidence() == 0
-    absent = cli("leaderboard --replay")
-    assert absent.code == 0 and "parity is not installed" in absent.err and evidence() == 0
-    assert cli(REPLAY).code == 0 and evidence() == 1
-    assert cli(f"{REPLAY} --check").code == 0
-    unprovable = cli("leaderboard --replay --check")
-    assert unprovable.code == 1 and "is marked as replayed, but" in unprovable.error
-    edit(entry, pixels=1)
-    assert cli("leaderboard --check").code == 1
-    assert cli("leaderboard").code == 0 and evidence() == 0
+@pytest.fixture
+def row(cli, toy):
+    assert submit(cli, toy("--limit 40 --budget 0.01,0.02")).code == 0
 
 
 @pytest.mark.parametrize(
-    ("fields", "cause"),
-    [
-        ({"answers": ["cat"] * 40}, "32 of 32 replayed answers are not those recorded"),
-        ({"accuracy": [100] * 40}, "its scores do not follow from its answers"),
-        ({"oracle": True}, "marks its players otherwise"),
-    ],
+    "again", ["--budget 0.02", "--budget 0.01,0.02", "--budget 0.02 --feedback none"]
 )
-def test_a_replay_catches_a_false_entry(cli, entry, fields, cause):
-    edit(entry, **fields)
-    outcome = cli(REPLAY)
-    assert outcome.code == 1 and f"{entry}: " in outcome.error and cause in outcome.error
-    assert evidence() == 0
-
-
-def test_a_replay_catches_changed_code(cli, entry, write):
-    assert cli(REPLAY).code == 0
-    write("toys.py", Path("toys.py").read_text().replace("count % 2", "not count % 2"))
+@pytest.mark.parametrize("plugin", [(), ("--plugin", "toys.py")])
+def test_other_code_under_one_version_is_refused(cli, toy, row, again, plugin):
     before = files(BOARD)
-    assert cli(f"{REPLAY} --check").code == 1 and files(BOARD) == before
-    assert cli(REPLAY).code == 1 and evidence() == 0
+    rewrite("count % 2", "not count % 2")
+    outcome = submit(cli, toy(f"--limit 40 {again}"), *plugin)
+    assert outcome.code == 2 and "Give the changed player a new version" in outcome.error
+    assert files(BOARD) == before
+    rewrite("class Parity:", "class Parity:\n    version = 2")
+    rewrite("class Corner:", "class Corner:\n    version = 2")
+    assert submit(cli, toy(f"--limit 40 {again}")).code == 0
 
 
-@pytest.mark.parametrize(("flipped", "code"), [(1, 0), (2, 1)])
-def test_a_replay_forgives_one_answer_in_a_hundred(cli, entry, flipped, code):
-    found = read(entry)
-    for place in [n for n, score in enumerate(found["accuracy"]) if not score][:flipped]:
-        found["answers"][place] = "another wrong answer"
-    edit(entry, **found)
-    assert cli(f"{REPLAY} --limit 40").code == code
+def test_code_that_differs_only_at_another_budget_is_refused(cli, toy, row):
+    rewrite("count % 2", "(count + (count < 170)) % 2")
+    outcome = submit(cli, toy("--limit 40 --budget 0.02"), "--plugin", "toys.py")
+    assert outcome.code == 2 and "_b0.01_" in outcome.error and "in a replay" in outcome.error
 
 
-def test_an_entry_cannot_choose_what_a_replay_loads(cli, entry):
-    found = read(entry)
-    edit(entry, feedback={**found["feedback"], "settings": {"side": "some/model"}})
-    outcome = cli(REPLAY)
-    assert outcome.code == 0 and "a setting is not a number" in outcome.err and evidence() == 0
+def test_changed_source_that_replays_its_row_keeps_its_version(cli, toy, row):
+    rewrite("import torch", "import torch  # tidied")
+    again = toy("--limit 40 --budget 0.02")
+    assert "--plugin FILE loads a player" in submit(cli, again).error
+    assert submit(cli, again, "--plugin", "toys.py").code == 0 and len(entries()) == 2
 
 
-def test_a_judge_is_filled_in_by_replay_where_it_can_be_had(cli, toy, entry, write):
-    write("judges.py", JUDGES)
-    command = "leaderboard --plugin toys.py --plugin judges.py --judge"
-    absent = cli(f"{command} absent-distance")
-    assert absent.code == 0 and "stays empty: its weights are out of reach" in absent.err
-    assert cli(f"{command} pixel-distance").code == 0
-    filled = (BOARD / "cells.csv").read_text()
-    assert "pixel-distance" in filled and "absent-distance" not in filled
-    measured = toy("--limit 40 --plugin judges.py --metric pixel-distance")
-    assert submit(cli, measured).code == 0 and cli(REPLAY).code == 0
-    assert (BOARD / "cells.csv").read_text() == filled
+def test_another_checkpoint_is_other_code(cli, toy, write):
+    rewrite("count % 2", "(count + int(open('n').read())) % 2"), write("n", "2")
+    assert submit(cli, toy("--limit 40")).code == 0
+    write("n", "1")
+    assert "Give the changed player a new version" in submit(cli, toy("--limit 40")).error
+
+
+def test_a_second_submission_loses_nothing(cli, toy, judged):
+    assert cli(f"{REPLAY} --plugin judges.py").code == 0 and evidence() == 1
+    cells = (BOARD / "cells.csv").read_text()
+    assert submit(cli, toy("--limit 40 --out other --batch-size 7")).code == 0
+    assert cli("leaderboard").code == 0 and (BOARD / "cells.csv").read_text() == cells
+
+
+def test_a_new_judge_joins_a_replayed_row_only_by_a_replay(cli, toy, entry, judges):
+    assert cli(REPLAY).code == 0
+    assert submit(cli, toy("--limit 40 --plugin judges.py --metric pixel-distance")).code == 0
+    for command, shown in (("leaderboard", False), (f"{REPLAY} --plugin judges.py", True)):
+        assert cli(command).code == 0 and evidence() == 1
+        assert ("pixel-distance" in (BOARD / "cells.csv").read_text()) == shown
+
+
+def test_a_board_holds_no_url_path_and_no_local_path(cli, toy, write, vqa, tmp_path):
+    rewrite("side=40", "side=40, url='', log=''")
+    rows = "".join(f"{vqa.photo(number)},Is it {number}?,yes\n" for number in (1, 2))
+    table = write("table.csv", f"image,question,answer\n{rows}")
+    settings = f"feedback.url=http://127.0.0.1:1/SECRET/v1 feedback.log={tmp_path}/absent"
+    assert submit(cli, toy(f"--suite custom --data {table} --set {settings}")).code == 0
+    assert cli("leaderboard").code == 0
+    published = b"".join(files("leaderboards").values()).decode()
+    assert "127.0.0.1:1" in published and "SECRET" not in published
+    assert tmp_path.name not in published and vqa.photo(1).name not in published
+
+
+def test_no_second_board_is_started_for_data_that_has_one(cli, toy, monkeypatch):
+    for more, says in (("", "leaderboards/scenes-v1 in a clone"), ("--seed 1", "board scenes-v1")):
+        outcome = cli("submit", toy(more).results[0]["run"])
+        assert outcome.code == 2 and says.replace("/", os.sep) in outcome.error
+    assert not Path("leaderboards").exists()
+    outcome = toy("--seed 1")
+    assert submit(cli, outcome).code == 0
+    run, real = Path(outcome.results[0]["run"]).resolve(), BOARD.resolve()
+    monkeypatch.chdir("runs")
+    assert f"belongs on the board {real}" in cli("submit", run).error
+
+
+def test_the_wheel_knows_each_of_the_projects_boards():
+    boards = Path(__file__).parents[1].glob("leaderboards/*/board.json")
+    assert placing.PUBLISHED == {each.parent.name: read(each)["data"]["digest"] for each in boards}

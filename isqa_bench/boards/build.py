@@ -24,6 +24,10 @@ from .schema import Replay
 from .standings import Row, Standings
 from .submission import run_command
 
+EVIDENCE = (
+    "Replayed: all of the row's games were played again from installed code and agreed with its "
+    "entries, and the scores shown are the replay's own. Self-reported: they are the submitter's."
+)
 _DOWNLOADS = ("ranking.csv", "cells.csv", "differences.csv", "tables.tex")
 _PLOTS = ("senders.svg", "feedback.svg", "pareto.svg")
 
@@ -111,10 +115,7 @@ def _ranking(standings: Standings) -> Iterator[Block]:
         "ranked rows with Holm's correction. Oracles, the ceiling and rows that lack a budget are "
         "unranked. A dash is a value that was not measured."
     )
-    yield (
-        "Replayed: a slice of each of the row's entries was played again from installed code, and "
-        "gave the recorded answers. Self-reported: it was not."
-    )
+    yield EVIDENCE
     yield tables.ranking(standings)
     yield from charts.by_sender(standings)
 

@@ -1,7 +1,7 @@
 """A board on disk: reading its files, and refusing by name those that do not belong."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from isqa_bench_registry.errors import InputError, describe
 from ..games import other_game
 from ..store.files import write_atomically
 from ..store.finished import data_mismatch
+from ..store.privacy import public_id
 from .schema import FORMAT, Board, Entry, Model, Questions, Replay, Replays, digest_of
 
 M = TypeVar("M", bound=Model)
@@ -85,10 +86,32 @@ class AnyFolder:
             if name in entries and replay.digest == entries[name].digest()
         }
 
-    def write_replays(self, replays: dict[str, Replay]) -> None:
+    def shown(self, entries: Mapping[str, Any], replays: Mapping[str, Replay]) -> dict[str, Any]:
+        """The entries with their replays' own results."""
+        shown, path = dict(entries), self.path / "replays.json"
+        for name, replay in replays.items():
+            fields = entries[name].model_dump()
+            fields.update(
+                {k: e for k, e in (replay.whole or {}).items() if k in entries[name].results}
+            )
+            if replay.judges and "judges" in fields:
+                fields["judges"] = replay.model_dump()["judges"] | fields["judges"]
+            shown[name] = validate(self.models[2], fields, path)
+            if cause := self.misfit(shown[name]):
+                raise InputError(f"{path} is malformed for {name}: {cause}.")
+        return shown
+
+    def ids_among(self, ids: Iterable[str]) -> list[str]:
+        """The board's questions, as a suite or a run with these ids knows them."""
+        known = {public_id(id): id for id in ids}
+        return [known.get(id, id) for id in self.questions.ids]
+
+    def write_replays(self, replays: Mapping[str, Replay]) -> None:
         content = Replays(format=1, entries=dict(sorted(replays.items())))
-        text = json.dumps(content.model_dump(exclude_defaults=True), indent=0)
-        write_atomically(self.path / "replays.json", f"{text}\n".encode())
+        listed = content.model_dump(exclude_defaults=True)["entries"].items()
+        lines = ",\n".join(f" {_compact(name)}: {_compact(each)}" for name, each in listed)
+        text = f'{{"format": {content.format}, "entries": {{\n{lines}\n}}}}\n'
+        write_atomically(self.path / "replays.json", text.encode())
 
 
 class BoardFolder(AnyFolder):
@@ -112,12 +135,10 @@ class BoardFolder(AnyFolder):
                 return f"it has {len(judged.distances)} values of {name}, not {self.judged}"
         return super().misfit(entry, answers=entry.answers, scores=entry.accuracy)
 
-    def replays(self, entries: dict[str, Any]) -> dict[str, Replay]:
-        replays, path = super().replays(entries), self.path / "replays.json"
-        for name, replay in replays.items():
-            if any(len(each.distances) != self.judged for each in replay.judges.values()):
-                raise InputError(f"{path}: {name} does not have {self.judged} values of a judge.")
-        return replays
+
+def replayed(replays: Mapping[str, Replay]) -> set[str]:
+    """The entries that have been replayed whole."""
+    return {name for name, each in replays.items() if each.whole is not None}
 
 
 def open_board(path: Path) -> Any:

@@ -1,72 +1,185 @@
-"""Playing entries again with installed players, to see that their recorded answers are real."""
+"""Playing entries again with installed players, as `run` would, to see what they really score."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
+from isqa_bench_registry.registries import DATASETS, REGISTRIES, resolve_params
 
-from isqa_bench_registry.errors import InputError, Unavailable
-from isqa_bench_registry.registries import REGISTRIES, resolve_params
-
-from ..games import ISQA
+from ..games import ISQA, other_game
 from ..games.isqa import rules
-from ..games.isqa.episode import Episode, Turn
 from ..games.isqa.samples import Sample
+from ..kit import answer_accuracy
+from ..runner.benchmark import settle
 from ..runner.choices import Choice
 from ..runner.combination import Combination
-from ..runner.data import batches, open_data, reopen_suite
-from ..runner.devices import choose_device
+from ..runner.data import open_data, reopen_suite
+from ..runner.devices import OutOfMemory
 from ..runner.keys import identity
-from ..runner.loading import load_player
 from ..runner.picks import pick_one
-from ..runner.stage import Work
+from ..runner.plan import Plan
+from ..runner.spec import Spec
 from ..runner.sweep import Progress
+from ..store.finished import FinishedRun
+from .agreement import ANSWERS, FEWEST_FORGIVING, disagreement
+from .folder import validate
 from .schema import Entry, Judged, Player, digest_of
-from .submission import judge_model, rounded
+from .submission import game_fields, judge_model, judges_of, rounded
 
 log = logging.getLogger(__name__)
 
-_BATCH = 32
-# Another machine or batch moves a network's last digits, which now and then changes an answer.
-_TOLERANCE, _TOLERANCE_OF_ONE = 0.01, 0.1
+_ANSWERS_OF_ONE_SLICE = 0.1
+
+
+@dataclass
+class Verdicts:
+    """By entry: what the replay found, why the entry is untrue, or why it could not be replayed."""
+
+    found: dict[str, Any] = field(default_factory=dict)
+    faults: dict[str, str] = field(default_factory=dict)
+    absent: dict[str, str] = field(default_factory=dict)
 
 
 class Replayer:
-    """`playable` holds the entries whose players are installed, and `absent` why others do not.
-
-    Another game overrides the three values here, `differs`, `flags_hold` and `scores_follow`.
-    """
+    """Another game overrides the values here, `outcome`, `flags_hold` and `scores_follow`."""
 
     game: str = ISQA
     rules: Any = rules
     combination: Any = Combination
+    basics: tuple[str, ...] = ("accuracy", "bits")  # the metrics that any entry is made from
 
     def __init__(
-        self, folder: Any, entries: dict[str, Any], files: Path | None, device: str | None
+        self, folder: Any, files: Path | None, device: str | None, reference: Path | None
     ) -> None:
-        self._folder, self._entries, board = folder, entries, folder.board
+        self._folder, self._device, self._reference, board = folder, device, reference, folder.board
         suite = reopen_suite(board.data.model_dump(), board.suite_params, files)
+        self._suite = Choice(DATASETS.component(board.data.suite), {}, board.suite_params)
         self._data = open_data(self.game, suite, len(folder.questions.ids), str(folder.path))
-        if [sample.id for sample in self._data.samples] != folder.questions.ids:
+        ids = [sample.id for sample in self._data.samples]
+        if ids != folder.ids_among(ids):
             raise InputError(f"{folder.path}: the suite no longer gives this board's questions.")
         self._choices: dict[str, Choice] = {}
-        self.playable: dict[str, Combination] = {}
-        self.absent: dict[str, str] = {}
+
+    def whole(self, entries: Mapping[str, Any], show: Progress) -> Iterator[Verdicts]:
+        """Each entry as its replay makes it, for the entries of one sender or drawer at a time."""
+        groups: dict[str, dict[str, Any]] = defaultdict(dict)
+        for name, entry in entries.items():
+            lead = next(iter(entry.players.values()))
+            groups[digest_of([lead.model_dump(), entry.measures()])][name] = entry
+        for group in groups.values():
+            yield self._remade(group, next(iter(group.values())).measures(), show)
+
+    def answers(self, entries: Mapping[str, Any], show: Progress) -> Verdicts:
+        """As `whole`, with no judge."""
+        return self._remade(entries, {}, show)
+
+    def _remade(
+        self, entries: Mapping[str, Any], measures: Mapping[str, str], show: Progress
+    ) -> Verdicts:
+        verdicts = Verdicts()
+        try:
+            metrics = [self._metric(name, model) for name, model in measures.items()]
+        except InputError as error:
+            return Verdicts(absent=dict.fromkeys(entries, str(error)))
+        metrics += [self._metric(name) for name in self.basics]
+        for name, run in self._runs(entries, self._data.samples, metrics, verdicts, show):
+            fields = {**entries[name].model_dump(), **game_fields(run, self._folder)}
+            own = validate(type(entries[name]), fields, run.folder)
+            if cause := disagreement(entries[name], own):
+                verdicts.faults[name] = f"in a replay, {cause}"
+            elif lacking := [each for each in measures if each not in own.measures()]:
+                reason = run.result["metrics"][lacking[0]].get("reason")
+                verdicts.absent[name] = f"its {lacking[0]} cannot be measured: {reason}"
+            else:
+                verdicts.found[name] = own
+        return verdicts
+
+    def drift(self, entries: Mapping[str, Any], count: int, show: Progress) -> Verdicts:
+        """Whether a slice still gives the recorded answers. A submitter can foresee which it is."""
+        seed, verdicts = digest_of([entry.digest() for entry in entries.values()]), Verdicts()
+        chosen = sorted(self._data.samples, key=lambda e: digest_of([seed, e.image_id]))[:count]
+        differing = {
+            name: self._differing(entries[name], run)
+            for name, run in self._runs(entries, chosen, [], verdicts, show)
+        }
+        allowed = _forgiven(len(chosen))
+        within = [wrong for wrong in differing.values() if wrong <= allowed]
+        if sum(within) > max(1, ANSWERS * len(chosen) * len(within)):
+            allowed = 0
+        log.info(
+            "Replayed %d questions of %d entries: %d answers differ.",
+            *(len(chosen), len(differing), sum(differing.values())),
+        )
+        for name, wrong in differing.items():
+            if wrong > allowed:
+                verdicts.faults[name] = _not_recorded(wrong, len(chosen))
+        return verdicts
+
+    def judge(self, entries: Mapping[str, Any], judge: str, show: Progress) -> Verdicts:
+        """A judge's distances for each entry whose judged games are those recorded."""
+        samples, verdicts = self._data.samples[: self._folder.judged], Verdicts()
+        for name, run in self._runs(entries, samples, [self._metric(judge)], verdicts, show):
+            if (wrong := self._differing(entries[name], run)) > _forgiven(len(samples)):
+                verdicts.faults[name] = _not_recorded(wrong, len(samples))
+            elif judged := judges_of(run, run.ids).get(judge):
+                verdicts.found[name] = Judged(**judged)
+            else:
+                reason = run.result["metrics"][judge].get("reason")
+                log.warning("The column %s stays empty: %s", judge, reason)
+                break
+        return verdicts
+
+    def _differing(self, entry: Any, run: FinishedRun) -> int:
+        recorded = dict(zip((e.id for e in self._data.samples), entry.outcomes(), strict=True))
+        episodes = {id: self._data.episode(record) for id, record in run.records.items()}
+        return sum(self.outcome(each) != recorded[id] for id, each in episodes.items())
+
+    def _runs(
+        self,
+        entries: Mapping[str, Any],
+        samples: Sequence[Sample],
+        metrics: list[Choice],
+        verdicts: Verdicts,
+        show: Progress,
+    ) -> Iterator[tuple[str, FinishedRun]]:
+        """In a scratch folder, so that nothing is reused. The others' verdicts are filled in."""
+        by_seed: dict[int, dict[str, Combination]] = defaultdict(dict)
         for name, entry in entries.items():
             try:
-                self.playable[name] = self._combination(entry)
+                combination = self._combination(entry)
             except InputError as error:
-                self.absent[name] = str(error)
-        self._device = choose_device(device)
-        needed = dict.fromkeys(c for each in self.playable.values() for c in each.players.values())
-        self._players = {choice: load_player(choice, self._device) for choice in needed}
+                verdicts.absent[name] = str(error)
+                continue
+            if cause := self._untrue(entry, combination):
+                verdicts.faults[name] = cause
+            else:
+                by_seed[entry.play_seed][name] = combination
+        data = copy(self._data)
+        data.samples = list(samples)
+        for seed, combinations in by_seed.items():
+            plan = Plan(self._suite, None, [*combinations.values()], metrics, {}, [])
+            with tempfile.TemporaryDirectory() as scratch:
+                spec = Spec(seed=seed, device=self._device, out=Path(scratch))
+                ends, _ = settle(spec, plan, data, show)
+                for name, combination in combinations.items():
+                    if not isinstance(end := ends[combination], IsqaError):
+                        yield name, FinishedRun(Path(end.row["run"]))
+                    elif isinstance(end, Unavailable | OutOfMemory):
+                        verdicts.absent[name] = str(end)
+                    else:
+                        verdicts.faults[name] = str(end).rstrip(".")
 
     def _combination(self, entry: Entry) -> Combination:
         if entry.rules.version != self.rules.VERSION:
             raise InputError(f"its rules are version {entry.rules.version}.")
+        if entry.data.version != self._suite.component.version:
+            raise InputError(f"the installed suite {self._suite.name} has another version.")
         players = {role: self._choice(role, player) for role, player in entry.players.items()}
         terms = self.rules.Rules(**entry.rules.model_dump(exclude={"version"}))
         combination: Combination = self.combination(players, terms)
@@ -86,104 +199,51 @@ class Replayer:
             raise InputError(choice.unset)
         return self._choices.setdefault(digest_of([role, player.model_dump()]), choice)
 
-    def faults(self, count: int, show: Progress) -> dict[str, str]:
-        """Why each playable entry that fails does, on a slice of `count` questions.
-
-        The entries' own digests choose the slice, so none can be written to fit it.
-        """
-        seed = digest_of([entry.digest() for entry in self._entries.values()])
-        samples = self._data.samples
-        chosen = sorted(samples, key=lambda each: digest_of([seed, each.image_id]))[:count]
-        places = {sample.id: place for place, sample in enumerate(samples)}
-        differing = dict.fromkeys(self.playable, 0)
-        for name, episodes in self._play(list(self.playable), chosen, "Replaying", show):
-            entry = self._entries[name]
-            differing[name] += sum(self.differs(entry, places[e.sample.id], e) for e in episodes)
-        allowed = max(1, int(_TOLERANCE_OF_ONE * len(chosen))) if len(chosen) > 4 else 0
-        within = [wrong for wrong in differing.values() if wrong <= allowed]
-        if sum(within) > max(1, _TOLERANCE * len(chosen) * len(within)):
-            allowed = 0
-        log.info(
-            "Replayed %d questions of %d entries: %d answers differ.",
-            *(len(chosen), len(differing), sum(differing.values())),
-        )
-        faults = {
-            name: cause
-            for name, entry in self._entries.items()
-            if (cause := self._untrue(name, entry))
+    def _metric(self, name: str, model: str | None = None) -> Choice:
+        """As it is installed, which must be what measured the entry."""
+        if name not in REGISTRIES["metric"]:
+            raise InputError(f"the metric {name} is not installed.")
+        choice = pick_one("metric", name)
+        given = {
+            "subsample": getattr(self._folder, "judged", None),
+            "reference": self._reference and str(self._reference),
         }
-        for name, wrong in differing.items():
-            if wrong > allowed:
-                faults[name] = f"{wrong} of {len(chosen)} replayed answers are not those recorded"
-        return faults
+        choice = choice.with_settings({k: e for k, e in given.items() if e and k in choice.params})
+        if model not in (None, installed := judge_model(identity(choice))):
+            hint = " --reference gives one." * ("reference" in choice.params)
+            raise InputError(f"its {name} is of {model}, and the one here of {installed}.{hint}")
+        return choice
 
-    def differs(self, entry: Any, place: int, episode: Any) -> bool:
-        return bool(episode.answer != entry.answers[place])
-
-    def _untrue(self, name: str, entry: Any) -> str | None:
+    def _untrue(self, entry: Any, combination: Combination) -> str | None:
         """How an entry hides what it is, or has scores that do not follow from its answers."""
-        if name not in self.playable:
-            return None
-        combination = self.playable[name]
         marks = {role: player.marks for role, player in entry.players.items() if player.marks}
         if marks != combination.marks or not self.flags_hold(entry, combination):
             return "it marks its players otherwise than their declarations do"
         return None if self.scores_follow(entry) else "its scores do not follow from its answers"
 
+    def outcome(self, episode: Any) -> object:
+        """As an entry's `outcomes` have it."""
+        return episode.answer
+
     def flags_hold(self, entry: Any, combination: Any) -> bool:
         return bool(entry.oracle == combination.oracle)
 
     def scores_follow(self, entry: Any) -> bool:
-        return bool([self._score(*each) for each in enumerate(entry.answers)] == entry.accuracy)
+        pairs = zip(entry.answers, self._data.samples, strict=True)
+        return bool([rounded(100 * answer_accuracy(*each)) for each in pairs] == entry.accuracy)
 
-    @cached_property
-    def _score(self) -> Callable[[int, str], float]:
-        metric, samples = pick_one("metric", "accuracy").build(), self._data.samples
-        nothing = np.zeros(0, np.uint8)
 
-        @cache
-        def score(place: int, answer: str) -> float:
-            turn = Turn(pixels=nothing.astype(np.int32), ink=nothing, answer=answer, raw_answer="")
-            [row] = metric.measure([Episode(sample=samples[place], size=(1, 1), turns=(turn,))])
-            return rounded(row["value"])
+def replayer_for(
+    folder: Any, files: Path | None, device: str | None, reference: Path | None = None
+) -> Replayer:
+    other = other_game(getattr(folder.board, "game", None), "replay")
+    kind: type[Replayer] = other.Replayer if other else Replayer
+    return kind(folder, files if folder.board.needs_files else None, device, reference)
 
-        return score
 
-    def judge(self, judge: str, names: Sequence[str], show: Progress) -> dict[str, Judged]:
-        """A judge's distances for these entries, or none where its weights cannot be had."""
-        choice = pick_one("metric", judge)
-        metric, samples = choice.build(), self._data.samples[: self._folder.judged]
-        if hasattr(metric, "to"):
-            metric.to(str(self._device))
-        values: dict[str, dict[str, float]] = {name: {} for name in names}
-        try:
-            for name, episodes in self._play(names, samples, f"Measuring {judge}", show):
-                rows = metric.measure(episodes)
-                for episode, row in zip(episodes, rows, strict=True):
-                    value = row["value"] if isinstance(row, dict) else row
-                    values[name][episode.sample.id] = rounded(value)
-        except Unavailable as error:
-            log.warning("The column %s stays empty: %s", judge, error)
-            return {}
-        model = judge_model(identity(choice))
-        return {
-            name: Judged(model=model, distances=[own[sample.id] for sample in samples])
-            for name, own in values.items()
-        }
+def _forgiven(count: int) -> int:
+    return max(count >= FEWEST_FORGIVING, int(_ANSWERS_OF_ONE_SLICE * count))
 
-    def _play(
-        self, names: Sequence[str], samples: Sequence[Sample], label: str, show: Progress
-    ) -> Iterator[tuple[str, list[Episode]]]:
-        done = 0
-        for part, image_ids, content in self._data.loading(batches(samples, _BATCH)):
-            work, tables = Work(image_ids, content, {}), {}
-            for name in names:
-                seed = self._entries[name].play_seed
-                if seed not in tables:
-                    tables[seed] = self.combination.table(work, self._players, self._device, seed)
-                yield (
-                    name,
-                    [*map(self._data.episode, tables[seed].records(self.playable[name], part))],
-                )
-                done += len(part)
-                show(label, done, len(names) * len(samples))
+
+def _not_recorded(wrong: int, count: int) -> str:
+    return f"in a replay, {wrong} of {count} answers are not those recorded"

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from typing import Annotated, Any, ClassVar, Literal
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -89,9 +91,39 @@ class Judged(Model):
 
 
 class AnyEntry(Model):
-    """A game's entries have `format`, `data`, a player for each of `roles`, and `rules`."""
+    """A game's entries have `format`, `data`, a player for each of `roles`, and `rules`.
+
+    `results` names the fields that a replay makes anew.
+    """
 
     roles: ClassVar[tuple[str, ...]] = ROLES
+    results: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def outcomes(self) -> Sequence[object]:
+        """Of each game, as far as a replay must match it."""
+
+    @abstractmethod
+    def amounts(self) -> dict[tuple[str, str], Sequence[float]]:
+        """Its other results, by their name and the model that measured them."""
+
+    @abstractmethod
+    def measures(self) -> dict[str, str]:
+        """The model of each further metric that it reports."""
+
+    @abstractmethod
+    def completed_by(self, other: Self) -> Self:
+        """With what only the other has measured."""
+
+    def beyond(self, other: Self) -> dict[str, JsonValue]:
+        """Its results that are not the other's."""
+        own, theirs = (each.model_dump(include={*self.results}) for each in (self, other))
+        return {key: value for key, value in own.items() if value != theirs[key]}
+
+    def source(self, role: str) -> JsonValue:
+        """The digest of a player's code, and of the files that it read."""
+        sources = vars(self)["provenance"].get("source")
+        return sources.get(role) if isinstance(sources, dict) else None
 
     @property
     def players(self) -> dict[str, Player]:
@@ -118,6 +150,8 @@ class AnyEntry(Model):
 class Entry(AnyEntry):
     """One run. `pixels`, with five for each box, and `bits` are means over the questions."""
 
+    results: ClassVar[tuple[str, ...]] = ("pixels", "bits", "judges", "accuracy", "answers")
+
     format: Literal[1]
     data: Data
     sender: Player
@@ -137,16 +171,42 @@ class Entry(AnyEntry):
     def label(self) -> str:
         return f"b{self.rules.budget}"
 
+    def outcomes(self) -> Sequence[object]:
+        return self.answers
+
+    def amounts(self) -> dict[tuple[str, str], Sequence[float]]:
+        means = {"pixels": self.pixels, "bits": self.bits}
+        return {
+            **{(name, ""): [mean] for name, mean in means.items() if mean is not None},
+            **{(name, each.model): each.distances for name, each in self.judges.items()},
+        }
+
+    def measures(self) -> dict[str, str]:
+        return {name: each.model for name, each in self.judges.items()}
+
+    def completed_by(self, other: Self) -> Self:
+        bits = other.bits if self.bits is None else self.bits
+        return self.model_copy(update={"bits": bits, "judges": other.judges | self.judges})
+
 
 class Replay(Model):
-    """That the entry with this digest was replayed, and what further judges then measured."""
+    """What replays found of the entry with this digest.
+
+    `judges` are those that the entry lacks. `whole` is None until all of it has been replayed, and
+    then holds each of the replay's results that is not exactly the entry's.
+    """
 
     digest: Name
     judges: dict[Name, Judged] = {}
+    whole: dict[str, JsonValue] | None = None
+
+    @classmethod
+    def of(cls, entry: AnyEntry, replayed: AnyEntry) -> Self:
+        return cls(digest=entry.digest(), whole=replayed.beyond(entry))
 
 
 class Replays(Model):
-    """`replays.json`, by the entry's file name. Only `leaderboard --replay` writes it."""
+    """`replays.json`, by the entry's file name. It is never edited by hand."""
 
     format: Literal[1]
     entries: dict[str, Replay]

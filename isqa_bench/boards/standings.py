@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from ..stats.intervals import Clusters
 from ..stats.paired import Ranks
-from .folder import BoardFolder
+from ..store.privacy import public
+from .folder import BoardFolder, replayed
 from .schema import Entry, Judged, Player, Replay
 
 Floats = NDArray[np.float64]
@@ -92,19 +93,16 @@ class Standings:
         self.folder = folder
         self.images = Clusters(folder.questions.images)
         self.judged_images = Clusters(folder.questions.images[: folder.judged])
-        measured = {
-            file: {**(replays[file].judges if file in replays else {}), **entry.judges}
-            for file, entry in entries.items()
-        }
-        labels = _judge_labels(measured.values())
+        entries, marks = folder.shown(entries, replays), replayed(replays)
+        labels = _judge_labels(each.judges for each in entries.values())
         self.judges = {label: model for (_, model), label in labels.items()}
         rows: dict[str, Row] = {}
         name = player_namer(entries.values())
         for file, entry in sorted(entries.items(), key=lambda each: each[1].rules.budget):
             names = {role: name(role, player) for role, player in entry.players.items()}
             row = rows.setdefault(entry.method(), Row(names, _check(entry, folder.board.rounds)))
-            distances = {labels[n, j.model]: j.distances for n, j in measured[file].items()}
-            row.cells[entry.rules.budget] = Cell(file, entry, file in replays, distances)
+            distances = {labels[n, j.model]: j.distances for n, j in entry.judges.items()}
+            row.cells[entry.rules.budget] = Cell(file, entry, file in marks, distances)
         for row in rows.values():
             row.complete = list(row.cells) == folder.budgets or row.entry.marked("unlimited")
         ordered = sorted(
@@ -177,7 +175,7 @@ def player_namer(entries: Iterable[Any]) -> Callable[[str, Player], str]:
         parts = [player.name]
         if len(builds[role, player.name]) > 1:
             parts += [f"v{player.version}", (player.weights or "")[:8]]
-        parts += [f"{key}={value}" for key, value in sorted(player.settings.items())]
+        parts += [f"{key}={public(value)}" for key, value in sorted(player.settings.items())]
         return " ".join(filter(None, parts))
 
     return name

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import METRICS
 
-from ..games import other_game
 from ..reports.console import progress_bar
 from . import options
 
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
     from ..boards.schema import Entry, Replay
 
 log = logging.getLogger(__name__)
-
-_SLICE = 32
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,32 +31,46 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a board, or a folder of boards (default: leaderboards)",
     )
     add("--check", action="store_true", help="write nothing, and fail if a file is stale")
-    add("--replay", action="store_true", help="replay the entries whose players are installed")
+    add(
+        "--replay",
+        action="store_true",
+        help="verify each entry whose players are installed, by playing all of it again",
+    )
     add(
         "--limit",
         type=options.positive,
-        default=_SLICE,
         metavar="N",
-        help=f"how many questions of each entry to replay (default: {_SLICE})",
+        help="replay only N questions of each entry: a check for drift, which marks nothing",
     )
-    add("--judge", metavar="NAME", help="replay, and measure this distance where entries lack it")
+    add("--judge", metavar="NAME", help="measure this distance where entries lack it")
     add("--data", type=options.path, metavar="PATH", help="the files of a suite that needs some")
+    options.add_reference(parser)
     options.add_device(parser)
     options.add_plugin(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
     from ..boards.build import refresh, stale_files
-    from ..boards.folder import find_boards
+    from ..boards.folder import find_boards, replayed
+    from ..boards.index import stale_index
 
     if args.judge:
         METRICS.component(args.judge)
         if args.check or not args.judge.endswith("-distance"):
             raise InputError("--judge takes a metric named NAME-distance, and no --check.")
+    if args.limit and not (args.replay or args.judge):
+        raise InputError("--limit is for --replay.")
     found = {path: find_boards(path) for path in args.boards}
     for path in (path for path, boards in found.items() if not boards):
         raise InputError(f"{path} holds no board. `isqa-bench submit RUN` starts one.")
     boards = [(each, each.entries()) for boards in found.values() for each in boards]
+
+    def settle(stale: dict[Path, bytes | None]) -> list[str]:
+        if args.check:
+            return [f"{path} is stale: run `isqa-bench leaderboard`." for path in stale]
+        refresh(stale)
+        return []
+
     faults = []
     for folder, entries in boards:
         replays = folder.replays(entries)
@@ -67,12 +78,10 @@ def execute(args: argparse.Namespace) -> int:
             with redirect_stdout(sys.stderr):  # whatever plugins print stays out of the results
                 faults += _replay(folder, entries, replays, args)
         stale = stale_files(folder, entries, replays)
-        if args.check:
-            faults += [f"{path} is stale: run `isqa-bench leaderboard`." for path in stale]
-        else:
-            refresh(stale)
+        faults += settle(stale)
         state = "current" if not stale else "stale" if args.check else "rebuilt"
-        print(f"{folder.path}: {len(entries)} entries, {len(replays)} replayed; {state}.")
+        print(f"{folder.path}: {len(entries)} entries, {len(replayed(replays))} replayed; {state}.")
+    faults += settle({file: new for path in found for file, new in stale_index(path).items()})
     for fault in faults:
         print(f"error: {fault}", file=sys.stderr)
     return 1 if faults else 0
@@ -85,34 +94,17 @@ def _replay(
     args: argparse.Namespace,
 ) -> list[str]:
     """Return the faults. Without --check, `replays` and its file are brought up to date."""
-    from ..boards.replay import Replayer
-    from ..boards.schema import Replay
+    from ..boards.replay import replayer_for
+    from ..boards.verifying import Verifier
 
     if folder.board.needs_files and not args.data:
         log.warning("%s is not replayed: its suite needs --data.", folder.path)
         return []
-    other = other_game(getattr(folder.board, "game", None), "replay")
-    replayer = (other.Replayer if other else Replayer)(
-        folder, entries, args.data if folder.board.needs_files else None, args.device
-    )
+    replayer, faults = replayer_for(folder, args.data, args.device, args.reference), {}
     with progress_bar() as show:
-        faults = replayer.faults(args.limit, show)
-        for name, cause in replayer.absent.items():
-            if args.check and name in replays:
-                faults[name] = f"it is marked as replayed, but {cause.rstrip('.')}"
-            else:
-                log.info("%s is not replayed: %s", name, cause)
-        if not args.check:
-            passed = [name for name in replayer.playable if name not in faults]
-            for name in faults:
-                replays.pop(name, None)
-            for name in passed:
-                replays.setdefault(name, Replay(digest=entries[name].digest(), judges={}))
-            judged = passed if args.judge and not other else []
-            if lacking := [
-                n for n in judged if args.judge not in {*entries[n].judges, *replays[n].judges}
-            ]:
-                for name, distances in replayer.judge(args.judge, lacking, show).items():
-                    replays[name].judges[args.judge] = distances
-            folder.write_replays(replays)
+        verifier = Verifier(folder, entries, replays, replayer, args.check, show)
+        if args.replay:
+            faults = verifier.drift(args.limit) if args.limit else verifier.whole()
+        if args.judge and hasattr(folder, "judged"):
+            faults = verifier.judge(args.judge) | faults
     return [f"{folder.path / 'entries' / name}: {cause}." for name, cause in faults.items()]

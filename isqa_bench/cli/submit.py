@@ -2,13 +2,17 @@
 
 import argparse
 import shlex
+import sys
+from contextlib import redirect_stdout
 
+from ..reports.console import progress_bar
 from . import options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("runs", type=options.path, nargs="+", metavar="RUN", help="a run, or a folder of runs")
+    options.add_runs(parser)
+    options.add_device(parser)
     add(
         "--board",
         type=options.path,
@@ -18,10 +22,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..boards.submission import submit
+    from ..boards.admission import Replaying, submit
     from ..store.finished import run_folders
 
-    board, entries = submit(run_folders(args.runs), args.board)
+    with progress_bar() as show, redirect_stdout(sys.stderr):
+        runs = run_folders(args.runs)
+        board, entries = submit(runs, args.board, Replaying(args.data, args.device, show))
     print(*(f"Wrote {entry}" for entry in entries), sep="\n")
     print(f"Rebuild the tables with: isqa-bench leaderboard {shlex.quote(str(board))}")
     return 0

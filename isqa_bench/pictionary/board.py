@@ -1,6 +1,7 @@
 """What a Pictionary board's files hold, and how a run fills them."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
@@ -60,6 +61,7 @@ class Entry(schema.AnyEntry):
     """For each game: the first five guesses, which guess won it or else 0, and its length."""
 
     roles: ClassVar[tuple[str, ...]] = ROLES
+    results: ClassVar[tuple[str, ...]] = ("metrics", "won_by", "seconds", "guesses")
 
     format: Literal[1]
     data: Data
@@ -78,6 +80,20 @@ class Entry(schema.AnyEntry):
     @property
     def label(self) -> str:
         return "turns" * self.rules.turns
+
+    def outcomes(self) -> Sequence[object]:
+        return list(zip(self.guesses, self.won_by, strict=True))
+
+    def amounts(self) -> dict[tuple[str, str], Sequence[float]]:
+        pooled = {(name, each.model): [each.value] for name, each in self.metrics.items()}
+        return {("seconds", ""): [fmean(self.seconds)], **pooled}
+
+    def measures(self) -> dict[str, str]:
+        """A metric's parts are labelled with its name and a space."""
+        return {label.split(" ")[0]: each.model for label, each in self.metrics.items()}
+
+    def completed_by(self, other: Self) -> Self:
+        return self.model_copy(update={"metrics": other.metrics | self.metrics})
 
 
 class BoardFolder(AnyFolder):
@@ -99,10 +115,14 @@ def board_fields(run: FinishedRun) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def entry_fields(run: FinishedRun, board: BoardFolder) -> dict[str, Any]:
-    episodes = [from_record(run.records[id]) for id in board.questions.ids]
+    ids = board.ids_among(run.ids)
+    episodes = [from_record(run.records[id]) for id in ids]
     metrics = {}
-    for name in run.metrics if run.ids == board.questions.ids else ():  # or they pool other games
-        score, model = run.result["metrics"][name], judge_model(run.scores(name)[0])
+    for name in run.metrics:
+        identity, rows = run.scores(name)
+        if [*rows] != ids[: identity["params"].get("subsample")]:
+            continue  # it pools other games
+        score, model = run.result["metrics"][name], judge_model(identity)
         parts = {f"{name} {part}": each for part, each in score.get("parts", {}).items()}
         for label, each in {name: score, **parts}.items():
             if name not in _OWN and each["value"] is not None:

@@ -1,18 +1,20 @@
-"""Playing a Pictionary board's entries again. A game's first five guesses are its answer."""
+"""Playing a Pictionary board's entries again."""
 
 from typing import Any
 
 from ..boards import replay
 from .board import RANKED_WITHIN, Entry, texts, winning_guess
 from .game import rules
+from .game.episode import Episode
 from .running import NAME, Combination
 
 
 class Replayer(replay.Replayer):
-    game, rules, combination = NAME, rules, Combination
+    game, rules, combination, basics = NAME, rules, Combination, ()
 
-    def differs(self, entry: Entry, place: int, episode: Any) -> bool:
-        return texts(episode)[:RANKED_WITHIN] != entry.guesses[place]
+    def outcome(self, episode: Episode) -> object:
+        guesses = texts(episode)
+        return guesses[:RANKED_WITHIN], winning_guess(episode.sample, guesses)
 
     def flags_hold(self, entry: Entry, combination: Combination) -> bool:
         return entry.shared == combination.shared

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..boards.build import pages
+from ..boards.build import EVIDENCE, pages
+from ..boards.folder import replayed
 from ..boards.schema import Replay
 from ..boards.standings import player_namer
 from ..boards.submission import run_command
@@ -25,12 +26,12 @@ from .rows import WINS, WORDS, Row, estimate, remarks
 def generate(
     folder: BoardFolder, entries: dict[str, Entry], replays: dict[str, Replay]
 ) -> dict[str, str]:
-    name, rows = player_namer(entries.values()), []
-    for file, entry in entries.items():
+    name, rows, marks = player_namer(entries.values()), [], replayed(replays)
+    for file, entry in folder.shown(entries, replays).items():
         names = {role: name(role, player) for role, player in entry.players.items()}
         length = f" of {entry.rules.turn_seconds:g} s" * (entry.rules.turn_seconds != 10)
         clock = f"turns{length}" if entry.rules.turns else "free"
-        rows.append(Row(entry, {**names, "clock": clock}, file in replays))
+        rows.append(Row(entry, {**names, "clock": clock}, file in marks))
     rows.sort(key=lambda row: (-row.scores("wr@5").sum(), *row.names.values()))
     words = Clusters(folder.questions.images)
     ranks = Ranks(words, {row: row.scores("wr@5") for row in rows})(rows)
@@ -74,10 +75,9 @@ def _ranking(rows: list[Row], ranks: dict[Row, Any], words: Clusters) -> Iterato
     yield (
         "wr@N is the share of games won by guess N, and wr@5 ranks, with its 95% interval. A rank "
         "such as 1\N{EN DASH}3 is a tie, by paired tests with Holm's correction. A drawer and a "
-        "guesser that share a model or assets may owe some of their score to that. Replayed: a "
-        "slice of the games was played again from installed code, and gave the recorded first "
-        "five guesses."
+        "guesser that share a model or assets may owe some of their score to that."
     )
+    yield EVIDENCE
     lines = [
         {
             "rank": span(*ranks[row]),
@@ -126,7 +126,7 @@ def _pooled(rows: list[Row]) -> dict[tuple[str, str], str]:
 def _manner(rows: list[Row]) -> Iterator[Block]:
     if labels := _pooled(rows):
         yield Heading("How they play")
-        yield "These are pooled over the games, as each run gave them. Replays do not check them."
+        yield "These are pooled over the games."
         lines = [
             {
                 **row.names,

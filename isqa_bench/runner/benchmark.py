@@ -15,6 +15,7 @@ from isqa_bench_registry.registries import target_of
 
 from ..games.isqa.episode import Episode
 from ..store.run import Run
+from .combination import Combination
 from .data import Data
 from .describing import description_of, invocation_of, row_of
 from .devices import choose_device
@@ -45,15 +46,25 @@ def run_benchmark(
     spec: Spec, plan: Plan, data: Data, show: Progress
 ) -> tuple[list[Result], list[IsqaError]]:
     """The results of the combinations that finished, and the errors of what did not."""
+    by_combination, broken = settle(spec, plan, data, show)
+    ends = list({id(each): each for each in by_combination.values()}.values())
+    failures = [each for each in ends if isinstance(each, IsqaError)]
+    return [each for each in ends if isinstance(each, Result)], failures + broken
+
+
+def settle(
+    spec: Spec, plan: Plan, data: Data, show: Progress
+) -> tuple[dict[Combination, Result | IsqaError], list[IsqaError]]:
+    """How each combination ended, and the errors of broken metrics."""
     device = choose_device(None if spec.scheduler else spec.device)  # a cluster has its own
     descriptions = {each: description_of(spec, plan, data, each) for each in plan.combinations}
     scorer = Scorer(plan.metrics, plan.fallbacks, data, str(device))
     _make_folder(spec.out)
     ids = {sample.id for sample in data.samples}
     by_key: dict[str, Cell] = {}
-    manifests = {}
+    manifests, keys = {}, {each: make_key(about) for each, about in descriptions.items()}
     for combination, description in descriptions.items():
-        if (key := make_key(description)) not in by_key:
+        if (key := keys[combination]) not in by_key:
             run, replaced = take_for(spec, plan.suite.name, combination, key)
             by_key[key] = Cell(combination, run, ids - run.played())
             manifests[key] = {
@@ -79,18 +90,21 @@ def run_benchmark(
                 show,
             )
 
-    results, order = [], [sample.id for sample in data.samples]
-    for done, cell in enumerate(cells):
-        show("Scoring", done, len(cells))
-        if not cell.failure:
+    ends: dict[str, Result | IsqaError] = {}
+    order = [sample.id for sample in data.samples]
+    for key, cell in by_key.items():
+        show("Scoring", len(ends), len(cells))
+        if cell.failure:
+            ends[key] = cell.failure
+        else:
             row = {"run": str(cell.run.folder), **row_of(spec, plan, data, cell.combination)}
             if facts := cell.run.manifest.get("facts"):
                 row["facts"] = facts
             scores = scorer.score(cell.run, order)
             cell.run.gain({**row, "episodes": order, **scorer.covering(cell.run, scores)})
             row["metrics"] = scores.metrics
-            results.append(Result(row, _examples(cell.run, data), bool(cell.missing)))
-    return results, [cell.failure for cell in cells if cell.failure] + scorer.failures
+            ends[key] = Result(row, _examples(cell.run, data), bool(cell.missing))
+    return {each: ends[key] for each, key in keys.items()}, scorer.failures
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def public(value: Any) -> Any:
 
 def public_id(id: str) -> str:
     """The id of an image or a question, which in a user's table may be any path."""
-    return _stand_in(id) if re.search(r"[/\\]", id) else id
+    return _stand_in(id) if re.search(r"[/\\].*\.[^\W\d]\w*$", id) else str(public(id))
 
 
 def _hide(found: re.Match[str]) -> str:

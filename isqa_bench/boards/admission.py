@@ -1,0 +1,176 @@
+"""`submit`: letting entries onto a board, where a name and version stand for one program."""
+
+import logging
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from isqa_bench_registry.discovery import is_built_in
+from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.registries import REGISTRIES
+
+from ..store.finished import FinishedRun
+from .agreement import disagreement
+from .folder import AnyFolder, open_board, write_model
+from .placing import board_for, start
+from .schema import AnyEntry, Replay
+from .submission import entry_of
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Replaying:
+    """What a replay needs, should changed code have to show that it plays as it did."""
+
+    files: Path | None
+    device: str | None
+    show: Callable[[str, int, int], None]
+
+
+def submit(
+    folders: Sequence[Path], target: Path | None, replaying: Replaying
+) -> tuple[Path, list[Path]]:
+    """Return the board, and each run's entry. If one run is refused, nothing is written."""
+    first = FinishedRun(folders[0])
+    path = target or board_for(first)
+    made = list(takewhile(lambda each: not each.exists(), (path, *path.parents)))
+    if started := not (path / "board.json").exists():
+        start(path, first, [FinishedRun(folder).result for folder in folders])
+    try:
+        board = open_board(path)
+        standing = board.entries()
+        replays = board.replays(standing)
+        entries, origins = _entries(folders, board, standing)
+        _require_one_program(board, standing, entries, origins, replaying)
+        marks = _carry_over(board, standing, entries, origins, replays)
+    except BaseException:
+        for name in ("board.json", "questions.json") if started else ():
+            (path / name).unlink()
+        for folder in made:
+            folder.rmdir()
+        raise
+    if started:
+        log.info("Started the board %s, on these %d questions.", path, len(first.ids))
+    for name, entry in entries.items():
+        if name in standing:
+            log.info("Replacing %s, which has the same players, weights and rules.", name)
+        write_model(path / "entries" / name, entry)
+    if marks != replays:
+        board.write_replays(marks)
+    return path, [path / "entries" / name for name in entries]
+
+
+def _entries(
+    folders: Sequence[Path], board: AnyFolder, standing: Mapping[str, AnyEntry]
+) -> tuple[dict[str, AnyEntry], dict[str, Path]]:
+    """Each by its file's name, and the run that it is from."""
+    entries: dict[str, AnyEntry] = {}
+    origins: dict[str, Path] = {}
+    places = {(each.method(), each.label): name for name, each in standing.items()}
+    for folder in dict.fromkeys(folders):
+        entry = entry_of(FinishedRun(folder), board)
+        names = (re.sub(r"[^\w+@-]", "-", each.name, flags=re.A) for each in entry.players.values())
+        stem = "_".join([*(name[:24] for name in names), *filter(None, [entry.label])])
+        name = places.get((entry.method(), entry.label), f"{stem}_{entry.method()[:8]}.json")
+        if origins.setdefault(name, folder) != folder:
+            raise InputError(
+                f"{origins[name]} and {folder} have the same players, versions, weights and rules. "
+                "Submit one, or give the changed player a new version."
+            )
+        entries[name] = entry
+    return entries, origins
+
+
+def _require_one_program(
+    board: AnyFolder,
+    standing: Mapping[str, AnyEntry],
+    entries: Mapping[str, AnyEntry],
+    origins: Mapping[str, Path],
+    replaying: Replaying,
+) -> None:
+    """Changed code keeps its version only if it still gives what stands under that version."""
+    everyone, accused = {**standing, **entries}, {}
+    for name, entry in entries.items():
+        if name in standing and (role := _recoded(entry, standing[name], entry.roles)):
+            if cause := disagreement(standing[name], entry):
+                raise _refusal(origins[name], entry, role, name, cause)
+        if witnesses := _witnesses(entry, everyone, standing):
+            # Its own replay shows that the installed code is the code that was submitted.
+            for other, role in {**witnesses, name: next(iter(witnesses.values()))}.items():
+                accused.setdefault(other, (origins[name], entry, role))
+    if not accused:
+        return
+
+    from .replay import replayer_for
+
+    origin = next(iter(accused.values()))[0]
+    played_on = FinishedRun(origin).manifest["invocations"][-1].get("data")
+    replayer = replayer_for(board, replaying.files or played_on, replaying.device)
+    log.info("The code has changed under one version: replaying %d entries.", len(accused))
+    verdicts = replayer.answers({name: everyone[name] for name in accused}, replaying.show)
+    for name, cause in verdicts.faults.items():
+        raise _refusal(*accused[name], name, cause)
+    for name, cause in verdicts.absent.items():
+        needs = f"that cannot be replayed, as {cause.rstrip('.')} (--plugin FILE loads a player)"
+        raise _refusal(*accused[name], name, needs)
+
+
+def _witnesses(
+    entry: AnyEntry, everyone: Mapping[str, AnyEntry], standing: Mapping[str, AnyEntry]
+) -> dict[str, str]:
+    """The entries that other code played under one of its names, each with that player's role.
+
+    They are all those of its row, or else one from elsewhere if the code is new to the board. The
+    project's own checks see to it that a built-in player still plays the other rows.
+    """
+    found, method = {}, entry.method()
+    for role, player in entry.players.items():
+        others = [name for name, each in everyone.items() if _recoded(entry, each, [role])]
+        own_row = [name for name in others if everyone[name].method() == method]
+        known = any(each.source(role) == entry.source(role) for each in standing.values())
+        registry = REGISTRIES[role]
+        built_in = player.name in registry and is_built_in(registry.component(player.name))
+        found.update(dict.fromkeys(own_row or ([] if known or built_in else others[:1]), role))
+    return found
+
+
+def _recoded(entry: AnyEntry, other: AnyEntry, roles: Sequence[str]) -> str | None:
+    """A role in which they have one player by name, version, weights and settings, but not code."""
+    same = (role for role in roles if entry.players[role] == other.players[role])
+    return next((role for role in same if entry.source(role) != other.source(role)), None)
+
+
+def _refusal(origin: Path, entry: AnyEntry, role: str, other: str, cause: str) -> InputError:
+    player = entry.players[role]
+    return InputError(
+        f"{origin}: the code of its {role} {player.name} has changed since version "
+        f"{player.version} played {other}, and {cause}. Give the changed player a new version."
+    )
+
+
+def _carry_over(
+    board: AnyFolder,
+    standing: Mapping[str, Any],
+    entries: dict[str, AnyEntry],
+    origins: Mapping[str, Path],
+    replays: Mapping[str, Replay],
+) -> dict[str, Replay]:
+    """An entry of the same games keeps all that the one before had. Return the board's replays."""
+    marks, shown = dict(replays), board.shown(standing, replays)
+    for name in entries.keys() & standing.keys():
+        replay = marks.pop(name, None)
+        if not (cause := disagreement(shown[name], entries[name])):
+            entry = entries[name] = entries[name].completed_by(standing[name])
+            if replay:
+                whole = None if replay.whole is None else shown[name].beyond(entry)
+                marks[name] = Replay(digest=entry.digest(), judges=replay.judges, whole=whole)
+        elif replay and replay.whole is not None:
+            raise InputError(
+                f"{origins[name]} cannot replace {name}, which is replayed: {cause}. Give the "
+                "changed player a new version."
+            )
+    return marks

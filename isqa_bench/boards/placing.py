@@ -1,0 +1,82 @@
+"""Which board a run belongs on, and starting one."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from isqa_bench_registry.errors import InputError
+
+from ..games import other_game
+from ..store.finished import FinishedRun, data_mismatch
+from ..store.privacy import public, public_id
+from .folder import BoardFolder, find_boards, validate, write_model
+from .schema import Data, digest_of
+
+HOME = Path("leaderboards")
+# The project's boards are not in the wheel, so it knows them by their data's digests.
+PUBLISHED = {
+    "pictionary-v1": "474d571a7cd12b4093bdd07e86f7173b37a1900113954bdecfb8a369ebaed76e",
+    "scenes-v1": "3e68176ad327753bacf604a1bffac828dac3447d66ac63a417596a0fadd1999b",
+    "vqa-subset-v1": "49d54223afd5b65ba2549fc21587bb4e31027e345e8fcca6a43b12419ed1673d",
+}
+_JUDGED = 64
+_OWN = "To start a board of your own, give a new folder with --board."
+
+
+def board_for(run: FinishedRun) -> Path:
+    """The board here with the run's data, or a name for a new one if no other is known to."""
+    if len(here := _with_data(run, HOME)) > 1:
+        raise InputError(f"{' and '.join(map(str, here))} both fit: choose with --board.")
+    if here:
+        return here[0]
+    around = dict.fromkeys([Path.cwd(), *Path.cwd().parents, *run.folder.resolve().parents])
+    for board in (each for folder in around for each in _with_data(run, folder / HOME)):
+        raise InputError(f"{run.folder} belongs on the board {board}: give that with --board.")
+    name = re.sub(r"[^\w+@-]", "-", f"{run.data['suite']}-v{run.data['version']}")
+    for each in (each for each, digest in PUBLISHED.items() if digest == run.data["digest"]):
+        raise InputError(
+            f"{run.folder} belongs on the board {each}, which is {HOME / each} in a clone of "
+            f"isqa-bench: submit it there. {_OWN}"
+        )
+    if name in PUBLISHED and not (HOME / name).exists():
+        raise InputError(f"{run.folder} is not on the data of the project's board {name}. {_OWN}")
+    return HOME / name
+
+
+def _with_data(run: FinishedRun, home: Path) -> list[Path]:
+    boards = find_boards(home)
+    return [e.path for e in boards if not data_mismatch(e.board.data.model_dump(), run.data)]
+
+
+def start(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any]]) -> None:
+    if path.exists() and (path.is_file() or any(path.iterdir())):
+        raise InputError(f"{path} is not a board, and a new board needs a new or empty folder.")
+    if run.result.get("among", len(run.ids)) != len(run.ids):
+        raise InputError(
+            f"{run.folder} has a study's choice of questions, and a board has a suite's first. "
+            "Start the board with a run of `isqa-bench run`."
+        )
+    ids = [*map(public_id, run.ids)]
+    images = [public_id(run.records[id].fields["sample"]["image_id"]) for id in run.ids]
+    other = other_game(run.game, "board")
+    models = (other.BoardFolder if other else BoardFolder).models
+    terms, more = other.board_fields(run) if other else (_board_fields(run, results), {})
+    questions = validate(models[1], {"ids": ids, "images": images, **more}, run.folder)
+    board = models[0](
+        format=1,
+        title=path.resolve().name,
+        data=Data(**run.data, questions=digest_of(questions.model_dump())),
+        needs_files=any(each.get("data") for each in run.manifest["invocations"]),
+        suite_params=public(run.manifest["suite"]["params"]),
+        rules_version=run.manifest["rules"]["version"],
+        **terms,
+    )
+    write_model(path / "questions.json", questions)
+    write_model(path / "board.json", board)
+
+
+def _board_fields(run: FinishedRun, results: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    limited = [each for each in results if "unlimited" not in each["marks"].get("sender", ())]
+    budgets = sorted({float(each["budget"]) for each in limited or results if "budget" in each})
+    return {"budgets": budgets, "judged": min(_JUDGED, len(run.ids))}
