@@ -2,17 +2,29 @@ import base64
 import io
 import json
 import os
+import signal
+import subprocess
+import sys
+import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
-from helpers import episodes, value
-from isqa_bench_plugins._shared.answers import shorten
+from helpers import episodes, receiver_view, value
+from isqa_bench import RECEIVERS, IsqaError
+from isqa_bench.reports.table import results_table
 from servers import completion
 
 SOON = {"retry-after-ms": 1}
+JSON = {"Content-Type": "application/json"}
+
+
+def response(message, finish="stop", **more):
+    body = {"choices": [{"message": message, "finish_reason": finish}], **more}
+    return 200, JSON, json.dumps(body).encode()
 
 
 @pytest.fixture
@@ -29,11 +41,11 @@ def test_the_model_gets_the_sketch_and_the_question_and_both_answers_are_kept(ch
     [row] = chat("--limit 1").results
     [episode], [(path, headers, body, _)] = episodes(row), endpoint.requests
     assert (path, headers["Authorization"]) == ("/v1/chat/completions", f"Bearer {endpoint.KEY}")
-    assert (body["model"], body["temperature"], body["max_tokens"]) == ("mock", 0, 32)
+    assert (body["model"], body["temperature"], body["max_tokens"]) == ("mock", 0, 512)
     picture, text = body["messages"][0]["content"]
     sent = Image.open(io.BytesIO(base64.b64decode(picture["image_url"]["url"].split(",")[1])))
     assert np.array_equal(np.asarray(sent)[..., 0], (255 * episode.canvas()).round())
-    assert episode.sample.question in text["text"]
+    assert episode.sample.question in text["text"] and "Answer:" in text["text"]
     assert episode.turns[0].raw_answer == "Yes, it is."
 
 
@@ -86,16 +98,92 @@ def test_an_outage_leaves_the_run_incomplete_and_the_same_run_carries_on(chat, e
             (200, {"Content-Type": "application/json"}, b'{"error": "busy"}'),
             "not a chat completion",
         ),
-        ((200, {"Content-Type": "application/json"}, b'{"choi'), "gave no reply"),
+        ((200, {"Content-Type": "application/json"}, b'{"choi'), "not a chat completion"),
         (completion(None, "length"), "raise chat.max_tokens"),
         (completion("<think>The sketch", "length"), "raise chat.max_tokens"),
+        (completion("One is on the left and", "length"), "raise chat.max_tokens"),
         (completion("", "error"), "no answer"),
+        (completion("Answer: yes", "abort"), "no answer (abort)"),
+        ((200, JSON, b'{"choices": []}'), "not a chat completion"),
+        ((400, {}, b"unknown field safety_settings"), "answered 400"),
     ],
 )
 def test_what_is_no_answer_is_never_scored(chat, endpoint, response, cause):
     endpoint.fault = lambda number: response
     outcome = chat("--limit 1")
     assert outcome.code == 1 and cause in outcome.error and len(endpoint.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "blocked",
+    [
+        (400, JSON, b'{"error": {"code": "content_filter", "message": "It was filtered."}}'),
+        (400, JSON, b'{"error": {"code": "content_policy_violation"}}'),
+        response(None, "content_filter"),
+        response({"content": "Yes"}, "content_filter"),
+        response({"content": None}),
+        response({"content": None, "refusal": "No, never."}),
+        response({"content": [{"type": "refusal", "refusal": "No."}]}),
+        completion("No idea."),
+    ],
+)
+def test_a_question_with_no_answer_is_counted_and_the_run_finishes(chat, endpoint, blocked):
+    endpoint.fault = lambda number: blocked if number == 2 else None
+    [row] = chat("--limit 3").results
+    assert sorted(each.answer for each in episodes(row)) == ["", "yes", "yes"]
+    assert row["metrics"]["accuracy"]["unanswered"] == 1
+    header, cells = results_table([row]).splitlines()[2:4]
+    assert cells[: header.index("unanswered") + len("unanswered")].split()[-1] == "1"
+
+
+def test_content_may_be_a_list_of_parts_and_thoughts_are_not_read(chat, endpoint):
+    parts = [{"type": "thinking", "text": "Answer: cat"}, {"type": "text", "text": "Horse"}]
+    endpoint.fault = lambda number: response({"content": parts, "reasoning_content": "A dog."})
+    assert episodes(chat("--limit 1").results[0])[0].answer == "horse"
+
+
+def test_any_field_can_be_sent(chat, endpoint):
+    fields = {"max_completion_tokens": 900, "chat_template_kwargs": {"enable_thinking": False}}
+    assert chat("--limit 1 --set", f"chat.extra_body={json.dumps(fields)}").results
+    [(_, _, body, _)] = endpoint.requests
+    assert body.items() >= fields.items() and "max_tokens" not in body
+
+
+def test_the_model_that_replies_name_is_a_fact_and_two_are_never_mixed(endpoint):
+    receiver = RECEIVERS.build({"type": "chat", "url": endpoint.origin, "model": "latest"})
+    view = receiver_view(torch.ones(1, 1, 8, 8), ["Is it?"])
+    names = {1: None, 2: "may", 3: None, 4: "june"}
+    endpoint.fault = lambda number: response({"content": "Yes"}, model=names[number])
+    for facts in ({}, {"model": "may"}, {"model": "may"}):
+        assert receiver.read(view).answers == ["yes"] and receiver.facts == facts
+    with pytest.raises(IsqaError, match="model may, and then from june"):
+        receiver.read(view)
+
+
+def test_one_interrupt_ends_a_process_whose_request_has_stalled(endpoint, tmp_path):
+    asked, released = threading.Event(), threading.Event()
+    endpoint.fault = lambda number: asked.set() or (released.wait() and None)
+    command = "-m isqa_bench run --sender blank --receiver chat --limit 2 --metric cost --set"
+    settings = [f"{key}={each}" for key, each in endpoint.settings.items()]
+    process = subprocess.Popen(
+        [sys.executable, *command.split(), *settings, "chat.timeout=9999"],
+        cwd=tmp_path,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        assert asked.wait(300)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(120) == 130
+    finally:
+        process.kill()
+        released.set()
+
+
+@pytest.mark.parametrize("url", ["{origin}/s3cr3t-token/v1", "{origin}:x/s3cr3t-token/v1"])
+def test_the_path_of_the_url_is_in_no_error(chat, endpoint, url):
+    endpoint.fault = lambda number: (404, {}, b"No /s3cr3t-token/v1/chat. Who is s3cr3t-token?")
+    error = chat(f"chat.url={url.format(origin=endpoint.origin)} --limit 1").error
+    assert "s3cr3t" not in error and ("answered 404" in error or "not a URL" in error)
 
 
 def test_a_server_that_hangs_times_out(chat, endpoint):
@@ -121,6 +209,7 @@ def test_the_key_is_in_no_file_and_no_message(chat, endpoint):
         ("chat.key_env=NOT_SET_ANYWHERE", "must name an environment variable"),
         ("chat.concurrency=0", "from 1"),
         ("chat.prompt=Guess", "{question}"),
+        ('chat.extra_body={{"stream":true}}', "may not set stream"),
     ],
 )
 def test_a_bad_setting_is_refused_before_anything_is_sent_or_stored(chat, endpoint, setting, cause):
@@ -129,28 +218,10 @@ def test_a_bad_setting_is_refused_before_anything_is_sent_or_stored(chat, endpoi
     assert not endpoint.requests and not list(Path().glob("runs/*"))
 
 
-@pytest.mark.parametrize(
-    ("question", "raw", "short"),
-    [
-        ("Is it a cat?", "Yes.", "yes"),
-        ("Is it a cat?", " **No**, it is a dog.", "no"),
-        ("How many dogs are there?", "There are two dogs.", "2"),
-        ("How many dogs are there?", "There are no dogs in the picture.", "0"),
-        ("How many dogs are there?", "<think>One, two.</think>\nAnswer: 12", "12"),
-        ("What is the leftmost object?", "The leftmost object is an apple. It is red.", "apple"),
-        ("What does the sign say?", '"No parking"', "no parking"),
-        ("What time is it?", "It's 10:30.", "10:30"),
-        ("What is it?", "", ""),
-    ],
-)
-def test_a_wordy_reply_is_cut_to_its_answer(question, raw, short):
-    assert shorten(raw, question) == short
-
-
 @pytest.mark.skipif("CHAT_URL" not in os.environ, reason="no real server is named in CHAT_URL")
 def test_a_real_server(cli):
     settings = f"chat.url={os.environ['CHAT_URL']} chat.model={os.environ['CHAT_MODEL']}"
     command = "run --json --sender unlimited --receiver chat --limit 2 --metric cost"
-    [row] = cli(f"{command} --set {settings} chat.max_tokens=8 chat.timeout=900").results
+    [row] = cli(f"{command} --set {settings} chat.timeout=900").results
     print([(each.sample.question, each.turns[0].raw_answer, each.answer) for each in episodes(row)])
     assert all(each.answer for each in episodes(row))

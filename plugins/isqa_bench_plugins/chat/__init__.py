@@ -3,8 +3,8 @@
 from isqa_bench import Component, hookimpl
 
 _PROMPT = (
-    "This is a sparse line drawing of a picture. {question} Answer with one word or a short "
-    "phrase, and give your best guess if you are unsure."
+    "This is a sparse line drawing of a picture. {question} Give your best guess if you are "
+    'unsure. Reply with one line: "Answer:", and then one word or a short phrase.'
 )
 
 
@@ -15,15 +15,24 @@ def isqa_bench_components() -> list[Component]:
         Component(
             kind="receiver",
             name="chat",
+            version="2",
             target=f"{__name__}.receiver:ChatReceiver",
             summary="A vision-language model behind an OpenAI-compatible endpoint.",
             params={
                 "url": None,
                 "model": None,
                 "prompt": _PROMPT,
-                "max_tokens": 32,
+                "max_tokens": 512,
                 "temperature": 0,
+                "extra_body": {},
                 **transport,
+            },
+            types={
+                "url": str,
+                "model": str,
+                "max_tokens": int | None,
+                "temperature": float | None,
+                "timeout": float,
             },
             must_set=("url", "model"),
             incidental=tuple(transport),

@@ -1,84 +1,86 @@
 """Chat completions, through OpenAI's own client, which retries as its protocol says."""
 
 import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from threading import Event
-from typing import Any
-from urllib.parse import urlsplit
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from urllib.parse import unquote, urlsplit
 
 import openai
+from openai.types.chat import ChatCompletionMessageParam
 
 from isqa_bench import InputError, IsqaError
 
+from .completions import Completion, is_filtered, read_completion
+
 _NO_KEY = "none"  # local servers need no key, and the client insists on one
+_FILTER_STATUSES = (400, 403, 422, 451)
+_SHORTEST_SECRET = 8  # a server's placeholder, such as "none", may well be an answer too
 
 
 class Endpoint:
-    def __init__(
-        self, url: str, key_env: str, concurrency: int, retries: int, timeout: float
-    ) -> None:
-        parts = urlsplit(url)
-        if "@" in parts.netloc or parts.query:
+    """Its messages hold neither the key nor the URL's path, in which a token may stand."""
+
+    def __init__(self, url: str, key_env: str, retries: int, timeout: float) -> None:
+        url = url.rstrip("/").removesuffix("/chat/completions")
+        try:
+            parts = urlsplit(url)
+            is_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_url = False
+        if not is_url:
+            raise InputError("chat.url is not a URL: write it as http://127.0.0.1:8000/v1.")
+        if "@" in parts.netloc or parts.query or parts.fragment:
             raise InputError(
                 "chat.url is stored with the results, so it may hold no password and no query. "
                 "Put the key in the environment."
             )
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise InputError(f"chat.url={url}: write it as http://127.0.0.1:8000/v1.")
         if key_env != "OPENAI_API_KEY" and not os.environ.get(key_env):
             raise InputError("chat.key_env must name an environment variable that holds the key.")
-        self._url = url.rstrip("/").removesuffix("/chat/completions")
-        self._key = os.environ.get(key_env, "").strip()
-        self._key_env, self._concurrency = key_env, concurrency
+        self._origin, self._path = f"{parts.scheme}://{parts.netloc}", parts.path
+        self._key, self._key_env = os.environ.get(key_env, "").strip(), key_env
         self._client = openai.OpenAI(
-            base_url=self._url, api_key=self._key or _NO_KEY, max_retries=retries, timeout=timeout
+            base_url=url, api_key=self._key or _NO_KEY, max_retries=retries, timeout=timeout
         )
 
-    def complete(self, requests: Sequence[dict[str, Any]]) -> list[str]:
-        """Each request's reply. After one has failed for good, no other is begun."""
-        stopped = Event()
-
-        def one(request: dict[str, Any]) -> str:
-            try:
-                return "" if stopped.is_set() else self._reply(request)
-            except BaseException:
-                stopped.set()
-                raise
-
-        with ThreadPoolExecutor(self._concurrency) as pool:
-            try:
-                return list(pool.map(one, requests))
-            finally:
-                stopped.set()
-
-    def _reply(self, request: dict[str, Any]) -> str:
+    def complete(
+        self,
+        model: str,
+        messages: Sequence[ChatCompletionMessageParam],
+        fields: Mapping[str, object],
+    ) -> Completion:
         try:
-            reply = self._client.chat.completions.create(**request)
+            response = self._client.chat.completions.with_raw_response.create(
+                model=model, messages=messages, extra_body=fields
+            )
         except openai.APIStatusError as error:
-            hint = f" The key is read from {self._key_env}." * (error.status_code in (401, 403))
-            said = self._hide_key(error.response.text)[:300]
+            status, said = error.status_code, self._hide_path(self._hide_key(error.response.text))
+            if status in _FILTER_STATUSES and is_filtered(said):
+                return Completion(f"[blocked by a content filter: {status}]", "declined")
+            hint = f" The key is read from {self._key_env}." * (status in (401, 403))
             # Not chained: the client's error may quote the key, which --debug would print.
-            raise self._failure(f"answered {error.status_code}: {said}.{hint}") from None
-        except (openai.APIError, ValueError) as error:
-            raise self._failure(f"gave no reply ({type(error).__name__}).") from None
+            raise self.failure(
+                f"answered {status}: {' '.join(said.split())[:300]}.{hint}"
+            ) from None
+        except openai.APIError as error:
+            raise self.failure(f"gave no reply ({type(error).__name__}).") from None
         try:
-            choice = reply.choices[0]
-            text = choice.message.content or choice.message.refusal or ""
-            unfinished = "<think>" in text and "</think>" not in text
-            if choice.finish_reason == "length" and (unfinished or not text.strip()):
-                raise self._failure("ran out of tokens before it answered: raise chat.max_tokens.")
-            if not text.strip() and choice.finish_reason not in ("stop", "content_filter"):
-                raise self._failure(f"ended with no answer ({choice.finish_reason}).")
-            return self._hide_key(text)
-        except (AttributeError, IndexError, TypeError):
-            raise self._failure("gave a reply that is not a chat completion.") from None
+            completion = read_completion(response.text)
+        except ValueError:
+            raise self.failure("gave a reply that is not a chat completion.") from None
+        return replace(completion, text=self._hide_key(completion.text))
+
+    def failure(self, cause: str) -> IsqaError:
+        return IsqaError(
+            f"{self._origin} {cause} The run is incomplete, and the same command carries on."
+        )
 
     def _hide_key(self, text: str) -> str:
-        # A server's placeholder, such as "none", may well be an answer too.
-        return text.replace(self._key, "***") if len(self._key) >= 8 else text
+        return text.replace(self._key, "***") if len(self._key) >= _SHORTEST_SECRET else text
 
-    def _failure(self, cause: str) -> IsqaError:
-        return IsqaError(
-            f"{self._url} {cause} The run is incomplete, and the same command carries on."
-        )
+    def _hide_path(self, text: str) -> str:
+        """A server's error may quote the path, or a part of it."""
+        for path in filter(None, (self._path, unquote(self._path))):
+            text = text.replace(path, "/***")
+            for part in path.split("/"):
+                text = text.replace(part, "***") if len(part) >= _SHORTEST_SECRET else text
+        return text

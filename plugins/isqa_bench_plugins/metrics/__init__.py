@@ -34,6 +34,7 @@ def isqa_bench_components() -> list[Component]:
             target=f"{__name__}.judges:ClipDistance",
             summary="Eq. 3 through CLIP ViT-B/32: final sketch against reference.",
             params={"weights": CLIP, "subsample": _SUBSAMPLE},
+            types={"subsample": int | None},
             downloads={"weights": (CLIP_FILE,)},
             defaults={"fallback": "dinov2-distance"},
         ),
@@ -43,6 +44,7 @@ def isqa_bench_components() -> list[Component]:
             target=f"{__name__}.judges:Dinov2Distance",
             summary="Eq. 3 through DINOv2-small.",
             params={"weights": DINOV2, "subsample": _SUBSAMPLE},
+            types={"subsample": int | None},
             downloads={"weights": DINOV2_FILES},
         ),
     ]

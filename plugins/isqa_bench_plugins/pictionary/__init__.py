@@ -14,11 +14,14 @@ _BLIP = {
     "downloads": {"weights": models.BLIP_FILES, **_WORD_FILES},
 }
 _PEOPLE = {"reference": None}
+_TEXTS = ("folder", "prompt", "reference", "photos")  # their default, None, shows no type
 
 
 def _declare(kind: str, name: str, target: str, summary: str, **more: Any) -> Component:
     if kind in ("dataset", "metric"):
         more["defaults"] = {**_GAME, **more.get("defaults", {})}
+    texts = {key: str | None for key in more.get("params", ()) if key in _TEXTS}
+    more["types"] = {**texts, **more.get("types", {})}
     return Component(kind=kind, name=name, target=f"{__name__}.{target}", summary=summary, **more)
 
 
@@ -91,6 +94,7 @@ def _players() -> list[Component]:
             "vlm",
             "prompting:Prompted",
             "Prompts any vision-language model of the hub, in turns.",
+            version="2",
             params={"model": "HuggingFaceTB/SmolVLM-256M-Instruct", "prompt": None},
             downloads={"model": ("config.json",)},
             provides=("turn-based",),
@@ -101,6 +105,7 @@ def _players() -> list[Component]:
             "deciders:Confident",
             "Guesses when the canvas has changed and the guesser is sure, or has stopped changing.",
             params={"sure": 0.5, "change": 900, "patience": 2.0},
+            types={"change": float},
         ),
         _declare(
             "decider",

@@ -1,7 +1,5 @@
 """The guesser `vlm`: a vision-language model that sees the canvas, and not the list."""
 
-import re
-
 import torch
 from torch import nn
 
@@ -9,11 +7,10 @@ from isqa_bench import InputError, Unavailable
 from isqa_bench.kit import pretrained
 from isqa_bench.pictionary import Guess, View, normalise
 
-from .._shared.answers import shorten
 from .._shared.loading import load_transformer
+from .._shared.replies import read_phrase
 
 _PROMPT = "This is a drawing from a game of Pictionary. What word does it show? Answer in one word."
-_PREAMBLE = re.compile(r"^.*\b(?:drawing|sketch|picture|image) (?:of|shows|depicts|represents) ")
 _MOST_TOKENS, _MOST_CHARACTERS = 16, 100
 
 
@@ -49,8 +46,7 @@ class Prompted(nn.Module):
             return None
         view.memory["asked"] = state
         prompt = self._prompt + f" It is not {' or '.join(wrong)}." * bool(wrong)
-        reply = shorten(self._ask(view, prompt), "")
-        word = normalise(_PREAMBLE.sub("", reply))[:_MOST_CHARACTERS]
+        word = normalise(read_phrase(self._ask(view, prompt)))[:_MOST_CHARACTERS]
         return Guess(word) if word and word not in wrong else None
 
     def _ask(self, view: View, prompt: str) -> str:
