@@ -65,6 +65,33 @@ def test_a_single_column_needs_no_heading(tmp_path, heading):
     assert list(words) == ["007", "ice cream", "null", *["word"] * (not heading)]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1. cat\n2) Fußball\n10.dog\n",
+        "- cat\n- Fußball\n- dog\n",
+        '# animals, and "more\ncat\n\n# sport\nFußball\ndog\n',
+        "Our list\n\nword\ncat\nFußball\ndog\n",
+        "cat\n\nFußball\n\ndog\n",
+        "#,word\n1,cat\n2,Fußball\n3,dog\n",
+        '["cat", "Fußball", "dog"]',
+    ],
+)
+def test_numbers_bullets_comments_and_titles_are_no_words(tmp_path, text):
+    assert list(open_suite(saved(tmp_path, text)).words) == ["cat", "dog", "Fußball"]
+
+
+def test_a_word_that_could_be_a_heading_loses_none_above_it(tmp_path):
+    words = open_suite(saved(tmp_path, "cat,n\ndog,n\npie,n\ntarget,noun\nrun,v\n")).words
+    assert list(words) == ["cat", "dog", "pie", "run", "target"]
+
+
+@pytest.mark.parametrize("pos", ["Nouns", "N.", "common noun", "noun/verb"])
+def test_a_noun_by_any_name_keeps_its_plural(tmp_path, pos):
+    [word] = open_suite(saved(tmp_path, f"word,pos\ncat,{pos}\n")).samples(None)
+    assert word.matches("cats") and word.pos.startswith("noun")
+
+
 def test_spellings_and_synonyms_are_columns(tmp_path):
     file = saved(
         tmp_path, 'word,synonyms,spellings\ncolour,"hue, tint",color\nglass,,\nglasses,,\n'
@@ -79,8 +106,22 @@ def test_spellings_and_synonyms_are_columns(tmp_path):
     [
         ("", "it has no words"),
         ("word\n", "it has no words"),
-        ("cat,dog,fish\n", "line 1: it has cells under no heading"),
-        ("cat\ndog,animal\n", "line 2: it has cells under no heading"),
+        ("cat,dog,fish\n", "line 1: 'fish' stands under no heading"),
+        ("cat\ndog,animal\n", "line 2: 'animal' is not a part of speech"),
+        ("word,pos\nHund,Substantiv\n", "line 2: 'Substantiv' is not a part of speech"),
+        ("Animals\ncat\ndog\n", "line 1: 'Animals' may be a title"),
+        ("farm animals\n\ncat\ndog\n", "line 1: 'farm animals' may be a title"),
+        ("Easy Words\nCat\nDog\n", "line 1: 'Easy Words' may be a title"),
+        ("Animals\n1. Cat\n2. Dog\n", "line 1: 'Animals' may be a title"),
+        ("animals\ncat,noun\ndog,noun\n", "line 1: 'animals' may be a title"),
+        ("animals\nword\ncat\n", "line 2: 'word' may be a heading"),
+        ("cat\ndog\nTotal: 2\n", "line 3: 'Total: 2' may be a heading, a note"),
+        ("1 cat\n2 dog\n", "line 1: '1 cat' may be a heading, a note or a numbered word"),
+        ("cat\nfood:\npie\n", "line 2: 'food:' is more than a word"),
+        ("cat (noun)\n", "line 1: 'cat \\(noun\\)' is more than a word"),
+        ("cat  # easy\n", "line 1: 'cat # easy' is more than a word"),
+        ("word,word\ncat,dog\n", "line 2: two columns are called word"),
+        ('cat\n"dog\nfish"\n', "line 2: a quote opens here and closes on line 3"),
         ("word,pos\n,noun\n", "line 2: '' is not a word"),
         ("cat\n???\n", "line 2: '\\?\\?\\?' is not a word"),
         ('cat\n"dog\n', "line 2: a quoted cell does not end"),

@@ -1,18 +1,14 @@
 """A list of words, as a spreadsheet or an editor saves it."""
 
-import csv
-import io
 import re
-import unicodedata
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice, zip_longest
 from pathlib import Path
 
 from isqa_bench import InputError
 from isqa_bench.pictionary import Word, normalise
 
-from .._shared.tables import DELIMITERS, TITLE_ROWS, Fault, csv_reader, records, text_of
+from .._shared.tables import Layout, Row, read_table
 
 BUILT_IN = Path(__file__).with_name("data") / "words.csv"
 
@@ -20,77 +16,93 @@ _MOST_CHARACTERS = 100
 _HEADINGS = {
     **dict.fromkeys(("word", "words", "target", "target word"), "word"),
     **dict.fromkeys(("pos", "part of speech"), "pos"),
-    "spellings": "spellings",
-    "synonyms": "synonyms",
+    **dict.fromkeys(("spelling", "spellings"), "spellings"),
+    **dict.fromkeys(("synonym", "synonyms"), "synonyms"),
 }
-_PARTS = {"n": "noun", "v": "verb", "adj": "adjective"}
+_PARTS = """noun verb adjective adverb pronoun preposition conjunction interjection determiner
+numeral phrase idiom other""".split()
+_PART_NAMES = {
+    **{name: part for part in _PARTS for name in (part, f"{part}s")},
+    **{"n": "noun", "nn": "noun", "v": "verb", "vb": "verb", "adv": "adverb"},
+    **{"a": "adjective", "adj": "adjective", "jj": "adjective"},
+}
+_BULLET = re.compile(r"\(?\d+[.):] ?(?=\D)|\d+ - |[-*+•·\u2013] ")
+_REMARK = re.compile(r"[(\[\t;|]|\s#|\s[-\u2013/]\s|:$")
+_TITLE = re.compile(r"\b(?:words|list|pictionary|vocabulary)\b|^(?:term|name|noun|item)s?$")
+_ADVICE = "Put the heading word above the first word, and only words below it"
 
 
 def read_words(path: Path) -> tuple[list[Word], list[str]]:
     """The words in alphabetical order, and notes. A word's `id` is its normal form."""
-    text, repeats = text_of(path), []
-    words: dict[str, Word] = {}
-    try:
-        delimiter, header_line, header = _layout(text)
-        for line, cells in records(text, delimiter, header_line):
-            if header_line and [*map(_heading, cells)] == header:  # joined files repeat it
-                continue
-            word = _word(line, header, cells)
-            if words.setdefault(word.id, word) is not word:
-                repeats.append(line)
-    except Fault as fault:
-        raise InputError("{}, line {}: {}.".format(path, *fault.args)) from None
-    if not words:
+    rows = read_table(path, Layout(_column, ("word",), unheaded=("word", "pos")))
+    if not rows:
         raise InputError(f"{path}: it has no words.")
-    notes = [f"{len(repeats)} row(s), from line {repeats[0]}, repeat a word."] if repeats else []
+    listed = [*map(_word, rows)]
+    if not rows[0].is_headed:
+        _refuse_titles(rows, listed)
+    words: dict[str, Word] = {}
+    pairs = zip(rows, listed, strict=True)
+    repeats = [row.place for row, word in pairs if words.setdefault(word.id, word) is not word]
+    notes = [f"{len(repeats)} row(s), from {repeats[0]}, repeat a word."] if repeats else []
     return [_with_plurals(words[key], words) for key in sorted(words)], notes
 
 
-def _layout(text: str) -> tuple[str, int, list[str]]:
-    """The delimiter, the header's line and its columns. With no header, a word and its `pos`."""
-    lines = list(islice(io.StringIO(text, newline=None), TITLE_ROWS))
-    for line, content in enumerate(lines, start=1):
-        delimiter = max(DELIMITERS, key=content.count)
-        with suppress(csv.Error):
-            header = [*map(_heading, next(csv_reader(content, delimiter)))]
-            # Alone and further down, "word" is one of the words.
-            if "word" in header and (len(header) > 1 or not _words_in(lines[: line - 1])):
-                return delimiter, line, header
-    return max(DELIMITERS, key=text.count), int(text.startswith("sep=")), ["word", "?"]
+def _column(heading: str) -> str:
+    name = re.sub(r"[\W_]+", " ", heading).strip().casefold()
+    return "" if name in _PART_NAMES else _HEADINGS.get(name, name)  # "target,noun" is no header
 
 
-def _words_in(lines: list[str]) -> bool:
-    return any(each.strip() and not each.startswith("sep=") for each in lines)
+def _word(row: Row) -> Word:
+    text = row.text("word").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")  # as guesses are typed
+    text = " ".join(text[bullet.end() if (bullet := _BULLET.match(text)) else 0 :].split())
+    if not normalise(text) or len(text) > _MOST_CHARACTERS:
+        raise row.fault(f"{text[:40]!r} is not a word of 1 to {_MOST_CHARACTERS} characters")
+    if _REMARK.search(text):
+        raise row.fault(f"{text[:40]!r} is more than a word: give a remark a column of its own")
+    forms, synonyms = (_entries(row, column) for column in ("spellings", "synonyms"))
+    return Word(id=normalise(text), text=text, pos=_part(row), forms=forms, synonyms=synonyms)
 
 
-def _heading(cell: str) -> str:
-    return _HEADINGS.get(re.sub(r"[\W_]+", " ", cell).strip().casefold(), "")
+def _part(row: Row) -> str:
+    """Its standard name: "Nouns", "n." and "proper noun" all give "noun"."""
+    typed = row.text("pos")
+    names = re.findall(r"\w+", typed.casefold())
+    parts = dict.fromkeys(_PART_NAMES[name] for name in names if name in _PART_NAMES)
+    if names and not parts:
+        advice = "Give noun, verb, adjective, adverb or other" if row.is_headed else _ADVICE
+        raise row.fault(f"{typed[:40]!r} is not a part of speech. {advice}")
+    return "/".join(parts)
 
 
-def _word(line: int, header: list[str], cells: list[str]) -> Word:
-    tidy = [unicodedata.normalize("NFC", " ".join(each.split())) for each in cells]
-    row = dict(zip_longest(header, tidy[: len(header)], fillvalue=""))
-    pos = (row.get("pos") or row.get("?", "")).casefold().rstrip(".")
-    pos = _PARTS.get(pos, pos)
-    if any(tidy[len(header) :]) or (row.get("?") and pos not in (*_PARTS.values(), "adverb")):
-        raise Fault(
-            line, "it has cells under no heading. Put one word on each line, under the heading word"
-        )
-    if not 0 < len(normalise(row["word"])) <= len(row["word"]) <= _MOST_CHARACTERS:
-        cause = f"is not a word of 1 to {_MOST_CHARACTERS} characters"
-        raise Fault(line, f"{row['word'][:40]!r} {cause}")
-    forms, synonyms = (
-        tuple(filter(None, map(str.strip, re.split("[|,;]", row.get(column, "")))))
-        for column in ("spellings", "synonyms")
+def _entries(row: Row, column: str) -> tuple[str, ...]:
+    values = (
+        e for cell in row.values(column) for e in (cell if isinstance(cell, list) else [cell])
     )
-    return Word(
-        id=normalise(row["word"]), text=row["word"], pos=pos, forms=forms, synonyms=synonyms
-    )
+    parts = (part for each in values for part in re.split("[|,;]", row.as_text(column, each)))
+    return tuple(filter(None, (" ".join(part.strip(" []'\"").split()) for part in parts)))
+
+
+def _refuse_titles(rows: Sequence[Row], words: Sequence[Word]) -> None:
+    """With no heading, a title shows only by differing from the words."""
+    lines = [int(row.place.split()[-1]) for row in rows]
+    styles = [
+        (bool(_BULLET.match(row.text("word"))), bool(word.pos), word.text[0].islower())
+        for row, word in zip(rows, words, strict=True)
+    ]
+    first, *others = styles
+    is_plainer = any(not first[n] and 2 * sum(e[n] for e in others) > len(others) for n in range(3))
+    is_set_off = len(lines) > 2 and lines[0] == 1 and lines[1] - lines[0] > lines[2] - lines[1]
+    if is_plainer or is_set_off or _TITLE.search(words[0].id):
+        raise rows[0].fault(f"{words[0].text!r} may be a title. {_ADVICE}")
+    for place, (row, word) in enumerate(zip(rows, words, strict=True)):
+        may_head = _column(word.text) == "word" and place < min(3, len(rows) - 1)
+        if may_head or re.search(r": |^\d+ \D", word.text):
+            raise row.fault(f"{word.text!r} may be a heading, a note or a numbered word. {_ADVICE}")
 
 
 def _with_plurals(word: Word, listed: dict[str, Word]) -> Word:
     """A noun's regular English plural wins too, unless it is another word of the list."""
-    if word.pos not in ("noun", ""):
+    if word.pos and "noun" not in word.pos.split("/"):
         return word
     plurals = (_plural(normalise(each)) for each in (word.text, *word.forms))
     return replace(word, forms=(*word.forms, *(e for e in plurals if e and e not in listed)))

@@ -31,6 +31,7 @@ def isqa_bench_components() -> list[Component]:
         Component(
             kind="dataset",
             name="custom",
+            version="2",
             target=f"{__name__}.custom:Custom",
             summary="Your own photos, from a table with the columns image, question and answer.",
             params={"skip_unreadable": False},

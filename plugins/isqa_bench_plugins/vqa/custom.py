@@ -2,52 +2,87 @@
 
 import hashlib
 import json
+import os
 import posixpath
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from statistics import mode
 
 from isqa_bench import InputError, Sample, Source
+from isqa_bench.kit import fair_form
 
 from .colours import mentions_colour
 from .photo_suite import PhotoSuite
-from .table import Row, read_table
+from .table import Question, read_questions
 
 
 class Custom(PhotoSuite):
     def __init__(self, source: Source, skip_unreadable: bool) -> None:
         if source.data is None or source.data.is_dir():
-            raise InputError("custom needs --data TABLE, a CSV, TSV or JSON Lines file.")
+            raise InputError("custom needs --data TABLE, a CSV, TSV, JSON or JSON Lines file.")
         if source.split:
             raise InputError("custom has no splits: give each split a table of its own.")
         self._table = source.data
-        rows = read_table(source.data)
-        questions: dict[tuple[str, str], list[Row]] = defaultdict(list)
-        self._lines: dict[str, int] = {}
-        for row in rows:
+        questions: dict[tuple[str, str], list[Question]] = defaultdict(list)
+        self._places: dict[str, str] = {}
+        self._listings: dict[Path, dict[str, str]] = {}
+        repeats = []
+        for row in read_questions(source.data):
             image = posixpath.normpath(row.image.replace("\\", "/"))
+            repeats += [row.place] * ((image, row.question) in questions)
             questions[image, row.question].append(row)
-            self._lines.setdefault(image, row.line)
+            self._places.setdefault(image, row.place)
         samples = [_sample(*key, questions[key]) for key in sorted(questions)]
+        self._typed = {key for key, rows in questions.items() if any(r.answer_type for r in rows)}
         super().__init__(samples, source.seed, skip_unreadable)
-        if repeats := sorted(row.line for each in questions.values() for row in each[1:]):
+        if repeats:
             self.notes.append(
-                f"{len(repeats):,} row(s), from line {repeats[0]}, repeat an image and question: "
+                f"{len(repeats):,} row(s), from {repeats[0]}, repeat an image and question: "
                 "their answers are added to that question's."
             )
         if colours := sum(mentions_colour(each.question) for each in samples):
             self.notes.append(f"{colours:,} question(s) speak of colour, which a sketch lacks.")
 
+    def samples(self, limit: int | None) -> list[Sample]:
+        """The digest is of the types as they are spelled, and the groups of what they mean."""
+        return [replace(each, answer_type=self._group(each)) for each in super().samples(limit)]
+
+    def _group(self, sample: Sample) -> str:
+        if (sample.image_id, sample.question) in self._typed:
+            name = unicodedata.normalize("NFKC", sample.answer_type).casefold().removesuffix(".")
+            return re.sub(r" ?/ ?", "/", " ".join(name.split()))
+        # "None" answers more than counts. A number is all digits but for its sign and its point.
+        forms = (each if each.lower() == "none" else fair_form(each) for each in sample.answers)
+        return mode(_type_of(re.sub("[-.]", "", each)) for each in forms)
+
     def _file(self, image_id: str) -> Path:
-        return self._table.parent / image_id
+        """macOS stores accents apart from their letters, and the table's names have them joined."""
+        path = self._table.parent
+        if image_id.isascii():
+            return path / image_id
+        for part in Path(image_id).parts:
+            path /= part if os.path.exists(path / part) else self._listing(path).get(part, part)
+        return path
+
+    def _listing(self, folder: Path) -> dict[str, str]:
+        if folder not in self._listings:
+            names = []
+            with suppress(OSError, ValueError):  # `samples` names the photos that are missing
+                names = os.listdir(folder)
+            self._listings[folder] = {unicodedata.normalize("NFC", each): each for each in names}
+        return self._listings[folder]
 
     def _fault(self, image_id: str) -> str | None:
         fault = super()._fault(image_id)
-        return fault and f"{self._table.name}, line {self._lines[image_id]}: {fault}"
+        return fault and f"{self._table.name}, {self._places[image_id]}: {fault}"
 
 
-def _sample(image: str, question: str, rows: Sequence[Row]) -> Sample:
+def _sample(image: str, question: str, rows: Sequence[Question]) -> Sample:
     """Nothing in it depends on the order of the table's rows or columns."""
     answers = sorted(answer for row in rows for answer in row.answers)
     return Sample(
@@ -56,6 +91,7 @@ def _sample(image: str, question: str, rows: Sequence[Row]) -> Sample:
         question=question,
         answers=tuple(answers),
         answer_type=max(row.answer_type for row in rows) or mode(map(_type_of, answers)),
+        match="fair",
     )
 
 
