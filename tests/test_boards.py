@@ -106,6 +106,19 @@ def test_the_board_says_which_feedback_wins_and_which_loses(cli, board):
     assert "| 32% |" in page and r"| \>1000% |" in page
 
 
+def test_a_pair_of_rows_has_one_verdict(cli, board):
+    """Alone, this lead is a win. Among all the ranking's pairs it is not."""
+    board.add("s", "none", [80] * 3)
+    board.add("s", "good", [88] * 3)
+    for ties, crowd in (("beats", 0), ("ties with", 20)):
+        for number in range(crowd):
+            board.add(f"other {number}", "none", [20] * 3)
+        rebuild(cli)
+        page = board.read("README.md")
+        assert f"The first row (s, reader, good) {ties} the second (s, reader, none)" in page
+        assert ("| good | s | - | - |" in page) == (not crowd) == ("| 1 | s | good |" in page)
+
+
 def test_a_check_is_paired_with_its_own_plain_row(cli, board):
     board.add("s", "none", [50] * 3)
     board.add("s", "good", [80] * 3)

@@ -20,6 +20,11 @@ def results_frame(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
                 for name, score in row["metrics"].items()
                 for part, suffix in {"value": "", "low": "_low", "high": "_high"}.items()
             },
+            **{
+                key: each[key]
+                for each in row["metrics"].values()
+                for key in each.keys() & {"unanswered"}
+            },
             **{key: row[key] for key in ("n", "oracle", "run")},
         }
         for row in rows

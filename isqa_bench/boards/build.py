@@ -17,6 +17,7 @@ from ..reports.document import (
     to_markdown,
 )
 from ..reports.escaping import to_csv
+from ..stats.clusters import FEWEST_WITHOUT_BOUNDS
 from ..store.files import write_atomically
 from . import charts, sheets, tables
 from .contrasts import Contrast, against_chance, against_one_round, against_plain
@@ -111,11 +112,13 @@ def _ranking(standings: Standings) -> Iterator[Block]:
     yield (
         "Area is the mean accuracy over log budget, in percent, with its 95% interval. Pixels "
         "(five for each box), compressed bits and distances are such means too. A rank such as "
-        "1\N{EN DASH}3 is a tie: the row could hold any of those places, by paired tests of all "
-        "ranked rows with Holm's correction. Oracles, the ceiling and rows that lack a budget are "
+        "1\N{EN DASH}3 gives the places that the row could hold, by paired tests of all ranked "
+        "rows with Holm's correction. Oracles, the ceiling and rows that lack a budget are "
         "unranked. A dash is a value that was not measured."
     )
     yield EVIDENCE
+    names = {row: ", ".join(row.names.values()) for row in standings.ranked}
+    yield from tables.first_against_second(standings.ranks, names, 1)
     yield tables.ranking(standings)
     yield from charts.by_sender(standings)
 
@@ -131,6 +134,8 @@ def _readability(standings: Standings) -> Iterator[Block]:
         f"final sketch to the reference drawing, on the first {standings.folder.judged} questions "
         f"({models}). A row without a judge's distances is absent from that judge's tables."
     )
+    if reason := standings.judged_images.too_few(FEWEST_WITHOUT_BOUNDS):
+        yield f"No interval for distances: {reason}."
     yield from charts.fronts(standings)
     for judge in judges:
         yield tables.front(standings, judge)
@@ -147,10 +152,11 @@ def _feedback(
     yield (
         "Each row is paired, question by question, with the same sender in one round and under the "
         f"feedback {standings.folder.board.chance_feedback} (chance). A win or a loss has p below "
-        "0.05 after Holm's correction over its column. A tie is a difference that chance could "
-        "explain. The intervals are not corrected."
+        "0.05 after Holm's correction, which is the ranking's own, or for an unranked row over its "
+        "column. A tie is a difference that chance could explain. The intervals are not corrected."
     )
-    yield tables.verdicts(one_round)
+    if not standings.ranks.no_verdict:
+        yield tables.verdicts(one_round)
     yield from charts.by_feedback(standings)
     if len(standings.folder.budgets) > 2:
         yield (

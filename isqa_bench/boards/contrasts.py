@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from ..stats.paired import Difference, holm, paired
-from .standings import Row, Standings
+from .standings import PERCENT, Row, Standings
 
 
 @dataclass(frozen=True)
@@ -62,18 +62,32 @@ def _same(row: Row, other: Row, *roles: str) -> bool:
 def _contrasts(
     standings: Standings, rows: Iterable[Row], is_baseline: Callable[[Row, Row], bool]
 ) -> dict[Row, Contrast]:
-    """The areas are one family of tests, and the single budgets another."""
+    """The areas are one family of tests, and the single budgets another.
+
+    Two ranked rows keep the ranking's verdict on their areas, so that no pair has two.
+    """
     baselines = {}
     for row in rows:
         fitting = (each for each in standings.ranked if each is not row and is_baseline(row, each))
         if row.complete and (baseline := next(fitting, None)):
             baselines[row] = baseline
     images, budgets = standings.images, standings.folder.budgets
-    areas = holm([paired(images, row.scores, other.scores) for row, other in baselines.items()])
+    areas = holm(
+        [paired(images, row.scores, other.scores, PERCENT) for row, other in baselines.items()]
+    )
+    areas = [
+        standings.ranks.difference(row, other) if row.ranked else area
+        for (row, other), area in zip(baselines.items(), areas, strict=True)
+    ]
     singles = iter(
         holm(
             [
-                paired(images, row.cells[budget].entry.accuracy, other.cells[budget].entry.accuracy)
+                paired(
+                    images,
+                    row.cells[budget].entry.accuracy,
+                    other.cells[budget].entry.accuracy,
+                    PERCENT,
+                )
                 for row, other in baselines.items()
                 for budget in budgets
             ]

@@ -54,7 +54,8 @@ def differences(families: Mapping[str, Mapping[Row, Contrast]]) -> Sheet:
         for row, contrast in contrasts.items():
             for budget, each in [(None, contrast.area), *contrast.at.items()]:
                 line = {**_who(row), "against": against, "budget": budget or "area"}
-                line.update(_interval("difference", vars(each)), p=each.p, real=bool(each.sign))
+                line.update(_interval("difference", vars(each)), p=each.p)
+                line.update(real=None if each.no_verdict else bool(each.sign))
                 match = ink_to_match(row, contrast.baseline, budget) if budget else None
                 if match:
                     bound = {"=": "", "<": "less", ">": "more"}[match[0]]

@@ -112,7 +112,7 @@ class Standings:
         self.rows = [row for row in ordered if not row.check]
         self.checks = [row for row in ordered if row.check]
         self.ranked = [row for row in self.rows if row.ranked]
-        self.ranks = Ranks(self.images, {row: row.scores for row in self.ranked})
+        self.ranks = Ranks(self.images, {row: row.scores for row in self.ranked}, PERCENT)
 
     def distances(self, judge: str) -> dict[Row, float]:
         """Of the ranked rows that the judge has read at every budget."""

@@ -1,9 +1,11 @@
 """A board's tables, as people read them."""
 
+from collections.abc import Mapping
 from statistics import fmean
 
 from ..reports.document import Table
-from ..reports.figures import change, decimals_for, number, p_value, with_interval
+from ..reports.figures import change, decimals_for, number, p_value, verdict, with_interval
+from ..stats.paired import Key, Ranks
 from .contrasts import Contrast, ink_to_match
 from .standings import PERCENT, Row, Standings
 
@@ -72,7 +74,7 @@ def feedback(
         cells.update(_difference("area minus one round's", contrast))
         other = chance.get(row)
         cells["area minus chance's"] = change(other.area, 1) if other else ""
-        cells["vs chance"] = VERDICTS[other.area.sign] if other else ""
+        cells["vs chance"] = verdict(other.area, VERDICTS) if other else ""
         for budget in standings.folder.budgets[1:-1]:
             match = ink_to_match(row, contrast.baseline, budget)
             share = f"{match[0].strip('=')}{number(100 * match[1], 0)}%" if match else "-"
@@ -129,7 +131,22 @@ def _difference(heading: str, contrast: Contrast | None) -> dict[str, str]:
     if contrast is None:
         return {heading: "-", "p": "", "verdict": ""}
     area = contrast.area
-    return {heading: change(area, 1), "p": p_value(area.p), "verdict": VERDICTS[area.sign]}
+    p = "-" if area.no_verdict else p_value(area.p)
+    return {heading: change(area, 1), "p": p, "verdict": verdict(area, VERDICTS)}
+
+
+def first_against_second(ranks: Ranks[Key], names: Mapping[Key, str], decimals: int) -> list[str]:
+    """A sentence on the first two of these rows, if there are two."""
+    if len(names) < 2:
+        return []
+    if ranks.no_verdict:
+        return [f"No verdict on any two rows: {ranks.no_verdict}. The ranks are open, not tied."]
+    first, second, *_ = names
+    lead = ranks.difference(first, second)
+    return [
+        f"The first row ({names[first]}) {'beats' if lead.sign else 'ties with'} the second "
+        f"({names[second]}): {change(lead, decimals)}, p {p_value(lead.p)}."
+    ]
 
 
 def span(best: int, worst: int) -> str:

@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from ..api.runs import add_scores, data_of, make_scorer
+    from ..play.current import with_studies
     from ..reports.table import results_table
     from ..runner.scoring import Scorer
     from ..store.finished import FinishedRun, run_folders
@@ -32,7 +33,7 @@ def execute(args: argparse.Namespace) -> int:
         settings["metric.reference"] = [str(args.reference)]
     scorers: dict[str, Scorer] = {}  # by their questions, so that a judge loads once
     with redirect_stdout(sys.stderr):
-        for run in map(FinishedRun, run_folders(args.runs)):
+        for run in map(FinishedRun, run_folders(with_studies(args.runs, args.data))):
             questions = json.dumps([run.data, run.ids])
             if questions not in scorers:
                 data = data_of(run, args.data)

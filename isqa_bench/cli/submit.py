@@ -23,10 +23,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from ..boards.admission import Replaying, submit
+    from ..play.current import with_studies
     from ..store.finished import run_folders
 
     with progress_bar() as show, redirect_stdout(sys.stderr):
-        runs = run_folders(args.runs)
+        runs = run_folders(with_studies(args.runs, args.data))
         board, entries = submit(runs, args.board, Replaying(args.data, args.device, show))
     print(*(f"Wrote {entry}" for entry in entries), sep="\n")
     print(f"Rebuild the tables with: isqa-bench leaderboard {shlex.quote(str(board))}")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from ..boards.tables import VERDICTS
 from ..reports.document import Block, Heading, Table
-from ..reports.figures import change
+from ..reports.figures import change, gaps, verdict
 from ..stats.intervals import Clusters
-from ..stats.paired import Difference, holm, paired
-from .rows import WORDS, Row
+from ..stats.paired import Difference, Ranks, holm, paired
+from .rows import WINS, WORDS, Row
 
 _COMPARED = {"wr@5": 3, "wr": 3, "seconds": 1}  # with their decimals
 
@@ -43,9 +43,9 @@ QUESTIONS = (
 
 
 def contrasts_of(
-    rows: list[Row], words: Clusters, question: _Question
+    rows: list[Row], words: Clusters, question: _Question, ranks: Ranks[Row]
 ) -> dict[tuple[Row, str], dict[str, Difference]]:
-    """One question's tests are one family."""
+    """One question's tests are one family, but wr@5 keeps the ranking's verdict."""
     pairs = [
         (row, other)
         for row in rows
@@ -55,11 +55,14 @@ def contrasts_of(
         == {**row.names, question.column: question.control(row.names[question.column])}
     ]
     tests = [
-        paired(words, row.scores(m), other.scores(m)) for row, other in pairs for m in _COMPARED
+        paired(words, row.scores(m), other.scores(m), (0, 1) if m in WINS else None)
+        for row, other in pairs
+        for m in _COMPARED
     ]
     corrected = iter(holm(tests))
     return {
         (row, other.names[question.column]): {m: next(corrected) for m in _COMPARED}
+        | {"wr@5": ranks.difference(row, other)}
         for row, other in pairs
     }
 
@@ -71,15 +74,16 @@ def worth(
         yield Heading(question.heading)
         yield (
             f"{question.about} Differences are paired by word. A star is one with p below 0.05 "
-            "after Holm's correction over the table, and the verdict is on wr@5."
+            "after Holm's correction over the table. The verdict is the ranking's, on wr@5."
         )
         lines = [
             {
                 **row.names,
                 "against": against,
                 **{m: change(each, _COMPARED[m]) + "*" * abs(each.sign) for m, each in own.items()},
-                "verdict": VERDICTS[own["wr@5"].sign],
+                "verdict": verdict(own["wr@5"], VERDICTS),
             }
             for (row, against), own in contrasts.items()
         ]
         yield Table(question.heading, lines, WORDS)
+        yield from gaps(each for own in contrasts.values() for each in own.items())

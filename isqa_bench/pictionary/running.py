@@ -103,9 +103,7 @@ def make_plan(spec: Spec, chosen: Choice, settings: Settings) -> plan.Plan:
                 for c in settings.choices(each, role)
             ]
         )
-    all_rules = [
-        Rules(**each) for each in settings.grid(["rules"], [f.name for f in fields(Rules)])
-    ]
+    all_rules = [*settings.rules(Rules(), [each.name for each in fields(Rules)])]
     metrics, fallbacks = referring_metrics(spec, suite, settings)
     settings.refuse_leftovers()
     combinations, skipped = [], []

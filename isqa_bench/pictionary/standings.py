@@ -11,7 +11,7 @@ from ..boards.folder import replayed
 from ..boards.schema import Replay
 from ..boards.standings import player_namer
 from ..boards.submission import run_command
-from ..boards.tables import span
+from ..boards.tables import first_against_second, span
 from ..reports.document import Block, Commands, Downloads, Heading, Table
 from ..reports.escaping import to_csv
 from ..reports.figures import number, with_interval
@@ -34,12 +34,13 @@ def generate(
         rows.append(Row(entry, {**names, "clock": clock}, file in marks))
     rows.sort(key=lambda row: (-row.scores("wr@5").sum(), *row.names.values()))
     words = Clusters(folder.questions.images)
-    ranks = Ranks(words, {row: row.scores("wr@5") for row in rows})(rows)
-    blocks: list[Block] = [*_introduction(folder), *_ranking(rows, ranks, words)]
+    tests = Ranks(words, {row: row.scores("wr@5") for row in rows}, (0, 1))
+    ranks = tests(rows)
+    blocks: list[Block] = [*_introduction(folder), *_ranking(rows, tests, words)]
     blocks += [*_by_kind_of_word(rows, folder), *_manner(rows)]
     differences: list[dict[str, Any]] = []
     for question in QUESTIONS:
-        contrasts = contrasts_of(rows, words, question)
+        contrasts = contrasts_of(rows, words, question, tests)
         blocks += worth(question, contrasts)
         differences += (
             {**row.names, "against": against, "metric": metric, **vars(each)}
@@ -70,14 +71,17 @@ def _introduction(folder: BoardFolder) -> Iterator[Block]:
     yield Downloads(("ranking.csv", "differences.csv", "tables.tex"))
 
 
-def _ranking(rows: list[Row], ranks: dict[Row, Any], words: Clusters) -> Iterator[Block]:
+def _ranking(rows: list[Row], tests: Ranks[Row], words: Clusters) -> Iterator[Block]:
+    ranks = tests(rows)
     yield Heading("Ranking")
     yield (
         "wr@N is the share of games won by guess N, and wr@5 ranks, with its 95% interval. A rank "
-        "such as 1\N{EN DASH}3 is a tie, by paired tests with Holm's correction. A drawer and a "
-        "guesser that share a model or assets may owe some of their score to that."
+        "such as 1\N{EN DASH}3 gives the places that paired tests with Holm's correction leave "
+        "open. A drawer and a guesser that share "
+        "a model or assets may owe some of their score to that."
     )
     yield EVIDENCE
+    yield from first_against_second(tests, {row: ", ".join(row.names.values()) for row in rows}, 3)
     lines = [
         {
             "rank": span(*ranks[row]),

@@ -52,10 +52,10 @@ def make_plan(spec: Spec) -> Plan:
         for each in (*senders, *receivers, *feedbacks)
     }
     all_rules = [
-        Rules(budget=budget, rounds=rounds, **others)
+        rules
         for budget in spec.budgets or suite_default(suite, "budgets", "budget")
         for rounds in spec.rounds or [_DEFAULT_ROUNDS]
-        for others in settings.grid(["rules"], SETTINGS)
+        for rules in settings.rules(Rules(budget=budget, rounds=rounds), SETTINGS)
     ]
     metrics, fallbacks = suite_metrics(spec, suite, settings)
     settings.refuse_leftovers()
