@@ -56,7 +56,7 @@ jobs:
           isqa-bench run --sender prageo --feedback none,gradcam --budget 0.03 --limit 32 --metric cost
           isqa-bench compare runs/*
           isqa-bench view runs/*
-          isqa-bench submit runs
+          isqa-bench submit runs --board leaderboards/smoke
           isqa-bench leaderboard --replay
 
   page:
