@@ -57,7 +57,7 @@ def test_after_fetch_the_run_asks_the_hub_for_nothing(cli, hub):
     assert episodes(row)[0].answer == "hub" and row["metrics"]["spare"]["value"] == 1
     again = json.loads(cli(f"fetch --json {OPTIONS} --metric spare").out)
     assert again["bytes"] == 2_500_004 and {each["state"] for each in again["models"]} == {"cached"}
-    assert not hub.requests
+    assert not hub.requests and {each["commit"] for each in again["models"]} == {hub.commit}
 
 
 def test_a_dry_run_gives_the_size_and_downloads_nothing(cli, hub):
@@ -71,6 +71,15 @@ def test_a_judge_that_cannot_be_had_gives_way_to_its_fallback(cli, hub):
     hub.folder = Path("nothing")
     [row] = cli(f"run --json {OPTIONS} --metric best").results
     assert [row["metrics"][name]["value"] for name in ("best", "spare")] == [None, 1]
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_one_busy_reply_does_not_swap_the_judge(cli, hub, status):
+    Path("models/absent.txt").write_text("here")
+    hub.troubles = {1: status}
+    options = f"{OPTIONS} --set learned.model=models --metric best"
+    [row] = cli(f"run --json {options}").results
+    assert row["metrics"]["best"]["value"] == 1 and "spare" not in row["metrics"]
 
 
 def test_a_model_that_cannot_be_had_fails_and_the_others_are_fetched(cli, hub):

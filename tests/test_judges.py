@@ -6,12 +6,13 @@ from safetensors.torch import save_file
 from helpers import skip_if_unavailable, value
 from isqa_bench_plugins._shared.encoders import Clip, Dinov2, Encoding, distance
 from isqa_bench_plugins._shared.models import BLIP, CLIP, DINOV2
+from isqa_bench_registry import pretrained
 
 
 @pytest.fixture
 def hub_lacks(monkeypatch):
     """Makes the named models absent from the hub and its cache."""
-    probe, cached = huggingface_hub.get_hf_file_metadata, huggingface_hub.try_to_load_from_cache
+    probe, cached = huggingface_hub.get_hf_file_metadata, pretrained.cached
 
     def remove(*names):
         def refuse(url, **options):
@@ -21,9 +22,9 @@ def hub_lacks(monkeypatch):
 
         monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", refuse)
         monkeypatch.setattr(
-            huggingface_hub,
-            "try_to_load_from_cache",
-            lambda name, file: None if name in names else cached(name, file),
+            pretrained,
+            "cached",
+            lambda name, files: None if name.startswith(names) else cached(name, files),
         )
 
     return remove

@@ -7,7 +7,7 @@ from typing import Any
 
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import Unavailable
-from isqa_bench_registry.pretrained import cached, local_copy, pretrained, size_on_hub
+from isqa_bench_registry.pretrained import cached, commit_of, local_copy, pretrained, size_on_hub
 from isqa_bench_registry.registries import REGISTRIES
 
 from .plan import Plan
@@ -20,6 +20,7 @@ class Model:
     name: str
     needed_by: str
     state: str
+    commit: str | None = None
     bytes: int | None = None
     reason: str | None = None
     replaced_by: str | None = None
@@ -60,8 +61,14 @@ def _models_of(component: Component, params: Mapping[str, Any], download: bool) 
 
 
 def _fetch(name: str, files: Sequence[str], setting: str, download: bool) -> dict[str, Any]:
-    state = "cached" if cached(name, files) else "downloaded" if download else "needed"
+    commit = commit_of(name, files)
+    at_hand = commit and cached(f"{name.partition('@')[0]}@{commit}", files)
+    state = "cached" if at_hand else "downloaded" if download else "needed"
     if state == "needed":
-        return {"state": state, "bytes": size_on_hub(name, files, setting)}
+        return {"state": state, "commit": commit, "bytes": size_on_hub(name, files, setting)}
     folder = pretrained(name, files, setting)
-    return {"state": state, "bytes": sum((folder / file).stat().st_size for file in files)}
+    return {
+        "state": state,
+        "commit": commit,
+        "bytes": sum((folder / file).stat().st_size for file in files),
+    }

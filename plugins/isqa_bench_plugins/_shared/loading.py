@@ -4,9 +4,18 @@ from pathlib import Path
 from typing import Any
 
 from isqa_bench import InputError
+from isqa_bench.kit import pretrained
 
 
-def load_transformer(model_class: Any, folder: Path | str) -> Any:
+def locate(source: str, setting: str) -> tuple[str, str | None]:
+    """A name and a revision for `from_pretrained`, for a model whose files are not known ahead."""
+    folder = pretrained(source, ["config.json"], setting)
+    if folder == Path(source).expanduser():
+        return str(folder), None
+    return source.partition("@")[0], folder.name
+
+
+def load_transformer(model_class: Any, folder: Path | str, revision: str | None = None) -> Any:
     """A frozen transformers model. Left alone, that library fills missing tensors at random."""
     from transformers.utils import logging as transformers_logging
 
@@ -14,7 +23,9 @@ def load_transformer(model_class: Any, folder: Path | str) -> Any:
     transformers_logging.disable_progress_bar()
     name = model_class.__name__
     try:
-        model, report = model_class.from_pretrained(folder, output_loading_info=True)
+        model, report = model_class.from_pretrained(
+            folder, revision=revision, output_loading_info=True
+        )
     except Exception as error:  # a bad file surfaces as any of several libraries' errors
         raise InputError(f"{folder}: not weights for {name} ({str(error)[:200]}).") from error
     if missing := sorted(report["missing_keys"]):

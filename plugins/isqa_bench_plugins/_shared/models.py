@@ -1,4 +1,7 @@
-"""The hub names of the pretrained models that built-ins use, and the files that they read."""
+"""The hub names of the pretrained models that built-ins use, and the files that they read.
+
+Each name has its commit in isqa_bench_registry/pins.py.
+"""
 
 BLIP = "Salesforce/blip-vqa-base"
 BLIP_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")

@@ -1,0 +1,35 @@
+"""A mock of the Hugging Face hub, on loopback."""
+
+import hashlib
+import re
+import shutil
+
+from servers import Server
+
+
+class HubServer(Server):
+    """Serves a folder as the repository lab/models, whose `main` is at `commit`.
+
+    `troubles` maps a request's number, from 1, to the status that it gets. None cuts it off.
+    """
+
+    def __init__(self, folder):
+        self.folder, self.commit, self.earlier = folder, "a" * 40, {}
+        self.requests, self.troubles = [], {}
+
+    def move_main(self, commit):
+        """What the folder holds stays as the old commit, and later edits are the new one's."""
+        kept = self.folder.with_name(f"commit-{self.commit}")
+        self.earlier[self.commit], self.commit = shutil.copytree(self.folder, kept), commit
+
+    def respond(self, request):
+        self.requests.append(request.command)
+        if len(self.requests) in self.troubles:
+            return self.troubles[len(self.requests)], {}, b""
+        named = re.fullmatch(r"/lab/models/resolve/(\w+)/(.+)", request.path)
+        commit = named and (self.commit if named[1] == "main" else named[1])
+        folder = {**self.earlier, self.commit: self.folder}.get(commit)
+        if not folder or not (folder / named[2]).is_file():
+            return 404, {"X-Error-Code": "EntryNotFound"}, b""
+        body = (folder / named[2]).read_bytes()
+        return 200, {"ETag": f'"{hashlib.sha1(body).hexdigest()}"', "X-Repo-Commit": commit}, body
