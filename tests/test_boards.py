@@ -168,6 +168,14 @@ def test_the_index_is_generated_and_a_users_own_page_stays(cli, board):
     assert page.read_text() == "mine"
 
 
+@pytest.mark.parametrize("name", ["README.md", "ranking.csv", "pareto.svg"])
+def test_a_users_file_in_a_board_is_never_replaced(cli, board, name):
+    board.add("a", "none", [20, 50, 80])
+    (board.path / name).write_text("mine")
+    before, outcome = files(board.path), cli("leaderboard")
+    assert outcome.code == 2 and name in outcome.error and files(board.path) == before
+
+
 def test_the_bytes_do_not_depend_on_the_process_and_need_no_torch(cli, board):
     for sender in "abc":
         for feedback in ("none", "random", "good"):
