@@ -50,19 +50,20 @@ class Album:
     ) -> None:
         self.size, files = config.size, list(samples or boxes)
 
-        def opened(file: Path) -> Photo | InputError:
+        def opened(file: Path) -> Photo | str:
             try:
-                load_image(file)
+                load_image(file, 1)
             except InputError as error:
-                return error
+                return str(error)
             things = boxes[file].on_canvas(self.size) if file in boxes else ()
-            digest = hashlib.sha256(file.read_bytes()).hexdigest()[:32]
+            with file.open("rb") as content:
+                digest = hashlib.file_digest(content, "sha256").hexdigest()[:32]
             return Photo(digest, file, things, samples.get(file, ()))
 
         with ThreadPoolExecutor() as threads:
             found = list(threads.map(opened, files))
         photos = sorted((each for each in found if isinstance(each, Photo)), key=lambda p: p.id)
-        if faults := [str(each) for each in found if isinstance(each, InputError)]:
+        if faults := [each for each in found if isinstance(each, str)]:
             cause = f"{len(faults):,} photo(s) cannot be read"
             if not config.skip_unreadable:
                 raise InputError(

@@ -75,7 +75,7 @@ class PhotoSuite(ABC):
 
     def _fault(self, image_id: str) -> str | None:
         try:
-            load_image(self._file(image_id))
+            self.image(image_id)
         except InputError as error:
             return str(error)
         return None
