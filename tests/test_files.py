@@ -54,6 +54,43 @@ def test_each_image_gets_its_own_sketch_however_the_file_is_saved(toy, sketches)
         assert np.array_equal(episode.canvas(), np.asarray(line(length)) / 255)
 
 
+def svg(body, size='width="512" height="512"'):
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{body}</svg>'
+
+
+def test_an_svgs_thin_strokes_are_drawn_and_one_with_no_size_is_refused(toy, sketches):
+    (sketches / "test-0-0.png").unlink()
+    stroke = '<path d="M0 37H40" stroke="black"/>'
+    (sketches / "test-0-0.svg").write_text(svg(stroke))
+    [row] = toy(f"{PLAY} --feedback none").results
+    assert np.array_equal(episodes(row)[0].canvas(), np.asarray(line(10)) / 255)
+    (sketches / "test-0-0.svg").write_text(svg(stroke, size=""))
+    assert "test-0-0.svg: the SVG has no size" in toy(PLAY).error
+
+
+@pytest.mark.parametrize("paper", ["black", "none"])
+def test_white_lines_are_refused_until_their_paper_is_named(toy, sketches, paper):
+    for name, length in zip(NAMES[1:], (20, 30), strict=True):
+        lines = 255 - np.asarray(line(length))
+        pixels = lines if paper == "black" else np.dstack([lines | 255, lines])
+        Image.fromarray(pixels).save(sketches / f"{name}.png")
+    (sketches / "test-0-0.png").unlink()
+    body = f'<rect width="512" height="512" fill="{paper}"/><path d="M0 37H40" stroke="white"/>'
+    (sketches / "test-0-0.svg").write_text(svg(body))
+    outcome = toy(PLAY)
+    assert outcome.code == 2 and outcome.error.count("seems to be light lines") == 3
+    [row] = toy(f"{PLAY} files.paper=black --feedback none").results
+    for episode, length in zip(episodes(row), [10, 10, 20, 20, 30, 30], strict=True):
+        assert np.array_equal(episode.canvas(), np.asarray(line(length)) / 255)
+
+
+def test_a_blank_sketch_is_played_with_a_notice(toy, sketches):
+    Image.new("RGBA", (128, 128)).save(sketches / "test-0-0.png")
+    line(0).save(sketches / "test-0-1.png")
+    outcome = toy(PLAY)
+    assert outcome.code == 0 and "2 sketch(es) have no ink" in outcome.err
+
+
 def test_a_budgets_own_sketches_go_before_the_general_ones(toy, sketches):
     for name in NAMES:
         line(5).save(sketches / "0.01" / f"{name}.png")

@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import ndimage
 
@@ -44,8 +44,50 @@ def test_version_1_never_changes():
     curve = rasterize(svg('<path d="M2 2C40 0 -9 30 30 20" fill="none" stroke="#444"/>'), (48, 64))
     levels = (255 * torch.cat([strokes, curve], 1)).round().byte().numpy()
     assert hashlib.sha256(levels.tobytes()).hexdigest()[:16] == "56d3b02be2280a29"
-    with pytest.raises(InputError, match="version 2"):
-        rasterize([], (8, 8), version=2)
+    with pytest.raises(InputError, match="version 3"):
+        rasterize([], (8, 8), version=3)
+
+
+def test_version_2_never_changes():
+    body = '<path d="M2 2C40 0 -9 30 30 20" fill="none" stroke="#444" stroke-width="0.1"/>'
+    levels = (255 * rasterize(svg(body), (48, 64), version=2)).round().byte().numpy()
+    assert hashlib.sha256(levels.tobytes()).hexdigest()[:16] == "f0f3fcf1db32601c"
+
+
+@pytest.mark.parametrize("side", [512, 2048, 8192])
+@pytest.mark.parametrize(
+    "square",
+    [
+        '<rect x="{0}" y="{0}" width="{1}" height="{1}" fill="none" stroke="black"/>',
+        '<g transform="scale(0.01)"><rect x="{0}00" y="{0}00" width="{1}00" height="{1}00" '
+        'style="fill:none;stroke:black;stroke-width:100"/></g>',
+        '<path d="M{0} {0}h{1}v{1}h-{1}zm1 1v{2}h{2}v-{2}z"/>',
+    ],
+)
+def test_a_line_thinner_than_a_pixel_is_one_pixel_wide(side, square):
+    start, length = side // 4 + 2, side // 2
+    document = svg(square.format(start, length, length - 2), f'width="{side}" height="{side}"')
+    outline = torch.zeros(1, 64, 64)
+    outline[0, 16:49, 16:49], outline[0, 17:48, 17:48] = 1, 0
+    wrong = (rasterize(document, (64, 64), version=2) != outline).nonzero()[:, 1:].tolist()
+    assert {*map(tuple, wrong)} <= {(16, 16), (16, 48), (48, 16), (48, 48)}  # a corner may be cut
+    assert not rasterize(document, (64, 64), version=1).any()
+
+
+@given(POINT, POINT)
+def test_a_thin_line_is_unbroken_and_costs_about_its_length(start, end):
+    assume(math.dist(start, end) > 2)
+    path = "M{} {}L{} {}".format(*start, *end)
+    line = f'<path d="{path}" transform="translate(.3 .6)" stroke="black" stroke-width="0.1"/>'
+    ink = rasterize(svg(line), (24, 32), version=2)
+    assert ndimage.label(ink[0], np.ones((3, 3)))[1] == 1
+    assert 0.6 * math.dist(start, end) <= ink.count_nonzero() <= 1.5 * math.dist(start, end) + 2
+
+
+@pytest.mark.parametrize("size", ["", 'width="100%" height="100%"', 'width="32"'])
+def test_an_svg_with_no_size_is_refused(size):
+    with pytest.raises(InputError, match="has no size"):
+        rasterize(svg('<path d="M0 0L4 3" stroke="black"/>', size), (24, 32), version=2)
 
 
 @pytest.mark.parametrize(
@@ -61,8 +103,10 @@ def test_version_1_never_changes():
         svg('<path d="M2 5.5H7" stroke="black"/>').encode("utf-8-sig"),
     ],
 )
-def test_the_same_line_costs_the_same_however_its_svg_is_written(document):
-    assert torch.equal(rasterize(document, (24, 32)), rasterize([[(2, 5), (6, 5)]], (24, 32)))
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_same_line_costs_the_same_however_its_svg_is_written(document, version):
+    ink = rasterize(document, (24, 32), version=version)
+    assert torch.equal(ink, rasterize([[(2, 5), (6, 5)]], (24, 32), version=version))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """`files`: sketches that were made elsewhere."""
 
+from typing import Literal
+
 from isqa_bench import Component, hookimpl
 
 
@@ -10,9 +12,10 @@ def isqa_bench_components() -> list[Component]:
             kind="sender",
             name="files",
             target=f"{__name__}.sender:FileSender",
+            version="2",
             summary="Plays the PNG or SVG sketches in a folder from `isqa-bench export`.",
-            params={"folder": None},
-            types={"folder": str},
+            params={"folder": None, "paper": None},
+            types={"folder": str, "paper": Literal["white", "black"]},
             must_set=("folder",),
         )
     ]

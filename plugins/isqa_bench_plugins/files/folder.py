@@ -2,8 +2,11 @@
 
 import hashlib
 import re
+import zlib
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import torch
@@ -16,10 +19,17 @@ from isqa_bench.kit import load_image, rasterize
 
 _BUDGET = re.compile(r"\d*\.?\d+(e-\d+)?")
 _ROUNDING = 1e-6  # levels come in float32
+_FAINT = 0.125  # ink that cannot be told from the paper
+
+Paper = Literal["white", "black"]
 
 
 class SketchFolder:
-    def __init__(self, path: Path) -> None:
+    """With no `paper`, it is white, and a sketch that looks light on dark is refused."""
+
+    def __init__(self, path: Path, paper: Paper | None) -> None:
+        self._paper = paper
+        self._levels = cache(self._compressed)  # an SVG takes a tenth of a second to draw
         self.path, self._general = path, path / "sketches"
         images = sorted(path.glob("images/[!.]*.png"), reverse=True)
         if not images or not self._general.is_dir():
@@ -52,17 +62,40 @@ class SketchFolder:
         file, *others = files
         if others:
             raise InputError(f"{file} and {others[0].name} are sketches of one image: keep one.")
-        if file.suffix.lower() == ".svg":
-            try:
-                return rasterize(file.read_bytes(), size)
-            except (InputError, OSError) as error:
-                raise InputError(f"{file}: {error}") from error
-        grey = load_image(file).convert("L")
-        if (grey.height, grey.width) != size:  # resizing would multiply the pixels charged
+        levels = np.frombuffer(zlib.decompress(self._levels(file, size)), np.uint8)
+        return 1 - torch.tensor(levels).view(1, *size) / 255
+
+    def _compressed(self, file: Path, size: tuple[int, int]) -> bytes:
+        ink = _ink(file, size, self._paper or "white")
+        if not self._paper and _is_light_on_dark(file, ink):
             raise InputError(
-                f"{file} is {grey.width} x {grey.height} pixels, not {size[1]} x {size[0]}."
+                f"{file} seems to be light lines on black or on transparency: say which paper the "
+                "sketches have, with --set files.paper=black or white."
             )
-        return 1 - torch.tensor(np.asarray(grey))[None] / 255
+        return zlib.compress((255 * (1 - ink)).round().byte().numpy().tobytes())
+
+
+def _ink(file: Path, size: tuple[int, int], paper: Paper) -> Tensor:
+    if file.suffix.lower() == ".svg":
+        try:
+            return rasterize(file.read_bytes(), size, version=2, paper=paper)
+        except (InputError, OSError) as error:
+            raise InputError(f"{file}: {error}") from error
+    grey = load_image(file, paper=paper).convert("L")
+    if (grey.height, grey.width) != size:  # resizing would multiply the pixels charged
+        raise InputError(
+            f"{file} is {grey.width} x {grey.height} pixels, not {size[1]} x {size[0]}."
+        )
+    light = torch.tensor(np.asarray(grey))[None] / 255
+    return 1 - light if paper == "white" else light
+
+
+def _is_light_on_dark(file: Path, ink: Tensor) -> bool:
+    """`ink` is what it gives on white: then mostly dark, or blank though black shows lines."""
+    if ink.max() > _FAINT and ink.median() <= 0.5:
+        return False
+    light = _ink(file, (ink.shape[1], ink.shape[2]), "black")
+    return bool(light.median() < 0.5 and light.max() > light.median() + _FAINT)
 
 
 def _sketches_in(folder: Path) -> dict[str, list[Path]]:

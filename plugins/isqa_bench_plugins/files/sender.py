@@ -13,7 +13,7 @@ from isqa_bench import Drawing, InputError, SenderView
 from isqa_bench.kit import select_pixels
 
 from .._shared.tensors import seeded_uniform
-from .folder import SketchFolder
+from .folder import Paper, SketchFolder
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +24,13 @@ _TIE_BREAK = 1e-3  # less than one of ink's 255 levels
 class FileSender:
     """A sketch with more ink than is allowed goes through the paper's pixel selection."""
 
-    def __init__(self, folder: str) -> None:
-        self.folder = SketchFolder(Path(str(folder)).expanduser())
+    def __init__(self, folder: str, paper: Paper | None = None) -> None:
+        self.folder = SketchFolder(Path(str(folder)).expanduser(), paper)
 
     def preflight(self, images: Iterable[Image], levels: Sequence[float]) -> None:
         faults: dict[str, None] = {}
         thinned: Counter[float] = Counter()
+        blank: list[Path] = []
         for image in images:
             name, size = self._name(image), (image.height, image.width)
             pixels = {}
@@ -38,6 +39,7 @@ class FileSender:
                     pixels[folder] = int(self.folder.ink(folder, name, size).count_nonzero())
                 except InputError as error:
                     faults[str(error)] = None
+            blank += [folder / name for folder, count in pixels.items() if not count]
             for level in levels:
                 used = pixels.get(self.folder.serving(level), 0)
                 thinned[level] += used > level * size[0] * size[1]
@@ -45,6 +47,8 @@ class FileSender:
             more = f" And {len(faults) - _NAMED} more." * (len(faults) > _NAMED)
             named = " ".join([*faults][:_NAMED])
             raise InputError(f"{len(faults)} sketch file(s) cannot be played. {named}{more}")
+        if blank:
+            log.warning("%d sketch(es) have no ink, such as %s.", len(blank), blank[0])
         for level, count in (+thinned).items():
             log.info("%d sketch(es) have more ink than %g allows, and are thinned.", count, level)
 
