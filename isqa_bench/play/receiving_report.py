@@ -53,14 +53,16 @@ def _answers(found: Collected, condition: int) -> pd.DataFrame:
 
 def _figures(rows: pd.DataFrame) -> dict[str, object]:
     images, means = Clusters(rows["item"]), rows.groupby("person")["accuracy"].mean()
-    difference = paired(images, rows["accuracy"], rows["machine"])
+    difference = paired(images, rows["accuracy"], rows["machine"], (0, 100))
     return {
         "participants": len(means),
         "answers": len(rows),
         "accuracy": images.estimate(rows["accuracy"], (0, 100)),
         "sd": means.std(),
         "machine": images.estimate(rows["machine"], (0, 100)),
-        "difference": {key: getattr(difference, key) for key in ("value", "low", "high")},
+        "difference": {
+            key: getattr(difference, key) for key in ("value", "low", "high", "no_interval")
+        },
         "cost": rows["cost"].mean(),
         "machine_cost": rows["machine_cost"].mean(),
     }

@@ -12,7 +12,7 @@ from isqa_bench_registry.errors import IsqaError
 
 from ..api.frames import results_frame
 from ..api.runs import load_run
-from ..reports.figures import decimals_for, with_interval
+from ..reports.figures import decimals_for, gaps, with_interval
 from ..reports.table import results_table
 from ..runner.spec import Spec
 from ..store.finished import FinishedRun, who_played
@@ -119,6 +119,8 @@ def results_text(results: Mapping[str, Any]) -> str:
         lines += [f"\n{_table_text(table)}\n{LEGENDS[name]}"] if table else []
     if results["tables"]:
         lines.append("[low, high]: 95% interval over images, for these participants.")
+        cells = (each for table in results["tables"].values() for r in table for each in r.items())
+        lines += gaps((name, each) for name, each in cells if isinstance(each, Mapping))
         scores = (each for row in results["results"] for each in row["metrics"].items())
         lines += {f"{k} is null: {e['reason']}": 0 for k, e in scores if e["value"] is None}
     else:
