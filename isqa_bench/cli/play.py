@@ -81,7 +81,7 @@ def _hosts(args: argparse.Namespace, held: ExitStack) -> tuple[list["Host"], Pat
         places = {design: folder}
     else:
         designs, folder = of_lobby(given, args.command_line)
-        places = {each: folder / f"{each.task.name}_{each.key}" for each in designs}
+        places = {each: each.folder_in(folder) for each in designs}
     for design, place in places.items():
         check_for_hosting(place, design.task)
     held.enter_context(locking(folder, timeout=0))

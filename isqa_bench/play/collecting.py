@@ -1,8 +1,6 @@
 """From a study's ledger to ordinary runs, scored like any agent's."""
 
-import json
 from contextlib import suppress
-from typing import Any
 
 from isqa_bench_registry.errors import InputError, IsqaError
 
@@ -44,7 +42,7 @@ def runs_of(found: Collected) -> list[FinishedRun]:
 def _grown(study: Study, games: TeamGames) -> FinishedRun:
     """The run with all these games. If it gains any, its metrics are marked as out of date."""
     ids, run = [each.id for each in games.records], Run(games.folder)
-    before = _result(run)
+    before = run.read_result()
     if before and "among" not in before:
         raise InputError(f"{run.folder} is a run of your own, so it is not replaced. Move it.")
     if before.get("episodes") == ids:
@@ -69,11 +67,3 @@ def _grown(study: Study, games: TeamGames) -> FinishedRun:
         }
     )
     return FinishedRun(run.folder)
-
-
-def _result(run: Run) -> dict[str, Any]:
-    """Empty if it is missing or damaged, since the ledger has all that it held."""
-    try:
-        return dict(json.loads((run.folder / "result.json").read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
-        return {}

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..api.options import make_spec
 from ..games import ISQA
 from ..games.isqa.samples import Source
 from ..reports.console import progress_bar
+from ..runner.choices import Choice
 from ..runner.data import Data, open_data, open_suite
 from ..runner.describing import description_of, invocation_of, row_of
 from ..runner.keys import make_key
@@ -20,6 +22,7 @@ from ..runner.metrics import game_of
 from ..runner.picks import pick_one
 from ..runner.plan import affordable, make_plan
 from ..store.files import write_json
+from .agents import RECORD, change_in
 from .items import choose_items
 from .ledger import Ledger
 from .protocol import PLAYERS, split_options
@@ -58,8 +61,8 @@ class Design:
         plan = make_plan(spec)
         opened = open_suite(plan.suite, Source(data=spec.data, split=spec.split, seed=spec.seed))
 
-        def first(count: int) -> Data:
-            return open_data(task.game, opened, count, str(spec.data or suite.name))
+        def first(size: int) -> Data:
+            return open_data(task.game, opened, size, str(spec.data or suite.name))
 
         usual = task.free_items if free else _ITEMS
         self.data, self._among, items = choose_items(first, self.protocol.items, spec.limit, usual)
@@ -79,28 +82,42 @@ class Design:
             "teams": [_without(each, (*_CODE, *task.unseated)) for each in self._descriptions],
         }
 
-    @property
-    def key(self) -> str:
-        return make_key(self.terms)[:8]
+    def folder_in(self, lobby: Path) -> Path:
+        """That of the lobby's study which this one can carry on, or else a new one."""
+        begun = sorted(each.parent for each in lobby.glob(f"{self.task.name}_*/{MANIFEST}"))
+        for folder in begun:
+            study = Study(folder)
+            study.ledger.close()
+            if not (self._change_in(study) or change_in(self._agents, folder)):
+                return folder
+        name = f"{self.task.name}_{make_key(self.terms)[:8]}"
+        names = chain([name], (f"{name}_{number}" for number in count(2)))
+        return next(lobby / each for each in names if lobby / each not in begun)
 
     def resume(self, folder: Path) -> Study | None:
         """The study in the folder, if it has begun."""
         if not (folder / MANIFEST).exists():
             return None
         study = Study(folder, hosting=True)
-        terms = json.loads(json.dumps(self.terms, default=repr))
-        if change := next(_changes(study.terms, terms, ""), None):
+        advice = "Change it back, or give another --out for a new study."
+        if not (change := self._change_in(study)) and (change := change_in(self._agents, folder)):
+            advice += f" If it plays just as it did, delete {folder / RECORD} to carry on."
+        if change:
             study.ledger.close()
-            raise InputError(
-                f"the study in {folder} has begun, and {change}. Change it back, or give another "
-                "--out for a new study."
-            )
-        for then, now in zip(study.teams, self._descriptions, strict=True):
-            unseated = self.task.unseated
-            if any(_changes(_without(then["run"], unseated), _without(now, unseated), "")):
-                log.warning("The code of its agents has changed since %s began.", folder)
-                break
+            raise InputError(f"the study in {folder} has begun, and {change}. {advice}")
         return study
+
+    @property
+    def _agents(self) -> list[Choice]:
+        return [each for team in self.plan.combinations for each in team.players.values()]
+
+    def _change_in(self, study: Study) -> str | None:
+        """The machine's games hold the study's questions, so those outlast a suite's version."""
+        terms = json.loads(json.dumps(self.terms, default=repr))
+        if not self.task.unseated:
+            for now, then in zip(terms["teams"], study.terms["teams"], strict=False):
+                now["suite"]["version"] = then["suite"]["version"]
+        return next(_changes(study.terms, terms, ""), None)
 
     def begin(self, folder: Path) -> Study:
         from ..runner.devices import choose_device

@@ -13,7 +13,6 @@ from ..api.runs import add_scores, data_around, load_run
 from ..boards.submission import JUDGE_SUFFIX
 from ..games import other_game
 from ..runner.choices import Choice, Settings
-from ..runner.data import Data
 from ..runner.metrics import suite_metrics
 from ..runner.picks import pick_one
 from ..runner.scoring import Scorer
@@ -37,13 +36,13 @@ def measure(
 
     data, device = data_around(runs[0], spec.data), str(choose_device(spec.device))
     metrics, fallbacks = _asked(runs[0], spec, judged, every_judge)
-    failures = _add(runs, Scorer(metrics, fallbacks, data, device), data)
+    failures = _add(runs, Scorer(metrics, fallbacks, data, device))
     for name, params in earlier.items():
         if not any(name in run.metrics for run in runs) or _lacking(runs, name):
             log.info("Measuring %s on the new answers.", name)
             try:
                 metric = _as_before(name, params)
-                failures += _add(runs, Scorer([metric], {}, data, device), data)
+                failures += _add(runs, Scorer([metric], {}, data, device))
             except IsqaError as error:  # its files have moved, say
                 log.warning("%s cannot be measured as it was before: %s", name, error)
     for run in runs:
@@ -51,15 +50,9 @@ def measure(
     return failures
 
 
-def _add(runs: Sequence[FinishedRun], scorer: Scorer, data: Data) -> list[IsqaError]:
-    samples = data.samples
-    by_id = {each.id: each for each in samples}
-    try:
-        for run in runs:
-            data.samples = [by_id[id] for id in run.ids]
-            add_scores(run, scorer, quietly=True)
-    finally:
-        data.samples = samples
+def _add(runs: Sequence[FinishedRun], scorer: Scorer) -> list[IsqaError]:
+    for run in runs:
+        add_scores(run, scorer, quietly=True)
     return scorer.failures
 
 

@@ -72,10 +72,10 @@ def _add_metric(run: FinishedRun, name: str, ratings: pd.DataFrame) -> None:
     means = ratings.groupby("item")["rating"].mean()
     rows = {run.records[id].digest(): {"episode": id, "value": means[id]} for id in run.ids}
     file = f"{name}-{make_key(rows)[:12]}"  # by content, as a stored row is never replaced
-    if name in run.metrics and run.result["scores"][name] == file:
+    summary = summarise(pd.DataFrame({"cluster": means.index, "value": means}), bounds=(0, 1))
+    if (run.result["scores"].get(name), run.result["metrics"].get(name)) == (file, summary):
         return
     run.stored.add_scores(file, {"name": name, "version": "1", "weights": None, "params": {}}, rows)
-    summary = summarise(pd.DataFrame({"cluster": means.index, "value": means}), bounds=(0, 1))
     run.add_scores({name: summary}, {name: file})
 
 

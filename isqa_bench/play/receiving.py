@@ -1,6 +1,5 @@
 """A person as ISQA's receiver, who also gives the feedback."""
 
-import threading
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,11 +7,12 @@ from pydantic import Field
 
 from isqa_bench_registry.errors import IsqaError
 
-from ..games.isqa.records import to_record
+from ..games.isqa.records import from_record, to_record
 from ..games.isqa.rules import BOX_COST
 from ..games.isqa.samples import Sample
 from ..kit.accuracy import normalise
 from ..runner.keys import make_key
+from .agents import Agents
 from .ledger import Answer
 from .receiving_report import people_and_machine
 from .sketches import sketch_url
@@ -52,16 +52,12 @@ class Receive(Task):
     tables = (*Task.tables, "accuracy")
 
     def __init__(self, design: "Design", study: Study) -> None:
-        from ..runner.devices import choose_device
-        from ..runner.loading import load_player
-
         super().__init__(design, study)
         self._teams = [design.plan.combinations[teams[0]] for teams in study.conditions]
-        self._device = choose_device(design.spec.device)
-        senders = dict.fromkeys(each.players["sender"] for each in self._teams)
-        self._senders = {each: load_player(each, self._device) for each in senders}
-        self._samples = {each.id: each for each in design.data.samples}
-        self._agents = threading.Lock()  # players and suites expect one thread
+        senders = (each.players["sender"] for each in self._teams)
+        self._agents = Agents(senders, design.spec.device, study.folder)
+        # As the machine had them, so that both are scored alike.
+        self._samples = {id: from_record(e).sample for id, e in study.machine(0).records.items()}
         self._games: dict[int, Game] = {}
 
     @classmethod
@@ -128,8 +124,8 @@ class Receive(Task):
 
         if seat.party not in self._games:
             sample, rules = self._samples[seat.item], self._teams[seat.condition].rules
-            with self._agents:
-                image = self.design.data.images([sample.image_id]).to(self._device)
+            with self._agents.playing():
+                image = self.design.data.images([sample.image_id]).to(self._agents.device)
             game = Game.start(rules, [sample], image, self.design.spec.seed)
             for move in self.ledger.moves(seat.party, seat.place):
                 _reply(self._drawn(game, seat), move, sample)
@@ -137,14 +133,12 @@ class Receive(Task):
         return self._drawn(self._games[seat.party], seat)
 
     def _drawn(self, game: "Game", seat: Seat) -> "Game":
-        import torch
-
         from ..runner.loading import blaming
 
         if game.turn == "sender":
             choice = self._teams[seat.condition].players["sender"]
-            with self._agents, torch.no_grad(), blaming(choice.component):
-                game.step(self._senders[choice].draw(game.view()), choice.name)
+            with self._agents.playing(), blaming(choice.component):
+                game.step(self._agents.players[choice].draw(game.view()), choice.name)
         return game
 
     @classmethod

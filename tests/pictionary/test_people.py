@@ -226,6 +226,44 @@ def test_in_turns_a_drawer_has_until_they_pass_or_time_is_up(study, play, spend)
         assert spend(2.5, *both)["outcome"] == {"word": "spider", "won": False, "seconds": 6}
 
 
+@pytest.mark.parametrize(
+    ("edited", "cause"), [("x.txt", "x.txt, which its drawer own reads"), ("own.py", "the code")]
+)
+def test_a_study_does_not_go_on_with_a_changed_agent_and_a_lobby_begins_anew(
+    study, play, write, cli, edited, cause
+):
+    write("x.txt", "9")
+    write(
+        "own.py",
+        """
+        from pathlib import Path
+        from isqa_bench import DRAWERS
+        from isqa_bench.pictionary import Stroke
+
+        @DRAWERS.register_module("own")
+        class Own:
+            def act(self, view):
+                return Stroke([(int(Path("x.txt").read_text()), 0)])
+        """,
+    )
+    command = f"{study('guess').replace('box', 'own')} --plugin own.py"
+
+    def visit_the_lobby():
+        with play("--task guess --drawer own --plugin own.py --limit 1") as served:
+            served.lobby.join("guess")[0].act("start")
+        return len([*Path("studies/lobby").glob("guess_*")])
+
+    with play(command):
+        seated()
+    assert visit_the_lobby() == visit_the_lobby() == 1
+    write(edited, Path(edited).read_text() + "\n")
+    assert cause in cli(f"play --port 0 --scripted {command}").error
+    assert visit_the_lobby() == 2
+    Path("studies/s/.agents.json").unlink()
+    with play(command):
+        assert participants("studies/s")[0].state()["view"]["ready"]
+
+
 def test_an_agents_fault_is_kept_from_the_page(study, play, write):
     write(
         "bad.py",

@@ -1,8 +1,10 @@
 """A person as ISQA's receiver, and what becomes of their answers."""
 
 import json
+from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import isqa_bench
 from helpers import scenes, transcripts
@@ -162,6 +164,26 @@ def test_the_time_on_screen_outlasts_a_page_and_a_restart(study, play):
         first, _ = participants("studies/s")
         assert first.state()["watched"] == 8
         assert first.move(round=1, answer="", more=True)["watched"] == 0
+
+
+def test_a_typed_answer_gets_the_fair_match_on_a_users_table(study, play, write, cli):
+    for name, shade in [("a", 0), ("b", 99), ("c", 200)]:
+        Image.new("RGB", (64, 64), (shade, 0, 0)).save(f"{name}.png")
+    write("q.csv", "image,question,answer\na.png,Which?,A\nb.png,How cold?,-5\nc.png,How warm?,5")
+    with play(study(suite="custom", data="q.csv", limit=None, items=["a.png", "b.png", "c.png"])):
+        typed = iter(["A", "-5", "-5"])
+        participants("studies/s")[0].answer_all(lambda view: next(typed))
+    assert [each["accuracy"] for each in read_csv("studies/s/answers.csv")] == ["100", "100", "0"]
+
+
+def test_a_study_carries_on_with_its_own_questions_under_a_new_version_of_its_suite(study, play):
+    with play(study()):
+        participants("studies/s")[0].move(round=1, answer="yes")
+    manifest = json.loads((file := Path("studies/s/study.json")).read_bytes())
+    manifest["terms"]["teams"][0]["suite"]["version"] = "0"
+    file.write_text(json.dumps(manifest))
+    with play(study()):
+        assert participants("studies/s")[0].move(round=1, answer="yes")["place"] == 2
 
 
 def test_a_study_on_photos_takes_its_items_by_id(study, play, cli, vqa):

@@ -3,6 +3,7 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ...play.agents import Agents
 from ...play.ledger import Answer
 from ...play.study import Study
 from ...play.task import Refused, Seat, Task
@@ -41,8 +42,7 @@ class _Pictionary(Task):
     unseated: ClassVar[tuple[str, ...]]
 
     def __init__(self, design: "Design", study: Study) -> None:
-        from ...runner.devices import choose_device
-        from ...runner.loading import blaming, load_player
+        from ...runner.loading import blaming
 
         super().__init__(design, study)
         self._words: dict[str, Any] = {each.id: each for each in design.data.samples}
@@ -50,12 +50,11 @@ class _Pictionary(Task):
             {role: each for role, each in team.players.items() if role not in self.unseated}
             for team in design.plan.combinations
         ]
-        device = choose_device(design.spec.device)
-        choices = dict.fromkeys(each for team in self._agents for each in team.values())
-        self._loaded = {each: load_player(each, device) for each in choices}
-        for choice, player in self._loaded.items():
+        choices = (each for team in self._agents for each in team.values())
+        self._loaded = Agents(choices, design.spec.device, study.folder)
+        for choice, player in self._loaded.players.items():
             if choice.component.kind == "drawer" and hasattr(player, "preflight"):
-                with blaming(choice.component):
+                with self._loaded.playing(), blaming(choice.component):
                     player.preflight([each.text for each in self._words.values()])
         self._thread = ThreadPoolExecutor(1)  # agents expect one
         self._matches: dict[int, Match] = {}
@@ -158,16 +157,14 @@ class _Pictionary(Task):
         return match
 
     def _agent(self, game: LiveGame, condition: int) -> Agent | None:
-        import torch
-
         choices = self._agents[condition]
         if not choices:
             return None
         [role] = choices.keys() & set(SEATS)
-        team = seated(game, choices, self._loaded)
+        team = seated(game, choices, self._loaded.players)
 
         def think() -> Future[Move | None]:
-            return self._thread.submit(torch.no_grad()(clock.thought(game, role, *team)))
+            return self._thread.submit(self._loaded.playing()(clock.thought(game, role, *team)))
 
         return Agent(role, choices[role].name, think)
 
