@@ -160,6 +160,14 @@ def test_the_model_that_replies_name_is_a_fact_and_two_are_never_mixed(endpoint)
         receiver.read(view)
 
 
+def test_a_run_is_not_carried_on_by_another_model_of_the_same_name(chat, endpoint):
+    endpoint.fault = lambda number: response({"content": "Yes"}, model="may")
+    assert chat("--limit 1").results
+    endpoint.fault = lambda number: response({"content": "Yes"}, model="june")
+    error = chat("--limit 2").error
+    assert "may" in error and "june" in error
+
+
 def test_one_interrupt_ends_a_process_whose_request_has_stalled(endpoint, tmp_path):
     asked, released = threading.Event(), threading.Event()
     endpoint.fault = lambda number: asked.set() or (released.wait() and None)

@@ -14,6 +14,7 @@ from PIL import Image
 
 from helpers import episodes, value
 from isqa_bench import DATASETS, InputError, Source, load_run
+from isqa_bench.reports.table import results_table
 from isqa_bench_plugins._shared import tables
 from isqa_bench_plugins.vqa import table
 
@@ -294,6 +295,12 @@ def test_a_run_of_version_1_keeps_its_scores_and_never_meets_version_2(cli, writ
     [new] = cli(f"{again} --sender blank --feedback none --metric cost").results
     assert (right(old), right(load_run(new["run"]))) == ([("-2",)], [("2.0",)])
     assert "suite version is 2, not 1" in cli("compare run", new["run"]).error
+
+
+def test_a_small_table_says_why_a_score_has_no_interval(suite, toy):
+    suite(CLEAN)
+    printed = results_table(toy("--suite custom --data table.csv").results)
+    assert "No interval for" in printed and "at least 30 images" in printed
 
 
 def test_the_default_receiver_is_blip_and_a_guessed_encoding_is_said(suite, toy):

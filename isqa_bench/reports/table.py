@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ..games import other_game
-from .figures import decimals_for, with_interval
+from .figures import decimals_for, gaps, with_interval
 
 Row = Mapping[str, Any]
 
@@ -27,6 +27,7 @@ def results_table(rows: Sequence[Row]) -> str:
     empty = [name for name in table if (table[name] == "").all()]
     lines = table.drop(columns=[*shared, *empty]).to_string(index=False)
     remarks = [remark for row in rows for remark in _remarks(row)]
+    remarks += gaps(each for row in rows for each in row["metrics"].items())
     return "\n".join([heading, "", lines, "", _LEGEND, *dict.fromkeys(remarks)])
 
 

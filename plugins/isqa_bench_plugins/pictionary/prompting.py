@@ -4,10 +4,9 @@ import torch
 from torch import nn
 
 from isqa_bench import InputError, Unavailable
-from isqa_bench.kit import pretrained
 from isqa_bench.pictionary import Guess, View, normalise
 
-from .._shared.loading import load_transformer
+from .._shared.loading import load_transformer, locate
 from .._shared.replies import read_phrase
 
 _PROMPT = "This is a drawing from a game of Pictionary. What word does it show? Answer in one word."
@@ -19,18 +18,18 @@ class Prompted(nn.Module):
 
     def __init__(self, model: str, prompt: str | None) -> None:
         super().__init__()
-        pretrained(model, ["config.json"], "vlm.model")  # says at once if it cannot be had
+        name, revision = locate(model, "vlm.model")  # says at once if it cannot be had
 
         from transformers import AutoModelForImageTextToText, AutoProcessor
 
         try:
-            self._processor = AutoProcessor.from_pretrained(model)
+            self._processor = AutoProcessor.from_pretrained(name, revision=revision)
         except OSError as error:
             raise Unavailable(f"cannot load the processor of {model} ({error}).") from error
         if not getattr(self._processor, "chat_template", None):
             raise InputError(f"{model} is not a vision-language model with a chat template.")
         self.model, self._prompt = (
-            load_transformer(AutoModelForImageTextToText, model),
+            load_transformer(AutoModelForImageTextToText, name, revision),
             prompt or _PROMPT,
         )
         self.model.float()
