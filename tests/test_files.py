@@ -84,6 +84,13 @@ def test_white_lines_are_refused_until_their_paper_is_named(toy, sketches, paper
         assert np.array_equal(episode.canvas(), np.asarray(line(length)) / 255)
 
 
+def test_tinted_paper_is_sent_only_on_request(toy, sketches):
+    line(10).point(lambda level: min(level, 245)).save(sketches / "test-0-0.png")
+    assert "test-0-0.png has tinted paper" in toy(PLAY).error
+    [row] = toy(f"{PLAY} files.paper=white --feedback none").results
+    assert (episodes(row)[0].canvas() < 1).sum() == 327
+
+
 def test_a_blank_sketch_is_played_with_a_notice(toy, sketches):
     Image.new("RGBA", (128, 128)).save(sketches / "test-0-0.png")
     line(0).save(sketches / "test-0-1.png")

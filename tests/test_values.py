@@ -171,7 +171,7 @@ def test_a_setting_reaches_the_stored_run_as_its_type(toy, write):
                 return Reading(answers=["yes"] * len(view.canvas))
         """,
     )
-    settings = "--set echo.model=3.10 echo.gain=2 rules.binary=true"
+    settings = "--set echo.model=3.10 echo.gain=2 rules.binary=yes"
     [row] = toy(f"--plugin echo.py --receiver echo {settings}").results
     assert repr(sorted(row["params"].items())) == repr(
         [("receiver.gain", 2), ("receiver.model", "3.10"), ("rules.binary", True)]

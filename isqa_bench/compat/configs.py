@@ -80,7 +80,7 @@ def _with_bases(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
     if suffix not in (".py", *_READERS):
         raise InputError("a config's name ends in .py, .yaml, .yml or .json.")
     text, slots = _filled_in(path)
-    if suffix == ".py":
+    if suffix == ".py" and (text.strip() or len(heirs) > 1):
         tree = ast.parse(text, path)
         base = _merged(_bases_in(tree), path, heirs)
         own = _run(tree, path, base)

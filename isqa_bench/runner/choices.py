@@ -13,7 +13,6 @@ from isqa_bench_registry.errors import InputError, IsqaError, unknown
 from isqa_bench_registry.parameters import typed
 from isqa_bench_registry.registries import build_component, resolve_params
 from isqa_bench_registry.values import convert
-from isqa_bench_registry.words import plain
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -63,11 +62,11 @@ class Choice:
         settings = " ".join(f"{self.name}.{key}=..." for key in keys)
         return f"{component.kind} {self.name} needs --set {settings}" if keys else None
 
-    def with_settings(self, settings: Mapping[str, Any]) -> "Choice":
+    def with_settings(self, settings: Mapping[str, Any], owner: str = "") -> "Choice":
         overrides = dict(self.overrides)
         for key, setting in settings.items():
             with _unfiled(setting) as value:
-                overrides.update(typed(self.component, {key: value}))
+                overrides.update(typed(self.component, {key: value}, owner))
         return replace(self, overrides=overrides, params=resolve_params(self.component, overrides))
 
     def build(self, **context: Any) -> Any:
@@ -89,10 +88,6 @@ class Settings:
         self._values = values
         self._known: set[str] = set()
 
-    def grid(self, owners: Sequence[str], keys: Sequence[str]) -> Iterator[dict[str, Any]]:
-        for each in self._grid(owners, keys):
-            yield {k: plain(v.value if isinstance(v, Filed) else v) for k, v in each.items()}
-
     def rules(self, base: RulesT, keys: Sequence[str]) -> Iterator[RulesT]:
         """The rules under every combination of the values that are set for `rules.KEY`."""
         types = get_type_hints(type(base))
@@ -111,7 +106,11 @@ class Settings:
         return (dict(zip(swept, values, strict=True)) for values in product(*swept.values()))
 
     def choices(self, base: Choice, role: str) -> list[Choice]:
-        return [base.with_settings(each) for each in self._grid([role, base.name], [*base.params])]
+        owner = role if any(f"{role}.{key}" in self._values for key in base.params) else base.name
+        return [
+            base.with_settings(each, owner)
+            for each in self._grid([role, base.name], [*base.params])
+        ]
 
     def single(self, base: Choice, role: str) -> Choice:
         first, *others = self.choices(base, role)

@@ -11,15 +11,20 @@ from .values import convert, instantiate, is_checkable, is_data, type_like
 from .words import plain
 
 
-def typed(component: Component, overrides: Mapping[str, object]) -> dict[str, object]:
-    """The overrides as plain data of their parameters' types. Python's objects pass as they are."""
+def typed(
+    component: Component, overrides: Mapping[str, object], owner: str = ""
+) -> dict[str, object]:
+    """The overrides as plain data of their parameters' types. Python's objects pass as they are.
+
+    `owner` is what the user called the component, if not by its name.
+    """
     found = dict(overrides)
     for key, value in overrides.items():
         if key not in component.params:
             raise unknown(f"{component.name} parameter", str(key), component.params)
         if _is_setting(value, component.params[key]):
             kind = _planned_type(component, key, value)
-            found[key] = convert(f"{component.name}.{key}", value, kind)
+            found[key] = convert(f"{owner or component.name}.{key}", value, kind)
     return found
 
 

@@ -1,6 +1,7 @@
 """The one place where a value from a user takes the type that is wanted, or is refused."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
@@ -15,6 +16,7 @@ from .words import Word, map_leaves, plain
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
+_THOUSANDS = re.compile(r'"[1-9]\d{0,2}\.000"')  # 1.000 is one, or in many countries a thousand
 _IN_WORDS = {
     "integer": "a whole number",
     "number": "a number",
@@ -52,6 +54,8 @@ def convert(name: str, value: object, kind: object) -> Any:
         with suppress(ValueError, TypeError):
             text = json.dumps(map_leaves(_text, written))
             found = adapter.dump_python(adapter.validate_json(text), mode="json")
+            if type(found) is int and _THOUSANDS.fullmatch(text):
+                break
             if found is not None and found == found:  # NaN is no setting
                 return found
     raise InputError(f"{name} must be {_in_words(adapter.json_schema())}, not {value!r}.")

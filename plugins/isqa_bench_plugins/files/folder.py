@@ -25,7 +25,7 @@ Paper = Literal["white", "black"]
 
 
 class SketchFolder:
-    """With no `paper`, it is white, and a sketch that looks light on dark is refused."""
+    """With no `paper`, it is white, and a sketch whose paper looks otherwise is refused."""
 
     def __init__(self, path: Path, paper: Paper | None) -> None:
         self._paper = paper
@@ -67,11 +67,8 @@ class SketchFolder:
 
     def _compressed(self, file: Path, size: tuple[int, int]) -> bytes:
         ink = _ink(file, size, self._paper or "white")
-        if not self._paper and _is_light_on_dark(file, ink):
-            raise InputError(
-                f"{file} seems to be light lines on black or on transparency: say which paper the "
-                "sketches have, with --set files.paper=black or white."
-            )
+        if not self._paper:
+            _check_paper(file, ink)
         return zlib.compress((255 * (1 - ink)).round().byte().numpy().tobytes())
 
 
@@ -88,6 +85,20 @@ def _ink(file: Path, size: tuple[int, int], paper: Paper) -> Tensor:
         )
     light = torch.tensor(np.asarray(grey))[None] / 255
     return 1 - light if paper == "white" else light
+
+
+def _check_paper(file: Path, ink: Tensor) -> None:
+    if _is_light_on_dark(file, ink):
+        raise InputError(
+            f"{file} seems to be light lines on black or on transparency: say which paper the "
+            "sketches have, with --set files.paper=black or white."
+        )
+    tint = ink.median()
+    if 0 < tint < ink.max() - _FAINT and (ink == tint).float().mean() > 0.5:
+        raise InputError(
+            f"{file} has tinted paper, which would be charged as ink: make it white, or send it "
+            "as it is with --set files.paper=white."
+        )
 
 
 def _is_light_on_dark(file: Path, ink: Tensor) -> bool:
