@@ -16,6 +16,7 @@ from typing import Any
 from isqa_bench_registry import reads
 from isqa_bench_registry.classes import root_module, target_name
 from isqa_bench_registry.component import Component, file_sha256
+from isqa_bench_registry.pretrained import commit_of
 from isqa_bench_registry.registries import REGISTRIES
 
 from .choices import Choice
@@ -83,6 +84,8 @@ def _identity(component: Component, params: Mapping[str, Any]) -> dict[str, Any]
     # A vocabulary's words and a component's name are no paths, whatever lies in this folder.
     lists = (key for key, value in params.items() if isinstance(value, list))
     names = {*used, *(key for key in lists if weights and key in weights.trained_for)}
+    hub = ((key, params[key], files) for key, files in component.downloads.items() if params[key])
+    commits = {key: commit for key, name, files in hub if (commit := commit_of(name, files))}
     return {
         "name": component.name,
         "version": component.version,
@@ -94,6 +97,7 @@ def _identity(component: Component, params: Mapping[str, Any]) -> dict[str, Any]
         },
         "weights": weights and weights.sha256,
         **({"family": weights.family, "seed": weights.seed} if weights and weights.family else {}),
+        **({"commits": commits} if commits else {}),
         "source": code_digest(component),
         "uses": {key: _identity(each, each.params) for key, each in used.items()},
     }
