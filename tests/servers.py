@@ -1,6 +1,5 @@
 """Mock servers, on loopback."""
 
-import hashlib
 import json
 import threading
 import time
@@ -73,18 +72,3 @@ class ChatServer(Server):
         with self._lock:
             self.open -= 1
         return self.fault(number) or completion("Yes, it is.")
-
-
-class HubServer(Server):
-    """Serves a folder as the repository lab/models."""
-
-    def __init__(self, folder):
-        self.folder, self.requests = folder, []
-
-    def respond(self, request):
-        self.requests.append(request.command)
-        file = self.folder / request.path.removeprefix("/lab/models/resolve/main/").lstrip("/")
-        if not file.is_file():
-            return 404, {"X-Error-Code": "EntryNotFound"}, b""
-        body = file.read_bytes()
-        return 200, {"ETag": f'"{hashlib.sha1(body).hexdigest()}"', "X-Repo-Commit": "a" * 40}, body

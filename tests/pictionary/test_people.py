@@ -324,3 +324,22 @@ def test_a_reference_has_each_game_in_the_ledger_once(study, play, spend, pictio
             assert sorted(words) == ["bee", "spider"]
     shutil.copytree("studies/s/runs", "published")
     assert len(games_of_people("published")) == len(games_of_people(".")) == 2
+
+
+def test_a_metric_keeps_its_reference_as_a_study_grows(study, play, spend, cli):
+    def draw(folder):
+        [person] = participants(folder)
+        person.act("start")
+        spend(1, person)
+        person.act("stroke", points=LINE)
+        spend(3, person)
+
+    command = f"{study('draw')} --set rules.seconds=4"
+    with play(f"{command} --out people", scripted=False):
+        draw("people")
+    with play(command):
+        draw("studies/s")
+        assert cli("results studies/s --metric mats --reference people").code == 0
+        draw("studies/s")
+    [run] = read_csv("studies/s/runs.csv")
+    assert run["n"] == "2" and 0 <= float(run["mats"]) < 1
