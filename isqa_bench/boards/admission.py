@@ -93,7 +93,8 @@ def _require_one_program(
     replaying: Replaying,
 ) -> None:
     """Changed code keeps its version only if it still gives what stands under that version."""
-    everyone, accused = {**standing, **entries}, {}
+    everyone = {**standing, **entries}
+    accused: dict[str, tuple[Path, AnyEntry, str]] = {}
     for name, entry in entries.items():
         if name in standing and (role := _recoded(entry, standing[name], entry.roles)):
             if cause := disagreement(standing[name], entry):

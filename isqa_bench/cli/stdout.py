@@ -22,7 +22,7 @@ def reserved_stdout(for_good: bool) -> Iterator[None]:
             stack.callback(os.dup2, results, 1)
             stack.callback(stream.flush)
         os.dup2(2, 1)
-        if stream is sys.__stdout__:
-            own = open(results, "w", 1, stream.encoding, stream.errors, closefd=False)
+        if (real := sys.__stdout__) and real is stream:
+            own = open(results, "w", 1, real.encoding, real.errors, closefd=False)
             stack.enter_context(redirect_stdout(stack.enter_context(own)))
         yield

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
@@ -31,7 +32,7 @@ def exact_float32() -> Iterator[None]:
 
     torch has two sets of switches, and refuses to work where they disagree.
     """
-    backends = torch.backends
+    backends: Any = torch.backends  # whose switches have no annotations
     cudnn, matmul = backends.cudnn, backends.cuda.matmul
     owners = backends, cudnn, cudnn.conv, cudnn.rnn, matmul, backends.mkldnn.matmul
     before = [owner.fp32_precision for owner in owners]

@@ -104,8 +104,10 @@ class Tracker:
         found.update({self._place(str(each)): reads.digest_in_memory(each) for each in code})
         for node in nodes_of(file):
             if isinstance(node, ast.Constant) and str(node.value).endswith(_NATIVE):
-                for path in filter(os.path.isfile, (node.value, file.parent / str(node.value))):
-                    found[self._place(str(path))] = _digest_of(str(path))
+                places = (Path(str(node.value)), file.parent / str(node.value))
+                found.update(
+                    {self._place(str(e)): _digest_of(e) for e in places if os.path.isfile(e)}
+                )
         return found, code
 
     def _place(self, path: str) -> str:

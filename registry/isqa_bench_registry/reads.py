@@ -24,7 +24,13 @@ from .component import file_sha256
 ABSENT = "absent"
 CORE = ("isqa_bench", "isqa_bench_registry")
 
-_EVENTS = frozenset(("open", "os.listdir", "os.scandir", "os.rename"))
+_ACTIONS = {
+    "open": "read",
+    "sqlite3.connect": "read",
+    "os.listdir": "list",
+    "os.scandir": "list",
+    "os.rename": "write",
+}
 _SYSTEM = ("/dev/", "/etc/", "/proc/", "/sys/", "/usr/share/zoneinfo/")
 _STANDARD = os.path.join(sysconfig.get_path("stdlib"), "")
 _INSTALLED = tuple(
@@ -122,13 +128,12 @@ def unwatched() -> Iterator[None]:
 
 
 def _hear(event: str, arguments: tuple[object, ...]) -> None:
-    if event not in _EVENTS or _thread.paused:
+    if event not in _ACTIONS or _thread.paused:
         return
     given = arguments[event == "os.rename"]
     if isinstance(given := "." if given is None else given, str | bytes | os.PathLike):
         flags = arguments[2] if event == "open" and isinstance(arguments[2], int) else 0
-        writes = event == "os.rename" or flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
-        action = "write" if writes else "read" if event == "open" else "list"
+        action = "write" if flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC) else _ACTIONS[event]
         # Such as a lost working folder, which the call itself will report.
         with unwatched(), suppress(OSError, ValueError):
             _note(os.fsdecode(given), action, sys._getframe().f_back)

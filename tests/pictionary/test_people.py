@@ -303,7 +303,8 @@ def test_peoples_games_are_a_reference_and_scripts_are_not(
         assert parts["guess"]["value"] is None
 
 
-def test_a_reference_has_each_game_in_the_ledger_once(study, play, spend, pictionary, cli):
+@pytest.mark.parametrize("given", ["studies/s", "studies/s/runs"])
+def test_a_reference_has_each_game_in_the_ledger_once(study, play, spend, pictionary, cli, given):
     [run] = pictionary().results
 
     def draw_and_score(pause):
@@ -311,13 +312,15 @@ def test_a_reference_has_each_game_in_the_ledger_once(study, play, spend, pictio
         spend(pause, person)
         person.act("stroke", points=LINE)
         spend(8, person)
-        outcome = cli("score --json --metric mats --reference studies/s", run["run"])
+        Path(given).mkdir(exist_ok=True)
+        outcome = cli(f"score --json --metric mats --reference {given}", run["run"])
         return outcome.results[0]["metrics"]["mats"]["value"]
 
     with play(f"{study('draw')} --set rules.seconds=8", scripted=False):
         [person] = participants("studies/s")
         first = draw_and_score(1)
         assert cli("results studies/s --metric wr").code == 0
+        assert cli(f"score --metric mats --reference {given}", run["run"]).code == 0
         assert draw_and_score(6) != first
         for folder in (".", "studies/s/runs", *Path("studies/s/runs").iterdir()):
             words = [each.episode.sample.text for each in games_of_people(folder)]
