@@ -1,9 +1,8 @@
 """Simulated data sets whose truth is known, for measuring the level of intervals and verdicts.
 
-`python tests/simulation.py [TRIALS]` prints the table of docs/statistics.md.
+`python tests/simulation.py` prints the table of docs/statistics.md.
 """
 
-import sys
 from itertools import product
 
 import numpy as np
@@ -79,16 +78,22 @@ def rates(kinds, sizes, images, trials, seed=0):
     return counts / trials
 
 
-def main(trials):
+def main():
+    """Every case is tried 100 times, and each world's worst 2,000 times more, on other data."""
     for images in (10, 20, 30, 100):
-        found = {}
-        cases = product(worlds(images), SIZES.values())
-        for seed, ((name, kinds), sizes) in enumerate(cases):
-            found.setdefault(name, []).append(rates(kinds, sizes, images, trials, seed))
-        for name, own in found.items():
-            (score, change, _), false = np.min(own, 0), np.max(own, 0)[2]
-            print(f"| {images} | {name} | {len(own)} | {score:.1%} | {change:.1%} | {false:.1%} |")
+        tried = {}
+        for seed, ((name, kinds), sizes) in enumerate(product(worlds(images), SIZES.values())):
+            tried.setdefault(name, []).append(
+                (kinds, sizes, rates(kinds, sizes, images, 100, seed))
+            )
+        for name, own in tried.items():
+            misses = np.array([found for *_, found in own]) * (-1, -1, 1)
+            worst = np.unique(misses.argsort(0, kind="stable")[-2:])
+            found = [rates(*own[each][:2], images, 2000, 1000 + each) for each in worst]
+            (score, change, _), false = np.min(found, 0), np.max(found, 0)[2]
+            figures = f"{score:.1%} | {change:.1%} | {false:.1%}"
+            print(f"| {images} | {name} | {len(own)} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    main()
