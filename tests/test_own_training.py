@@ -1,6 +1,7 @@
 """A third party's players, trained by the shared recipes."""
 
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -94,16 +95,26 @@ def train(cli, write):
     return run
 
 
+def card(name):
+    return Path(f"models/{name}.md").read_text()
+
+
+def pasted(cli, text, lead, *more):
+    return cli("", *shlex.split(text.partition(f"{lead}: isqa-bench ")[2]), *more)
+
+
 def test_a_sender_trains_over_three_rounds_with_a_real_feedback_and_becomes_a_preset(cli, train):
     train(f"{PEN} lr=0 --name start")
     Path("rounds.txt").unlink()
-    outcome = train(f"{PEN} rounds=3 several_rounds=1 feedback=attention --name own")
+    outcome = train(f"{PEN} rounds=3 feedback=attention --name own")
     assert Path("rounds.txt").read_text().split()[:6] == ["1:0", "2:1", "3:1"] * 2
     start, own = (load_file(f"models/{name}.safetensors") for name in ("start", "own"))
     assert not torch.equal(start["conv.weight"], own["conv.weight"])
     command = outcome.out.partition("Use it with: isqa-bench run")[2]
-    assert command.split() == "--plugin mine.py --plugin models/own.json --sender own".split()
-    assert value(cli(f"{PLAY} {command}").results[0], "cost") > 0.019
+    [row] = cli(f"{PLAY} {command}").results
+    assert (row["sender"], row["feedback"], row["rounds"]) == ("own", "attention", 3)
+    assert value(row, "cost") > 0.019
+    assert "100% of its batches had 3 rounds, with feedback from attention" in card("own")
 
 
 def test_a_preset_plays_the_trained_weights_and_fixes_what_they_were_trained_for(cli, train):
@@ -116,7 +127,7 @@ def test_a_preset_plays_the_trained_weights_and_fixes_what_they_were_trained_for
     drawn = torch.conv2d(image, weights["conv.weight"], weights["conv.bias"], padding=2).sigmoid()
     assert abs(int(dark.turns[0].ink.max()) - 255 * drawn.max()) < 1
     assert pale.turns[0].ink.max() <= 128
-    assert "--set sender=thrifty sender.size=3" in cli(f"{play} --set own.size=3").error
+    assert "were trained for size=5" in cli(f"{play} --set own.size=3").error
     assert "Give that one's file with --plugin" in cli("list --plugin models/own.json").error
 
 
@@ -148,7 +159,7 @@ def test_a_feedback_learns_which_request_pays(cli, train):
         ("sender --set sender.size=3", 2, "--set sender=NAME"),
         (f"{PEN} receiver=mcan-b", 2, "held out"),
         (f"{PEN} sender.detached=true", 1, "no gradient reaches"),
-        (f"{PEN} sender.shade=[]", 1, "at mine.py:18 in draw"),
+        (f"{PEN} sender.shade=null", 1, "at mine.py:18 in draw"),
         ("feedback --set feedback=sides feedback.samples=false batch_size=1", 2, "log_prob"),
         ("receiver --set receiver=bag feedback=gradcam", 2, "needs regions and rescore"),
     ],
@@ -189,3 +200,138 @@ def test_a_preset_comes_from_the_hub_by_name_and_then_plays_offline(cli, train, 
     hub.__exit__()
     assert cli(f"{play} hf://lab/models/own.json").results == cli(f"{play} models/own.json").results
     assert "hf://OWNER/REPO/NAME.json" in cli(f"{play} lab/models").error
+
+
+PARTNERS = """
+import torch
+from isqa_bench import FEEDBACKS, RECEIVERS, Reading, Request
+from isqa_bench_plugins.scenes.questions import ANSWERS
+
+@RECEIVERS.register_module("mean")
+class Mean:
+    answers = list(ANSWERS)
+
+    def read(self, view):
+        logits = view.canvas.mean((2, 3)).expand(-1, len(ANSWERS))
+        return Reading(answers=["yes"] * len(logits), logits=logits)
+
+@FEEDBACKS.register_module("left")
+class Left:
+    def request(self, view):
+        games, side = len(view.canvas), int(open("side.txt").read())
+        xyxy = torch.tensor([0, 0, side, 128]).expand(games, 1, 4)
+        return Request(xyxy=xyxy, weight=torch.ones(games, 1))
+"""
+FAULTY = """
+import sys
+
+@FEEDBACKS.register_module("raising")
+class Raising:
+    def request(self, view):
+        return {}["box"]
+
+@FEEDBACKS.register_module("leaving")
+class Leaving:
+    def request(self, view):
+        sys.exit()
+
+@SENDERS.register_module("quitter")
+class Quitter(Pen):
+    def draw(self, view):
+        sys.exit(0)
+
+@RECEIVERS.register_module("unbuilt")
+class Unbuilt(RightHalf):
+    def __init__(self):
+        raise RuntimeError("no model")
+
+@RECEIVERS.register_module("blind")
+class Blind(RightHalf):
+    def read(self, view):
+        raise RuntimeError("no eyes")
+"""
+
+
+@pytest.fixture
+def partners(write):
+    write("side.txt", "64")
+    write("partners.py", PARTNERS)
+    return "feedback=left receiver=mean"
+
+
+def test_a_share_that_is_given_is_kept_and_the_card_says_it(train):
+    train(f"{PEN} feedback=random several_rounds=0.5 --name half")
+    assert "50% of its batches had 2 rounds, with feedback from random" in card("half")
+    train(f"{PEN} --name usual")
+    assert "30% of its batches had 2 rounds, with boxes that ignore the question" in card("usual")
+    train(f"{PEN} feedback=random rounds=1 --name one")
+    assert "0% had feedback" in card("one") and "the feedback random" not in card("one")
+    assert "from 0 to 1" in train(f"{PEN} several_rounds=30", 2).error
+
+
+@pytest.mark.parametrize(
+    ("team", "says"),
+    [
+        ("feedback=raising", "feedback raising raised KeyError: 'box', at mine.py"),
+        ("feedback=leaving", "feedback leaving raised SystemExit"),
+        ("sender=quitter", "sender quitter raised SystemExit"),
+        ("receiver=unbuilt", "receiver unbuilt raised RuntimeError: no model"),
+        ("receiver=blind", "receiver blind raised RuntimeError: no eyes"),
+    ],
+)
+def test_the_player_at_fault_is_named_though_all_share_a_file(train, write, team, says):
+    write("mine.py", MINE + FAULTY)
+    assert says in train(f"{PEN} receiver=right-half {team}", 1).error
+
+
+def test_the_lines_that_it_prints_give_the_same_team_and_the_same_training(
+    cli, train, write, partners
+):
+    write("more.yaml", "lr: 0.02\nbudgets: [0.01, 0.2]")
+    more = "--plugin partners.py --config more.yaml --seed 3 --name own --out kept"
+    outcome = train(f"{PEN} {partners} rounds=3 sender.shade=0.5 {more}")
+    [row] = pasted(cli, outcome.out, "Use it with", *PLAY.split()[1:]).results
+    team = [row[key] for key in ("sender", "receiver", "feedback", "rounds")]
+    assert team == ["own", "mean", "left", 3]
+
+    Path("more.yaml").unlink()
+    error = cli(
+        f"{PLAY} --plugin mine.py --plugin kept/own.json --sender own --set own.size=5"
+    ).error
+    assert (again := pasted(cli, error, "Train others with")).code == 0, again.err
+    own, other = (
+        json.loads(Path(f"kept/checkpoints/{name}/settings.json").read_bytes())
+        for name in ("own", "NAME")
+    )
+    assert {key for key in own if own[key] != other[key]} == {
+        "sender_params",
+        "sender's weights or files",
+    }
+    assert other["sender_params"] == {"shade": 0.5, "size": 5}
+    assert str(Path.cwd()) not in Path("kept/own.json").read_text()
+
+
+def test_a_feedback_is_used_with_the_partners_that_it_trained_with(cli, train):
+    settings = "feedback=sides receiver=right-half steps=1 batch_size=1 dev_scenes=1"
+    outcome = train(f"feedback --set {settings}")
+    [row] = pasted(cli, outcome.out, "Use it with", *PLAY.split()[1:]).results
+    assert (row["sender"], row["receiver"]) == ("edges", "right-half")
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "says"),
+    [("side.txt", "32", "side.txt"), ("partners.py", f"{PARTNERS}# edited", "feedback's code")],
+    ids=["a file that it opens", "its code"],
+)
+def test_checkpoints_of_another_partner_are_not_resumed(train, write, partners, file, text, says):
+    command = f"{PEN} {partners} --plugin partners.py"
+    train(command)
+    assert "Resuming" in train(command).err
+    write(file, text)
+    assert says in train(command, 2).error
+
+
+def test_a_log_that_a_parameter_names_does_not_stop_a_resume(train, write):
+    write("mine.py", MINE.replace("detached=False):", 'detached=False, log="rounds.txt"):'))
+    train(PEN)
+    assert "Resuming" in train(PEN).err

@@ -1,6 +1,7 @@
 """The recipes on real photos, small and at the paper's size."""
 
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -38,14 +39,16 @@ def preset(name):
 
 def test_the_small_system_trains_on_photos_and_plays(cli, fit):
     data, plugins = "--data fit", "--plugin models/eyes.json --plugin models/reader.json"
-    trained(cli, f"sketch-rcnn {data} --name eyes --set {FEW}")
+    eyes = trained(cli, f"sketch-rcnn {data} --name eyes --set {FEW}")
+    assert f"photo-mcan --plugin models/eyes.json {data} --set detector=eyes" in eyes.out
     trained(cli, f"mcan {data} --name reader --plugin models/eyes.json --set {FEW} detector=eyes")
-    trained(cli, f"photo-sender {data} --name pen {plugins} --set {FEW} a=0 receiver=reader")
+    pen = trained(cli, f"photo-sender {data} --name pen {plugins} --set {FEW} a=0 receiver=reader")
     assert preset("eyes")["params"]["classes"] == ["cat", "dog"]
     assert preset("reader")["params"]["answers"] == ["2", "yes"]  # none from a colour question
     assert "Dev detection loss" in Path("models/pen.md").read_text()
-    command = f"run --suite vqa-v2 {data} {plugins} --plugin models/pen.json --limit 2 --json"
-    [row] = cli(f"{command} --sender pen --receiver reader --metric cost").results
+    command = shlex.split(pen.out.partition("Use it with: isqa-bench run")[2])
+    [row] = cli("run --limit 2 --json --metric cost", *command).results
+    assert (row["suite"], row["sender"], row["receiver"]) == ("vqa-v2", "pen", "reader")
     assert row["feedback"] == "gradcam" and row["metrics"]["cost"]["value"] > 0.1
 
 
@@ -155,6 +158,34 @@ def test_sketches_and_regions_are_made_once_and_resume_exactly(cli, fit, monkeyp
             assert torch.allclose(load_file(again)["xyxy"], load_file(file)["xyxy"], atol=0.1)
     assert "10 of 10" in trained(cli, f"{command} reference=lines").err
     assert "18 of 18" in trained(cli, f"{command} detector=sketch-rcnn").err
+
+
+SHADE = """
+from isqa_bench import SENDERS, kit
+
+@SENDERS.register_module("shade")
+class Shade(kit.DenseSender):
+    def __init__(self, gain=1.0):
+        self.gain = gain
+
+    def prepare(self, image, level):
+        return self.gain * float(open("shade.txt").read()) * kit.line_drawing(image)
+"""
+
+
+def test_sketches_are_made_again_for_another_setting_file_or_code(cli, fit, write):
+    def made(more=""):
+        command = "sketch-rcnn --data fit --prepare --plugin shade.py --set size=64 reference=shade"
+        return "10 of 10 files" in trained(cli, f"{command} {more}").err
+
+    write("shade.py", SHADE)
+    write("shade.txt", "1")
+    assert made() and not made()
+    assert made("reference.gain=0.5")
+    write("shade.txt", "0.5")
+    assert made()
+    write("shade.py", SHADE.replace("self.gain * ", ""))
+    assert made() and not made()
 
 
 def test_a_damaged_cache_file_is_named(cli, fit):

@@ -132,6 +132,65 @@ def test_two_processes_divide_the_work_and_train_what_one_does(cli):
         assert code == 2 and "another lr" in output
 
 
+NORMED = """
+import os
+import torch
+from isqa_bench import Component, hookimpl, kit
+
+class Normed(kit.Recipe):
+    def __init__(self, config):
+        super().__init__(config)
+        layers = torch.nn.Conv2d(1, 3, 1), torch.nn.BatchNorm2d(3), torch.nn.Tanh()
+        self.network = torch.nn.Sequential(*layers)
+        self.images = torch.randn(12, 1, 2, 2) + torch.arange(12).view(12, 1, 1, 1) / 4
+
+    def losses(self, rng, progress):
+        images = self.images[self.next_batch(12, lambda rows, rng: rows)]
+        rounds = 1 + self.config.uneven * int(os.environ.get("RANK", 0))
+        return {"own": sum((self.network(images) - images).square().mean() for _ in range(rounds))}
+
+    def evaluate(self):
+        return {}
+
+    def describe(self):
+        return kit.Trained(kind="sender", target="torch.nn:Linear", summary="", trained_on="")
+
+@hookimpl
+def isqa_bench_components():
+    return [Component(kind="recipe", name="normed", target=Normed, defaults={"config": "n.yaml"})]
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named for Linux")
+@pytest.mark.parametrize("uneven", [0, 1], ids=["the same layers", "one plays a round more"])
+def test_batch_norm_sees_the_whole_batch_of_two_processes(cli, write, uneven):
+    write("normed.py", NORMED)
+    write("n.yaml", "{steps: 4, batch_size: 4, lr: 0.1, optimizer: SGD, uneven: 0}")
+    command = "train normed --plugin normed.py"
+    for output, code in in_two_processes(f"{command} --name two --set uneven={uneven}"):
+        assert code == 0, output
+    assert cli(f"{command} --name one --device cpu").code == 0
+    one, two = (load_file(f"models/{name}.safetensors") for name in ("one", "two"))
+    if uneven:
+        assert all(each.isfinite().all() for each in two.values())
+    else:
+        torch.testing.assert_close(one, two)
+
+
+def test_a_cache_is_not_served_to_edited_code_or_other_data(cli, write):
+    def made(more=""):
+        Path("notes-0").write_text("")
+        assert cli(f"{TRAIN} --prepare {more}").code == 0
+        return len(notes("made"))
+
+    write("photos/a.txt", "1")
+    assert (made("--data photos"), made("--data photos")) == (1, 0)
+    write("photos/a.txt", "2")
+    assert made("--data photos") == 1
+    write("mean.py", RECIPE.replace("str(row)", "str(row + 1)"))
+    assert made("--data photos") == 1
+
+
 def test_mmengines_mixed_precision_casts_only_what_the_recipe_allows(cli, monkeypatch):
     """The wrapper that a GPU gets, here on the CPU."""
     wrappers = []
@@ -152,7 +211,7 @@ def test_mmengines_mixed_precision_casts_only_what_the_recipe_allows(cli, monkey
     [
         ("fault=true", 1, "out of device memory"),
         ("optimizer=Adma", 2, "Did you mean"),
-        ("lr_steps=3", 2, "lr_steps is a list"),
+        ("lr_steps=3", 2, "lr_steps must be a list"),
         ("float16=true", 2, "needs CUDA"),
     ],
 )

@@ -1,4 +1,7 @@
 import random
+import shlex
+import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -7,6 +10,7 @@ from mmengine import ConfigDict
 from safetensors.torch import load_file
 
 from helpers import skip_if_unavailable
+from isqa_bench.cli.options import read_settings
 from isqa_bench.training import engine
 from isqa_bench.training.config import recipe_config
 from isqa_bench_plugins.prageo.lines_recipe import LinesRecipe
@@ -29,10 +33,11 @@ def steps(monkeypatch):
 
     class Steps(list):
         stop = None
+        signal = signal.SIGINT
 
     def watched(self, rng, progress):
         if round(progress * self.config.steps) == seen.stop:
-            raise KeyboardInterrupt
+            signal.raise_signal(seen.signal)
         seen.append(rng.getstate()[1][1])
         return losses(self, rng, progress)
 
@@ -41,11 +46,13 @@ def steps(monkeypatch):
     return seen
 
 
-@pytest.mark.parametrize(("torn", "redone"), [(False, 2), (True, 4)])
-def test_a_resumed_training_ends_with_the_same_weights(cli, steps, torn, redone):
+@pytest.mark.parametrize(
+    ("stop", "torn", "redone"), [("SIGINT", False, 2), ("SIGINT", True, 4), ("SIGTERM", False, 2)]
+)
+def test_a_resumed_training_ends_with_the_same_weights(cli, steps, stop, torn, redone):
     assert cli(f"{LINES} --name whole").code == 0
-    steps.stop = 5
-    assert cli(f"{LINES} --name resumed").code == 130
+    steps.stop, steps.signal = 5, signal.Signals[stop]
+    assert cli(f"{LINES} --name resumed").code in (130, 128 + steps.signal)
     if torn:
         last = Path("models/checkpoints/resumed/iter_4.pth")
         last.write_bytes(last.read_bytes()[:1000])
@@ -62,6 +69,60 @@ def test_checkpoints_of_other_settings_are_not_resumed(cli):
     assert cli(LINES).code == 0
     outcome = cli(f"{LINES} lr=0.1")
     assert outcome.code == 2 and "another lr" in outcome.error
+
+
+def on_disk():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+@pytest.mark.parametrize("file", ["mine.safetensors", "mine.json", "mine.md"])
+def test_a_file_of_the_models_name_is_not_replaced(cli, write, steps, file):
+    write(f"models/{file}", "a week's work")
+    before, outcome = on_disk(), cli(f"{LINES} --name mine")
+    assert outcome.code == 2 and file in outcome.error
+    assert on_disk() == before and not steps
+
+
+def test_a_model_is_replaced_only_by_its_own_training_and_only_if_unedited(cli):
+    assert cli(LINES).code == cli(LINES).code == 0
+    card = Path("models/my-lines.md")
+    card.write_text(f"{card.read_text()}My notes.")
+    assert "my-lines.md was changed" in cli(LINES).error
+    card.unlink()
+    assert cli(LINES).code == 0 and card.exists()
+    shutil.rmtree("models/checkpoints")
+    before = on_disk()
+    assert "my-lines.safetensors exists" in cli(f"{LINES} lr=0.1").error
+    assert on_disk() == before
+    for file in Path("models").glob("my-lines.*"):
+        file.unlink()
+    assert cli(f"{LINES} lr=0.1").code == 0
+
+
+def test_bad_input_leaves_no_folder(cli):
+    assert cli("train sender --set a=2").code == 2 and not on_disk()
+
+
+@pytest.mark.parametrize(
+    ("setting", "keeps"),
+    [
+        ("--sender pragmatic --set pragmatic.a=0.25", "train pragmatic --set a=0.25 --name"),
+        ("--sender prageo-coco --set prageo-coco.a=0.25", "photo-sender --set compact=true a=0.25"),
+        ("--receiver mcan-b --set mcan-b.layers=1", "--seed 1 --set detector=sketch-rcnn-b layers"),
+        ("--receiver mcan-b --set mcan-b.detector=rgb-rcnn", "--seed 1 --set detector=rgb-rcnn --"),
+    ],
+)
+def test_a_shipped_models_line_keeps_its_settings(cli, setting, keeps):
+    error = cli(f"run {setting}").error
+    assert keeps in error and ("add --data" in error) == ("coco" in setting)
+    words = shlex.split(error.partition("isqa-bench train ")[2])
+    settings = read_settings(words[words.index("--set") + 1 : -2])
+    recipe_config(RECIPES.component(words[0]), {key: each for key, [each] in settings.items()})
+
+
+def test_no_command_is_offered_for_what_no_setting_changes(cli):
+    error = cli("run --sender prageo --set prageo.width=8").error
+    assert "no setting of its own for width" in error and "isqa-bench train" not in error
 
 
 def test_seeds_steps_and_processes_see_different_batches(cli, steps, monkeypatch):

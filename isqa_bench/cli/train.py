@@ -1,7 +1,6 @@
 """Train a model from a recipe, or resume its training."""
 
 import argparse
-import shlex
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout
@@ -61,6 +60,7 @@ def execute(args: argparse.Namespace) -> int:
         raise InputError(f"{args.data}: no such folder.")
 
     from ..training.job import Job, train
+    from ..training.next_steps import next_step
 
     job = Job(
         recipe=recipe.name,
@@ -80,26 +80,11 @@ def execute(args: argparse.Namespace) -> int:
 
         trained = train(job, report)
     if trained:
-        _print_result(args, name, recipe.defaults.get("next", "mcan"), *trained)
+        preset, figures = trained
+        for figure, value in figures.items():
+            print(f"{figure}: {value:.4g}")
+        print(f"Saved {preset}, with its weights and model card.")
+        print(next_step(job, load_preset(preset), [*args.plugin, str(preset)]))
     elif args.prepare:
         print(f"The caches in {args.out} are full. Give the command without --prepare to train.")
     return 0
-
-
-def _print_result(
-    args: argparse.Namespace, name: str, reader: str, preset: Path, figures: Mapping[str, float]
-) -> None:
-    for figure, value in figures.items():
-        print(f"{figure}: {value:.4g}")
-    print(f"Saved {preset}, with its weights and model card.")
-    kind = load_preset(preset).kind
-    plugins = shlex.join(
-        word for each in (*args.plugin, preset) for word in ("--plugin", str(each))
-    )
-    if name in REGISTRIES[kind]:
-        print(f"A {kind} named {name} exists: change the name in that file to load both.")
-    elif kind == "detector":
-        data = " --data VQA_FOLDER" * bool(args.data)
-        print(f"Fit a receiver: isqa-bench train {reader} {plugins} --set detector={name}{data}")
-    else:
-        print(f"Use it with: isqa-bench run {plugins} --{kind} {name}")

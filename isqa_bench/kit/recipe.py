@@ -5,6 +5,7 @@ import json
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,11 @@ from mmengine import ConfigDict
 from torch import Tensor, nn
 
 from .feeding import Feed, Load, fill_cache
+
+# Set by the trainer: from some of a config's keys to what their players' results depend on.
+cache_provenance: ContextVar[Callable[[Sequence[str] | None], object] | None] = ContextVar(
+    "cache_provenance", default=None
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +58,13 @@ class Recipe(ABC):
 
     def __init__(self, config: ConfigDict) -> None:
         self.config = config
+        config.update(self.derived(config))
         self.device = torch.device(config.device)
+
+    @classmethod
+    def derived(cls, config: Mapping[str, Any]) -> dict[str, Any]:
+        """The values of those keys whose defaults depend on other keys."""
+        return {}
 
     def autocast(self) -> torch.autocast:
         """A context for the parts of a step that may run in half precision."""
@@ -74,12 +86,17 @@ class Recipe(ABC):
         identity: object,
         names: Sequence[str],
         make: Callable[[list[int]], Sequence[bytes]],
+        uses: Sequence[str] | None = None,
     ) -> list[Path]:
         """A file for each name, kept under `--out`. `make(rows)` gives the content of missing ones.
 
-        `identity` is JSON that holds all that the contents depend on, beside their names.
+        `identity` is JSON that holds the settings that the contents depend on. The trainer adds the
+        recipe's code and data, and the code, weights and files of the players under the config's
+        keys `uses`, by default all.
         """
-        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+        provenance = cache_provenance.get()
+        key = json.dumps([identity, provenance and provenance(uses)], sort_keys=True)
+        digest = hashlib.sha256(key.encode()).hexdigest()
         return fill_cache(Path(self.config.cache_dir, f"{kind}-{digest[:16]}"), names, make)
 
     @abstractmethod

@@ -4,7 +4,7 @@ import logging
 import random
 import zipfile
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from ..compat.opencv import tolerate_missing_opencv
 from ..games.seeds import derive_seed
 from ..kit.recipe import Recipe
 from ..store.files import writing
+from .normalising import SharedNorms, has_batch_norm
 from .optimising import optim_wrapper, schedule
 
 tolerate_missing_opencv()
@@ -51,6 +52,8 @@ class _Model(BaseModel):
         super().__init__()
         self.recipe = recipe
         self.network = recipe.network
+        shares_norms = is_distributed() and has_batch_norm(self.network)
+        self._one_step = SharedNorms(self.network).step if shares_norms else nullcontext
 
     def init_weights(self) -> None:
         """The recipe has initialised its network, perhaps from other weights."""
@@ -61,7 +64,7 @@ class _Model(BaseModel):
         torch.manual_seed(seed)
         self.recipe.step = step
         # mmengine's wrapper would cast the whole step. A recipe says which parts can bear it.
-        with torch.autocast(self.recipe.device.type, enabled=False):
+        with torch.autocast(self.recipe.device.type, enabled=False), self._one_step():
             losses = self.recipe.losses(random.Random(seed), step / config.steps)
         if not any(loss.requires_grad for loss in losses.values()):
             raise IsqaError(
@@ -77,8 +80,8 @@ class _Model(BaseModel):
 class _Watch(Hook):
     priority = "LOWEST"
 
-    def __init__(self, report: Report) -> None:
-        self.report = report
+    def __init__(self, report: Report, before_saving: Callable[[], None]) -> None:
+        self.report, self.before_saving = report, before_saving
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
@@ -89,6 +92,8 @@ class _Watch(Hook):
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         """Keep to tensors and plain values, which torch loads without running pickled code."""
         checkpoint["message_hub"] = {"log_scalars": {}, "runtime_info": {}, "resumed_keys": {}}
+        if runner.rank == 0:
+            self.before_saving()
 
 
 class _Runner(Runner):
@@ -111,7 +116,7 @@ class _Runner(Runner):
         """Skip the survey of compilers and libraries."""
 
 
-def fit(recipe: Recipe, work_dir: Path, report: Report) -> None:
+def fit(recipe: Recipe, work_dir: Path, report: Report, before_saving: Callable[[], None]) -> None:
     """Train `recipe.network`, carrying on from the last checkpoint in `work_dir` if it has one."""
     config = recipe.config
     saved = sorted(work_dir.glob("iter_*.pth"), key=lambda path: int(path.stem[len("iter_") :]))
@@ -136,7 +141,7 @@ def fit(recipe: Recipe, work_dir: Path, report: Report) -> None:
             "logger": {"type": "LoggerHook", "interval": 50, "log_metric_by_epoch": False},
             "sampler_seed": None,
         },
-        custom_hooks=[_Watch(report)],
+        custom_hooks=[_Watch(report, before_saving)],
         log_processor={"by_epoch": False, "window_size": 50},
         visualizer={"type": "Visualizer", "vis_backends": [{"type": "LocalVisBackend"}]},
         log_level="ERROR",

@@ -1,5 +1,7 @@
 """What a training leaves behind: safetensors weights, a preset and a model card."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,12 +9,11 @@ from typing import Any
 from safetensors.torch import save
 from torch import Tensor
 
-from isqa_bench_registry.component import Component, Weights, file_sha256
+from isqa_bench_registry.component import Component, Weights
 from isqa_bench_registry.presets import preset_text
 from isqa_bench_registry.registries import REGISTRIES
 
-from ..kit.recipe import Recipe
-from ..store.files import write_atomically
+from ..kit.recipe import Recipe, Trained
 
 
 def round_for_export(recipe: Recipe) -> None:
@@ -27,30 +28,60 @@ def _halved(recipe: Recipe, tensor: Tensor) -> bool:
     return bool(recipe.config.compact) and tensor.is_floating_point() and tensor.dim() > 1
 
 
-def export(
+def settings_given(
+    config: Mapping[str, object], defaults: Mapping[str, object], prefix: str = ""
+) -> dict[str, object]:
+    """The keys of `--set` that turn the defaults into this config."""
+    given: dict[str, object] = {}
+    for key, value in config.items():
+        usual = defaults.get(key)
+        if isinstance(value, Mapping) and isinstance(usual, Mapping):
+            given |= settings_given(value, usual, f"{prefix}{key.removesuffix('_params')}.")
+        elif key not in defaults or _plain(value) != _plain(usual):
+            given[prefix + key] = value
+    return given
+
+
+def _keys(trained: Trained, config: Mapping[str, object]) -> dict[str, str]:
+    """For each parameter, the key of `--set` that gives it, where one does."""
+    if trained.base:
+        return {param: f"{trained.kind}.{param}" for param in trained.params}
+    shared = (param for param in trained.params if param in config)
+    return {each: each for each in shared if _plain(config[each]) == _plain(trained.params[each])}
+
+
+def _plain(value: object) -> object:
+    """A tuple equals its list."""
+    return json.loads(json.dumps(value, default=repr))
+
+
+def model_files(
     recipe: Recipe,
     origin: Mapping[str, Any],
     preset: Path,
     facts: Mapping[str, str],
     figures: Mapping[str, float],
-) -> None:
-    """`origin` holds the `recipe`, `family` and `seed` of the weights."""
+) -> tuple[bytes, str, str]:
+    """The weights, the preset and the card.
+
+    `origin` holds the `recipe`, `family`, `seed` and `training` of the weights.
+    """
     trained = recipe.describe()
     # Copies, since safetensors refuses tied weights.
     tensors = {
         key: (each.half() if _halved(recipe, each) else each).cpu().contiguous().clone()
         for key, each in recipe.network.state_dict().items()
     }
-    path = preset.with_suffix(".safetensors")
-    write_atomically(path, save(tensors))
+    content = save(tensors)
+    training = {**origin["training"], "keys": _keys(trained, recipe.config)}
     used = {
         key: REGISTRIES[kind].component(trained.params[key]).weights
         for key, kind in trained.uses.items()
     }
     weights = Weights(
-        path=path,
-        sha256=file_sha256(path),
-        **origin,
+        path=preset.with_suffix(".safetensors"),
+        sha256=hashlib.sha256(content).hexdigest(),
+        **{**origin, "training": training},
         base=trained.base,
         trained_on=trained.trained_on,
         trained_for=tuple(k for k in trained.params if not (used.get(k) or k in trained.settable)),
@@ -68,7 +99,6 @@ def export(
         requires=trained.requires,
         downloads=trained.downloads,
     )
-    write_atomically(preset, preset_text(component, weights).encode())
     rows = {
         "Kind": trained.kind,
         "Parameters": f"{sum(each.numel() for each in recipe.network.parameters()):,}",
@@ -79,4 +109,4 @@ def export(
     }
     table = "".join(f"| {name} | {value} |\n" for name, value in rows.items())
     card = f"# {preset.stem}\n\n{trained.summary}\n\n| | |\n|---|---|\n{table}\n{trained.limits}"
-    write_atomically(preset.with_suffix(".md"), (card.rstrip() + "\n").encode())
+    return content, preset_text(component, weights), card.rstrip() + "\n"

@@ -26,9 +26,8 @@ def retraining(component: Component, changes: Mapping[str, object], lead: str) -
     kept = {k: v for k, v in training["set"].items() if k.rpartition(".")[0] not in changed}
     settings = [f"{key}={write_value(value)}" for key, value in {**kept, **changed}.items()]
     words = ["isqa-bench", "train", weights.recipe]
-    words += _places(Path(weights.path))
     words += ["--seed", str(weights.seed)] if weights.seed else []
-    words += ["--set", *settings, "--name", "NAME"]
+    words += ["--set", *settings, *_places(Path(weights.path)), "--name", "NAME"]
     lacking = training.get("data") and "--data" not in words
     note = "They were trained with photos, so add --data and your own folder. " if lacking else ""
     return f"{note}{lead}: {shlex.join(words)}"

@@ -38,8 +38,8 @@ class McanReceiver(nn.Module):
         self.detector = build_detector(detector, detector_params or {})
         if detector_sha256 and fingerprint(self.detector) != detector_sha256:
             raise InputError(
-                f"{weights} was fitted on other weights of the detector {detector}. Refit it with: "
-                f"isqa-bench train mcan --set detector={detector} --name NAME"
+                f"{weights} was fitted on other weights of the detector {detector}. Refit it: give "
+                f"the command in {weights.with_suffix('.md')} again, with another --name."
             )
         self.mcan = Mcan(words, len(answers), **shape)
         load_weights(self.mcan, weights)

@@ -34,6 +34,7 @@ def isqa_bench_components() -> list[Component]:
             uses=_STAGES[stage],
             defaults={
                 "config": _HERE / "configs" / f"{name.replace('-', '_')}.py",
+                "suite": "vqa-v2",
                 **({"trains": stage} if stage == "sender" else {}),
                 **({"next": name.replace("rcnn", "mcan")} if stage == "detector" else {}),
             },

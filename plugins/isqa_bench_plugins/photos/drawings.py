@@ -8,7 +8,6 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from isqa_bench import SENDERS
 from isqa_bench.kit import Recipe, load_image
 
 from .._shared.reference import Reference
@@ -26,8 +25,9 @@ class Drawings:
         if self.rgb:
             return
         draw = Reference(config.reference, config.reference_params.to_dict())
-        version = SENDERS.component(config.reference).version
-        self.identity += [config.reference, version, fingerprint(draw.sender)]
+        # Once, so that a sender which opens its files on first use has opened them.
+        draw(album.pictures(photos[:1]).to(recipe.device))
+        self.identity += [config.reference, fingerprint(draw.sender)]
 
         def make(rows: list[int]) -> list[bytes]:
             with ThreadPoolExecutor() as threads:
@@ -35,7 +35,8 @@ class Drawings:
                 ink = draw(stack_images(images).to(recipe.device))
                 return list(threads.map(_png, (255 * (1 - ink[:, 0])).round().byte().cpu()))
 
-        files = recipe.cached("sketches", self.identity, [f"{p.id}.png" for p in photos], make)
+        names = [f"{photo.id}.png" for photo in photos]
+        files = recipe.cached("sketches", self.identity, names, make, uses=["reference"])
         self._files = dict(zip(photos, files, strict=True))
 
     def of(self, photos: Sequence[Photo]) -> Tensor:

@@ -60,6 +60,7 @@ class PhotoReceiverRecipe(McanRecipe):
             found = self.detect(torch.cat([seen(*views[row]) for row in rows]))
             return [save({**each, "features": each["features"].half()}) for each in found]
 
+        make([0])  # so that a detector which opens its files on first use has opened them
         identity = [drawings.identity, config.budgets, self.params, fingerprint(self.detector)]
         names = [f"{photo.id}-{view}.safetensors" for photo, view in views]
         files: dict[Photo, list[Path]] = {}

@@ -8,7 +8,7 @@ from mmengine import ConfigDict
 from torch import Tensor
 
 from isqa_bench import InputError, Rules
-from isqa_bench.kit import Recipe, vqa_accuracy
+from isqa_bench.kit import Recipe, answer_accuracy
 
 from .._shared.tensors import log_uniform
 from ..scenes.batches import dev_scenes, pictures, train_scenes
@@ -63,7 +63,7 @@ class AnsweringRecipe(Recipe):
             for start in range(0, len(scenes), _DEV_BATCH):
                 some = scenes[start : start + _DEV_BATCH]
                 played, _ = self._play(some, [budget] * len(some), rng, {})
-                scores += [vqa_accuracy(e.answer, e.sample.answers) for e in played.game.episodes()]
+                scores += [answer_accuracy(e.answer, e.sample) for e in played.game.episodes()]
             figures[f"Dev accuracy in % at budget {budget}"] = 100 * sum(scores) / len(scores)
         return figures
 

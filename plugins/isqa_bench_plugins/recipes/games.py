@@ -46,6 +46,8 @@ def partner(role: str, name: str | None, device: torch.device) -> Any:
     if "held-out" in REGISTRIES[role].component(name).provides:
         raise InputError(f"{role}={name} is held out for cross-play: nothing may train with it.")
     player = REGISTRIES[role].build({"type": name})
+    if not hasattr(player, METHODS[role]):
+        raise InputError(f"{role} {name} has no method {METHODS[role]}.")
     if isinstance(player, nn.Module):
         player.to(device).eval().requires_grad_(False)
     return player

@@ -34,7 +34,9 @@ class ReceiverRecipe(AnsweringRecipe):
 
     def describe(self) -> Trained:
         return self.trainee.describe(
-            self.trained_on(self.config.sender, self.config.feedback),
+            self.trained_on(
+                self.config.sender, self.config.feedback if self.config.rounds > 1 else None
+            ),
             "It knows only the answers of `scenes`, and flatters the sender that it trained with.",
             requires=("scene-questions",),
         )

@@ -2,14 +2,15 @@
 
 import random
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
 from mmengine import ConfigDict
+from mmengine.dist import broadcast_object_list
 from torch import Tensor
 
-from isqa_bench import RECEIVERS, InputError, ReceiverView, Rules
+from isqa_bench import FEEDBACKS, RECEIVERS, InputError, ReceiverView, Rules
 from isqa_bench.kit import Recipe, Trained, line_drawing
 
 from .._shared.encoders import ENCODERS, distance
@@ -22,6 +23,7 @@ from .games import Asked, Table, partner
 from .trainee import Trainee
 
 _BALANCE = 10  # the paper's f_balance(a) = 10 a
+_WITH_STRAY_BOXES = 0.3  # the share of batches that have several rounds, if no feedback is named
 
 
 class SenderRecipe(Recipe):
@@ -29,6 +31,17 @@ class SenderRecipe(Recipe):
 
     reference: Callable[[Tensor], Tensor] = staticmethod(line_drawing)
     needed: Sequence[str] = ()
+
+    @classmethod
+    def derived(cls, config: Mapping[str, Any]) -> dict[str, Any]:
+        share = config["several_rounds"]
+        if share is None and config["feedback"]:
+            share = 0 if "one-round" in FEEDBACKS.component(config["feedback"]).provides else 1
+        elif share is None:
+            share = _WITH_STRAY_BOXES
+        if type(share) not in (int, float) or not 0 <= share <= 1:
+            raise InputError(f"several_rounds={share}: give a share of the batches, from 0 to 1.")
+        return {"several_rounds": share}
 
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
@@ -68,7 +81,9 @@ class SenderRecipe(Recipe):
         images, more = images.to(self.device), len(images) - len(scenes)
         budgets = log_uniform(len(scenes), *config.budgets).tolist()
         budgets += log_uniform(more, *config.photo_budgets).tolist() if more else []
-        rounds = config.rounds if rng.random() < config.several_rounds else 1
+        chance = [rng.random()]
+        broadcast_object_list(chance)  # a batch has the same rounds in every process
+        rounds = config.rounds if chance[0] < config.several_rounds else 1
         rules = [Rules(budget=budget, rounds=rounds) for budget in budgets]
         # The further images borrow a scene's boxes, which fall anywhere on them.
         seats = scenes + rng.choices(scenes, k=more)
@@ -154,10 +169,18 @@ class SenderRecipe(Recipe):
     def declare(self, trained_on: str, side: int) -> Trained:
         config = self.config
         teachers = [f"the receiver {config.receiver}"] * (self.receiver is not None)
-        teachers += [f"the feedback {config.feedback}"] * bool(config.feedback)
+        share = config.several_rounds if config.rounds > 1 else 0
+        teachers += [f"the feedback {config.feedback}"] * bool(config.feedback and share)
+        boxes = (
+            f"feedback from {config.feedback}"
+            if config.feedback
+            else "boxes that ignore the question"
+        )
+        rounds = f"{100 * share:g}% of its batches had {config.rounds} rounds, with {boxes}. "
         teachers += [f"the distance through {config.encoder}"] * (self.encoder is not None)
         return self.trainee.describe(
             f"{trained_on}, with {' and '.join(teachers)}",
             "Trained at {} px on budgets from {} to {}. ".format(side, *config.budgets)
+            + (rounds if share else "Every batch had one round, and 0% had feedback. ")
             + "A receiver or judge that it was trained with flatters it.",
         )

@@ -11,7 +11,9 @@ clip_grad = 1.0
 budgets = (0.004, 0.3)
 photo_budgets = (0.03, 0.5)
 rounds = 2
-several_rounds = 0.3  # the share of batches that have `rounds` rounds; the others have one
+# The share of batches that have `rounds` rounds; the others have one. None is 1 with a named
+# feedback, and 0.3 without.
+several_rounds = None
 feedback = None  # None asks for boxes that ignore the question
 
 # The paper's sender alone reads these two.

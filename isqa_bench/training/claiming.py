@@ -1,0 +1,139 @@
+"""A training's name: which checkpoints it may resume, and which model files it may replace."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from isqa_bench_registry.component import file_sha256
+from isqa_bench_registry.errors import InputError, describe
+from isqa_bench_registry.retraining import paths_file
+
+from ..runner.keys import make_key
+from ..store.files import write_json
+from ..store.owning import Outputs
+from .provenance import Provenance
+
+FORMAT = 1
+_SUFFIXES = (".safetensors", ".json", ".md")
+
+
+class Claim:
+    """`settings.json` says what made the checkpoints beside it.
+
+    A model's files are replaced only by the training that wrote them, and so only while its
+    checkpoints are there to say which that was.
+    """
+
+    def __init__(
+        self,
+        out: Path,
+        name: str,
+        settings: Mapping[str, object],
+        defaults: Mapping[str, object],
+        provenance: Provenance,
+    ) -> None:
+        self.work_dir = out / "checkpoints" / name
+        self._weights, self._preset, self._card = (out / f"{name}{each}" for each in _SUFFIXES)
+        self._settings, self._defaults, self._depends = json.loads(
+            json.dumps([settings, defaults, provenance.depends()])
+        )
+        self._provenance, self._file = provenance, self.work_dir / "settings.json"
+        self._earlier: dict[str, Any] = {}
+        self._outputs = Outputs(
+            out, f"train-{name}", "Give another --name, or move the model's files.", self._made_here
+        )
+
+    @property
+    def family(self) -> str:
+        """The same for trainings that differ in nothing but their seed."""
+        read = sorted(each for own in self._provenance.read().values() for each in own.values())
+        return _family({**self._settings, **self._depends, **({"files": read} if read else {})})
+
+    def check(self) -> bool:
+        """Whether there are checkpoints to resume. Nothing is written."""
+        resumes = any(self.work_dir.glob("iter_*.pth"))
+        earlier = self._read() if resumes or self._file.exists() else {}
+        self._earlier = earlier if resumes else {}
+        if resumes and (changed := self._changed()):
+            raise InputError(
+                f"{self.work_dir} holds a training with another {', '.join(changed)}. Give "
+                "another --name, or delete that folder and any model of this name."
+            )
+        files = (self._weights, self._preset, self._card)
+        for file in files if not resumes else ():
+            if os.path.lexists(file):
+                raise InputError(
+                    f"{file} exists, and no checkpoint says that this training wrote it, so it is "
+                    f"not replaced. {self._outputs.advice}"
+                )
+        self._outputs.check(each.name for each in files)
+        return resumes
+
+    def begin(self) -> None:
+        if not self._earlier:
+            self._outputs.write({}, only=True)  # which forgets an earlier model of this name
+        self.record()
+
+    def record(self) -> None:
+        """Again before each checkpoint, since a plugin may open a file at any step."""
+        before, now = self._earlier.get("read", {}), self._provenance.read()
+        read = {key: {**before.get(key, {}), **now.get(key, {})} for key in {**before, **now}}
+        settings = self._earlier or {"format": FORMAT, **self._settings}
+        write_json(self._file, {**settings, "depends": self._depends, "read": read})
+
+    def save(self, weights: bytes, preset: str, card: str, paths: str) -> None:
+        """The files of a model whose weights are there already stay as they are."""
+        files = {
+            self._weights: weights,
+            self._preset: preset.encode(),
+            self._card: card.encode(),
+            paths_file(self._weights): paths.encode(),
+        }
+        same = self._weights.is_file() and self._weights.read_bytes() == weights
+        self._outputs.write({f.name: c for f, c in files.items() if not (same and f.exists())})
+
+    def _read(self) -> dict[str, Any]:
+        try:
+            earlier: dict[str, Any] = json.loads(self._file.read_bytes())
+            newer = earlier["format"] > FORMAT
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{self._file} cannot be read ({describe(error)}), so nothing says what made the "
+                "files beside it. Give another --name, or delete that folder."
+            ) from error
+        if newer:
+            raise InputError(f"{self.work_dir} has format {earlier['format']}: upgrade isqa-bench.")
+        return earlier
+
+    def _changed(self) -> list[str]:
+        """A key that the record lacks had its default."""
+        depends = self._earlier.get("depends", self._depends)
+        then = {**self._defaults, **_own(self._earlier), **depends}
+        now = {**self._settings, **self._depends}
+        changed = [key for key in {**then, **now} if then.get(key) != now.get(key)]
+        had = {key: f" ({then[key]})" for key in self._defaults if type(then[key]) in (int, float)}
+        files = self._provenance.changed(self._earlier.get("read", {}))
+        return [*(key + had.get(key, "") for key in changed), *files]
+
+    def _made_here(self, file: Path) -> bool:
+        """For a model with no record of its files: whether its preset names this training."""
+        try:
+            weights = json.loads(self._preset.read_bytes())["weights"]
+            origin = _family(_own(self._earlier)), self._earlier["seed"]
+            if file == self._card and weights["sha256"] not in file.read_text(encoding="utf-8"):
+                return False
+            if file == self._weights and weights["sha256"] != file_sha256(file):
+                return False
+            return bool((weights["family"], weights["seed"]) == origin)
+        except (OSError, ValueError, KeyError, TypeError):
+            return False
+
+
+def _own(record: Mapping[str, object]) -> dict[str, object]:
+    return {key: each for key, each in record.items() if key not in ("format", "depends", "read")}
+
+
+def _family(settings: Mapping[str, object]) -> str:
+    return make_key({key: value for key, value in settings.items() if key != "seed"})[:16]
