@@ -1,8 +1,10 @@
 """No command replaces a file that it did not write."""
 
 import json
+from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from isqa_bench.store import owning
 from isqa_bench.store.owning import Outputs
@@ -64,3 +66,33 @@ def test_a_record_deletes_nothing_outside_its_folder(tmp_path):
     (tmp_path / "in/.x.written").write_text(json.dumps({"../kept": record["kept"]}))
     Outputs(tmp_path / "in", "x").write({}, only=True)
     assert (tmp_path / "kept").exists()
+
+
+def test_answers_replaces_only_its_own_file(cli, toy, vqa, write):
+    run = toy("--suite vqa-v2 --limit 2 --data", vqa.path).results[0]["run"]
+    write("mine.json", "[1]")
+    assert cli("answers --out mine.json", run).code == 2 and Path("mine.json").read_text() == "[1]"
+    assert cli("answers --out a.json", run).code == 0
+    Path(".answers-a.json.written").unlink()
+    toy("--suite vqa-v2 --limit 4 --data", vqa.path)
+    assert cli("answers --out a.json", run).code == 0
+    assert len(json.loads(Path("a.json").read_bytes())) == 4
+
+
+@pytest.mark.parametrize("pattern", ["images/*.png", "export.json"])
+def test_an_export_grows_and_keeps_what_was_edited(cli, tmp_path, pattern):
+    assert cli("export --limit 1").code == 0
+    Path("export/.export.written").unlink()
+    assert cli("export --limit 8").code == 0
+    file = min(Path("export").glob(pattern))
+    if file.suffix == ".png":
+        Image.open(file).rotate(90).save(file)
+    else:
+        file.write_text(file.read_text().replace("{", '{"note": "mine",', 1))
+    before, outcome = contents(tmp_path), cli("export --limit 16")
+    assert outcome.code == 2 and file.name in outcome.error and contents(tmp_path) == before
+
+
+def test_a_new_plugin_is_written_over_nothing(cli, tmp_path, write):
+    write("pen/README.md", "mine")
+    assert cli("new-plugin pen").code == 2 and contents(tmp_path) == {"pen/README.md": b"mine"}

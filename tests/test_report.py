@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import shutil
 import statistics
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from helpers import value
 from isqa_bench.stats.intervals import Clusters
 from isqa_bench.stats.paired import paired, paired_over_seeds
 from isqa_bench_registry.component import file_sha256
+from studies import ISQA_TOYS, participants
 
 DOTS = """
 import torch
@@ -102,7 +104,7 @@ def test_training_seeds_become_one_row_with_their_spread(cli, toy, write):
     presets = [preset(name, count, "f", seed) for seed, (name, count) in enumerate(counts.items())]
     presets.append(preset("mine-3", 99, "another", 3))
     senders = ",".join([*counts, "mine-3", "dots"])
-    toy(f"--plugin dots.py {' '.join(presets)} --sender {senders} --feedback none")
+    toy(f"--plugin dots.py {' '.join(presets)} --sender {senders} --feedback none --limit 60")
     outcome = cli("report runs --metric cost --baseline dots")
     rows = {each["sender"]: each for each in table("results.csv")}
     assert {name: each["seeds"] for name, each in rows.items()} == {
@@ -159,3 +161,97 @@ def test_users_text_stays_text(cli, toy, write):
     assert r"\input" not in latex and r"50\% é" in latex and not re.search(r"(?<!\\)[$_]", latex)
     assert table("results.csv")[0]["sender.label"].startswith("'=1+1")
     assert "<img" not in Path("report/report.md").read_text(encoding="utf-8").replace(r"\<", "")
+
+
+def test_any_label_that_it_prints_is_a_baseline(cli, toy, write):
+    write("dots.py", DOTS)
+    toy("--plugin dots.py --sender dots --set", 'sender.label=x_y,"a, b=c"', "feedback.side=5")
+    toy("--plugin dots.py --sender dots --feedback oracle")
+    known = cli("report runs --baseline nobody").error.partition("methods: ")[2]
+    labels = known.removesuffix(".").split("; ")
+    assert "corner, side=5, label=a, b=c" in labels and len(labels) == 3
+    for label in labels:
+        assert cli("report runs --metric cost --baseline", label).code == 0
+        assert [each["baseline"] for each in table("differences.csv")] == [label] * 2
+    assert cli("report runs --metric cost --baseline label=x_y").code == 0
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def test_a_second_report_leaves_none_of_the_first_and_nothing_of_the_users_is_lost(cli, toy, write):
+    toy("--feedback none,corner")
+    write("report/notes.md", "mine")
+    assert cli("report runs --metric cost,bits --baseline none").code == 0
+    for out in ("report", "fresh"):
+        assert cli(f"report runs --metric cost --out {out}").code == 0
+    assert contents("report") == {**contents("fresh"), "notes.md": b"mine"}
+
+    write("report/cost.tex", "polished")
+    write("paper/bits.pdf", "my figure")
+    for out, says in {"report": "cost.tex was changed", "paper": "bits.pdf exists"}.items():
+        before, outcome = contents(out), cli(f"report runs --metric cost,bits --out {out}")
+        assert outcome.code == 2 and says in outcome.error and contents(out) == before
+
+
+def test_too_few_images_have_no_verdict_and_the_reason(cli, toy):
+    toy("--feedback none,corner")
+    outcome = cli("report runs --metric accuracy,bits --baseline none")
+    assert (
+        "(no verdict)" in outcome.out
+        and "No verdict for accuracy: it takes at least" in outcome.out
+    )
+    assert "No interval for bits: it takes at least" in Path("report/bits.tex").read_text()
+    assert all(each["no_verdict"] and not each["p"] for each in table("differences.csv"))
+
+
+def test_a_report_and_a_page_hold_no_local_path_and_no_path_of_a_url(cli, toy, vqa, write):
+    write("dots.py", DOTS)
+    photo, url = vqa.photo(1).resolve(), "https://example.org/s3cret/v1"
+    write("table.csv", f"image,question,answer\n{photo},Why?,yes\n")
+    command = "--plugin dots.py --sender dots --suite custom --data table.csv --limit 1 --set"
+    for label in (url, photo, photo.parent / "not here"):
+        assert toy(command, f"sender.label={label}").code == 0
+    runs = Path("runs").resolve()
+    shutil.copytree(runs, "copies")
+    assert cli("report --metric cost --baseline", f"sender.label={url}", runs, "copies").code == 0
+    assert cli("view --out report", runs).code == 0
+    assert len({each["sender.label"] for each in table("results.csv")}) == 3
+    for name, content in contents("report").items():
+        for private in ("s3cret", Path.cwd().name, photo.name):
+            assert private.encode() not in content, name
+
+
+def test_a_study_is_reported_whole_from_its_ledger(cli, play, write):
+    study = {"task": "receive", "participants": 2, "limit": 4, "order": "fixed"}
+    write("s.json", json.dumps(study))
+
+    def answers(path):
+        outcome = cli(f"report {path} --metric accuracy --baseline parity")
+        assert outcome.code == 0, outcome.err
+        return {(e["sender"], e["receiver"]): int(e["n"]) for e in table("results.csv")}
+
+    with play(f"s.json {ISQA_TOYS} --sender blank"):
+        first, second = participants("studies/s")
+        first.answer_all(lambda view: "yes")
+        teams = [(s, r) for s in ("blank", "edges") for r in ("parity", "scripts")]
+        assert answers("studies/s") == dict.fromkeys(teams, 2)
+        second.answer_all(lambda view: "no")
+        assert answers("studies/s/runs") == dict.fromkeys(teams, 4)
+    assert [int(each["n"]) for each in table("differences.csv")] == [4, 4]
+    own = [each for each in table("by-run.csv") if each["receiver"] != "parity"]
+    assert [int(each["n"]) for each in own] == [2] * 4
+    pooled = [each for each in table("results.csv") if each["receiver"] == "scripts"]
+    means = (statistics.fmean(float(each["value"]) for each in rows) for rows in (own, pooled))
+    assert next(means) == pytest.approx(next(means))
+
+
+@pytest.mark.parametrize(
+    ("study", "metric"), [("rate", "scripted-rating"), ("receive", "accuracy"), ("pair", "wr")]
+)
+def test_a_study_that_was_never_scored_has_a_report_and_a_page(cli, study, metric):
+    shutil.copytree(Path(__file__).parent / "data/formats/1/studies" / study, "study")
+    for command in ("report", "view"):
+        assert (outcome := cli(f"{command} study")).code == 0, outcome.err
+    assert metric in {each["metric"] for each in table("by-run.csv")}

@@ -2,9 +2,12 @@
 
 import io
 import json
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+
+from PIL import Image
 
 from isqa_bench_registry.errors import InputError
 
@@ -15,7 +18,8 @@ from ..runner.data import Data, open_suite
 from ..runner.picks import pick_one
 from ..runner.plan import suite_default
 from ..runner.spec import Spec
-from ..store.files import write_atomically, write_json
+from ..store.files import write_atomically
+from ..store.owning import Outputs
 
 FORMAT = 1
 
@@ -51,14 +55,39 @@ def export(spec: Spec) -> int:
         ],
         "images": [f"images/{name}.png" for name in names.values()],
     }
-    write_json(spec.out / "export.json", manifest)
-    for image_id, name in names.items():
-        content = io.BytesIO()
-        suite.image(image_id).save(content, "PNG")
-        write_atomically(spec.out / "images" / f"{name}.png", content.getvalue())
+    files = {image_id: spec.out / "images" / f"{name}.png" for image_id, name in names.items()}
+    for image_id, file in files.items():
+        if os.path.lexists(file) and not _shows(file, suite.image(image_id)):
+            raise InputError(
+                f"{file} is not the image that was exported, so it is not replaced. Move it, or "
+                "give another --out."
+            )
+
+    def is_an_export(file: Path) -> bool:
+        earlier = json.loads(file.read_bytes())
+        return earlier.keys() == manifest.keys() and file.read_bytes() == _text(earlier)
+
+    Outputs(spec.out, "export", recognise=is_an_export).write({"export.json": _text(manifest)})
+    for image_id, file in files.items():
+        if not file.exists():
+            content = io.BytesIO()
+            suite.image(image_id).save(content, "PNG")
+            write_atomically(file, content.getvalue())
     for each in rules:
         (spec.out / "sketches" / str(each.budget)).mkdir(parents=True, exist_ok=True)
     return len(names)
+
+
+def _text(manifest: object) -> bytes:
+    return f"{json.dumps(manifest, indent=1)}\n".encode()
+
+
+def _shows(file: Path, image: Image.Image) -> bool:
+    try:
+        with Image.open(file) as found:
+            return (found.size, found.tobytes()) == (image.size, image.tobytes())
+    except OSError:
+        return False
 
 
 def _claim(out: Path, digest: str) -> None:

@@ -1,11 +1,13 @@
 """Write a run's answers in the official VQA results format."""
 
 import argparse
+import json
 import sys
+from pathlib import Path
 
 from isqa_bench_registry.errors import InputError
 
-from ..store.files import write_json
+from ..store.owning import Outputs
 from . import options
 
 
@@ -30,7 +32,17 @@ def execute(args: argparse.Namespace) -> int:
         for id in sorted(run.ids, key=int)
     ]
     out = args.out or args.run / "answers.json"
-    write_json(out, answers, None)
+
+    def holds_some(file: Path) -> bool:
+        """Such a file loses nothing by being replaced."""
+        try:
+            earlier = {json.dumps(each) for each in json.loads(file.read_bytes())}
+        except (ValueError, TypeError):
+            return False
+        return bool(earlier) and earlier <= {*map(json.dumps, answers)}
+
+    outputs = Outputs(out.parent, f"answers-{out.name}", recognise=holds_some)
+    outputs.write({out.name: f"{json.dumps(answers)}\n".encode()})
     print(f"Wrote {len(answers):,} answers to {out}.")
     if not suite["params"].get("colour_questions"):
         print(

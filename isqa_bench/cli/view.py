@@ -6,7 +6,7 @@ import logging
 from isqa_bench_registry.errors import InputError
 
 from ..games import other_game
-from ..store.files import write_atomically
+from ..store.owning import Outputs
 from . import options
 
 log = logging.getLogger(__name__)
@@ -14,7 +14,13 @@ log = logging.getLogger(__name__)
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("runs", type=options.path, nargs="+", metavar="RUN", help="the folder of a run")
+    add(
+        "runs",
+        type=options.path,
+        nargs="+",
+        metavar="RUN",
+        help="a run, a folder of runs, or a study",
+    )
     add("--out", type=options.path, metavar="FILE", help="default: view.html in the first run")
     add("--limit", type=options.positive, default=1000, metavar="N", help="games (default: 1000)")
     add("--data", type=options.path, metavar="PATH", help="the suite's files, if they have moved")
@@ -23,23 +29,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from ..api.runs import suite_if_there
+    from ..play.current import with_studies
+    from ..reports.selection import Selection, is_unedited_page
     from ..reports.viewer import viewer_page
-    from ..store.finished import FinishedRun, shared_ids
+    from ..store.finished import FinishedRun, run_folders
 
-    out = args.out or args.runs[0]
+    out = args.out or args.runs[0] / "view.html"
     if out.is_dir():
         out /= "view.html"
-    elif args.out and out.suffix not in (".html", ".htm"):
+    elif out.suffix not in (".html", ".htm"):
         raise InputError(f"--out {out}: give a folder that exists, or a name that ends in .html.")
-    runs = [FinishedRun(folder) for folder in args.runs]
-    ids = shared_ids(runs)
-    if len(ids) > args.limit:
-        log.info("Showing the first %d of %d games: --limit shows more.", args.limit, len(ids))
+    outputs = Outputs(out.parent, f"view-{out.name}", recognise=is_unedited_page)
+    outputs.check([out.name] if out.exists() else [])
+    runs = [FinishedRun(folder) for folder in run_folders(with_studies(args.runs, args.data))]
+    chosen = Selection(runs, args.limit)
+    for cut in chosen.cuts:
+        log.info("%s", cut)
     if other := other_game(runs[0].game, "viewer"):
-        page = other.viewer_page(runs, ids[: args.limit])
+        page = other.viewer_page(chosen)
     else:
         suite = suite_if_there(runs[0], args.data)
-        page = viewer_page(runs, ids[: args.limit], suite.image if suite else None)
-    write_atomically(out, page.encode())
+        page = viewer_page(chosen, suite.image if suite else None)
+    outputs.write({out.name: page.encode()})
     print(f"Open {out} in a browser.")
     return 0

@@ -1,7 +1,7 @@
 """The page that steps through games. It holds all that it shows, and loads nothing."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,44 +10,38 @@ from PIL import Image
 from ..games.isqa.episode import Episode, Turn
 from ..games.isqa.records import from_record
 from ..games.isqa.rules import BOX_COST
-from ..kit.accuracy import vqa_accuracy
-from ..store.finished import FinishedRun, title_of
-from .comparison import rule_notices
+from ..kit.accuracy import answer_accuracy
 from .pages import data_url, page
 from .picture import ADDED_COLOUR
+from .selection import Selection
 
 _RIGHT = 0.5  # of the VQA accuracy: the one answer, or that of at least two people in ten
 
 
-def viewer_page(
-    runs: Sequence[FinishedRun], ids: Sequence[str], image: Callable[[str], Image.Image] | None
-) -> str:
-    games = [_game([from_record(run.records[id]) for run in runs]) for id in ids]
-    names = dict.fromkeys(game["image"] for game in games) if image else {}
+def viewer_page(chosen: Selection, image: Callable[[str], Image.Image] | None) -> str:
+    games = []
+    places: dict[str, int] = {}  # an image goes by its place, since its name may be a path
+    for id in chosen.ids:
+        records = (run.records.get(id) for run in chosen.runs)
+        episodes = [from_record(record) if record else None for record in records]
+        first = next(filter(None, episodes))
+        games.append(
+            {
+                "id": chosen.shown_id(id),
+                "image": places.setdefault(first.sample.image_id, len(places)),
+                "size": first.size,
+                "question": first.sample.question,
+                "truth": Counter(first.sample.answers).most_common(),
+                "plays": [each and [_turn(turn, each) for turn in each.turns] for each in episodes],
+            }
+        )
+    images = [data_url(image(name), "WEBP", quality=85) for name in places] if image else []
     return page(
         "viewer.html",
-        suite=runs[0].data,
-        notices=rule_notices(runs),
-        content={
-            "runs": [title_of(run.result) for run in runs],
-            "images": [
-                [name, data_url(image(name), "WEBP", quality=85)] for name in names if image
-            ],
-            "games": games,
-        },
+        suite=chosen.runs[0].data,
+        notices=chosen.notices,
+        content={"runs": chosen.titles, "images": images, "games": games},
     )
-
-
-def _game(episodes: Sequence[Episode]) -> dict[str, Any]:
-    sample = episodes[0].sample
-    return {
-        "id": sample.id,
-        "image": sample.image_id,
-        "size": episodes[0].size,
-        "question": sample.question,
-        "truth": Counter(sample.answers).most_common(),
-        "plays": [[_turn(turn, episode) for turn in episode.turns] for episode in episodes],
-    }
 
 
 def _turn(turn: Turn, episode: Episode) -> dict[str, Any]:
@@ -56,12 +50,12 @@ def _turn(turn: Turn, episode: Episode) -> dict[str, Any]:
     levels.flat[pixels] = ink
     layer = Image.fromarray(levels)
     layer.putpalette(bytes(each for level in range(256) for each in (*ADDED_COLOUR, level)), "RGBA")
-    truth = episode.sample.answers
+    sample = episode.sample
     return {
         "ink": data_url(layer, "PNG"),
         "pixels": len(turn.pixels),
         "boxes": turn.boxes,
         "cost": len(turn.pixels) + BOX_COST * len(turn.boxes),
         "answer": turn.answer,
-        "right": vqa_accuracy(turn.answer, truth) > _RIGHT if truth else None,
+        "right": answer_accuracy(turn.answer, sample) > _RIGHT if sample.answers else None,
     }

@@ -27,7 +27,7 @@ KINDS = {
         'params={"most": 4},\n            defaults={\n'
         '                "sender": "edges",\n                "receiver": "blip",\n'
         '                "feedback": "none",\n                "budgets": (0.01,),\n'
-        '                "limit": 20,\n                "metrics": ("accuracy", "cost"),\n'
+        '                "limit": 20,\n'
         "            },",
         "run --suite $name",
     ),

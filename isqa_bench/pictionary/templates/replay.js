@@ -1,13 +1,10 @@
-"use strict";
-const byId = (id) => document.getElementById(id);
 const { runs, games, size, pen } = JSON.parse(byId("content").textContent);
 const SPEED = 3;
 const SAID = { up: "thumb up", down: "thumb down", "?": "?" };
-const filters = { all: () => true, won: (plays) => plays[0].won, lost: (plays) => !plays[0].won };
-if (runs.length > 1) filters["where the runs disagree"] = (plays) => plays.some((each) => each.won !== plays[0].won);
+const filters = { all: () => true, won: (play) => play.won, lost: (play) => !play.won };
+if (runs.length > 1) filters["where the runs disagree"] = (play, game) => game.plays.some((each) => each && each.won !== play.won);
 
-let shown = [];
-let place = 0;
+let game;
 let time = 0;
 let frame = null;
 
@@ -43,7 +40,9 @@ function canvas(play) {
 
 function chat(play) {
   const said = play.events.filter((each) => each.end <= time && (each.text || SAID[each.kind]));
-  const line = (each) => make("li", {}, make("time", {}, `${each.end.toFixed(1)} s `), `${each.role}: ${each.text ?? SAID[each.kind]}`);
+  const guesses = play.events.filter((each) => each.kind === "guess");
+  const words = (each) => each.text ?? SAID[each.kind] + ("on" in each ? ` on “${guesses[each.on].text}”` : "");
+  const line = (each) => make("li", {}, make("time", {}, `${each.end.toFixed(1)} s `), `${each.role}: ${words(each)}`);
   return make("ol", { class: "chat" }, ...said.map(line));
 }
 
@@ -55,32 +54,28 @@ function timeline(play, length) {
   const made = make("svg", { class: "timeline", viewBox: "0 0 400 38" }, ...play.events.map(bar), cursor);
   made.onpointerdown = (event) => {
     const { left, width } = made.getBoundingClientRect();
-    go(((event.clientX - left) / width) * length);
+    browser.moveTo((((event.clientX - left) / width) * length).toFixed(2));
   };
   return made;
 }
 
-const lengthOf = (game) => (game ? Math.max(...game.plays.map((each) => each.seconds)) : 0);
+const lengthOf = (game) => (game ? Math.max(...game.plays.map((each) => each?.seconds ?? 0)) : 0);
 
 function go(to) {
-  const game = shown[place];
   const length = lengthOf(game);
   time = Math.min(to, length);
   Object.assign(byId("time"), { max: length, value: time });
   byId("clock").value = `${time.toFixed(1)} s`;
-  byId("place").value = game ? `Game ${place + 1} of ${shown.length}` : "No game";
   byId("word").textContent = game ? game.word + (game.pos && ` (${game.pos})`) : "No game matches.";
-  byId("previous").disabled = place === 0;
-  byId("next").disabled = place >= shown.length - 1;
   const figure = (play, run) =>
     make(
       "figure",
       {},
       make("div", { class: "table" }, canvas(play), chat(play)),
       timeline(play, length),
-      make("figcaption", {}, `${play.won ? "Won" : "Lost"} at ${play.seconds.toFixed(1)} s. `, make("span", { class: "quiet" }, runs[run])),
+      make("figcaption", {}, `${play.won ? "Won" : "Lost"} at ${play.seconds.toFixed(1)} s. `, make("span", { class: "quiet" }, `${letter(run)}: ${runs[run]}`)),
     );
-  byId("plays").replaceChildren(...(game?.plays.map(figure) ?? []));
+  byId("plays").replaceChildren(...(game?.plays.flatMap((play, run) => (play ? [figure(play, run)] : [])) ?? []));
   for (const each of document.querySelectorAll(".chat")) each.scrollTop = each.scrollHeight;
 }
 
@@ -94,37 +89,23 @@ function play(before = performance.now()) {
   byId("play").textContent = "Pause";
   frame = requestAnimationFrame((now) => {
     go(time + (SPEED * Math.max(0, now - before)) / 1000);
-    if (time < lengthOf(shown[place])) play(now);
+    if (time < lengthOf(game)) play(now);
     else pause();
   });
 }
 
-function open(at) {
+function draw(chosen, address) {
   pause();
-  place = at;
-  go(Infinity);
+  game = chosen;
+  go(address.at >= 0 ? Number(address.at) : Infinity);
 }
 
-function select() {
-  const matching = games.filter((game) => game.word.toLowerCase().includes(byId("search").value.toLowerCase()));
-  const under = (name) => matching.filter((game) => filters[name](game.plays));
-  for (const option of byId("filter").options) option.text = `${option.value} (${under(option.value).length})`;
-  shown = under(byId("filter").value);
-  open(0);
-}
-
+const browser = browse({ runs, games, filters, textOf: (each) => each.word, buttons: ["previous", "next"], draw });
 byId("play").onclick = () => {
-  if (frame !== null) return pause();
-  if (time >= lengthOf(shown[place])) time = 0;
+  if (frame !== null) return browser.moveTo(time.toFixed(2));
+  if (time >= lengthOf(game)) time = 0;
   play();
 };
 byId("time").oninput = () => go(Number(byId("time").value));
-byId("previous").onclick = () => open(place - 1);
-byId("next").onclick = () => open(place + 1);
-document.onkeydown = (event) => {
-  const button = { ArrowLeft: "previous", ArrowRight: "next" }[event.key];
-  if (button && !(event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input, select"))) byId(button).click();
-};
-byId("filter").append(...Object.keys(filters).map((name) => new Option(name, name)));
-byId("filter").onchange = byId("search").oninput = select;
-select();
+byId("time").onchange = () => browser.moveTo(time < lengthOf(game) ? time : undefined);
+browser.read();

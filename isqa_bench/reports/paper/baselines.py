@@ -1,14 +1,20 @@
 """Pairing each method with the baseline that `--baseline` names."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from isqa_bench_registry.errors import InputError
 
 from ...stats.paired import Difference, holm, paired_over_seeds
 from ...store.finished import ROLES
-from .study import Method, Study
+from ..escaping import latex_text, markdown_text, one_line
+from .scored import Answer
+from .study import Cell, Method, Study
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,9 @@ def pair_up(study: Study, baseline: str) -> dict[Method, Method]:
     """Where several methods fit the name, each other gets the one that it shares the rest with."""
     terms = [each.strip() for each in baseline.split(",")]
     found = {each: _named_columns(each, terms) for each in study.methods}
-    fitting = {each: named for each, named in found.items() if named is not None}
+    fitting: dict[Method, set[str]] = {
+        each: set() for each in study.methods if one_line(baseline) in _printed(study.label(each))
+    } or {each: named for each, named in found.items() if named is not None}
     if not fitting:
         known = "; ".join(map(study.label, study.methods))
         raise InputError(f"--baseline {baseline} names none of these methods: {known}.")
@@ -50,34 +58,69 @@ def pair_up(study: Study, baseline: str) -> dict[Method, Method]:
 
 def contrasts(study: Study, pairs: dict[Method, Method], metric: str) -> list[Contrast]:
     """A metric's differences are one family of tests."""
-    cells = [(m, b, budget) for m, b in pairs.items() for budget in m.cells if budget in b.cells]
-    images = study.clusters(metric)
-    differences = [
-        paired_over_seeds(images, *(study.scores(each.cells[budget], metric) for each in both))
-        for *both, budget in cells
-    ]
+    cells, differences = [], []
+    for method, baseline in pairs.items():
+        for budget in (each for each in method.cells if each in baseline.cells):
+            both = method.cells[budget], baseline.cells[budget]
+            if answers := _shared(study, both, metric):
+                own, base = (_scores_on(study, cell, metric, answers) for cell in both)
+                images, bounds = study.clusters(answers), study.bounds(metric)
+                cells.append((method, baseline, budget))
+                differences.append(paired_over_seeds(images, own, base, bounds))
+            else:
+                study.notices.append(
+                    f"{study.label(method)} shares no question with its baseline at {budget}."
+                )
     return [Contrast(*cell, each) for cell, each in zip(cells, holm(differences), strict=True)]
+
+
+def _shared(study: Study, cells: Sequence[Cell], metric: str) -> list[Answer]:
+    """The questions of both cells, each as often as people answered it."""
+    sides = [study.answers(cell, metric) for cell in cells]
+    ids = set.intersection(*({id for id, _ in side} for side in sides))
+    return max(([each for each in side if each[0] in ids] for side in sides), key=len)
+
+
+def _scores_on(
+    study: Study, cell: Cell, metric: str, answers: Sequence[Answer]
+) -> NDArray[np.float64]:
+    """[seeds, answers]. Another's answer is set against the cell's mean for that question."""
+    own, scores = study.answers(cell, metric), study.scores(cell, metric)
+    if own == answers:
+        return scores
+    places, asked = {answer: [place] for place, answer in enumerate(own)}, defaultdict(list)
+    for place, (id, _) in enumerate(own):
+        asked[id].append(place)
+    return np.stack([scores[:, places.get(each, asked[each[0]])].mean(1) for each in answers], 1)
+
+
+def _printed(label: str) -> set[str]:
+    """A label as the terminal, Markdown and LaTeX have it."""
+    return {one_line(label), markdown_text(label, True), latex_text(label)}
 
 
 def _named_columns(method: Method, terms: Sequence[str]) -> set[str] | None:
     """The columns that the terms speak of, if the method fits them all."""
     named: set[str] = set()
+    given = [(name, str(value)) for name, value in method.runs[0].result["params"].items()]
     for term in terms:
-        key, _, value = term.rpartition("=")
+        bare = term.removesuffix(" (oracle)") if method.oracle else term
+        key, value = bare.split("=", 1) if "=" in bare else ("", bare)
         fits = {
             name
-            for name, own in method.columns.items()
-            if own.lower() == value.lower() and (name == key or (not key and name in ROLES))
+            for name, own in (*method.columns.items(), *given)
+            if own.lower() == value.lower()
+            and (key in (name, name.rpartition(".")[2]) if key else name in ROLES)
         }
-        if not fits and not any(
-            run.folder.resolve() == Path(term).resolve() for run in method.runs
-        ):
+        folders = (folder.resolve() for run in method.runs for folder in run.folders)
+        if not fits and Path(term).resolve() not in folders:
             return None
         named |= fits
     return named
 
 
 def _agree(method: Method, baseline: Method, named: set[str]) -> bool:
+    named = {*named, *method.runs[0].people, *baseline.runs[0].people}
     free = {*named, "run", *(["rounds", "rules.first_share"] if "feedback" in named else [])}
     return all(
         value == baseline.columns[name]

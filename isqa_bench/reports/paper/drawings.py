@@ -78,7 +78,7 @@ def curves_pdf(study: Study, metric: str) -> bytes:
 
 @matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
 def games_pdf(
-    games: Mapping[str, Sequence[Episode]], image: Callable[[str], Image] | None
+    games: Mapping[str, Sequence[Episode | None]], image: Callable[[str], Image] | None
 ) -> bytes:
     """A row for each question, and for each method its final sketch, boxes and answer."""
     rows = list(zip(*games.values(), strict=True))
@@ -86,13 +86,17 @@ def games_pdf(
     figure = Figure(figsize=size)
     grid = figure.subplots(len(rows), len(games) + 1, squeeze=False, gridspec_kw={"wspace": 0.06})
     for panels, episodes in zip(grid, rows, strict=True):
-        sample = episodes[0].sample
+        sample = next(filter(None, episodes)).sample
         if image:
             panels[0].imshow(image(sample.image_id), interpolation="none")
         truth = "".join(f" ({answer})" for answer, _ in Counter(sample.answers).most_common(1))
         _caption(panels[0], sample.question + truth)
         for panel, episode in zip(panels[1:], episodes, strict=True):
-            _sketch(panel, episode)
+            if episode:
+                _sketch(panel, episode)
+            else:
+                panel.set_box_aspect(1)
+                _caption(panel, "not played")
     for panel, label in zip(grid[0], ["image", *games], strict=True):
         panel.set_title(textwrap.fill(one_line(label), 18), fontsize=6.5)
     return _pdf(figure)

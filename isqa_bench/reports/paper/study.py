@@ -1,6 +1,6 @@
 """Runs gathered into methods: those that differ in nothing but budget and training seed."""
 
-import json
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,45 +12,16 @@ from numpy.typing import NDArray
 
 from isqa_bench_registry.errors import InputError, unknown
 
-from ...games import ISQA
-from ...stats.intervals import Clusters
-from ...store.finished import ROLES, FinishedRun, require_same_data
-from ..comparison import is_mean, measured_by
+from ...stats.clusters import Clusters
+from ...stats.spread import Bounds
+from ...store.finished import ROLES, SCRIPTED, FinishedRun, require_same_data
+from ..comparison import bounds_of
+from ..selection import SCRIPTS
+from .scored import Answer, Scored
 
+log = logging.getLogger(__name__)
 
-class Scored:
-    """What a report needs of a run, without its episodes."""
-
-    def __init__(self, run: FinishedRun) -> None:
-        if run.game != ISQA:
-            raise InputError(
-                f"{run.folder} played {run.game}, which has `compare` and boards, and no report."
-            )
-        self.folder, self.manifest, self.result = run.folder, run.manifest, run.result
-        self.images = {id: run.records[id].fields["sample"]["image_id"] for id in run.ids}
-        self.seeds = tuple(run.manifest[role].get("seed") for role in ROLES)
-        self.values: dict[str, dict[str, float]] = {}
-        self.measures: dict[str, str] = {}
-        for metric in run.metrics:
-            identity, rows = run.scores(metric)
-            if is_mean(run, metric, rows):
-                self.values[metric] = {id: row["value"] for id, row in rows.items()}
-                self.measures[metric] = json.dumps(measured_by(identity), sort_keys=True)
-
-    def method(self) -> str:
-        players = [self.manifest[role] for role in ROLES]
-        varying = [{"name", "weights", "seed"} if each.get("family") else () for each in players]
-        kept = [
-            {key: value for key, value in each.items() if key not in left_out}
-            for each, left_out in zip(players, varying, strict=True)
-        ]
-        return json.dumps([kept, {**self.manifest["rules"], "budget": None}], sort_keys=True)
-
-    def setting(self, key: str) -> str:
-        """As it was given, or else its default. Empty where the player has no such parameter."""
-        owner, _, name = key.partition(".")
-        defaults = self.manifest["rules"] if owner == "rules" else self.manifest[owner]["params"]
-        return str(self.result["params"].get(key, defaults.get(name, "")))
+Cell = Sequence[Scored]
 
 
 @dataclass(eq=False)
@@ -70,7 +41,11 @@ class Method:
 
 
 class Study:
-    """`varying` names the columns in which its methods differ."""
+    """`varying` names the columns in which its methods differ.
+
+    Every score is over the questions that all the runs share, unless some are `uneven`: those of a
+    study of people, in which each saw other items. Then each is over all of its own.
+    """
 
     def __init__(self, folders: Sequence[Path], metrics: Sequence[str] | None) -> None:
         self.first = FinishedRun(folders[0])
@@ -79,21 +54,23 @@ class Study:
         for run in map(FinishedRun, folders):
             require_same_data(run, self.first)
             runs.append(Scored(run))
-        self.ids = [id for id in runs[0].images if all(id in run.images for run in runs)]
-        self.images = runs[0].images
+        self.uneven = any(run.from_study for run in runs)
+        self.images = {id: image for run in runs for id, image in run.images.items()}
+        self.ids = [id for id in self.images if self.uneven or all(id in r.images for r in runs)]
         if not self.ids:
             raise InputError("the runs share no episode.")
         if any(len(run.images) > len(self.ids) for run in runs):
             self.notices.append(
                 f"The runs differ in length: the {len(self.ids)} shared questions count."
             )
+        if any(SCRIPTED in run.people.values() for run in runs):
+            self.notices.append(SCRIPTS)
         self.metrics = self._comparable(runs, metrics)
+        for metric in (each for each in self.metrics if self.uneven and each.endswith("rating")):
+            self.notices.append(f"{metric} is a mean over sketches, of each one's mean rating.")
         self.methods = self._gather(runs)
         self.budgets = sorted({budget for each in self.methods for budget in each.cells})
-        self._read = {
-            metric: [id for id in self.ids if all(id in run.values[metric] for run in runs)]
-            for metric in self.metrics
-        }
+        self._shared = {metric: _common(runs, metric) for metric in self.metrics}
         names = self.methods[0].columns
         self.varying = [n for n in names if len({m.columns[n] for m in self.methods}) > 1] or [
             "sender"
@@ -101,21 +78,29 @@ class Study:
         if "feedback" in self.varying and _one_each(self.methods, "feedback", "rounds"):
             self.varying = [name for name in self.varying if name != "rounds"]
 
-    def clusters(self, metric: str) -> Clusters:
-        return Clusters([self.images[id] for id in self._read[metric]])
+    def answers(self, cell: Cell, metric: str) -> list[Answer]:
+        """Those that a cell's score is over."""
+        return _common(cell, metric) if self.uneven else self._shared[metric]
 
-    def scores(self, cell: Sequence[Scored], metric: str) -> NDArray[np.float64]:
-        """[seeds, questions]"""
-        return np.array(
-            [[run.values[metric][id] for id in self._read[metric]] for run in cell], float
-        )
+    def bounds(self, metric: str) -> Bounds | None:
+        return bounds_of([run for method in self.methods for run in method.runs], metric)
+
+    def clusters(self, answers: Sequence[Answer]) -> Clusters:
+        return Clusters([self.images[id] for id, _ in answers])
+
+    def scores(self, cell: Cell, metric: str) -> NDArray[np.float64]:
+        """[seeds, answers]"""
+        answers = self.answers(cell, metric)
+        return np.array([[run.values[metric][each] for each in answers] for run in cell], float)
 
     def label(self, method: Method) -> str:
-        shown = ((name, method.columns[name]) for name in self.varying if method.columns[name])
-        parts = (v if k in ROLES else f"{k.rpartition('.')[2]}={v}" for k, v in shown)
-        return ", ".join(parts) + " (oracle)" * (
-            method.oracle and method.columns["feedback"] != "oracle"
-        )
+        short = Counter(name.rpartition(".")[2] for name in self.varying)
+        parts = []
+        for name in (each for each in self.varying if method.columns[each]):
+            key = last if short[last := name.rpartition(".")[2]] == 1 else name
+            parts.append(f"{key}=" * (name not in ROLES) + method.columns[name])
+        label = ", ".join(parts) or method.columns["sender"]
+        return label + " (oracle)" * (method.oracle and method.columns["feedback"] != "oracle")
 
     def _comparable(self, runs: Sequence[Scored], wanted: Sequence[str] | None) -> list[str]:
         present = list(dict.fromkeys(name for run in runs for name in run.result["metrics"]))
@@ -139,15 +124,26 @@ class Study:
         methods: dict[str, Method] = defaultdict(Method)
         for run in sorted(runs, key=lambda each: (each.result["budget"], str(each.seeds))):
             cell = methods[run.method()].cells[run.result["budget"]]
-            if twin := next((each for each in cell if each.seeds == run.seeds), None):
-                self.notices.append(f"{run.folder} repeats {twin.folder}, and is left out.")
-            else:
+            twin = next((each for each in cell if each.seeds == run.seeds), None)
+            if not twin:
                 cell.append(run)
+            elif self.uneven:
+                twin.pool(run)
+            else:
+                self.notices.append(f"A second run of {twin.folder.name} is left out.")
+        hidden = {
+            run.setting(key): given
+            for run in runs
+            for key, given in run.result["params"].items()
+            if run.setting(key) != str(given)
+        }
+        for shown, given in hidden.items():
+            log.info("In the report, %s stands for %s.", shown, given)
         settings = sorted({key for run in runs for key in run.result["params"]})
         for method in methods.values():
             method.cells, run = dict(method.cells), method.runs[0]
             method.columns = {
-                **{role: _family_name(each.result[role] for each in method.runs) for role in ROLES},
+                **{role: _family_name(each.name(role) for each in method.runs) for role in ROLES},
                 "rounds": str(run.result["rounds"]),
                 **{key: run.setting(key) for key in settings},
             }
@@ -161,6 +157,11 @@ class Study:
                 "kept apart, and the column run starts the key that ends their folder's name."
             )
         return sorted(methods.values(), key=lambda m: [_order(v) for v in m.columns.values()])
+
+
+def _common(runs: Sequence[Scored], metric: str) -> list[Answer]:
+    first, *others = (run.values[metric] for run in runs)
+    return [answer for answer in first if all(answer in each for each in others)]
 
 
 def _family_name(names: Iterable[str]) -> str:

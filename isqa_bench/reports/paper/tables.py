@@ -5,18 +5,19 @@ from dataclasses import asdict
 from typing import Any
 
 from ..document import Table
-from ..figures import change, decimals_for, number, with_interval
+from ..figures import change, decimals_for, gaps, number, with_interval
 from .baselines import Contrast
 from .study import Method, Study
-
-_BOUNDS = {"accuracy": (0, 100)}
 
 
 def estimate(study: Study, method: Method, budget: float, metric: str) -> dict[str, Any]:
     """The mean over seeds, its interval over images, and the seeds' standard deviation."""
-    scores = study.scores(method.cells[budget], metric)
+    cell = method.cells[budget]
+    scores, images = study.scores(cell, metric), study.clusters(study.answers(cell, metric))
+    found = images.estimate(scores.mean(0), study.bounds(metric))
     return {
-        **study.clusters(metric).estimate(scores.mean(0), _BOUNDS.get(metric)),
+        **found,
+        "no_interval": found.get("no_interval"),
         "seeds": len(scores),
         "sd": float(scores.mean(1).std(ddof=1)) if len(scores) > 1 else None,
     }
@@ -46,13 +47,14 @@ def difference_rows(
             "metric": metric,
             "baseline": study.label(each.baseline),
             **asdict(each.difference),
+            **({"p": None} if each.difference.no_verdict else {}),
         }
         for each in contrasts
     ]
 
 
 def scores_table(study: Study, metric: str) -> Table:
-    decimals, rows = _decimals(study, metric), []
+    decimals, rows, bracketed = _decimals(study, metric), [], []
     several = any(len(cell) > 1 for each in study.methods for cell in each.cells.values())
     for method in study.methods:
         cells = _names(study, method)
@@ -65,10 +67,12 @@ def scores_table(study: Study, metric: str) -> Table:
                 cells[str(budget)] = " \N{PLUS-MINUS SIGN} ".join(parts)
             else:
                 cells[str(budget)] = with_interval(score, decimals) if score else "-"
+                bracketed += [(metric, score)] if score else []
+            cells[str(budget)] += f" (n = {score['n']:,})" if score and study.uneven else ""
         rows.append(cells)
     caption = f"{metric} by budget, on {_size(study, metric)}. Brackets: 95% interval over images."
     spread = " \N{PLUS-MINUS SIGN}: standard deviation over training seeds."
-    return Table(caption + spread * several, rows, study.varying)
+    return Table(" ".join([caption + spread * several, *gaps(bracketed)]), rows, study.varying)
 
 
 def differences_table(study: Study, metric: str, contrasts: Sequence[Contrast]) -> Table:
@@ -79,12 +83,17 @@ def differences_table(study: Study, metric: str, contrasts: Sequence[Contrast]) 
         empty = dict.fromkeys(map(str, budgets), "-")
         head = {**_names(study, each.method), "baseline": study.label(each.baseline), **empty}
         text = change(each.difference, decimals) + "*" * bool(each.difference.sign)
+        text += " (no verdict)" * bool(each.difference.no_verdict)
+        text += f" (n = {each.difference.n:,})" * study.uneven
         rows.setdefault(each.method, head)[str(each.budget)] = text
+    paired = "the n answers to questions that both had" if study.uneven else _size(study, metric)
     caption = (
-        f"{metric} minus the baseline's, by budget, paired on {_size(study, metric)}. Brackets: "
-        "95% interval over images, and over training seeds where there are several. *: p below "
-        f"0.05 after Holm's correction for these {len(contrasts)} differences."
+        f"{metric} minus the baseline's, by budget, paired on {paired}. Brackets: 95% interval "
+        "over images, and over training seeds where there are several."
     )
+    if tested := sum(not each.difference.no_verdict for each in contrasts):
+        caption += f" *: p below 0.05 after Holm's correction for these {tested} differences."
+    caption = " ".join([caption, *gaps((metric, each.difference) for each in contrasts)])
     return Table(caption, list(rows.values()), [*study.varying, "baseline"])
 
 
@@ -101,5 +110,7 @@ def _decimals(study: Study, metric: str) -> int:
 
 
 def _size(study: Study, metric: str) -> str:
-    questions = study.scores(study.methods[0].runs[:1], metric).shape[1]
-    return f"{questions:,} questions about {study.clusters(metric).count:,} images"
+    if study.uneven:
+        return "each cell's own n answers, so two cells may differ in their questions"
+    answers = study.answers(study.methods[0].runs, metric)
+    return f"{len(answers):,} questions about {study.clusters(answers).count:,} images"

@@ -1,23 +1,26 @@
-"use strict";
-const byId = (id) => document.getElementById(id);
-const { runs, games, images: imagePairs } = JSON.parse(byId("content").textContent);
-const images = new Map(imagePairs);
-const letter = (run) => String.fromCharCode(65 + run);
+const { runs, games, images } = JSON.parse(byId("content").textContent);
 
+// Whether a game ended right (or wrong) having begun otherwise, with boxes (or none) asked for
+// before its answer last changed sides.
+const turned = (right, withBoxes) => (turns) => {
+  if (turns[0].right !== !right || turns.at(-1).right !== right) return false;
+  const before = turns.slice(0, turns.findLastIndex((turn) => turn.right !== right) + 1);
+  return before.some((turn) => turn.boxes.length) === withBoxes;
+};
 const filters = {
   all: () => true,
   right: (turns) => turns.at(-1).right === true,
   wrong: (turns) => turns.at(-1).right === false,
-  "fixed by feedback": (turns) => turns[0].right === false && turns.at(-1).right,
-  "spoiled by feedback": (turns) => turns[0].right && turns.at(-1).right === false,
+  "fixed by feedback": turned(true, true),
+  "fixed by more ink": turned(true, false),
+  "spoiled by feedback": turned(false, true),
+  "spoiled by more ink": turned(false, false),
 };
 if (runs.length > 1) {
   filters["where the runs disagree"] = (turns, game) =>
-    game.plays.some((other) => other.at(-1).answer !== turns.at(-1).answer);
+    game.plays.some((other) => other && other.at(-1).answer !== turns.at(-1).answer);
 }
 
-let shown = [];
-let place = 0;
 let round = 0;
 
 // Whatever comes from a run enters the page as a text node, never as markup.
@@ -48,7 +51,7 @@ function boxLayer(game, boxes) {
 }
 
 function imagePanel(game) {
-  const source = images.get(game.image);
+  const source = images[game.image];
   const truth = game.truth.map(([answer, count]) => (count > 1 ? `${answer} (${count})` : answer));
   return panel(
     game,
@@ -73,64 +76,27 @@ function playPanel(game, turns, run) {
   return panel(
     game,
     [...layers, boxLayer(game, over ? [] : turn.boxes)],
-    element("p", { className: `answer ${verdict}` }, `Answer: ${turn.answer}${verdict && ` (${verdict})`}`),
+    element("p", { className: `answer ${verdict}` }, `Answer: ${turn.answer || "none given"}${verdict && ` (${verdict})`}`),
     element("p", { className: "moves" }, `${moves}. Cost so far: ${cost}.`),
     element("p", { className: "quiet" }, `${letter(run)}: ${runs[run]}`),
   );
 }
 
-function draw() {
-  place = Math.max(0, Math.min(place, shown.length - 1));
-  const game = shown[place];
-  const rounds = game ? Math.max(...game.plays.map((turns) => turns.length)) : 0;
-  round = Math.max(0, Math.min(round, rounds - 1));
-  byId("place").value = game ? `Game ${place + 1} of ${shown.length}` : "No game";
+function draw(game, address) {
+  const rounds = game ? Math.max(...game.plays.map((turns) => turns?.length ?? 0)) : 0;
+  round = Math.max(0, Math.min((parseInt(address.at) || 1) - 1, rounds - 1));
   byId("round").value = game ? `Round ${round + 1} of ${rounds}` : "No round";
   byId("question").textContent = game ? game.question : "No game matches.";
-  const panels = game ? [imagePanel(game), ...game.plays.map((t, run) => playPanel(game, t, run))] : [];
-  byId("panels").replaceChildren(...panels);
-  byId("previous-game").disabled = place === 0;
-  byId("next-game").disabled = place >= shown.length - 1;
+  const plays = game?.plays.flatMap((turns, run) => (turns ? [playPanel(game, turns, run)] : []));
+  byId("panels").replaceChildren(...(game ? [imagePanel(game), ...plays] : []));
   byId("previous-round").disabled = round === 0;
   byId("next-round").disabled = round >= rounds - 1;
 }
 
-function select() {
-  const words = byId("search").value.toLowerCase();
-  const matching = games.filter((game) => game.question.toLowerCase().includes(words));
-  const under = (name) =>
-    matching.filter((game) => filters[name](game.plays[byId("run").selectedIndex], game));
-  for (const option of byId("filter").options) {
-    option.text = `${option.value} (${under(option.value).length})`;
-  }
-  shown = under(byId("filter").value);
-  place = round = 0;
-  draw();
+const textOf = (game) => game.question;
+const browser = browse({ runs, games, filters, textOf, buttons: ["previous-game", "next-game"], draw });
+for (const [key, id, by] of [["ArrowUp", "previous-round", -1], ["ArrowDown", "next-round", 1]]) {
+  byId(id).onclick = () => browser.moveTo(round + 1 + by);
+  browser.keys[key] = () => byId(id).click();
 }
-
-const steps = {
-  ArrowLeft: ["previous-game", -1, 0],
-  ArrowRight: ["next-game", 1, 0],
-  ArrowUp: ["previous-round", 0, -1],
-  ArrowDown: ["next-round", 0, 1],
-};
-for (const [id, byGames, byRounds] of Object.values(steps)) {
-  byId(id).onclick = () => {
-    place += byGames;
-    round = byGames ? 0 : round + byRounds;
-    draw();
-  };
-}
-document.onkeydown = (event) => {
-  const plain = !(event.altKey || event.ctrlKey || event.metaKey);
-  if (plain && event.key in steps && !event.target.matches("input, select")) {
-    event.preventDefault();
-    byId(steps[event.key][0]).click();
-  }
-};
-
-byId("filter").append(...Object.keys(filters).map((name) => new Option(name, name)));
-byId("run").append(...runs.map((_, run) => new Option(`run ${letter(run)}`)));
-byId("of").hidden = runs.length === 1;
-byId("filter").onchange = byId("run").onchange = byId("search").oninput = select;
-select();
+browser.read();

@@ -1,0 +1,39 @@
+"""A study's runs one by one, in either game: each participant's scores, and each agent's."""
+
+from collections.abc import Sequence
+
+from isqa_bench_registry.errors import unknown
+
+from ...store.finished import FinishedRun, who_played
+from ..document import Table, to_latex_float
+from ..escaping import to_csv
+from ..figures import decimals_for, gaps, with_interval
+
+
+def by_run(
+    runs: Sequence[FinishedRun], wanted: Sequence[str] | None
+) -> tuple[Table, dict[str, str]]:
+    """The table, and its files."""
+    present = list(dict.fromkeys(metric for run in runs for metric in run.metrics))
+    for metric in (each for each in wanted or () if each not in present):
+        raise unknown("metric of these runs", metric, present)
+    heads = [_head(run) for run in runs]
+    cells = [{**head, "games": str(len(run.ids))} for head, run in zip(heads, runs, strict=True)]
+    lines = []
+    for metric in wanted or present:
+        having = [place for place, run in enumerate(runs) if metric in run.metrics]
+        scores = {place: runs[place].result["metrics"][metric] for place in having}
+        decimals = decimals_for(max(abs(each["value"]) for each in scores.values()))
+        for place, score in scores.items():
+            cells[place][metric] = with_interval(score, decimals)
+            figures = {key: score.get(key) for key in ("value", "low", "high", "n", "no_interval")}
+            lines.append({**heads[place], "metric": metric, **figures})
+    caption = "Each run of the study, on the games that it holds. Brackets: 95% interval."
+    caption = " ".join([caption, *gaps((each["metric"], each) for each in lines)])
+    table = Table(caption, cells, {name for head in heads for name in head})
+    return table, {"by-run.csv": to_csv(lines), "by-run.tex": to_latex_float(table, "by-run")}
+
+
+def _head(run: FinishedRun) -> dict[str, str]:
+    named = {**who_played(run.result), **run.public_params}
+    return {key: str(value) for key, value in named.items() if key != "shared"}

@@ -1,0 +1,72 @@
+"""What a report needs of a run, without its episodes."""
+
+import json
+from pathlib import Path
+
+from isqa_bench_registry.errors import InputError
+
+from ...games import ISQA
+from ...store.finished import HUMAN, ROLES, SCRIPTED, FinishedRun
+from ...store.privacy import public
+from ..comparison import is_mean, measured_by
+from ..selection import from_study
+
+# A question, and the folder of the person who answered it. An agent's is empty.
+Answer = tuple[str, str]
+
+
+class Scored:
+    """One run, or the runs of all the participants who had the same seat in the same team."""
+
+    def __init__(self, run: FinishedRun) -> None:
+        if run.game != ISQA:
+            raise InputError(
+                f"{run.folder} played {run.game}, which has `compare` and boards, and no report."
+            )
+        self.folder, self.manifest, self.result = run.folder, run.manifest, run.result
+        self.folders, self.from_study = [run.folder], from_study(run)
+        self.people = {
+            role: mark
+            for role, marks in run.result["marks"].items()
+            for mark in marks
+            if mark in (HUMAN, SCRIPTED)
+        }
+        self.images = {id: run.records[id].fields["sample"]["image_id"] for id in run.ids}
+        self.played_in: dict[str, Path] = dict.fromkeys(run.ids, run.folder)
+        self.seeds = tuple(run.manifest[role].get("seed") for role in ROLES)
+        self.values: dict[str, dict[Answer, float]] = {}
+        self.measures: dict[str, str] = {}
+        self._public = run.public_params
+        who = str(run.folder.resolve()) if self.people else ""
+        for metric in run.metrics:
+            identity, rows = run.scores(metric)
+            if is_mean(run, metric, rows):
+                self.values[metric] = {(id, who): row["value"] for id, row in rows.items()}
+                self.measures[metric] = json.dumps(measured_by(identity), sort_keys=True)
+
+    def method(self) -> str:
+        players = [self.people.get(role) or self._player(role) for role in ROLES]
+        return json.dumps([players, {**self.manifest["rules"], "budget": None}], sort_keys=True)
+
+    def _player(self, role: str) -> dict[str, object]:
+        player = self.manifest[role]
+        varying = {"name", "weights", "seed"} if player.get("family") else ()
+        return {key: value for key, value in player.items() if key not in varying}
+
+    def name(self, role: str) -> str:
+        if role in self.people:
+            return "people" if self.people[role] == HUMAN else "scripts"
+        return str(self.result[role])
+
+    def setting(self, key: str) -> str:
+        """As it was given, or else its default. Empty where the player has no such parameter."""
+        owner, _, name = key.partition(".")
+        defaults = self.manifest["rules"] if owner == "rules" else self.manifest[owner]["params"]
+        return str(self._public[key] if key in self._public else public(defaults.get(name, "")))
+
+    def pool(self, other: "Scored") -> None:
+        self.folders += other.folders
+        self.images |= other.images
+        self.played_in = other.played_in | self.played_in
+        for metric in self.values.keys() & other.values.keys():
+            self.values[metric] = other.values[metric] | self.values[metric]
