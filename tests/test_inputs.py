@@ -14,6 +14,7 @@ from boards import files
 from helpers import value
 from isqa_bench import SENDERS
 from isqa_bench.runner.sources import code_files
+from studies import read_csv
 
 DOTS = """
 import functools, importlib, sys, torch
@@ -229,3 +230,31 @@ def test_a_users_hub_model_counts_by_its_commit(toy, write, monkeypatch):
     assert runs[0] == runs[1] != runs[2]
     manifest = json.loads(Path(runs[2], "run.json").read_bytes())
     assert manifest["sender"]["commits"] == {"label": "b" * 40}
+
+
+def test_a_report_keeps_two_checkpoints_apart(play, write, cli):
+    write("dots.py", WAYS["in play"][0])
+    for count in "34":
+        write("n", count), play()
+    assert cli("report runs --metric cost").code == 0
+    rows = read_csv("report/results.csv")
+    assert {
+        row["run"].startswith("take2_"): round(float(row["value"]) * 128**2) for row in rows
+    } == {
+        False: 3,
+        True: 4,
+    }
+
+
+@pytest.mark.parametrize("edited", ["n", "m.py"])
+def test_scores_of_a_metric_that_has_changed_never_meet(toy, write, cli, edited):
+    measure = "def measure(self, games): return [int(open('n').read())] * len(games)"
+    write("m.py", f"import isqa_bench\n@isqa_bench.METRICS.register_module()\nclass M:\n {measure}")
+    write("n", "3")
+    [first] = toy("--plugin m.py --metric M").results
+    write(edited, Path(edited).read_text().replace("3", "4").replace("[int(", "[1 + int("))
+    [second] = toy("--plugin m.py --metric M --sender blank").results
+    assert "M is left out" in cli("compare", first["run"], second["run"]).out
+    assert "M is left out" in cli("report runs").out
+    assert cli("score runs --plugin m.py --metric M").code == 0
+    assert "left out" not in cli("compare", first["run"], second["run"]).out

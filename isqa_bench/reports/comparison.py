@@ -8,6 +8,9 @@ from typing import Any, Protocol
 
 import pandas as pd
 
+from isqa_bench_registry.discovery import is_built_in
+from isqa_bench_registry.registries import METRICS
+
 from ..stats.intervals import Bounds, Clusters
 from ..stats.paired import Difference, holm, paired
 from ..store.finished import SCRIPTED, FinishedRun, marked, shared_ids, title_of
@@ -69,8 +72,10 @@ def _differences(
             notices.append(f"{metric} is left out: not every run has it.")
             continue
         (identity, theirs), (other, ours) = baseline.scores(metric), run.scores(metric)
-        if measured_by(identity) != measured_by(other):
-            notices.append(f"{metric} is left out: the runs measured it with other settings.")
+        if not same_measure(identity, other):
+            notices.append(
+                f"{metric} is left out: the runs measured it with other settings or code."
+            )
         elif not (is_mean(baseline, metric, theirs) and is_mean(run, metric, ours)):
             notices.append(f"{metric} is left out: it is not a mean over episodes.")
         else:
@@ -97,6 +102,19 @@ def measured_by(identity: dict[str, Any]) -> dict[str, Any]:
     """What decides a metric's value for an episode."""
     params = {key: value for key, value in identity["params"].items() if key != "subsample"}
     return {"version": identity["version"], "SHA-256": identity["weights"], **params}
+
+
+def same_measure(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    """Whether two stored metrics' values may meet. A built-in one changes only with its version."""
+    name = first["name"]
+    own = not (name in METRICS and is_built_in(METRICS.component(name)))
+    known = {"commits", *["source"] * own} & first.keys() & second.keys()
+    read = first.get("inputs", {}).keys() & second.get("inputs", {}).keys() if own else ()
+    return (
+        measured_by(first) == measured_by(second)
+        and (first.get("live") or all(first[key] == second[key] for key in known))
+        and all(first["inputs"][place] == second["inputs"][place] for place in read)
+    )
 
 
 def is_mean(run: FinishedRun, metric: str, rows: dict[str, dict[str, Any]]) -> bool:

@@ -2,13 +2,14 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from isqa_bench_registry.errors import InputError
 
 from ...games import ISQA
 from ...store.finished import HUMAN, ROLES, SCRIPTED, FinishedRun
 from ...store.privacy import public
-from ..comparison import is_mean, measured_by
+from ..comparison import is_mean
 from ..selection import from_study
 
 # A question, and the folder of the person who answered it. An agent's is empty.
@@ -35,18 +36,27 @@ class Scored:
         self.played_in: dict[str, Path] = dict.fromkeys(run.ids, run.folder)
         self.seeds = tuple(run.manifest[role].get("seed") for role in ROLES)
         self.values: dict[str, dict[Answer, float]] = {}
-        self.measures: dict[str, str] = {}
+        self.measures: dict[str, dict[str, Any]] = {}
         self._public = run.public_params
         who = str(run.folder.resolve()) if self.people else ""
         for metric in run.metrics:
             identity, rows = run.scores(metric)
             if is_mean(run, metric, rows):
                 self.values[metric] = {(id, who): row["value"] for id, row in rows.items()}
-                self.measures[metric] = json.dumps(measured_by(identity), sort_keys=True)
+                self.measures[metric] = identity
 
     def method(self) -> str:
         players = [self.people.get(role) or self._player(role) for role in ROLES]
         return json.dumps([players, {**self.manifest["rules"], "budget": None}], sort_keys=True)
+
+    def clashes_with(self, other: "Scored") -> bool:
+        """Whether a player read other content from one file, or reported other facts."""
+        return any(
+            other.manifest.get(part, {}).get(role, {}).get(key, value) != value
+            for part in ("inputs", "facts")
+            for role, own in self.manifest.get(part, {}).items()
+            for key, value in own.items()
+        )
 
     def _player(self, role: str) -> dict[str, object]:
         player = self.manifest[role]

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from isqa_bench_registry.errors import InputError, unknown
 from ...stats.clusters import Clusters
 from ...stats.spread import Bounds
 from ...store.finished import ROLES, SCRIPTED, FinishedRun, require_same_data
-from ..comparison import bounds_of
+from ..comparison import bounds_of, same_measure
 from ..selection import SCRIPTS
 from .scored import Answer, Scored
 
@@ -110,8 +111,8 @@ class Study:
                 raise unknown("metric of these runs", metric, present)
             if lacking := [run for run in runs if metric not in run.values]:
                 cause = f"{lacking[0].folder.name} has no mean of it (`isqa-bench score` adds one)"
-            elif len({run.measures[metric] for run in runs}) > 1:
-                cause = "the runs measured it with different settings"
+            elif not all(same_measure(runs[0].measures[metric], r.measures[metric]) for r in runs):
+                cause = "the runs measured it with different settings or code"
             else:
                 kept.append(metric)
                 continue
@@ -121,9 +122,11 @@ class Study:
         return kept
 
     def _gather(self, runs: Sequence[Scored]) -> list[Method]:
-        methods: dict[str, Method] = defaultdict(Method)
+        methods: dict[tuple[str, int], Method] = defaultdict(Method)
         for run in sorted(runs, key=lambda each: (each.result["budget"], str(each.seeds))):
-            cell = methods[run.method()].cells[run.result["budget"]]
+            takes = (methods[run.method(), take] for take in count())
+            method = next(each for each in takes if not any(map(run.clashes_with, each.runs)))
+            cell = method.cells[run.result["budget"]]
             twin = next((each for each in cell if each.seeds == run.seeds), None)
             if not twin:
                 cell.append(run)
@@ -150,13 +153,18 @@ class Study:
         uses = Counter(str(each.columns) for each in methods.values())
         for method in methods.values():
             twins = uses[str(method.columns)] > 1
-            method.columns["run"] = method.runs[0].manifest["key"][:6] if twins else ""
+            method.columns["run"] = _tag(method.runs[0]) if twins else ""
         if max(uses.values()) > 1:
             self.notices.append(
-                "Some runs have the same names and settings, but other code or weights. They are "
-                "kept apart, and the column run starts the key that ends their folder's name."
+                "Some runs have the same names and settings, but other code or files. They are "
+                "kept apart, and the column run has a part of their folder's name."
             )
         return sorted(methods.values(), key=lambda m: [_order(v) for v in m.columns.values()])
+
+
+def _tag(run: Scored) -> str:
+    """Its take, unless that is the first, and the start of its key."""
+    return "".join(re.findall(r"take\d+_(?=\w{12}$)", run.folder.name)) + run.manifest["key"][:6]
 
 
 def _common(runs: Sequence[Scored], metric: str) -> list[Answer]:
