@@ -1,6 +1,6 @@
 """Differences between scores on the same questions, corrected for how many are tested."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
@@ -82,27 +82,32 @@ class Ranks(Generic[Key]):
         self._scores = np.array([*scores.values()], float).reshape(len(scores), clusters.size)
         self._bounds = bounds or (self._scores.min(initial=0), self._scores.max(initial=0))
         self.no_verdict = clusters.too_few(FEWEST_FOR_A_VERDICT)
-        self._p = np.ones((len(scores), len(scores)))
+        self._p = np.ones((len(scores), len(scores)))  # of a row against each later one
         if len(scores) > 1 and not self.no_verdict:
-            pairs = ~np.tri(len(scores), dtype=bool)
-            self._p[pairs] = self._p.T[pairs] = _holm(self._test(pairs))
-        means = self._scores.mean(1)
-        self._beats = (self._p < LEVEL) & (means[:, None] > means)
+            self._p[~np.tri(len(scores), dtype=bool)] = _holm(np.concatenate([*self._tests()]))
+        means, real = self._scores.mean(1), self._p < LEVEL
+        self._beats = (real | real.T) & (means[:, None] > means)
 
-    def _test(self, pairs: NDArray[np.bool_]) -> Floats:
-        """An image's influence on a - b is its influence on a less that on b.
+    def _tests(self) -> Iterator[Floats]:
+        """The p of each row against all later ones.
 
-        So the sums of its squares and of its cubes expand into matrix products.
+        An image's influence on a - b is its influence on a less that on b. So the sums of its
+        squares and of its cubes expand into matrix products.
         """
         means, moves = self._scores.mean(1), self._clusters.influences(self._scores)
         moves -= moves.mean(0)  # which no difference sees, so that less cancels below
-        squares, cubes = moves @ moves.T, moves**2 @ moves.T
-        squares = squares.diagonal()[:, None] - squares
-        cubes = cubes.diagonal()[:, None] - 3 * cubes
-        moments = variance_and_slope((squares + squares.T)[pairs], (cubes - cubes.T)[pairs])
-        values = (means[:, None] - means)[pairs].round(12)
-        spread = Spread(values, *moments, self._clusters.weight, _possible(means, self._bounds))
-        return _p(spread, _differing(self._clusters.sums(self._scores).round(_DECIMALS)))
+        ab, aab = moves @ moves.T, moves**2 @ moves.T
+        aa, aaa = ab.diagonal().copy(), aab.diagonal().copy()
+        codes = _codes(self._clusters.sums(self._scores).round(_DECIMALS))
+        possible = _possible(means, self._bounds)
+        for a in range(len(means) - 1):
+            b = slice(a + 1, None)
+            moments = variance_and_slope(
+                aa[a] - 2 * ab[a, b] + aa[b], aaa[a] - 3 * aab[a, b] + 3 * aab[b, a] - aaa[b]
+            )
+            values = (means[a] - means[b]).round(12)
+            spread = Spread(values, *moments, self._clusters.weight, possible)
+            yield _p(spread, (codes[a] != codes[b]).sum(1, np.int32))
 
     def __call__(self, rows: Sequence[Key]) -> dict[Key, tuple[int, int]]:
         """The best and the worst place among these that the tests leave open to each."""
@@ -115,17 +120,13 @@ class Ranks(Generic[Key]):
         """`first` minus `second`, with the p that the ranks rest on: corrected over all pairs."""
         one, other = self._places[first], self._places[second]
         alone = paired(self._clusters, self._scores[one], self._scores[other], self._bounds)
-        return replace(alone, p=float(self._p[one, other]))
+        return replace(alone, p=float(self._p[min(one, other), max(one, other)]))
 
 
-def _differing(sums: Floats) -> NDArray[np.int32]:
-    """For every two rows, in how many columns they differ."""
-    _, codes = np.unique(sums, return_inverse=True)
-    # Narrow whole numbers compare several times faster.
-    codes = codes.reshape(sums.shape).astype(np.min_scalar_type(codes.max()))
-    return np.concatenate(
-        [(codes[place + 1 :] != row).sum(1, np.int32) for place, row in enumerate(codes)]
-    )
+def _codes(values: Floats) -> NDArray[np.unsignedinteger]:
+    """Narrow whole numbers, equal where the values are, which compare several times faster."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    return codes.reshape(values.shape).astype(np.min_scalar_type(len(distinct)))
 
 
 def paired_over_seeds(
