@@ -1,4 +1,5 @@
 import json
+import signal
 import sys
 import textwrap
 from contextlib import contextmanager
@@ -16,6 +17,9 @@ from pictionary_games import AGENTS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+# A job that a shell has put in the background ignores Ctrl-C, which some tests press.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest_plugins = ["fixtures.datasets", "fixtures.entries", "fixtures.models", "fixtures.pages"]
 

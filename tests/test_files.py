@@ -86,7 +86,8 @@ def test_white_lines_are_refused_until_their_paper_is_named(toy, sketches, paper
 
 def test_tinted_paper_is_sent_only_on_request(toy, sketches):
     line(10).point(lambda level: min(level, 245)).save(sketches / "test-0-0.png")
-    assert "test-0-0.png has tinted paper" in toy(PLAY).error
+    [row] = toy(f"{PLAY} --feedback none").results
+    assert np.array_equal(episodes(row)[0].canvas(), np.asarray(line(10)) / 255)
     [row] = toy(f"{PLAY} files.paper=white --feedback none").results
     assert (episodes(row)[0].canvas() < 1).sum() == 327
 

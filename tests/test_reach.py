@@ -33,7 +33,7 @@ def test_the_suite_tells_feedback_apart(cli):
 
 def test_prageo_is_nearer_the_reference_than_pragmatic(cli):
     command = (
-        "run --sender prageo,pragmatic --budget 0.1 --limit 24 --metric dinov2-distance --json"
+        "run --sender prageo,pragmatic --budget 0.1 --limit 60 --metric dinov2-distance --json"
     )
     prageo, pragmatic = (row["metrics"]["dinov2-distance"] for row in cli(command).results)
     if prageo["value"] is None:

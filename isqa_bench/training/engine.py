@@ -2,6 +2,7 @@
 
 import logging
 import random
+import uuid
 import zipfile
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
@@ -124,6 +125,8 @@ def fit(recipe: Recipe, work_dir: Path, report: Report, before_saving: Callable[
     runner = _Runner(
         model=_Model(recipe),
         work_dir=str(work_dir),
+        # Or two trainings within a second share one logger, and the first one's folder.
+        experiment_name=uuid.uuid4().hex,
         train_dataloader=DataLoader(
             _Steps(config.steps), batch_size=None, collate_fn=lambda step: {"step": step}
         ),
@@ -150,7 +153,12 @@ def fit(recipe: Recipe, work_dir: Path, report: Report, before_saving: Callable[
         load_from=str(finished[-1]) if finished else None,
         resume=bool(finished),
     )
-    runner.train()
+    try:
+        runner.train()
+    finally:  # mmengine keeps its latest logger for the process, and writes to that one's file
+        for handler in [e for e in runner.logger.handlers if isinstance(e, logging.FileHandler)]:
+            runner.logger.removeHandler(handler)
+            handler.close()
     recipe.network.eval()
 
 

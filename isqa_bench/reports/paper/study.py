@@ -156,7 +156,7 @@ class Study:
             method.columns["run"] = _tag(method.runs[0]) if twins else ""
         if max(uses.values()) > 1:
             self.notices.append(
-                "Some runs have the same names and settings, but other code or files. They are "
+                "Some runs have the same names and settings, but other code or weights. They are "
                 "kept apart, and the column run has a part of their folder's name."
             )
         return sorted(methods.values(), key=lambda m: [_order(v) for v in m.columns.values()])

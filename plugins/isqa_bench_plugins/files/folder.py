@@ -68,7 +68,7 @@ class SketchFolder:
     def _compressed(self, file: Path, size: tuple[int, int]) -> bytes:
         ink = _ink(file, size, self._paper or "white")
         if not self._paper:
-            _check_paper(file, ink)
+            ink = _without_paper(file, ink)
         return zlib.compress((255 * (1 - ink)).round().byte().numpy().tobytes())
 
 
@@ -87,7 +87,8 @@ def _ink(file: Path, size: tuple[int, int], paper: Paper) -> Tensor:
     return 1 - light if paper == "white" else light
 
 
-def _check_paper(file: Path, ink: Tensor) -> None:
+def _without_paper(file: Path, ink: Tensor) -> Tensor:
+    """Tinted paper is taken as white, or it would be charged as ink."""
     if _is_light_on_dark(file, ink):
         raise InputError(
             f"{file} seems to be light lines on black or on transparency: say which paper the "
@@ -95,10 +96,8 @@ def _check_paper(file: Path, ink: Tensor) -> None:
         )
     tint = ink.median()
     if 0 < tint < ink.max() - _FAINT and (ink == tint).float().mean() > 0.5:
-        raise InputError(
-            f"{file} has tinted paper, which would be charged as ink: make it white, or send it "
-            "as it is with --set files.paper=white."
-        )
+        return ((ink - tint) / (1 - tint)).clamp_min(0)
+    return ink
 
 
 def _is_light_on_dark(file: Path, ink: Tensor) -> bool:

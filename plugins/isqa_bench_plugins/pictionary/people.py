@@ -50,7 +50,7 @@ def read_people(reference: str | None) -> dict[str, list[Play]]:
         )
     if not found:
         raise InputError(
-            f"--reference {reference}: holds no Quick, Draw! file, and no game that a person "
+            f"--reference {reference}: holds no Quick, Draw! file, and no run that a person "
             "played: scripted players do not count."
         )
     return dict(found)

@@ -90,7 +90,8 @@ def _refuse_titles(rows: Sequence[Row], words: Sequence[Word]) -> None:
         for row, word in zip(rows, words, strict=True)
     ]
     first, *others = styles
-    is_plainer = any(not first[n] and 2 * sum(e[n] for e in others) > len(others) for n in range(3))
+    most = max(1, len(others) / 2)  # and one other word makes no pattern
+    is_plainer = any(not first[n] and sum(each[n] for each in others) > most for n in range(3))
     is_set_off = len(lines) > 2 and lines[0] == 1 and lines[1] - lines[0] > lines[2] - lines[1]
     if is_plainer or is_set_off or _TITLE.search(words[0].id):
         raise rows[0].fault(f"{words[0].text!r} may be a title. {_ADVICE}")
