@@ -11,7 +11,7 @@ import torch
 from hypothesis import settings
 
 from isqa_bench.cli.main import main
-from isqa_bench_registry import discovery
+from isqa_bench_registry import discovery, loaded
 from isqa_bench_registry.registries import REGISTRIES
 from pictionary_games import AGENTS
 
@@ -75,12 +75,15 @@ def forgetting_plugins():
     with pytest.MonkeyPatch.context() as patch:
         for registry in REGISTRIES.values():
             patch.setattr(registry, "_components", dict(registry._components))
-        patch.setattr(discovery._found, "files", set(discovery._found.files))
+        patch.setattr(loaded.state, "files", set(loaded.state.files))
+        kinds = set(REGISTRIES)
         patch.setattr(sys, "path", list(sys.path))
         plugins = discovery._manager.get_plugins()
         try:
             yield
         finally:
+            for kind in REGISTRIES.keys() - kinds:
+                del REGISTRIES[kind]
             for plugin in discovery._manager.get_plugins() - plugins:
                 discovery._manager.unregister(plugin)
 
@@ -114,7 +117,8 @@ def install(notebook, monkeypatch):
     def add(path, module):
         point = EntryPoint(module, module, "isqa_bench")
         monkeypatch.setattr(discovery, "entry_points", lambda group: [point])
-        monkeypatch.setattr(discovery, "_found", discovery._Found())
+        for key, value in vars(loaded.Loaded()).items():
+            monkeypatch.setattr(loaded.state, key, value)
         sys.path.append(str(path))
         installed.append(module)
         return discovery.discover()

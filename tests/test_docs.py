@@ -27,6 +27,10 @@ def test_every_public_name_is_in_the_manual():
     assert not missing(isqa_bench.pictionary.__all__, PAGES["docs/pictionary.md"])
     keywords = [*inspect.signature(isqa_bench.run).parameters]
     keywords += [*inspect.signature(testing.check).parameters][1:]
+    keywords = [each for each in keywords if each not in ("seats_and_flags", "more")]
+    for function in (isqa_bench.train, isqa_bench.report, isqa_bench.build):
+        named = inspect.signature(function).parameters.values()
+        keywords += [each.name for each in named if each.kind is each.KEYWORD_ONLY]
     assert not missing(keywords, PAGES["docs/python.md"])
 
 

@@ -1,7 +1,7 @@
 """Build the wheel from the sdist, and use it outside the checkout as a new user would.
 
-It plays the headline, follows the tutorial, and installs and tests the examples. The wheel goes
-into a new environment that borrows this one's libraries, so they need no second download.
+It plays the headline, follows the tutorial, installs and tests the examples, and adds a game. The
+wheel goes into a new environment that borrows this one's libraries, which need no second download.
 """
 
 import json
@@ -79,8 +79,17 @@ def try_examples(user: User) -> None:
     user.types("python -m pytest -q -rP examples/tests >&2")
 
 
+def add_a_game(user: User) -> None:
+    manual = (_CHECKOUT / "docs" / "new-games.md").read_text(encoding="utf-8")
+    for block in re.findall(r"```sh\n(.*?)```", manual, re.DOTALL):
+        print(user.types(block))
+    board = (user.home / "leaderboards" / "dots-v1" / "README.md").read_text(encoding="utf-8")
+    if not re.search(r"\| 1 \| dots \|.*\| replayed \|", board):
+        sys.exit("The new game's player should lead its board, replayed.")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         newcomer = User(Path(folder).resolve())
-        for step in (install_wheel, play_headline, follow_tutorial, try_examples):
+        for step in (install_wheel, play_headline, follow_tutorial, try_examples, add_a_game):
             step(newcomer)

@@ -1,1 +1,1 @@
-"""What the commands and the Python interface share, and that interface."""
+"""The Python interface, which the commands use too."""

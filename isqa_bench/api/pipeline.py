@@ -6,11 +6,8 @@ from typing import TYPE_CHECKING
 
 from isqa_bench_registry.errors import IsqaError
 
-from ..games import ISQA, other_game
-from ..games.isqa.samples import Source
 from ..reports.console import progress_bar
-from ..runner.metrics import game_of
-from ..runner.plan import affordable, make_plan
+from ..runner.plan import make_plan
 from ..runner.signals import stopping_like_ctrl_c
 from ..runner.spec import Spec
 from ..store.files import write_atomically
@@ -24,30 +21,22 @@ log = logging.getLogger(__name__)
 
 def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
     """The results, the failures, and the notices about the data and skipped combinations."""
-    plan = make_plan(spec)
-
-    from ..runner.data import open_data, open_suite
-
-    suite = open_suite(plan.suite, Source(data=spec.data, split=spec.split, seed=spec.seed))
-    game = game_of(plan.suite.component)
-    data = open_data(game, suite, plan.limit, str(spec.data or plan.suite.name))
-    plan = affordable(plan, data.pixels) if game == ISQA else plan
+    plan, data = make_plan(spec)
     notices = [*data.notes, *(f"Skipped: {reason}" for reason in plan.skipped)]
     for notice in notices:
         log.info("%s", notice)
 
     # Only now, with the command and the data found good, is torch imported.
-    from ..reports import picture as isqa_picture
+    from ..reports.picture import games_png
     from ..runner.benchmark import run_benchmark
     from ..runner.stage import Skipped
 
     with progress_bar() as show, stopping_like_ctrl_c():
         results, failures = run_benchmark(spec, plan, data, show)
-    games_png = (other_game(game, "picture") or isqa_picture).games_png
     for result in results:
         picture = Path(result.row["run"], "games.png")
         if result.grown or not picture.exists():
-            write_atomically(picture, games_png(title_of(result.row), result.examples))
+            write_atomically(picture, games_png(plan.game, title_of(result.row), result.examples()))
         result.row["picture"] = str(picture)
     skipped = list(dict.fromkeys(str(each) for each in failures if isinstance(each, Skipped)))
     for notice in skipped:

@@ -8,13 +8,16 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from isqa_bench_registry.discovery import is_built_in
 from isqa_bench_registry.errors import InputError
-from isqa_bench_registry.registries import REGISTRIES
+from isqa_bench_registry.loaded import is_built_in
+from isqa_bench_registry.registries import registry
 
 from ..store.finished import FinishedRun
+from ..store.run import RunFolder
 from .agreement import disagreement
-from .folder import AnyFolder, open_board, write_model
+from .files import write_model
+from .folder import BoardFolder
+from .kinds import open_board
 from .placing import board_for, start
 from .schema import AnyEntry, Replay
 from .submission import entry_of
@@ -39,7 +42,7 @@ def submit(
     path = target or board_for(first)
     made = list(takewhile(lambda each: not each.exists(), (path, *path.parents)))
     if started := not (path / "board.json").exists():
-        start(path, first, [FinishedRun(folder).result for folder in folders])
+        start(path, first, [RunFolder(folder).read_result() for folder in folders])
     try:
         board = open_board(path)
         standing = board.entries()
@@ -65,7 +68,7 @@ def submit(
 
 
 def _entries(
-    folders: Sequence[Path], board: AnyFolder, standing: Mapping[str, AnyEntry]
+    folders: Sequence[Path], board: BoardFolder, standing: Mapping[str, AnyEntry]
 ) -> tuple[dict[str, AnyEntry], dict[str, Path]]:
     """Each by its file's name, and the run that it is from."""
     entries: dict[str, AnyEntry] = {}
@@ -86,7 +89,7 @@ def _entries(
 
 
 def _require_one_program(
-    board: AnyFolder,
+    board: BoardFolder,
     standing: Mapping[str, AnyEntry],
     entries: Mapping[str, AnyEntry],
     origins: Mapping[str, Path],
@@ -96,7 +99,7 @@ def _require_one_program(
     everyone = {**standing, **entries}
     accused: dict[str, tuple[Path, AnyEntry, str]] = {}
     for name, entry in entries.items():
-        if name in standing and (role := _recoded(entry, standing[name], entry.roles)):
+        if name in standing and (role := _recoded(entry, standing[name], [*entry.players])):
             if cause := disagreement(standing[name], entry):
                 raise _refusal(origins[name], entry, role, name, cause)
         if witnesses := _witnesses(entry, everyone, standing):
@@ -106,11 +109,11 @@ def _require_one_program(
     if not accused:
         return
 
-    from .replay import replayer_for
+    from .replay import Replayer
 
     origin = next(iter(accused.values()))[0]
     played_on = FinishedRun(origin).manifest["invocations"][-1].get("data")
-    replayer = replayer_for(board, replaying.files or played_on, replaying.device)
+    replayer = Replayer(board, replaying.files or played_on, replaying.device)
     log.info("The code has changed under one version: replaying %d entries.", len(accused))
     verdicts = replayer.answers({name: everyone[name] for name in accused}, replaying.show)
     for name, cause in verdicts.faults.items():
@@ -133,15 +136,15 @@ def _witnesses(
         others = [name for name, each in everyone.items() if _recoded(entry, each, [role])]
         own_row = [name for name in others if everyone[name].method() == method]
         known = any(each.source(role) == entry.source(role) for each in standing.values())
-        registry = REGISTRIES[role]
-        built_in = player.name in registry and is_built_in(registry.component(player.name))
+        installed = registry(role.rstrip("0123456789"))
+        built_in = player.name in installed and is_built_in(installed.component(player.name))
         found.update(dict.fromkeys(own_row or ([] if known or built_in else others[:1]), role))
     return found
 
 
 def _recoded(entry: AnyEntry, other: AnyEntry, roles: Sequence[str]) -> str | None:
     """A role in which they have one player by name, version, weights and settings, but not code."""
-    same = (role for role in roles if entry.players[role] == other.players[role])
+    same = (role for role in roles if entry.players[role] == other.players.get(role))
     return next((role for role in same if entry.source(role) != other.source(role)), None)
 
 
@@ -154,7 +157,7 @@ def _refusal(origin: Path, entry: AnyEntry, role: str, other: str, cause: str) -
 
 
 def _carry_over(
-    board: AnyFolder,
+    board: BoardFolder,
     standing: Mapping[str, Any],
     entries: dict[str, AnyEntry],
     origins: Mapping[str, Path],

@@ -1,39 +1,34 @@
-"""A board on disk: reading its files, and refusing by name those that do not belong."""
+"""A board on disk: what its files hold, and how runs fill them."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import ValidationError
+from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.games import places_in
+from isqa_bench_registry.loaded import package_of
 
-from isqa_bench_registry.errors import InputError, describe
-
-from ..games import other_game
+from ..interfaces.game import AnyGame
+from ..reports.comparison import is_mean
 from ..store.files import write_atomically
-from ..store.finished import data_mismatch
-from ..store.privacy import public_id
-from .schema import FORMAT, Board, Entry, Model, Questions, Replay, Replays, digest_of
-
-M = TypeVar("M", bound=Model)
+from ..store.finished import UNLIMITED, FinishedRun, data_mismatch, traits_of
+from ..store.privacy import public, public_id
+from .files import compact, model_text, read_model, validate
+from .schema import Board, Entry, Questions, Replay, Replays, digest_of
+from .scores import covers, measurer, values_of
 
 _ENTRY_BYTES, _BYTES_PER_QUESTION = 64_000, 250
-_OTHER_BYTES = 64_000_000
+NO_AXIS = 1.0  # where the entries stand of a game that ranks over none
 
 
-class _Game(Model, extra="ignore"):
-    game: str | None = None
+class BoardFolder:
+    """It serves any game. One with a format of its own overrides all from `models` on."""
 
-
-class AnyFolder:
-    """A game gives its `models` of the board, the questions and an entry, and what fits it."""
-
-    models: tuple[Any, Any, Any]
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.board: Any = _read(path / "board.json", self.models[0])
-        self.questions: Any = _read(path / "questions.json", self.models[1])
+    def __init__(self, path: Path, game: AnyGame) -> None:
+        self.path, self.game = path, game
+        self.board: Any = read_model(path / "board.json", self.models[0])
+        self.questions: Any = read_model(path / "questions.json", self.models[1])
         if digest_of(self.questions.model_dump()) != self.board.data.questions:
             raise InputError(f"{path / 'questions.json'} has changed since its board was started.")
         self._entry_bytes = _ENTRY_BYTES + _BYTES_PER_QUESTION * len(self.questions.ids)
@@ -45,7 +40,7 @@ class AnyFolder:
         faults = []
         for path in sorted(self.path.glob("entries/[!.]*"), key=lambda each: each.name):
             try:
-                entry = _read(path, self.models[2], self._entry_bytes)
+                entry = read_model(path, self.models[2], self._entry_bytes)
                 self.admit(entry, path)
                 twin = cells.setdefault((entry.method(), entry.label), path)
                 if twin != path:
@@ -60,26 +55,34 @@ class AnyFolder:
     def admit(self, entry: Any, origin: Path) -> None:
         version = self.board.rules_version
         cause = data_mismatch(entry.data.model_dump(), self.board.data.model_dump())
-        if not cause and entry.rules.version != version:
-            cause = f"its rules are version {entry.rules.version}, not {version}"
-        cause = cause or self.misfit(entry)
-        if not cause and len(_text(entry)) > self._entry_bytes:
+        if not cause and entry.terms.get("version") != version:
+            cause = f"its rules are version {entry.terms.get('version')}, not {version}"
+        cause = cause or self._off_the_grid(entry) or self.misfit(entry)
+        if not cause and len(model_text(entry)) > self._entry_bytes:
             cause = f"it is oversized: over {self._entry_bytes:,} bytes"
         if cause:
             raise InputError(f"{origin} does not fit {self.path}: {cause}.")
 
-    def misfit(self, entry: Any, **lists: Sequence[Any]) -> str | None:
-        """Why an entry cannot stand here. Each of `lists` must have an item for each question."""
+    def _off_the_grid(self, entry: Any) -> str | None:
+        if entry.axis != (axis := self.game.ranking.axis):
+            return f"it is ranked over {entry.axis}, not {axis}"
+        if entry.position in self.grid or entry.marked(UNLIMITED):
+            return None
+        grid = ", ".join(map(str, self.grid))
+        return f"its {axis} is {entry.position}, and the board's are {grid}"
+
+    def miscount(self, **lists: Sequence[object]) -> str | None:
+        """Each of these must have an item for each question."""
         count = len(self.questions.ids)
         for what, found in lists.items():
             if len(found) != count:
                 return f"it is partial or padded, with {len(found)} {what} for {count} questions"
         return None
 
-    def replays(self, entries: dict[str, Any]) -> dict[str, Replay]:
+    def replays(self, entries: Mapping[str, Any]) -> dict[str, Replay]:
         """Those that still speak of the entry as it is."""
         path = self.path / "replays.json"
-        replays = _read(path, Replays).entries if path.exists() else {}
+        replays = read_model(path, Replays).entries if path.exists() else {}
         return {
             name: replay
             for name, replay in replays.items()
@@ -90,10 +93,8 @@ class AnyFolder:
         """The entries with their replays' own results."""
         shown, path = dict(entries), self.path / "replays.json"
         for name, replay in replays.items():
-            fields = entries[name].model_dump()
-            fields.update(
-                {k: e for k, e in (replay.whole or {}).items() if k in entries[name].results}
-            )
+            fields, results = entries[name].model_dump(), entries[name].results
+            fields.update({k: each for k, each in (replay.whole or {}).items() if k in results})
             if replay.judges and "judges" in fields:
                 fields["judges"] = replay.model_dump()["judges"] | fields["judges"]
             shown[name] = validate(self.models[2], fields, path)
@@ -101,39 +102,97 @@ class AnyFolder:
                 raise InputError(f"{path} is malformed for {name}: {cause}.")
         return shown
 
+    def write_replays(self, replays: Mapping[str, Replay]) -> None:
+        content = Replays(format=1, entries=dict(sorted(replays.items())))
+        listed = content.model_dump(exclude_defaults=True)["entries"].items()
+        lines = ",\n".join(f" {compact(name)}: {compact(each)}" for name, each in listed)
+        text = f'{{"format": {content.format}, "entries": {{\n{lines}\n}}}}\n'
+        write_atomically(self.path / "replays.json", text.encode())
+
     def ids_among(self, ids: Iterable[str]) -> list[str]:
         """The board's questions, as a suite or a run with these ids knows them."""
         known = {public_id(id): id for id in ids}
         return [known.get(id, id) for id in self.questions.ids]
 
-    def write_replays(self, replays: Mapping[str, Replay]) -> None:
-        content = Replays(format=1, entries=dict(sorted(replays.items())))
-        listed = content.model_dump(exclude_defaults=True)["entries"].items()
-        lines = ",\n".join(f" {_compact(name)}: {_compact(each)}" for name, each in listed)
-        text = f'{{"format": {content.format}, "entries": {{\n{lines}\n}}}}\n'
-        write_atomically(self.path / "replays.json", text.encode())
+    # Of its board.json, its questions.json and an entry.
+    models: tuple[Any, Any, Any] = Board, Questions, Entry
 
+    @property
+    def grid(self) -> list[float]:
+        """The values of the ranking's axis at which a method must be played."""
+        return sorted(set(self.board.grid)) or [NO_AXIS]
 
-class BoardFolder(AnyFolder):
-    """A board of ISQA."""
+    @property
+    def judged(self) -> int | None:
+        """How many of the first questions a judge reads, if it has judges."""
+        return None
 
-    models = Board, Questions, Entry
-    board: Board
-    questions: Questions
+    @property
+    def basics(self) -> Sequence[str]:
+        """The metrics that any entry is made from."""
+        return [self.game.ranking.metric]
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self.budgets = sorted(set(self.board.budgets))
-        self.judged = min(self.board.judged, len(self.questions.ids))
+    @classmethod
+    def terms(
+        cls, game: AnyGame, run: FinishedRun, grid: list[float]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """What a new board.json and questions.json hold beside any game's fields."""
+        settled = (rule for seat in game.declaration.seats for rule in seat.settles)
+        free = {"version", game.ranking.axis, *settled}
+        rules = {key: each for key, each in run.manifest["rules"].items() if key not in free}
+        about = {"game": run.game, "package": package_of(game.declaration)}
+        return {**about, "grid": grid, "rules": public(rules)}, {}
 
-    def misfit(self, entry: Entry, **lists: Sequence[Any]) -> str | None:
-        if entry.rules.budget not in self.budgets and not entry.marked("unlimited"):
-            budgets = ", ".join(map(str, self.budgets))
-            return f"its budget is {entry.rules.budget}, and the board's are {budgets}"
-        for name, judged in entry.judges.items():
-            if len(judged.distances) != self.judged:
-                return f"it has {len(judged.distances)} values of {name}, not {self.judged}"
-        return super().misfit(entry, answers=entry.answers, scores=entry.accuracy)
+    def fields(self, run: FinishedRun) -> dict[str, Any]:
+        """What a run's entry holds beside any game's fields."""
+        ids, ranked = self.ids_among(run.ids), self.game.ranking.metric
+        whole = (name for name in run.metrics if covers(run, name, ids))
+        means = [name for name in whole if is_mean(run, name, run.scores(name)[1])]
+        if ranked not in means:
+            raise InputError(f"{run.folder} has no mean of {ranked}, which is what a board ranks.")
+        return {
+            "axis": self.game.ranking.axis,
+            "oracle": run.result["oracle"],
+            "traits": public(traits_of(run.result)),
+            "scores": {
+                name: {"model": measurer(run.scores(name)[0]), "values": values_of(run, name, ids)}
+                for name in means
+            },
+            "games": [self.outcome(self.game.decode(run.records[id])) for id in ids],
+        }
+
+    def misfit(self, entry: Any) -> str | None:
+        """Why else an entry cannot stand here."""
+        ranking, declared = self.game.ranking, self.game.declaration
+        seats = {seat.kind for seat in declared.seats if seat.plays}
+        if [*entry.team] != places_in(declared, entry.team) or not seats <= entry.team.keys():
+            return f"its team does not fill the seats of {declared.name}"
+        if ranking.metric not in entry.scores:
+            return f"it has no {ranking.metric}"
+        least, most = ranking.bounds
+        if not all(least <= each <= most for each in self.values(entry)):
+            return f"its {ranking.metric} leaves the range from {least} to {most}"
+        scores = {f"values of {name}": each.values for name, each in entry.scores.items()}
+        return self.miscount(games=entry.games, **scores)
+
+    def values(self, entry: Any) -> Sequence[float]:
+        """Each question's score by the ranking's metric."""
+        scores: Sequence[float] = entry.scores[self.game.ranking.metric].values
+        return scores
+
+    def other_terms(self, entry: Any) -> str:
+        """How its rules differ from the board's, which leaves it unranked."""
+        differing = (key for key, each in self.board.rules.items() if entry.terms.get(key) != each)
+        return ", ".join(f"{key} {entry.terms.get(key)}" for key in differing)
+
+    def outcome(self, episode: Any) -> object:
+        """As an entry's `outcomes` have it: here a digest, which gives nothing away."""
+        facts = json.loads(json.dumps(dict(self.game.facts(episode))), parse_float=_coarse)
+        return digest_of(facts)[:8]
+
+    def scores_follow(self, entry: Any, samples: Sequence[Any]) -> bool | None:
+        """Whether its scores are those of its outcomes. None if only a whole replay can tell."""
+        return None
 
 
 def replayed(replays: Mapping[str, Replay]) -> set[str]:
@@ -141,59 +200,6 @@ def replayed(replays: Mapping[str, Replay]) -> set[str]:
     return {name for name, each in replays.items() if each.whole is not None}
 
 
-def open_board(path: Path) -> Any:
-    """The folder of the game that its board.json names, or else of ISQA."""
-    other = other_game(_read(path / "board.json", _Game).game, "board")
-    return (other.BoardFolder if other else BoardFolder)(path)
-
-
-def find_boards(path: Path) -> list[Any]:
-    """The board at a path, or those directly inside it."""
-    files = [*path.glob("board.json")] or sorted(path.glob("*/board.json"))
-    return [open_board(file.parent) for file in files]
-
-
-def write_model(path: Path, model: Model) -> None:
-    write_atomically(path, _text(model))
-
-
-def _text(model: Model) -> bytes:
-    """A line for each field."""
-    lines = (f" {json.dumps(key)}: {_compact(value)}" for key, value in model.model_dump().items())
-    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
-
-
-def _compact(value: Any) -> str:
-    if isinstance(value, list):
-        value = [
-            int(each) if isinstance(each, float) and each.is_integer() else each for each in value
-        ]
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
-
-
-def _read(path: Path, model: type[M], most: int = _OTHER_BYTES) -> M:
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such file.")
-    if (size := path.stat().st_size) > most:
-        raise InputError(f"{path} is oversized: {size:,} bytes, and the limit is {most:,}.")
-    try:
-        fields = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} is malformed: it is not JSON ({describe(error)}).") from error
-    version = fields.get("format") if isinstance(fields, dict) else None
-    if isinstance(version, int) and version > FORMAT:
-        raise InputError(f"{path} has format {version}, which needs a newer isqa-bench.")
-    return validate(model, fields, path)
-
-
-def validate(model: type[M], fields: Any, origin: Path) -> M:
-    try:
-        found = model.model_validate(fields)
-        found.model_dump_json()  # fails on text that no file can hold
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))[:80] or "the file"
-        raise InputError(f"{origin} is malformed: {place!a}: {first['msg']}.") from error
-    except ValueError as error:
-        raise InputError(f"{origin} is malformed: it holds text that is not Unicode.") from error
-    return found
+def _coarse(number: str) -> str:
+    """Without the last digits, which depend on the machine."""
+    return f"{float(number):.3g}"

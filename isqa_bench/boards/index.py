@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from ..reports.escaping import markdown_text
 from ..reports.pages import page
-from .folder import find_boards
+from .kinds import board_paths, summary_of
 from .placing import HOME
 
 log = logging.getLogger(__name__)
@@ -37,11 +37,11 @@ def _is_generated(file: Path) -> bool:
 
 def _pages(folder: Path) -> dict[str, str]:
     boards = []
-    for each in find_boards(folder):
-        board, count = each.board, len(each.questions.ids)
-        about = f"Suite {board.data.suite}, {count:,} games. "
+    for path in board_paths(folder):
+        board = summary_of(path)
+        about = f"Game {board.game}, suite {board.data.suite}. "
         about += "Closed: the project does not ship its data." if board.closed else "Open."
-        boards.append({"link": quote(each.path.name), "title": board.title, "about": about})
+        boards.append({"link": quote(path.name), "title": board.title, "about": about})
     lines = (
         f"- [{markdown_text(each['title'])}]({each['link']}/README.md): "
         f"{markdown_text(each['about'])}\n"

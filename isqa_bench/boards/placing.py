@@ -7,10 +7,11 @@ from typing import Any
 
 from isqa_bench_registry.errors import InputError
 
-from ..games import other_game
-from ..store.finished import FinishedRun, data_mismatch
+from ..interfaces.loading import load_game
+from ..store.finished import UNLIMITED, FinishedRun, data_mismatch, marked
 from ..store.privacy import public, public_id
-from .folder import BoardFolder, find_boards, validate, write_model
+from .files import validate, write_model
+from .kinds import board_paths, kind_of, summary_of
 from .schema import Data, digest_of
 
 HOME = Path("leaderboards")
@@ -20,7 +21,6 @@ PUBLISHED = {
     "scenes-v1": "3e68176ad327753bacf604a1bffac828dac3447d66ac63a417596a0fadd1999b",
     "vqa-subset-v1": "49d54223afd5b65ba2549fc21587bb4e31027e345e8fcca6a43b12419ed1673d",
 }
-_JUDGED = 64
 _OWN = "To start a board of your own, give a new folder with --board."
 
 
@@ -45,8 +45,9 @@ def board_for(run: FinishedRun) -> Path:
 
 
 def _with_data(run: FinishedRun, home: Path) -> list[Path]:
-    boards = find_boards(home)
-    return [e.path for e in boards if not data_mismatch(e.board.data.model_dump(), run.data)]
+    return [
+        e for e in board_paths(home) if not data_mismatch(summary_of(e).data.model_dump(), run.data)
+    ]
 
 
 def start(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any]]) -> None:
@@ -58,10 +59,10 @@ def start(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any]]) ->
             "Start the board with a run of `isqa-bench run`."
         )
     ids = [*map(public_id, run.ids)]
-    images = [public_id(run.records[id].fields["sample"]["image_id"]) for id in run.ids]
-    other = other_game(run.game, "board")
-    models = (other.BoardFolder if other else BoardFolder).models
-    terms, more = other.board_fields(run) if other else (_board_fields(run, results), {})
+    images = [public_id(run.records[id].unit) for id in run.ids]
+    game = load_game(run.game)
+    folder, axis = kind_of(game).folder, game.ranking.axis
+    models, (terms, more) = folder.models, folder.terms(game, run, _grid(axis, results))
     questions = validate(models[1], {"ids": ids, "images": images, **more}, run.folder)
     board = models[0](
         format=1,
@@ -76,7 +77,8 @@ def start(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any]]) ->
     write_model(path / "board.json", board)
 
 
-def _board_fields(run: FinishedRun, results: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    limited = [each for each in results if "unlimited" not in each["marks"].get("sender", ())]
-    budgets = sorted({float(each["budget"]) for each in limited or results if "budget" in each})
-    return {"budgets": budgets, "judged": min(_JUDGED, len(run.ids))}
+def _grid(axis: str | None, results: Sequence[Mapping[str, Any]]) -> list[float]:
+    """A ceiling has no place on it, unless there is nothing else."""
+    placed = [each for each in results if axis in each]
+    limited = [each for each in placed if not marked(each, UNLIMITED)]
+    return sorted({float(each[str(axis)]) for each in limited or placed})

@@ -4,33 +4,32 @@ import logging
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
-from isqa_bench_registry.registries import DATASETS, REGISTRIES, resolve_params
+from isqa_bench_registry.registries import DATASETS, registry, resolve_params
 
-from ..games import ISQA, other_game
-from ..games.isqa import rules
-from ..games.isqa.samples import Sample
-from ..kit import answer_accuracy
+from ..interfaces.suite import Item, unit_of
 from ..runner.benchmark import settle
 from ..runner.choices import Choice
-from ..runner.combination import Combination
-from ..runner.data import open_data, reopen_suite
+from ..runner.combination import Combination, rules_version
 from ..runner.devices import OutOfMemory
 from ..runner.keys import identity
+from ..runner.metrics import Metrics
 from ..runner.picks import pick_one
 from ..runner.plan import Plan
 from ..runner.spec import Spec
+from ..runner.suites import reopen_suite
 from ..runner.sweep import Progress
 from ..store.finished import FinishedRun
+from ..store.privacy import public
 from .agreement import ANSWERS, FEWEST_FORGIVING, disagreement
-from .folder import validate
-from .schema import Entry, Judged, Player, digest_of
-from .submission import game_fields, judge_model, judges_of, rounded
+from .files import validate
+from .folder import BoardFolder
+from .schema import AnyEntry, Judged, Player, digest_of
+from .scores import judges_of, measurer
 
 log = logging.getLogger(__name__)
 
@@ -47,20 +46,21 @@ class Verdicts:
 
 
 class Replayer:
-    """Another game overrides the values here, `outcome`, `flags_hold` and `scores_follow`."""
-
-    game: str = ISQA
-    rules: Any = rules
-    combination: Any = Combination
-    basics: tuple[str, ...] = ("accuracy", "bits")  # the metrics that any entry is made from
+    """`files` are the suite's, if it needs some, and `reference` is for metrics that take one."""
 
     def __init__(
-        self, folder: Any, files: Path | None, device: str | None, reference: Path | None
+        self,
+        folder: BoardFolder,
+        files: Path | None,
+        device: str | None,
+        reference: Path | None = None,
     ) -> None:
-        self._folder, self._device, self._reference, board = folder, device, reference, folder.board
+        self._folder, self._game, board = folder, folder.game, folder.board
+        self._device, self._reference = device, reference
+        files = files if board.needs_files else None
         suite = reopen_suite(board.data.model_dump(), board.suite_params, files)
         self._suite = Choice(DATASETS.component(board.data.suite), {}, board.suite_params)
-        self._data = open_data(self.game, suite, len(folder.questions.ids), str(folder.path))
+        self._data = self._game.dataset(suite, len(folder.questions.ids), str(folder.path))
         ids = [sample.id for sample in self._data.samples]
         if ids != folder.ids_among(ids):
             raise InputError(f"{folder.path}: the suite no longer gives this board's questions.")
@@ -87,10 +87,10 @@ class Replayer:
             metrics = [self._metric(name, model) for name, model in measures.items()]
         except InputError as error:
             return Verdicts(absent=dict.fromkeys(entries, str(error)))
-        metrics += [self._metric(name) for name in self.basics]
+        metrics += [self._metric(name) for name in self._folder.basics if name not in measures]
         for name, run in self._runs(entries, self._data.samples, metrics, verdicts, show):
-            fields = {**entries[name].model_dump(), **game_fields(run, self._folder)}
-            own = validate(type(entries[name]), fields, run.folder)
+            remade = {**entries[name].model_dump(), **self._folder.fields(run)}
+            own = validate(type(entries[name]), remade, run.folder)
             if cause := disagreement(entries[name], own):
                 verdicts.faults[name] = f"in a replay, {cause}"
             elif lacking := [each for each in measures if each not in own.measures()]:
@@ -103,7 +103,7 @@ class Replayer:
     def drift(self, entries: Mapping[str, Any], count: int, show: Progress) -> Verdicts:
         """Whether a slice still gives the recorded answers. A submitter can foresee which it is."""
         seed, verdicts = digest_of([entry.digest() for entry in entries.values()]), Verdicts()
-        chosen = sorted(self._data.samples, key=lambda e: digest_of([seed, e.image_id]))[:count]
+        chosen = sorted(self._data.samples, key=lambda e: digest_of([seed, unit_of(e)]))[:count]
         differing = {
             name: self._differing(entries[name], run)
             for name, run in self._runs(entries, chosen, [], verdicts, show)
@@ -137,13 +137,13 @@ class Replayer:
 
     def _differing(self, entry: Any, run: FinishedRun) -> int:
         recorded = dict(zip((e.id for e in self._data.samples), entry.outcomes(), strict=True))
-        episodes = {id: self._data.episode(record) for id, record in run.records.items()}
-        return sum(self.outcome(each) != recorded[id] for id, each in episodes.items())
+        episodes = {id: self._game.decode(record) for id, record in run.records.items()}
+        return sum(self._folder.outcome(each) != recorded[id] for id, each in episodes.items())
 
     def _runs(
         self,
         entries: Mapping[str, Any],
-        samples: Sequence[Sample],
+        samples: Sequence[Item],
         metrics: list[Choice],
         verdicts: Verdicts,
         show: Progress,
@@ -160,10 +160,9 @@ class Replayer:
                 verdicts.faults[name] = cause
             else:
                 by_seed[entry.play_seed][name] = combination
-        data = copy(self._data)
-        data.samples = list(samples)
+        data = self._data.among([each.id for each in samples])
         for seed, combinations in by_seed.items():
-            plan = Plan(self._suite, None, [*combinations.values()], metrics, {}, [])
+            plan = Plan(self._suite, [*combinations.values()], Metrics(metrics))
             with tempfile.TemporaryDirectory() as scratch:
                 spec = Spec(seed=seed, device=self._device, out=Path(scratch))
                 ends, _ = settle(spec, plan, data, show)
@@ -175,20 +174,26 @@ class Replayer:
                     else:
                         verdicts.faults[name] = str(end).rstrip(".")
 
-    def _combination(self, entry: Entry) -> Combination:
-        if entry.rules.version != self.rules.VERSION:
-            raise InputError(f"its rules are version {entry.rules.version}.")
+    def _combination(self, entry: Any) -> Combination:
+        terms = dict(entry.terms)
+        if (version := terms.pop("version")) != rules_version(self._game):
+            raise InputError(f"its rules are version {version}.")
         if entry.data.version != self._suite.component.version:
             raise InputError(f"the installed suite {self._suite.name} has another version.")
-        players = {role: self._choice(role, player) for role, player in entry.players.items()}
-        terms = self.rules.Rules(**entry.rules.model_dump(exclude={"version"}))
-        combination: Combination = self.combination(players, terms)
-        return combination
+        if unknown := terms.keys() ^ {each.name for each in fields(self._game.rules)}:
+            raise InputError(
+                f"its rules are not the installed game's: {', '.join(sorted(unknown))}."
+            )
+        players = {
+            place: self._choice(place.rstrip("0123456789"), player)
+            for place, player in entry.players.items()
+        }
+        return Combination(self._game, players, self._game.rules(**terms))
 
-    def _choice(self, role: str, player: Player) -> Choice:
-        if player.name not in REGISTRIES[role]:
-            raise InputError(f"the {role} {player.name} is not installed.")
-        component = REGISTRIES[role].component(player.name)
+    def _choice(self, kind: str, player: Player) -> Choice:
+        if player.name not in registry(kind):
+            raise InputError(f"the {kind} {player.name} is not installed.")
+        component = registry(kind).component(player.name)
         build = component.version, component.weights and component.weights.sha256
         if build != (player.version, player.weights):
             raise InputError(f"the installed {player.name} has another version or other weights.")
@@ -197,48 +202,31 @@ class Replayer:
         choice = Choice(component, player.settings, resolve_params(component, player.settings))
         if choice.unset:
             raise InputError(choice.unset)
-        return self._choices.setdefault(digest_of([role, player.model_dump()]), choice)
+        return self._choices.setdefault(digest_of([kind, player.model_dump()]), choice)
 
     def _metric(self, name: str, model: str | None = None) -> Choice:
         """As it is installed, which must be what measured the entry."""
-        if name not in REGISTRIES["metric"]:
+        if name not in registry("metric"):
             raise InputError(f"the metric {name} is not installed.")
         choice = pick_one("metric", name)
         given = {
-            "subsample": getattr(self._folder, "judged", None),
+            "subsample": self._folder.judged,
             "reference": self._reference and str(self._reference),
         }
         choice = choice.with_settings({k: e for k, e in given.items() if e and k in choice.params})
-        if model not in (None, installed := judge_model(identity(choice))):
+        if model not in (None, installed := measurer(identity(choice))):
             hint = " --reference gives one." * ("reference" in choice.params)
             raise InputError(f"its {name} is of {model}, and the one here of {installed}.{hint}")
         return choice
 
-    def _untrue(self, entry: Any, combination: Combination) -> str | None:
+    def _untrue(self, entry: AnyEntry, combination: Combination) -> str | None:
         """How an entry hides what it is, or has scores that do not follow from its answers."""
-        marks = {role: player.marks for role, player in entry.players.items() if player.marks}
-        if marks != combination.marks or not self.flags_hold(entry, combination):
+        marks = {kind: player.marks for kind, player in entry.players.items() if player.marks}
+        declared = combination.marks, combination.oracle, public(combination.traits)
+        if (marks, entry.is_oracle, entry.claims) != declared:
             return "it marks its players otherwise than their declarations do"
-        return None if self.scores_follow(entry) else "its scores do not follow from its answers"
-
-    def outcome(self, episode: Any) -> object:
-        """As an entry's `outcomes` have it."""
-        return episode.answer
-
-    def flags_hold(self, entry: Any, combination: Any) -> bool:
-        return bool(entry.oracle == combination.oracle)
-
-    def scores_follow(self, entry: Any) -> bool:
-        pairs = zip(entry.answers, self._data.samples, strict=True)
-        return bool([rounded(100 * answer_accuracy(*each)) for each in pairs] == entry.accuracy)
-
-
-def replayer_for(
-    folder: Any, files: Path | None, device: str | None, reference: Path | None = None
-) -> Replayer:
-    other = other_game(getattr(folder.board, "game", None), "replay")
-    kind: type[Replayer] = other.Replayer if other else Replayer
-    return kind(folder, files if folder.board.needs_files else None, device, reference)
+        follow = self._folder.scores_follow(entry, self._data.samples)
+        return "its scores do not follow from its answers" if follow is False else None
 
 
 def _forgiven(count: int) -> int:

@@ -3,19 +3,16 @@
 import hashlib
 import json
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-from ..store.finished import ROLES
-
 FORMAT = 1
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
-Share = Annotated[float, Field(gt=0, le=1)]
 Amount = Annotated[float, Field(ge=0, le=1e12)]
-Distances = list[Annotated[float, Field(ge=-1e12, le=1e12)]]
+Values = list[Annotated[float, Field(ge=-1e12, le=1e12)]]
 
 
 class Model(BaseModel):
@@ -48,19 +45,20 @@ class AnyBoard(Model):
     data: Data
     needs_files: bool
     suite_params: dict[str, JsonValue] = {}
-    rules_version: int
+    rules_version: int | Name
 
 
 class Board(AnyBoard):
-    rounds: Annotated[int, Field(ge=1)] = 2
-    budgets: Annotated[list[Share], Field(min_length=1)]
-    judged: Annotated[int, Field(ge=1)]
-    ceilings: dict[str, list[float]] = {}
-    chance_feedback: str = "random"
+    """That of a game with no format of its own."""
+
+    game: Name
+    package: Name | None
+    grid: list[Annotated[float, Field(gt=0)]]
+    rules: dict[str, JsonValue]
 
 
 class Questions(Model):
-    """`questions.json`: the id of each question, in order, and of its image."""
+    """`questions.json`: the id of each item, in order, and as `images` that of its unit."""
 
     ids: Annotated[list[str], Field(min_length=1)]
     images: list[str]
@@ -71,33 +69,71 @@ class Player(Model):
     version: Name
     weights: Name | None
     settings: dict[Name, JsonValue]
-    marks: list[Literal["control", "unlimited", "held-out", "knows-list", "human"]]
-
-
-class Terms(Model):
-    version: int
-    budget: Share
-    rounds: Annotated[int, Field(ge=1, le=1000)]
-    first_share: Share | None = None
-    binary: bool = False
-    shift: Annotated[int, Field(ge=0)] = 0
+    marks: list[Name]
 
 
 class Judged(Model):
     """`model` says what measured the distances: those of different models are never mixed."""
 
     model: Name
-    distances: Distances
+    distances: Values
+
+
+class Measured(Model):
+    """A metric's value for each item."""
+
+    model: Name
+    values: Values
 
 
 class AnyEntry(Model):
-    """A game's entries have `format`, `data`, a player for each of `roles`, and `rules`.
+    """One run. It has `format`, `data`, its players, `rules`, `play_seed` and `provenance`.
 
-    `results` names the fields that a replay makes anew.
+    `roles` names the fields that hold a player each, and `results` those that a replay makes anew.
     """
 
-    roles: ClassVar[tuple[str, ...]] = ROLES
+    roles: ClassVar[tuple[str, ...]] = ()
     results: ClassVar[tuple[str, ...]]
+
+    @classmethod
+    def seating(cls, players: dict[str, Any]) -> dict[str, Any]:
+        """The fields for these players."""
+        return players if cls.roles else {"team": players}
+
+    @property
+    def players(self) -> dict[str, Player]:
+        return {role: getattr(self, role) for role in self.roles} or vars(self)["team"]
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """Its rules, with their version."""
+        return dict(vars(self)["rules"])
+
+    @property
+    def position(self) -> float:
+        """On the ranking's axis, which is 1 where there is none."""
+        axis = getattr(self, "axis", None)
+        value = self.terms.get(axis, 0) if axis else 1
+        return float(value) if isinstance(value, int | float) else 0.0
+
+    @property
+    def label(self) -> str:
+        """What tells it from the other entries of its method."""
+        return f"{axis[0]}{self.position}" if (axis := getattr(self, "axis", None)) else ""
+
+    @property
+    def manner(self) -> dict[str, str]:
+        """What names its row beside the players."""
+        return {}
+
+    @property
+    def is_oracle(self) -> bool:
+        return bool(vars(self).get("oracle"))
+
+    @property
+    def claims(self) -> Mapping[str, object]:
+        """Its game's traits of the team."""
+        return {}
 
     @abstractmethod
     def outcomes(self) -> Sequence[object]:
@@ -109,7 +145,7 @@ class AnyEntry(Model):
 
     @abstractmethod
     def measures(self) -> dict[str, str]:
-        """The model of each further metric that it reports."""
+        """The model of each metric that it reports beside the basic ones."""
 
     @abstractmethod
     def completed_by(self, other: Self) -> Self:
@@ -120,27 +156,19 @@ class AnyEntry(Model):
         own, theirs = (each.model_dump(include={*self.results}) for each in (self, other))
         return {key: value for key, value in own.items() if value != theirs[key]}
 
-    def source(self, role: str) -> JsonValue:
+    def source(self, place: str) -> JsonValue:
         """The digest of a player's code, and of the files that it read."""
         sources = vars(self)["provenance"].get("source")
-        return sources.get(role) if isinstance(sources, dict) else None
-
-    @property
-    def players(self) -> dict[str, Player]:
-        return {role: getattr(self, role) for role in self.roles}
-
-    @property
-    def label(self) -> str:
-        """What tells it from the other entries of its method."""
-        return ""
+        return sources.get(place) if isinstance(sources, dict) else None
 
     def marked(self, mark: str) -> bool:
         return any(mark in player.marks for player in self.players.values())
 
     def method(self) -> str:
-        """Equal for entries that differ in nothing but the budget."""
+        """Equal for entries that differ in nothing but their position."""
         players = [each.model_dump(exclude={"marks"}) for each in self.players.values()]
-        return digest_of([players, vars(self)["rules"].model_dump(exclude={"budget"})])
+        axis = getattr(self, "axis", None)
+        return digest_of([players, {key: e for key, e in self.terms.items() if key != axis}])
 
     def digest(self) -> str:
         """Fields at their default are left out, so that a later format's new ones change none."""
@@ -148,45 +176,37 @@ class AnyEntry(Model):
 
 
 class Entry(AnyEntry):
-    """One run. `pixels`, with five for each box, and `bits` are means over the questions."""
+    """That of a game with no format of its own. `games` has a digest of each one's facts."""
 
-    results: ClassVar[tuple[str, ...]] = ("pixels", "bits", "judges", "accuracy", "answers")
+    results: ClassVar[tuple[str, ...]] = ("scores", "games")
 
     format: Literal[1]
     data: Data
-    sender: Player
-    receiver: Player
-    feedback: Player
+    team: dict[Name, Player]
     oracle: bool
-    rules: Terms
+    traits: dict[Name, JsonValue]
+    rules: dict[Name, JsonValue]
+    axis: Name | None
     play_seed: int
     provenance: dict[str, JsonValue]
-    pixels: Amount
-    bits: Amount | None
-    judges: dict[Name, Judged]
-    accuracy: list[Annotated[float, Field(ge=0, le=100)]]
-    answers: list[str]
+    scores: dict[Name, Measured]
+    games: list[Name]
 
     @property
-    def label(self) -> str:
-        return f"b{self.rules.budget}"
+    def claims(self) -> Mapping[str, object]:
+        return self.traits
 
     def outcomes(self) -> Sequence[object]:
-        return self.answers
+        return self.games
 
     def amounts(self) -> dict[tuple[str, str], Sequence[float]]:
-        means = {"pixels": self.pixels, "bits": self.bits}
-        return {
-            **{(name, ""): [mean] for name, mean in means.items() if mean is not None},
-            **{(name, each.model): each.distances for name, each in self.judges.items()},
-        }
+        return {(name, each.model): each.values for name, each in self.scores.items()}
 
     def measures(self) -> dict[str, str]:
-        return {name: each.model for name, each in self.judges.items()}
+        return {name: each.model for name, each in self.scores.items()}
 
     def completed_by(self, other: Self) -> Self:
-        bits = other.bits if self.bits is None else self.bits
-        return self.model_copy(update={"bits": bits, "judges": other.judges | self.judges})
+        return self.model_copy(update={"scores": other.scores | self.scores})
 
 
 class Replay(Model):

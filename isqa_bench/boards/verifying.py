@@ -7,7 +7,7 @@ from typing import Any
 
 from ..runner.sweep import Progress
 from .agreement import disagreement
-from .folder import AnyFolder
+from .folder import BoardFolder
 from .replay import Replayer, Verdicts
 from .schema import Replay
 
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 class Verifier:
     """Unless it only `checks`, it brings `replays` and their file up to date as it goes."""
 
-    folder: AnyFolder
+    folder: BoardFolder
     entries: Mapping[str, Any]
     replays: dict[str, Replay]
     replayer: Replayer

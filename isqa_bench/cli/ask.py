@@ -3,29 +3,35 @@
 import argparse
 import json
 from dataclasses import replace
+from typing import cast
 
-from . import options, playing
+from isqa_bench_registry.games import DEFAULT_GAME, declared_game
+
+from . import options, specs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("photo", type=options.path, metavar="PHOTO")
     parser.add_argument("question", metavar="QUESTION")
-    for role in ("sender", "receiver", "feedback"):
-        parser.add_argument(f"--{role}", nargs=1, metavar="NAME")
+    game = declared_game(DEFAULT_GAME)
+    for seat in (each for each in game.seats if each.plays):
+        parser.add_argument(f"--{seat.kind}", nargs=1, metavar="NAME", help=seat.help)
     parser.add_argument("--budget", type=float, nargs=1, help="default: 0.2")
     parser.add_argument("--rounds", type=int, nargs=1, help="default: 2")
     options.add_set(parser, "set a parameter, such as feedback.boxes=3")
-    playing.add_common(parser)
+    specs.add_common(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
-    spec = playing.read_spec(args)
+    from ..games.isqa.episode import Episode
+
+    spec = specs.read_spec(args)
     settings = {**spec.settings, "suite.question": [args.question]}
-    results, failures, _ = playing.play(
+    results, failures, _ = specs.play(
         replace(spec, suite="photo", data=args.photo, settings=settings)
     )
     for result in results:
-        [episode] = result.examples
+        [episode] = cast(list[Episode], result.examples())
         result.row.update(answer=episode.answer, answers=[turn.answer for turn in episode.turns])
         if not args.json:
             for number, turn in enumerate(episode.turns, start=1):
@@ -34,4 +40,4 @@ def execute(args: argparse.Namespace) -> int:
             print(f"Answer: {episode.answer}\nPicture: {result.row['picture']}")
     if args.json:
         print(json.dumps({"results": [result.row for result in results]}, indent=1, default=repr))
-    return playing.finish(failures, args.debug)
+    return specs.finish(failures, args.debug)

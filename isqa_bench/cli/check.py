@@ -5,16 +5,16 @@ import json
 import sys
 from contextlib import redirect_stdout
 
-from . import options
+from . import options, specs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Seats and flags choose its partners and its games. The suite has defaults."
     add = parser.add_argument
     add("name", metavar="NAME", help="see `isqa-bench list`")
     add("--kind", metavar="KIND", help="default: each kind that has this name")
     options.add_data(parser)
-    add("--receiver", metavar="NAME", help="for a feedback (default: the suite's)")
-    add("--budget", type=float, help="of the ordinary games (default: the suite's middle one)")
+    options.add_teams(parser)
     add("--json", action="store_true", help="print the verdicts as JSON")
     options.add_set(parser, "set a parameter, such as feedback.boxes=3")
     options.add_device(parser)
@@ -22,19 +22,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..testing.requests import Request, inspect
+    from ..testing.inspection import inspect
 
-    request = Request(
-        component=args.name,
-        settings=options.read_settings(args.set),
-        suite=args.suite or "scenes",
-        **{key: getattr(args, key) for key in "kind receiver data split budget device".split()},
-    )
     with redirect_stdout(sys.stderr):
-        reports = {each.title: each.verdicts for each in inspect(request)}
+        reports = inspect(args.name, args.kind, args.suite, specs.read_spec(args))
     if args.json:
-        print(json.dumps({"checks": reports}, indent=1))
+        print(json.dumps({"checks": reports}, indent=1, default=str))
     for title, verdicts in () if args.json else reports.items():
         print(title, *(f"  {name:17} {verdict}" for name, verdict in verdicts.items()), sep="\n")
-    said = (verdict for each in reports.values() for verdict in each.values())
-    return int(any(verdict.startswith("failed") for verdict in said))
+    return int(any(each.failed for verdicts in reports.values() for each in verdicts.values()))

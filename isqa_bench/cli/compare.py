@@ -11,12 +11,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("baseline", type=options.path, metavar="RUN", help="the baseline run's folder")
     add("runs", type=options.path, nargs="+", metavar="RUN", help="the runs to compare with it")
     add("--json", action="store_true", help="print the differences as JSON")
+    options.add_plugin(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..play.current import with_studies
     from ..reports.comparison import compare, comparison_text
     from ..store.finished import FinishedRun
+    from ..studies.current import with_studies
 
     folders = with_studies([args.baseline, *args.runs])
     comparison = compare([FinishedRun(folder) for folder in folders])

@@ -4,13 +4,15 @@ import argparse
 import shlex
 from pathlib import Path
 
-from . import options, playing
+from isqa_bench_registry.games import all_flags
+
+from . import options, specs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     options.add_data(parser)
-    options.add_budget(parser)
+    options.add_flag(parser, all_flags()["budget"])
     add("--limit", type=options.positive, metavar="N", help="how many questions' images")
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--out", type=options.path, default=Path("export"), metavar="DIR", help="default: export")
@@ -19,9 +21,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..api.exporting import export
+    from ..games.isqa.tools.export import export
 
-    count, out = export(playing.read_spec(args)), args.out
+    count, out = export(specs.read_spec(args)), args.out
     print(f"Wrote {count} images to {out / 'images'}, and the budgets to {out / 'export.json'}.")
     print(f"Put a PNG or SVG of each image's name in {out / 'sketches'}, or in a budget's folder.")
     words = ["--sender", "files", "--set", f"files.folder={out}"]

@@ -8,8 +8,8 @@ from isqa_bench_registry.errors import Unavailable
 from isqa_bench_registry.pretrained import megabytes
 
 from ..runner.downloads import fetch_models
-from ..runner.plan import make_plan
-from . import playing, run
+from ..runner.plan import plan_without_data
+from . import run, specs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    models = fetch_models(make_plan(playing.read_spec(args)), download=not args.dry_run)
+    models = fetch_models(plan_without_data(specs.read_spec(args)), download=not args.dry_run)
     total = sum(each.bytes or 0 for each in models)
     if args.json:
         listing = {"models": [*map(asdict, models)], "bytes": total, "cache": HF_HUB_CACHE}
@@ -36,4 +36,4 @@ def execute(args: argparse.Namespace) -> int:
     else:
         print("This run needs no model from the hub.")
     lacking = [each for each in models if each.reason and not each.replaced_by]
-    return playing.finish([Unavailable(each.reason) for each in lacking], args.debug)
+    return specs.finish([Unavailable(each.reason) for each in lacking], args.debug)

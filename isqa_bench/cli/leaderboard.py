@@ -15,7 +15,7 @@ from . import options
 
 if TYPE_CHECKING:
     from ..boards.folder import BoardFolder
-    from ..boards.schema import Entry, Replay
+    from ..boards.schema import AnyEntry, Replay
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +51,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from ..boards.build import refresh, stale_files
-    from ..boards.folder import find_boards, replayed
+    from ..boards.folder import replayed
     from ..boards.index import stale_index
+    from ..boards.kinds import board_paths, open_board
 
     if args.judge:
         METRICS.component(args.judge)
@@ -60,7 +61,7 @@ def execute(args: argparse.Namespace) -> int:
             raise InputError("--judge takes a metric named NAME-distance, and no --check.")
     if args.limit and not (args.replay or args.judge):
         raise InputError("--limit is for --replay.")
-    found = {path: find_boards(path) for path in args.boards}
+    found = {path: [*map(open_board, board_paths(path))] for path in args.boards}
     for path in (path for path, boards in found.items() if not boards):
         raise InputError(f"{path} holds no board. `isqa-bench submit RUN` starts one.")
     boards = [(each, each.entries()) for boards in found.values() for each in boards]
@@ -89,22 +90,22 @@ def execute(args: argparse.Namespace) -> int:
 
 def _replay(
     folder: "BoardFolder",
-    entries: dict[str, "Entry"],
+    entries: dict[str, "AnyEntry"],
     replays: dict[str, "Replay"],
     args: argparse.Namespace,
 ) -> list[str]:
     """Return the faults. Without --check, `replays` and its file are brought up to date."""
-    from ..boards.replay import replayer_for
+    from ..boards.replay import Replayer
     from ..boards.verifying import Verifier
 
     if folder.board.needs_files and not args.data:
         log.warning("%s is not replayed: its suite needs --data.", folder.path)
         return []
-    replayer, faults = replayer_for(folder, args.data, args.device, args.reference), {}
+    replayer, faults = Replayer(folder, args.data, args.device, args.reference), {}
     with progress_bar() as show:
         verifier = Verifier(folder, entries, replays, replayer, args.check, show)
         if args.replay:
             faults = verifier.drift(args.limit) if args.limit else verifier.whole()
-        if args.judge and hasattr(folder, "judged"):
+        if args.judge and folder.judged:
             faults = verifier.judge(args.judge) | faults
     return [f"{folder.path / 'entries' / name}: {cause}." for name, cause in faults.items()]

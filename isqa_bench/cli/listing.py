@@ -1,13 +1,20 @@
-"""List the players of both games, and the metrics, suites and recipes that are installed."""
+"""List the games, players, metrics, suites and recipes that are installed."""
 
 import argparse
 import json
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict
 from typing import Any
 
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.discovery import discover
-from isqa_bench_registry.registries import REGISTRIES
+from isqa_bench_registry.errors import IsqaError
+from isqa_bench_registry.games import kinds
+from isqa_bench_registry.loaded import is_built_in
+from isqa_bench_registry.registries import registry
 
+from ..interfaces.loading import load_game
 from . import options
 
 _HEADINGS = {"dataset": "suites"}
@@ -19,18 +26,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    kinds = {
-        kind: [registry.component(name) for name in registry.names()]
-        for kind, registry in REGISTRIES.items()
-    }
-    components = [component for each in kinds.values() for component in each]
-    broken = discover()
+    every = {kind: [*map(registry(kind).component, registry(kind).names())] for kind in kinds()}
+    components = [component for each in every.values() for component in each]
+    broken = dict(discover())
+    for game in (each for each in every["game"] if not is_built_in(each)):
+        try:
+            with redirect_stdout(sys.stderr):
+                load_game(game.name)
+        except IsqaError as error:
+            broken[f"game {game.name}"] = str(error)
     if args.json:
         listing = {"components": [_declaration(each) for each in components], "broken": broken}
         print(json.dumps(listing, indent=1, default=repr))
         return 0
     width = max((len(component.name) for component in components), default=0)
-    for kind, members in kinds.items():
+    for kind, members in every.items():
         print(_HEADINGS.get(kind, f"{kind}s"))
         for component in members:
             print(f"  {component.name:{width}}  {component.summary}{_settable(component)}")
@@ -44,13 +54,16 @@ def execute(args: argparse.Namespace) -> int:
 def _settable(component: Component) -> str:
     fixed = component.weights.trained_for if component.weights else ()
     params = [f"{key}={value}" for key, value in component.params.items() if key not in fixed]
+    params += [f"--{each.kind}" for each in component.seats if each.plays]
     return f" [{', '.join(params)}]" if params else ""
 
 
 def _declaration(component: Component) -> dict[str, Any]:
     names = ("kind", "name", "version", "summary", "params", "provides", "requires")
+    seats = {"seats": [*map(asdict, component.seats)]} if component.seats else {}
     weights = component.weights
     return {
         **{name: getattr(component, name) for name in names},
+        **seats,
         "weights": weights and {"sha256": weights.sha256, "trained_on": weights.trained_on},
     }

@@ -36,6 +36,7 @@ from . import (
     transfer,
     view,
 )
+from .options import add_plugin
 from .stdout import reserved_stdout
 
 _COMMANDS = {
@@ -65,7 +66,8 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(only: Sequence[str] = ()) -> argparse.ArgumentParser:
+    """With the options of every command, or `only` those of one that is named."""
     parser = _Parser(
         prog="isqa-bench", description="Benchmark agents who communicate by sketching."
     )
@@ -78,7 +80,8 @@ def build_parser() -> argparse.ArgumentParser:
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )
-        module.configure(command)
+        if name in only or not _COMMANDS.keys() & only:
+            module.configure(command)
         command.add_argument("--debug", action="store_true", help=debug)
     return parser
 
@@ -106,14 +109,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _dispatch(argv: list[str]) -> int:
     if argv and not argv[0].startswith("-") and argv[0] not in _COMMANDS:
         raise unknown("command", argv[0], _COMMANDS)
-    args = build_parser().parse_args(argv)
+    _load_plugins(argv)
+    args = build_parser(argv[:1]).parse_args(argv)
     args.command_line = shlex.join(["isqa-bench", *argv])
     args.debug = "--debug" in argv  # before the command or after it
-    with redirect_stdout(sys.stderr):  # whatever plugins print stays out of the results
-        for plugin, cause in discover().items():
-            if args.command != "list":
-                print(f"The plugin {plugin} did not load: {cause}")
-        load_plugins(getattr(args, "plugin", ()))
     try:
         return int(_COMMANDS[args.command].execute(args))
     except SystemExit as error:  # no command exits by itself, so this is a plugin's
@@ -121,3 +120,14 @@ def _dispatch(argv: list[str]) -> int:
         raise IsqaError(
             f"{Path(where.filename).name}:{where.lineno} in {where.name} raised {describe(error)}."
         ) from error
+
+
+def _load_plugins(argv: list[str]) -> None:
+    """Before the command is parsed, since their games bring flags."""
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    add_plugin(parser)
+    with redirect_stdout(sys.stderr):  # whatever plugins print stays out of the results
+        for plugin, cause in discover().items():
+            if "list" not in argv[:2]:
+                print(f"The plugin {plugin} did not load: {cause}")
+        load_plugins(parser.parse_known_args(argv)[0].plugin)

@@ -1,18 +1,18 @@
-"""Write an installable package with one working method and its test."""
+"""Write an installable package with one working method, or a whole game, and its test."""
 
 import argparse
 import os
 import shlex
 from pathlib import Path
 
-from ..scaffold import KINDS, write_plugin
+from ..scaffold.writing import new_kinds, write_plugin
 from . import options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("name", metavar="NAME", help="the method's name on the command line and on boards")
-    add("--kind", choices=KINDS, default="sender", help="default: sender")
+    add("--kind", choices=new_kinds(), default="sender", help="default: sender")
     add("--out", type=options.path, metavar="DIR", help="the package's folder (default: NAME)")
 
 

@@ -3,9 +3,11 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.games import declared_games
+from isqa_bench_registry.seats import Flag
 from isqa_bench_registry.words import read_values
 
 T = TypeVar("T")
@@ -56,19 +58,37 @@ def add_data(parser: argparse.ArgumentParser) -> None:
     add("--split", metavar="NAME", help="such as dev or test, or val2014")
 
 
-def add_budget(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--budget",
-        type=comma_list(float, "numbers in (0, 1]"),
-        action="extend",
-        metavar="0.01,0.05",
-        help="the total over all rounds, as a share of the image's pixels",
-    )
+def add_teams(parser: argparse.ArgumentParser) -> None:
+    """Each installed game's seats and flags, which take comma lists."""
+    added: set[str] = set()
+    for game in declared_games():
+        group = parser.add_argument_group(f"the game {game.name}")
+        for seat in (each for each in game.seats if each.plays and each.kind not in added):
+            together = "; a:b is a group" * seat.many
+            add_names(group, seat.kind, _literal(seat.help + together))
+        for flag in (each for each in game.flags if each.name not in added):
+            add_flag(group, flag)
+        added |= {*(each.kind for each in game.seats if each.plays), *(e.name for e in game.flags)}
 
 
-def add_names(parser: argparse.ArgumentParser, role: str, help: str) -> None:
+def add_flag(parser: "argparse._ActionsContainer", flag: Flag, several: bool = True) -> None:
+    numbers = comma_list(flag.type, "whole numbers" if flag.type is int else "numbers")
+    how: dict[str, Any] = {"type": numbers, "action": "extend"} if several else {"type": flag.type}
+    metavar = "N,M" if several else "N"
+    parser.add_argument(_option(flag.name), metavar=metavar, help=_literal(flag.help), **how)
+
+
+def _option(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _literal(help: str) -> str:
+    return help.replace("%", "%%")
+
+
+def add_names(parser: "argparse._ActionsContainer", role: str, help: str) -> None:
     names = comma_list(str, "names")
-    parser.add_argument(f"--{role}", type=names, action="extend", metavar="A,B", help=help)
+    parser.add_argument(_option(role), type=names, action="extend", metavar="A,B", help=help)
 
 
 def add_runs(parser: argparse.ArgumentParser) -> None:
@@ -79,7 +99,7 @@ def add_runs(parser: argparse.ArgumentParser) -> None:
 
 
 def add_reference(parser: argparse.ArgumentParser) -> None:
-    help = "people's play, for Pictionary's mats and cmmd"
+    help = "people's play, for the metrics that compare with it, such as Pictionary's mats"
     parser.add_argument("--reference", type=path, metavar="PATH", help=help)
 
 

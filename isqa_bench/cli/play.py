@@ -1,4 +1,4 @@
-"""Serve a page on which people take a seat in either game, or take part in a study."""
+"""Serve a page on which people take a seat in a game, or take part in a study."""
 
 import argparse
 import secrets
@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from isqa_bench_registry.errors import InputError
 
-from . import options, run
+from . import options
 
 if TYPE_CHECKING:
-    from ..play.host import Host
-    from ..play.serving import Address
+    from ..studies.host import Host
+    from ..studies.serving import Address
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--url", metavar="URL", help="the address that people open, behind a proxy or a tunnel")
     add("--task", metavar="NAME", help="receive, rate, draw, guess or pair (default: all)")
     options.add_data(parser)
-    run.add_players(parser)
+    options.add_teams(parser)
     add("--limit", type=options.positive, metavar="N", help="how many items each person gets")
     add("--scripted", action="store_true", default=None, help="label the players as scripts")
     add("--out", type=options.path, metavar="DIR", help="default: studies/NAME or studies/lobby")
@@ -42,8 +42,8 @@ def execute(args: argparse.Namespace) -> int:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise InputError('play needs FastAPI and uvicorn: in a clone, pip install ".[play]"')
 
-    from ..play.app import Site
-    from ..play.serving import Address, serve
+    from ..studies.app import Site
+    from ..studies.serving import Address, serve
 
     address = Address(args.host, args.port, args.url)
     with address.socket, ExitStack() as held:
@@ -64,16 +64,16 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _hosts(args: argparse.Namespace, held: ExitStack) -> tuple[list["Host"], Path]:
-    from ..play.folder import check_for_hosting
-    from ..play.host import Host
-    from ..play.offers import of_file, of_lobby
-    from ..play.protocol import KEYS
     from ..store.files import locking
+    from ..studies.folder import check_for_hosting
+    from ..studies.host import Host
+    from ..studies.offers import of_file, of_lobby
+    from ..studies.study_file import study_keys
 
     given: dict[str, Any] = {
         key: value
         for key, value in vars(args).items()
-        if key in KEYS and key != "plugin" and value is not None
+        if key in study_keys() and key != "plugin" and value is not None
     }
     given["settings"] = options.read_settings(args.set)
     if args.study:
@@ -94,7 +94,7 @@ def _hosts(args: argparse.Namespace, held: ExitStack) -> tuple[list["Host"], Pat
 
 
 def _give_links(host: "Host", address: "Address") -> None:
-    from ..play.folder import LINKS, write_links
+    from ..studies.folder import LINKS, write_links
 
     rows = [
         {"id": each.name, "party": each.party + 1, "link": address.link(each.token)}
@@ -106,8 +106,8 @@ def _give_links(host: "Host", address: "Address") -> None:
 
 
 def _sum_up(hosts: list["Host"], device: str | None) -> None:
-    from ..play.results import results_text, write_results
     from ..runner.spec import Spec
+    from ..studies.results import results_text, write_results
 
     for host in (each for each in hosts if each.study):
         spec = Spec(data=host.design.spec.data, device=device)

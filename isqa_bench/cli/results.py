@@ -5,7 +5,7 @@ import json
 import sys
 from contextlib import redirect_stdout
 
-from . import options, playing
+from . import options, specs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,10 +21,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..play.results import results_text, write_results
-    from ..play.study import study_folders
+    from ..studies.results import results_text, write_results
+    from ..studies.study import study_folders
 
-    spec, studies, failures = playing.read_spec(args), [], []
+    spec, studies, failures = specs.read_spec(args), [], []
     with redirect_stdout(sys.stderr):
         for folder in study_folders(args.study):
             results, failed = write_results(folder, spec, judged=True)
@@ -34,4 +34,4 @@ def execute(args: argparse.Namespace) -> int:
         print(json.dumps({"studies": studies}, indent=1))
     else:
         print(*map(results_text, studies), sep="\n\n")
-    return playing.finish(failures, args.debug)
+    return specs.finish(failures, args.debug)

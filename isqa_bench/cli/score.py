@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 
 from isqa_bench_registry.errors import InputError
 
-from . import options, playing
+from . import options, specs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,25 +20,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..api.runs import add_scores, data_of, make_scorer
-    from ..play.current import with_studies
-    from ..reports.table import results_table
+    from ..api.runs import folders_of
+    from ..reports.results_table import results_table
+    from ..runner.rescoring import add_scores, asked_metrics, make_scorer, opening
     from ..runner.scoring import Scorer
-    from ..store.finished import FinishedRun, run_folders
+    from ..store.finished import FinishedRun
 
     if not args.metric:
         raise InputError("give the metrics to add with --metric.")
-    settings, rows = options.read_settings(args.set), []
-    if args.reference:
-        settings["metric.reference"] = [str(args.reference)]
-    scorers: dict[str, Scorer] = {}  # by their questions, so that a judge loads once
+    spec, rows = specs.read_spec(args), []
+    scorers: dict[str, Scorer] = {}  # by their data, so that a judge loads once
     with redirect_stdout(sys.stderr):
-        for run in map(FinishedRun, run_folders(with_studies(args.runs, args.data))):
-            questions = json.dumps([run.data, run.ids])
-            if questions not in scorers:
-                data = data_of(run, args.data)
-                scorers[questions] = make_scorer(args.metric, settings, run.game, data, args.device)
-            add_scores(run, scorers[questions])
+        for run in map(FinishedRun, folders_of(args.runs, args.data)):
+            if (data := json.dumps(run.data)) not in scorers:
+                metrics = asked_metrics(spec, run)
+                scorers[data] = make_scorer(metrics, run, opening(run, args.data), args.device)
+            add_scores(run, scorers[data])
             rows.append(run.row)
     print(json.dumps({"results": rows}, indent=1) if args.json else results_table(rows))
-    return playing.finish([each for s in scorers.values() for each in s.failures], args.debug)
+    return specs.finish([each for s in scorers.values() for each in s.failures], args.debug)

@@ -23,8 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from ..boards.admission import Replaying, submit
-    from ..play.current import with_studies
     from ..store.finished import run_folders
+    from ..studies.current import with_studies
 
     with progress_bar() as show, redirect_stdout(sys.stderr):
         runs = run_folders(with_studies(args.runs, args.data))

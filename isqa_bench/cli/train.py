@@ -2,17 +2,13 @@
 
 import argparse
 import sys
-from collections.abc import Mapping
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
-from isqa_bench_registry.component import check_name
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.presets import load_preset
-from isqa_bench_registry.registries import RECIPES, REGISTRIES
 
-from ..reports.console import progress_bar
-from ..training.config import recipe_config
 from . import options
 
 
@@ -37,48 +33,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    for kind in ("sender", "receiver", "feedback") if args.recipe not in RECIPES else ():
-        if args.recipe in REGISTRIES[kind]:
-            raise InputError(
-                f"{args.recipe} is a {kind}, not a recipe. Train it with: isqa-bench train {kind} "
-                f"--set {kind}={args.recipe}"
-            )
-    recipe = RECIPES.component(args.recipe)
-    if args.data and "with_data" in recipe.defaults:
-        recipe = RECIPES.component(recipe.defaults["with_data"])
-        print(f"With --data, {args.recipe} is the recipe {recipe.name}.", file=sys.stderr)
+    from ..api.training import make_job, perform
+
     settings = options.read_settings(args.set)
     for key, values in settings.items():
         if len(values) > 1:
             raise InputError(f"--set {key}: a training takes one value. Write a list as [1,2].")
-    config = recipe_config(
-        recipe, {key: values[0] for key, values in settings.items()}, args.config
-    )
-    name = args.name or f"my-{args.recipe}"
-    check_name(name)
-    if args.data and not args.data.exists():
-        raise InputError(f"{args.data}: no such folder.")
-
-    from ..training.job import Job, train
-    from ..training.next_steps import next_step
-
-    job = Job(
-        recipe=recipe.name,
-        config=config,
-        name=name,
-        out=args.out,
+    single = {key: values[0] for key, values in settings.items()}
+    job = replace(
+        make_job(args.recipe, single, args.config, args.name, args.data, args.out),
         seed=args.seed or 0,
-        data=args.data,
         device=args.device,
         command=args.command_line,
         prepare_only=args.prepare,
     )
-    with progress_bar() as show, redirect_stdout(sys.stderr):
 
-        def report(step: int, losses: Mapping[str, float]) -> None:
-            show(f"Training {name}, loss {losses['loss']:.3f}", step, config["steps"])
+    from ..training.next_steps import next_step
 
-        trained = train(job, report)
+    with redirect_stdout(sys.stderr):
+        trained = perform(job)
     if trained:
         preset, figures = trained
         for figure, value in figures.items():

@@ -6,7 +6,7 @@ import sys
 from contextlib import redirect_stdout
 
 from ..reports.console import progress_bar
-from . import options, playing
+from . import options, specs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,10 +26,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..api.transfer import transfer
-    from ..reports.transfer import transfer_text
+    from ..games.isqa.tools.transfer import transfer
+    from ..games.isqa.tools.transfer_tables import transfer_text
 
-    spec, names = playing.read_spec(args), {"rgb": args.rgb, "sketch": args.sketch}
+    spec, names = specs.read_spec(args), {"rgb": args.rgb, "sketch": args.sketch}
     with progress_bar() as show, redirect_stdout(sys.stderr):
         measured = transfer(spec, names, args.boxes, show)
         print(*measured["notices"], sep="\n")

@@ -5,7 +5,6 @@ import logging
 
 from isqa_bench_registry.errors import InputError
 
-from ..games import other_game
 from ..store.owning import Outputs
 from . import options
 
@@ -28,11 +27,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..api.runs import suite_if_there
-    from ..play.current import with_studies
     from ..reports.selection import Selection, is_unedited_page
     from ..reports.viewer import viewer_page
+    from ..runner.rescoring import opening_if_there
     from ..store.finished import FinishedRun, run_folders
+    from ..studies.current import with_studies
 
     out = args.out or args.runs[0] / "view.html"
     if out.is_dir():
@@ -45,11 +44,7 @@ def execute(args: argparse.Namespace) -> int:
     chosen = Selection(runs, args.limit)
     for cut in chosen.cuts:
         log.info("%s", cut)
-    if other := other_game(runs[0].game, "viewer"):
-        page = other.viewer_page(chosen)
-    else:
-        suite = suite_if_there(runs[0], args.data)
-        page = viewer_page(chosen, suite.image if suite else None)
+    page = viewer_page(chosen, opening_if_there(runs[0], args.data))
     outputs.write({out.name: page.encode()})
     print(f"Open {out} in a browser.")
     return 0

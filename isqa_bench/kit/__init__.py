@@ -10,30 +10,30 @@ if TYPE_CHECKING:
 
     from ..compat.configs import read_model_config
     from ..compat.mmdetection import enable_mmdet
-    from ..games.isqa.equipping import feedback_view
+    from ..games.isqa.feedback_view import feedback_view
+    from ..training.recipe import Recipe, Trained
     from .accuracy import answer_accuracy, vqa_accuracy
-    from .boxes import top_boxes
+    from .boxes import request_map, top_boxes
     from .images import load_image
     from .lines import line_drawing
     from .matching import fair_form
     from .precision import mean_average_precision
-    from .recipe import Recipe, Trained
     from .selection import DenseSender, select_pixels
     from .strokes import rasterize
 else:
-    __getattr__ = _lazy_names(
+    __getattr__, __dir__ = _lazy_names(
         __name__,
         {
             "..compat.configs": "read_model_config",
             "..compat.mmdetection": "enable_mmdet",
-            "..games.isqa.equipping": "feedback_view",
+            "..games.isqa.feedback_view": "feedback_view",
             ".accuracy": "answer_accuracy vqa_accuracy",
-            ".boxes": "top_boxes",
+            ".boxes": "request_map top_boxes",
             ".images": "load_image",
             ".lines": "line_drawing",
             ".matching": "fair_form",
             ".precision": "mean_average_precision",
-            ".recipe": "Recipe Trained",
+            "..training.recipe": "Recipe Trained",
             ".selection": "DenseSender select_pixels",
             ".strokes": "rasterize",
             "isqa_bench_registry.pretrained": "pretrained",
@@ -56,6 +56,7 @@ __all__ = [
     "pretrained",
     "rasterize",
     "read_model_config",
+    "request_map",
     "select_pixels",
     "top_boxes",
     "vqa_accuracy",

@@ -17,7 +17,10 @@ def top_boxes(xyxy: Tensor, score: Tensor, count: Tensor) -> Request:
 
 
 def request_map(request: Request, height: int, width: int) -> Tensor:
-    """Eq. 7c and 7d: each box's weight spread over its area, and summed, as [B,1,H,W]."""
+    """A request's boxes as a plane [B,1,H,W]: each one's weight spread over its area, and summed.
+
+    This is the paper's Eq. 7c and 7d. A sender can give it to its network as one more channel.
+    """
     left, top, right, bottom = request.xyxy[..., None].unbind(-2)
     xs, ys = (torch.arange(size, device=left.device) for size in (width, height))
     columns = ((xs >= left) & (xs < right)).float()

@@ -8,13 +8,14 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from isqa_bench_registry.discovery import is_built_in
+from isqa_bench_registry.loaded import is_built_in
 from isqa_bench_registry.registries import METRICS
 
+from ..interfaces.loading import load_game
 from ..stats.intervals import Bounds, Clusters
 from ..stats.paired import Difference, holm, paired
-from ..store.finished import SCRIPTED, FinishedRun, marked, shared_ids, title_of
-from .figures import change, decimals_for, gaps, number, p_value, verdict
+from ..store.finished import SCRIPTED, FinishedRun, marked, oracle_in, shared_ids, title_of
+from .numbers import change, decimals_for, gaps, number, p_value, verdict
 
 _VERDICTS = {1: "higher", -1: "lower", 0: "no clear difference"}
 
@@ -39,6 +40,7 @@ def compare(runs: Sequence[FinishedRun]) -> dict[str, Any]:
         "baseline": str(baseline.folder),
         "runs": {str(run.folder): title_of(run.result) for run in runs},
         "n": len(ids),
+        "unit": load_game(baseline.game).wording.unit,
         "differences": [
             {**row, **asdict(each), "verdict": verdict(each, _VERDICTS)}
             for (row, _), each in zip(found, corrected, strict=True)
@@ -47,18 +49,23 @@ def compare(runs: Sequence[FinishedRun]) -> dict[str, Any]:
     }
 
 
-def rule_notices(runs: Sequence[Described]) -> list[str]:
+def rule_notices(runs: Sequence[Described], with_settled: bool = True) -> list[str]:
     """What a reader must know before setting these runs side by side."""
+    game = load_game(runs[0].result["game"])
+    settled = {rule for seat in game.declaration.seats for rule in seat.settles}
+    settled &= {flag.name for flag in game.declaration.flags}
     first, *others = (run.manifest["rules"] for run in runs)
     notices = []
     for rules in others:
         for key in {**first, **rules}:
             theirs, ours = first.get(key), rules.get(key)
-            if (theirs or None) != (ours or None):
-                label = "" if key == "rounds" else " This is not a comparison on equal terms."
+            if (theirs or None) != (ours or None) and (with_settled or key not in settled):
+                label = "" if key in settled else " This is not a comparison on equal terms."
                 notices.append(f"The rules differ: {key} is {theirs} against {ours}.{label}")
-    oracles = [run.result["feedback"] for run in runs if run.result["oracle"]]
-    notices += [f"The feedback {name} sees the true boxes." for name in oracles]
+    for row in (run.result for run in runs):
+        if place := oracle_in(row):
+            notices.append(f"The {place} {row[place]} sees {game.wording.truth}.")
+        notices += game.remarks(row)
     for run in runs:
         notices += [f"{name} is a script, not a person." for name in marked(run.result, SCRIPTED)]
     return list(dict.fromkeys(notices))
@@ -80,7 +87,7 @@ def _differences(
             notices.append(f"{metric} is left out: it is not a mean over episodes.")
         else:
             both = [id for id in ids if id in theirs and id in ours]
-            images = Clusters([run.records[id].fields["sample"]["image_id"] for id in both])
+            images = Clusters([run.records[id].unit for id in both])
             before, after = ([rows[id]["value"] for id in both] for rows in (theirs, ours))
             row = {"run": str(run.folder), "metric": metric}
             means = {"baseline_value": fmean(before), "run_value": fmean(after)}
@@ -95,7 +102,8 @@ def bounds_of(runs: Sequence[Described], metric: str) -> Bounds | None:
     for run in runs:
         if bounds := run.result["metrics"][metric].get("bounds"):
             return bounds[0], bounds[1]
-    return (0, 100) if metric == "accuracy" else None
+    ranking = load_game(runs[0].result["game"]).ranking
+    return ranking.bounds if metric == ranking.metric else None
 
 
 def measured_by(identity: dict[str, Any]) -> dict[str, Any]:
@@ -146,7 +154,8 @@ def comparison_text(comparison: dict[str, Any]) -> str:
     table = pd.DataFrame(rows).to_string(index=False) if rows else "No metric can be compared."
     tested = sum(not each["no_verdict"] for each in comparison["differences"])
     legend = (
-        "[low, high]: 95% interval of the paired difference, with the image or word as the unit.\n"
+        f"[low, high]: 95% interval of the paired difference, "
+        f"with the {comparison['unit']} as the unit.\n"
         f"p: corrected for these {tested} comparisons by Holm's method."
     )
     return "\n".join([*heading, "", table, "", legend, *comparison["notices"]])

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 
-from .figures import number
+from .numbers import number
 
 # Brackets alone are harmless, and intervals have them: what would make them a link is escaped.
 _MARKDOWN = re.compile(r"[\\`*_<>|&~$#@]|(?<=\])[(:\[]|(?<=www)\.|:(?=\S)", re.IGNORECASE)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from .escaping import one_line
-from .figures import number
+from .numbers import number
 
 _WIDTH, _HEIGHT, _LEGEND, _LINE = 330, 290, 190, 18
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 14, 30, 44

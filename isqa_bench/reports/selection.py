@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 from ..store.finished import SCRIPTED, FinishedRun, marked, require_same_data, shared_ids, title_of
 from ..store.privacy import public, public_id
@@ -27,11 +28,15 @@ def from_study(run: FinishedRun) -> bool:
     return "among" in run.result
 
 
-def public_notices(runs: Sequence[Described]) -> list[str]:
+def public_notices(runs: Sequence[Described], with_settled: bool = True) -> list[str]:
     """What a reader must know of these runs, with one line for all of a study's scripts."""
-    terms = [SimpleNamespace(manifest=r.manifest, result={**r.result, "marks": {}}) for r in runs]
+    terms = [SimpleNamespace(manifest=r.manifest, result=_unscripted(r.result)) for r in runs]
     scripted = any(marked(run.result, SCRIPTED) for run in runs)
-    return [*public(rule_notices(terms)), *[SCRIPTS] * scripted]
+    return [*public(rule_notices(terms, with_settled)), *[SCRIPTS] * scripted]
+
+
+def _unscripted(result: dict[str, Any]) -> dict[str, Any]:
+    return {**result, "marks": {k: e for k, e in result["marks"].items() if SCRIPTED not in e}}
 
 
 class Selection:

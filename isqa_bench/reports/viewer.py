@@ -1,61 +1,54 @@
-"""The page that steps through games. It holds all that it shows, and loads nothing."""
+"""The page that steps through any game's frames. It holds all that it shows, and loads nothing."""
 
-from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
-import numpy as np
-from PIL import Image
-
-from ..games.isqa.episode import Episode, Turn
-from ..games.isqa.records import from_record
-from ..games.isqa.rules import BOX_COST
-from ..kit.accuracy import answer_accuracy
+from ..interfaces.abilities import able
+from ..interfaces.game import AnyGame, Played
+from ..interfaces.loading import load_game
 from .pages import data_url, page
-from .picture import ADDED_COLOUR
+from .picture import panel
 from .selection import Selection
 
-_RIGHT = 0.5  # of the VQA accuracy: the one answer, or that of at least two people in ten
+
+class HasOwnViewer(Protocol):
+    """A game whose page shows more than frames can."""
+
+    def viewer_page(self, chosen: Selection, data: Callable[[], Any] | None) -> str: ...
 
 
-def viewer_page(chosen: Selection, image: Callable[[str], Image.Image] | None) -> str:
-    games = []
-    places: dict[str, int] = {}  # an image goes by its place, since its name may be a path
+def viewer_page(chosen: Selection, data: Callable[[], Any] | None) -> str:
+    """`data` opens the suite, if that can be had."""
+    game: AnyGame = load_game(chosen.runs[0].game)
+    if able(game, HasOwnViewer):
+        return game.viewer_page(chosen, data)
+    metric, games = game.ranking.metric, []
+    scores = [run.scores(metric)[1] if metric in run.metrics else {} for run in chosen.runs]
     for id in chosen.ids:
-        records = (run.records.get(id) for run in chosen.runs)
-        episodes = [from_record(record) if record else None for record in records]
-        first = next(filter(None, episodes))
-        games.append(
-            {
-                "id": chosen.shown_id(id),
-                "image": places.setdefault(first.sample.image_id, len(places)),
-                "size": first.size,
-                "question": first.sample.question,
-                "truth": Counter(first.sample.answers).most_common(),
-                "plays": [each and [_turn(turn, each) for turn in each.turns] for each in episodes],
-            }
-        )
-    images = [data_url(image(name), "WEBP", quality=85) for name in places] if image else []
-    return page(
-        "viewer.html",
-        suite=chosen.runs[0].data,
-        notices=chosen.notices,
-        content={"runs": chosen.titles, "images": images, "games": games},
-    )
-
-
-def _turn(turn: Turn, episode: Episode) -> dict[str, Any]:
-    pixels, ink = turn.delivered
-    levels = np.zeros(episode.size, np.uint8)
-    levels.flat[pixels] = ink
-    layer = Image.fromarray(levels)
-    layer.putpalette(bytes(each for level in range(256) for each in (*ADDED_COLOUR, level)), "RGBA")
-    sample = episode.sample
-    return {
-        "ink": data_url(layer, "PNG"),
-        "pixels": len(turn.pixels),
-        "boxes": turn.boxes,
-        "cost": len(turn.pixels) + BOX_COST * len(turn.boxes),
-        "answer": turn.answer,
-        "right": answer_accuracy(turn.answer, sample) > _RIGHT if sample.answers else None,
+        episodes = [
+            game.decode(run.records[id], data) if id in run.records else None for run in chosen.runs
+        ]
+        plays = [
+            each and {"frames": _frames(game, each), "score": rows.get(id, {}).get("value")}
+            for each, rows in zip(episodes, scores, strict=True)
+        ]
+        title = game.title(next(filter(None, episodes)))
+        games.append({"id": chosen.shown_id(id), "title": title, "plays": plays})
+    content = {
+        "runs": chosen.titles,
+        "games": games,
+        "metric": metric,
+        "bounds": game.ranking.bounds,
     }
+    return page("frames.html", suite=chosen.runs[0].data, notices=chosen.notices, content=content)
+
+
+def _frames(game: AnyGame, episode: Played) -> list[dict[str, str]]:
+    return [
+        {
+            "image": data_url(panel(each), "WEBP", quality=90),
+            "title": each.title,
+            "caption": each.caption,
+        }
+        for each in game.frames(episode)
+    ]

@@ -4,23 +4,26 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from isqa_bench_registry.classes import target_of
 from isqa_bench_registry.errors import InputError, IsqaError
-from isqa_bench_registry.registries import target_of
+from isqa_bench_registry.loaded import is_built_in, package_of
 
-from ..games.isqa.episode import Episode
-from ..store.run import Run
+from ..interfaces.dataset import Dataset
+from ..interfaces.game import AnyGame, Played
+from ..interfaces.suite import unit_of
+from ..store.run import RunFolder
 from .combination import Combination
-from .data import Data
-from .describing import description_of, invocation_of, row_of
 from .devices import choose_device
 from .keys import make_key
 from .loading import keeping_modes, load_player
+from .manifests import description_of, invocation_of, row_of
 from .plan import Plan
 from .scoring import Scorer
 from .spec import Spec
@@ -35,15 +38,15 @@ _EXAMPLES = 4
 
 @dataclass(frozen=True)
 class Result:
-    """A finished run: its row of the JSON output, its first few games, and whether it has grown."""
+    """A finished run: its row of the JSON, what loads its first games, and whether it grew."""
 
     row: dict[str, Any]
-    examples: list[Episode]
+    examples: Callable[[], list[Played]]
     grown: bool
 
 
 def run_benchmark(
-    spec: Spec, plan: Plan, data: Data, show: Progress
+    spec: Spec, plan: Plan, data: Dataset[Any], show: Progress
 ) -> tuple[list[Result], list[IsqaError]]:
     """The results of the combinations that finished, and the errors of what did not."""
     by_combination, broken = settle(spec, plan, data, show)
@@ -53,12 +56,12 @@ def run_benchmark(
 
 
 def settle(
-    spec: Spec, plan: Plan, data: Data, show: Progress
+    spec: Spec, plan: Plan, data: Dataset[Any], show: Progress
 ) -> tuple[dict[Combination, Result | IsqaError], list[IsqaError]]:
     """How each combination ended, and the errors of broken metrics."""
     device = choose_device(None if spec.scheduler else spec.device)  # a cluster has its own
     descriptions = {each: description_of(spec, plan, data, each) for each in plan.combinations}
-    scorer = Scorer(plan.metrics, plan.fallbacks, data, str(device))
+    scorer = Scorer(plan.metrics, plan.game, lambda: data, str(device))
     _make_folder(spec.out)
     ids = {sample.id for sample in data.samples}
     by_key: dict[str, Cell] = {}
@@ -70,6 +73,11 @@ def settle(
             manifests[key] = {
                 "key": key,
                 **description,
+                **(
+                    {}
+                    if is_built_in(game := plan.game.declaration)
+                    else {"package": package_of(game)}
+                ),
                 **({"replaces": replaced} if replaced else {}),
             }
     cells = list(by_key.values())
@@ -103,13 +111,15 @@ def settle(
             scores = scorer.score(cell.run, order)
             cell.run.gain({**row, "episodes": order, **scorer.covering(cell.run, scores)})
             row["metrics"] = scores.metrics
-            ends[key] = Result(row, _examples(cell.run, data), bool(cell.missing))
+            ends[key] = Result(
+                row, partial(_examples, plan.game, cell.run, data), bool(cell.missing)
+            )
     return {each: ends[key] for each, key in keys.items()}, scorer.failures
 
 
 @contextmanager
 def _seated(
-    spec: Spec, cells: Sequence[Cell], data: Data, device: torch.device
+    spec: Spec, cells: Sequence[Cell], data: Dataset[Any], device: torch.device
 ) -> Iterator[Callable[[Iterator[Work]], Iterator[Outcome]]]:
     """Loads the cells' players, here or on workers, and yields what plays them."""
     combinations = [cell.combination for cell in cells]
@@ -137,9 +147,9 @@ def _seated(
                 "its results are not reused until Python is restarted.",
                 *(files[0], name),
             )
-        preflight(cells, stage.players, data)
+        preflight(cells, {choice: each.player for choice, each in stage.members.items()}, data)
         yield lambda works: chain.from_iterable(map(stage.play, works))
-    stage.players.clear()  # makes room for the judges
+    stage.members.clear()  # makes room for the judges
 
 
 def _make_folder(out: Path) -> None:
@@ -149,11 +159,11 @@ def _make_folder(out: Path) -> None:
         raise InputError(f"--out {out}: cannot make this folder ({error.strerror}).") from error
 
 
-def _examples(run: Run, data: Data) -> list[Episode]:
-    """The first question about each of the first images: the same games in every run."""
+def _examples(game: AnyGame, run: RunFolder, data: Dataset[Any]) -> list[Played]:
+    """The first item of each of the first units: the same games in every run."""
     firsts: dict[str, str] = {}
     for sample in data.samples:
         if len(firsts) < _EXAMPLES:
-            firsts.setdefault(sample.image_id, sample.id)
+            firsts.setdefault(unit_of(sample), sample.id)
     found = {record.id: record for chunk in run.records(firsts.values()) for record in chunk}
-    return [data.episode(found[id]) for id in firsts.values()]
+    return [game.decode(found[id], lambda: data) for id in firsts.values()]

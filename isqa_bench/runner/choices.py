@@ -41,7 +41,11 @@ def _unfiled(setting: object) -> Iterator[object]:
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """Nothing on disk says what a `live` one does, so its results are never reused."""
+    """A component with the parameters that it is to be built with.
+
+    A `live` one is a class or object in memory. Nothing on disk says what it does, so its results
+    are never reused.
+    """
 
     component: Component
     overrides: Mapping[str, Any]

@@ -1,4 +1,4 @@
-"""Playing on Dask's workers. This process loads the images, and stores and scores the games."""
+"""Playing on Dask's workers. This process loads the items, and stores and scores the games."""
 
 import logging
 import os
@@ -14,11 +14,11 @@ from typing import Any
 
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 
-from isqa_bench_registry.discovery import loaded_plugins
 from isqa_bench_registry.errors import InputError, IsqaError, describe
+from isqa_bench_registry.loaded import loaded_plugins
 
 from .combination import Combination
-from .keys import identity
+from .keys import identity, referee_digest
 from .spec import Spec
 from .stage import Outcome, Work
 from .worker import Assignment, Player
@@ -152,18 +152,19 @@ def _assignment(spec: Spec, combinations: Sequence[Combination]) -> Assignment:
             "play it. Put it in a plugin file, and if that has changed restart Python."
         )
     return Assignment(
-        game=type(combinations[0]),
+        game=combinations[0].game.declaration.name,
         players=[
             Player(each.component.kind, each.name, each.overrides, each.optional, identity(each))
             for each in choices
         ],
         combinations=[
-            (each.rules, [*map(choices.index, each.players.values())]) for each in combinations
+            (pickle.dumps(each.rules), {at: choices.index(c) for at, c in each.players.items()})
+            for each in combinations
         ],
         plugins=loaded_plugins(),
         fresh=uuid.uuid4().hex if spec.fresh else None,
         folder=os.getcwd(),
-        referee=combinations[0].referee(),
+        referee=referee_digest(combinations[0].game),
         seed=spec.seed,
         device=spec.device,
         threads=spec.workers and max(1, torch.get_num_threads() // spec.workers),

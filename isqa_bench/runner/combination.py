@@ -1,67 +1,49 @@
-"""One team and its rules: all that the runner knows of a game."""
+"""One team and its rules."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from functools import cache
-from pathlib import Path
-from typing import Any, ClassVar
+from dataclasses import asdict, dataclass, fields
+from typing import Any
 
-from ..games import ISQA
-from ..games.isqa.rules import SETTINGS, VERSION, Rules
+from ..interfaces.game import AnyGame
+from ..interfaces.team import Member, Team
 from .choices import Choice
-from .sources import files_digest
-
-UNLIMITED = "unlimited"  # provided by a sender that plays with every pixel allowed
 
 
 @dataclass(frozen=True, eq=False)
 class Combination:
-    """Players by role, and their rules. Another game overrides what here is ISQA's own."""
+    """`players` are by place, in the order of the game's seats."""
 
+    game: AnyGame
     players: Mapping[str, Choice]
-    rules: Rules
-
-    marked: ClassVar[tuple[str, ...]] = ("control", UNLIMITED, "held-out")  # what boards show
-
-    @staticmethod
-    @cache
-    def referee() -> str:
-        """The digest of the code that decides a game."""
-        core = Path(__file__).parents[1]
-        return files_digest([*core.glob("games/**/*.py"), *core.glob("kit/*.py")])
-
-    @staticmethod
-    def table(work: Any, players: Mapping[Choice, Any], device: object, seed: int) -> Any:
-        """What gives the `records` of any combination on one piece of work."""
-        from .data import as_images
-        from .play import Batch
-
-        return Batch(work.image_ids, as_images(work.content, device), players, seed)
+    rules: Any
 
     @property
     def terms(self) -> dict[str, Any]:
-        return {"game": ISQA, "rules": {"version": VERSION, **asdict(self.rules)}}
+        rules = {"version": rules_version(self.game), **asdict(self.rules)}
+        return {"game": self.game.declaration.name, "rules": rules}
+
+    @property
+    def flags(self) -> dict[str, float]:
+        return {each.name: getattr(self.rules, each.name) for each in self.game.declaration.flags}
 
     @property
     def changed_rules(self) -> dict[str, Any]:
-        return {key: value for key in SETTINGS if (value := getattr(self.rules, key))}
-
-    @property
-    def columns(self) -> dict[str, Any]:
-        """What its row of results has beside the players."""
-        return {"budget": self.rules.budget, "rounds": self.rules.rounds}
+        """Those beside the flags that are not at their defaults."""
+        others = (each for each in fields(self.rules) if each.name not in self.flags)
+        return {e.name: own for e in others if (own := getattr(self.rules, e.name)) != e.default}
 
     @property
     def label(self) -> list[str]:
         """For its folder's name."""
-        return [f"b{self.rules.budget:g}", f"r{self.rules.rounds}"]
+        switched_on = (name for name, value in self.changed_rules.items() if value is True)
+        return [*(f"{name[0]}{value:g}" for name, value in self.flags.items()), *switched_on]
 
     @property
     def params(self) -> dict[str, Any]:
         """The settings that apply to it."""
         params = {
-            f"{role}.{key}": value
-            for role, choice in self.players.items()
+            f"{place}.{key}": value
+            for place, choice in self.players.items()
             for key, value in choice.overrides.items()
             if key not in choice.component.incidental
         }
@@ -69,13 +51,27 @@ class Combination:
 
     @property
     def oracle(self) -> bool:
-        return "truth" in self.players["feedback"].component.requires
+        return any("truth" in each.component.requires for each in self.players.values())
 
     @property
     def marks(self) -> dict[str, list[str]]:
-        """For each role that has some."""
+        """For each place that has some."""
         return {
-            role: marks
-            for role, choice in self.players.items()
-            if (marks := [mark for mark in self.marked if mark in choice.component.provides])
+            place: marks
+            for place, choice in self.players.items()
+            if (marks := [mark for mark in self.game.marks if mark in choice.component.provides])
         }
+
+    @property
+    def traits(self) -> Mapping[str, Any]:
+        return self.game.traits(team_of(self.players))
+
+
+def team_of(players: Mapping[str, Choice]) -> Team:
+    """As a game sees it before any player is loaded."""
+    return {place: Member(each.component, each.params) for place, each in players.items()}
+
+
+def rules_version(game: AnyGame) -> int | str:
+    version = game.declaration.version
+    return int(version) if version.isdecimal() else version

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from isqa_bench_registry.errors import InputError, IsqaError, describe
+from isqa_bench_registry.errors import InputError, IsqaError, describe, is_out_of_memory
 
 log = logging.getLogger(__name__)
 
@@ -50,12 +50,6 @@ def exact_float32() -> Iterator[None]:
         yield
     finally:
         switch(convolutions == "tf32", level, before)
-
-
-def is_out_of_memory(error: BaseException) -> bool:
-    """torch has a class for it on a GPU, and only a message on the CPU."""
-    on_cpu = isinstance(error, RuntimeError) and "DefaultCPUAllocator" in str(error)
-    return on_cpu or isinstance(error, torch.OutOfMemoryError | MemoryError)
 
 
 def choose_device(name: str | None) -> torch.device:

@@ -8,7 +8,7 @@ from typing import Any
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import Unavailable
 from isqa_bench_registry.pretrained import cached, commit_of, local_copy, pretrained, size_on_hub
-from isqa_bench_registry.registries import REGISTRIES
+from isqa_bench_registry.registries import registry
 
 from .plan import Plan
 
@@ -30,9 +30,11 @@ def fetch_models(plan: Plan, download: bool) -> list[Model]:
     """A metric's fallback is fetched where the metric's own model cannot be had, as in a run."""
     players = (choice for each in plan.combinations for choice in each.players.values())
     models: dict[tuple[str, str], Model] = {}
-    queue = list(dict.fromkeys([plan.suite, *players, *plan.metrics]))
+    queue = list(dict.fromkeys([plan.suite, *players, *plan.metrics.wanted]))
     for choice in queue:
-        fallback = plan.fallbacks.get(choice.name) if choice in plan.metrics else None
+        fallback = (
+            plan.metrics.fallbacks.get(choice.name) if choice in plan.metrics.wanted else None
+        )
         for model in _models_of(choice.component, choice.params, download):
             if model.reason and fallback:
                 model = replace(model, replaced_by=fallback.name)
@@ -56,7 +58,7 @@ def _models_of(component: Component, params: Mapping[str, Any], download: bool) 
                 found = {"state": "unavailable", "reason": str(error)}
             yield Model(name=params[key], needed_by=who, **found)
     for key, kind in component.uses.items():
-        used = REGISTRIES[kind].component(params[key])
+        used = registry(kind).component(params[key])
         yield from _models_of(used, {**used.params, **params.get(f"{key}_params", {})}, download)
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from isqa_bench_registry import reads
 from isqa_bench_registry.classes import root_module
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.discovery import is_built_in
+from isqa_bench_registry.loaded import is_built_in
 
 from ..compat.safetensors import announce_opens
 from .choices import Choice

@@ -17,11 +17,12 @@ from isqa_bench_registry import reads
 from isqa_bench_registry.classes import root_module, target_name
 from isqa_bench_registry.component import Component, file_sha256
 from isqa_bench_registry.pretrained import commit_of
-from isqa_bench_registry.registries import REGISTRIES
+from isqa_bench_registry.registries import registry
 
+from ..interfaces.game import AnyGame
 from .choices import Choice
 from .combination import Combination
-from .sources import code_digest, files_digest
+from .sources import code_digest, files_digest, kit_digest
 
 
 def make_key(description: Mapping[str, Any]) -> str:
@@ -37,12 +38,19 @@ def identity(choice: Choice) -> dict[str, Any]:
     return {**found, "source": uuid.uuid4().hex, "live": True} if choice.live else found
 
 
+@cache
+def referee_digest(game: AnyGame) -> str:
+    """Of the code that decides a game, and of the kit."""
+    own = files_digest(files) if (files := [*game.sources()]) else code_digest(game.declaration)
+    return make_key({"game": own, "kit": kit_digest()})
+
+
 def describe_run(
     combination: Combination, suite: Choice, data: Mapping[str, Any], play_seed: int
 ) -> dict[str, Any]:
     return {
         **combination.terms,
-        "referee": combination.referee(),
+        "referee": referee_digest(combination.game),
         "suite": identity(suite),
         "data": data,
         "play_seed": play_seed,
@@ -57,7 +65,7 @@ def used_by(choice: Choice) -> list[Component]:
 
 def _used(component: Component, params: Mapping[str, Any]) -> Iterator[Component]:
     for key, kind in component.uses.items():
-        yield (used := REGISTRIES[kind].component(params[key]))
+        yield (used := registry(kind).component(params[key]))
         yield from _used(used, used.params)
 
 
@@ -80,7 +88,7 @@ def _identity(component: Component, params: Mapping[str, Any]) -> dict[str, Any]
     weights = component.weights
     if weights:
         weights.verify()  # here too, since a finished run builds no player
-    used = {key: REGISTRIES[kind].component(params[key]) for key, kind in component.uses.items()}
+    used = {key: registry(kind).component(params[key]) for key, kind in component.uses.items()}
     # A vocabulary's words and a component's name are no paths, whatever lies in this folder.
     lists = (key for key, value in params.items() if isinstance(value, list))
     names = {*used, *(key for key in lists if weights and key in weights.trained_for)}

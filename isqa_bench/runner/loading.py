@@ -7,11 +7,12 @@ from typing import Any
 import torch
 
 from isqa_bench_registry.classes import describe_at
-from isqa_bench_registry.component import KINDS, Component
-from isqa_bench_registry.errors import InputError, IsqaError
+from isqa_bench_registry.component import Component
+from isqa_bench_registry.errors import InputError, IsqaError, is_out_of_memory
+from isqa_bench_registry.games import kinds
 
 from .choices import Choice
-from .devices import exact_float32, is_out_of_memory
+from .devices import exact_float32
 from .inputs import watching
 
 
@@ -21,8 +22,8 @@ def load_player(choice: Choice, device: torch.device) -> Any:
         torch.default_generator.manual_seed(0)
         player = choice.build()
     kind = choice.component.kind
-    if not hasattr(player, KINDS[kind]):
-        raise InputError(f"{kind} {choice.name} has no method {KINDS[kind]}.")
+    if not hasattr(player, method := kinds()[kind]):
+        raise InputError(f"{kind} {choice.name} has no method {method}.")
     if isinstance(player, torch.nn.Module):
         player.to(device).eval()
     return player

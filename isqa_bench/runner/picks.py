@@ -11,7 +11,7 @@ from typing import Any
 from isqa_bench_registry.classes import attributes, class_name, from_class, target_name
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
-from isqa_bench_registry.registries import REGISTRIES
+from isqa_bench_registry.registries import registry
 
 from .choices import Choice
 from .sources import edited_since_import
@@ -38,10 +38,10 @@ def pick_one(kind: str, wanted: Any, long_lived: bool = False) -> Choice:
 
 
 def _choices(kind: str, item: Any, taken: set[str]) -> Iterator[Choice]:
-    registry = REGISTRIES[kind]
+    installed = registry(kind)
     if isinstance(item, str):
-        for name in registry.names() if item == "all" else [item]:
-            yield replace(_plain(registry.component(name)), optional=item == "all")
+        for name in installed.names() if item == "all" else [item]:
+            yield replace(_plain(installed.component(name)), optional=item == "all")
     elif isinstance(item, Mapping) and "type" in item:
         settings = {key: value for key, value in item.items() if key != "type"}
         yield from (each.with_settings(settings) for each in _choices(kind, item["type"], taken))
@@ -75,8 +75,8 @@ def _live(kind: str, name: str, thing: Any) -> Choice:
     target: Any = update_wrapper(existing, type(thing), updated=())
     component = Component(kind=kind, name=name, target=target, **attributes(thing))
     # An instance of an installed class can do what every declaration of that class can.
-    installed = map(REGISTRIES[kind].component, REGISTRIES[kind].names())
-    kin = [each for each in installed if target_name(each) == class_name(type(thing))]
+    kindred = map(registry(kind).component, registry(kind).names())
+    kin = [each for each in kindred if target_name(each) == class_name(type(thing))]
     shared: dict[str, Any] = {
         field: (
             *getattr(component, field),

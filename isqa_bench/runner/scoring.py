@@ -3,7 +3,8 @@
 import json
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,17 +13,19 @@ import pandas as pd
 from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
-from ..games.isqa.episode import Episode
+from ..interfaces.abilities import able
+from ..interfaces.dataset import Dataset
+from ..interfaces.game import AnyGame, Played
+from ..interfaces.metric import DeviceMetric, Metric, SubsampledMetric
 from ..stats.intervals import summarise
-from ..store.chunks import Record
 from ..store.files import Unwritable
-from ..store.run import SAVE_SECONDS, Run
+from ..store.run import SAVE_SECONDS, RunFolder
 from .choices import Choice
-from .data import Data
 from .devices import exact_float32
 from .inputs import Tracker, changed, watching
 from .keys import identity, make_key
 from .loading import blaming
+from .metrics import Metrics
 from .sources import kit_digest
 
 
@@ -34,104 +37,136 @@ class Scores:
     files: dict[str, str]
 
 
+@dataclass
+class _Sheet:
+    """One metric's rows for one run, by their episodes' digests. `reason` says why it failed."""
+
+    choice: Choice
+    ids: Sequence[str]
+    file: str
+    rows: dict[str, Any]
+    saved: int
+    reason: str | None = None
+
+
 class Scorer:
     """`failures` collects the errors of broken metrics, whose values are null."""
 
     def __init__(
-        self, metrics: Sequence[Choice], fallbacks: Mapping[str, Choice], data: Data, device: str
+        self, metrics: Metrics, game: AnyGame, data: Callable[[], Dataset[Any]], device: str
     ) -> None:
-        self._wanted, self._fallbacks, self._data = metrics, fallbacks, data
-        self._metrics = {}
-        for choice in (*fallbacks.values(), *metrics):
+        self._asked, self._game, self._data = metrics, game, data
+        self._metrics: dict[Choice, Metric[Any]] = {}
+        for choice in (*metrics.fallbacks.values(), *metrics.wanted):
             with watching([choice]), blaming(choice.component):
                 metric = self._metrics[choice] = choice.build()
-                if hasattr(metric, "to"):
+                if able(metric, DeviceMetric):
                     metric.to(device)
         self._trackers = {choice: Tracker(choice) for choice in self._metrics}
-        self._unavailable: dict[str, str] = {}
+        self._unavailable: dict[Choice, str] = {}
         self.failures: list[IsqaError] = []
 
-    def score(self, run: Run, ids: Sequence[str]) -> Scores:
+    def score(self, run: RunFolder, ids: Sequence[str]) -> Scores:
         scores = Scores({}, {})
-        for choice in self._wanted:
-            self._score(run, choice, ids, scores)
-        for name, fallback in self._fallbacks.items():
-            if scores.metrics[name]["value"] is None and fallback.name not in scores.metrics:
-                self._score(run, fallback, ids, scores)
+        self._fill(scores, run, dict.fromkeys(self._asked.wanted, ids))
+        instead = [
+            fallback
+            for name, fallback in self._asked.fallbacks.items()
+            if scores.metrics[name]["value"] is None and fallback.name not in scores.metrics
+        ]
+        self._fill(scores, run, dict.fromkeys(instead, ids))
         return scores
 
-    def covering(self, run: Run, scores: Scores) -> dict[str, Any]:
+    def covering(self, run: RunFolder, scores: Scores) -> dict[str, Any]:
         """For a result. A metric that takes another's place reads as many episodes as that did."""
         stored, wider = run.read_result(), Scores(dict(scores.metrics), dict(scores.files))
+        again = {}
         for choice in self._metrics if stored else ():
             name, then = choice.name, stored["metrics"].get(choice.name, {}).get("n", 0)
-            if 0 < wider.metrics.get(name, {}).get("n", 0) < then:
-                if stored["scores"][name] != wider.files[name]:
-                    self._score(run, choice, stored["episodes"][:then], wider)
+            fewer = 0 < wider.metrics.get(name, {}).get("n", 0) < then
+            if fewer and stored["scores"][name] != wider.files[name]:
+                again[choice] = [id for id in stored["episodes"][:then] if id in run.index]
+        self._fill(wider, run, again)
         return {"metrics": wider.metrics, "scores": wider.files}
 
-    def _score(self, run: Run, choice: Choice, ids: Sequence[str], scores: Scores) -> None:
-        scores.files[choice.name], rows = _stored_rows(run, choice)
-        scores.metrics[choice.name] = self._summary(
-            choice, lambda: self._rows(run, choice, ids, scores.files[choice.name], rows)
-        )
-
-    def _summary(self, choice: Choice, rows: Callable[[], pd.DataFrame]) -> dict[str, Any]:
+    def _fill(self, scores: Scores, run: RunFolder, asked: Mapping[Choice, Sequence[str]]) -> None:
+        sheets = []
+        for choice, ids in asked.items():
+            metric, (file, rows) = self._metrics[choice], _stored_rows(run, choice)
+            read = ids[: metric.subsample] if able(metric, SubsampledMetric) else ids
+            sheets.append(_Sheet(choice, read, file, rows, len(rows)))
         try:
-            metric = self._metrics[choice]
-            options = (getattr(metric, key, None) for key in ("reduce", "bounds", "resamples"))
-            summary = summarise(frame := rows(), *options)
-            summary.update({key: int(frame[key].sum()) for key in getattr(metric, "tallies", ())})
-            value = math.nan if summary["value"] is None else summary["value"]
-            if hasattr(metric, "undefined"):
-                _explain(summary, metric.undefined)
-            elif not math.isfinite(value):
-                raise IsqaError(f"its value is {value}")
-            return summary
+            self._measure(run, sheets)
+        finally:
+            self._save(run, sheets)
+        for sheet in sheets:
+            name, summary = sheet.choice.name, None
+            with self._guarding(sheet):
+                summary = None if sheet.reason else self._summary(run, sheet)
+            scores.metrics[name] = summary or {"value": None, "reason": sheet.reason}
+            scores.files[name] = sheet.file
+
+    def _measure(self, run: RunFolder, sheets: Sequence[_Sheet]) -> None:
+        """Each chunk that has an unmeasured episode is read and decoded once, for all metrics."""
+        missing = [{id for id in e.ids if run.index[id].digest not in e.rows} for e in sheets]
+        for sheet, own in zip(sheets, missing, strict=True):
+            if own and (reason := self._unavailable.get(sheet.choice)):
+                sheet.reason = reason
+                own.clear()
+        saved_at = time.monotonic()
+        for records in run.records(set().union(*missing)):
+            episodes = {each.id: self._game.decode(each, self._data) for each in records}
+            for sheet, own in zip(sheets, missing, strict=True):
+                if not sheet.reason and (new := {i: e for i, e in episodes.items() if i in own}):
+                    with self._guarding(sheet):
+                        rows = self._new_rows(sheet.choice, new)
+                        sheet.rows.update({run.index[id].digest: row for id, row in rows.items()})
+            if time.monotonic() - saved_at > SAVE_SECONDS:
+                self._save(run, sheets)
+                saved_at = time.monotonic()
+
+    def _new_rows(self, choice: Choice, episodes: Mapping[str, Played]) -> dict[str, Any]:
+        with exact_float32(), watching([choice]):
+            rows = _measured(choice, self._metrics[choice], [*episodes.values()])
+        if len(rows) != len(episodes):
+            raise IsqaError(f"it gave {len(rows)} rows for {len(episodes)} episodes")
+        return {id: plain_row(row, id) for id, row in zip(episodes, rows, strict=True)}
+
+    def _save(self, run: RunFolder, sheets: Sequence[_Sheet]) -> None:
+        for sheet in (each for each in sheets if len(each.rows) > each.saved):
+            inputs = self._trackers[sheet.choice].inputs()
+            measurer = identity(sheet.choice) | ({"inputs": inputs} if inputs else {})
+            run.add_scores(sheet.file, measurer, sheet.rows)
+            sheet.saved = len(sheet.rows)
+
+    def _summary(self, run: RunFolder, sheet: _Sheet) -> dict[str, Any]:
+        metric, stored = self._metrics[sheet.choice], map(run.index.__getitem__, sheet.ids)
+        rows = pd.DataFrame([{**sheet.rows[each.digest], "cluster": each.unit} for each in stored])
+        summary = summarise(
+            rows, *(getattr(metric, k, None) for k in ("reduce", "bounds", "resamples"))
+        )
+        summary.update({key: int(rows[key].sum()) for key in getattr(metric, "tallies", ())})
+        value = math.nan if summary["value"] is None else summary["value"]
+        if reason := getattr(metric, "undefined", None):
+            _explain(summary, reason)
+        elif not math.isfinite(value):
+            raise IsqaError(f"its value is {value}")
+        return summary
+
+    @contextmanager
+    def _guarding(self, sheet: _Sheet) -> Iterator[None]:
+        """A metric's fault becomes its reason for being null."""
+        choice = sheet.choice
+        try:
+            yield
         except Unavailable as error:
-            reason = self._unavailable[choice.name] = str(error)
+            sheet.reason = self._unavailable[choice] = str(error)
         except (InputError, Unwritable):
             raise
         except (Exception, SystemExit) as error:
-            reason = f"metric {choice.name} failed: {describe_at(error, choice.component)}"
-            self.failures.append(IsqaError(reason))
+            sheet.reason = f"metric {choice.name} failed: {describe_at(error, choice.component)}"
+            self.failures.append(IsqaError(sheet.reason))
             self.failures[-1].__cause__ = error
-        return {"value": None, "reason": reason}
-
-    def _rows(
-        self, run: Run, choice: Choice, ids: Sequence[str], name: str, stored: dict[str, Any]
-    ) -> pd.DataFrame:
-        ids = ids[: getattr(self._metrics[choice], "subsample", None)]
-        saved, saved_at, digests, images = len(stored), time.monotonic(), {}, {}
-
-        def save() -> None:
-            inputs = self._trackers[choice].inputs()
-            run.add_scores(name, identity(choice) | ({"inputs": inputs} if inputs else {}), stored)
-
-        try:
-            for records in run.records(ids):
-                digests.update({record.id: record.digest() for record in records})
-                images.update({each.id: each.fields["sample"]["image_id"] for each in records})
-                if missing := [each for each in records if digests[each.id] not in stored]:
-                    rows = self._new_rows(choice, missing)
-                    stored.update(zip((digests[each.id] for each in missing), rows, strict=True))
-                if time.monotonic() - saved_at > SAVE_SECONDS and len(stored) > saved:
-                    save()
-                    saved, saved_at = len(stored), time.monotonic()
-        finally:
-            if len(stored) > saved:
-                save()
-        return pd.DataFrame([{**stored[digests[id]], "cluster": images[id]} for id in ids])
-
-    def _new_rows(self, choice: Choice, records: Sequence[Record]) -> list[dict[str, Any]]:
-        if choice.name in self._unavailable:
-            raise Unavailable(self._unavailable[choice.name])
-        episodes = list(map(self._data.episode, records))
-        with exact_float32(), watching([choice]):
-            rows = _measure(choice, self._metrics[choice], episodes)
-        if len(rows) != len(records):
-            raise IsqaError(f"it gave {len(rows)} rows for {len(records)} episodes")
-        return [plain_row(row, record.id) for row, record in zip(rows, records, strict=True)]
 
 
 def _explain(summary: dict[str, Any], reason: str) -> None:
@@ -141,7 +176,7 @@ def _explain(summary: dict[str, Any], reason: str) -> None:
         _explain(each, reason)
 
 
-def _measure(choice: Choice, metric: Any, episodes: Sequence[Episode]) -> list[Any]:
+def _measured(choice: Choice, metric: Metric[Any], episodes: Sequence[Played]) -> list[Any]:
     """An exception is traced to the first episode that raises one alone."""
     try:
         return list(metric.measure(episodes))
@@ -150,13 +185,13 @@ def _measure(choice: Choice, metric: Any, episodes: Sequence[Episode]) -> list[A
     except Exception as error:
         if len(episodes) > 1:
             for episode in episodes:
-                _measure(choice, metric, [episode])
+                _measured(choice, metric, [episode])
             raise
         cause = describe_at(error, choice.component)
         raise IsqaError(f"{cause} (episode {episodes[0].sample.id})") from error
 
 
-def _stored_rows(run: Run, metric: Choice) -> tuple[str, dict[str, Any]]:
+def _stored_rows(run: RunFolder, metric: Choice) -> tuple[str, dict[str, Any]]:
     """The first file of its key whose inputs are unchanged, or a new one, with its rows."""
     own = identity(metric)
     params = {key: value for key, value in own["params"].items() if key != "subsample"}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from isqa_bench_registry.classes import root_module, target_name
 from isqa_bench_registry.component import Component, file_sha256
-from isqa_bench_registry.discovery import declared_in, loaded_at
+from isqa_bench_registry.loaded import declared_in, loaded_at
 
 
 def files_digest(files: Iterable[Path], root: Path | None = None) -> str:

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..interfaces.suite import Source
+
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
-    """Components are given as `picks.pick` takes them.
+    """`players` are by seat, and `flags` by name. Components are as `picks.pick` takes them.
 
     `long_lived` is for a process, such as a notebook's, during which plugins may be edited.
     """
@@ -16,16 +18,10 @@ class Spec:
     suite: Any = "scenes"
     data: Path | None = None
     split: str | None = None
-    senders: Sequence[Any] = ()
-    receivers: Sequence[Any] = ()
-    feedbacks: Sequence[Any] = ()
-    drawers: Sequence[Any] = ()
-    guessers: Sequence[Any] = ()
-    deciders: Sequence[Any] = ()
+    players: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    flags: Mapping[str, Sequence[float]] = field(default_factory=dict)
     reference: Path | None = None
     metrics: Sequence[Any] = ()
-    budgets: Sequence[float] = ()
-    rounds: Sequence[int] = ()
     settings: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     limit: int | None = None
     seed: int = 0
@@ -37,3 +33,7 @@ class Spec:
     fresh: bool = False
     command: str = ""
     long_lived: bool = False
+
+    @property
+    def source(self) -> Source:
+        return Source(data=self.data, split=self.split, seed=self.seed)

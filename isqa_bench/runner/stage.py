@@ -3,21 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
-from ..games.isqa.samples import Sample
+from ..interfaces.abilities import ReportsFacts, able
+from ..interfaces.game import Table
+from ..interfaces.suite import Item
+from ..interfaces.team import Member
 from ..store.chunks import Record
 from .choices import Choice
 from .combination import Combination
 from .devices import exact_float32, watching_memory
 from .inputs import Inputs, Tracker, changed, watching
-from .loading import load_player
+from .loading import blaming, load_player
 
-_LIGHT = ("feedback", "decider")  # loaded first, so that a bad setting of theirs is named at once
 _ADVICE = "Finished games are kept: give the command again with a lower --batch-size."
 
 
@@ -27,16 +28,15 @@ class Skipped(IsqaError):
 
 @dataclass(frozen=True)
 class Work:
-    """The questions of each combination of one sender, and as `content` their images [N,H,W,3]."""
+    """One batch: the dataset's `content`, and each combination's items by its number."""
 
-    image_ids: list[str]
-    content: Any
-    games: dict[int, list[Sample]]
+    content: object
+    games: dict[int, list[Item]]
 
 
 @dataclass(frozen=True)
-class Played:
-    """New records, with each role's inputs so far and the `facts` that its player reports."""
+class Harvest:
+    """New records, with each place's inputs so far and the `facts` that its player reports."""
 
     records: list[Record]
     inputs: dict[str, Inputs]
@@ -44,7 +44,7 @@ class Played:
 
 
 # A combination's place in its sweep, with what it played or the error that ends it.
-Outcome = tuple[int, Played | IsqaError]
+Outcome = tuple[int, Harvest | IsqaError]
 
 
 class Stage:
@@ -58,21 +58,26 @@ class Stage:
         self, combinations: Mapping[int, Combination], device: torch.device, seed: int
     ) -> None:
         self._combinations, self._device, self._seed = combinations, device, seed
-        self.players: dict[Choice, object] = {}
+        self.members: dict[Choice, Member] = {}
         self._trackers: dict[Choice, Tracker] = {}
         self.failures: dict[int, IsqaError] = {}
         places: dict[Choice, list[int]] = defaultdict(list)
         for place, combination in combinations.items():
             for choice in combination.players.values():
                 places[choice].append(place)
-        for choice in sorted(places, key=lambda each: each.component.kind not in _LIGHT):
+        # The last seat's players are the lightest, so a bad setting of theirs is named at once.
+        seats = [
+            seat.kind for each in combinations.values() for seat in each.game.declaration.seats
+        ]
+        for choice in sorted(places, key=lambda each: -seats.index(each.component.kind)):
             if own := [place for place in places[choice] if place not in self.failures]:
                 self._load(choice, own)
 
     def _load(self, choice: Choice, places: Sequence[int]) -> None:
         try:
             with watching_memory(f"{choice.name} does not fit: play fewer players at once."):
-                self.players[choice] = load_player(choice, self._device)
+                player = load_player(choice, self._device)
+            self.members[choice] = Member(choice.component, choice.params, player)
             self._trackers[choice] = Tracker(choice)
         except InputError:
             raise
@@ -88,27 +93,31 @@ class Stage:
 
     def play(self, work: Work) -> Iterator[Outcome]:
         with watching_memory(_ADVICE):
-            table = self._combinations[0].table(work, self.players, self._device, self._seed)
+            table = self._combinations[0].game.table(work.content, str(self._device), self._seed)
         for place, samples in work.games.items():
-            outcome: Played | IsqaError
+            outcome: Harvest | IsqaError
             try:
                 outcome = self.failures.get(place) or self._played(table, place, samples)
             except IsqaError as error:
                 outcome = error
             yield place, outcome
 
-    def _played(self, table: Any, place: int, samples: list[Sample]) -> Played:
+    def _played(self, table: Table, place: int, samples: list[Item]) -> Harvest:
         combination = self._combinations[place]
-        team = combination.players
+        game, team = combination.game, combination.players
+        members = {role: self.members[choice] for role, choice in team.items()}
         with watching_memory(_ADVICE), exact_float32(), watching(team.values()):
-            records = table.records(combination, samples)
-        return Played(
+            with blaming(game.declaration):
+                records = [*map(game.encode, table.play(combination.rules, members, samples))]
+        if [each.id for each in records] != [each.id for each in samples]:
+            raise IsqaError(f"game {game.declaration.name} did not give an episode for each item.")
+        return Harvest(
             records,
             {role: self._trackers[choice].inputs() for role, choice in team.items()},
-            {role: _facts(self.players[choice]) for role, choice in team.items()},
+            {role: _facts(each.player) for role, each in members.items()},
         )
 
 
 def _facts(player: object) -> dict[str, str]:
-    facts = getattr(player, "facts", None)
+    facts = player.facts if able(player, ReportsFacts) else None
     return {str(k): str(each) for k, each in facts.items()} if isinstance(facts, Mapping) else {}

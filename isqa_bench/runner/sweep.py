@@ -1,22 +1,22 @@
 """Playing whatever episodes a sweep's runs lack, here or on workers, and storing them."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from isqa_bench_registry.errors import InputError, IsqaError
 
-from ..games.isqa.samples import Sample
+from ..interfaces.dataset import Dataset
+from ..interfaces.suite import Item
 from ..store.chunks import Record
-from ..store.run import SAVE_SECONDS, Run
+from ..store.run import SAVE_SECONDS, RunFolder
 from .choices import Choice
 from .combination import Combination
-from .data import Data, batches
 from .inputs import watching
 from .loading import blaming
-from .stage import Outcome, Played, Work
+from .stage import Harvest, Outcome, Work
+from .suites import loaded_batches
 
 Progress = Callable[[str, int, int], None]
 
@@ -29,17 +29,17 @@ class Cell:
     """One combination of a sweep, with its run and the ids of the episodes still to play."""
 
     combination: Combination
-    run: Run
+    run: RunFolder
     missing: set[str]
     failure: IsqaError | None = None
     unsaved: list[Record] = field(default_factory=list)
 
     @property
     def lead(self) -> Choice:
-        """The player that draws."""
+        """The player in the first seat."""
         return next(iter(self.combination.players.values()))
 
-    def take(self, played: Played) -> None:
+    def take(self, played: Harvest) -> None:
         """Games of a player that is no longer what it was never join its earlier ones."""
         if clash := self.run.depend_on(played.inputs, played.facts):
             role, what = clash
@@ -56,16 +56,15 @@ class Cell:
             self.unsaved = []
 
 
-def preflight(cells: Sequence[Cell], players: Mapping[Choice, Any], data: Data) -> None:
-    """Lets each sender that asks to see a run's images refuse them before play."""
-    for choice, sender in players.items():
+def preflight(cells: Sequence[Cell], players: Mapping[Choice, Any], data: Dataset[Any]) -> None:
+    """Lets each first seat's player that asks to see a run's items refuse them before play."""
+    for choice, player in players.items():
         own = [c for c in cells if c.lead is choice and not c.failure]
-        if own and hasattr(sender, "preflight"):
-            missing = set().union(*(cell.missing for cell in own))
-            image_ids = dict.fromkeys(each.image_id for each in data.samples if each.id in missing)
+        if own and hasattr(player, "preflight"):
+            items = [each for each in data.samples if any(each.id in c.missing for c in own)]
             try:
                 with blaming(choice.component), watching([choice]):
-                    sender.preflight(*data.preview(image_ids, [each.combination for each in own]))
+                    player.preflight(*data.preview(items, [c.combination.rules for c in own]))
             except InputError:
                 raise
             except IsqaError as error:
@@ -73,17 +72,22 @@ def preflight(cells: Sequence[Cell], players: Mapping[Choice, Any], data: Data) 
                     cell.failure = error
 
 
-def missing_work(cells: Sequence[Cell], data: Data, batch_size: int) -> Iterator[Work]:
-    """A batch is split by sender: combinations with different senders have no work in common."""
+def missing_work(cells: Sequence[Cell], data: Dataset[Any], batch_size: int) -> Iterator[Work]:
+    """A batch is split by the first seat's player: teams that differ there have no work in common.
+
+    Within it, teams under the same rules stand together, so that a table need keep little.
+    """
     wanted = [each for each in data.samples if any(each.id in cell.missing for cell in cells)]
-    for samples, image_ids, content in data.loading(batches(wanted, batch_size)):
+    terms = [([*e.combination.flags.values()], repr(e.combination.rules)) for e in cells]
+    order = sorted(range(len(cells)), key=terms.__getitem__)
+    for items, content in loaded_batches(data, wanted, batch_size):
         if all(cell.failure for cell in cells):
             return
-        games: dict[Choice, dict[int, list[Sample]]] = defaultdict(dict)
-        for place, cell in enumerate(cells):
-            if not cell.failure and (own := [each for each in samples if each.id in cell.missing]):
-                games[cell.lead][place] = own
-        yield from (Work(image_ids, content, own) for own in games.values())
+        games: dict[Choice, dict[int, list[Item]]] = {cell.lead: {} for cell in cells}
+        for place in (each for each in order if not cells[each].failure):
+            if own := [each for each in items if each.id in cells[place].missing]:
+                games[cells[place].lead][place] = own
+        yield from (Work(content, own) for own in games.values() if own)
 
 
 def store(

@@ -8,16 +8,18 @@ import logging
 import re
 from pathlib import Path
 
-from ..store.run import Run
+from ..store.run import RunFolder
 from .combination import Combination
-from .describing import folder_name
 from .inputs import changed
+from .manifests import folder_name
 from .spec import Spec
 
 log = logging.getLogger(__name__)
 
 
-def take_for(spec: Spec, suite: str, combination: Combination, key: str) -> tuple[Run, list[str]]:
+def take_for(
+    spec: Spec, suite: str, combination: Combination, key: str
+) -> tuple[RunFolder, list[str]]:
     """The latest take that still holds, or a new one, and the names of those that it replaces."""
     names = [suite, *(choice.name for choice in combination.players.values())]
 
@@ -27,11 +29,11 @@ def take_for(spec: Spec, suite: str, combination: Combination, key: str) -> tupl
 
     later = (re.search(r"_take(\d+)_\w+$", each.name) for each in spec.out.glob(f"*_{key[:12]}"))
     numbers = sorted({1, *(int(each[1]) for each in later if each)}, reverse=True)
-    takes = [Run(folder(number)) for number in numbers if folder(number).exists()]
+    takes = [RunFolder(folder(number)) for number in numbers if folder(number).exists()]
     if not takes:
-        return Run(folder(1)), []
+        return RunFolder(folder(1)), []
     if spec.fresh:
-        return Run(folder(numbers[0] + 1)), [each.folder.name for each in takes]
+        return RunFolder(folder(numbers[0] + 1)), [each.folder.name for each in takes]
     causes = []
     for run in takes:
         if not (changes := _changes(run, combination)):
@@ -40,10 +42,10 @@ def take_for(spec: Spec, suite: str, combination: Combination, key: str) -> tupl
         if "replaces" in run.manifest:
             break
     log.info("%s has changed since %s, so that is played again.", causes[0], takes[0].folder)
-    return Run(folder(numbers[0] + 1)), []
+    return RunFolder(folder(numbers[0] + 1)), []
 
 
-def _changes(run: Run, combination: Combination) -> list[str]:
+def _changes(run: RunFolder, combination: Combination) -> list[str]:
     inputs = run.manifest.get("inputs", {})
     return [
         place

@@ -13,12 +13,13 @@ import torch
 
 from isqa_bench_registry.discovery import load_plugins
 from isqa_bench_registry.errors import InputError, IsqaError
-from isqa_bench_registry.registries import REGISTRIES, resolve_params
+from isqa_bench_registry.registries import registry, resolve_params
 
+from ..interfaces.loading import load_game
 from .choices import Choice
 from .combination import Combination
 from .devices import choose_device
-from .keys import identity, make_key
+from .keys import identity, make_key, referee_digest
 from .sources import edited_since_import
 from .stage import Outcome, Stage
 
@@ -38,11 +39,14 @@ class Player:
 
 @dataclass(frozen=True)
 class Assignment:
-    """Each combination is its rules and its players' places. Only local workers get `threads`."""
+    """Each combination is its pickled rules, and for each place the number of its player.
 
-    game: type[Combination]
+    Rules are unpickled once their plugin has loaded. Only local workers get `threads`.
+    """
+
+    game: str
     players: list[Player]
-    combinations: list[tuple[Any, list[int]]]
+    combinations: list[tuple[bytes, dict[str, int]]]
     plugins: list[str]
     folder: str
     referee: str
@@ -77,9 +81,10 @@ def _set_stage(assignment: Assignment, name: object) -> Stage:
     with suppress(OSError):  # so that relative paths mean the same, where the folder is shared
         os.chdir(assignment.folder)
     try:
-        if assignment.game.referee() != assignment.referee:
-            raise InputError("its isqa-bench has other source code.")
         load_plugins(each for each in assignment.plugins if "://" in each or os.path.isfile(each))
+        game = load_game(assignment.game)
+        if referee_digest(game) != assignment.referee:
+            raise InputError(f"its game {assignment.game} has other source code.")
         choices = [_choice(each) for each in assignment.players]
     except InputError as error:
         raise InputError(f"{error} {_MEND}") from error
@@ -89,7 +94,7 @@ def _set_stage(assignment: Assignment, name: object) -> Stage:
         if device == torch.device("cuda") and isinstance(name, int):
             device = torch.device("cuda", name % torch.cuda.device_count())
     combinations = (
-        assignment.game({choices[each].component.kind: choices[each] for each in places}, rules)
+        Combination(game, {place: choices[n] for place, n in places.items()}, pickle.loads(rules))
         for rules, places in assignment.combinations
     )
     stage = Stage(dict(enumerate(combinations)), device, assignment.seed)
@@ -100,9 +105,9 @@ def _set_stage(assignment: Assignment, name: object) -> Stage:
 
 def _choice(player: Player) -> Choice:
     who = f"the {player.role} {player.name}"
-    if player.name not in REGISTRIES[player.role]:
+    if player.name not in registry(player.role):
         raise InputError(f"it lacks the plugin of {who}, as a package or at the path of --plugin.")
-    component = REGISTRIES[player.role].component(player.name)
+    component = registry(player.role).component(player.name)
     if edited_since_import(component):
         raise InputError(f"it holds {who} in memory from before its files changed.")
     params = resolve_params(component, player.overrides)

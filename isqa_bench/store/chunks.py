@@ -23,11 +23,21 @@ class DamagedChunk(IsqaError):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Record:
-    """`fields` is JSON. A chunk's records have arrays of the same names, joined on axis 0."""
+    """An episode as it is stored.
+
+    `fields` is JSON. A game's records all have `arrays` of the same names, whose shapes differ only
+    on the first axis.
+    """
 
     id: str
     fields: Mapping[str, Any]
     arrays: Mapping[str, NDArray[Any]]
+
+    @property
+    def unit(self) -> str:
+        """What the statistics cluster it by: the field `unit`, or else its sample's `image_id`."""
+        fields = self.fields
+        return str(fields.get("unit") or fields.get("sample", {}).get("image_id") or self.id)
 
     def digest(self) -> str:
         digest = hashlib.sha256(json.dumps([self.id, self.fields], sort_keys=True).encode())
@@ -64,7 +74,7 @@ def pack(records: Sequence[Record]) -> bytes:
     return content.getvalue()
 
 
-def unpack(content: bytes, path: Path) -> list[Record]:
+def unpack(content: bytes, path: Path | str) -> list[Record]:
     try:
         # Reading a member whole checks its CRC.
         with zipfile.ZipFile(io.BytesIO(content)) as archive:

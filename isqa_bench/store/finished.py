@@ -6,20 +6,47 @@ from pathlib import Path
 from typing import Any
 
 from isqa_bench_registry.errors import InputError, describe
+from isqa_bench_registry.games import declared_game, places_in
+from isqa_bench_registry.registries import registry
+from isqa_bench_registry.seats import RESERVED
 
 from .chunks import DamagedChunk, Record
 from .privacy import public
-from .run import Run
+from .run import RunFolder
 
-ROLES = ("sender", "receiver", "feedback")
 HUMAN, SCRIPTED = "human", "scripted"  # the marks of a person, and of a script in a person's seat
+UNLIMITED = "unlimited"  # the mark of a player that no budget binds: a ceiling, and unranked
 _AGAIN = "Give its `isqa-bench run` command again, which plays only what is missing."
+
+Scores = tuple[dict[str, Any], dict[str, dict[str, Any]]]
+
+
+def places_of(result: Mapping[str, Any]) -> list[str]:
+    """The keys under which a row of results names its players."""
+    return places_in(declared_game(result["game"]), result)
 
 
 def who_played(result: Mapping[str, Any]) -> dict[str, Any]:
-    """What a row of results has between its `split` and its `n`: the players, and their terms."""
-    keys = list(result)
-    return {key: result[key] for key in keys[keys.index("split") + 1 : keys.index("n")]}
+    """A row's players by place, and its game's flags."""
+    flags = (each.name for each in declared_game(result["game"]).flags)
+    return {key: result[key] for key in (*places_of(result), *flags)}
+
+
+def traits_of(result: Mapping[str, Any]) -> dict[str, Any]:
+    """What else its game has put in a row."""
+    usual = {*RESERVED, *who_played(result)}
+    return {key: value for key, value in result.items() if key not in usual}
+
+
+def oracle_in(result: Mapping[str, Any]) -> str | None:
+    """The place of the player that sees the truth: the last one, if that is not installed."""
+
+    def requires_truth(place: str) -> bool:
+        installed = registry(place.rstrip("0123456789"))
+        return result[place] in installed and "truth" in installed.component(result[place]).requires
+
+    places = places_of(result)
+    return next(filter(requires_truth, places), places[-1]) if result["oracle"] else None
 
 
 def marked(result: Mapping[str, Any], mark: str) -> list[str]:
@@ -29,7 +56,7 @@ def marked(result: Mapping[str, Any], mark: str) -> list[str]:
 
 
 def title_of(result: Mapping[str, Any]) -> str:
-    parts = [f"{key} {each}" for key, each in who_played(result).items() if key != "shared"]
+    parts = [f"{key} {each}" for key, each in who_played(result).items()]
     return ", ".join([*parts, *(f"{key}={value}" for key, value in result["params"].items())])
 
 
@@ -37,12 +64,14 @@ class FinishedRun:
     """`ids` are the episodes that its result covers, in the suite's order."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.stored = folder, Run(folder)
+        self.folder, self.stored = folder, RunFolder(folder)
         self.manifest = self.stored.manifest
+        self._scores: dict[tuple[str, int], Scores] = {}
         if not self.manifest:
             inside = sorted(folder.glob("*/run.json"))
             hint = f" Give a folder inside it, such as {inside[0].parent}." if inside else ""
             raise InputError(f"{folder} is not a run: it has no run.json.{hint}")
+        declared_game(self.game, self.manifest.get("package"), folder)
         try:
             self.result: dict[str, Any] = json.loads((folder / "result.json").read_bytes())
             self.ids: list[str] = self.result["episodes"]
@@ -86,11 +115,17 @@ class FinishedRun:
         """The metrics that have a value."""
         return [name for name, each in self.result["metrics"].items() if each["value"] is not None]
 
-    def scores(self, metric: str) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    def scores(self, metric: str) -> Scores:
         """A metric's identity, and its row for each episode that it read."""
+        key = self.result["scores"][metric], self.result["metrics"][metric]["n"]
+        if key not in self._scores:
+            self._scores[key] = self._read_scores(metric)
+        return self._scores[key]
+
+    def _read_scores(self, metric: str) -> Scores:
         identity, rows = self.stored.read_scores(self.result["scores"][metric])
         read = self.ids[: self.result["metrics"][metric]["n"]]
-        digests = {id: self.records[id].digest() for id in read}
+        digests = {id: self.stored.index[id].digest for id in read}
         if any(digest not in rows for digest in digests.values()):
             raise InputError(f"{self.folder} is partial: scores of {metric} are missing. {_AGAIN}")
         return identity, {id: rows[digest] for id, digest in digests.items()}
@@ -122,7 +157,7 @@ def run_folders(paths: Sequence[Path]) -> list[Path]:
 
 def _runs_in(folder: Path) -> list[Path]:
     found = [file.parent for file in sorted(folder.glob("*/run.json"))]
-    replaced = {name for each in found for name in Run(each).manifest.get("replaces", ())}
+    replaced = {name for each in found for name in RunFolder(each).manifest.get("replaces", ())}
     return [each for each in found if each.name not in replaced]
 
 

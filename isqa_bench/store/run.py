@@ -4,9 +4,10 @@ import fnmatch
 import json
 import logging
 import os
+import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from isqa_bench_registry.errors import InputError, describe
 
@@ -21,7 +22,15 @@ SAVE_SECONDS = 60  # how long games or scores may wait to be stored
 ByRole = Mapping[str, Mapping[str, str]]
 
 
-class Run:
+class Stored(NamedTuple):
+    """Where an episode is, and all that scoring needs of it once it has been measured."""
+
+    chunk: str
+    digest: str
+    unit: str
+
+
+class RunFolder:
     """Processes may share one: each adds to what is there, and the first game stored stands."""
 
     def __init__(self, folder: Path) -> None:
@@ -29,8 +38,8 @@ class Run:
         self.folder = folder
         self._manifest = folder / "run.json"
         self.manifest = self._read_manifest()
-        self._ids: set[str] = set()
-        self._seen: set[str] = set()  # the chunks that those ids are from
+        self.index: dict[str, Stored] = {}  # of the chunks that have been read or written
+        self._seen: set[str] = set()
 
     def _read_manifest(self) -> dict[str, Any]:
         if not self._manifest.exists():
@@ -84,33 +93,41 @@ class Run:
     def add(self, records: Sequence[Record]) -> None:
         with locking(self.folder):
             self._catch_up()
-            if new := [each for each in records if each.id not in self._ids]:
-                self._seen.add(write_chunk(self.folder / "episodes", new).name)
-                self._ids.update(each.id for each in new)
+            if new := [each for each in records if each.id not in self.index]:
+                self._note(write_chunk(self.folder / "episodes", new), new)
 
     def played(self) -> set[str]:
         """The ids of the stored episodes. A damaged chunk is named and set aside."""
         if self.folder.exists():
             with locking(self.folder):
                 self._catch_up()
-        return set(self._ids)
+        return set(self.index)
 
     def _catch_up(self) -> None:
         for path in self._chunks(without=self._seen):
             try:
-                self._ids.update(record.id for record in read_chunk(path))
-                self._seen.add(path.name)
+                self._note(path, read_chunk(path))
             except DamagedChunk as error:
                 log.warning("%s. Its episodes will be played again.", error)
                 path.replace(path.with_suffix(".damaged"))
 
+    def _note(self, path: Path, records: Sequence[Record]) -> None:
+        """The runs of a sweep share their ids and units, of which one copy is kept."""
+        name = path.name
+        for each in records if name not in self._seen else ():
+            stored = Stored(name, each.digest(), sys.intern(each.unit))
+            self.index.setdefault(sys.intern(each.id), stored)
+        self._seen.add(name)
+
     def records(self, ids: Collection[str]) -> Iterator[list[Record]]:
         """The records with these ids, once each, a chunk at a time."""
         wanted = set(ids)
-        for path in self._chunks():
+        others = self._seen - {self.index[id].chunk for id in wanted if id in self.index}
+        for path in self._chunks(without=others) if wanted else ():
             if not wanted:
                 return
-            found = [record for record in read_chunk(path) if record.id in wanted]
+            self._note(path, chunk := read_chunk(path))
+            found = [record for record in chunk if record.id in wanted]
             wanted.difference_update(record.id for record in found)
             if found:
                 yield found

@@ -12,30 +12,30 @@ def check(
     *,
     kind: str | None = None,
     settings: Mapping[str, Any] | None = None,
-    receiver: Any = None,
-    suite: Any = "scenes",
+    suite: Any = None,
     data: str | Path | None = None,
     split: str | None = None,
-    budget: float | None = None,
     device: str | None = None,
+    **more: Any,
 ) -> dict[str, str]:
     """Run the checks of `isqa-bench check` on a name, a class or an object.
 
     Raises AssertionError with every check that failed. Otherwise it returns each check's verdict:
-    "passed", or "skipped" with the reason. `receiver` is the one that a feedback is checked with.
+    "passed", or "skipped" with the reason. Further keywords are its game's seats and flags, such
+    as the `receiver` that a feedback is checked with, or the `budget`.
     """
-    from .requests import Request, inspect
+    from ..runner.options import make_spec
+    from .inspection import inspect
 
     values = {key: [value] for key, value in (settings or {}).items()}
-    files = Path(data).expanduser() if data else None
-    request = Request(component, kind, values, receiver, suite, files, split, budget, device)
-    reports = inspect(request)
+    given = {"settings": values, "data": data, "split": split, "device": device, **more}
+    reports = inspect(component, kind, suite, make_spec(given, None, "check"))
     failures = [
-        f"{report.title}, {name}: {verdict}"
-        for report in reports
-        for name, verdict in report.verdicts.items()
-        if verdict.startswith("failed")
+        f"{title}, {name}: {verdict}"
+        for title, verdicts in reports.items()
+        for name, verdict in verdicts.items()
+        if verdict.failed
     ]
     if failures:
         raise AssertionError("\n".join(failures))
-    return {name: verdict for report in reports for name, verdict in report.verdicts.items()}
+    return {name: str(each) for verdicts in reports.values() for name, each in verdicts.items()}

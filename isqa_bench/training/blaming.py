@@ -7,10 +7,8 @@ from types import FrameType
 
 from isqa_bench_registry.classes import describe_at, root_module
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.errors import IsqaError
+from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 from isqa_bench_registry.registries import target_of
-
-from ..runner.devices import is_out_of_memory
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from isqa_bench_registry.classes import root_module
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.parameters import typed
-from isqa_bench_registry.registries import REGISTRIES
+from isqa_bench_registry.registries import registry
 from isqa_bench_registry.values import convert, type_like
 from isqa_bench_registry.words import plain
 
@@ -90,7 +90,7 @@ def used_components(recipe: Component, config: Mapping[str, Any]) -> dict[str, C
         if config.get(f"{key}_params") and config[key] is None:
             raise InputError(f"give the {key} that these parameters are for: --set {key}=NAME.")
     return {
-        key: REGISTRIES[kind].component(str(config[key]))
+        key: registry(kind).component(str(config[key]))
         for key, kind in recipe.uses.items()
         if config[key] is not None
     }

@@ -15,11 +15,11 @@ from torch.utils.data import DataLoader, Dataset
 from isqa_bench_registry.errors import IsqaError
 
 from ..compat.opencv import tolerate_missing_opencv
-from ..games.seeds import derive_seed
-from ..kit.recipe import Recipe
+from ..interfaces.seeds import derive_seed
 from ..store.files import writing
 from .normalising import SharedNorms, has_batch_norm
 from .optimising import optim_wrapper, schedule
+from .recipe import Recipe
 
 tolerate_missing_opencv()
 

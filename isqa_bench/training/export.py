@@ -11,9 +11,9 @@ from torch import Tensor
 
 from isqa_bench_registry.component import Component, Weights
 from isqa_bench_registry.presets import preset_text
-from isqa_bench_registry.registries import REGISTRIES
+from isqa_bench_registry.registries import registry
 
-from ..kit.recipe import Recipe, Trained
+from .recipe import Recipe, Trained
 
 
 def round_for_export(recipe: Recipe) -> None:
@@ -75,7 +75,7 @@ def model_files(
     content = save(tensors)
     training = {**origin["training"], "keys": _keys(trained, recipe.config)}
     used = {
-        key: REGISTRIES[kind].component(trained.params[key]).weights
+        key: registry(kind).component(trained.params[key]).weights
         for key, kind in trained.uses.items()
     }
     weights = Weights(

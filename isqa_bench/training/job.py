@@ -12,12 +12,11 @@ import torch
 from mmengine import ConfigDict, MMLogger
 from mmengine.dist import get_world_size, is_main_process
 
-from isqa_bench_registry.discovery import loaded_plugins
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.loaded import loaded_plugins
 from isqa_bench_registry.registries import RECIPES
 
-from ..games.seeds import derive_seed
-from ..kit.recipe import Recipe
+from ..interfaces.seeds import derive_seed
 from ..runner.devices import has_fast_bfloat16, watching_memory
 from ..store.files import locking
 from .blaming import blaming
@@ -27,6 +26,7 @@ from .engine import Report, fit
 from .export import model_files, round_for_export, settings_given
 from .processes import failing_together, joining, share_of
 from .provenance import Provenance
+from .recipe import Recipe
 
 __all__ = ["FORMAT", "Job", "train"]
 

@@ -8,28 +8,28 @@ from typing import Any
 
 from isqa_bench_registry import reads
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.discovery import is_built_in
-from isqa_bench_registry.registries import REGISTRIES
+from isqa_bench_registry.games import player_kinds
+from isqa_bench_registry.loaded import is_built_in
+from isqa_bench_registry.registries import registry
 
 from ..compat.safetensors import announce_opens
-from ..kit.recipe import cache_provenance
 from ..runner.choices import Choice
 from ..runner.inputs import Inputs, Tracker, changed
 from ..runner.keys import by_content, used_by
 from ..runner.sources import code_digest, source_digest
-from ..store.finished import ROLES
 from .config import default_config, used_components
+from .recipe import cache_provenance
 
 
 def named_players(recipe: Component, config: Mapping[str, Any]) -> dict[str, Component]:
     """Those that a recipe `uses`, and any other under a key such as `receiver` or `senders`."""
     found = used_components(recipe, config)
-    for role in ROLES:
+    for role in player_kinds():
         for key in (each for each in (role, f"{role}s") if each not in recipe.uses):
             names = config.get(key)
             for name in names if isinstance(names, list | tuple) else [names]:
-                if isinstance(name, str) and name in REGISTRIES[role]:
-                    found[f"{role} {name}"] = REGISTRIES[role].component(name)
+                if isinstance(name, str) and name in registry(role):
+                    found[f"{role} {name}"] = registry(role).component(name)
     return found
 
 
@@ -70,7 +70,7 @@ class Provenance:
             usual = default_config(self._recipe)
             given = {key: each for key, each in self._config.items() if each != usual.get(key)}
             flat = {key: each for key, each in given.items() if not key.endswith("_params")}
-            found["file among its settings"] = _files(flat, *self._recipe.uses, *ROLES)
+            found["file among its settings"] = _files(flat, *self._recipe.uses, *player_kinds())
         for key in self.players:
             parts = _with_parts(choice := self._choices[key])
             found[f"{key}'s code"] = [code_digest(each) for each in parts if not is_built_in(each)]

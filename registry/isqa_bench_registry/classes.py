@@ -27,6 +27,8 @@ def from_class(kind: str, name: str, target: Callable[..., Any]) -> Component:
             if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
             and not (kind == "dataset" and each.name == "source")
         },
+        seats=tuple(getattr(target, "seats", ())) if kind == "game" else (),
+        flags=tuple(getattr(target, "flags", ())) if kind == "game" else (),
         **attributes(target),
     )
 

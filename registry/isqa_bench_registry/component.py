@@ -8,22 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import InputError
-
-# Each kind that can be checked, with the method by which an object of it is known.
-KINDS = {
-    "sender": "draw",
-    "receiver": "read",
-    "feedback": "request",
-    "detector": "detect",
-    "metric": "measure",
-    "dataset": "samples",
-    "drawer": "act",
-    "guesser": "guess",
-    "decider": "decide",
-}
-GAMES = dict.fromkeys(
-    ("drawer", "guesser", "decider"), "pictionary"
-)  # of kinds that are not ISQA's
+from .seats import Flag, Seat
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+@-]*")
 
@@ -78,7 +63,7 @@ class Weights:
 
 @dataclass(frozen=True, kw_only=True)
 class Component:
-    """One player of either game, or one detector, metric, dataset or recipe.
+    """One game, player, metric, dataset or recipe.
 
     `target` is a string, "package.module:Class", imported only when the component is built. It is
     called with `params`. If there are weights, it gets `weights=<path>`, or is filled from the file
@@ -88,7 +73,8 @@ class Component:
     among what the parts `provide`. `defaults` holds a suite's default players, budgets and
     metrics, or a metric's `fallback`. `downloads` maps a parameter that names a model on the hub
     to the files that are read of it. `types` gives the type of a parameter whose default does not
-    show it, such as `float | None`, which spares importing the class to read its annotation.
+    show it, such as `float | None`, which spares importing the class to read its annotation. A
+    game has `seats` and `flags`.
     """
 
     kind: str
@@ -106,6 +92,13 @@ class Component:
     incidental: tuple[str, ...] = ()
     downloads: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     defaults: Mapping[str, Any] = field(default_factory=dict)
+    seats: tuple[Seat, ...] = ()
+    flags: tuple[Flag, ...] = ()
 
     def __post_init__(self) -> None:
         check_name(self.name)
+        names = [*(each.kind for each in self.seats), *(each.name for each in self.flags)]
+        if self.kind == "game" and not any(each.plays for each in self.seats):
+            raise InputError(f"the game {self.name} needs at least one of `seats`.")
+        if len(set(names)) < len(names):
+            raise InputError(f"the game {self.name} has two seats or flags of one name.")

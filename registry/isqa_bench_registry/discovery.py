@@ -5,35 +5,23 @@ import importlib.util
 import sys
 import time
 import traceback
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from importlib.metadata import entry_points
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 
 import pluggy
 
 from . import hooks, hub, reads
-from .classes import FILE_MODULE, root_module
+from .classes import FILE_MODULE
 from .component import Component
 from .errors import InputError, Unavailable, describe, unknown
+from .games import kinds
+from .loaded import BUILT_IN, state
 from .presets import load_preset
-from .registries import REGISTRIES
+from .registries import REGISTRIES, ComponentRegistry, registry
 
-
-@dataclass
-class _Found:
-    started: bool = False
-    broken: dict[str, str] = field(default_factory=dict)
-    files: set[Path | str] = field(default_factory=set)
-    origins: dict[tuple[str, str], str] = field(default_factory=dict)
-    registrars: dict[tuple[str, str], str] = field(default_factory=dict)
-    loaded_at: dict[str, float] = field(default_factory=dict)
-
-
-_BUILT_IN = "isqa_bench_plugins"
-_STARTED = time.time()
-_found = _Found()
 _manager = pluggy.PluginManager(hooks.PROJECT)
 _manager.add_hookspecs(hooks)
 
@@ -43,46 +31,35 @@ def discover() -> dict[str, str]:
 
     Pluggy's own loop stops at the first broken plugin and drops a repeated name silently.
     """
-    if not _found.started:
-        _found.started = True
-        points = entry_points(group=hooks.PROJECT)
-        # Built-ins go first, so that a clash of names is the newcomer's error.
-        for point in sorted(points, key=lambda p: (not _is_built_in(p.module), p.value)):
-            before = _declared()
-            reads.note_plugin(point.module.partition(".")[0])
-            try:
-                _register(point.load())
-            except (Exception, SystemExit) as error:
-                _found.broken[f"{point.name} ({point.value})"] = describe(error)
-            _found.origins.update(dict.fromkeys(_declared() - before, point.module))
-    return _found.broken
+    if state.started:
+        return state.broken
+    state.started, found = True, {}
+    # Built-ins go first, so that a clash of names is the newcomer's error.
+    points = entry_points(group=hooks.PROJECT)
+    for point in sorted(
+        points, key=lambda p: (p.module.partition(".")[0] not in BUILT_IN, p.value)
+    ):
+        reads.note_plugin(point.module.partition(".")[0])
+        state.packages.update({point.module: point.dist.name} if point.dist else {})
+        with _on_behalf_of(point):
+            components = _components_of(point.load())
+            _declare(each for each in components if each.kind == "game")
+            found[point] = components
+    # Only now is every kind known: a player may be installed under a name before its game's.
+    for point, components in found.items():
+        with _on_behalf_of(point):
+            _declare(each for each in components if each.kind != "game")
+    return state.broken
 
 
-def origin(component: Component) -> str | None:
-    """The module that every command imports to learn of an installed component."""
-    return _found.origins.get((component.kind, component.name))
-
-
-def declared_in(component: Component) -> str | None:
-    """The module of the plugin, installed or a file, that declared it or its untrained base."""
-    names = (component.name, component.weights and component.weights.base)
-    found = {**_found.origins, **_found.registrars}
-    modules = (found.get((component.kind, str(name))) for name in names)
-    return next((each for each in modules if each in sys.modules), None)
-
-
-def is_built_in(component: Component) -> bool:
-    return root_module(component) == _BUILT_IN
-
-
-def loaded_at(module: str) -> float:
-    """The earliest time at which a plugin's module can have been read."""
-    return _found.loaded_at.get(module, _STARTED)
-
-
-def loaded_plugins() -> list[str]:
-    """What `load_plugins` has loaded, as another process can load it."""
-    return sorted(map(str, _found.files))
+@contextmanager
+def _on_behalf_of(point: EntryPoint) -> Iterator[None]:
+    before = _declared()
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        state.broken[f"{point.name} ({point.value})"] = describe(error)
+    state.origins.update(dict.fromkeys(_declared() - before, point.module))
 
 
 def load_plugins(sources: Iterable[str | Path]) -> None:
@@ -99,16 +76,16 @@ def _load(source: str) -> None:
             f"{source}: no such plugin file. A preset on the hub is hf://OWNER/REPO/NAME.json."
         )
     known_as = source if on_hub else path.resolve()
-    if known_as in _found.files:
+    if known_as in state.files:
         return
     before, module = _declared(), None
     try:
         if on_hub:
-            _declare(hub.load_hub_preset(source))
+            _declare([hub.load_hub_preset(source)])
         elif path.suffix == ".json":
-            _declare(load_preset(path))
+            _declare([load_preset(path)])
         else:
-            _register(module := _import_file(path.resolve()))
+            _declare(_components_of(module := _import_file(path.resolve())))
     except Unavailable:
         raise
     except (Exception, SystemExit) as error:
@@ -116,17 +93,13 @@ def _load(source: str) -> None:
         own = [f", line {each.lineno}" for each in frames if each.filename == str(known_as)]
         cause = describe(error).removeprefix(f"{path}: ")
         raise InputError(f"{source}{''.join(own[-1:])}: {cause}") from error
-    _found.files.add(known_as)
+    state.files.add(known_as)
     for each in _declared() - before:
-        _found.registrars[each] = module.__name__ if module else ""
+        state.registrars[each] = module.__name__ if module else ""
 
 
 def _declared() -> set[tuple[str, str]]:
-    return {(kind, name) for kind, registry in REGISTRIES.items() for name in registry.names()}
-
-
-def _is_built_in(module: str) -> bool:
-    return module.startswith(f"{_BUILT_IN}.")
+    return {(kind, name) for kind, each in [*REGISTRIES.items()] for name in each.names()}
 
 
 def _import_file(path: Path) -> ModuleType:
@@ -135,7 +108,7 @@ def _import_file(path: Path) -> ModuleType:
     if spec is None or path.suffix != ".py":
         raise InputError("a plugin is a .py file, or a .json preset from `isqa-bench train`.")
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    _found.loaded_at[name] = time.time()
+    state.times[name] = time.time()
     sys.path.append(str(path.parent))  # so that it can import its neighbours, as a script can
     reads.note_import(path)
     # Compiled afresh: cached bytecode misses an edit of the same length within one second.
@@ -143,10 +116,11 @@ def _import_file(path: Path) -> ModuleType:
     return module
 
 
-def _register(plugin: object) -> None:
+def _components_of(plugin: object) -> list[Component]:
+    """Its games come first."""
     others = _manager.get_plugins()
     if plugin in others:
-        return
+        return []
     _manager.register(plugin)
     try:
         _manager.check_pending()
@@ -155,11 +129,15 @@ def _register(plugin: object) -> None:
     except BaseException:
         _manager.unregister(plugin)
         raise
+    return sorted(components, key=lambda each: each.kind != "game")
+
+
+def _declare(components: Iterable[Component]) -> None:
+    known = kinds()
     for component in components:
-        _declare(component)
+        if component.kind not in known and component.kind not in (known := kinds()):
+            raise unknown("kind", component.kind, known)
+        registry(component.kind).declare(component)
 
 
-def _declare(component: Component) -> None:
-    if component.kind not in REGISTRIES:
-        raise unknown("kind", component.kind, REGISTRIES)
-    REGISTRIES[component.kind].declare(component)
+ComponentRegistry.discover = discover

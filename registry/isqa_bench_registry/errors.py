@@ -1,5 +1,6 @@
 """Errors whose message is written for the person at the command line."""
 
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -22,6 +23,13 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     near = get_close_matches(name.lower(), names, n=3, cutoff=0.5)
     hint = f"Did you mean {' or '.join(near)}? " if near else ""
     return InputError(f"unknown {what} {name!r}. {hint}Known: {', '.join(names) or 'none'}.")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch has a class for it on a GPU, and on the CPU only its allocator's name."""
+    torch = sys.modules.get("torch")
+    on_cpu = isinstance(error, RuntimeError) and "DefaultCPUAllocator" in str(error)
+    return on_cpu or isinstance(error, (MemoryError, getattr(torch, "OutOfMemoryError", ())))
 
 
 def describe(error: BaseException) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from .classes import FILE_MODULE, root_module, target_name
 from .component import Component, Weights
 from .errors import InputError, describe
-from .registries import REGISTRIES
+from .registries import registry
 
 FORMAT = 1
 _OPTIONAL = ("base", "family", "seed", "training")
@@ -48,12 +48,12 @@ def load_preset(path: str | Path) -> Component:
 
 def _base_target(path: Path, kind: str, base: str) -> str | Callable[..., Any]:
     """A class in a plugin file has no name by which to import it."""
-    if base not in REGISTRIES[kind]:
+    if base not in registry(kind):
         raise InputError(
             f"{path}: it holds weights for the {kind} {base}. Give that one's file with --plugin "
             "too."
         )
-    return REGISTRIES[kind].component(base).target
+    return registry(kind).component(base).target
 
 
 def preset_text(component: Component, weights: Weights) -> str:

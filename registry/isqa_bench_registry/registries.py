@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from mmengine.registry import Registry
 
@@ -16,24 +16,21 @@ from .weights import load_weights
 from .words import write_value
 
 
-def _discover() -> None:
-    from .discovery import discover  # which imports this module
-
-    discover()
-
-
 class ComponentRegistry(Registry):
     """A registry that imports targets only to build them, and refuses names it does not hold.
 
     The stock `get` imports any name it can: `get("random")` would return Python's module.
     """
 
+    # What loads the installed plugins, before any registry is read. `discovery` sets it.
+    discover: ClassVar[Callable[[], object]]
+
     def __init__(self, kind: str) -> None:
         super().__init__(kind, scope="isqa_bench")
         self._components: dict[str, Component] = {}
 
     def declare(self, component: Component, force: bool = False) -> None:
-        _discover()
+        ComponentRegistry.discover()
         taken = self._components.get(component.name)
         # A notebook's cell may be run again.
         redefined = taken and all(root_module(each) == "__main__" for each in (taken, component))
@@ -41,11 +38,13 @@ class ComponentRegistry(Registry):
             raise InputError(
                 f"the {self.name} name {component.name!r} is taken by {target_name(taken)}."
             )
+        others = (each for each in self._components.values() if each is not taken)
+        _check_seats(component, list(others))
         self._components[component.name] = component
         self._module_dict[component.name] = component.target
 
     def names(self) -> list[str]:
-        _discover()
+        ComponentRegistry.discover()
         return sorted(self._components)
 
     def component(self, name: str) -> Component:
@@ -81,6 +80,21 @@ class ComponentRegistry(Registry):
             self.declare(from_class(self.name, name, module), force)
 
 
+def _check_seats(game: Component, others: list[Component]) -> None:
+    """Games may share a seat or a flag, but a name means one thing on the command line."""
+
+    def meanings(each: Component) -> dict[str, str]:
+        seats = {seat.kind: f"a seat with the method {seat.method}" for seat in each.seats}
+        return seats | {flag.name: f"a flag of {flag.type.__name__}s" for flag in each.flags}
+
+    for name, meaning in meanings(game).items():
+        for other in (each for each in others if meanings(each).get(name, meaning) != meaning):
+            raise InputError(
+                f"the game {game.name} has {name} as {meaning}, and {other.name} has it as "
+                f"{meanings(other)[name]}: choose another name."
+            )
+
+
 def build_component(component: Component, overrides: Mapping[str, Any], **context: Any) -> Any:
     """An instance, with its weights checked against their hash."""
     resolve_params(component, overrides)
@@ -101,7 +115,7 @@ def resolve_params(component: Component, overrides: Mapping[str, Any]) -> dict[s
     """The declared parameters with typed overrides, refusing any that the weights do not allow."""
     weights, overrides = component.weights, typed(component, overrides)
     params = {**component.params, **overrides}
-    used = {key: REGISTRIES[kind].component(params[key]) for key, kind in component.uses.items()}
+    used = {key: registry(kind).component(params[key]) for key, kind in component.uses.items()}
     if not weights:
         return params
     fixed = [
@@ -128,29 +142,17 @@ def resolve_params(component: Component, overrides: Mapping[str, Any]) -> dict[s
     return params
 
 
-SENDERS = ComponentRegistry("sender")
-RECEIVERS = ComponentRegistry("receiver")
-DETECTORS = ComponentRegistry("detector")
-FEEDBACKS = ComponentRegistry("feedback")
-DRAWERS = ComponentRegistry("drawer")
-GUESSERS = ComponentRegistry("guesser")
-DECIDERS = ComponentRegistry("decider")
-METRICS = ComponentRegistry("metric")
-DATASETS = ComponentRegistry("dataset")
-RECIPES = ComponentRegistry("recipe")
+REGISTRIES: dict[str, ComponentRegistry] = {}
 
-REGISTRIES: dict[str, ComponentRegistry] = {
-    each.name: each
-    for each in (
-        SENDERS,
-        RECEIVERS,
-        DETECTORS,
-        FEEDBACKS,
-        DRAWERS,
-        GUESSERS,
-        DECIDERS,
-        METRICS,
-        DATASETS,
-        RECIPES,
-    )
-}
+
+def registry(kind: str) -> ComponentRegistry:
+    """The registry of a kind of component, such as a game's seat.
+
+    Register a class with `@registry("artist").register_module("mine")`.
+    """
+    if kind not in REGISTRIES:
+        REGISTRIES[kind] = ComponentRegistry(kind)
+    return REGISTRIES[kind]
+
+
+GAMES, METRICS, DATASETS, RECIPES = map(registry, ("game", "metric", "dataset", "recipe"))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from .component import Component, Weights
+from .loaded import loaded_plugins
 from .words import write_value
 
 
@@ -46,16 +47,12 @@ def _implied(component: Component, weights: Weights) -> dict[str, dict[str, obje
 
 def _places(weights: Path) -> list[str]:
     """The options that name files."""
-    # Both import this module, through the registries.
-    from .discovery import loaded_plugins
-    from .hub import PREFIX
-
     file = paths_file(weights)
     paths = json.loads(file.read_bytes()) if file.is_file() else {}
     loaded = [each for each in loaded_plugins() if Path(each).name != f"{weights.stem}.json"]
     names = {Path(each).name for each in loaded}
     others = [each for each in paths.get("plugins", ()) if Path(each).name not in names]
-    others = [each for each in others if each.startswith(PREFIX) or os.path.exists(each)]
+    others = [each for each in others if "://" in each or os.path.exists(each)]
     words = _each("--plugin", [*loaded, *others])
     words += _each("--data", filter(os.path.exists, [paths.get("data", "")]))
     if paths and weights.parent.resolve() != Path("models").resolve():

@@ -1,1 +1,33 @@
 """Interactive sketch question answering."""
+
+from isqa_bench_registry.component import Component
+from isqa_bench_registry.hooks import hookimpl
+from isqa_bench_registry.seats import Flag, Seat
+
+
+@hookimpl
+def isqa_bench_components() -> list[Component]:
+    feedback = "how the receiver asks for more; `none` is one round"
+    budget = "the total over all rounds, as a share of the image's pixels, such as 0.01,0.05"
+    return [
+        Component(
+            kind="game",
+            name="isqa",
+            target=f"{__name__}.spec:Isqa",
+            summary="A sender sketches an image for a receiver, who has a question about it.",
+            seats=(
+                Seat("sender", "draw", "who draws", first_fit=True),
+                Seat("receiver", "read", "who answers", first_fit=True),
+                Seat(
+                    "feedback",
+                    "request",
+                    feedback,
+                    first_fit=True,
+                    settles=("rounds", "first_share"),
+                ),
+                Seat("detector", "detect", plays=False),
+            ),
+            flags=(Flag("budget", float, budget), Flag("rounds", int, "default: 2")),
+            defaults={"suite": "scenes", "metrics": ("accuracy", "cost", "bits")},
+        )
+    ]

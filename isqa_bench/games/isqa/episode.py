@@ -1,7 +1,7 @@
 """One finished game, as metrics and reports read it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +12,8 @@ from .samples import Sample
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+    from .dataset import Questions
 
 SparseInk = tuple[NDArray[np.int32], NDArray[np.uint8]]
 
@@ -45,8 +47,11 @@ class Episode:
     sample: Sample
     size: tuple[int, int]
     turns: tuple[Turn, ...]
-    _image: Callable[[str], "Image"] | None = field(default=None, repr=False)
-    _reference: Callable[[str], NDArray[np.float32]] | None = field(default=None, repr=False)
+    _data: Callable[[], "Questions"] | None = None
+
+    def __repr__(self) -> str:
+        answered = f", answered {self.answer!r}" if self.turns else ""
+        return f"<Episode {self.sample.id}: {self.sample.question!r}{answered}>"
 
     @property
     def answer(self) -> str:
@@ -67,12 +72,12 @@ class Episode:
 
     def image(self) -> "Image":
         """The image that the sender saw, loaded now."""
-        if self._image is None:
+        if self._data is None:
             raise LookupError("this episode was opened without its suite, so it has no image")
-        return self._image(self.sample.image_id)
+        return self._data().image(self.sample.image_id)
 
     def reference(self) -> NDArray[np.float32]:
         """The suite's reference drawing of the image, as a canvas [H,W]."""
-        if self._reference is None:
+        if self._data is None:
             raise LookupError("this episode was opened without its suite, so it has no reference")
-        return self._reference(self.sample.image_id).copy()
+        return self._data().reference(self.sample.image_id).copy()

@@ -1,10 +1,16 @@
 """Episodes as stored records."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ...store.chunks import Record
 from .episode import Episode, Turn
 from .samples import Sample
+
+if TYPE_CHECKING:
+    from .dataset import Questions
 
 
 def to_record(episode: Episode) -> Record:
@@ -38,7 +44,8 @@ def to_record(episode: Episode) -> Record:
     )
 
 
-def from_record(record: Record) -> Episode:
+def from_record(record: Record, data: Callable[[], "Questions"] | None = None) -> Episode:
+    """`data` opens the suite, from which it can then load its image and its reference drawing."""
     sample = dict(record.fields["sample"])
     sample.update(answers=tuple(sample["answers"]), relevant=tuple(map(tuple, sample["relevant"])))
     turns, start, arrived = [], 0, 0
@@ -59,4 +66,4 @@ def from_record(record: Record) -> Episode:
             )
         )
     height, width = record.fields["size"]
-    return Episode(sample=Sample(**sample), size=(height, width), turns=tuple(turns))
+    return Episode(sample=Sample(**sample), size=(height, width), turns=tuple(turns), _data=data)

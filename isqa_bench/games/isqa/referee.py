@@ -11,7 +11,7 @@ from torch import Tensor
 
 from isqa_bench_registry.errors import IsqaError
 
-from ..seeds import derive_seed
+from ...interfaces.seeds import derive_seed
 from .batching import take
 from .channel import (
     INK_LEVELS,

@@ -6,13 +6,8 @@ from fractions import Fraction
 
 from isqa_bench_registry.errors import InputError
 
-VERSION = 1
 BOX_COST = 5  # two corners and a weight
-SETTINGS = (
-    "first_share",
-    "binary",
-    "shift",
-)  # what `--set rules.KEY` reaches; each is off if false
+ONE_ROUND = "one-round"  # provided by a feedback that stands for having none
 
 
 @dataclass(frozen=True, kw_only=True)

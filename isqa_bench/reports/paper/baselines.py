@@ -11,81 +11,86 @@ from numpy.typing import NDArray
 from isqa_bench_registry.errors import InputError
 
 from ...stats.paired import Difference, holm, paired_over_seeds
-from ...store.finished import ROLES
 from ..escaping import latex_text, markdown_text, one_line
+from .methods import Cell, Method, Methods
 from .scored import Answer
-from .study import Cell, Method, Study
 
 
 @dataclass(frozen=True)
 class Contrast:
     method: Method
     baseline: Method
-    budget: float
+    position: float
     difference: Difference
 
 
-def pair_up(study: Study, baseline: str) -> dict[Method, Method]:
+def pair_up(gathered: Methods, baseline: str) -> dict[Method, Method]:
     """Where several methods fit the name, each other gets the one that it shares the rest with."""
     terms = [each.strip() for each in baseline.split(",")]
-    found = {each: _named_columns(each, terms) for each in study.methods}
+    found = {each: _named_columns(each, terms) for each in gathered.methods}
     fitting: dict[Method, set[str]] = {
-        each: set() for each in study.methods if one_line(baseline) in _printed(study.label(each))
+        each: set()
+        for each in gathered.methods
+        if one_line(baseline) in _printed(gathered.label(each))
     } or {each: named for each, named in found.items() if named is not None}
     if not fitting:
-        known = "; ".join(map(study.label, study.methods))
+        known = "; ".join(map(gathered.label, gathered.methods))
         raise InputError(f"--baseline {baseline} names none of these methods: {known}.")
     pairs = {}
-    for method in (each for each in study.methods if each not in fitting):
+    for method in (each for each in gathered.methods if each not in fitting):
         near = [
             each
             for each, named in fitting.items()
-            if len(fitting) == 1 or _agree(method, each, named)
+            if len(fitting) == 1 or _agree(gathered, method, each, named)
         ]
         if len(near) > 1:
             raise InputError(
-                f"--baseline {baseline} could be {' or '.join(map(study.label, near))}: add "
+                f"--baseline {baseline} could be {' or '.join(map(gathered.label, near))}: add "
                 "KEY=VALUE after a comma, or give a run's folder."
             )
         if near and near[0].cells.keys() & method.cells.keys():
             pairs[method] = near[0]
         else:
-            study.notices.append(f"{study.label(method)} has no baseline at its budgets.")
+            gathered.notices.append(
+                f"{gathered.label(method)} has no baseline at its {gathered.axis}s."
+            )
     if not pairs:
         raise InputError(f"--baseline {baseline} leaves no method to compare with it.")
     return pairs
 
 
-def contrasts(study: Study, pairs: dict[Method, Method], metric: str) -> list[Contrast]:
+def contrasts(gathered: Methods, pairs: dict[Method, Method], metric: str) -> list[Contrast]:
     """A metric's differences are one family of tests."""
     cells, differences = [], []
     for method, baseline in pairs.items():
-        for budget in (each for each in method.cells if each in baseline.cells):
-            both = method.cells[budget], baseline.cells[budget]
-            if answers := _shared(study, both, metric):
-                own, base = (_scores_on(study, cell, metric, answers) for cell in both)
-                images, bounds = study.clusters(answers), study.bounds(metric)
-                cells.append((method, baseline, budget))
+        for position in (each for each in method.cells if each in baseline.cells):
+            both = method.cells[position], baseline.cells[position]
+            if answers := _shared(gathered, both, metric):
+                own, base = (_scores_on(gathered, cell, metric, answers) for cell in both)
+                images, bounds = gathered.clusters(answers), gathered.bounds(metric)
+                cells.append((method, baseline, position))
                 differences.append(paired_over_seeds(images, own, base, bounds))
             else:
-                study.notices.append(
-                    f"{study.label(method)} shares no question with its baseline at {budget}."
+                gathered.notices.append(
+                    f"{gathered.label(method)} shares no {gathered.words.item} with its baseline"
+                    + f" at {position}" * bool(gathered.axis)
+                    + "."
                 )
     return [Contrast(*cell, each) for cell, each in zip(cells, holm(differences), strict=True)]
 
 
-def _shared(study: Study, cells: Sequence[Cell], metric: str) -> list[Answer]:
+def _shared(gathered: Methods, cells: Sequence[Cell], metric: str) -> list[Answer]:
     """The questions of both cells, each as often as people answered it."""
-    sides = [study.answers(cell, metric) for cell in cells]
+    sides = [gathered.answers(cell, metric) for cell in cells]
     ids = set.intersection(*({id for id, _ in side} for side in sides))
     return max(([each for each in side if each[0] in ids] for side in sides), key=len)
 
 
 def _scores_on(
-    study: Study, cell: Cell, metric: str, answers: Sequence[Answer]
+    gathered: Methods, cell: Cell, metric: str, answers: Sequence[Answer]
 ) -> NDArray[np.float64]:
     """[seeds, answers]. Another's answer is set against the cell's mean for that question."""
-    own, scores = study.answers(cell, metric), study.scores(cell, metric)
+    own, scores = gathered.answers(cell, metric), gathered.scores(cell, metric)
     if own == answers:
         return scores
     places, asked = {answer: [place] for place, answer in enumerate(own)}, defaultdict(list)
@@ -104,13 +109,13 @@ def _named_columns(method: Method, terms: Sequence[str]) -> set[str] | None:
     named: set[str] = set()
     given = [(name, str(value)) for name, value in method.runs[0].result["params"].items()]
     for term in terms:
-        bare = term.removesuffix(" (oracle)") if method.oracle else term
+        bare = term.removesuffix(" (oracle)") if method.runs[0].result["oracle"] else term
         key, value = bare.split("=", 1) if "=" in bare else ("", bare)
         fits = {
             name
             for name, own in (*method.columns.items(), *given)
             if own.lower() == value.lower()
-            and (key in (name, name.rpartition(".")[2]) if key else name in ROLES)
+            and (key in (name, name.rpartition(".")[2]) if key else name in method.runs[0].places)
         }
         folders = (folder.resolve() for run in method.runs for folder in run.folders)
         if not fits and Path(term).resolve() not in folders:
@@ -119,9 +124,11 @@ def _named_columns(method: Method, terms: Sequence[str]) -> set[str] | None:
     return named
 
 
-def _agree(method: Method, baseline: Method, named: set[str]) -> bool:
+def _agree(gathered: Methods, method: Method, baseline: Method, named: set[str]) -> bool:
     named = {*named, *method.runs[0].people, *baseline.runs[0].people}
-    free = {*named, "run", *(["rounds", "rules.first_share"] if "feedback" in named else [])}
+    seats = (seat for seat in gathered.game.declaration.seats if seat.kind in named)
+    settled = [rule for seat in seats for rule in seat.settles]
+    free = {*named, "run", *settled, *(f"rules.{rule}" for rule in settled)}
     return all(
         value == baseline.columns[name]
         for name, value in method.columns.items()

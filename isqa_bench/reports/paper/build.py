@@ -1,67 +1,68 @@
 """The files of a report."""
 
-from collections.abc import Callable, Sequence
-
-from PIL.Image import Image
+from collections.abc import Callable
+from typing import Any
 
 from isqa_bench_registry.errors import InputError
 
-from ...games.isqa.episode import Episode
-from ...games.isqa.records import from_record
+from ...interfaces.game import Played
 from ...store.finished import FinishedRun
-from ...store.run import Run
+from ...store.run import RunFolder
 from ..document import Block, Table, to_latex_float, to_markdown
 from ..escaping import to_csv
 from ..selection import public_notices
-from . import drawings, tables
+from . import figures, tables
 from .baselines import contrasts, pair_up
 from .by_run import by_run
+from .methods import Methods
 from .scored import Scored
-from .study import Study
 
 _MOST_METHODS = 7  # in a strip as wide as a page
 
 
 def report_files(
-    study: Study,
+    gathered: Methods,
     baseline: str | None,
-    budget: float | None,
+    position: float | None,
     games: int,
-    image: Callable[[str], Image] | None,
+    data: Callable[[], Any] | None,
 ) -> dict[str, bytes]:
-    pairs = pair_up(study, baseline) if baseline else {}
+    pairs = pair_up(gathered, baseline) if baseline else {}
     for method, other in pairs.items():
         shared = min(method.cells.keys() & other.cells.keys())
-        found = public_notices([other.cells[shared][0], method.cells[shared][0]])
-        study.notices += [each for each in found if "rounds is" not in each]
-    strip_budget, strip = _strip(study, budget, games)
-    files = {"games.pdf": drawings.games_pdf(strip, image)}
+        found = public_notices(
+            [other.cells[shared][0], method.cells[shared][0]], with_settled=False
+        )
+        gathered.notices += found
+    position, strip = _strip(gathered, position, games, data)
+    files = {"games.pdf": figures.games_pdf(gathered.game, strip)}
     named: dict[str, Table] = {}
     differences = []
-    for metric in study.metrics:
-        files[f"{metric}.pdf"] = drawings.curves_pdf(study, metric)
-        named[metric] = tables.scores_table(study, metric)
-        if found_here := contrasts(study, pairs, metric):
-            named[f"{metric}-differences"] = tables.differences_table(study, metric, found_here)
-            differences += tables.difference_rows(study, metric, found_here)
+    for metric in gathered.metrics:
+        files[f"{metric}.pdf"] = figures.scores_pdf(gathered, metric)
+        named[metric] = tables.scores_table(gathered, metric)
+        if found_here := contrasts(gathered, pairs, metric):
+            named[f"{metric}-differences"] = tables.differences_table(gathered, metric, found_here)
+            differences += tables.difference_rows(gathered, metric, found_here)
     each_run: list[Table] = []
     more: dict[str, str] = {}
-    if study.uneven:
-        cells = (run for method in study.methods for run in method.runs)
+    if gathered.uneven or gathered.pooled:
+        cells = (run for method in gathered.methods for run in method.runs)
         runs = [FinishedRun(folder) for run in cells for folder in run.folders]
-        table, more = by_run(runs, study.metrics)
+        table, more = by_run(runs, [*gathered.metrics * gathered.uneven, *gathered.pooled])
         each_run.append(table)
+    words, where = gathered.words, f", at {gathered.axis} {position}" * bool(gathered.axis)
     blocks: list[Block] = [
-        _setting(study),
-        *dict.fromkeys(study.notices),
+        _setting(gathered),
+        *dict.fromkeys(gathered.notices),
         *named.values(),
         *each_run,
-        f"games.pdf shows the first question about each of the first images, at budget "
-        f"{strip_budget}. A curve's bars are the spread that its table gives.",
+        f"games.pdf shows the first {words.item} of each of the first {words.unit}s{where}. A "
+        "figure's bars are the spread that its table gives.",
     ]
     texts = {
         "report.md": to_markdown("Report", blocks),
-        "results.csv": to_csv(tables.score_rows(study)),
+        "results.csv": to_csv(tables.score_rows(gathered)),
         **({"differences.csv": to_csv(differences)} if differences else {}),
         **{f"{name}.tex": to_latex_float(table, name) for name, table in named.items()},
         **more,
@@ -69,19 +70,12 @@ def report_files(
     return {**{name: text.encode() for name, text in texts.items()}, **files}
 
 
-def by_run_files(runs: Sequence[FinishedRun], metrics: Sequence[str] | None) -> dict[str, bytes]:
-    """The report of a study of a game that has no budgets to set its runs against."""
-    table, texts = by_run(runs, metrics)
-    texts = {"report.md": to_markdown("Report", [*public_notices(runs), table]), **texts}
-    return {name: text.encode() for name, text in texts.items()}
-
-
-def _setting(study: Study) -> str:
-    data = study.first.data
+def _setting(gathered: Methods) -> str:
+    data = gathered.first.data
     fixed = {
         k: v
-        for k, v in study.methods[0].columns.items()
-        if v and all(m.columns[k] == v for m in study.methods)
+        for k, v in gathered.methods[0].columns.items()
+        if v and all(m.columns[k] == v for m in gathered.methods)
     }
     facts = {
         key: data[key] for key in ("suite", "version", "split", "seed") if data[key] is not None
@@ -91,29 +85,32 @@ def _setting(study: Study) -> str:
 
 
 def _strip(
-    study: Study, budget: float | None, count: int
-) -> tuple[float, dict[str, list[Episode | None]]]:
+    gathered: Methods, position: float | None, count: int, data: Callable[[], Any] | None
+) -> tuple[float, dict[str, list[Played | None]]]:
     """The same games for each method, chosen by their order and never by their outcome."""
-    if budget is None:
-        most = max(sum(each in m.cells for m in study.methods) for each in study.budgets)
+    if position is None:
+        most = max(sum(each in m.cells for m in gathered.methods) for each in gathered.positions)
         full = [
-            each for each in study.budgets if sum(each in m.cells for m in study.methods) == most
+            each
+            for each in gathered.positions
+            if sum(each in m.cells for m in gathered.methods) == most
         ]
-        budget = full[len(full) // 2]
-    if budget not in study.budgets:
-        raise InputError(f"--budget {budget}: the runs have {', '.join(map(str, study.budgets))}.")
-    methods = [each for each in study.methods if budget in each.cells]
+        position = full[len(full) // 2]
+    if position not in gathered.positions:
+        known = ", ".join(map(str, gathered.positions))
+        raise InputError(f"--{gathered.axis} {position}: the runs have {known}.")
+    methods = [each for each in gathered.methods if position in each.cells]
     if len(methods) > _MOST_METHODS:
-        study.notices.append(f"games.pdf has room for the first {_MOST_METHODS} methods only.")
-    runs = {study.label(each): each.cells[budget][0] for each in methods[:_MOST_METHODS]}
-    players = {id: sum(id in run.played_in for run in runs.values()) for id in study.ids}
+        gathered.notices.append(f"games.pdf has room for the first {_MOST_METHODS} methods only.")
+    runs = {gathered.label(each): each.cells[position][0] for each in methods[:_MOST_METHODS]}
+    players = {id: sum(id in run.played_in for run in runs.values()) for id in gathered.ids}
     firsts: dict[str, str] = {}
-    for id in sorted(filter(players.get, study.ids), key=lambda id: -players[id]):
-        firsts.setdefault(study.images[id], id)
+    for id in sorted(filter(players.get, gathered.ids), key=lambda id: -players[id]):
+        firsts.setdefault(gathered.images[id], id)
     ids = list(firsts.values())[:count]
-    return budget, {label: [_episode(run, id) for id in ids] for label, run in runs.items()}
 
+    def episode(run: Scored, id: str) -> Played | None:
+        chunks = RunFolder(run.played_in[id]).records([id]) if id in run.played_in else ()
+        return next((gathered.game.decode(each, data) for chunk in chunks for each in chunk), None)
 
-def _episode(run: Scored, id: str) -> Episode | None:
-    chunks = Run(run.played_in[id]).records([id]) if id in run.played_in else ()
-    return next((from_record(each) for chunk in chunks for each in chunk if each.id == id), None)
+    return position, {label: [episode(run, id) for id in ids] for label, run in runs.items()}

@@ -1,4 +1,4 @@
-"""A study's runs one by one, in either game: each participant's scores, and each agent's."""
+"""Runs one by one: each participant's scores in a study, and the metrics that are no means."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from isqa_bench_registry.errors import unknown
 from ...store.finished import FinishedRun, who_played
 from ..document import Table, to_latex_float
 from ..escaping import to_csv
-from ..figures import decimals_for, gaps, with_interval
+from ..numbers import decimals_for, gaps, with_interval
 
 
 def by_run(
@@ -28,7 +28,7 @@ def by_run(
             cells[place][metric] = with_interval(score, decimals)
             figures = {key: score.get(key) for key in ("value", "low", "high", "n", "no_interval")}
             lines.append({**heads[place], "metric": metric, **figures})
-    caption = "Each run of the study, on the games that it holds. Brackets: 95% interval."
+    caption = "Each run, on the games that it holds. Brackets: 95% interval."
     caption = " ".join([caption, *gaps((each["metric"], each) for each in lines)])
     table = Table(caption, cells, {name for head in heads for name in head})
     return table, {"by-run.csv": to_csv(lines), "by-run.tex": to_latex_float(table, "by-run")}
@@ -36,4 +36,4 @@ def by_run(
 
 def _head(run: FinishedRun) -> dict[str, str]:
     named = {**who_played(run.result), **run.public_params}
-    return {key: str(value) for key, value in named.items() if key != "shared"}
+    return {key: str(value) for key, value in named.items()}

@@ -4,10 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from isqa_bench_registry.errors import InputError
-
-from ...games import ISQA
-from ...store.finished import HUMAN, ROLES, SCRIPTED, FinishedRun
+from ...interfaces.loading import load_game
+from ...store.finished import HUMAN, SCRIPTED, FinishedRun, places_of
 from ...store.privacy import public
 from ..comparison import is_mean
 from ..selection import from_study
@@ -20,10 +18,8 @@ class Scored:
     """One run, or the runs of all the participants who had the same seat in the same team."""
 
     def __init__(self, run: FinishedRun) -> None:
-        if run.game != ISQA:
-            raise InputError(
-                f"{run.folder} played {run.game}, which has `compare` and boards, and no report."
-            )
+        self.places, self._axis = places_of(run.result), load_game(run.game).ranking.axis
+        self.position: float = run.result[self._axis] if self._axis else 0
         self.folder, self.manifest, self.result = run.folder, run.manifest, run.result
         self.folders, self.from_study = [run.folder], from_study(run)
         self.people = {
@@ -32,12 +28,12 @@ class Scored:
             for mark in marks
             if mark in (HUMAN, SCRIPTED)
         }
-        self.images = {id: run.records[id].fields["sample"]["image_id"] for id in run.ids}
+        self.images = {id: run.records[id].unit for id in run.ids}
         self.played_in: dict[str, Path] = dict.fromkeys(run.ids, run.folder)
-        self.seeds = tuple(run.manifest[role].get("seed") for role in ROLES)
+        self.seeds = tuple(run.manifest[role].get("seed") for role in self.places)
         self.values: dict[str, dict[Answer, float]] = {}
         self.measures: dict[str, dict[str, Any]] = {}
-        self._public = run.public_params
+        self.measured, self._public = run.metrics, run.public_params
         who = str(run.folder.resolve()) if self.people else ""
         for metric in run.metrics:
             identity, rows = run.scores(metric)
@@ -46,8 +42,10 @@ class Scored:
                 self.measures[metric] = identity
 
     def method(self) -> str:
-        players = [self.people.get(role) or self._player(role) for role in ROLES]
-        return json.dumps([players, {**self.manifest["rules"], "budget": None}], sort_keys=True)
+        players = [self.people.get(role) or self._player(role) for role in self.places]
+        return json.dumps(
+            [players, {**self.manifest["rules"], self._axis or "": None}], sort_keys=True
+        )
 
     def clashes_with(self, other: "Scored") -> bool:
         """Whether a player read other content from one file, or reported other facts."""
@@ -71,7 +69,8 @@ class Scored:
     def setting(self, key: str) -> str:
         """As it was given, or else its default. Empty where the player has no such parameter."""
         owner, _, name = key.partition(".")
-        defaults = self.manifest["rules"] if owner == "rules" else self.manifest[owner]["params"]
+        player = self.manifest.get(owner, {})
+        defaults = player if owner == "rules" else player.get("params", {})
         return str(self._public[key] if key in self._public else public(defaults.get(name, "")))
 
     def pool(self, other: "Scored") -> None:

@@ -1,0 +1,44 @@
+"""`isqa_bench.build`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from isqa_bench_registry.discovery import load_plugins
+from isqa_bench_registry.errors import unknown
+from isqa_bench_registry.games import kinds
+
+from ..interfaces.suite import Source
+from ..runner.options import as_list
+from ..runner.picks import pick_one
+from ..runner.suites import open_suite
+
+
+def build(
+    kind: str,
+    name: str,
+    /,
+    *,
+    device: str = "cpu",
+    plugin: str | Path | Sequence[str | Path] | None = None,
+    **params: Any,
+) -> Any:
+    """A player, detector, metric or suite by its name, with its weights loaded, as `run` has it.
+
+        sender = isqa_bench.build("sender", "prageo")
+        feedback = isqa_bench.build("feedback", "attention", boxes=3)
+        suite = isqa_bench.build("suite", "scenes", source=Source(split="dev"))
+
+    `plugin` is a file or a preset to load first. Other keywords are the component's parameters.
+    """
+    load_plugins(as_list(plugin))
+    if kind in ("suite", "dataset"):
+        source = params.pop("source", Source())
+        return open_suite(pick_one("dataset", {"type": name, **params}), source)
+    if kind not in (known := kinds().keys() - {"recipe", "game"}):
+        raise unknown("kind", kind, known)
+
+    from ..runner.devices import choose_device
+    from ..runner.loading import load_player
+
+    return load_player(pick_one(kind, {"type": name, **params}), choose_device(device))

@@ -1,0 +1,205 @@
+"""The files that a board's entries generate, always with the same bytes."""
+
+from collections.abc import Iterator, Mapping
+from statistics import fmean
+from typing import Any
+
+from ..reports.document import (
+    Block,
+    Commands,
+    Downloads,
+    Figure,
+    Heading,
+    Table,
+    to_html,
+    to_latex,
+    to_markdown,
+)
+from ..reports.escaping import to_csv
+from ..reports.numbers import change, decimals_for, number, p_value, with_interval
+from ..store.finished import UNLIMITED
+from .folder import BoardFolder
+from .schema import Replay
+from .standings import Row, Standings
+from .submission import run_command
+
+Sheet = list[dict[str, Any]]
+
+_EVIDENCE = (
+    "Replayed: all of the row's games were played again from installed code and agreed with its "
+    "entries, and the scores shown are the replay's own. Self-reported: they are the submitter's."
+)
+
+
+class BoardPage:
+    """It serves any game. One with more to say overrides all from `setting` on."""
+
+    def __init__(
+        self, folder: BoardFolder, entries: Mapping[str, Any], replays: Mapping[str, Replay]
+    ) -> None:
+        self.folder, self.standings = folder, Standings(folder, entries, replays)
+        self.ranking, self.ranks = folder.game.ranking, self.standings.ranks(self.standings.ranked)
+        self.score = "area" if self.ranking.axis else self.ranking.metric
+        self.decimals = 1 if self.ranking.bounds[1] >= 10 else 3
+        names = (name for row in self.standings.rows + self.standings.checks for name in row.names)
+        self.words = {*names, "check", "note", "evidence"}  # the columns that are no numbers
+
+    def files(self) -> dict[str, str | None]:
+        """What each should hold, or None if it should not be there."""
+        rows = sorted([*self.standings.rows, *self.standings.checks], key=lambda e: not e.ranked)
+        sheets = {"ranking.csv": [*map(self._line, rows)], **self.sheets()}
+        blocks = [*self._introduction([*sheets, "tables.tex"]), *self._ranking(), *self.sections()]
+        blocks += [Heading("Add an entry"), *self._joining()]
+        return {
+            **dict.fromkeys(self.plots),
+            "README.md": to_markdown(self.folder.board.title, blocks),
+            "index.html": to_html(self.folder.board.title, blocks),
+            "tables.tex": to_latex(blocks),
+            **{name: to_csv(sheet) for name, sheet in sheets.items()},
+            **{block.file: block.svg for block in blocks if isinstance(block, Figure)},
+        }
+
+    def note(self, row: Row) -> str:
+        entry, marks = row.entry, self.folder.game.marks
+        if entry.marked(UNLIMITED):
+            return "ceiling"
+        notes = ["oracle"] if entry.is_oracle else [e for m, e in marks.items() if entry.marked(m)]
+        lacking = "" if row.complete else f"lacks a {self.ranking.axis}"
+        return ", ".join(filter(None, [*notes, lacking]))
+
+    def area(self, row: Row) -> str:
+        return (
+            with_interval(self.standings.estimate(row.scores), self.decimals)
+            if row.complete
+            else "-"
+        )
+
+    def who(self, row: Row) -> dict[str, str]:
+        """For a sheet."""
+        return {**row.names, "check": row.check, "note": self.note(row)}
+
+    def _introduction(self, downloads: list[str]) -> Iterator[Block]:
+        board, data = self.folder.board, self.folder.board.data
+        if board.closed:
+            yield "This board is closed: the project does not ship its data."
+        yield from board.notes
+        split = f", split {data.split}" if data.split else ""
+        yield (
+            f"Suite {data.suite}, version {data.version}{split}, seed {data.seed}, data digest "
+            f"{data.digest[:16]}: {self.setting()}"
+        )
+        yield Downloads(downloads)
+
+    def _ranking(self) -> Iterator[Block]:
+        yield Heading("Ranking")
+        if not self.standings.rows:
+            yield "There is no entry on the board's own terms yet."
+            return
+        yield (
+            f"{self.about()} A rank such as 1\N{EN DASH}3 gives the places that the row could "
+            "hold, by paired tests of all ranked rows with Holm's correction. A dash is a value "
+            "that was not measured."
+        )
+        yield _EVIDENCE
+        yield from self._first_against_second()
+        rows = sorted(self.standings.rows, key=lambda each: not each.ranked)
+        lines = [
+            {"rank": span(*self.ranks[e]) if e.ranked else "-", **self._cells(e)} for e in rows
+        ]
+        yield Table("Ranking", lines, self.words)
+
+    def _first_against_second(self) -> Iterator[str]:
+        tests, best = self.standings.ranks, self.standings.ranked[:2]
+        if len(best) == 2 and tests.no_verdict:
+            yield f"No verdict on any two rows: {tests.no_verdict}. The ranks are open, not tied."
+        elif len(best) == 2:
+            lead, (first, second) = (
+                tests.difference(*best),
+                (", ".join(e.names.values()) for e in best),
+            )
+            yield (
+                f"The first row ({first}) {'beats' if lead.sign else 'ties with'} the second "
+                f"({second}): {change(lead, self.decimals)}, p {p_value(lead.p)}."
+            )
+
+    def _cells(self, row: Row) -> dict[str, str]:
+        cells = {**self.players(row), "note": self.note(row), self.score: self.area(row)}
+        for position in self.folder.grid if len(self.folder.grid) > 1 else ():
+            cell = row.cells.get(position)
+            cells[f"at {position}"] = number(fmean(cell.values), self.decimals) if cell else "-"
+        return {**cells, **self.columns(row), "evidence": row.evidence}
+
+    def _line(self, row: Row) -> dict[str, Any]:
+        best, worst = self.ranks.get(row, (None, None))
+        line = {"best rank": best, "worst rank": worst, **self.who(row), "evidence": row.evidence}
+        if row.complete:
+            line |= interval(self.score, self.standings.estimate(row.scores)) | self.figures(row)
+        return line
+
+    def _joining(self) -> Iterator[Block]:
+        axis, seats = self.ranking.axis, self.folder.game.declaration.seats
+        words = [f"--{axis} {','.join(map(str, self.folder.grid))}"] if axis else []
+        words += [f"--{seat.kind} NAME" for seat in seats if seat.plays]
+        play = " ".join([run_command(self.folder), *words, *self.options(), "--out mine"])
+        yield Commands([play, "isqa-bench submit mine", "isqa-bench leaderboard"])
+        yield "The last command generates this page, so edit board.json and the entries instead."
+
+    plots: tuple[str, ...] = ()  # every figure's file that it may have
+
+    def setting(self) -> str:
+        """The rest of the sentence on its data."""
+        rules = "".join(f", {key} {value}" for key, value in self.folder.board.rules.items())
+        return f"{len(self.folder.questions.ids):,} {self.folder.game.wording.item}s{rules}."
+
+    def about(self) -> str:
+        """What the ranking's columns are."""
+        metric, axis = self.ranking.metric, self.ranking.axis
+        mean = f"Area is the mean {metric} over log {axis}" if axis else f"{metric} ranks"
+        return f"{mean}, with its 95% interval."
+
+    def players(self, row: Row) -> dict[str, str]:
+        return row.names
+
+    def columns(self, row: Row) -> dict[str, str]:
+        """The ranking's further cells."""
+        return {name: number(e, decimals_for(abs(e))) for name, e in self.figures(row).items()}
+
+    def figures(self, row: Row) -> dict[str, Any]:
+        """The same in full, for its sheet."""
+        scores = [cell.entry.scores for cell in row.cells.values()]
+        others = (e for e in scores[0] if e != self.ranking.metric and all(e in s for s in scores))
+        return {
+            f"{name} ({scores[0][name].model})" if self._has_two_measurers(name) else name: float(
+                row.over_axis(each[name].values for each in scores).mean()
+            )
+            for name in (others if row.complete else ())
+        }
+
+    def _has_two_measurers(self, name: str) -> bool:
+        return (
+            len({each.measures().get(name) for each in self.standings.entries.values()} - {None})
+            > 1
+        )
+
+    def sections(self) -> Iterator[Block]:
+        """What follows the ranking."""
+        if rows := self.standings.checks:
+            yield Heading("On other terms")
+            lines = [{"check": row.check, **self._cells(row)} for row in rows]
+            yield Table("Rows under other rules, which are unranked", lines, self.words)
+
+    def sheets(self) -> dict[str, Sheet]:
+        """Further CSV files."""
+        return {}
+
+    def options(self) -> list[str]:
+        """What else the command for an entry needs."""
+        return []
+
+
+def span(best: int, worst: int) -> str:
+    return str(best) if best == worst else f"{best}\N{EN DASH}{worst}"
+
+
+def interval(name: str, score: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: score["value"], f"{name} low": score["low"], f"{name} high": score["high"]}

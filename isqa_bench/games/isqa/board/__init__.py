@@ -1,0 +1,1 @@
+"""ISQA's boards: its entries, and what its pages say of judges and feedback."""

@@ -1,0 +1,258 @@
+"""What an ISQA board says beside its ranking: of judges, of feedback and of private codes."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ....boards.contrasts import VERDICTS, Contrast
+from ....boards.folder import BoardFolder
+from ....boards.kinds import BoardKind
+from ....boards.page import BoardPage, Sheet, interval, span
+from ....boards.schema import Replay
+from ....boards.standings import Row
+from ....reports.document import Block, Heading, Table
+from ....reports.numbers import change, decimals_for, number, p_value, verdict, with_interval
+from ....stats.clusters import FEWEST_WITHOUT_BOUNDS
+from . import charts
+from .contrasts import against_chance, against_one_round, against_plain, ink_to_match
+from .folder import IsqaFolder
+from .judges import Judges
+
+_SHOWN_UNDER_A_CEILING = 5
+_EXPECTED_JUDGE = "clip-distance"  # the paper's: its column stands even when empty
+
+
+class IsqaPage(BoardPage):
+    plots = ("senders.svg", "feedback.svg", "pareto.svg")
+
+    def __init__(
+        self, folder: BoardFolder, entries: Mapping[str, Any], replays: Mapping[str, Replay]
+    ) -> None:
+        super().__init__(folder, entries, replays)
+        standings = self.standings
+        self.words |= {"verdict", "vs chance"}
+        self._judges, self._plain = Judges(standings), against_plain(standings)
+        self._one_round, self._chance = against_one_round(standings), against_chance(standings)
+        self._receivers = sorted({row.names["receiver"] for row in standings.rows})
+        self._fronts = {judge: self._judges.front(judge) for judge in self._judges.models}
+        self._under = {
+            judge: {c: standings.ranks(e) for c, e in self._judges.under_ceilings(judge).items()}
+            for judge in self._judges.models
+        }
+
+    def setting(self) -> str:
+        return (
+            f"{len(self.folder.questions.ids):,} questions about {self.standings.units.count:,} "
+            f"images. Budgets: {', '.join(map(str, self.folder.grid))} of the pixels, in one round "
+            f"or {self.folder.board.rounds}, with boxes paid from the same total."
+        ) + (f" Receiver: {self._receivers[0]}." if len(self._receivers) == 1 else "")
+
+    def about(self) -> str:
+        return (
+            "Area is the mean accuracy over log budget, in percent, with its 95% interval. Pixels "
+            "(five for each box), compressed bits and distances are such means too. Oracles, the "
+            "ceiling and rows that lack a budget are unranked."
+        )
+
+    def players(self, row: Row) -> dict[str, str]:
+        """The receiver is left out where the board has only one."""
+        alone = len(self._receivers) == 1
+        return {role: name for role, name in row.names.items() if not alone or role != "receiver"}
+
+    def columns(self, row: Row) -> dict[str, str]:
+        cells = {name: _amount(row, name) for name in ("pixels", "bits")}
+        for judge in dict.fromkeys([*self._judges.models, _EXPECTED_JUDGE]):
+            far = self._judges.distance(row, judge) if row.complete else None
+            cells[judge] = "-" if far is None else number(far, 3)
+        return cells
+
+    def figures(self, row: Row) -> dict[str, Any]:
+        line: dict[str, Any] = {name: _mean(row, name) for name in ("pixels", "bits")}
+        for judge, front in self._fronts.items():
+            line |= {
+                judge: self._judges.distance(row, judge),
+                f"on the {judge} front": row in front,
+            }
+        for judge, ceilings in self._under.items():
+            for ceiling, ranks in ceilings.items():
+                line[f"rank under {judge} {ceiling:.4g}"] = ranks.get(row, [None])[0]
+        return line
+
+    def options(self) -> list[str]:
+        metrics = ",".join(dict.fromkeys(judge.split()[0] for judge in self._judges.models))
+        return [f"--metric {shlex.quote(metrics)}"] if metrics else []
+
+    def sections(self) -> Iterator[Block]:
+        yield from charts.by_sender(self.standings)
+        yield from self._readability()
+        yield from self._feedback()
+        yield from self._checks()
+
+    def sheets(self) -> dict[str, Sheet]:
+        return {"cells.csv": [*self._cell_lines()], "differences.csv": [*self._difference_lines()]}
+
+    def _readability(self) -> Iterator[Block]:
+        if not (judges := [judge for judge, front in self._fronts.items() if front]):
+            return
+        yield Heading("Accuracy that people can read")
+        models = "; ".join(f"{judge}: {self._judges.models[judge]}" for judge in judges)
+        yield (
+            "An unreadable code can top the ranking, but cannot win here. A distance runs from the "
+            f"final sketch to the reference drawing, on the first {self.folder.judged} questions "
+            f"({models}). A row without a judge's distances is absent from that judge's tables."
+        )
+        if reason := self._judges.images.too_few(FEWEST_WITHOUT_BOUNDS):
+            yield f"No interval for distances: {reason}."
+        yield from charts.fronts(self._judges)
+        for judge in judges:
+            lines = [self._standing(row, judge) for row in self._fronts[judge]]
+            yield Table(f"Pareto front of area and {judge}", lines, self.words)
+            if lines := [*self._under_ceilings(judge)]:
+                yield Table(f"The best rows under ceilings on {judge}", lines, self.words)
+
+    def _under_ceilings(self, judge: str) -> Iterator[dict[str, str]]:
+        for ceiling, ranks in self._under[judge].items():
+            head = {
+                "ceiling": number(ceiling, decimals_for(ceiling)),
+                "rows under it": str(len(ranks)),
+            }
+            best = [*ranks][:_SHOWN_UNDER_A_CEILING]
+            lines = [{**head, "rank": span(*ranks[e]), **self._standing(e, judge)} for e in best]
+            yield from lines or [head]
+
+    def _standing(self, row: Row, judge: str) -> dict[str, str]:
+        distances = self._judges.distances(row, judge)
+        assert distances is not None
+        score = self._judges.images.estimate(distances)
+        return {
+            **self.players(row),
+            "note": self.note(row),
+            "area": self.area(row),
+            "pixels": _amount(row, "pixels"),
+            "distance": with_interval(score, decimals_for(abs(score["value"]))),
+        }
+
+    def _feedback(self) -> Iterator[Block]:
+        if not self._one_round:
+            return
+        yield Heading("Does feedback pay?")
+        yield (
+            "Each row is paired, question by question, with the same sender in one round and under "
+            f"the feedback {self.folder.board.chance_feedback} (chance). A win or a loss has p "
+            "below 0.05 after Holm's correction, which is the ranking's own, or for an unranked "
+            "row over its column. A tie is a difference that chance could explain. The intervals "
+            "are not corrected."
+        )
+        if not self.standings.ranks.no_verdict:
+            yield _verdicts(self._one_round)
+        yield from charts.by_feedback(self.standings)
+        if len(self.folder.grid) > 2:
+            yield (
+                "Ink to match is what a feedback must spend to reach one round's accuracy at a "
+                "budget, as a share of what one round spends there. Under 100% is a saving."
+            )
+        rows = sorted(self._one_round, key=lambda row: row.names["sender"])
+        lines = [*map(self._against_one_round, rows)]
+        yield Table("Feedback against one round and against chance", lines, self.words)
+
+    def _against_one_round(self, row: Row) -> dict[str, str]:
+        contrast, chance = self._one_round[row], self._chance.get(row)
+        cells = {**self.players(row), "note": self.note(row)}
+        cells |= _difference("area minus one round's", contrast)
+        cells["area minus chance's"] = change(chance.area, 1) if chance else ""
+        cells["vs chance"] = verdict(chance.area, VERDICTS) if chance else ""
+        for budget in self.folder.grid[1:-1]:
+            match = ink_to_match(row, contrast.baseline, budget)
+            share = f"{match[0].strip('=')}{number(100 * match[1], 0)}%" if match else "-"
+            cells[f"ink to match at {budget}"] = share
+        return cells
+
+    def _checks(self) -> Iterator[Block]:
+        if not (
+            rows := sorted(self.standings.checks, key=lambda r: (r.check, r.names["feedback"]))
+        ):
+            return
+        yield Heading("Does the code survive?")
+        yield (
+            "These rows were played on other terms, and are unranked. Each is paired with the row "
+            "of the same sender and feedback in the ranking. A sender that loses more than an "
+            "untrained one leans on something private: grey levels, exact places, or one receiver."
+        )
+        lines = [
+            {
+                **{"check": row.check, **self.players(row), "note": self.note(row)},
+                "area": self.area(row),
+                **_difference("area minus the plain row's", self._plain.get(row)),
+                **{"bits": _amount(row, "bits"), "evidence": row.evidence},
+            }
+            for row in rows
+        ]
+        yield Table("Checks on the channel, and other rules", lines, self.words)
+
+    def _cell_lines(self) -> Iterator[dict[str, Any]]:
+        for row in [*self.standings.rows, *self.standings.checks]:
+            for budget, cell in row.cells.items():
+                entry = cell.entry
+                line = {**self.who(row), "budget": budget, "rounds": entry.rules.rounds}
+                line |= interval("accuracy", self.standings.estimate(cell.values))
+                line |= {"pixels": entry.pixels, "bits": entry.bits}
+                line |= {"replayed": cell.replayed, "entry": cell.file}
+                for judge, distances in self._judges.of_cell(cell).items():
+                    line |= interval(judge, self._judges.images.estimate(distances))
+                yield line
+
+    def _difference_lines(self) -> Iterator[dict[str, Any]]:
+        families = {
+            "one round": self._one_round,
+            "chance": self._chance,
+            "the plain row": self._plain,
+        }
+        pairs = ((name, *pair) for name, family in families.items() for pair in family.items())
+        for against, row, contrast in pairs:
+            for budget, each in [(None, contrast.area), *contrast.details.items()]:
+                line: dict[str, Any] = {
+                    **self.who(row),
+                    "against": against,
+                    "budget": budget or "area",
+                }
+                line |= interval("difference", vars(each))
+                line |= {"p": each.p, "real": None if each.no_verdict else bool(each.sign)}
+                if budget and (match := ink_to_match(row, contrast.baseline, budget)):
+                    bound = {"=": "", "<": "less", ">": "more"}[match[0]]
+                    line |= {"ink to match": match[1], "ink to match is": bound}
+                yield line
+
+
+KIND = BoardKind(IsqaFolder, IsqaPage)
+
+
+def _verdicts(one_round: Mapping[Row, Contrast]) -> Table:
+    """For each feedback, the senders with which it wins, ties and loses."""
+    lines = []
+    for name in sorted({row.names["feedback"] for row in one_round}):
+        signs = {row: e.area.sign for row, e in one_round.items() if row.names["feedback"] == name}
+        cells = {"feedback": name}
+        for sign, heading in {1: "wins with", 0: "ties with", -1: "loses with"}.items():
+            senders = sorted({row.names["sender"] for row in signs if signs[row] == sign})
+            cells[heading] = ", ".join(senders) or "-"
+        lines.append(cells)
+    return Table("Each feedback against one round, by sender", lines, lines[0].keys())
+
+
+def _difference(heading: str, contrast: Contrast | None) -> dict[str, str]:
+    if contrast is None:
+        return {heading: "-", "p": "", "verdict": ""}
+    area = contrast.area
+    p = "-" if area.no_verdict else p_value(area.p)
+    return {heading: change(area, 1), "p": p, "verdict": verdict(area, VERDICTS)}
+
+
+def _mean(row: Row, name: str) -> float | None:
+    """Of "pixels" or "bits"."""
+    values = [getattr(cell.entry, name) for cell in row.cells.values()]
+    return None if None in values else float(row.over_axis(values))
+
+
+def _amount(row: Row, name: str) -> str:
+    value = _mean(row, name) if row.complete else None
+    return "-" if value is None else number(value, 0)

@@ -1,0 +1,1 @@
+"""ISQA's games as pictures, and in the viewer."""

@@ -1,0 +1,1 @@
+"""ISQA's seats for people: receiving, and rating sketches."""

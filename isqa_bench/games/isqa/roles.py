@@ -1,0 +1,158 @@
+"""What each of ISQA's players must do, and may do. A plugin need not inherit from any of these.
+
+Each role has one method, which takes a view of a batch of B games and returns a move. For ink, 0 is
+none and 1 is black. For images and canvases, 1 is white. Draw random numbers from `view.seed`, and
+keep no game's data on `self`: return it as the move's `state`, which the next view gives back.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from PIL.Image import Image
+from torch import Tensor
+
+from ...interfaces.suite import Suite
+from .moves import Drawing, Reading, Regions, Request
+from .samples import Box, Sample
+from .views import FeedbackView, ReceiverView, SenderView
+
+
+class Sender(Protocol):
+    """Sees the image and never the question, and draws under a budget of pixels.
+
+    It may also be a `PreparingSender`, an `EncodingSender` or a `PreflightSender`.
+
+        @SENDERS.register_module("dark")
+        class Dark:
+            def draw(self, view):
+                ink = 1 - view.image.mean(1, keepdim=True)
+                return Drawing(ink=kit.select_pixels(ink, view.allowance, view.sent, view.requests))
+    """
+
+    def draw(self, view: SenderView, /) -> Drawing:
+        """The ink[B,1,H,W] to add to `view.sent`, on at most `view.allowance[B]` pixels.
+
+        `view.image[B,3,H,W]` is the image, and `view.requests` the boxes that were asked for.
+        """
+
+
+class PreparingSender(Protocol):
+    """A sender with work that a sweep need do only once for each image and level."""
+
+    def prepare(self, image: Tensor, level: Tensor, /) -> object:
+        """It depends on nothing but image[B,3,H,W] and level[B], and becomes `view.prepared`."""
+
+
+class EncodingSender(Protocol):
+    """A preparing sender with work that no level changes, which is done once for each image."""
+
+    def encode_image(self, image: Tensor, /) -> object:
+        """What `prepare` then gets as a third argument."""
+
+    def prepare(self, image: Tensor, level: Tensor, encoded: object = None, /) -> object:
+        """As a `PreparingSender`'s. It must work without `encoded` too."""
+
+
+class PreflightSender(Protocol):
+    """A sender that can tell before any play whether it will manage a run."""
+
+    def preflight(self, images: Iterable[Image], levels: Sequence[float], /) -> None:
+        """Raise an `InputError` to refuse the run of these images and levels."""
+
+
+class Receiver(Protocol):
+    """Sees the question and the sketch, and never the image. It may be a `RescoringReceiver`.
+
+    For a feedback that needs them, name "regions" or "attention" in the class attribute `provides`,
+    and give them in the reading.
+
+        @RECEIVERS.register_module("agree")
+        class Agree:
+            def read(self, view):
+                return Reading(answers=["yes" for _ in view.question])
+    """
+
+    def read(self, view: ReceiverView, /) -> Reading:
+        """An answer to each of `view.question`, from `view.canvas[B,1,H,W]`."""
+
+
+class RescoringReceiver(Protocol):
+    """A receiver through which gradients reach its regions, as `gradcam` needs."""
+
+    def rescore(self, view: ReceiverView, reading: Reading, regions: Regions, /) -> Tensor:
+        """The log-probabilities [B,A] of its candidate answers from other regions."""
+
+
+class Feedback(Protocol):
+    """Points, on the receiver's behalf, at where more ink is wanted. A box costs five pixels.
+
+    Its class attribute `requires` names what it needs of the receiver.
+
+        @FEEDBACKS.register_module("attended")
+        class Attended:
+            requires = ("regions", "attention")
+
+            def request(self, view):
+                count = view.max_boxes.clamp_max(3)
+                return kit.top_boxes(view.reading.regions.xyxy, view.reading.attention, count)
+    """
+
+    def request(self, view: FeedbackView, /) -> Request:
+        """At most `view.max_boxes[B]` weighted boxes, given the canvas, question and reading."""
+
+
+class Detector(Protocol):
+    """Finds the regions of a sketch that a receiver such as `mcan` reads. It has no seat.
+
+    It may also be a `NamingDetector`. This one has a single region:
+
+        @DETECTORS.register_module("whole")
+        class Whole:
+            def detect(self, canvas):
+                size, _, height, width = canvas.shape
+                ones = canvas.new_ones(size, 1)
+                xyxy = canvas.new_tensor([0, 0, width, height]).expand(size, 1, 4)
+                features = canvas.mean(3)
+                return Regions(xyxy=xyxy, features=features, valid=ones > 0, confidence=ones)
+    """
+
+    def detect(self, canvas: Tensor, /) -> Regions:
+        """The regions of canvas[B,1,H,W]."""
+
+
+class NamingDetector(Protocol):
+    """A detector whose mAP `transfer` can measure."""
+
+    @property
+    def classes(self) -> Sequence[str]:
+        """The name of each label."""
+
+    def detections(self, canvas: Tensor, /) -> Sequence[tuple[Tensor, Tensor, Tensor]]:
+        """Each canvas's boxes, labels and scores."""
+
+
+class ImageSuite(Suite, Protocol):
+    """A `Suite` for ISQA. It may also be a `ReferenceSuite` or an `AnnotatedSuite`."""
+
+    def samples(self, limit: int | None, /) -> Sequence[Sample]:
+        """The first `limit` questions of a fixed order."""
+
+    def image(self, image_id: str, /) -> Image:
+        """In RGB. All of a suite's images have one size. Called from one thread at a time."""
+
+
+class ReferenceSuite(Protocol):
+    """A suite with drawings of its own for the judges, in place of `kit.line_drawing`."""
+
+    def reference(self, image: Tensor, /) -> Tensor:
+        """Ink [B,1,H,W] for image[B,3,H,W]."""
+
+
+class AnnotatedSuite(Protocol):
+    """A suite with true boxes, against which `transfer` scores a detector."""
+
+    def objects(
+        self, image_ids: Sequence[str], path: Path | None, /
+    ) -> Mapping[str, Sequence[tuple[str, Box]]]:
+        """The name and box of each thing, for each image that has any. `path` is `--boxes`."""

@@ -1,0 +1,1 @@
+"""The commands that only ISQA has: export and transfer."""

@@ -1,0 +1,1 @@
+"""Pictionary's boards: its entries, and what its pages say of them."""

@@ -1,0 +1,179 @@
+"""What a Pictionary board says beside its ranking: by kind of word, and of each part's worth."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ....boards.contrasts import VERDICTS, Contrast, contrasts
+from ....boards.folder import BoardFolder
+from ....boards.kinds import BoardKind
+from ....boards.page import BoardPage, Sheet, interval
+from ....boards.schema import Replay
+from ....boards.standings import Floats, Row
+from ....reports.document import Block, Heading, Table
+from ....reports.numbers import change, gaps, number, verdict, with_interval
+from ....stats.intervals import Bounds, Clusters
+from ....stats.paired import Difference
+from ..words import half_of
+from .folder import PictionaryFolder
+
+_WINS = {"wr@1": 1, "wr@3": 3, "wr": np.inf}
+_DECIMALS = {"wr@5": 3, "wr@1": 3, "wr@3": 3, "wr": 3, "seconds": 1}
+
+
+@dataclass(frozen=True)
+class _Part:
+    """What one is worth: each row against that which has its `control` in this `column`."""
+
+    heading: str
+    about: str
+    column: str
+    control: Callable[[str], str]
+
+    def is_baseline(self, row: Row, other: Row) -> bool:
+        return other.names == {**row.names, self.column: self.control(row.names[self.column])}
+
+
+_PARTS = (
+    _Part(
+        "What feedback is worth",
+        "A guesser against its twin NAME-deaf, which ignores the thumbs and highlights.",
+        "guesser",
+        lambda name: f"{name}-deaf",
+    ),
+    _Part(
+        "What asynchrony is worth",
+        "The same players against themselves, taking turns.",
+        "clock",
+        lambda name: "turns",
+    ),
+    _Part(
+        "What deciding is worth", "A decider against a fixed pace.", "decider", lambda name: "fixed"
+    ),
+)
+
+
+class PictionaryPage(BoardPage):
+    def __init__(
+        self, folder: BoardFolder, entries: Mapping[str, Any], replays: Mapping[str, Replay]
+    ) -> None:
+        super().__init__(folder, entries, replays)
+        self.words |= {"shares", "against", "verdict"}
+        self._worth = {
+            part: contrasts(
+                self.standings,
+                self.standings.rows,
+                part.is_baseline,
+                lambda row: {name: _details(row)[name] for name in ("wr", "seconds")},
+            )
+            for part in _PARTS
+        }
+
+    def setting(self) -> str:
+        return f"{len(self.folder.questions.ids):,} games of {self.folder.board.seconds:g} s."
+
+    def about(self) -> str:
+        return (
+            "wr@N is the share of games won by guess N, and wr@5 ranks, with its 95% interval. A "
+            "drawer and a guesser that share a model or assets may owe some of their score to that."
+        )
+
+    def columns(self, row: Row) -> dict[str, str]:
+        means = {name: number(e.mean(), _DECIMALS[name]) for name, (e, _) in _details(row).items()}
+        return {**means, "shares": ", ".join(row.entry.shared)}
+
+    def figures(self, row: Row) -> dict[str, Any]:
+        scores = {name: self.standings.units.estimate(*e) for name, e in _details(row).items()}
+        scores |= {name: vars(each) for name, each in row.entry.metrics.items()}
+        figures = (each for name, score in scores.items() for each in interval(name, score).items())
+        return {"shares": ", ".join(row.entry.shared), **dict(figures)}
+
+    def sheets(self) -> dict[str, Sheet]:
+        lines = [
+            {
+                **row.names,
+                "against": contrast.baseline.names[part.column],
+                "metric": name,
+                **vars(e),
+            }
+            for part, own in self._worth.items()
+            for row, contrast in own.items()
+            for name, e in _differences(contrast).items()
+        ]
+        return {"differences.csv": lines}
+
+    def sections(self) -> Iterator[Block]:
+        if self.standings.rows:
+            yield from self._by_kind_of_word()
+            yield from self._manner()
+        for part, own in self._worth.items():
+            yield from self._worth_of(part, own) if own else ()
+
+    def _by_kind_of_word(self) -> Iterator[Block]:
+        words, groups = np.array(self.folder.questions.images), {}
+        for labels in np.array([*map(half_of, words)]), np.array(self.folder.questions.pos):
+            groups.update({str(name): labels == name for name in sorted({*labels} - {""})})
+        lines = [
+            row.names
+            | {
+                name: with_interval(Clusters(words[own]).estimate(row.scores[own], (0, 1)), 2)
+                for name, own in groups.items()
+            }
+            for row in self.standings.rows
+        ]
+        yield "Methods are tuned on the half dev, and not on the half test."
+        yield Table("wr@5 by half and by part of speech", lines, self.words)
+
+    def _manner(self) -> Iterator[Block]:
+        """The values of different models never share a column."""
+        rows = self.standings.rows
+        found = dict.fromkeys((n, e.model) for row in rows for n, e in row.entry.metrics.items())
+        names = [name for name, _ in found]
+        labels = {(n, model): n if names.count(n) == 1 else f"{n} ({model})" for n, model in found}
+        lines = [
+            row.names
+            | dict.fromkeys(labels.values(), "-")
+            | {labels[n, e.model]: with_interval(vars(e), 2) for n, e in row.entry.metrics.items()}
+            for row in rows
+        ]
+        if labels:
+            yield Heading("How they play")
+            yield "These are pooled over the games."
+            yield Table("Other metrics", lines, self.words)
+
+    def _worth_of(self, part: _Part, own: Mapping[Row, Contrast]) -> Iterator[Block]:
+        yield Heading(part.heading)
+        yield (
+            f"{part.about} Differences are paired by word. A star is one with p below 0.05 after "
+            "Holm's correction over the table. The verdict is the ranking's, on wr@5."
+        )
+        lines = [
+            {
+                **row.names,
+                "against": contrast.baseline.names[part.column],
+                **{
+                    name: change(each, _DECIMALS[name]) + "*" * abs(each.sign)
+                    for name, each in _differences(contrast).items()
+                },
+                "verdict": verdict(contrast.area, VERDICTS),
+            }
+            for row, contrast in own.items()
+        ]
+        yield Table(part.heading, lines, self.words)
+        yield from gaps(each for one in own.values() for each in _differences(one).items())
+
+
+KIND = BoardKind(PictionaryFolder, PictionaryPage)
+
+
+def _details(row: Row) -> dict[str, tuple[Floats, Bounds | None]]:
+    won_by = np.array(row.entry.won_by)
+    wins = {name: ((won_by > 0) & (won_by <= most)).astype(float) for name, most in _WINS.items()}
+    seconds = np.array(row.entry.seconds, float)
+    return {**{name: (each, (0, 1)) for name, each in wins.items()}, "seconds": (seconds, None)}
+
+
+def _differences(contrast: Contrast) -> dict[str, Difference]:
+    return {"wr@5": contrast.area, **contrast.details}

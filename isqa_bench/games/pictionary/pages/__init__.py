@@ -1,0 +1,1 @@
+"""Pictionary's games as pictures, and in the viewer."""

@@ -1,0 +1,61 @@
+"""What a game tells the core so that its results can be shown."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One picture of a game, with two short lines under it.
+
+    Each of `boxes` is drawn over it: left, top, right and bottom in its pixels, and a weight from
+    1 to 255.
+    """
+
+    image: "Image"
+    title: str = ""
+    caption: str = ""
+    boxes: Sequence[Sequence[int]] = ()
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """What a board ranks by.
+
+    Attributes:
+        metric: The name of a metric that is a mean, for which higher is better.
+        bounds: The least and the most that one game can score.
+        axis: A `Flag` with positive values, such as a budget. A method is then played at several,
+            and ranked by its mean over their logarithm.
+        label, axis_label: What a figure calls the metric and the axis, if not by their names.
+    """
+
+    metric: str
+    bounds: tuple[float, float] = (0, 1)
+    axis: str | None = None
+    label: str = ""
+    axis_label: str = ""
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A game's own words, for tables and messages.
+
+    Attributes:
+        item, unit: What one game is about, and what the statistics cluster by.
+        legend: What its metrics mean, under a table of results.
+        truth: What a player that requires "truth" is shown.
+        lacks: For a capability, what to say of a player that requires it in vain.
+        tall: Whether it has so many metrics that each run needs a table of its own.
+    """
+
+    item: str = "game"
+    unit: str = "game"
+    legend: str = ""
+    truth: str = "the truth"
+    lacks: Mapping[str, str] = field(default_factory=dict)
+    tall: bool = False

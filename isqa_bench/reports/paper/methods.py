@@ -1,0 +1,218 @@
+"""Runs gathered into methods: those that differ only in training seed and on the ranking's axis."""
+
+import logging
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isqa_bench_registry.errors import InputError, unknown
+
+from ...interfaces.loading import load_game
+from ...stats.clusters import Clusters
+from ...stats.spread import Bounds
+from ...store.finished import SCRIPTED, FinishedRun, oracle_in, require_same_data
+from ..comparison import bounds_of, same_measure
+from ..selection import SCRIPTS
+from .scored import Answer, Scored
+
+log = logging.getLogger(__name__)
+
+Cell = Sequence[Scored]
+
+
+@dataclass(eq=False)
+class Method:
+    """`cells` holds, for each position on the axis, a run for each training seed."""
+
+    cells: dict[float, list[Scored]] = field(default_factory=lambda: defaultdict(list))
+    columns: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def runs(self) -> list[Scored]:
+        return [run for cell in self.cells.values() for run in cell]
+
+    @property
+    def oracle(self) -> str | None:
+        """The place of its player that sees the truth, unless that one's name says so."""
+        place = oracle_in(self.runs[0].result)
+        return place if place and self.columns[place] != "oracle" else None
+
+
+class Methods:
+    """`varying` names the columns in which its methods differ.
+
+    Every score is over the questions that all the runs share, unless some are `uneven`: those of a
+    study of people, in which each saw other items. Then each is over all of its own.
+    """
+
+    def __init__(self, folders: Sequence[Path], metrics: Sequence[str] | None) -> None:
+        self.first = FinishedRun(folders[0])
+        self.game = load_game(self.first.game)
+        self.axis, self.words = self.game.ranking.axis, self.game.wording
+        self.notices: list[str] = []
+        runs = []
+        for run in map(FinishedRun, folders):
+            require_same_data(run, self.first)
+            runs.append(Scored(run))
+        self.places = list(dict.fromkeys(place for run in runs for place in run.places))
+        self.pooled: list[str] = []  # the metrics that are no means
+        self.uneven = any(run.from_study for run in runs)
+        self.images = {id: image for run in runs for id, image in run.images.items()}
+        self.ids = [id for id in self.images if self.uneven or all(id in r.images for r in runs)]
+        if not self.ids:
+            raise InputError("the runs share no episode.")
+        if any(len(run.images) > len(self.ids) for run in runs):
+            self.notices.append(
+                f"The runs differ in length: the {len(self.ids)} shared {self.words.item}s count."
+            )
+        if any(SCRIPTED in run.people.values() for run in runs):
+            self.notices.append(SCRIPTS)
+        self.metrics = self._comparable(runs, metrics)
+        for metric in (each for each in self.metrics if self.uneven and each.endswith("rating")):
+            self.notices.append(f"{metric} is a mean over sketches, of each one's mean rating.")
+        self.methods = self._gather(runs)
+        self.positions = sorted({position for each in self.methods for position in each.cells})
+        self._shared = {metric: _common(runs, metric) for metric in self.metrics}
+        names = self.methods[0].columns
+        varying = [name for name in names if len({m.columns[name] for m in self.methods}) > 1]
+        settled = (
+            rule
+            for seat in self.game.declaration.seats
+            for rule in seat.settles
+            if {seat.kind, rule} <= {*varying} and _one_each(self.methods, seat.kind, rule)
+        )
+        left_out = set(settled)
+        self.varying = [name for name in varying if name not in left_out] or self.places[:1]
+
+    def at(self, position: float) -> dict[str, float]:
+        """For a row of a CSV file."""
+        return {self.axis: position} if self.axis else {}
+
+    def heading(self, position: float, metric: str) -> str:
+        return str(position) if self.axis else metric
+
+    def answers(self, cell: Cell, metric: str) -> list[Answer]:
+        """Those that a cell's score is over."""
+        return _common(cell, metric) if self.uneven else self._shared[metric]
+
+    def bounds(self, metric: str) -> Bounds | None:
+        return bounds_of([run for method in self.methods for run in method.runs], metric)
+
+    def clusters(self, answers: Sequence[Answer]) -> Clusters:
+        return Clusters([self.images[id] for id, _ in answers])
+
+    def scores(self, cell: Cell, metric: str) -> NDArray[np.float64]:
+        """[seeds, answers]"""
+        answers = self.answers(cell, metric)
+        return np.array([[run.values[metric][each] for each in answers] for run in cell], float)
+
+    def label(self, method: Method) -> str:
+        short = Counter(name.rpartition(".")[2] for name in self.varying)
+        parts = []
+        for name in (each for each in self.varying if method.columns[each]):
+            key = last if short[last := name.rpartition(".")[2]] == 1 else name
+            parts.append(f"{key}=" * (name not in self.places) + method.columns[name])
+        label = ", ".join(parts) or method.columns[self.places[0]]
+        return label + " (oracle)" * bool(method.oracle)
+
+    def _comparable(self, runs: Sequence[Scored], wanted: Sequence[str] | None) -> list[str]:
+        present = list(dict.fromkeys(name for run in runs for name in run.result["metrics"]))
+        kept = []
+        for metric in wanted or present:
+            if metric not in present:
+                raise unknown("metric of these runs", metric, present)
+            if all(metric in run.measured and metric not in run.values for run in runs):
+                self.pooled.append(metric)
+                continue
+            if lacking := [run for run in runs if metric not in run.values]:
+                cause = f"{lacking[0].folder.name} has no mean of it (`isqa-bench score` adds one)"
+            elif not all(same_measure(runs[0].measures[metric], r.measures[metric]) for r in runs):
+                cause = "the runs measured it with different settings or code"
+            else:
+                kept.append(metric)
+                continue
+            if wanted:
+                raise InputError(f"{metric} cannot be reported: {cause}.")
+            self.notices.append(f"{metric} is left out: {cause}.")
+        return kept
+
+    def _gather(self, runs: Sequence[Scored]) -> list[Method]:
+        methods: dict[tuple[str, int], Method] = defaultdict(Method)
+        for run in sorted(runs, key=lambda each: (each.position, str(each.seeds))):
+            takes = (methods[run.method(), take] for take in count())
+            method = next(each for each in takes if not any(map(run.clashes_with, each.runs)))
+            cell = method.cells[run.position]
+            twin = next((each for each in cell if each.seeds == run.seeds), None)
+            if not twin:
+                cell.append(run)
+            elif self.uneven:
+                twin.pool(run)
+            else:
+                self.notices.append(f"A second run of {twin.folder.name} is left out.")
+        hidden = {
+            run.setting(key): given
+            for run in runs
+            for key, given in run.result["params"].items()
+            if run.setting(key) != str(given)
+        }
+        for shown, given in hidden.items():
+            log.info("In the report, %s stands for %s.", shown, given)
+        flags = [each.name for each in self.game.declaration.flags if each.name != self.axis]
+        settings = sorted({key for run in runs for key in run.result["params"]})
+        for method in methods.values():
+            method.cells, run = dict(method.cells), method.runs[0]
+            method.columns = {
+                **dict.fromkeys(self.places, ""),
+                **{at: _family_name(each.name(at) for each in method.runs) for at in run.places},
+                **{name: str(run.result[name]) for name in flags},
+                **{key: run.setting(key) for key in settings},
+            }
+        uses = Counter(str(each.columns) for each in methods.values())
+        for method in methods.values():
+            twins = uses[str(method.columns)] > 1
+            method.columns["run"] = _tag(method.runs[0]) if twins else ""
+        if max(uses.values()) > 1:
+            self.notices.append(
+                "Some runs have the same names and settings, but other code or weights. They are "
+                "kept apart, and the column run has a part of their folder's name."
+            )
+        return sorted(methods.values(), key=lambda m: [_order(v) for v in m.columns.values()])
+
+
+def _tag(run: Scored) -> str:
+    """Its take, unless that is the first, and the start of its key."""
+    return "".join(re.findall(r"take\d+_(?=\w{12}$)", run.folder.name)) + run.manifest["key"][:6]
+
+
+def _common(runs: Sequence[Scored], metric: str) -> list[Answer]:
+    first, *others = (run.values[metric] for run in runs)
+    return [answer for answer in first if all(answer in each for each in others)]
+
+
+def _family_name(names: Iterable[str]) -> str:
+    """What the names of a method's seeds have in common: mine-0 and mine-1 are mine."""
+    distinct = sorted(set(names))
+    stems = {re.sub(r"([-_@]?seed|[-_@]s)?[-_@]?\d*$", "", name, count=1) for name in distinct}
+    return (
+        stems.pop() if len(distinct) > 1 and len(stems) == 1 and all(stems) else "/".join(distinct)
+    )
+
+
+def _one_each(methods: Sequence[Method], key: str, other: str) -> bool:
+    """Whether one column's value settles another's."""
+    pairs = {(each.columns[key], each.columns[other]) for each in methods}
+    return len(pairs) == len(dict(pairs))
+
+
+def _order(text: str) -> tuple[float, str]:
+    """Numbers by their size, so that 10 follows 5."""
+    try:
+        return float(text), ""
+    except ValueError:
+        return float("inf"), text

@@ -1,0 +1,65 @@
+"""What a run's folder says of it: its name, its manifest and its row of results."""
+
+import platform
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from ..interfaces.dataset import Dataset
+from .combination import Combination
+from .keys import describe_run
+from .plan import Plan
+from .spec import Spec
+
+_LIBRARIES = "isqa-bench torch numpy pillow mmengine mmdet open_clip_torch transformers".split()
+
+
+def folder_name(names: Sequence[str], label: Sequence[str], key: str) -> str:
+    """Parameters count only through the key, so the name is valid on every file system."""
+    return "_".join([*(name[:24] for name in names), *label, key[:12]])
+
+
+def description_of(
+    spec: Spec, plan: Plan, data: Dataset[Any], combination: Combination
+) -> dict[str, Any]:
+    played = {"digest": data.suite.digest, "split": _split(spec, data), "seed": spec.seed}
+    return describe_run(combination, plan.suite, played, spec.seed)
+
+
+def invocation_of(spec: Spec, limit: int, device: object) -> dict[str, Any]:
+    import torch
+
+    versions = {"python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[library] = version(library)
+    return {
+        "command": spec.command,
+        "data": spec.data and str(spec.data.resolve()),
+        "limit": limit,
+        "batch_size": spec.batch_size,
+        "device": f"{spec.device or 'that'} of each worker" if spec.scheduler else str(device),
+        "threads": torch.get_num_threads(),
+        **({"workers": spec.workers} if spec.workers else {}),
+        "versions": versions,
+    }
+
+
+def row_of(spec: Spec, plan: Plan, data: Dataset[Any], combination: Combination) -> dict[str, Any]:
+    return {
+        "suite": plan.suite.name,
+        "split": _split(spec, data),
+        **{role: choice.name for role, choice in combination.players.items()},
+        **combination.flags,
+        **combination.traits,
+        "n": len(data.samples),
+        "game": combination.terms["game"],
+        "params": combination.params,
+        "oracle": combination.oracle,
+        "marks": combination.marks,
+    }
+
+
+def _split(spec: Spec, data: Dataset[Any]) -> str | None:
+    return getattr(data.suite, "split", spec.split)

@@ -1,0 +1,145 @@
+"""The checks that any game allows: a few games are played, and played again."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PIL.Image import Image
+
+from isqa_bench_registry.errors import IsqaError, Unavailable
+
+from ..interfaces.dataset import Dataset
+from ..interfaces.game import AnyGame, Played
+from ..interfaces.team import Member
+from ..runner.choices import Choice
+from ..runner.loading import keeping_modes, load_player
+from ..runner.scoring import plain_row
+from ..runner.suites import open_suite
+from ..store.chunks import pack, unpack
+from .subject import Subject, ambient
+from .verdicts import NOT_REACHED, PASSED, Failed, Skipped, Verdicts, verdict_of
+
+_GAMES = 4
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """The games to play. `inspect` may fail them, and `advice` is on randomness and on memory."""
+
+    rules: object
+    data: Dataset[Any]
+    partners: Mapping[str, Choice]
+    inspect: Callable[[Any], None] = lambda episodes: None
+    advice: tuple[str, str] = ("use the game's own", "keep nothing of a game on self")
+
+
+def check_by_playing(
+    subject: Subject, usual: Rehearsal | None = None, blank: Rehearsal | None = None
+) -> Verdicts:
+    """For a player, a metric or the game itself. `blank` has partners who do nothing."""
+    rehearsal, choice = usual or _of_suite(subject), subject.choice
+    is_game = choice.component.kind == "game"
+    first: list[object] = []
+
+    def build() -> Any:
+        return None if is_game else load_player(choice, subject.device)
+
+    def seeds() -> None:
+        if _results(subject, rehearsal, build(), 1) != first:
+            raise Failed(f"its games depend on a global random generator: {rehearsal.advice[0]}")
+
+    def earlier() -> None:
+        if _results(subject, rehearsal, instance, 0) != first:
+            raise Failed(f"its games depend on those before: {rehearsal.advice[1]}")
+
+    with keeping_modes([choice]):
+        instance = build()
+        checks: dict[str, Callable[[], object]] = {
+            "runs": lambda: first.extend(_results(subject, rehearsal, instance, 0)),
+            "seeds": seeds,
+            "earlier episodes": earlier,
+        }
+        if blank:
+            checks["blank input"] = lambda: _results(subject, blank, instance, 0)
+        if is_game:
+            checks["records"] = lambda: _records(
+                subject.game, _play(subject, rehearsal, None), rehearsal
+            )
+        return _in_turn(checks, choice)
+
+
+def check_suite(subject: Subject, inspect: Callable[[Any], None] = lambda data: None) -> Verdicts:
+    def opened(limit: int) -> tuple[str, list[object]]:
+        choice = subject.choice
+        inspect(
+            data := subject.game.dataset(open_suite(choice, subject.source), limit, choice.name)
+        )
+        return data.suite.digest, data.samples
+
+    def seeds() -> None:
+        if opened(8) != opened(8):
+            raise Failed("it differs when opened again")
+
+    def limit() -> None:
+        (digest, few), (same, more) = opened(2), opened(8)
+        if len(few) > 2 or (digest, few) != (same, more[: len(few)]):
+            raise Failed("its order or its digest changes with the limit")
+
+    return _in_turn({"runs": lambda: opened(8), "seeds": seeds, "limit": limit}, subject.choice)
+
+
+def _in_turn(checks: Mapping[str, Callable[[], object]], choice: Choice) -> Verdicts:
+    """None is tried unless the first has passed."""
+    first, *others = checks
+    verdicts = {first: (opening := verdict_of(checks[first], choice.component))}
+    for name in others:
+        unreached = NOT_REACHED if opening.failed else opening
+        verdicts[name] = (
+            verdict_of(checks[name], choice.component) if opening == PASSED else unreached
+        )
+    return verdicts
+
+
+def _of_suite(subject: Subject) -> Rehearsal:
+    game, suite, kind = subject.game, subject.suite, subject.choice.component.kind
+    others = (each.kind for each in game.declaration.seats if each.plays and each.kind != kind)
+    data = game.dataset(open_suite(suite, subject.source), _GAMES, suite.name)
+    return Rehearsal(game.rules(**subject.flags), data, {e: subject.partner(e) for e in others})
+
+
+def _results(subject: Subject, rehearsal: Rehearsal, instance: Any, seed: int) -> list[object]:
+    try:
+        with ambient(seed):
+            episodes = _play(subject, rehearsal, instance)
+            if subject.choice.component.kind == "metric":
+                rows = zip(instance.measure(episodes), episodes, strict=True)
+                return [plain_row(row, each.sample.id) for row, each in rows]
+    except Unavailable as error:
+        raise Skipped(str(error)) from error
+    except IsqaError as error:
+        raise Failed(str(error)) from error
+    rehearsal.inspect(episodes)
+    return [subject.game.encode(each).digest() for each in episodes]
+
+
+def _play(subject: Subject, rehearsal: Rehearsal, instance: Any) -> Sequence[Played]:
+    game, own, data, team = subject.game, subject.choice, rehearsal.data, {}
+    for kind in (seat.kind for seat in game.declaration.seats if seat.plays):
+        choice = own if kind == own.component.kind else rehearsal.partners[kind]
+        player = instance if choice is own else load_player(choice, subject.device)
+        team[kind] = Member(choice.component, choice.params, player)
+    table = game.table(data.content(data.samples), str(subject.device), 0)
+    return table.play(game.fit(rehearsal.rules, team, data), team, data.samples)
+
+
+def _records(game: AnyGame, episodes: Sequence[Played], rehearsal: Rehearsal) -> None:
+    """Whether an episode that was stored comes back whole, and can be shown."""
+    stored = unpack(pack([game.encode(each) for each in episodes]), "its record")
+    for episode, record in zip(episodes, stored, strict=True):
+        again = game.decode(record, lambda: rehearsal.data)
+        facts = [json.dumps(dict(game.facts(each))) for each in (episode, again)]
+        if facts[0] != facts[1] or game.encode(again).digest() != record.digest():
+            raise Failed(f"episode {record.id} differs once it has been stored")
+        if not all(isinstance(each.image, Image) for each in game.frames(again)):
+            raise Failed("a frame's image is not a Pillow image")

@@ -1,0 +1,75 @@
+"""What a game declares of itself, so that flags and lists need no import of it."""
+
+import keyword
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from .errors import InputError
+
+# The core's own options and kinds, and the keys that its rows and manifests have.
+RESERVED = frozenset(
+    """baseline batch_size board command command_line config data dataset debug device dry_run
+    episodes facts format fresh game games help host inputs instructions invocations items json key
+    kind limit marks metric metrics n name oracle order out package params participants photo
+    picture play_seed plugin port question recipe referee reference replaces rules run runs
+    scheduler scores scripted seed set settings split study suite task title url version workers
+    among choices component""".split()
+)
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A kind of player. It becomes a registry, a flag of `run` and a kind of `new-plugin`.
+
+    Attributes:
+        kind: Its name, in small letters. Games that name the same kind share its players.
+        method: The method that every player of this kind has.
+        help: What `run --help` says of it.
+        many: Whether it holds a group, written `a:b`, whose players the game gets as a list.
+        first_fit: Whether a suite's defaults for it are in order of preference, so that only the
+            first that fits the team is played. Otherwise all are.
+        settles: The rules that its player may decide, through the game's `fit`. Runs that differ
+            in those are still on equal terms.
+        plays: False for a part that players use, which has a registry and no place in a team.
+    """
+
+    kind: str
+    method: str
+    help: str = ""
+    many: bool = False
+    first_fit: bool = False
+    settles: tuple[str, ...] = ()
+    plays: bool = True
+
+    def __post_init__(self) -> None:
+        _check("seat", self.kind)
+
+    def place(self, number: int) -> str:
+        """What results call its player of this number, counted from 1."""
+        return self.kind if number == 1 else f"{self.kind}{number}"
+
+    def places_among(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name.rstrip("0123456789") == self.kind]
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A rule with an option of its own, such as `--budget`, and a column in results.
+
+    A suite gives its default values under its name or that name's plural.
+    """
+
+    name: str
+    type: type[int] | type[float]
+    help: str = ""
+
+    def __post_init__(self) -> None:
+        _check("flag", self.name)
+
+
+def _check(what: str, name: str) -> None:
+    if not re.fullmatch(r"[a-z]+(_[a-z]+)*", name) or keyword.iskeyword(name):
+        raise InputError(f"{name!r} cannot name a {what}: use small letters, joined by _.")
+    if name in RESERVED:
+        raise InputError(f"{name!r} cannot name a {what}: it is an option or a word of the core's.")
