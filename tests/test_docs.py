@@ -58,10 +58,11 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_notebook_example_runs(notebook):
-    [example] = re.findall(r"```python\n(.*?)```", PAGES["docs/python.md"], re.DOTALL)
+    examples = re.findall(r"```python\n(.*?)```", PAGES["docs/python.md"], re.DOTALL)
     names = {"__name__": "__main__"}
-    exec(example, names)
-    assert list(names["table"].sender) == ["edges", "faint"] and Path("wrong.png").is_file()
+    exec("".join(examples), names)
+    assert Path("paper/differences.csv").is_file() and names["feedback"].boxes == 3
+    assert sorted(names["table"].sender) == ["edges", "faint"] and Path("wrong.png").is_file()
 
 
 def test_the_pictionary_example_runs(pictionary, write):

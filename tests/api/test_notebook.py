@@ -16,7 +16,9 @@ pytestmark = pytest.mark.usefixtures("notebook")
 
 @pytest.fixture
 def table():
-    return isqa_bench.run(sender=["blank", "edges"], feedback="none", budget=0.1, limit=24, metric="cost")
+    return isqa_bench.run(
+        sender=["blank", "edges"], feedback="none", budget=0.1, limit=24, metric="cost"
+    )
 
 
 def test_a_folder_of_runs_gives_the_frame_that_made_it(table):
@@ -44,7 +46,9 @@ def test_train_gives_a_preset_that_plays():
     small = {"steps": 2, "batch_size": 1, "width": 2}
     presets = [isqa_bench.train("lines", settings=small, name=name) for name in ("one", "two")]
     assert presets[0] == Path("models/one.json")
-    frame = isqa_bench.run(plugin=presets, sender=["one", "two"], budget=0.01, limit=2, metric="cost")
+    frame = isqa_bench.run(
+        plugin=presets, sender=["one", "two"], budget=0.01, limit=2, metric="cost"
+    )
     assert frame.bits[0] == frame.bits[1] > 0
 
 

@@ -31,9 +31,9 @@ def measure(benchmark, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def once(command):
-        peak = benchmark.extra_info["peak GB"] = benchmark.pedantic(peak_memory, [command])
+        peak = benchmark.extra_info["figure"] = benchmark.pedantic(peak_memory, [command])
         with capsys.disabled():
-            print(f"\n{peak:.2f} GB: isqa-bench {command}")
+            print(f"\n{peak:.2f} GB: isqa-bench {command[:90]}")
         return peak
 
     return once
@@ -49,6 +49,13 @@ def peaks():
 def test_growth(measure, peaks, limit):
     peaks.append(measure(f"run --metric cost --limit {limit}"))
     assert max(peaks) < 1.25 * min(peaks)
+
+
+@pytest.mark.benchmark(group="a sweep of few budgets, and one of many")
+@pytest.mark.parametrize("count", [4, 64])
+def test_budgets(measure, count):
+    budgets = ",".join(f"{0.01 + 0.05 * place / count:.5f}" for place in range(count))
+    measure(f"run --metric cost --feedback none --limit 32 --budget {budgets}")
 
 
 @pytest.mark.benchmark(group="opening VQA files of a tenth of the full size, and of all")

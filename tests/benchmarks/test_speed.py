@@ -26,7 +26,7 @@ def test_selection(benchmark, select):
 
 
 @pytest.mark.benchmark(group="region features")
-@pytest.mark.parametrize("way", ["batched", "mmdet's prediction, an image at a time"])
+@pytest.mark.parametrize("way", ["batched", "mmdet's, an image at a time"])
 @torch.no_grad()
 def test_regions(benchmark, way):
     detector = DETECTORS.build({"type": "sketch-rcnn"})

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,6 @@ from PIL import Image
 
 import isqa_bench
 from boards import edit
-from browsing import *  # noqa: F403
 from helpers import transcripts, value
 from isqa_bench.cli.main import build_parser
 from isqa_bench_registry.games import all_flags, all_seats
@@ -143,10 +141,15 @@ def test_a_forged_entry_of_a_new_game_is_caught(cli, dots):
     assert "answers are not those recorded" in cli("leaderboard --replay --limit 8").error
 
 
-def test_a_new_games_viewer_shows_its_frames_as_text(cli, chorus, sit):
+def test_a_new_games_viewer_shows_its_frames_as_text(cli, chorus, visit):
     hostile = "<img src=x onerror=window.hit=1>"
     assert cli("run --plugin chorus.py --suite notes --set", f"low.word=o,{hostile}").code == 0
     assert cli("view runs --plugin chorus.py --out page.html").code == 0
+    page = visit("page.html")
+    assert sorted(page.locator("figcaption").all_inner_texts()) == [f"sung\n{hostile}", "sung\no"]
+    first = page.locator("#title").inner_text()
+    page.keyboard.press("ArrowRight")
+    assert page.locator("#title").inner_text() != first
 
 
 def test_a_new_seat_is_a_kind_of_new_plugin(cli, dots, install):

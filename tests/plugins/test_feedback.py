@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 import torch
+from test_gradcam import BOXES, FEATURES, GRADIENTS, VALID, linear
 
 from helpers import episodes, transcripts, value
 from isqa_bench import FEEDBACKS, FeedbackView, Reading, Regions
 from isqa_bench.kit import request_map
 from isqa_bench_plugins.feedback.gradcam import plus_plus_scores
-from test_gradcam import BOXES, FEATURES, GRADIENTS, VALID, linear
 
 POINTERS = ["gradcam", "gradcam++", "saliency", "attention", "occlusion", "random", "confidence"]
 REGIONS = Regions(

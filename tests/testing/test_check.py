@@ -19,7 +19,11 @@ from two_stage import save_detector
 
 # `vlm` is slow, and has a test of its own. `cmmd` is `dinov2-mmd` with a 1.7 GB encoder.
 BUILT_INS = [
-    (kind, name) for kind in kinds() if kind != "recipe" for name in registry(kind).names() if name not in ("vlm", "cmmd")
+    (kind, name)
+    for kind in kinds()
+    if kind != "recipe"
+    for name in registry(kind).names()
+    if name not in ("vlm", "cmmd")
 ]
 
 

@@ -1,4 +1,4 @@
-"""Pictionary, as the core sees it. What needs torch, or one command alone, is imported when used."""
+"""Pictionary, as the core sees it. What only one command needs is imported when used."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -11,12 +11,14 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from helpers import episodes, scenes, transcripts
 from isqa_bench import DATASETS, Request, Source
+from isqa_bench.games.isqa.dataset import Questions
 from isqa_bench.games.isqa.records import to_record
 from isqa_bench.games.isqa.table import Batch
+from isqa_bench.interfaces.team import Member
 from isqa_bench.kit import select_pixels
-from isqa_bench.runner.plan import make_plan
+from isqa_bench.runner.plan import plan_without_data
 from isqa_bench.runner.spec import Spec
-from isqa_bench.runner.suites import Data, batches
+from isqa_bench.runner.suites import loaded_batches
 from isqa_bench_plugins.mcan.network import Mcan
 from isqa_bench_plugins.prageo.sender import PraGeoSender
 from isqa_bench_registry.discovery import load_plugins
@@ -89,15 +91,20 @@ def test_a_batch_takes_as_many_tensor_operations_whatever_its_size(feedback):
             self.count += 1
             return operation(*args, **(kwargs or {}))
 
-    spec = Spec(feedbacks=[feedback], budgets=[0.03], settings={"rules.shift": [1]})
-    [combination] = make_plan(spec).combinations
-    players = {choice: choice.build() for choice in combination.players.values()}
+    spec = Spec(
+        players={"feedback": [feedback]}, flags={"budget": [0.03]}, settings={"rules.shift": [1]}
+    )
+    [combination] = plan_without_data(spec).combinations
+    team = {
+        place: Member(choice.component, choice.params, choice.build())
+        for place, choice in combination.players.items()
+    }
     counts = []
     for size in (4, 4, 36):
         samples, images = scenes(size)
-        batch = Batch([each.image_id for each in samples[::2]], images[::2], players, 0)
+        batch = Batch([each.image_id for each in samples[::2]], images[::2], 0)
         with Counting() as counting:
-            batch.play(combination, samples)
+            batch.play(combination.rules, team, samples)
         counts.append(counting.count)
     assert abs(counts[2] - counts[1]) < 36 - 4  # breaking a tie takes a few
 
@@ -116,7 +123,7 @@ def test_play_selects_the_pixels_that_training_does(seed, allowance, greys):
 
 def test_the_next_images_load_while_a_batch_plays():
     suite = DATASETS.build({"type": "scenes"}, source=Source())
-    data, image, second = Data(suite, 4, "scenes"), suite.image, threading.Event()
+    data, image, second = Questions(suite, 4, "scenes"), suite.image, threading.Event()
 
     def watched(image_id):
         if image_id.endswith("-1"):
@@ -124,6 +131,6 @@ def test_the_next_images_load_while_a_batch_plays():
         return image(image_id)
 
     suite.image = watched
-    loading = data.loading(batches(data.samples, 2))
-    assert next(loading)[1] == ["test-0-0"] and second.wait(60)
-    assert [image_ids for _, image_ids, _ in loading] == [["test-0-1"]]
+    loading = loaded_batches(data, data.samples, 2)
+    assert next(loading)[1][0] == ["test-0-0"] and second.wait(60)
+    assert [image_ids for _, (image_ids, _) in loading] == [["test-0-1"]]

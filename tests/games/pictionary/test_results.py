@@ -11,6 +11,7 @@ from PIL import Image
 
 import isqa_bench
 from helpers import transcripts, value
+from studies import read_csv
 
 SCRIPT = "</script><script>window.hit=1</script><b>x"
 PLUGIN = "--plugin agents.py"
@@ -173,7 +174,9 @@ def test_a_report_has_its_tables_differences_and_pictures(cli, pictionary):
     rows = pictionary("--guesser counter,counter-deaf --limit 40").results
     outcome = cli("report runs --baseline counter-deaf")
     assert outcome.code == 0 and "Brackets: 95% interval over words" in outcome.out
-    scores = {(e["guesser"], e["metric"]): float(e["value"]) for e in read_csv("report/results.csv")}
+    scores = {
+        (e["guesser"], e["metric"]): float(e["value"]) for e in read_csv("report/results.csv")
+    }
     for row in rows:
         assert scores[row["guesser"], "wr"] == pytest.approx(row["metrics"]["wr"]["value"])
     assert {each["baseline"] for each in read_csv("report/differences.csv")} == {"counter-deaf"}

@@ -1,0 +1,54 @@
+"""After the timings, each ratio is printed beside its goal. A miss fails nothing."""
+
+import pytest
+
+# What is compared, the benchmarks above and below the line, and the goal.
+GOALS = [
+    ("a run with no judge / its passes alone", "a_run[cost]", "its_passes_alone[cost]", "<=", 1.2),
+    (
+        "a run judged by CLIP / its passes alone",
+        "a_run[clip-distance]",
+        "its_passes_alone[clip-distance]",
+        "<=",
+        1.2,
+    ),
+    ("the plain loop / the sweep", "sweep[the plain loop]", "sweep[the sweep]", ">=", 6),
+    ("the sweep again / the first time", "sweep[the sweep again]", "sweep[the sweep]", "<=", 0.2),
+    ("memory at 64 budgets / at 4", "budgets[64]", "budgets[4]", "<=", 1.05),
+    (
+        "regions by mmdet / batched",
+        "regions[mmdet's, an image at a time]",
+        "regions[batched]",
+        ">=",
+        1.5,
+    ),
+    ("one worker / two", "workers[1]", "workers[2]", ">=", 1.7),
+    (
+        "list / import torch",
+        "start_up[-m isqa_bench list]",
+        "start_up[-c import torch]",
+        "<=",
+        0.25,
+    ),
+]
+FIGURES = {}
+
+
+@pytest.fixture(autouse=True)
+def figure(benchmark, request):
+    """A benchmark's figure is its median time, unless it gives another."""
+    yield
+    if benchmark.stats:
+        name = request.node.name.removeprefix("test_")
+        FIGURES[name] = benchmark.extra_info.get("figure", benchmark.stats["median"])
+
+
+def pytest_terminal_summary(terminalreporter):
+    measured = [each for each in GOALS if {*each[1:3]} <= FIGURES.keys()]
+    if measured:
+        terminalreporter.section("ratios and their goals")
+    for what, above, below, sign, goal in measured:
+        ratio = FIGURES[above] / FIGURES[below]
+        met = ratio <= goal if sign == "<=" else ratio >= goal
+        verdict = "met" if met else "MISSED"
+        terminalreporter.line(f"{what:42}{ratio:6.2f}   goal {sign} {goal:<5} {verdict}")
