@@ -10,7 +10,6 @@ from ..reports.console import progress_bar
 from ..runner.plan import make_plan
 from ..runner.signals import stopping_like_ctrl_c
 from ..runner.spec import Spec
-from ..store.files import write_atomically
 from ..store.finished import title_of
 
 if TYPE_CHECKING:
@@ -27,17 +26,19 @@ def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
         log.info("%s", notice)
 
     # Only now, with the command and the data found good, is torch imported.
-    from ..reports.picture import games_png
+    from ..reports.picture import games_sheet, write_sheets
     from ..runner.benchmark import run_benchmark
     from ..runner.stage import Skipped
 
     with progress_bar() as show, stopping_like_ctrl_c():
         results, failures = run_benchmark(spec, plan, data, show)
     for result in results:
-        picture = Path(result.row["run"], "games.png")
-        if result.grown or not picture.exists():
-            write_atomically(picture, games_png(plan.game, title_of(result.row), result.examples()))
-        result.row["picture"] = str(picture)
+        result.row["picture"] = str(Path(result.row["run"], "games.png"))
+    write_sheets(
+        (picture, games_sheet(plan.game, title_of(each.row), each.examples()))
+        for each in results
+        if not (picture := Path(each.row["picture"])).exists() or each.grown
+    )
     skipped = list(dict.fromkeys(str(each) for each in failures if isinstance(each, Skipped)))
     for notice in skipped:
         log.info("%s", notice)

@@ -31,7 +31,7 @@ def compare(baseline: Paths, *runs: Paths) -> pd.DataFrame:
     the corrected `p` and the `verdict`.
     """
     show_notices()
-    folders = [folder for each in (baseline, *runs) for folder in folders_of(each, None)]
+    folders = [*dict.fromkeys(run for each in (baseline, *runs) for run in folders_of(each, None))]
     if len(folders) < 2:
         raise InputError("compare needs a baseline and at least one other run.")
     found = comparison.compare([*map(FinishedRun, folders)])

@@ -7,8 +7,6 @@ from dataclasses import asdict
 from isqa_bench_registry.errors import Unavailable
 from isqa_bench_registry.pretrained import megabytes
 
-from ..runner.downloads import fetch_models
-from ..runner.plan import plan_without_data
 from . import run, specs
 
 
@@ -21,6 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from huggingface_hub.constants import HF_HUB_CACHE
+
+    from ..runner.downloads import fetch_models
+    from ..runner.plan import plan_without_data
 
     models = fetch_models(plan_without_data(specs.read_spec(args)), download=not args.dry_run)
     total = sum(each.bytes or 0 for each in models)

@@ -5,11 +5,12 @@ import os
 import shlex
 from pathlib import Path
 
-from ..scaffold.writing import new_kinds, write_plugin
 from . import options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    from ..scaffold.writing import new_kinds
+
     add = parser.add_argument
     add("name", metavar="NAME", help="the method's name on the command line and on boards")
     add("--kind", choices=new_kinds(), default="sender", help="default: sender")
@@ -17,6 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
+    from ..scaffold.writing import write_plugin
+
     folder = args.out or Path(args.name)
     method, command = write_plugin(args.name, args.kind, folder)
     steps = [

@@ -72,7 +72,7 @@ def add_teams(parser: argparse.ArgumentParser) -> None:
 
 
 def add_flag(parser: "argparse._ActionsContainer", flag: Flag, several: bool = True) -> None:
-    numbers = comma_list(flag.type, "whole numbers" if flag.type is int else "numbers")
+    numbers = comma_list(flag.type, flag.takes)
     how: dict[str, Any] = {"type": numbers, "action": "extend"} if several else {"type": flag.type}
     metavar = "N,M" if several else "N"
     parser.add_argument(_option(flag.name), metavar=metavar, help=_literal(flag.help), **how)

@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING
 
 from isqa_bench_registry.errors import IsqaError
 
-from ..api import pipeline
-from ..runner.options import make_spec, option_names
-from ..runner.spec import Spec
 from . import options
 
 if TYPE_CHECKING:
     from ..runner.benchmark import Result
+    from ..runner.spec import Spec
 
 
 def add_common(parser: argparse.ArgumentParser) -> None:
@@ -34,15 +32,19 @@ def add_common(parser: argparse.ArgumentParser) -> None:
     options.add_plugin(parser)
 
 
-def read_spec(args: argparse.Namespace) -> Spec:
+def read_spec(args: argparse.Namespace) -> "Spec":
     """From whichever of a run's options the command has."""
+    from ..runner.options import make_spec, option_names
+
     given = {key: value for key, value in vars(args).items() if key in option_names()}
     given["settings"] = options.read_settings(args.set)
     with redirect_stdout(sys.stderr):
         return make_spec(given, getattr(args, "config", None), args.command_line)
 
 
-def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
+def play(spec: "Spec") -> tuple[list["Result"], list[IsqaError], list[str]]:
+    from ..api import pipeline
+
     with redirect_stdout(sys.stderr):  # whatever plugins print stays out of the results
         return pipeline.play(spec)
 

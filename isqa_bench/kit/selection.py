@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -36,7 +37,7 @@ def select_pixels(
     priority = (_logits if flat.requires_grad else _ranks)(flat, wanted).where(allowed, _NEVER)
 
     count = allowance.clamp(0, flat.shape[1])[:, None]
-    best = priority.detach().topk(max(int(count.max()), 1), dim=1).values
+    best = _largest(priority.detach(), max(int(count.max()), 1))
     threshold = best.gather(1, (count - 1).clamp_min(0))
     chosen = (priority >= threshold) & allowed
     if (chosen.count_nonzero(1) > count[:, 0]).any():
@@ -46,6 +47,13 @@ def select_pixels(
         return flat.where(chosen, 0).view_as(ink)
     soft = _surrogate((priority - threshold).to(flat.dtype) / _SOFTNESS) * allowed
     return (flat * (chosen + soft)).view_as(ink)
+
+
+def _largest(rows: Tensor, count: int) -> Tensor:
+    """Each row's, in descending order. On a CPU, NumPy sorts them faster than `topk` picks."""
+    if not rows.is_cpu or rows.dtype == torch.bfloat16:
+        return rows.topk(count, dim=1).values
+    return torch.from_numpy(np.sort(rows.numpy())[:, -count:]).flip(1)
 
 
 def _logits(flat: Tensor, wanted: Tensor | None) -> Tensor:

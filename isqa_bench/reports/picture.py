@@ -2,8 +2,10 @@
 
 import io
 import textwrap
-from collections.abc import Sequence
-from functools import cache
+from collections import deque
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,13 +13,35 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ..interfaces.game import AnyGame, Played
 from ..interfaces.showing import Frame
+from ..store.files import write_atomically
 
 _PANEL, _PANELS, _GAP, _LINE = 256, 5, 12, 20
 _WIDTH = _PANELS * _PANEL + (_PANELS + 1) * _GAP
 _BOX_COLOUR = (213, 94, 0)
+_THREADS = 4
 
 
 def games_png(game: AnyGame, title: str, episodes: Sequence[Played]) -> bytes:
+    return _png(games_sheet(game, title, episodes))
+
+
+def write_sheets(sheets: Iterable[tuple[Path, Image.Image]]) -> None:
+    """Compressing a sheet takes longer than drawing it, so a few at a time do so on threads."""
+
+    def write(path: Path, sheet: Image.Image) -> None:
+        write_atomically(path, _png(sheet))
+
+    with ThreadPoolExecutor(_THREADS) as threads:
+        pending: deque[Future[None]] = deque()
+        for path, sheet in sheets:
+            pending.append(threads.submit(write, path, sheet))
+            if len(pending) > _THREADS:
+                pending.popleft().result()
+        for each in pending:
+            each.result()
+
+
+def games_sheet(game: AnyGame, title: str, episodes: Sequence[Played]) -> Image.Image:
     """Of a game with more frames than fit, the first ones and the last are shown."""
     row_height = _PANEL + 4 * _LINE + _GAP
     sheet = Image.new("RGB", (_WIDTH, _LINE + 2 * _GAP + row_height * len(episodes)), "white")
@@ -25,7 +49,7 @@ def games_png(game: AnyGame, title: str, episodes: Sequence[Played]) -> bytes:
     pen.text((_GAP, _GAP), title, "dimgray", _font())
     for row, episode in enumerate(episodes):
         top, frames = _LINE + 2 * _GAP + row * row_height, list(game.frames(episode))
-        pen.text((_GAP, top), _fit(game.title(episode), 130), "black", _font("-Bold"))
+        sheet.paste("black", (_GAP, top), _line(game.title(episode), 130, "-Bold"))
         top += _LINE + 4
         for column, frame in enumerate(frames[:-1][: _PANELS - 1] + frames[-1:]):
             left = _GAP + column * (_PANEL + _GAP)
@@ -34,7 +58,11 @@ def games_png(game: AnyGame, title: str, episodes: Sequence[Played]) -> bytes:
             for line, (text, colour) in enumerate(
                 ((frame.title, "dimgray"), (frame.caption, "black"))
             ):
-                pen.text((left, top + _PANEL + 4 + line * _LINE), _fit(text, 34), colour, _font())
+                sheet.paste(colour, (left, top + _PANEL + 4 + line * _LINE), _line(text, 34))
+    return sheet
+
+
+def _png(sheet: Image.Image) -> bytes:
     content = io.BytesIO()
     sheet.save(content, "PNG", compress_level=1)
     return content.getvalue()
@@ -54,8 +82,13 @@ def panel(frame: Frame) -> Image.Image:
     return image
 
 
-def _fit(text: str, width: int) -> str:
-    return "".join(textwrap.wrap(text, width, max_lines=1, placeholder="…"))
+@lru_cache(maxsize=512)
+def _line(text: str, letters: int, style: str = "") -> Image.Image:
+    """As a mask. Most lines recur through a sweep."""
+    text = "".join(textwrap.wrap(text, letters, max_lines=1, placeholder="…"))
+    mask = Image.new("L", (int(_font(style).getlength(text)) + 2, _LINE))
+    ImageDraw.Draw(mask).text((0, 0), text, 255, _font(style))
+    return mask
 
 
 @cache

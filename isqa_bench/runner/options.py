@@ -137,7 +137,7 @@ def _typed(key: str, value: object) -> object:
     if key == "plugin":
         return _plugins(value)
     if flag := all_flags().get(key):
-        return [flag.type(_one(key, each, flag.type)) for each in as_list(value)]
+        return [flag.checked(_one(key, each, flag.type)) for each in as_list(value)]
     if key in (*player_kinds(), "metric"):
         return [*map(_component, as_list(value))]
     if key in ("rules", "settings"):

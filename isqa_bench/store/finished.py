@@ -73,7 +73,8 @@ class FinishedRun:
             raise InputError(f"{folder} is not a run: it has no run.json.{hint}")
         declared_game(self.game, self.manifest.get("package"), folder)
         try:
-            self.result: dict[str, Any] = json.loads((folder / "result.json").read_bytes())
+            stored = json.loads((folder / "result.json").read_bytes())
+            self.result: dict[str, Any] = {**stored, "game": self.game}  # format 1 may lack it
             self.ids: list[str] = self.result["episodes"]
             chunks = self.stored.records(self.ids)
             self.records: dict[str, Record] = {each.id: each for chunk in chunks for each in chunk}

@@ -57,15 +57,32 @@ class Seat:
 class Flag:
     """A rule with an option of its own, such as `--budget`, and a column in results.
 
-    A suite gives its default values under its name or that name's plural.
+    A suite gives its default values under its name or that name's plural. With `within`, a value
+    must be above the first bound, and at most the second.
     """
 
     name: str
     type: type[int] | type[float]
     help: str = ""
+    within: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         _check("flag", self.name)
+
+    @property
+    def takes(self) -> str:
+        kind = "whole numbers" if self.type is int else "numbers"
+        return f"{kind} in {self._range}" if self.within else kind
+
+    @property
+    def _range(self) -> str:
+        return "({:g}, {:g}]".format(*self.within or ())
+
+    def checked(self, value: float) -> float:
+        if self.within and not self.within[0] < value <= self.within[1]:
+            meaning = f": it is {self.help}" if self.help else ""
+            raise InputError(f"{self.name} {value:g} is outside {self._range}{meaning}.")
+        return self.type(value)
 
 
 def _check(what: str, name: str) -> None:

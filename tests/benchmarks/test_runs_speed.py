@@ -84,7 +84,7 @@ def test_a_run(benchmark, headline, monkeypatch, capsys):
 
     watch_networks(monkeypatch, timed)
     monkeypatch.setattr(torch.autograd, "grad", partial(timed, torch.autograd.grad))
-    assert len(benchmark.pedantic(headline, rounds=2)) == 3
+    assert len(benchmark.pedantic(headline, rounds=3)) == 3
     ratio = benchmark.extra_info["ratio"] = benchmark.stats["total"] / sum(seconds)
     with capsys.disabled():
         print(f"\n{ratio:.2f}: {benchmark.group} within it")
@@ -100,7 +100,7 @@ def test_its_passes_alone(benchmark, headline, monkeypatch):
     with monkeypatch.context() as patch:
         watch_networks(patch, recorded)
         headline()
-    assert benchmark.pedantic(repeat, [passes], rounds=2) == 3 * 3 * SCALE
+    assert benchmark.pedantic(repeat, [passes], rounds=3) == 3 * 3 * SCALE
 
 
 @pytest.mark.benchmark(group="3 senders, 5 feedbacks and 4 budgets")

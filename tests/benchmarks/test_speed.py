@@ -54,4 +54,4 @@ def test_start_up(benchmark, arguments):
     def start():
         return subprocess.run([sys.executable, *arguments], capture_output=True)
 
-    assert benchmark.pedantic(start, rounds=3).returncode == 0
+    assert benchmark.pedantic(start, rounds=5).returncode == 0

@@ -117,6 +117,8 @@ def test_the_scaffolds_game_plays_is_checked_and_is_ranked(cli, dots):
     assert value(own, "dots-right") > 0.5 > value(control, "dots-right")
     assert Image.open(own["picture"]).height > 1000 and "Reusing 200" in cli("run --suite dots").err
     assert "lower" in cli("compare", own["run"], control["run"]).out
+    [gain] = json.loads(cli("compare --json", control["run"], "runs").out)["differences"]
+    assert gain["verdict"] == "higher"
     checked = cli("check dots")
     assert checked.code == 0 and {"artist dots", "dataset dots", "game dots"} <= {
         *checked.out.splitlines()

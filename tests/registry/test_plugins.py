@@ -66,10 +66,10 @@ def test_broken_installed_plugins_are_listed_and_the_others_work(tmp_path, write
     points = "".join(f"{file.stem} = {file.stem}\n" for file in tmp_path.glob("*.py"))
     write("x-1.dist-info/entry_points.txt", f"[isqa_bench]\n{points}")
     command = "from isqa_bench.cli.main import main; main(['list', '--json'])"
-    listing = json.loads(python(command, PYTHONPATH=str(tmp_path)))
+    listing = json.loads(python(command, PYTHONPATH=os.pathsep.join([str(tmp_path), *sys.path])))
     summaries = {each["name"]: each["summary"] for each in listing["components"]}
     assert summaries["outside"] == "Outside." != summaries["edges"]
-    raises, clashes, wrong = listing["broken"].values()
+    raises, clashes, wrong = (cause for _, cause in sorted(listing["broken"].items()))
     assert "no licence server" in raises
     assert "'edges' is taken by isqa_bench_plugins.baselines" in clashes
     assert "surprise" in wrong

@@ -27,7 +27,7 @@ def isqa_bench_components() -> list[Component]:
                 ),
                 Seat("detector", "detect", plays=False),
             ),
-            flags=(Flag("budget", float, budget), Flag("rounds", int, "default: 2")),
+            flags=(Flag("budget", float, budget, (0, 1)), Flag("rounds", int, "default: 2")),
             defaults={"suite": "scenes", "metrics": ("accuracy", "cost", "bits")},
         )
     ]

@@ -33,6 +33,7 @@ class Questions(Dataset[Sample]):
         size = suite.image(self.samples[0].image_id).size
         self.pixels = math.prod(size)
         self.reference = lru_cache(maxsize=256)(self._reference_canvas)
+        self.recent_image = lru_cache(maxsize=8)(self.image)  # a sweep's pictures show the same few
         self._mend_boxes(size)
 
     def _mend_boxes(self, size: tuple[int, int]) -> None:

@@ -74,7 +74,7 @@ class Episode:
         """The image that the sender saw, loaded now."""
         if self._data is None:
             raise LookupError("this episode was opened without its suite, so it has no image")
-        return self._data().image(self.sample.image_id)
+        return self._data().recent_image(self.sample.image_id).copy()
 
     def reference(self) -> NDArray[np.float32]:
         """The suite's reference drawing of the image, as a canvas [H,W]."""

@@ -195,7 +195,7 @@ def test_a_games_table_has_no_column_for_a_metric_that_pools_games(study, play, 
     with play(study("pair")):
         win(spend, *seated())
     [row] = read_csv("studies/s/answers.csv")
-    assert row["wr"] == "1" and [name for name in row if not row[name]] == ["shared"]
+    assert row["wr"] == "1" and all(row.values())
     assert read_csv("studies/s/runs.csv")[0]["aao"] == "0"
 
 

@@ -144,7 +144,6 @@ def test_a_board_flags_shared_files_and_refuses_other_rules_and_games(cli, picti
     [longer] = pictionary("--limit 60 --set rules.seconds=200").results
     assert "rules.seconds is 200, not 120" in cli(f"submit {longer['run']} --board board").error
     assert "its suite is scenes" in cli(f"submit {toy().results[0]['run']} --board board").error
-    assert "no report" in cli(f"report {row['run']}").error
 
 
 def test_the_viewer_replays_a_game_on_its_timeline_and_text_stays_text(

@@ -17,21 +17,21 @@ def frames(episode: Episode) -> list[Frame]:
     first, *later = episode.turns
     boxes = [box for turn in episode.turns for box in turn.boxes]
     opening, final = episode.canvas(1), episode.canvas()
-    faded = 1 - (1 - opening) / 4
-    added = np.where(final < opening, 0.4 + 0.6 * (1 - final), 0)[..., None]
-    coloured = faded[..., None] * (1 - added) + np.array(ADDED_COLOUR) / 255 * added
+    sketch = _drawn(opening)
+    coloured = _drawn(1 - (1 - opening) / 4).convert("RGB")
+    coloured.paste(ADDED_COLOUR, mask=_drawn((final < opening) * (1 - 0.6 * final)))
     between = ", ".join(turn.answer for turn in later[:-1])
     return [
         Frame(episode.image(), "image", "".join(f"truth: {each}" for each in _truth(episode))),
-        Frame(_drawn(opening), f"first sketch: {len(first.pixels)} px", f"answer: {first.answer}"),
+        Frame(sketch, f"first sketch: {len(first.pixels)} px", f"answer: {first.answer}"),
         Frame(
-            _drawn(opening),
+            sketch,
             f"requested boxes: {len(boxes)}, cost {BOX_COST * len(boxes)}",
             "",
             boxes,
         ),
         Frame(
-            _drawn(coloured),
+            coloured,
             f"added ink: {sum(len(turn.pixels) for turn in later)} px",
             f"answers on the way: {between}" if between else "",
         ),
