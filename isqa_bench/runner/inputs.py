@@ -25,10 +25,10 @@ from .keys import named_paths, used_by
 from .sources import (
     code_files,
     files_digest,
+    imported_by,
     imports_of,
     nodes_of,
     package_files,
-    reachable,
     spec_of,
 )
 
@@ -88,7 +88,7 @@ class Tracker:
     def _follow(self, file: Path) -> tuple[Inputs, set[Path]]:
         """The inputs that a file's text points to, and the source files among them."""
         found: Inputs = {}
-        code = set() if file in self._keyed else reachable([file], file.parent)
+        code = set() if file in self._keyed else {file, *imported_by(file, file.parent)}
         for name in {name for level, name in imports_of(file) if not level}:
             top = name.partition(".")[0]
             if top in {*self._own, *reads.CORE, *sys.stdlib_module_names} or top not in sys.modules:

@@ -91,13 +91,18 @@ def reachable(files: Iterable[Path], base: Path, only: str | None = None) -> set
     found = set(files)
     unread = list(found)
     while unread:
-        file = unread.pop()
-        for level, name in imports_of(file):
-            if level or only in (None, name.partition(".")[0]):
-                start = file.parents[level - 1] if 0 < level <= len(file.parents) else base
-                near = set(_files_on_the_way(start, name, itself=bool(level)))
-                unread += near - found
-                found |= near
+        near = imported_by(unread.pop(), base, only)
+        unread += near - found
+        found |= near
+    return found
+
+
+def imported_by(file: Path, base: Path, only: str | None = None) -> set[Path]:
+    found: set[Path] = set()
+    for level, name in imports_of(file):
+        if level or only in (None, name.partition(".")[0]):
+            start = file.parents[level - 1] if 0 < level <= len(file.parents) else base
+            found.update(_files_on_the_way(start, name, itself=bool(level)))
     return found
 
 

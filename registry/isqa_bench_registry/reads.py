@@ -7,7 +7,7 @@ here is of the content that the code in memory has.
 
 import hashlib
 import os
-import site
+import re
 import sys
 import sysconfig
 import threading
@@ -15,6 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from importlib.util import source_from_cache
 from pathlib import Path
 from types import FrameType
@@ -33,9 +34,6 @@ _ACTIONS = {
 }
 _SYSTEM = ("/dev/", "/etc/", "/proc/", "/sys/", "/usr/share/zoneinfo/")
 _STANDARD = os.path.join(sysconfig.get_path("stdlib"), "")
-_INSTALLED = tuple(
-    os.path.join(each, "") for each in (*site.getsitepackages(), site.getusersitepackages())
-)
 # The hub's files are counted by their commit, and tracebacks read source for their own ends.
 _NOT_FOR_PLUGINS = (
     "isqa_bench.runner",
@@ -101,9 +99,26 @@ def note_plugin(package: str) -> None:
 
 
 def is_library(path: str) -> bool:
-    if top := next((path.removeprefix(e) for e in _INSTALLED if path.startswith(e)), None):
-        return top.partition(os.sep)[0].removesuffix(".py") not in _log.packages
+    for folder, names in _installed(tuple(map(str, sys.path))):
+        top = path.removeprefix(folder).partition(os.sep)[0]
+        if path.startswith(folder) and (names is None or top in names):
+            return top.removesuffix(".py") not in _log.packages
     return path.startswith((_STANDARD, "<frozen "))
+
+
+@lru_cache(maxsize=8)
+def _installed(search: tuple[str, ...]) -> list[tuple[str, set[str] | None]]:
+    """Each folder of libraries, with what an installer put there if it may hold other things."""
+    found: list[tuple[str, set[str] | None]] = []
+    with unwatched():
+        for folder in map(Path, map(os.path.abspath, search)):
+            if folder.name in ("site-packages", "dist-packages"):
+                found.append((os.path.join(folder, ""), None))
+            elif records := [*folder.glob("*.dist-info/RECORD")]:
+                lines = (line for each in records for line in each.read_bytes().splitlines())
+                names = {os.fsdecode(re.split(b"[/,]", line)[0]) for line in lines}
+                found.append((os.path.join(folder, ""), names))
+    return found
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import isqa_bench
 from boards import files
 from helpers import value
 from isqa_bench import SENDERS
+from isqa_bench.runner import sources
 from isqa_bench.runner.sources import code_files
 from studies import read_csv
 
@@ -258,3 +259,31 @@ def test_scores_of_a_metric_that_has_changed_never_meet(toy, write, cli, edited)
     assert "M is left out" in cli("report runs").out
     assert cli("score runs --plugin m.py --metric M").code == 0
     assert "left out" not in cli("compare", first["run"], second["run"]).out
+
+
+@pytest.mark.parametrize("folder", ["lib/site-packages", "lib"])
+def test_a_library_on_the_path_counts_whole_and_a_helper_beside_it_alone(play, write, folder):
+    """As a cluster's modules, a .pth file and `pip install --target` put them there."""
+    write(f"{folder}/far/__init__.py", "N = 3"), write(f"{folder}/far/unused.py", "")
+    write(f"{folder}/far-1.dist-info/RECORD", "far/__init__.py,,\n")
+    write("lib/near.py", "def read(): return int(open('lib/n').read())"), write("lib/n", "1")
+    top = f"{ON_PATH}; sys.path.append(str(HERE / '{folder}')); import far, near"
+    write("dots.py", dots(top, "far.N + near.read()"))
+    [row] = play().results
+    inputs = json.loads(Path(row["run"], "run.json").read_text())["inputs"]["sender"]
+    assert [each for each in inputs if "far" in each] == ["<module>/far"]
+    write("lib/n", "2")
+    assert play().pixels == [5]
+    write(f"{folder}/far/__init__.py", "N = 30")
+    assert play().pixels == [32]
+
+
+def test_a_large_checkout_is_followed_a_file_at_a_time(play, write, monkeypatch):
+    for number in range(60):
+        write(f"lib/far/m{number}.py", f"def later():\n from . import m{(number + 1) % 60}")
+    write("lib/far/__init__.py", "N = 3\ndef later():\n from . import m0")
+    write("dots.py", dots(f"{ON_PATH}; import far", "far.N"))
+    parsed, imports_of = [], sources.imports_of
+    monkeypatch.setattr(sources, "imports_of", lambda file: parsed.append(file) or imports_of(file))
+    assert play().pixels == [3]
+    assert 0 < sum(each.name == "m30.py" for each in parsed) < 10
