@@ -28,17 +28,20 @@ def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
     # Only now, with the command and the data found good, is torch imported.
     from ..reports.picture import games_sheet, write_sheets
     from ..runner.benchmark import run_benchmark
+    from ..runner.loading import blaming
     from ..runner.stage import Skipped
 
     with progress_bar() as show, stopping_like_ctrl_c():
         results, failures = run_benchmark(spec, plan, data, show)
     for result in results:
         result.row["picture"] = str(Path(result.row["run"], "games.png"))
-    write_sheets(
+    sheets = (
         (picture, games_sheet(plan.game, title_of(each.row), each.examples()))
         for each in results
         if not (picture := Path(each.row["picture"])).exists() or each.grown
     )
+    with blaming(plan.game.declaration):
+        write_sheets(sheets)
     skipped = list(dict.fromkeys(str(each) for each in failures if isinstance(each, Skipped)))
     for notice in skipped:
         log.info("%s", notice)

@@ -37,7 +37,7 @@ def compare(baseline: Paths, *runs: Paths) -> pd.DataFrame:
     found = comparison.compare([*map(FinishedRun, folders)])
     for notice in found["notices"]:
         log.info("%s", notice)
-    return pd.DataFrame(found["differences"])
+    return pd.DataFrame(found["differences"]).assign(baseline=found["baseline"])
 
 
 def report(
@@ -71,7 +71,8 @@ def report(
     for name in (
         each for each, value in flags.items() if value is not None and each != methods.axis
     ):
-        raise InputError(f"--{name} does not choose the examples of {methods.first.game}.")
+        instead = f": --{methods.axis} does" if methods.axis else ""
+        raise InputError(f"--{name} does not choose the examples of {methods.first.game}{instead}.")
     position, images = flags.get(methods.axis or ""), opening_if_there(methods.first, files)
     written = report_files(methods, str(baseline) if baseline else None, position, games, images)
     outputs.write(written, only=True)

@@ -120,7 +120,10 @@ class BoardFolder:
     @property
     def grid(self) -> list[float]:
         """The values of the ranking's axis at which a method must be played."""
-        return sorted(set(self.board.grid)) or [NO_AXIS]
+        types = {flag.name: flag.type for flag in self.game.declaration.flags}
+        return sorted({*map(types.get(self.game.ranking.axis or "", float), self.board.grid)}) or [
+            NO_AXIS
+        ]
 
     @property
     def judged(self) -> int | None:

@@ -139,7 +139,7 @@ class BoardPage:
     def _joining(self) -> Iterator[Block]:
         axis, seats = self.ranking.axis, self.folder.game.declaration.seats
         words = [f"--{axis} {','.join(map(str, self.folder.grid))}"] if axis else []
-        words += [f"--{seat.kind} NAME" for seat in seats if seat.plays]
+        words += [f"--{e.kind} {'NAME:NAME' if e.many else 'NAME'}" for e in seats if e.plays]
         play = " ".join([run_command(self.folder), *words, *self.options(), "--out mine"])
         yield Commands([play, "isqa-bench submit mine", "isqa-bench leaderboard"])
         yield "The last command generates this page, so edit board.json and the entries instead."

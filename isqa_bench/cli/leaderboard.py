@@ -11,6 +11,7 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import METRICS
 
 from ..reports.console import progress_bar
+from ..reports.numbers import counted
 from . import options
 
 if TYPE_CHECKING:
@@ -81,7 +82,8 @@ def execute(args: argparse.Namespace) -> int:
         stale = stale_files(folder, entries, replays)
         faults += settle(stale)
         state = "current" if not stale else "stale" if args.check else "rebuilt"
-        print(f"{folder.path}: {len(entries)} entries, {len(replayed(replays))} replayed; {state}.")
+        count = counted(len(entries), "entry", "entries")
+        print(f"{folder.path}: {count}, {len(replayed(replays))} replayed; {state}.")
     faults += settle({file: new for path in found for file, new in stale_index(path).items()})
     for fault in faults:
         print(f"error: {fault}", file=sys.stderr)

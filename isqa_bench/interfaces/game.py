@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.errors import is_out_of_memory
+from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 
 from .dataset import Dataset
 from .seeds import derive_seed
@@ -91,7 +91,7 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
 
     def frames(self, episode: EpisodeT, /) -> Sequence[Frame]:
         """Up to five pictures of a game, ending with how it ended."""
-        return ()
+        raise NotImplementedError
 
     def title(self, episode: EpisodeT, /) -> str:
         """What stands over its pictures."""
@@ -126,7 +126,7 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
         """As it is stored. What is once stored must be decoded by every later version."""
         from ..store.chunks import Record
 
-        fields = _adapter(self.episode).dump_python(episode, mode="json", warnings="error")
+        fields = _plain(episode, self.episode, self.declaration.name)
         unit = unit_of(episode.sample)
         return Record(id=episode.sample.id, fields={"episode": fields, "unit": unit}, arrays={})
 
@@ -162,6 +162,27 @@ class _OneByOne:
                     raise
                 raise blame(error, self.game.declaration, team, item.id) from error
         return episodes
+
+
+def _plain(episode: Played, kind: type, game: str) -> object:
+    """As JSON holds it, once it is known to read back. Arrays and their scalars become plain."""
+    from pydantic import PydanticUserError, ValidationError
+    from pydantic_core import to_jsonable_python
+
+    if not isinstance(episode, kind):
+        raise IsqaError(f"game {game} gave {type(episode).__name__}, not {kind.__name__}.")
+    try:
+        plain = to_jsonable_python(episode, fallback=lambda array: array.tolist())
+        return _adapter(kind).dump_python(_adapter(kind).validate_python(plain), mode="json")
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    except (PydanticUserError, AttributeError):
+        cause = "its fields must be numbers, text, or lists, dictionaries or dataclasses of those"
+    raise IsqaError(
+        f"game {game} cannot store {kind.__name__} ({cause}). Mend that, or give the game its own "
+        "`encode` and `decode`."
+    )
 
 
 @cache

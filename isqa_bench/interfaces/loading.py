@@ -5,8 +5,9 @@ from typing import Any
 
 from isqa_bench_registry.classes import describe_at, target_of
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.errors import InputError, IsqaError
+from isqa_bench_registry.errors import InputError, IsqaError, unknown
 from isqa_bench_registry.games import declared_game, declared_games, games_of
+from isqa_bench_registry.registries import METRICS
 
 from .game import AnyGame, GameSpec
 
@@ -45,10 +46,24 @@ def working_games() -> tuple[list[AnyGame], dict[str, str]]:
     return games, broken
 
 
+def require_ranking(game: AnyGame) -> None:
+    """Before play, and not on loading: stored runs open without their metrics."""
+    if (metric := game.ranking.metric) not in METRICS:
+        cause = unknown("metric", metric, METRICS.names())
+        raise InputError(f"the game {game.declaration.name} cannot be ranked: {cause}")
+
+
+def _is_default(game: object, method: str) -> bool:
+    return getattr(type(game), method) is getattr(GameSpec, method)
+
+
 def _check(game: Any, declaration: Component) -> None:
     who = f"the game {declaration.name}"
     if lacking := [name for name in ("rules", "episode", "ranking") if not hasattr(game, name)]:
         raise InputError(f"{who} needs the attribute {lacking[0]}: see help(isqa_bench.GameSpec).")
+    own = {name for name in ("frames", "play", "table") if not _is_default(game, name)}
+    if lacking := [*{"frames"} - own, *["play"] * (not own & {"play", "table"})]:
+        raise InputError(f"{who} needs the method {lacking[0]}: see help(isqa_bench.GameSpec).")
     if not is_dataclass(game.rules):
         raise InputError(f"{who} needs a dataclass as its rules.")
     flags = {flag.name for flag in declaration.flags}

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Frame:
-    """One picture of a game, with two short lines under it.
+    """One picture of a game, as a Pillow image, with two short lines under it.
 
     Each of `boxes` is drawn over it: left, top, right and bottom in its pixels, and a weight from
     1 to 255.
@@ -20,6 +20,12 @@ class Frame:
     title: str = ""
     caption: str = ""
     boxes: Sequence[Sequence[int]] = ()
+
+    def __post_init__(self) -> None:
+        from PIL.Image import Image
+
+        if not isinstance(self.image, Image):
+            raise TypeError(f"a Frame needs a Pillow image, not {type(self.image).__name__}")
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ..compat.configs import read_model_config
     from ..compat.mmdetection import enable_mmdet
     from ..games.isqa.feedback_view import feedback_view
+    from ..games.isqa.sender_view import sender_view
     from ..training.recipe import Recipe, Trained
     from .accuracy import answer_accuracy, vqa_accuracy
     from .boxes import request_map, top_boxes
@@ -27,6 +28,7 @@ else:
             "..compat.configs": "read_model_config",
             "..compat.mmdetection": "enable_mmdet",
             "..games.isqa.feedback_view": "feedback_view",
+            "..games.isqa.sender_view": "sender_view",
             ".accuracy": "answer_accuracy vqa_accuracy",
             ".boxes": "request_map top_boxes",
             ".images": "load_image",
@@ -58,6 +60,7 @@ __all__ = [
     "read_model_config",
     "request_map",
     "select_pixels",
+    "sender_view",
     "top_boxes",
     "vqa_accuracy",
 ]

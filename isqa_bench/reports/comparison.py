@@ -15,7 +15,7 @@ from ..interfaces.loading import load_game
 from ..stats.intervals import Bounds, Clusters
 from ..stats.paired import Difference, holm, paired
 from ..store.finished import SCRIPTED, FinishedRun, marked, oracle_in, shared_ids, title_of
-from .numbers import change, decimals_for, gaps, number, p_value, verdict
+from .numbers import change, counted, decimals_for, gaps, number, p_value, verdict
 
 _VERDICTS = {1: "higher", -1: "lower", 0: "no clear difference"}
 
@@ -156,6 +156,6 @@ def comparison_text(comparison: dict[str, Any]) -> str:
     legend = (
         f"[low, high]: 95% interval of the paired difference, "
         f"with the {comparison['unit']} as the unit.\n"
-        f"p: corrected for these {tested} comparisons by Holm's method."
+        f"p: corrected for {counted(tested, 'comparison')} by Holm's method."
     )
     return "\n".join([*heading, "", table, "", legend, *comparison["notices"]])

@@ -49,3 +49,7 @@ def p_value(p: float) -> str:
 def decimals_for(size: float) -> int:
     """Enough to give a value of this size three figures."""
     return 0 if size > 100 else 1 if size >= 10 else 2 if size >= 1 else 3 if size >= 0.11 else 4
+
+
+def counted(count: int, one: str, several: str = "") -> str:
+    return f"{count} {one if count == 1 else several or f'{one}s'}"

@@ -34,8 +34,10 @@ def _wide(game: AnyGame, rows: Sequence[Row]) -> str:
     decimals = _decimals(rows)
     heads = pd.DataFrame([_head(row) for row in rows]).fillna("")
     scores = pd.DataFrame([_cells(game, row, decimals) for row in rows]).fillna("")
-    teams = list(dict.fromkeys(name for row in rows for name in who_played(row)))
-    names = ("suite", "split", *places_of(rows[0])[1:-1], "n")
+    everyone = {name: each for row in rows for name, each in row.items()}
+    teams, grouped = who_played(everyone), [e.kind for e in game.declaration.seats if e.many]
+    between = (each for each in places_of(everyone)[1:-1] if not each.startswith((*grouped,)))
+    names = ("suite", "split", *between, "n")
     shared = [name for name in names if heads[name].nunique() == 1]
     heading = ", ".join(f"{name} {heads[name][0]}" for name in shared if heads[name][0])
     order = [name for name in ("suite", "split", "n", *teams, "settings") if name not in shared]

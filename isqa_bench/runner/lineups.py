@@ -54,7 +54,8 @@ def lineups(
 
 def suite_default(suite: Component, key: str, flag: str = "") -> Sequence[Any]:
     if key not in suite.defaults:
-        raise InputError(f"the suite {suite.name} has no default {key}: give --{flag or key}.")
+        own = f" Its defaults name {', '.join(suite.defaults)}." if suite.defaults else ""
+        raise InputError(f"the suite {suite.name} has no default {key}: give --{flag or key}.{own}")
     value = suite.defaults[key]
     return value if isinstance(value, list | tuple) else [value]
 

@@ -9,7 +9,7 @@ from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import games_of
 
-from ..interfaces.loading import game_of
+from ..interfaces.loading import game_of, require_ranking
 from .choices import Choice, Settings
 from .picks import pick, pick_one
 from .spec import Spec
@@ -25,6 +25,7 @@ class Metrics:
 
 def suite_metrics(spec: Spec, suite: Component, settings: Settings) -> Metrics:
     """The suite's own metrics always stand. `--metric` replaces its judges."""
+    require_ranking(game_of(suite))
     wanted = [*standing_metrics(suite), *(spec.metrics or suite.defaults.get("judges", ()))]
     return choose_metrics(replace(spec, metrics=wanted), games_of(suite)[0], settings)
 

@@ -109,5 +109,5 @@ def _refuse_other_games_options(spec: Spec, suite: Component, game: Component) -
         if given and name not in own:
             raise InputError(
                 f"--{name} is not for the suite {suite.name}, whose game is {game.name}. Choose "
-                "another with --suite."
+                "another with --suite. A suite of your own names its game in `defaults`."
             )

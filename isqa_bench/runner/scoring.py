@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -179,7 +179,10 @@ def _explain(summary: dict[str, Any], reason: str) -> None:
 def _measured(choice: Choice, metric: Metric[Any], episodes: Sequence[Played]) -> list[Any]:
     """An exception is traced to the first episode that raises one alone."""
     try:
-        return list(metric.measure(episodes))
+        rows = metric.measure(episodes)
+        if not isinstance(rows, Iterable):
+            raise IsqaError(f"it gave {type(rows).__name__}, not a row for each episode")
+        return list(rows)
     except IsqaError:
         raise
     except Exception as error:

@@ -5,12 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from PIL.Image import Image
-
 from isqa_bench_registry.errors import IsqaError, Unavailable
 
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Played
+from ..interfaces.loading import require_ranking
 from ..interfaces.team import Member
 from ..runner.choices import Choice
 from ..runner.loading import keeping_modes, load_player
@@ -135,11 +134,12 @@ def _play(subject: Subject, rehearsal: Rehearsal, instance: Any) -> Sequence[Pla
 
 def _records(game: AnyGame, episodes: Sequence[Played], rehearsal: Rehearsal) -> None:
     """Whether an episode that was stored comes back whole, and can be shown."""
+    require_ranking(game)
     stored = unpack(pack([game.encode(each) for each in episodes]), "its record")
     for episode, record in zip(episodes, stored, strict=True):
         again = game.decode(record, lambda: rehearsal.data)
-        facts = [json.dumps(dict(game.facts(each))) for each in (episode, again)]
+        before, after = game.facts(episode), game.facts(again)
+        facts = [json.dumps([each.get(key) for key in before]) for each in (before, after)]
         if facts[0] != facts[1] or game.encode(again).digest() != record.digest():
             raise Failed(f"episode {record.id} differs once it has been stored")
-        if not all(isinstance(each.image, Image) for each in game.frames(again)):
-            raise Failed("a frame's image is not a Pillow image")
+        game.frames(again)

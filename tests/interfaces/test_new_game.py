@@ -172,6 +172,10 @@ def test_a_seat_holds_a_group_and_a_flag_is_ranked_over(cli, chorus):
     plugin = "--plugin chorus.py"
     assert cli(f"submit runs {plugin}").code == 0
     assert "4 replayed" in cli(f"leaderboard --replay {plugin}").out
+    page = Path("leaderboards/notes-v1/README.md").read_text(encoding="utf-8")
+    assert "--breath 1,2 --singer NAME:NAME --sender NAME" in page
+    table = cli(f"run {plugin} --suite notes --singer low:low,low:low:hoarse --limit 6").out
+    assert re.search(r"singer +singer2 +singer3 +sender +breath", table)
     assert cli(f"report runs {plugin} --breath 2").code == 0
     assert {row["breath"] for row in read_csv("report/results.csv")} == {"1", "2"}
     assert "holds one player" in chorus("--sender blank:edges").error
@@ -232,3 +236,35 @@ def test_a_run_or_board_of_an_absent_game_names_its_package(cli, toy):
     for command in ("report runs", "view runs", "leaderboard board"):
         outcome = cli(command)
         assert outcome.code == 2 and "Install the package isqa-dots" in outcome.error
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [
+        ("def frames(", "def frame(", "needs the method frames"),
+        ("def play(", "def plays(", "needs the method play"),
+        ('Ranking("loud"', 'Ranking("laud"', "cannot be ranked: unknown metric 'laud'"),
+        (
+            'Image.new("L", (40, 10))',
+            "[[0]]",
+            "game chorus raised TypeError: a Frame needs a Pillow",
+        ),
+        ("return Song(note, sung,", "return Song(note, 3,", "cannot store Song (sung: "),
+        ("return Song(note, sung,", "return Song(note, [object()],", "fields must be numbers"),
+        ("return Song(note, sung,", "return (note, sung,", "gave tuple, not Song"),
+        ("[each.score for each in songs]", "1.0", "not a row for each episode"),
+        ('"singer": "low"', '"singers": "low"', "Its defaults name game, singers"),
+    ],
+)
+def test_a_first_games_mistakes_are_named(chorus, write, right, wrong, cause):
+    write("chorus.py", CHORUS.replace(right, wrong))
+    assert cause in chorus("--limit 2").error
+
+
+def test_an_episode_may_hold_arrays_and_a_game_may_call_isqas_senders(chorus, write):
+    drawn = """import torch, numpy
+        view = kit.sender_view(torch.rand(1, 3, 32, 32), 7)
+        count = players["sender"].draw(view).ink.count_nonzero()
+        return Song(note, numpy.array(sung), count.numpy())  #"""
+    write("chorus.py", "from isqa_bench import kit" + CHORUS.replace("return Song(", drawn))
+    assert [value(row, "loud") for row in chorus("--sender edges,blank").results] == [7, 0]

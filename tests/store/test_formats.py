@@ -54,8 +54,8 @@ def test_a_run_opens(stored, cli):
 
 
 def test_an_entry_opens(stored, cli):
-    assert "1 entries, 0 replayed" in cli("leaderboard board").out  # its mark is of a slice
-    assert "1 entries, 1 replayed" in cli("leaderboard board --replay").out
+    assert "1 entry, 0 replayed" in cli("leaderboard board").out  # its mark is of a slice
+    assert "1 entry, 1 replayed" in cli("leaderboard board --replay").out
     [cell] = read_csv("board/cells.csv")
     assert (cell["sender"], float(cell["accuracy"]), float(cell["bits"])) == ("edges", 25, 2344)
 
@@ -86,7 +86,7 @@ def test_a_pictionary_run_and_its_entry_open(stored, cli):
     guesses = [[each.text for each in game.guesses] for game in games]
     assert guesses == [["download", "television"], ["toothbrush", "door"]]
     assert all(game.canvas().getextrema() == (0, 255) for game in games)
-    assert "1 entries, 1 replayed" in cli("leaderboard pictionary-board --replay").out
+    assert "1 entry, 1 replayed" in cli("leaderboard pictionary-board --replay").out
     for command in ("view", "score --metric aao", "submit --board pictionary-board"):
         assert cli(command, "pictionary-run").code == 0
 

@@ -23,8 +23,8 @@ class View:
 class SenderView(View):
     """image[B,3,H,W], the ink sent[B,1,H,W] so far, and how many pixels are allowed now.
 
-    `requests` holds the latest boxes, and none in round 1. `level[B]` is the budget scheduled up to
-    this round, as a share of the pixels, whatever was spent. `prepared` is the result of the
+    `requests` holds the latest boxes, with K = 0 in round 1. `level[B]` is the budget scheduled up
+    to this round, as a share of the pixels, whatever was spent. `prepared` is the result of the
     sender's own `prepare(image, level)` where the runner has it.
     """
 

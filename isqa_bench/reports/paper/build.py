@@ -52,13 +52,14 @@ def report_files(
         table, more = by_run(runs, [*gathered.metrics * gathered.uneven, *gathered.pooled])
         each_run.append(table)
     words, where = gathered.words, f", at {gathered.axis} {position}" * bool(gathered.axis)
+    each_first = f"the first {words.item} of each of " * (words.item != words.unit)
     blocks: list[Block] = [
         _setting(gathered),
         *dict.fromkeys(gathered.notices),
         *named.values(),
         *each_run,
-        f"games.pdf shows the first {words.item} of each of the first {words.unit}s{where}. A "
-        "figure's bars are the spread that its table gives.",
+        f"games.pdf shows {each_first}the first {words.unit}s{where}. A figure's bars are the "
+        "spread that its table gives.",
     ]
     texts = {
         "report.md": to_markdown("Report", blocks),

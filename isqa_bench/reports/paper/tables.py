@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..document import Table
-from ..numbers import change, decimals_for, gaps, number, with_interval
+from ..numbers import change, counted, decimals_for, gaps, number, with_interval
 from .baselines import Contrast
 from .methods import Method, Methods
 
@@ -103,7 +103,7 @@ def differences_table(gathered: Methods, metric: str, contrasts: Sequence[Contra
         f"interval over {gathered.words.unit}s, and over training seeds where there are several."
     )
     if tested := sum(not each.difference.no_verdict for each in contrasts):
-        caption += f" *: p below 0.05 after Holm's correction for these {tested} differences."
+        caption += f" *: p below 0.05 after Holm's correction for {counted(tested, 'difference')}."
     caption = " ".join([caption, *gaps((metric, each.difference) for each in contrasts)])
     return Table(caption, list(rows.values()), [*gathered.varying, "baseline"])
 

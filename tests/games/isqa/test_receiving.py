@@ -85,7 +85,7 @@ def test_a_board_takes_a_person_and_no_script(study, play, cli, scripted):
         assert "scripted player, which no board takes" in outcome.error
     else:
         assert person["receiver"].startswith("person-") and person["marks"]["receiver"] == ["human"]
-        assert "1 entries, 0 replayed" in cli("leaderboard --replay b").out
+        assert "1 entry, 0 replayed" in cli("leaderboard --replay b").out
 
 
 def test_a_restart_carries_on_within_a_game_and_keeps_the_links(study, play, cli):

@@ -19,7 +19,7 @@ def frames(episode: Episode) -> list[Frame]:
     opening, final = episode.canvas(1), episode.canvas()
     sketch = _drawn(opening)
     coloured = _drawn(1 - (1 - opening) / 4).convert("RGB")
-    coloured.paste(ADDED_COLOUR, mask=_drawn((final < opening) * (1 - 0.6 * final)))
+    coloured.paste(ADDED_COLOUR, mask=_drawn(np.where(final < opening, 1 - 0.6 * final, 0)))
     between = ", ".join(turn.answer for turn in later[:-1])
     return [
         Frame(episode.image(), "image", "".join(f"truth: {each}" for each in _truth(episode))),
