@@ -14,6 +14,7 @@ from isqa_bench.cli.main import main
 from isqa_bench_registry import discovery, loaded
 from isqa_bench_registry.registries import REGISTRIES
 from pictionary_games import AGENTS
+from toy_plugins import TOYS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -22,28 +23,6 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest_plugins = ["fixtures.datasets", "fixtures.entries", "fixtures.models", "fixtures.pages"]
-
-# Players with no network, whose games are exact and quick.
-TOYS = """
-import torch
-from isqa_bench import FEEDBACKS, RECEIVERS, Reading, Request
-
-@RECEIVERS.register_module("parity")
-class Parity:
-    def read(self, view):
-        inked = (view.canvas < 1).flatten(1).sum(1)
-        return Reading(answers=["yes" if count % 2 else "no" for count in inked.tolist()])
-
-@FEEDBACKS.register_module("corner")
-class Corner:
-    def __init__(self, side=40):
-        self.side = side
-
-    def request(self, view):
-        games = len(view.canvas)
-        xyxy = torch.tensor([0, 0, self.side, self.side]).expand(games, 1, 4)
-        return Request(xyxy=xyxy, weight=torch.ones(games, 1))
-"""
 
 
 @dataclass

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 import isqa_bench
-from conftest import TOYS
 from isqa_bench import RECEIVERS, Drawing, InputError, IsqaError, Reading, Sample, load_run
+from toy_plugins import TOYS
 
 pytestmark = pytest.mark.usefixtures("notebook")
 

@@ -56,7 +56,6 @@ def test_the_example_in_its_help_passes_the_checks(notebook, role):
 
 
 def test_mypy_rejects_a_wrong_signature(tmp_path):
-    pytest.importorskip("mypy")
     (tmp_path / "players.py").write_text(TYPED)
     # torch's own types are not at stake, and take a minute to read.
     (tmp_path / "mypy.ini").write_text(

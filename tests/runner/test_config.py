@@ -3,13 +3,13 @@ from pathlib import Path
 import pytest
 from mmengine import Config
 
-from conftest import TOYS
 from isqa_bench.cli.options import read_settings
 from isqa_bench.compat.configs import read_config, read_model_config
 from isqa_bench.runner.options import make_spec
 from isqa_bench.runner.plan import plan_without_data
 from isqa_bench.training.config import recipe_config
 from isqa_bench_registry.registries import RECIPES
+from toy_plugins import TOYS
 
 BASE = """
 import math
