@@ -59,7 +59,8 @@ class Replayer:
         self._device, self._reference = device, reference
         files = files if board.needs_files else None
         suite = reopen_suite(board.data.model_dump(), board.suite_params, files)
-        self._suite = Choice(DATASETS.component(board.data.suite), {}, board.suite_params)
+        declared = DATASETS.component(board.data.suite)  # it may have gained parameters since
+        self._suite = Choice(declared, {}, {**declared.params, **board.suite_params})
         self._data = self._game.dataset(suite, len(folder.questions.ids), str(folder.path))
         ids = [sample.id for sample in self._data.samples]
         if ids != folder.ids_among(ids):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from boards import files
+from boards import edit, files
 from fixtures.entries import BOARD, REPLAY, entries, evidence, read, submit
 from helpers import episodes, value
 from isqa_bench.boards import placing
@@ -86,6 +86,7 @@ def test_official_vqa_files_start_an_open_board(cli, toy, entry, vqa):
     assert "its suite is vqa-v2, not scenes" in submit(cli, photos).error
     assert cli("submit", photos.results[0]["run"]).code == 0
     assert "vqa-v2-v1 is not replayed: its suite needs --data" in cli(REPLAY).err
+    edit(Path("leaderboards/vqa-v2-v1/board.json"), suite_params={})  # as before the suite had any
     assert "vqa-v2-v1: 1 entry, 1 replayed" in cli(REPLAY, "--data", vqa.path).out
     page = Path("leaderboards/vqa-v2-v1/README.md").read_text(encoding="utf-8")
     assert "split val2014" in page and "closed" not in page
