@@ -11,7 +11,6 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import METRICS
 
 from ..reports.console import progress_bar
-from ..reports.numbers import counted
 from . import options
 
 if TYPE_CHECKING:
@@ -55,6 +54,7 @@ def execute(args: argparse.Namespace) -> int:
     from ..boards.folder import replayed
     from ..boards.index import stale_index
     from ..boards.kinds import board_paths, open_board
+    from ..reports.numbers import counted
 
     if args.judge:
         METRICS.component(args.judge)

@@ -92,6 +92,7 @@ def test_listing_and_refusing_import_no_torch(argv):
     status, *modules = python(code).splitlines()[-1].split()
     assert status == ("0" if argv == ["list"] else "2")
     assert "isqa_bench" in modules and "torch" not in modules
+    assert argv != ["list"] or not {"pandas", "scipy"} & {*modules}
 
 
 def test_a_registry_refuses_importable_names_that_it_does_not_hold():
