@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from .interfaces.abilities import ReportsFacts
     from .interfaces.dataset import Dataset
     from .interfaces.game import GameSpec, Skip, Table
+    from .interfaces.learning import Lesson, TrainableGame
     from .interfaces.metric import (
         BoundedMetric,
         DeviceMetric,
@@ -89,6 +90,7 @@ else:
             ".interfaces.suite": "Item Source Suite",
             ".interfaces.team": "Member",
             ".store.chunks": "Record",
+            ".interfaces.learning": "Lesson TrainableGame",
         },
     )
 
@@ -124,6 +126,7 @@ __all__ = [
     "InputError",
     "IsqaError",
     "Item",
+    "Lesson",
     "Member",
     "Metric",
     "NamingDetector",
@@ -151,6 +154,7 @@ __all__ = [
     "SubsampledMetric",
     "Suite",
     "Table",
+    "TrainableGame",
     "Turn",
     "Unavailable",
     "Weights",

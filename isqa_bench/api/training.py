@@ -15,7 +15,8 @@ from isqa_bench_registry.registries import RECIPES, registry
 from ..reports.console import progress_bar, show_notices
 from ..runner.options import as_list
 from ..runner.signals import stopping_like_ctrl_c
-from ..training.config import recipe_config
+from ..training.config import given_suite, recipe_config
+from ..training.lessons import for_suite, learning_seats, rules_of
 
 if TYPE_CHECKING:
     from ..training.job import Job
@@ -34,13 +35,14 @@ def train(
     seed: int = 0,
     device: str | None = None,
     plugin: str | Path | Sequence[str | Path] | None = None,
-) -> Path:
+) -> Path | list[Path]:
     """Train a model, or resume its training, as `isqa-bench train` does. Return its preset.
 
         preset = isqa_bench.train("prageo", settings={"steps": 500}, name="mine")
         isqa_bench.run(plugin=preset, sender="mine")
 
-    `settings` has the keys of `--set`.
+    `settings` has the keys of `--set`. The recipe `team` takes its `suite` there, and returns a
+    list, with the preset of each seat that learnt.
     """
     show_notices()
     load_plugins(as_list(plugin))
@@ -50,7 +52,7 @@ def train(
     assert trained
     for figure, value in trained[1].items():
         log.info("%s: %.4g", figure, value)
-    return trained[0]
+    return trained[0] if "seats" in job.recipe.defaults else trained[0][0]
 
 
 def make_job(
@@ -72,7 +74,12 @@ def make_job(
     if data and "with_data" in declared.defaults:
         declared = RECIPES.component(declared.defaults["with_data"])
         log.info("With --data, %s is the recipe %s.", recipe, declared.name)
+    if declared.defaults.get("any_game"):
+        declared = for_suite(declared, given_suite(declared, settings, config))
     filled = recipe_config(declared, settings, config)
+    if "freeze" in filled:  # so that a bad rule or seat is named before torch is imported
+        rules_of(filled)
+        learning_seats(filled)
     check_name(name := name or f"my-{recipe}")
     if data and not data.exists():
         raise InputError(f"{data}: no such folder.")
@@ -80,7 +87,7 @@ def make_job(
     from ..training.job import Job
 
     return Job(
-        recipe=declared.name,
+        recipe=declared,
         config=filled,
         name=name,
         out=out,
@@ -92,8 +99,8 @@ def make_job(
     )
 
 
-def perform(job: "Job") -> tuple[Path, dict[str, float]] | None:
-    """The preset and its figures, unless the job only prepares or this is not its first process."""
+def perform(job: "Job") -> tuple[list[Path], dict[str, float]] | None:
+    """The presets and their figures, unless it only prepares or this is not its first process."""
     from ..training.job import train as train_job
 
     with progress_bar() as show, stopping_like_ctrl_c():

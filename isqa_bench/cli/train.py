@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.games import player_kinds
 from isqa_bench_registry.presets import load_preset
 
 from . import options
@@ -18,6 +19,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", type=options.path, metavar="FILE", help="such keys, in a file")
     parser.add_argument("--name", help="the trained model's name (default: my-RECIPE)")
     parser.add_argument("--data", type=options.path, metavar="PATH", help="a folder of photos")
+    team = parser.add_argument_group("for the recipe team")
+    team.add_argument("--suite", metavar="NAME", help="whose game is played (default: scenes)")
+    team.add_argument("--split", metavar="NAME", help="what to train on, if not the usual")
+    options.add_names(team, "freeze", "the seats that do not learn")
+    for kind in player_kinds():
+        flag = f"--{kind.replace('_', '-')}"
+        team.add_argument(flag, metavar="NAME", help=f"the same as --set {kind}=NAME")
     parser.add_argument(
         "--prepare", action="store_true", help="only fill the caches of sketches and regions"
     )
@@ -40,6 +48,9 @@ def execute(args: argparse.Namespace) -> int:
         if len(values) > 1:
             raise InputError(f"--set {key}: a training takes one value. Write a list as [1,2].")
     single = {key: values[0] for key, values in settings.items()}
+    for key in (each for each in ("suite", "split", "freeze", *player_kinds()) if vars(args)[each]):
+        if single.setdefault(key, vars(args)[key]) is not vars(args)[key]:
+            raise InputError(f"give --{key} or --set {key}, not both.")
     job = replace(
         make_job(args.recipe, single, args.config, args.name, args.data, args.out),
         seed=args.seed or 0,
@@ -53,11 +64,12 @@ def execute(args: argparse.Namespace) -> int:
     with redirect_stdout(sys.stderr):
         trained = perform(job)
     if trained:
-        preset, figures = trained
+        presets, figures = trained
         for figure, value in figures.items():
             print(f"{figure}: {value:.4g}")
-        print(f"Saved {preset}, with its weights and model card.")
-        print(next_step(job, load_preset(preset), [*args.plugin, str(preset)]))
+        for preset in presets:
+            print(f"Saved {preset}, with its weights and model card.")
+        print(next_step(job, [*map(load_preset, presets)], [*args.plugin, *map(str, presets)]))
     elif args.prepare:
         print(f"The caches in {args.out} are full. Give the command without --prepare to train.")
     return 0

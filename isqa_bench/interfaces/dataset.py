@@ -34,8 +34,8 @@ class Dataset(Generic[ItemT]):
         narrowed.samples = [sample for sample in self.samples if sample.id in wanted]
         return narrowed
 
-    def content(self, items: Sequence[ItemT]) -> object:
-        """What the game's `table` needs beside the items. It is loaded ahead, on another thread."""
+    def content(self, items: Sequence[ItemT], rules: Sequence[Any]) -> object:
+        """What `table` needs to play the items under any of these rules. A thread loads it ahead."""
         return None
 
     def preview(self, items: Sequence[ItemT], rules: Sequence[Any]) -> tuple[object, ...]:

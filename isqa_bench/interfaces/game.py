@@ -71,6 +71,7 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
         ranking: What its boards rank by.
         wording: Its words for tables and messages.
         dataset: How its suites are opened.
+        presets: Named sets of rules, for `--set rules.preset=NAME`. A rule that is given too wins.
         marks: The capabilities that results note of a player, each with its note.
         declaration: Its `Component`, which the core fills in.
     """
@@ -80,6 +81,7 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
     ranking: Ranking
     wording: Wording = Wording()
     dataset: type[Dataset[ItemT]] = Dataset
+    presets: Mapping[str, Mapping[str, object]] = MappingProxyType({})
     marks: Mapping[str, str] = MappingProxyType({"control": "control"})
     declaration: Component
 

@@ -36,8 +36,8 @@ class Suite(Protocol):
 
     Its class attribute `defaults` names its `game`, which is ISQA if absent, and what a command
     need not then give: a player for each seat, `limit`, `metrics` and `judges`. It may have
-    `split`, the one that it chose, and `notes`, lines for the person who runs it. A suite for ISQA
-    gives `Sample`s and is an `ImageSuite`:
+    `split`, the one that it chose, `limit`, where that depends on its data, and `notes`, lines for
+    the person who runs it. A suite for ISQA gives `Sample`s and is an `ImageSuite`:
 
         @DATASETS.register_module("grey")
         class Grey:

@@ -11,12 +11,18 @@ if TYPE_CHECKING:
     from ..compat.configs import read_model_config
     from ..compat.mmdetection import enable_mmdet
     from ..games.isqa.feedback_view import feedback_view
+    from ..games.isqa.learning import play_out
     from ..games.isqa.sender_view import sender_view
     from ..training.recipe import Recipe, Trained
+    from ..training.seats import Learner, partner
+    from ..training.team import TeamRecipe
     from .accuracy import answer_accuracy, vqa_accuracy
     from .boxes import request_map, top_boxes
-    from .images import load_image
+    from .channel import Foul, check_shape, deliver, refuse, send_ink, straight_through
+    from .curves import draw_strokes, strokes_svg
+    from .images import load_image, photo_files
     from .lines import line_drawing
+    from .logits import answer_loss, known_answers
     from .matching import fair_form
     from .precision import mean_average_precision
     from .selection import DenseSender, select_pixels
@@ -31,7 +37,8 @@ else:
             "..games.isqa.sender_view": "sender_view",
             ".accuracy": "answer_accuracy vqa_accuracy",
             ".boxes": "request_map top_boxes",
-            ".images": "load_image",
+            ".curves": "draw_strokes strokes_svg",
+            ".images": "photo_files load_image",
             ".lines": "line_drawing",
             ".matching": "fair_form",
             ".precision": "mean_average_precision",
@@ -40,27 +47,47 @@ else:
             ".strokes": "rasterize",
             "isqa_bench_registry.pretrained": "pretrained",
             "isqa_bench_registry.weights": "load_weights",
+            ".channel": "Foul check_shape deliver refuse send_ink straight_through",
+            ".logits": "answer_loss known_answers",
+            "..training.team": "TeamRecipe",
+            "..training.seats": "Learner partner",
+            "..games.isqa.learning": "play_out",
         },
     )
 
 __all__ = [
     "DenseSender",
+    "Foul",
+    "Learner",
     "Recipe",
+    "TeamRecipe",
     "Trained",
     "answer_accuracy",
+    "answer_loss",
+    "check_shape",
+    "deliver",
+    "draw_strokes",
     "enable_mmdet",
     "fair_form",
     "feedback_view",
+    "known_answers",
     "line_drawing",
     "load_image",
     "load_weights",
     "mean_average_precision",
+    "partner",
+    "photo_files",
+    "play_out",
     "pretrained",
     "rasterize",
     "read_model_config",
+    "refuse",
     "request_map",
     "select_pixels",
+    "send_ink",
     "sender_view",
+    "straight_through",
+    "strokes_svg",
     "top_boxes",
     "vqa_accuracy",
 ]

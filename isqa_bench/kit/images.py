@@ -13,8 +13,12 @@ from PIL import Image, ImageCms, ImageFile, ImageOps
 
 from isqa_bench_registry.errors import InputError
 
+from ..store.files import files_under
+
 MAX_PIXELS = 250_000_000  # phones take photos of 200 million
 _PIXELS_AT_ONCE = 50_000_000
+_SUFFIXES = ".avif .bmp .gif .heic .heif .jfif .jpeg .jpg .png .tif .tiff .webp".split()
+_LITTER = ("__MACOSX", "@eaDir")
 _WHITES = (1, 255, 1023, 4095, 16383, 65535)  # of floats, and of 8 to 16 bits
 
 pillow_heif.register_heif_opener()
@@ -46,6 +50,17 @@ class _Room:
 
 
 _room = _Room()
+
+
+def photo_files(folder: Path) -> list[Path]:
+    """The photos at any depth, in order, without hidden files and those that systems leave."""
+
+    def is_photo(file: Path) -> bool:
+        parts = file.relative_to(folder).parts
+        hidden = any(each.startswith(".") or each in _LITTER for each in parts)
+        return file.suffix.lower() in _SUFFIXES and not hidden
+
+    return sorted(filter(is_photo, files_under(folder)))
 
 
 def load_image(path: str | Path, size: int | None = None, *, paper: str = "white") -> Image.Image:

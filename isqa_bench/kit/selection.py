@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..games.isqa.channel import INK_LEVELS
 from ..games.isqa.moves import Drawing, Request
 from ..games.isqa.views import SenderView
 from .boxes import request_map
+from .channel import INK_LEVELS
 
 _FAINT = 0.1  # fainter ink gains nothing from lying in a box, which would else fill up with haze
 _IN_BOX = 100.0  # lifts the pixels in boxes above all others

@@ -17,6 +17,7 @@ from isqa_bench_registry.values import convert
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
+T = TypeVar("T")
 RulesT = TypeVar("RulesT", bound="DataclassInstance")
 
 
@@ -91,6 +92,15 @@ class Settings:
     def __init__(self, values: Mapping[str, Sequence[Any]]) -> None:
         self._values = values
         self._known: set[str] = set()
+
+    def values(self, name: str, kind: type[T]) -> list[T]:
+        """Those that are set for one key."""
+        self._known.add(name)
+        found = []
+        for setting in self._values.get(name, ()):
+            with _unfiled(setting) as value:
+                found.append(convert(name, value, kind))
+        return found
 
     def rules(self, base: RulesT, keys: Sequence[str]) -> Iterator[RulesT]:
         """The rules under every combination of the values that are set for `rules.KEY`."""

@@ -20,6 +20,7 @@ from isqa_bench_registry.pretrained import commit_of
 from isqa_bench_registry.registries import registry
 
 from ..interfaces.game import AnyGame
+from ..store.files import files_under
 from .choices import Choice
 from .combination import Combination
 from .sources import code_digest, files_digest, kit_digest
@@ -122,7 +123,7 @@ def by_content(value: Any) -> Any:
         if os.path.isfile(path):
             return {"file": str(value), "sha256": file_sha256(Path(path))}
         if os.path.isdir(path):
-            files = (file for file in Path(path).rglob("*") if file.is_file())
+            files = (file for file in files_under(Path(path)) if file.is_file())
             return {"folder": str(value), "sha256": files_digest(files, Path(path))}
     if hasattr(value, "tolist"):  # an array's repr leaves most of it out
         return value.tolist()

@@ -1,8 +1,7 @@
 """From a spec to its combinations, by declarations and the suite: no player is imported."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import MISSING, dataclass, fields
-from itertools import product
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from isqa_bench_registry.component import Component
@@ -13,9 +12,10 @@ from ..interfaces.game import AnyGame, Skip
 from ..interfaces.loading import game_of
 from .choices import Choice, Settings
 from .combination import Combination, team_of
-from .lineups import lineups, obstacle, suite_default
+from .lineups import lineups, obstacle
 from .metrics import Metrics, suite_metrics
 from .picks import pick_one
+from .rules import all_rules
 from .spec import Spec
 from .suites import open_dataset
 
@@ -64,7 +64,7 @@ class _Draft:
                 self._skipped.append(reason)
             else:
                 self._teams += variants
-        self._rules = list(_all_rules(spec, suite, game, settings))
+        self._rules = list(all_rules(spec, suite, game, settings))
         self._metrics = suite_metrics(spec, suite, settings)
         settings.refuse_leftovers()
         if not self._teams:
@@ -85,22 +85,6 @@ class _Draft:
         if not combinations:
             raise InputError(" ".join(skipped))
         return Plan(self.suite, combinations, self._metrics, skipped)
-
-
-def flag_values(spec: Spec, suite: Component, game: AnyGame, name: str) -> Sequence[Any]:
-    """As given, or else as the suite or the rules have them."""
-    [usual] = (each.default for each in fields(game.rules) if each.name == name)
-    key = name if name in suite.defaults else f"{name.removesuffix('s')}s"
-    if key in suite.defaults or usual is MISSING:
-        return spec.flags.get(name) or suite_default(suite, key, name)
-    return spec.flags.get(name) or [usual]
-
-
-def _all_rules(spec: Spec, suite: Component, game: AnyGame, settings: Settings) -> Iterator[Any]:
-    flags = {e.name: flag_values(spec, suite, game, e.name) for e in game.declaration.flags}
-    others = [each.name for each in fields(game.rules) if each.name not in flags]
-    for values in product(*flags.values()):
-        yield from settings.rules(game.rules(**dict(zip(flags, values, strict=True))), others)
 
 
 def _refuse_other_games_options(spec: Spec, suite: Component, game: Component) -> None:

@@ -21,8 +21,9 @@ ItemT = TypeVar("ItemT", bound=Item)
 
 
 def open_dataset(spec: Spec, choice: Choice) -> Dataset[Any]:
-    limit, name = spec.limit or choice.component.defaults.get("limit"), spec.data or choice.name
-    return game_of(choice.component).dataset(open_suite(choice, spec.source), limit, str(name))
+    suite, name = open_suite(choice, spec.source), str(spec.data or choice.name)
+    limit = spec.limit or getattr(suite, "limit", choice.component.defaults.get("limit"))
+    return game_of(choice.component).dataset(suite, limit, name)
 
 
 def open_suite(choice: Choice, source: Source) -> Suite:
@@ -67,13 +68,13 @@ def _unchanged(suite: Suite, recorded: Mapping[str, Any], name: object) -> Suite
 
 
 def loaded_batches(
-    data: Dataset[ItemT], items: Sequence[ItemT], size: int
+    data: Dataset[ItemT], items: Sequence[ItemT], size: int, rules: Sequence[object] = ()
 ) -> Iterator[tuple[list[ItemT], Any]]:
     """Each with its content. One thread loads the next while the caller plays this one."""
 
     def load(batch: list[ItemT]) -> tuple[list[ItemT], object]:
         with unwatched():  # the suite's digest covers its files
-            return batch, data.content(batch)
+            return batch, data.content(batch, rules)
 
     with ThreadPoolExecutor(1) as thread:
         batches = _batches(items, min(size, data.most_at_once or size))

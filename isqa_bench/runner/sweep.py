@@ -80,7 +80,8 @@ def missing_work(cells: Sequence[Cell], data: Dataset[Any], batch_size: int) -> 
     wanted = [each for each in data.samples if any(each.id in cell.missing for cell in cells)]
     terms = [([*e.combination.flags.values()], repr(e.combination.rules)) for e in cells]
     order = sorted(range(len(cells)), key=terms.__getitem__)
-    for items, content in loaded_batches(data, wanted, batch_size):
+    rules = [cell.combination.rules for cell in cells]
+    for items, content in loaded_batches(data, wanted, batch_size, rules):
         if all(cell.failure for cell in cells):
             return
         games: dict[Choice, dict[int, list[Item]]] = {cell.lead: {} for cell in cells}

@@ -20,6 +20,14 @@ class Unwritable(IsqaError):
     """The disk's fault, such as its being full, and no plugin's."""
 
 
+def files_under(folder: Path) -> Iterator[Path]:
+    """At any depth and through links, but never round a loop of them."""
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        above = {each.resolve() for each in (Path(parent), *Path(parent).parents)}
+        folders[:] = [each for each in folders if Path(parent, each).resolve() not in above]
+        yield from (Path(parent, name) for name in names)
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     try:

@@ -13,7 +13,7 @@ from ..interfaces.loading import game_of
 from ..runner.choices import Choice, Settings
 from ..runner.lineups import suite_default
 from ..runner.picks import pick_one
-from ..runner.plan import flag_values
+from ..runner.rules import flag_values
 from ..runner.spec import Spec
 from .imports import light_import
 from .subject import HasOwnChecks, Subject
@@ -91,7 +91,15 @@ def _suite_for(choice: Choice, given: Any, settings: Settings) -> Choice:
             each for each in map(DATASETS.component, DATASETS.names()) if games_of(each)[0] in games
         ]
         usual = [registry("game").component(each).defaults.get("suite") for each in games]
-        suites.sort(key=lambda each: (each.name not in usual, not needs <= set(each.provides)))
+        own = [each for each in suites if needs & set(each.provides)]
+        suites.sort(
+            key=lambda each: (
+                games_of(each) not in map(games_of, own),
+                games.index(games_of(each)[0]),
+                each.name not in usual,
+                not needs <= set(each.provides),
+            )
+        )
         if not suites:
             raise InputError(f"no suite is installed for the game {games[0]}.")
         given = suites[0].name

@@ -128,8 +128,9 @@ def _play(subject: Subject, rehearsal: Rehearsal, instance: Any) -> Sequence[Pla
         choice = own if kind == own.component.kind else rehearsal.partners[kind]
         player = instance if choice is own else load_player(choice, subject.device)
         team[kind] = Member(choice.component, choice.params, player)
-    table = game.table(data.content(data.samples), str(subject.device), 0)
-    return table.play(game.fit(rehearsal.rules, team, data), team, data.samples)
+    rules = game.fit(rehearsal.rules, team, data)
+    table = game.table(data.content(data.samples, [rules]), str(subject.device), 0)
+    return table.play(rules, team, data.samples)
 
 
 def _records(game: AnyGame, episodes: Sequence[Played], rehearsal: Rehearsal) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,12 +30,13 @@ class Claim:
         self,
         out: Path,
         name: str,
+        stems: Sequence[str],
         settings: Mapping[str, object],
         defaults: Mapping[str, object],
         provenance: Provenance,
     ) -> None:
         self.work_dir = out / "checkpoints" / name
-        self._weights, self._preset, self._card = (out / f"{name}{each}" for each in _SUFFIXES)
+        self._files = [out / f"{stem}{suffix}" for stem in stems for suffix in _SUFFIXES]
         self._settings, self._defaults, self._depends = json.loads(
             json.dumps([settings, defaults, provenance.depends()])
         )
@@ -61,14 +62,13 @@ class Claim:
                 f"{self.work_dir} holds a training with another {', '.join(changed)}. Give "
                 "another --name, or delete that folder and any model of this name."
             )
-        files = (self._weights, self._preset, self._card)
-        for file in files if not resumes else ():
+        for file in self._files if not resumes else ():
             if os.path.lexists(file):
                 raise InputError(
                     f"{file} exists, and no checkpoint says that this training wrote it, so it is "
                     f"not replaced. {self._outputs.advice}"
                 )
-        self._outputs.check(each.name for each in files)
+        self._outputs.check(each.name for each in self._files)
         return resumes
 
     def begin(self) -> None:
@@ -83,16 +83,16 @@ class Claim:
         settings = self._earlier or {"format": FORMAT, **self._settings}
         write_json(self._file, {**settings, "depends": self._depends, "read": read})
 
-    def save(self, weights: bytes, preset: str, card: str, paths: str) -> None:
-        """The files of a model whose weights are there already stay as they are."""
-        files = {
-            self._weights: weights,
-            self._preset: preset.encode(),
-            self._card: card.encode(),
-            paths_file(self._weights): paths.encode(),
-        }
-        same = self._weights.is_file() and self._weights.read_bytes() == weights
-        self._outputs.write({f.name: c for f, c in files.items() if not (same and f.exists())})
+    def save(self, models: Mapping[Path, tuple[bytes, str, str]], paths: str) -> None:
+        """By preset, each model's weights, preset and card. One that is there already stays."""
+        new = {}
+        for preset, (tensors, *texts) in models.items():
+            weights, *others = (preset.with_suffix(each) for each in _SUFFIXES)
+            contents = [tensors, *(each.encode() for each in (*texts, paths))]
+            files = zip([weights, *others, paths_file(weights)], contents, strict=True)
+            same = weights.is_file() and weights.read_bytes() == tensors
+            new |= {file.name: each for file, each in files if not (same and file.exists())}
+        self._outputs.write(new)
 
     def _read(self) -> dict[str, Any]:
         try:
@@ -120,11 +120,11 @@ class Claim:
     def _made_here(self, file: Path) -> bool:
         """For a model with no record of its files: whether its preset names this training."""
         try:
-            weights = json.loads(self._preset.read_bytes())["weights"]
+            weights = json.loads(file.with_suffix(".json").read_bytes())["weights"]
             origin = _family(_own(self._earlier)), self._earlier["seed"]
-            if file == self._card and weights["sha256"] not in file.read_text(encoding="utf-8"):
+            if file.suffix == ".md" and weights["sha256"] not in file.read_text(encoding="utf-8"):
                 return False
-            if file == self._weights and weights["sha256"] != file_sha256(file):
+            if file.suffix == ".safetensors" and weights["sha256"] != file_sha256(file):
                 return False
             return bool((weights["family"], weights["seed"]) == origin)
         except (OSError, ValueError, KeyError, TypeError):

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from mmengine import Config
 from pydantic import Field
 
-from isqa_bench_registry.classes import root_module
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError, unknown
+from isqa_bench_registry.loaded import is_built_in
 from isqa_bench_registry.parameters import typed
 from isqa_bench_registry.registries import registry
 from isqa_bench_registry.values import convert, type_like
@@ -32,8 +33,15 @@ _TRAINER = {
     "optimizer": "AdamW",
     "lr_steps": None,
 }
-_BUILT_IN = "isqa_bench_plugins"
-_COUNTS = ("steps", "checkpoint_every", "batch_size", "repeats", "dev_scenes", "dev_photos")
+_COUNTS = (
+    "steps",
+    "checkpoint_every",
+    "batch_size",
+    "repeats",
+    "dev_scenes",
+    "dev_photos",
+    "dev_games",
+)
 # The keys whose defaults do not show their types.
 _TYPES: dict[str, object] = {
     **dict.fromkeys(_COUNTS, Annotated[int, Field(ge=1)]),
@@ -44,7 +52,8 @@ _TYPES: dict[str, object] = {
 
 
 def default_config(recipe: Component) -> dict[str, Any]:
-    return {**_TRAINER, **plain(read_config(recipe.defaults["config"]))}
+    own = plain(read_config(recipe.defaults["config"]))
+    return {**_TRAINER, **own, **deepcopy(recipe.defaults.get("settings", {}))}
 
 
 def recipe_config(
@@ -62,6 +71,9 @@ def recipe_config(
         for key, value in layer.items():
             owner, _, param = key.partition(".")
             owner = owner.removesuffix("_params")
+            if owner == "rules" and param and "rules" in config:
+                config.merge_from_dict({key: plain(value)})  # its game checks it
+                continue
             if owner in recipe.uses and param == "type":
                 key = owner
             elif owner in recipe.uses and param and f"{owner}_params" in config:
@@ -84,6 +96,14 @@ def recipe_config(
     return found
 
 
+def given_suite(recipe: Component, settings: Mapping[str, Any], file: Path | None) -> str:
+    """Which a team's recipe must know before it can read its other keys."""
+    filed = dict(_leaves(read_config(file))) if file else {}
+    layers = (settings, filed, default_config(recipe))
+    given = next(e[key] for e in layers for key in ("suite", "suite.type") if e.get(key))
+    return str(convert("suite", given, str))
+
+
 def used_components(recipe: Component, config: Mapping[str, Any]) -> dict[str, Component]:
     """The components that a config names, by its keys."""
     for key in recipe.uses:
@@ -101,7 +121,7 @@ def _type(recipe: Component, key: str, default: object) -> object:
         return {**_TYPES, **recipe.types}[key]
     if key in recipe.uses:
         return str | None
-    if type(default) is int and "." not in key and root_module(recipe) == _BUILT_IN:
+    if type(default) is int and "." not in key and is_built_in(recipe):
         return int  # their configs write every float with a point
     kind = type_like(default)
     return kind if kind is object or isinstance(default, int | float) else kind | None

@@ -57,6 +57,7 @@ def _plain(value: object) -> object:
 
 def model_files(
     recipe: Recipe,
+    trained: Trained,
     origin: Mapping[str, Any],
     preset: Path,
     facts: Mapping[str, str],
@@ -66,11 +67,11 @@ def model_files(
 
     `origin` holds the `recipe`, `family`, `seed` and `training` of the weights.
     """
-    trained = recipe.describe()
+    network = recipe.network if trained.network is None else trained.network
     # Copies, since safetensors refuses tied weights.
     tensors = {
         key: (each.half() if _halved(recipe, each) else each).cpu().contiguous().clone()
-        for key, each in recipe.network.state_dict().items()
+        for key, each in network.state_dict().items()
     }
     content = save(tensors)
     training = {**origin["training"], "keys": _keys(trained, recipe.config)}
@@ -101,7 +102,7 @@ def model_files(
     )
     rows = {
         "Kind": trained.kind,
-        "Parameters": f"{sum(each.numel() for each in recipe.network.parameters()):,}",
+        "Parameters": f"{sum(each.numel() for each in network.parameters()):,}",
         "Trained on": trained.trained_on,
         **facts,
         "SHA-256": f"`{weights.sha256}`",

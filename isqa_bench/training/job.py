@@ -12,6 +12,7 @@ import torch
 from mmengine import ConfigDict, MMLogger
 from mmengine.dist import get_world_size, is_main_process
 
+from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.loaded import loaded_plugins
 from isqa_bench_registry.registries import RECIPES
@@ -26,7 +27,7 @@ from .engine import Report, fit
 from .export import model_files, round_for_export, settings_given
 from .processes import failing_together, joining, share_of
 from .provenance import Provenance
-from .recipe import Recipe
+from .recipe import Recipe, Trained
 
 __all__ = ["FORMAT", "Job", "train"]
 
@@ -37,7 +38,7 @@ _IF_OUT_OF_MEMORY = "Checkpoints and cached files are kept. Use more GPUs, or a 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    recipe: str
+    recipe: Component
     config: Mapping[str, Any]
     name: str
     out: Path
@@ -47,21 +48,26 @@ class Job:
     command: str
     prepare_only: bool = False
 
+    def stem(self, seat: str) -> str:
+        """What the model of a team's seat is named."""
+        return f"{self.name}-{seat}" if seat in self.recipe.defaults.get("seats", ()) else self.name
 
-def train(job: Job, report: Report) -> tuple[Path, dict[str, float]] | None:
-    """Train or resume, and return the preset's path with the figures on dev data.
+
+def train(job: Job, report: Report) -> tuple[list[Path], dict[str, float]] | None:
+    """Train or resume, and return the presets' paths with the figures on dev data.
 
     Only the first of several processes returns them, and none does for `prepare_only`.
     """
-    declared = RECIPES.component(job.recipe)
+    declared = job.recipe
     provenance = Provenance(declared, job.config, job.data)
     with joining(job.device) as device, ExitStack() as held:
         held.enter_context(blaming(declared, [*provenance.players.values()]))
         held.enter_context(watching_memory(_IF_OUT_OF_MEMORY))
-        kind, leads = RECIPES.get(job.recipe), is_main_process() and not job.prepare_only
-        settings = {"recipe": job.recipe, **job.config, **kind.derived(job.config)}
+        kind, leads = RECIPES.get(declared.name), is_main_process() and not job.prepare_only
+        settings = {"recipe": job.recipe.name, **job.config, **kind.derived(job.config)}
         settings.update(seed=job.seed, **provenance.contents())
-        claim = Claim(job.out, job.name, settings, default_config(declared), provenance)
+        stems = [*map(job.stem, declared.defaults.get("seats", [""]))]
+        claim = Claim(job.out, job.name, stems, settings, default_config(declared), provenance)
         config = _local_config(job, claim.work_dir, device)
         with failing_together():
             if leads:
@@ -100,7 +106,7 @@ def _local_config(job: Job, work_dir: Path, device: torch.device) -> ConfigDict:
     return config
 
 
-def _save(job: Job, recipe: Recipe, claim: Claim, figures: dict[str, float]) -> Path:
+def _save(job: Job, recipe: Recipe, claim: Claim, figures: dict[str, float]) -> list[Path]:
     config, processes = recipe.config, get_world_size()
     half = "float16" if config.float16 else "bfloat16" if config.bfloat16 else None
     devices = f"{processes} x " * (processes > 1) + recipe.device.type
@@ -109,10 +115,18 @@ def _save(job: Job, recipe: Recipe, claim: Claim, figures: dict[str, float]) -> 
         "Command": f"`{job.command}`",
         "Training": f"{config.steps:,} steps, seed {job.seed}, {devices}, {precision}",
     }
-    preset = job.out / f"{job.name}.json"
-    given = settings_given(job.config, default_config(RECIPES.component(job.recipe)))
+    given = settings_given(job.config, default_config(job.recipe))
     training = {"set": given, "data": bool(job.data)}
-    origin = {"recipe": job.recipe, "family": claim.family, "seed": job.seed, "training": training}
+    origin = {
+        "recipe": job.recipe.name,
+        "family": claim.family,
+        "seed": job.seed,
+        "training": training,
+    }
     paths = {"plugins": loaded_plugins(), **({"data": config.data} if job.data else {})}
-    claim.save(*model_files(recipe, origin, preset, facts, figures), json.dumps(paths))
-    return preset
+    described, models = recipe.describe(), {}
+    for seat, trained in ({"": described} if isinstance(described, Trained) else described).items():
+        preset = job.out / f"{job.stem(seat)}.json"
+        models[preset] = model_files(recipe, trained, origin, preset, facts, figures)
+    claim.save(models, json.dumps(paths))
+    return [*models]

@@ -28,6 +28,7 @@ class Trained:
 
     The weights fix every parameter but those in `settable`, and those in `uses`, for which they
     fix the named component's own weights. `base` names the untrained component, if there is one.
+    `network` is the part of the recipe's that this declares, if not all of it.
     """
 
     kind: str
@@ -43,6 +44,7 @@ class Trained:
     settable: tuple[str, ...] = ()
     base: str | None = None
     version: str = "1"
+    network: nn.Module | None = None
 
 
 class Recipe(ABC):
@@ -112,5 +114,5 @@ class Recipe(ABC):
         """Figures on dev data, for the model card."""
 
     @abstractmethod
-    def describe(self) -> Trained:
-        """The declaration of the trained network."""
+    def describe(self) -> Trained | Mapping[str, Trained]:
+        """The declaration of the trained network, or for a team that of each seat's."""

@@ -10,7 +10,8 @@ from .errors import InputError
 # The core's own options and kinds, and the keys that its rows and manifests have.
 RESERVED = frozenset(
     """baseline batch_size board command command_line config data dataset debug device dry_run
-    episodes facts format fresh game games help host inputs instructions invocations items json key
+    episodes facts format freeze fresh game games help host inputs instructions invocations items
+    json key prepare
     kind limit marks metric metrics n name oracle order out package params participants photo
     picture play_seed plugin port question recipe referee reference replaces rules run runs
     scheduler scores scripted seed set settings split study suite task title url version workers

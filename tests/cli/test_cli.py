@@ -56,7 +56,7 @@ def test_a_wrong_command_gets_one_line_before_anything_is_built(cli, monkeypatch
         ("run --suite vqa-v2 --data .", "not a VQA v2 folder"),
         ("train mcan --data .", "questions.json is missing"),
         ("train sender --set a=2", "outside [0, 1]"),
-        ("train geometric --data .", "holds no JPEG or PNG"),
+        ("train geometric --data .", "holds no photos"),
         ("run --device cuda:99", "no such GPU"),
         ("run --device abacus", "give cpu"),
         ("run --set feedback.boxes=0", "whole number from 1"),

@@ -12,10 +12,9 @@ from safetensors.torch import load_file
 
 from fixtures.datasets import VqaFolder
 from helpers import skip_if_unavailable
-from isqa_bench.kit import pretrained
+from isqa_bench.kit import answer_loss, pretrained
 from isqa_bench.training import feeding
 from isqa_bench.training.config import default_config
-from isqa_bench_plugins.mcan.network import answer_loss
 from isqa_bench_plugins.photos import drawings
 from isqa_bench_plugins.sketch_rcnn.detector import SketchRCNN
 from isqa_bench_registry.registries import RECIPES

@@ -28,6 +28,17 @@ def isqa_bench_components() -> list[Component]:
                 Seat("detector", "detect", plays=False),
             ),
             flags=(Flag("budget", float, budget, (0, 1)), Flag("rounds", int, "default: 2")),
-            defaults={"suite": "scenes", "metrics": ("accuracy", "cost", "bits")},
+            defaults={
+                "suite": "scenes",
+                "metrics": ("accuracy", "cost", "bits"),
+                "training": {
+                    "steps": 300,
+                    "batch_size": 12,
+                    "lr": 1e-4,
+                    "budgets": None,
+                    "repeats": 4,
+                    "cost_weight": 0.0,
+                },
+            },
         )
     ]

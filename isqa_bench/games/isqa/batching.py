@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .channel import Foul
+from ...kit.channel import Foul
 
 T = TypeVar("T")
 

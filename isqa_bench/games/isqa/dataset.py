@@ -63,7 +63,7 @@ class Questions(Dataset[Sample]):
     def images(self, image_ids: Sequence[str]) -> "Tensor":
         return as_images(self._pixels(image_ids), "cpu")
 
-    def content(self, items: Sequence[Sample]) -> Pixels:
+    def content(self, items: Sequence[Sample], rules: Sequence[Rules]) -> Pixels:
         image_ids = _images_of(items)
         return image_ids, self._pixels(image_ids)
 

@@ -12,16 +12,9 @@ from torch import Tensor
 from isqa_bench_registry.errors import IsqaError
 
 from ...interfaces.seeds import derive_seed
+from ...kit.channel import INK_LEVELS, Foul, deliver, send_ink, straight_through
 from .batching import take
-from .channel import (
-    INK_LEVELS,
-    Foul,
-    check_reading,
-    deliver,
-    send_boxes,
-    send_ink,
-    straight_through,
-)
+from .channel import check_reading, send_boxes
 from .episode import Episode, SparseInk, Turn
 from .moves import Drawing, Reading, Request
 from .rules import BOX_COST, Rules

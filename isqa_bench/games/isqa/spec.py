@@ -1,11 +1,13 @@
 """ISQA, as the core sees it. Whatever needs torch, or only one command, is imported when used."""
 
+import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...interfaces.game import GameSpec, Skip, Table
+from ...interfaces.learning import Lesson
 from ...interfaces.showing import Frame, Ranking, Wording
 from ...interfaces.team import Team
 from ...store.chunks import Record
@@ -17,6 +19,8 @@ from .rules import BOX_COST, ONE_ROUND, Rules
 from .samples import Sample
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from ...boards.kinds import BoardKind
     from ...reports.selection import Selection
     from ...scaffold.starter import Starter
@@ -59,6 +63,13 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
         from .table import Batch
 
         return Batch.of(content, device, seed)
+
+    def losses(
+        self, lesson: Lesson[Rules, Questions], rng: random.Random, /
+    ) -> Mapping[str, "Tensor"]:
+        from .learning import losses
+
+        return losses(lesson, rng)
 
     def encode(self, episode: Episode, /) -> Record:
         return to_record(episode)

@@ -14,8 +14,8 @@ from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 
 from ...interfaces.abilities import able
 from ...interfaces.team import Member, Team
+from ...kit.channel import Foul
 from .batching import take
-from .channel import Foul
 from .dataset import Pixels, as_images
 from .episode import Episode
 from .feedback_view import feedback_view

@@ -9,7 +9,7 @@ from .words import Word
 class Words(Dataset[Word]):
     most_at_once = 4  # they are played one by one, and stored together
 
-    def content(self, items: Sequence[Word]) -> dict[str, str]:
+    def content(self, items: Sequence[Word], rules: Sequence[object]) -> dict[str, str]:
         return dict(self.suite.words)
 
     def preview(self, items: Sequence[Word], rules: Sequence[object]) -> tuple[object, ...]:

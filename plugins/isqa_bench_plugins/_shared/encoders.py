@@ -12,7 +12,7 @@ from isqa_bench import InputError
 from isqa_bench.kit import load_weights, pretrained
 
 from .loading import load_transformer
-from .models import CLIP, CLIP_FILE, CLIP_LARGE, DINOV2, DINOV2_FILES, RESNET18
+from .models import CLIP, CLIP_FILE, CLIP_LARGE, DINOV2, DINOV2_FILES, RESNET18, RESNET18_FILES
 from .tensors import IMAGENET, model_input
 
 _BLOCKS = [2, 5, 8, 11]
@@ -92,7 +92,7 @@ class ClipLarge(Clip):
 
 
 class Dinov2(Encoder):
-    hub_name = DINOV2
+    hub_name, size = DINOV2, _VIT_SIZE
 
     def __init__(self, weights: str, setting: str) -> None:
         super().__init__(weights, setting)
@@ -103,8 +103,14 @@ class Dinov2(Encoder):
         self.model = load_transformer(Dinov2Model, folder)
 
     def forward(self, canvas: Tensor) -> Encoding:
-        found = self.model(model_input(canvas, *IMAGENET, _VIT_SIZE), output_hidden_states=True)
+        found = self.model(model_input(canvas, *IMAGENET, self.size), output_hidden_states=True)
         return Encoding([found.hidden_states[block + 1] for block in _BLOCKS], found.pooler_output)
+
+
+class HalfSizeDinov2(Dinov2):
+    """A quarter of the work, which loses little of a canvas of 128 px."""
+
+    size = _VIT_SIZE // 2
 
 
 class ResNet18(Encoder):
@@ -115,7 +121,7 @@ class ResNet18(Encoder):
 
     def __init__(self, weights: str, setting: str) -> None:
         super().__init__(weights, setting)
-        file = pretrained(weights, ["model.safetensors"], setting) / "model.safetensors"
+        file = pretrained(weights, RESNET18_FILES, setting) / RESNET18_FILES[0]
 
         from torchvision.models import resnet18
 
@@ -124,10 +130,10 @@ class ResNet18(Encoder):
         self.stem = nn.Sequential(model.conv1, model.bn1, model.relu, model.maxpool)
         self.stages = nn.ModuleList([model.layer1, model.layer2, model.layer3])
 
-    def forward(self, canvas: Tensor) -> Encoding:
+    def forward(self, canvas: Tensor, stages: int = 3) -> Encoding:
         pixels = model_input(canvas, *IMAGENET, None)
         layers = [self.stem(pixels.contiguous(memory_format=torch.channels_last))]
-        for stage in self.stages:
+        for stage in [*self.stages][:stages]:
             layers.append(stage(layers[-1]))
         return Encoding(layers[1:], layers[-1].mean((2, 3)))
 

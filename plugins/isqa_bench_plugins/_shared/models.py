@@ -16,3 +16,4 @@ INFORMATIVE_SHA256 = "c686ced2a666b4850b4bb6ccf0748031c3eda9f822de73a34b8979970d
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MINILM_FILES = BLIP_FILES
 RESNET18 = "timm/resnet18.a1_in1k"
+RESNET18_FILES = ("model.safetensors",)

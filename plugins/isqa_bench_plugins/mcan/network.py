@@ -1,21 +1,19 @@
 """The Modular Co-Attention Network of Yu et al. (2019), in its encoder-decoder form."""
 
 import math
-import re
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from isqa_bench import Regions
 
-_MAX_TOKENS = 14
+from .._shared.tokens import tokenize
+
 _PAD, _UNKNOWN = 0, 1
-_CROWD = 10  # answers to a question of VQA
 _OCTAVES = 4
 _BOX_CODE = 6 * (1 + 2 * _OCTAVES) + 1
 
@@ -25,10 +23,6 @@ class Encoded(NamedTuple):
 
     states: Tensor
     valid: Tensor
-
-
-def tokenize(question: str) -> list[str]:
-    return re.findall(r"\w+", question.lower())[:_MAX_TOKENS]
 
 
 class _Attention(nn.Module):
@@ -159,18 +153,3 @@ def _box_code(regions: Regions, size: Sequence[int]) -> Tensor:
     octaves = 2 ** torch.arange(_OCTAVES, device=plain.device)
     angles = (plain[..., None] * octaves * math.pi / 2).flatten(-2)
     return torch.cat([3 * plain, angles.sin(), angles.cos(), regions.confidence[..., None]], -1)
-
-
-def answer_loss(logits: Tensor, known: Sequence[str], given: Sequence[Sequence[str]]) -> Tensor:
-    """The paper's L1: binary cross-entropy, summed over the `known` answers.
-
-    The target is what each would score against a question's `given` answers.
-    """
-    places = {answer: place for place, answer in enumerate(known)}
-    target = np.zeros(logits.shape, np.float32)
-    for row, answers in enumerate(given):
-        for answer in places.keys() & answers:
-            crowd = len(answers) >= _CROWD
-            target[row, places[answer]] = min(1, 0.3 * answers.count(answer)) if crowd else 1
-    soft = torch.from_numpy(target).to(logits.device)
-    return functional.binary_cross_entropy_with_logits(logits, soft, reduction="sum") / len(logits)

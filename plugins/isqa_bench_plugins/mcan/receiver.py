@@ -9,11 +9,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from isqa_bench import InputError, Reading, ReceiverView, Regions
-from isqa_bench.kit import load_weights
+from isqa_bench.kit import answer_loss, load_weights
 
 from .._shared.tensors import distinct, fingerprint
 from .detectors import build_detector
-from .network import Mcan, answer_loss, masked_softmax
+from .network import Mcan, masked_softmax
 
 
 def region_rows(regions: Regions, rows: Tensor) -> Regions:

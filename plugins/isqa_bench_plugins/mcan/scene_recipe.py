@@ -11,15 +11,14 @@ from torch.nn import functional
 from torchvision.ops import box_iou
 
 from isqa_bench import Regions
-from isqa_bench.kit import Trained
+from isqa_bench.kit import Trained, answer_loss
 
 from ..scenes.batches import dev_scenes, dev_views, pictures, train_scenes, varied_sketches
 from ..scenes.questions import ANSWERS, Question, ask
+from ..scenes.vocabulary import vocabulary
 from ..scenes.world import SIZE
-from .network import answer_loss
 from .receiver import region_rows
 from .recipe import McanRecipe, stack_regions
-from .vocabulary import vocabulary
 
 log = logging.getLogger(__name__)
 

@@ -12,10 +12,10 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from isqa_bench import InputError, Regions, Sample
-from isqa_bench.kit import Trained
+from isqa_bench.kit import Trained, answer_loss
 
 from .._shared.tensors import fingerprint
-from ..mcan.network import answer_loss, tokenize
+from .._shared.tokens import tokenize
 from ..mcan.recipe import Found, McanRecipe, stack_regions
 from ..scenes.batches import thinned
 from .album import Photo, commonest, with_questions

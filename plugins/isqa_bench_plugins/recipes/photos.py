@@ -7,13 +7,12 @@ import torch
 from torch import Tensor
 
 from isqa_bench import InputError
-from isqa_bench.kit import load_image
+from isqa_bench.kit import load_image, photo_files
 
 from .._shared.tensors import stack_images
 from ..scenes.world import SIZE
 
 _PLAYED_SIZE = 224
-_SUFFIXES = {".jpg", ".jpeg", ".png"}
 
 
 class Photos:
@@ -21,14 +20,9 @@ class Photos:
 
     def __init__(self, folder: str | None, count: int) -> None:
         self.count = count if folder else 0
-        files = Path(folder).rglob("*") if folder else ()
-        self.files = sorted(
-            file
-            for file in files
-            if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".")
-        )
+        self.files = photo_files(Path(folder)) if folder else []
         if folder and not self.files:
-            raise InputError(f"{folder}: holds no JPEG or PNG photos.")
+            raise InputError(f"{folder}: holds no photos.")
         self.trained_on = "scenes version 1, train split"
         if folder and count:
             name = "/".join(Path(folder).parts[-2:])

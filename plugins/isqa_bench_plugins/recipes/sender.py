@@ -3,6 +3,7 @@
 import random
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,17 +11,22 @@ from mmengine import ConfigDict
 from mmengine.dist import broadcast_object_list
 from torch import Tensor
 
-from isqa_bench import FEEDBACKS, RECEIVERS, InputError, ReceiverView, Rules
-from isqa_bench.kit import Recipe, Trained, line_drawing
+from isqa_bench import FEEDBACKS, RECEIVERS, Drawing, InputError, ReceiverView, Rules, SenderView
+from isqa_bench.kit import (
+    Learner,
+    Recipe,
+    Trained,
+    answer_loss,
+    known_answers,
+    line_drawing,
+    partner,
+)
 
 from .._shared.encoders import ENCODERS, distance
 from .._shared.tensors import log_uniform
-from ..mcan.network import answer_loss
 from ..prageo.trainee import PaperTrainee
 from ..scenes.batches import Pictured
-from .answering import known_answers
-from .games import Asked, Table, partner
-from .trainee import Trainee
+from .games import Asked, Partners
 
 _BALANCE = 10  # the paper's f_balance(a) = 10 a
 _WITH_STRAY_BOXES = 0.3  # the share of batches that have several rounds, if no feedback is named
@@ -50,14 +56,14 @@ class SenderRecipe(Recipe):
             raise InputError(f"a={a} is outside [0, 1].")
         if config.encoder not in ENCODERS:
             raise InputError(f"unknown encoder {config.encoder!r}. Known: {', '.join(ENCODERS)}.")
-        self.trainee = Trainee("sender", config) if config.sender else PaperTrainee(config)
+        self.trainee = Learner("sender", config) if config.sender else PaperTrainee(config)
         self.network = self.trainee.network
         reads = a < 1 or config.feedback
         self.receiver = partner("receiver", config.receiver if reads else None, self.device)
         feedback = partner("feedback", config.feedback, self.device)
         # Only the last reading has a loss, so the others are made only for a feedback.
         reader = self.receiver if config.feedback else None
-        self.table = Table(config, "sender", receiver=reader, feedback=feedback)
+        self.partners = Partners(config, reader, feedback)
         self.encoder = None
         if a > 0:
             encoder = ENCODERS[config.encoder]
@@ -91,13 +97,19 @@ class SenderRecipe(Recipe):
         asked = [self.ask(each, rng) for each in seats] if config.feedback and rounds > 1 else None
         own: dict[str, Tensor] = {}
         with self.autocast():
-            move = self.trainee.mover(images, own)
-            canvas = self.table.play(move, rules, seats, images, asked, rng).game.canvas
+            canvas = self.partners.canvas(
+                self._drawer(images, own), rules, seats, images, asked, rng
+            )
             losses = self._task_losses(canvas[: len(scenes)], scenes, rng, asked)
             if self.encoder is not None:
                 weight = _BALANCE * config.a * self.encoder.loss_scale
                 losses["distance"] = weight * self._distance(canvas, images)
         return {**losses, **own}
+
+    def _drawer(self, images: Tensor, losses: dict[str, Tensor]) -> Callable[[SenderView], Drawing]:
+        if isinstance(self.trainee, Learner):
+            return partial(self.trainee.move, losses)
+        return self.trainee.mover(images, losses)
 
     def _task_losses(
         self,
@@ -156,8 +168,9 @@ class SenderRecipe(Recipe):
                 batch = scenes[start : start + batch_size]
                 images = pictures(batch).to(self.device)
                 rules = [Rules(budget=budget, rounds=1)] * len(batch)
-                move = self.trainee.mover(images, {})
-                canvas = self.table.play(move, rules, batch, images, None, rng).game.canvas
+                canvas = self.partners.canvas(
+                    self._drawer(images, {}), rules, batch, images, None, rng
+                )
                 losses = self._task_losses(canvas, batch, rng)
                 if self.encoder is not None:
                     losses[self.config.encoder] = self._distance(canvas, images)

@@ -21,6 +21,7 @@ _PROBES = 8
 
 class Scenes:
     choices = ANSWERS  # `mcan` picks among these, so a person sees them too
+    binds = {"receiver": ("scene-questions",)}
 
     def __init__(self, source: Source) -> None:
         if source.data is not None:
@@ -41,6 +42,13 @@ class Scenes:
             digest.update(f"{sample.id}\n{sample.question}\n{sample.answers}\n".encode())
             digest.update(self.image(sample.image_id).tobytes())
         return digest.hexdigest()
+
+    @property
+    def offers(self) -> dict[str, list[str]]:
+        """For the parameters of a receiver that trains on it."""
+        from .vocabulary import vocabulary
+
+        return {"answers": list(ANSWERS), "words": vocabulary(random.Random(0))}
 
     def samples(self, limit: int | None) -> list[Sample]:
         if limit is None:

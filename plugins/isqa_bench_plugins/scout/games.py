@@ -10,10 +10,9 @@ from mmengine import ConfigDict
 from torch import Tensor, nn
 
 from isqa_bench import RECEIVERS, Game, InputError, Request, Rules, Sample
-from isqa_bench.kit import feedback_view
+from isqa_bench.kit import feedback_view, partner
 
 from .._shared.tensors import log_uniform
-from ..recipes.games import partner
 from ..scenes.batches import dev_scenes, pictures
 from ..scenes.questions import ask
 from ..scenes.world import Scene

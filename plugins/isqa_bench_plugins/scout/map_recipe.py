@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from isqa_bench.kit import Recipe, Trained
 
-from ..mcan.network import tokenize
+from .._shared.tokens import tokenize
 from ..scenes.batches import train_scenes
 from ..scenes.clip_art import KINDS, plural
 from ..scenes.questions import ask

@@ -8,8 +8,8 @@ from torch.nn import functional
 
 from isqa_bench import FeedbackView
 
+from .._shared.tokens import tokenize
 from ..feedback.pointer import feature_gradient, regions_of, sureness
-from ..mcan.network import tokenize
 from ..scenes.world import SIZE
 from .plans import CELL, FACTS, PLANS
 

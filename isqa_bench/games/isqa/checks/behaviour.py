@@ -9,6 +9,7 @@ from torch import Tensor
 
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
+from ....kit.channel import Foul, OutOfRange, Overspent
 from ....testing.subject import ambient
 from ....testing.verdicts import (
     NOT_REACHED,
@@ -20,7 +21,6 @@ from ....testing.verdicts import (
     failure,
     verdict_of,
 )
-from ..channel import Foul, OutOfRange, Overspent
 from ..rules import Rules
 from .candidates import Candidate, Parts, Probe, SenderCandidate
 from .likeness import difference, mutation

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from isqa_bench_registry.errors import InputError, IsqaError
 
+from ....kit.channel import INK_LEVELS, Foul, OutOfRange, send_ink
 from ....kit.lines import line_drawing
 from ....kit.selection import select_pixels
 from ....runner.choices import Choice
@@ -21,7 +22,7 @@ from ....runner.loading import load_player
 from ....runner.scoring import plain_row
 from ....testing.verdicts import Skipped
 from ..batching import take
-from ..channel import INK_LEVELS, Foul, OutOfRange, send_boxes, send_ink
+from ..channel import send_boxes
 from ..dataset import Questions
 from ..episode import Episode
 from ..feedback_view import feedback_view

@@ -1,3 +1,7 @@
+# The recipe `team`, with one seat to train.
+suite = "scenes"
+freeze = ["sender", "receiver"]
+
 feedback = None  # yours
 feedback_params = {}
 sender = "edges"

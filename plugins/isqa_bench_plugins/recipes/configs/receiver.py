@@ -1,7 +1,12 @@
+# The recipe `team`, with one seat to train.
+suite = "scenes"
+freeze = ["sender", "feedback"]
+
 receiver = None  # yours
 receiver_params = {}
 sender = "edges"
-feedback = None  # None asks for boxes that ignore the question
+feedback = None
+unnamed = dict(feedback="random")  # who plays where no one is named
 
 steps = 3000
 batch_size = 32

@@ -2,9 +2,9 @@
 
 import random
 
-from ..scenes.batches import train_scenes
-from ..scenes.questions import ask
-from .network import tokenize
+from .._shared.tokens import tokenize
+from .batches import train_scenes
+from .questions import ask
 
 
 def vocabulary(rng: random.Random) -> list[str]:

@@ -1,0 +1,65 @@
+"""What a team's config comes to: its game, its rules and its recipe. No player is imported."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from isqa_bench_registry.component import Component
+from isqa_bench_registry.errors import InputError, unknown
+from isqa_bench_registry.registries import DATASETS
+
+from ..interfaces.abilities import able
+from ..interfaces.game import AnyGame
+from ..interfaces.learning import TrainableGame
+from ..interfaces.loading import game_of
+from ..runner.choices import Settings
+from ..runner.lineups import suite_default
+from ..runner.rules import all_rules
+from ..runner.spec import Spec
+
+
+def for_suite(recipe: Component, name: str) -> Component:
+    """The recipe `team`, with the seats and the defaults of this suite's game."""
+    suite = DATASETS.component(name)
+    game = game_of(suite)
+    if not able(game_of(suite), TrainableGame):
+        raise InputError(
+            f"the game {game.declaration.name} has no gradients to train a team by: see "
+            "help(isqa_bench.TrainableGame)."
+        )
+    seats = seats_of(game)
+    settings: dict[str, object] = {"suite": name}
+    for seat in seats:
+        usual = suite_default(suite, seat)[0] if seat in suite.defaults else None
+        settings |= {seat: usual, f"{seat}_params": {}}
+    settings |= game.declaration.defaults.get("training", {})
+    return replace(
+        recipe,
+        uses={**recipe.uses, **{seat: seat for seat in seats}},
+        defaults={**recipe.defaults, "settings": settings, "seats": seats},
+    )
+
+
+def seats_of(game: AnyGame) -> list[str]:
+    return [each.kind for each in game.declaration.seats if each.plays]
+
+
+def learning_seats(config: Mapping[str, Any]) -> list[str]:
+    """Those that are not frozen."""
+    seats, frozen = seats_of(game_of(DATASETS.component(config["suite"]))), config["freeze"]
+    frozen = [frozen] if isinstance(frozen, str) else frozen
+    for seat in (each for each in frozen if each not in seats):
+        raise unknown("seat to freeze", seat, seats)
+    return [each for each in seats if each not in frozen]
+
+
+def rules_of(config: Mapping[str, Any]) -> Any:
+    """Of a flag for which the suite has several values, the middle one is taken."""
+    game = game_of(suite := DATASETS.component(config["suite"]))
+    flags = {
+        each.name: [config[each.name]] for each in game.declaration.flags if each.name in config
+    }
+    settings = Settings({f"rules.{key}": [each] for key, each in config.get("rules", {}).items()})
+    found = [*all_rules(Spec(flags=flags), suite, game, settings)]
+    settings.refuse_leftovers()
+    return found[len(found) // 2]

@@ -1,0 +1,153 @@
+"""The loop in which any of a game's seats learn together, under its own referee."""
+
+import random
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any, cast
+
+from mmengine import ConfigDict
+from mmengine.dist import get_world_size
+from torch import Tensor, nn
+
+from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.games import kinds
+from isqa_bench_registry.registries import registry
+
+from ..interfaces.dataset import Dataset
+from ..interfaces.game import Skip
+from ..interfaces.learning import Lesson, TrainableGame
+from ..interfaces.loading import game_of
+from ..interfaces.suite import Source, unit_of
+from ..interfaces.team import Member
+from ..runner.choices import Choice
+from ..runner.lineups import obstacle
+from ..runner.picks import pick_one
+from ..runner.scoring import plain_row
+from ..runner.suites import loaded_batches, open_suite
+from .lessons import learning_seats, rules_of, seats_of
+from .recipe import Recipe, Trained
+from .seats import UNTRAINED, Learner, partner
+
+_DEV_BATCH = 25
+
+
+class TeamRecipe(Recipe):
+    """A seat learns if it is not frozen and its player has something to train."""
+
+    def __init__(self, config: ConfigDict) -> None:
+        super().__init__(config)
+        self._suite = pick_one("dataset", {"type": config.suite, **config.get("suite_params", {})})
+        self._game, free = game_of(self._suite.component), learning_seats(config)
+        self._choices = {seat: _choice(seat, config) for seat in seats_of(self._game)}
+        if reason := obstacle(self._suite.component, [*self._choices.values()]):
+            raise InputError(reason)
+        self._train, self._dev = self._open()
+        self._rules = self._fitted(self._train)
+        self._fitted(self._dev)
+        offers = {**asdict(self._rules), **getattr(self._train.suite, "offers", {})}
+        players = {seat: Learner(seat, config, **offers) for seat in free}
+        self._learners = {
+            k: each for k, each in players.items() if each.can_learn or len(free) == 1
+        }
+        if not self._learners:
+            raise InputError(
+                "no seat has anything to train. Name a torch.nn.Module or a trained player, as in "
+                f"--set {seats_of(self._game)[0]}=NAME."
+            )
+        self._team = {}
+        for seat, choice in self._choices.items():
+            frozen = (seat, choice.name, self.device, choice.overrides)
+            player = players[seat].player if seat in players else partner(*frozen)
+            self._team[seat] = Member(choice.component, choice.params, player)
+        networks = {seat: each.network for seat, each in self._learners.items()}
+        self.network = nn.ModuleDict(networks) if len(networks) > 1 else [*networks.values()][0]
+
+    def _open(self) -> tuple[Dataset[Any], Dataset[Any]]:
+        """The items to train on, and the dev items: a suite's own, or else the data's first."""
+        config, usual = self.config, self._suite.component.defaults.get("limit", 0)
+        count = config.get("dev_games") or config.dev_scenes
+
+        def opened(split: str | None, limit: int | None) -> Dataset[Any]:
+            source = Source(data=config.data and Path(config.data), split=split)
+            name = config.data or config.suite
+            return self._game.dataset(open_suite(self._suite, source), limit, name)
+
+        if not config.data:
+            enough = max(config.steps * config.batch_size * get_world_size(), usual or 0)
+            return opened(config.get("split") or "train", enough), opened("dev", count)
+        data = opened(config.get("split"), None)
+        held = {unit_of(each) for each in data.samples[: min(count, len(data.samples) // 10)]}
+        dev = {each.id for each in data.samples if unit_of(each) in held}
+        if not 0 < len(dev) < len(data.samples):
+            raise InputError(
+                f"{config.data}: a tenth is held out for the figures, so a training needs at least "
+                f"10 {self._game.wording.item}s, and there are {len(data.samples)}."
+            )
+        return data.among({each.id for each in data.samples} - dev), data.among(dev)
+
+    def _fitted(self, data: Dataset[Any]) -> Any:
+        team = {seat: Member(each.component, each.params) for seat, each in self._choices.items()}
+        try:
+            return self._game.fit(rules_of(self.config), team, data)
+        except Skip as reason:
+            raise InputError(str(reason)) from reason
+
+    def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
+        own: dict[str, Tensor] = {}
+
+        def move(seat: str, *view: object) -> Any:
+            if seat in self._learners:
+                return self._learners[seat].move(own, *view)
+            return getattr(self._team[seat].player, kinds()[seat])(*view)
+
+        lesson = Lesson(
+            rules=self._rules,
+            data=self._train,
+            team=self._team,
+            learners=self._learners.keys(),
+            move=move,
+            config=self.config,
+        )
+        return {**cast(TrainableGame, self._game).losses(lesson, rng), **own}
+
+    def evaluate(self) -> dict[str, float]:
+        metric, values = self._game.ranking.metric, []
+        measure = pick_one("metric", metric).build().measure
+        for items, content in loaded_batches(
+            self._dev, self._dev.samples, _DEV_BATCH, [self._rules]
+        ):
+            table = self._game.table(content, str(self.device), 0)
+            rows = measure(table.play(self._rules, self._team, items))
+            values += [plain_row(row, "")["value"] for row in rows]
+        return {f"Dev {metric} in {len(values)} games": fmean(values)}
+
+    def describe(self) -> dict[str, Trained]:
+        config, suite = self.config, self._suite.component
+        data = f"{suite.name} version {suite.version}, {config.get('split') or 'train'} split"
+        if config.data:
+            data = f"{len(self._train.samples):,} {self._game.wording.item}s of {suite.name} on "
+            data += "/".join(Path(config.data).parts[-2:])
+        rules = ", ".join(f"{key} {value}" for key, value in asdict(self._rules).items())
+        described = {}
+        for seat, learner in self._learners.items():
+            others = [
+                f"the {each} {member.name}" + ", which learnt too" * (each in self._learners)
+                for each, member in self._team.items()
+                if each != seat
+            ]
+            described[seat] = learner.describe(
+                ", with ".join([data, *filter(None, [" and ".join(others)])]),
+                f"The rules of its dev games: {rules}. A partner that it trained with flatters it.",
+                getattr(self._train.suite, "binds", {}).get(seat, ()),
+            )
+        return described
+
+
+def _choice(seat: str, config: Mapping[str, Any]) -> Choice:
+    if not (name := config[seat] or config.get("unnamed", {}).get(seat)):
+        raise InputError(f"name the {seat} to train: --set {seat}=NAME, with its --plugin.")
+    declared, own = registry(seat).component(name), config.get(f"{seat}_params", {})
+    needs = tuple(each for each in declared.requires if each != UNTRAINED)
+    return Choice(replace(declared, requires=needs), own, {**declared.params, **own})

@@ -1,0 +1,1 @@
+"""The referential game itself: its rules, its referee and its records."""

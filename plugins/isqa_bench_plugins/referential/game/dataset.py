@@ -1,0 +1,83 @@
+"""A suite of pictures, opened for one command."""
+
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from isqa_bench import Dataset, InputError
+
+from .dealing import Deal, Dealer
+from .pictures import Picture, PictureSuite
+from .rules import Rules
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+_KEPT = 12_000  # pictures, which at 128 px take 600 MB
+
+
+@dataclass(frozen=True)
+class Hand:
+    """For a batch: its deals under each set of rules, and the pixels [H,W,3] of all in them."""
+
+    deals: Mapping[Rules, Mapping[str, Deal]]
+    pixels: Mapping[Picture, NDArray[np.uint8]]
+
+
+class Album(Dataset[Picture]):
+    """Candidates come from the whole suite, so a game is the same whatever the limit."""
+
+    def __init__(self, suite: PictureSuite, limit: int | None, name: str) -> None:
+        super().__init__(suite, limit, name)
+        self._name, self._dealers = name, dict[Rules, Dealer]()
+        self.pixels = lru_cache(_KEPT)(lambda picture: np.asarray(suite.image(picture)))
+
+    def dealer(self, rules: Rules, pictures: Sequence[Picture] | None = None) -> Dealer:
+        """Of the whole suite, or a new one of only these pictures."""
+        try:
+            if pictures is not None:
+                return Dealer(rules, pictures)
+            if rules not in self._dealers:
+                self._dealers[rules] = Dealer(rules, self.suite.samples(None))
+        except InputError as error:
+            raise InputError(f"{self._name}: {error}") from error
+        return self._dealers[rules]
+
+    def deal(self, rules: Rules, target: Picture) -> Deal:
+        return self.dealer(rules).deal(target, random.Random(f"deal/{target.id}"))
+
+    def verify(self, rules: Rules) -> None:
+        """Refuses too few pictures for the rules, and lets the suite look over those in play."""
+        dealer = self.dealer(rules)
+        if hasattr(self.suite, "verify"):
+            galleries = {id(own): own for own in map(dealer.gallery, self.samples)}
+            self.suite.verify([each for own in galleries.values() for each in own], self.pixels)
+
+    def content(self, items: Sequence[Picture], rules: Sequence[Rules]) -> Hand:
+        return self.hand({own: [self.deal(own, each) for each in items] for own in set(rules)})
+
+    def hand(self, deals: Mapping[Rules, Sequence[Deal]]) -> Hand:
+        needed = {e for own in deals.values() for d in own for e in (d.sample, *d.candidates)}
+        by_id = {rules: {each.sample.id: each for each in own} for rules, own in deals.items()}
+        return Hand(by_id, {each: self.pixels(each) for each in needed})
+
+    def preview(self, items: Sequence[Picture], rules: Sequence[Rules]) -> tuple[object, ...]:
+        levels = {float(each.level(n + 1)) for each in rules for n in range(each.rounds)}
+        return map(self.image, items), sorted(levels)
+
+    def image(self, picture: Picture) -> Image.Image:
+        return Image.fromarray(self.pixels(picture))
+
+
+def as_images(pixels: Iterable[NDArray[np.uint8]], device: object = "cpu") -> "Tensor":
+    """[N,3,H,W], from 0 to 1."""
+    import torch
+
+    stacked = torch.from_numpy(np.stack([*pixels])).to(str(device))
+    return stacked.permute(0, 3, 1, 2).contiguous() / 255

@@ -1,0 +1,124 @@
+"""Dealing each game its candidates.
+
+Pictures are split into galleries, and a game's candidates all come from its target's gallery.
+Games of different galleries then share no picture, so the gallery is the statistics' unit.
+"""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+
+from isqa_bench import InputError
+
+from .pictures import Picture
+from .rules import Rules
+
+Key = Callable[[Picture], str]
+
+_CLASS_FOLDERS = "With --data, a class is a subfolder, and a group is a folder of those."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deal:
+    """The sender is shown `sample`, and the picker should choose `candidates[answer]`."""
+
+    sample: Picture
+    candidates: tuple[Picture, ...]
+    answer: int
+    gallery: str
+
+
+class Dealer:
+    """Galleries follow the pictures' order, so that the first games need few pictures."""
+
+    def __init__(self, rules: Rules, pictures: Sequence[Picture]) -> None:
+        self._rules, grouped = rules, any(each.group for each in pictures)
+        kin = "group" if grouped else "label"
+        apart = "id" if rules.match == "original" else "label"
+        # What the candidates of one game all differ in, and what they all have in common.
+        self._apart = kin if rules.distractors == "far" else apart
+        self._kin = kin if rules.distractors == "close" else None
+        if self._kin == self._apart:
+            raise InputError(
+                f"distractors=close with match={rules.match} needs groups of classes, and the "
+                f"pictures have {_count(pictures, 'label')} and no groups. {_CLASS_FOLDERS}"
+            )
+        pools = _by(attrgetter(self._kin) if self._kin else lambda _: "", pictures)
+        self.galleries = [each for pool in pools.values() for each in self._split(pool)]
+        self._homes = {each.id: gallery for gallery in self.galleries for each in gallery}
+
+    def gallery(self, picture: Picture) -> list[Picture]:
+        return self._homes[picture.id]
+
+    def deal(self, target: Picture, rng: random.Random) -> Deal:
+        gallery, key = self.gallery(target), attrgetter(self._apart)
+        kinds = _by(key, gallery)
+        own, right = kinds.pop(key(target)), target
+        if self._rules.match == "different":
+            right = rng.choice([e for e in own if e.label == target.label and e != target])
+        wrong = rng.sample([*kinds.values()], self._rules.candidates - 1)
+        candidates = [rng.choice(each) for each in wrong]
+        candidates.insert(answer := rng.randrange(self._rules.candidates), right)
+        return Deal(
+            sample=target, candidates=tuple(candidates), answer=answer, gallery=gallery[0].id
+        )
+
+    def _split(self, pool: Sequence[Picture]) -> list[list[Picture]]:
+        """Each lot joins the first gallery that has room and lacks its kind."""
+        size, key = self._rules.candidates, attrgetter(self._apart)
+        galleries: list[list[list[Picture]]] = []
+        full, after = 0, Counter[str]()
+        for lot in self._lots(pool):
+            place = max(full, after[key(lot[0])])
+            galleries += [[] for _ in range(place + 1 - len(galleries))]
+            galleries[place].append(lot)
+            after[key(lot[0])] = place + 1
+            full += len(galleries[place]) == size
+        if not full:
+            where = f"{getattr(pool[0], self._kin)!r} has" if self._kin else "there are"
+            raise InputError(
+                f"{size} candidates with match={self._rules.match} and distractors="
+                f"{self._rules.distractors} need {size} {_NOUNS[self._apart][1]}, and {where} "
+                f"{_count(pool, self._apart)}. Lower rules.candidates."
+                + f" {_CLASS_FOLDERS}"
+                * (self._apart != "id")
+            )
+        spare = (lot for each in galleries[full:] for lot in each)
+        for turn, lot in enumerate(spare):
+            galleries[full - 1 - turn % full].append(lot)
+        return [[each for lot in gallery for each in lot] for gallery in galleries[:full]]
+
+    def _lots(self, pool: Sequence[Picture]) -> list[list[Picture]]:
+        """What must stay together: for `different`, two pictures of a class, or its last three."""
+        if self._rules.match != "different":
+            return [[each] for each in pool]
+        lots, places = [], {each.id: place for place, each in enumerate(pool)}
+        for label, own in _by(attrgetter("label"), pool).items():
+            if len(own) < 2:
+                raise InputError(
+                    f"match=different needs 2 pictures of each class, and {label!r} has 1."
+                )
+            lots += [own[start : start + 2] for start in range(0, len(own) - 1, 2)]
+            lots[-1] += own[len(own) // 2 * 2 :]
+        return sorted(lots, key=lambda lot: places[lot[0].id])
+
+
+_NOUNS = {
+    "id": ("picture", "pictures"),
+    "label": ("class", "classes"),
+    "group": ("group", "groups"),
+}
+
+
+def _count(pictures: Iterable[Picture], field: str) -> str:
+    count = len({getattr(each, field) for each in pictures})
+    return f"{count:,} {_NOUNS[field][count != 1]}"
+
+
+def _by(key: Key, pictures: Iterable[Picture]) -> dict[str, list[Picture]]:
+    found = defaultdict(list)
+    for each in pictures:
+        found[key(each)].append(each)
+    return dict(found)

@@ -1,0 +1,77 @@
+"""The referential game, as the core sees it. Whatever needs torch is imported when it is used."""
+
+import random
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from isqa_bench import Dataset, Frame, GameSpec, Lesson, Member, Ranking, Record, Table, Wording
+
+from . import frames
+from .dataset import Album, Hand
+from .episode import Episode
+from .pictures import Picture
+from .records import from_record, to_record
+from .rules import PRESETS, Rules
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+class Referential(GameSpec[Rules, Picture, Episode]):
+    rules, episode, dataset, presets = Rules, Episode, Album, PRESETS
+    ranking = Ranking("success", (0, 100), label="success (%)")
+    marks = {"control": "control", "held-out": ""}
+    wording = Wording(
+        item="picture",
+        unit="gallery",
+        legend="success: % of games in which the pick was right. pixels: inked. bits: the message.",
+        lacks={"training": "is untrained: `isqa-bench train team` makes a player of it"},
+    )
+
+    def fit(
+        self, rules: Rules, team: Mapping[str, Member], data: Dataset[Picture] | None, /
+    ) -> Rules:
+        if data:
+            cast(Album, data).verify(rules)
+        return rules
+
+    def table(self, content: Hand, device: str, seed: int, /) -> Table:
+        from .table import Batch
+
+        return Batch(content, device, seed)
+
+    def losses(self, lesson: Lesson[Rules, Album], rng: random.Random, /) -> Mapping[str, "Tensor"]:
+        from .learning import losses
+
+        return losses(lesson, rng)
+
+    def encode(self, episode: Episode, /) -> Record:
+        return to_record(episode)
+
+    def decode(self, record: Record, data: Callable[[], Album] | None = None, /) -> Episode:
+        return from_record(record, data)
+
+    def sources(self) -> Iterable[Path]:
+        return Path(__file__).parent.glob("*.py")
+
+    def title(self, episode: Episode, /) -> str:
+        sample = episode.sample
+        named = sample.label and not sample.id.startswith(sample.label)
+        return f"{sample.id}: {sample.label}" if named else sample.id
+
+    def facts(self, episode: Episode, /) -> Mapping[str, object]:
+        sample, pick = episode.sample, episode.pick
+        return {
+            **{"id": sample.id, "label": sample.label, "gallery": episode.gallery},
+            "picked": None if pick is None else episode.candidates[pick].id,
+            "outcome": episode.outcome,
+            "rounds": len(episode.turns),
+        }
+
+    def frames(self, episode: Episode, /) -> Sequence[Frame]:
+        return frames.frames(episode)
+
+    def glance(self, episode: Episode, /) -> tuple[Frame | None, Frame]:
+        given = frames.target(episode) if episode.has_images else None
+        return given, frames.sketch(episode, len(episode.turns))

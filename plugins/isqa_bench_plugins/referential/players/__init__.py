@@ -1,0 +1,1 @@
+"""Senders of strokes, and pickers."""

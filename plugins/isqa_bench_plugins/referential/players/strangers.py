@@ -1,0 +1,44 @@
+"""Pickers that have never met a sender."""
+
+import torch
+from torch import Tensor
+
+from isqa_bench.kit import line_drawing
+
+from ..._shared.encoders import Clip, Encoder, HalfSizeDinov2
+from ..._shared.gist import Gist, likeness
+from ..._shared.tensors import seeded_uniform
+from ..game.moves import Pick
+from ..game.views import PickerView
+from .deciding import ScoringPicker
+
+
+class _Stranger(ScoringPicker):
+    """Sets the sketch against each candidate's line drawing, through a frozen model."""
+
+    name: str
+    encoder: type[Encoder]
+    sharpness: float  # from likeness to logits, which fits the picks of the dev split
+
+    def __init__(self, weights: str, confidence: float) -> None:
+        super().__init__(confidence)
+        self._gist = Gist(self.encoder, str(weights), f"{self.name}.weights")
+        self._gist.encoder.eval()  # loads it now, so that its absence is named before play
+
+    def scores(self, view: PickerView) -> Tensor:
+        drawings = self._gist(1 - line_drawing(view.pictures))
+        games = zip(self._gist(view.canvas), view.candidates, strict=True)
+        return self.sharpness * torch.stack([likeness(e, drawings[own]) for e, own in games])
+
+
+class ClipPicker(_Stranger):
+    name, encoder, sharpness = "clip", Clip, 100.0
+
+
+class Dinov2Picker(_Stranger):
+    name, encoder, sharpness = "dinov2", HalfSizeDinov2, 40.0
+
+
+class RandomPicker:
+    def pick(self, view: PickerView) -> Pick:
+        return Pick(scores=seeded_uniform(view.seed, view.candidates.shape[1:]))

@@ -1,0 +1,1 @@
+"""The suite `referential`: generated pictures, or a folder of photos."""
