@@ -3,8 +3,8 @@
 To add a method, see `help()` on `Sender`, `Receiver`, `Feedback`, `Detector`, `Metric` or `Suite`.
 To add a game, see `GameSpec`. To play, see `run`.
 
-The names here, in `isqa_bench.kit`, in `isqa_bench.testing` and in `isqa_bench.pictionary` are the
-public interface. All else is private.
+The names here, and in `kit`, `testing`, `people` and `pictionary` below it, are the public
+interface, with those of `isqa_bench_plugins.referential`. All else is private.
 """
 
 from importlib.metadata import version as _version
@@ -57,7 +57,10 @@ if TYPE_CHECKING:
         BoundedMetric,
         DeviceMetric,
         Metric,
+        PermutedMetric,
         PooledMetric,
+        RunMetric,
+        ScoredRun,
         SubsampledMetric,
     )
     from .interfaces.showing import Frame, Ranking, Wording
@@ -85,7 +88,8 @@ else:
             ".interfaces.abilities": "ReportsFacts",
             ".interfaces.dataset": "Dataset",
             ".interfaces.game": "GameSpec Skip Table",
-            ".interfaces.metric": "BoundedMetric DeviceMetric Metric PooledMetric SubsampledMetric",
+            ".interfaces.metric": "BoundedMetric DeviceMetric Metric PermutedMetric PooledMetric "
+            "RunMetric ScoredRun SubsampledMetric",
             ".interfaces.showing": "Frame Ranking Wording",
             ".interfaces.suite": "Item Source Suite",
             ".interfaces.team": "Member",
@@ -130,6 +134,7 @@ __all__ = [
     "Member",
     "Metric",
     "NamingDetector",
+    "PermutedMetric",
     "PooledMetric",
     "PreflightSender",
     "PreparingSender",
@@ -145,7 +150,9 @@ __all__ = [
     "RescoringReceiver",
     "Rules",
     "Run",
+    "RunMetric",
     "Sample",
+    "ScoredRun",
     "Seat",
     "Sender",
     "SenderView",

@@ -14,6 +14,7 @@ from isqa_bench.cli.main import main
 from isqa_bench_registry import discovery, loaded
 from isqa_bench_registry.registries import REGISTRIES
 from pictionary_games import AGENTS
+from referential_games import PLAYERS
 from toy_plugins import TOYS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -146,3 +147,11 @@ def pictionary(cli, write):
     write("agents.py", AGENTS)
     start = "--suite pictionary --plugin agents.py"
     return runner(cli, start, drawer="box", guesser="counter", limit=6, metric="wr")
+
+
+@pytest.fixture
+def referential(cli, write):
+    """With players that need no download, in two galleries."""
+    write("players.py", PLAYERS)
+    start = "--suite referential --plugin players.py"
+    return runner(cli, start, sender="fitted-lines", picker="overlap", limit=40, metric="success")

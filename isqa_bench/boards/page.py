@@ -1,8 +1,13 @@
 """The files that a board's entries generate, always with the same bytes."""
 
+import shlex
 from collections.abc import Iterator, Mapping
+from dataclasses import fields
 from statistics import fmean
 from typing import Any
+
+from isqa_bench_registry.registries import METRICS
+from isqa_bench_registry.words import write_value
 
 from ..reports.document import (
     Block,
@@ -20,6 +25,7 @@ from ..reports.numbers import change, decimals_for, number, p_value, with_interv
 from ..store.finished import UNLIMITED
 from .folder import BoardFolder
 from .schema import Replay
+from .sections import cross_play, other_terms, triangle
 from .standings import Row, Standings
 from .submission import run_command
 
@@ -42,7 +48,7 @@ class BoardPage:
         self.score = "area" if self.ranking.axis else self.ranking.metric
         self.decimals = 1 if self.ranking.bounds[1] >= 10 else 3
         names = (name for row in self.standings.rows + self.standings.checks for name in row.names)
-        self.words = {*names, "check", "note", "evidence"}  # the columns that are no numbers
+        self.words = {*names, "check", "note", "evidence", "verdict"}  # the columns of no numbers
 
     def files(self) -> dict[str, str | None]:
         """What each should hold, or None if it should not be there."""
@@ -144,7 +150,7 @@ class BoardPage:
         yield Commands([play, "isqa-bench submit mine", "isqa-bench leaderboard"])
         yield "The last command generates this page, so edit board.json and the entries instead."
 
-    plots: tuple[str, ...] = ()  # every figure's file that it may have
+    plots: tuple[str, ...] = ("triangle.svg",)  # every figure's file that it may have
 
     def setting(self) -> str:
         """The rest of the sentence on its data."""
@@ -183,10 +189,9 @@ class BoardPage:
 
     def sections(self) -> Iterator[Block]:
         """What follows the ranking."""
-        if rows := self.standings.checks:
-            yield Heading("On other terms")
-            lines = [{"check": row.check, **self._cells(row)} for row in rows]
-            yield Table("Rows under other rules, which are unranked", lines, self.words)
+        yield from triangle(self)
+        yield from cross_play(self)
+        yield from other_terms(self)
 
     def sheets(self) -> dict[str, Sheet]:
         """Further CSV files."""
@@ -194,7 +199,16 @@ class BoardPage:
 
     def options(self) -> list[str]:
         """What else the command for an entry needs."""
-        return []
+        rules, usual = self.folder.board.rules, fields(self.folder.game.rules)
+        own = (e.name for e in usual if e.name in rules and rules[e.name] != e.default)
+        settings = [f"rules.{name}={write_value(rules[name])}" for name in own]
+        if (
+            (judge := self.ranking.judge)
+            and judge in METRICS
+            and "subsample" in METRICS.component(judge).params
+        ):
+            settings.append(f"{judge}.subsample=null")
+        return [shlex.join(["--set", *settings])] if settings else []
 
 
 def span(best: int, worst: int) -> str:

@@ -211,7 +211,7 @@ class Replayer:
             raise InputError(f"the metric {name} is not installed.")
         choice = pick_one("metric", name)
         given = {
-            "subsample": self._folder.judged,
+            "subsample": self._folder.judged or len(self._folder.questions.ids),
             "reference": self._reference and str(self._reference),
         }
         choice = choice.with_settings({k: e for k, e in given.items() if e and k in choice.params})

@@ -6,7 +6,7 @@ from typing import Any
 
 from isqa_bench_registry.errors import InputError
 
-from ..interfaces.metric import JUDGE_SUFFIX
+from ..interfaces.metric import is_judge
 from ..reports.comparison import measured_by
 from ..store.finished import FinishedRun
 from ..store.privacy import public
@@ -33,7 +33,7 @@ def rounded(value: float) -> float:
 
 def judges_of(run: FinishedRun, ids: Sequence[str]) -> dict[str, Any]:
     judges = {}
-    for name in (each for each in run.metrics if each.endswith(JUDGE_SUFFIX)):
+    for name in (each for each in run.metrics if is_judge(each)):
         if covers(run, name, ids):
             model = measurer(run.scores(name)[0])
             judges[name] = {"model": model, "distances": values_of(run, name, ids)}

@@ -42,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="replay only N questions of each entry: a check for drift, which marks nothing",
     )
-    add("--judge", metavar="NAME", help="measure this distance where entries lack it")
+    add("--judge", metavar="NAME", help="measure this judge where entries lack it")
     add("--data", type=options.path, metavar="PATH", help="the files of a suite that needs some")
     options.add_reference(parser)
     options.add_device(parser)
@@ -54,12 +54,13 @@ def execute(args: argparse.Namespace) -> int:
     from ..boards.folder import replayed
     from ..boards.index import stale_index
     from ..boards.kinds import board_paths, open_board
+    from ..interfaces.metric import is_judge
     from ..reports.numbers import counted
 
     if args.judge:
         METRICS.component(args.judge)
-        if args.check or not args.judge.endswith("-distance"):
-            raise InputError("--judge takes a metric named NAME-distance, and no --check.")
+        if args.check or not is_judge(args.judge):
+            raise InputError("--judge takes recognition or a metric NAME-distance, and no --check.")
     if args.limit and not (args.replay or args.judge):
         raise InputError("--limit is for --replay.")
     found = {path: [*map(open_board, board_paths(path))] for path in args.boards}

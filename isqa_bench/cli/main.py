@@ -31,9 +31,11 @@ from . import (
     results,
     run,
     score,
+    sketches,
     submit,
     train,
     transfer,
+    validate,
     view,
 )
 from .options import add_plugin
@@ -50,9 +52,11 @@ _COMMANDS = {
     "export": export,
     "score": score,
     "compare": compare,
+    "validate": validate,
     "transfer": transfer,
     "answers": answers,
     "view": view,
+    "sketches": sketches,
     "report": report,
     "play": play,
     "results": results,

@@ -6,7 +6,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from isqa_bench_registry.errors import InputError
 
-from .suite import Item
+from .suite import Item, unit_of
 
 ItemT = TypeVar("ItemT", bound=Item)
 
@@ -34,8 +34,12 @@ class Dataset(Generic[ItemT]):
         narrowed.samples = [sample for sample in self.samples if sample.id in wanted]
         return narrowed
 
+    def unit(self, item: ItemT, rules: Sequence[Any]) -> str:
+        """What it shares with other items, under these rules. A person meets each unit once."""
+        return unit_of(item)
+
     def content(self, items: Sequence[ItemT], rules: Sequence[Any]) -> object:
-        """What `table` needs to play the items under any of these rules. A thread loads it ahead."""
+        """What `table` needs to play the items under these rules. A thread loads it ahead."""
         return None
 
     def preview(self, items: Sequence[ItemT], rules: Sequence[Any]) -> tuple[object, ...]:

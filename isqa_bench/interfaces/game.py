@@ -108,6 +108,10 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
         """For a paper's strip of examples: what all teams were given, and what this one made."""
         return None, next(reversed(self.frames(episode)), None)
 
+    def svg(self, episode: EpisodeT, /) -> str | None:
+        """Its final sketch as an SVG document, if it is one of strokes."""
+        return None
+
     def fit(self, rules: RulesT, team: Team, data: Dataset[ItemT] | None, /) -> RulesT:
         """The rules under which this team really plays, or `Skip`. `fetch` has no `data`."""
         return rules

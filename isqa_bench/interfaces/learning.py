@@ -37,7 +37,7 @@ class Lesson(Generic[RulesT, DataT]):
 
 
 class TrainableGame(Protocol):
-    """A game with gradients. Its declaration's `defaults["training"]` changes the recipe's config."""
+    """A game with gradients. Its declaration's `defaults["training"]` adds to the config."""
 
     def losses(self, lesson: Lesson[Any, Any], rng: random.Random, /) -> Mapping[str, "Tensor"]:
         """Play a batch of games under the referee, and return named losses, which are summed."""

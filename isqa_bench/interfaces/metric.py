@@ -1,12 +1,16 @@
 """What scores finished games."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from .game import Played
+from .team import Member
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 JUDGE_SUFFIX = "-distance"  # ends the name of a metric of readability, for which lower is better
+RECOGNITION = "recognition"  # the one for which higher is
 
 EpisodeT_contra = TypeVar("EpisodeT_contra", contravariant=True)
 
@@ -16,7 +20,7 @@ class Metric(Protocol[EpisodeT_contra]):
 
     It reads stored episodes, so a new metric needs no replay. Its class attribute `defaults` names
     its `game`, or a tuple of games, and is for ISQA without one. It may also be a `BoundedMetric`,
-    a `PooledMetric`, a `SubsampledMetric` or a `DeviceMetric`.
+    a `PooledMetric`, a `PermutedMetric`, a `SubsampledMetric`, a `DeviceMetric` or a `RunMetric`.
 
         @METRICS.register_module("rounds")
         class Rounds:
@@ -27,7 +31,10 @@ class Metric(Protocol[EpisodeT_contra]):
     def measure(
         self, episodes: Sequence[EpisodeT_contra], /
     ) -> Iterable[float | Mapping[str, object]]:
-        """For each episode a number, or a mapping with its `value` and perhaps its `group`."""
+        """For each episode a number, or a mapping with its `value` and perhaps its `group`.
+
+        A row's own `unit` replaces its episode's, for a value that depends on less than the game.
+        """
 
 
 class BoundedMetric(Protocol):
@@ -45,6 +52,13 @@ class PooledMetric(Protocol):
         """The score of these rows, or a mapping of its `value` and its parts."""
 
 
+class PermutedMetric(Protocol):
+    """A pooled metric with a test of its own against chance."""
+
+    def p_value(self, rows: "DataFrame", /) -> float:
+        """The share of shuffles of these rows that score as much. It is the score's `p`."""
+
+
 class SubsampledMetric(Protocol):
     """A metric too slow to read every game."""
 
@@ -58,3 +72,29 @@ class DeviceMetric(Protocol):
 
     def to(self, device: str, /) -> object:
         """Called once, before anything is measured."""
+
+
+class ScoredRun(Protocol):
+    """The run whose episodes a `RunMetric` is about to measure."""
+
+    @property
+    def rules(self) -> Mapping[str, Any]:
+        """As they were played."""
+
+    def member(self, place: str, /) -> Member:
+        """The player in this place, loaded now. A person or an absent one is `Unavailable`."""
+
+    def others(self, episodes: Sequence[Played], /) -> Sequence[Any]:
+        """For each episode, a seeded choice of another in the run, if possible of another unit."""
+
+
+class RunMetric(Protocol):
+    """A metric that asks a player what it would have done, and so needs more than an episode."""
+
+    def attend(self, run: ScoredRun, /) -> None:
+        """Called before each run is measured."""
+
+
+def is_judge(metric: str) -> bool:
+    """Whether a metric of this name is of readability."""
+    return metric == RECOGNITION or metric.endswith(JUDGE_SUFFIX)

@@ -38,6 +38,8 @@ class Ranking:
         axis: A `Flag` with positive values, such as a budget. A method is then played at several,
             and ranked by its mean over their logarithm.
         label, axis_label: What a figure calls the metric and the axis, if not by their names.
+        cost, judge: The metrics for the triangle's other sides: what a message costs, and how
+            readable it is, for which higher is better. A board then shows who is best on all three.
     """
 
     metric: str
@@ -45,6 +47,8 @@ class Ranking:
     axis: str | None = None
     label: str = ""
     axis_label: str = ""
+    cost: str | None = None
+    judge: str | None = None
 
 
 @dataclass(frozen=True)

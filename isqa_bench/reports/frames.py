@@ -22,6 +22,7 @@ def results_frame(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
                 for name, score in row["metrics"].items()
                 for part, suffix in {"value": "", "low": "_low", "high": "_high"}.items()
             },
+            **{f"{name}_p": e["p"] for name, e in row["metrics"].items() if "p" in e},
             **{key: e[key] for e in row["metrics"].values() for key in e.keys() & {"unanswered"}},
             **{key: row[key] for key in ("n", "oracle", "run")},
         }

@@ -9,7 +9,7 @@ import pandas as pd
 from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
 from ..store.finished import oracle_in, places_of, title_of, who_played
-from .numbers import decimals_for, gaps, with_interval
+from .numbers import decimals_for, gaps, p_value, with_interval
 
 Row = Mapping[str, Any]
 
@@ -89,7 +89,8 @@ def _tall(row: Row) -> str:
 
 
 def _text(score: Row, decimals: int) -> str:
-    return "null" if score["value"] is None else with_interval(score, decimals)
+    tested = f" p {p_value(score['p'])}" if "p" in score else ""
+    return "null" if score["value"] is None else with_interval(score, decimals) + tested
 
 
 def _scores(row: Row, with_groups: bool) -> Iterator[tuple[str, Row]]:

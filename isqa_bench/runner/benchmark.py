@@ -108,7 +108,8 @@ def settle(
             row = {"run": str(cell.run.folder), **row_of(spec, plan, data, cell.combination)}
             if facts := cell.run.manifest.get("facts"):
                 row["facts"] = facts
-            scores = scorer.score(cell.run, order)
+            with keeping_modes(cell.combination.players.values()):
+                scores = scorer.score(cell.run, order, cell.combination.players)
             cell.run.gain({**row, "episodes": order, **scorer.covering(cell.run, scores)})
             row["metrics"] = scores.metrics
             ends[key] = Result(

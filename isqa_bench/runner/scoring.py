@@ -16,10 +16,12 @@ from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 from ..interfaces.abilities import able
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Played
-from ..interfaces.metric import DeviceMetric, Metric, SubsampledMetric
+from ..interfaces.metric import DeviceMetric, Metric, PermutedMetric, RunMetric, SubsampledMetric
 from ..stats.intervals import summarise
+from ..store.chunks import Record
 from ..store.files import Unwritable
 from ..store.run import SAVE_SECONDS, RunFolder
+from .attending import Attended
 from .choices import Choice
 from .devices import exact_float32
 from .inputs import Tracker, changed, watching
@@ -55,7 +57,8 @@ class Scorer:
     def __init__(
         self, metrics: Metrics, game: AnyGame, data: Callable[[], Dataset[Any]], device: str
     ) -> None:
-        self._asked, self._game, self._data = metrics, game, data
+        self._asked, self._device = metrics, device
+        self._decode: Callable[[Record], Played] = lambda record: game.decode(record, data)
         self._metrics: dict[Choice, Metric[Any]] = {}
         for choice in (*metrics.fallbacks.values(), *metrics.wanted):
             with watching([choice]), blaming(choice.component):
@@ -66,8 +69,16 @@ class Scorer:
         self._unavailable: dict[Choice, str] = {}
         self.failures: list[IsqaError] = []
 
-    def score(self, run: RunFolder, ids: Sequence[str]) -> Scores:
+    def score(
+        self, run: RunFolder, ids: Sequence[str], players: Mapping[str, Choice] | None = None
+    ) -> Scores:
         scores = Scores({}, {})
+        attended = Attended(run, ids, self._decode, self._device, players or {})
+        for choice, metric in self._metrics.items():
+            if able(metric, RunMetric):
+                self._unavailable.pop(choice, None)  # what it lacked was an earlier run's player
+                with blaming(choice.component):
+                    metric.attend(attended)
         self._fill(scores, run, dict.fromkeys(self._asked.wanted, ids))
         instead = [
             fallback
@@ -92,7 +103,8 @@ class Scorer:
     def _fill(self, scores: Scores, run: RunFolder, asked: Mapping[Choice, Sequence[str]]) -> None:
         sheets = []
         for choice, ids in asked.items():
-            metric, (file, rows) = self._metrics[choice], _stored_rows(run, choice)
+            metric = self._metrics[choice]
+            file, rows = _stored_rows(run, choice, ids if able(metric, RunMetric) else None)
             read = ids[: metric.subsample] if able(metric, SubsampledMetric) else ids
             sheets.append(_Sheet(choice, read, file, rows, len(rows)))
         try:
@@ -115,22 +127,15 @@ class Scorer:
                 own.clear()
         saved_at = time.monotonic()
         for records in run.records(set().union(*missing)):
-            episodes = {each.id: self._game.decode(each, self._data) for each in records}
+            episodes = {each.id: self._decode(each) for each in records}
             for sheet, own in zip(sheets, missing, strict=True):
                 if not sheet.reason and (new := {i: e for i, e in episodes.items() if i in own}):
                     with self._guarding(sheet):
-                        rows = self._new_rows(sheet.choice, new)
+                        rows = measured_rows(sheet.choice, self._metrics[sheet.choice], new)
                         sheet.rows.update({run.index[id].digest: row for id, row in rows.items()})
             if time.monotonic() - saved_at > SAVE_SECONDS:
                 self._save(run, sheets)
                 saved_at = time.monotonic()
-
-    def _new_rows(self, choice: Choice, episodes: Mapping[str, Played]) -> dict[str, Any]:
-        with exact_float32(), watching([choice]):
-            rows = _measured(choice, self._metrics[choice], [*episodes.values()])
-        if len(rows) != len(episodes):
-            raise IsqaError(f"it gave {len(rows)} rows for {len(episodes)} episodes")
-        return {id: plain_row(row, id) for id, row in zip(episodes, rows, strict=True)}
 
     def _save(self, run: RunFolder, sheets: Sequence[_Sheet]) -> None:
         for sheet in (each for each in sheets if len(each.rows) > each.saved):
@@ -141,11 +146,14 @@ class Scorer:
 
     def _summary(self, run: RunFolder, sheet: _Sheet) -> dict[str, Any]:
         metric, stored = self._metrics[sheet.choice], map(run.index.__getitem__, sheet.ids)
-        rows = pd.DataFrame([{**sheet.rows[each.digest], "cluster": each.unit} for each in stored])
+        own = ((sheet.rows[each.digest], each.unit) for each in stored)
+        rows = pd.DataFrame([{**row, "cluster": row.get("unit", unit)} for row, unit in own])
         summary = summarise(
             rows, *(getattr(metric, k, None) for k in ("reduce", "bounds", "resamples"))
         )
         summary.update({key: int(rows[key].sum()) for key in getattr(metric, "tallies", ())})
+        if summary["value"] is not None and able(metric, PermutedMetric):
+            summary["p"] = float(metric.p_value(rows))
         value = math.nan if summary["value"] is None else summary["value"]
         if reason := getattr(metric, "undefined", None):
             _explain(summary, reason)
@@ -176,6 +184,16 @@ def _explain(summary: dict[str, Any], reason: str) -> None:
         _explain(each, reason)
 
 
+def measured_rows(
+    choice: Choice, metric: Metric[Any], episodes: Mapping[str, Played]
+) -> dict[str, Any]:
+    with exact_float32(), watching([choice]):
+        rows = _measured(choice, metric, [*episodes.values()])
+    if len(rows) != len(episodes):
+        raise IsqaError(f"it gave {len(rows)} rows for {len(episodes)} episodes")
+    return {id: plain_row(row, id) for id, row in zip(episodes, rows, strict=True)}
+
+
 def _measured(choice: Choice, metric: Metric[Any], episodes: Sequence[Played]) -> list[Any]:
     """An exception is traced to the first episode that raises one alone."""
     try:
@@ -194,9 +212,14 @@ def _measured(choice: Choice, metric: Metric[Any], episodes: Sequence[Played]) -
         raise IsqaError(f"{cause} (episode {episodes[0].sample.id})") from error
 
 
-def _stored_rows(run: RunFolder, metric: Choice) -> tuple[str, dict[str, Any]]:
-    """The first file of its key whose inputs are unchanged, or a new one, with its rows."""
-    own = identity(metric)
+def _stored_rows(
+    run: RunFolder, metric: Choice, among: Sequence[str] | None
+) -> tuple[str, dict[str, Any]]:
+    """The first file of its key whose inputs are unchanged, or a new one, with its rows.
+
+    `among` are the episodes of the run, if each row depends on them.
+    """
+    own = {**identity(metric), "among": among} if among else identity(metric)
     params = {key: value for key, value in own["params"].items() if key != "subsample"}
     key = make_key({**own, "params": params, "kit": kit_digest()})
     while True:

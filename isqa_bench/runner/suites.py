@@ -48,11 +48,11 @@ def suite_of(run: FinishedRun, data: Path | None = None, live: Suite | None = No
     recorded = run.manifest["suite"]
     if live:
         return _unchanged(live, run.data, "the suite")
-    params = {key: _as_given(value) for key, value in recorded["params"].items()}
+    params = {key: as_given(value) for key, value in recorded["params"].items()}
     return reopen_suite(run.data, params, data or run.manifest["invocations"][-1].get("data"))
 
 
-def _as_given(value: Any) -> Any:
+def as_given(value: Any) -> Any:
     """Runs record a path together with the digest of what is there."""
     is_path = isinstance(value, dict) and "sha256" in value
     return value.get("file", value.get("folder")) if is_path else value

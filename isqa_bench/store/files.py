@@ -3,8 +3,9 @@
 import json
 import logging
 import os
+import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,19 @@ def files_under(folder: Path) -> Iterator[Path]:
         above = {each.resolve() for each in (Path(parent), *Path(parent).parents)}
         folders[:] = [each for each in folders if Path(parent, each).resolve() not in above]
         yield from (Path(parent, name) for name in names)
+
+
+def file_names(ids: Iterable[str]) -> dict[str, str]:
+    """A name for each id, which is valid and distinct on file systems that ignore case too."""
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for place, id in enumerate(dict.fromkeys(ids)):
+        name = re.sub(r"[^\w-]", "-", id, flags=re.ASCII)[-80:]
+        while name.lower() in taken:
+            name += f"-{place}"
+        names[id] = name
+        taken.add(name.lower())
+    return names
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from ..runner.manifests import description_of, invocation_of, row_of
 from ..runner.metrics import standing_metrics
 from ..runner.options import make_spec
 from ..runner.picks import pick_one
-from ..runner.plan import make_plan
+from ..runner.plan import make_plan, plan_without_data
 from ..runner.spec import Spec
 from ..runner.suites import open_suite
 from ..store.files import write_json
@@ -66,13 +66,14 @@ class Design:
         # Judges wait for the results, so that a study starts with no download of theirs.
         self.spec = spec = replace(spec, metrics=standing_metrics(suite))
         items: list[str] = []
+        rules = [each.rules for each in plan_without_data(spec).combinations]
 
         def open_items(spec: Spec, choice: Choice) -> Dataset[Any]:
             opened, name = open_suite(choice, spec.source), str(spec.data or suite.name)
             first = partial(game_of(suite).dataset, opened, name=name)
             usual = task.free_items if free else _ITEMS
             data, self._among, items[:] = choose_items(
-                first, self.protocol.items, spec.limit, usual
+                first, self.protocol.items, spec.limit, usual, rules
             )
             return data
 

@@ -7,9 +7,11 @@ from typing import Any
 
 from isqa_bench_registry.errors import IsqaError, Unavailable
 
+from ..interfaces.abilities import able
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Played
 from ..interfaces.loading import require_ranking
+from ..interfaces.metric import RunMetric
 from ..interfaces.team import Member
 from ..runner.choices import Choice
 from ..runner.loading import keeping_modes, load_player
@@ -111,6 +113,8 @@ def _results(subject: Subject, rehearsal: Rehearsal, instance: Any, seed: int) -
     try:
         with ambient(seed):
             episodes = _play(subject, rehearsal, instance)
+            if able(instance, RunMetric):
+                raise Skipped("it needs a stored run: try it with `isqa-bench run --metric`")
             if subject.choice.component.kind == "metric":
                 rows = zip(instance.measure(episodes), episodes, strict=True)
                 return [plain_row(row, each.sample.id) for row, each in rows]

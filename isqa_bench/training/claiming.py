@@ -85,7 +85,7 @@ class Claim:
 
     def save(self, models: Mapping[Path, tuple[bytes, str, str]], paths: str) -> None:
         """By preset, each model's weights, preset and card. One that is there already stays."""
-        new = {}
+        new: dict[str, bytes] = {}
         for preset, (tensors, *texts) in models.items():
             weights, *others = (preset.with_suffix(each) for each in _SUFFIXES)
             contents = [tensors, *(each.encode() for each in (*texts, paths))]

@@ -62,7 +62,7 @@ class TeamRecipe(Recipe):
             player = players[seat].player if seat in players else partner(*frozen)
             self._team[seat] = Member(choice.component, choice.params, player)
         networks = {seat: each.network for seat, each in self._learners.items()}
-        self.network = nn.ModuleDict(networks) if len(networks) > 1 else [*networks.values()][0]
+        self.network = nn.ModuleDict(networks) if len(networks) > 1 else networks.popitem()[1]
 
     def _open(self) -> tuple[Dataset[Any], Dataset[Any]]:
         """The items to train on, and the dev items: a suite's own, or else the data's first."""

@@ -22,6 +22,13 @@ GOALS = [
         ">=",
         1.5,
     ),
+    (
+        "the dense formula / draw_strokes",
+        "strokes[the dense formula]",
+        "strokes[draw_strokes]",
+        ">=",
+        3,
+    ),
     ("one worker / two", "workers[1]", "workers[2]", ">=", 1.7),
     (
         "list / import torch",

@@ -8,8 +8,9 @@ import torch
 
 from helpers import scenes
 from isqa_bench import DETECTORS
-from isqa_bench.kit import line_drawing, select_pixels
+from isqa_bench.kit import draw_strokes, line_drawing, select_pixels
 from isqa_bench_plugins.scenes.batches import dev_scenes, pictures, plain_sketches
+from referential_games import dense_lines
 
 
 def by_sorting(ink, allowance):
@@ -44,6 +45,21 @@ def test_regions(benchmark, way):
     ours = way == "batched"
     find = (lambda: detector.detect(canvas).features) if ours else stock
     assert len(benchmark.pedantic(find, rounds=10, warmup_rounds=1)) == 32
+
+
+@pytest.mark.benchmark(group="strokes, forward and backward")
+@pytest.mark.parametrize("way", ["draw_strokes", "the dense formula"])
+def test_strokes(benchmark, way):
+    points, weights = torch.rand(32, 20, 2, 2).requires_grad_(), torch.rand(32, 1, 128, 128)
+
+    def both_ways():
+        ours = way == "draw_strokes"
+        ink = draw_strokes(points, (128, 128)) if ours else dense_lines(points, 128)
+        torch.autograd.grad((ink * weights).sum(), points)
+        return ink
+
+    ink = benchmark.pedantic(both_ways, rounds=4, warmup_rounds=1)
+    assert torch.allclose(ink[:2], dense_lines(points[:2], 128), atol=2e-3)
 
 
 @pytest.mark.benchmark(group="start-up")

@@ -154,7 +154,6 @@ def test_a_feedback_learns_which_request_pays(cli, train):
         ("pen", 2, "isqa-bench train sender --set sender=pen"),
         ("receiver", 2, "name the receiver to train"),
         ("sender --set sender=edges", 2, "not a torch.nn.Module"),
-        ("sender --set sender=prageo", 2, "trained already"),
         ("sender --set sender=pen sender.sise=3", 2, "Did you mean size"),
         ("sender --set sender.size=3", 2, "--set sender=NAME"),
         (f"{PEN} receiver=mcan-b", 2, "held out"),
@@ -167,6 +166,15 @@ def test_a_feedback_learns_which_request_pays(cli, train):
 def test_what_cannot_train_says_why_and_saves_no_model(train, command, code, cause):
     assert cause in train(command, code).error
     assert not list(Path().glob("models/*.safetensors"))
+
+
+def test_a_trained_sender_goes_on_from_its_weights(train):
+    train(f"{PEN} lr=0.1 --name first")
+    train(f"{PEN} sender=first lr=0.001 --plugin models/first.json --name second")
+    first, second = (
+        load_file(f"models/{e}.safetensors")["conv.weight"] for e in ("first", "second")
+    )
+    assert 0 < (first - second).abs().max() < 0.01
 
 
 def test_checkpoints_of_edited_code_are_not_resumed(train, write):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +34,7 @@ class Questions(Dataset[Sample]):
         self.pixels = math.prod(size)
         self.reference = lru_cache(maxsize=256)(self._reference_canvas)
         self.recent_image = lru_cache(maxsize=8)(self.image)  # a sweep's pictures show the same few
+        self.first_images = cache(self._first_images)
         self._mend_boxes(size)
 
     def _mend_boxes(self, size: tuple[int, int]) -> None:
@@ -76,6 +77,16 @@ class Questions(Dataset[Sample]):
 
         ink: Tensor = getattr(self.suite, "reference", line_drawing)(images)
         return ink
+
+    def _first_images(self, count: int) -> dict[str, "Image"]:
+        """Of the whole suite, whatever the limit."""
+        limit = count
+        with unwatched():
+            while len(found := _images_of(samples := self.suite.samples(limit))) < count:
+                if len(samples) < limit:
+                    break
+                limit *= 2
+        return {each: self.image(each) for each in found[:count]}
 
     def _pixels(self, image_ids: Sequence[str]) -> NDArray[np.uint8]:
         return np.stack([np.asarray(self.image(each)) for each in image_ids])

@@ -76,6 +76,13 @@ class Episode:
             raise LookupError("this episode was opened without its suite, so it has no image")
         return self._data().recent_image(self.sample.image_id).copy()
 
+    def lineup(self, count: int) -> list["Image"]:
+        """The suite's first images, but for this game's own. They are shared, and not copies."""
+        if self._data is None:
+            raise LookupError("this episode was opened without its suite, so it has no lineup")
+        first = self._data().first_images(count)
+        return [image for id, image in first.items() if id != self.sample.image_id]
+
     def reference(self) -> NDArray[np.float32]:
         """The suite's reference drawing of the image, as a canvas [H,W]."""
         if self._data is None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import random
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -29,6 +30,11 @@ def model_input(
 
 def log_uniform(count: int, low: float, high: float) -> Tensor:
     return torch.empty(count).uniform_(math.log(low), math.log(high)).exp()
+
+
+def seeds_of(names: Iterable[str], device: object) -> Tensor:
+    """A 32-bit seed for each name, the same in every process."""
+    return torch.tensor([random.Random(each).getrandbits(32) for each in names]).to(str(device))
 
 
 def seeded_uniform(seed: Tensor, shape: Sequence[int]) -> Tensor:

@@ -28,6 +28,13 @@ def isqa_bench_components() -> list[Component]:
         ),
         Component(
             kind="sender",
+            name="wrong-picture",
+            target=f"{__name__}.wrong:WrongPicture",
+            summary="The line drawing of another picture: what looking like a drawing is worth.",
+            provides=("control",),
+        ),
+        Component(
+            kind="sender",
             name="unlimited",
             target=f"{__name__}.senders:Edges",
             summary="The whole line drawing, whatever the budget: the ceiling.",

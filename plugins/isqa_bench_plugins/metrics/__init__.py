@@ -5,6 +5,7 @@ from isqa_bench import Component, hookimpl
 from .._shared.models import CLIP, CLIP_FILE, DINOV2, DINOV2_FILES
 
 _SUBSAMPLE = 64
+_BOTH = {"game": ("isqa", "referential")}
 
 
 @hookimpl
@@ -27,6 +28,24 @@ def isqa_bench_components() -> list[Component]:
             name="bits",
             target=f"{__name__}.bits:Bits",
             summary="The compressed size of a game's messages, in bits.",
+            defaults=_BOTH,
+        ),
+        Component(
+            kind="metric",
+            name="positive-listening",
+            target=f"{__name__}.listening:PositiveListening",
+            summary="A game's score, less that with another game's sketch, in points.",
+            defaults=_BOTH,
+        ),
+        Component(
+            kind="metric",
+            name="recognition",
+            target=f"{__name__}.recognition:Recognition",
+            summary="How often CLIP prefers a sketch's own picture to another. Chance is 50.",
+            params={"weights": CLIP, "lineup": 64, "subsample": _SUBSAMPLE},
+            types={"subsample": int | None},
+            downloads={"weights": (CLIP_FILE,)},
+            defaults=_BOTH,
         ),
         Component(
             kind="metric",

@@ -8,28 +8,38 @@ from numpy.typing import NDArray
 
 from isqa_bench import Episode
 
+from ..referential.game import episode as referential
+
 _MORE = 255
 
 
 class Bits:
-    def measure(self, episodes: Sequence[Episode]) -> list[int]:
+    """Strokes are too short to compress, and weigh 8 bits for each coordinate."""
+
+    def measure(self, episodes: Sequence[Episode | referential.Episode]) -> list[int]:
         return [
             8 * sum(len(zlib.compress(each, 9, wbits=-15)) for each in messages(episode))
+            + 8
+            * sum(strokes.size for turn in episode.turns if (strokes := _strokes(turn)) is not None)
             for episode in episodes
         ]
 
 
-def messages(episode: Episode) -> Iterator[bytes]:
-    """Each drawing that arrived and each request, with nothing lost. An empty one is not sent."""
+def messages(episode: Episode | referential.Episode) -> Iterator[bytes]:
+    """Each drawing of pixels that arrived and each request, with nothing lost, unless empty."""
     for turn in episode.turns:
         pixels, ink = turn.delivered
-        if len(pixels):
+        if len(pixels) and _strokes(turn) is None:
             yield (
                 _pack(np.concatenate([[len(pixels)], pixels[:1], pixels[1:] - pixels[:-1]]))
                 + ink.tobytes()
             )
-        if turn.boxes:
-            yield _pack(np.ravel(turn.boxes))
+        if boxes := getattr(turn, "boxes", ()):
+            yield _pack(np.ravel(boxes))
+
+
+def _strokes(turn: object) -> NDArray[np.uint8] | None:
+    return turn.strokes if isinstance(turn, referential.Turn) else None
 
 
 def _pack(numbers: NDArray[np.integer]) -> bytes:

@@ -36,7 +36,7 @@ _GAME = Component(
         "training": {
             "sender": "coder",
             "picker": "matcher",
-            "steps": 800,
+            "steps": 500,
             "batch_size": 60,
             "lr": 2e-3,
         },
@@ -47,13 +47,13 @@ _SUITE = Component(
     kind="dataset",
     name="referential",
     target=f"{__name__}.suite.either:open_pictures",
-    summary="Generated pictures of clip art in classes and groups, or with --data a folder of photos.",
+    summary="Generated clip art in classes and groups, or with --data a folder of photos.",
     provides=("strokes",),
     defaults={
         "game": "referential",
         "sender": "readable-sender",
         "picker": "readable-picker",
-        "limit": 400,
+        "limit": 600,
         "judges": ("recognition",),
     },
 )
@@ -114,7 +114,7 @@ _PICKERS = [
         kind="picker",
         name="dinov2",
         target=f"{_PLAYERS}.strangers:Dinov2Picker",
-        summary="Picks by DINOv2-small, untrained, and waits when unsure. Nothing may train with it.",
+        summary="Picks by DINOv2-small, untrained, and waits when unsure. None trains with it.",
         params={"weights": DINOV2, **_CONFIDENCE},
         downloads={"weights": DINOV2_FILES},
         provides=("held-out",),

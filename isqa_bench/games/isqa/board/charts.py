@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ....boards.standings import Row, Standings
 from ....reports.document import Figure
 from ....reports.plots import Panel, Point, Series, plot
-from .judges import Judges
+from .judges import Judges, is_distance
 
 _BUDGET, _ACCURACY = "budget (share of the pixels)", "accuracy (%)"
 
@@ -77,7 +77,10 @@ def fronts(judges: Judges) -> list[Figure]:
                 Series(sender, [points[row] for row in rows], "none")
                 for (sender,), rows in sorted(_grouped(points, "sender").items())
             ]
-            panels.append(
-                Panel(judge, "distance (lower is nearer the reference)", "area (%)", series)
+            scale = (
+                "distance (lower is nearer the reference)"
+                if is_distance(judge)
+                else "recognition (%; chance is 50)"
             )
-    return [Figure("pareto.svg", "Area against distance", plot(panels))] if panels else []
+            panels.append(Panel(judge, scale, "area (%)", series))
+    return [Figure("pareto.svg", "Area against each judge", plot(panels))] if panels else []

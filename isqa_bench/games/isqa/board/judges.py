@@ -1,11 +1,17 @@
-"""The rows' distances, and which rows are best among those that people can read."""
+"""What the judges make of the rows, and which rows are best by accuracy and a judge together."""
 
 from collections import Counter
 
 import numpy as np
 
 from ....boards.standings import Cell, Floats, Row, Standings
+from ....interfaces.metric import RECOGNITION
 from ....stats.intervals import Clusters
+
+
+def is_distance(judge: str) -> bool:
+    """By its label. Lower is better of a distance, and higher of recognition."""
+    return judge.split()[0] != RECOGNITION
 
 
 class Judges:
@@ -40,7 +46,8 @@ class Judges:
 
     def front(self, judge: str) -> list[Row]:
         """The rows that no other matches on both area and distance while beating on one."""
-        points = {row: (-row.area, far) for row, far in self.read(judge).items()}
+        sign = 1 if is_distance(judge) else -1
+        points = {row: (-row.area, sign * far) for row, far in self.read(judge).items()}
         return [
             row
             for row, own in points.items()
@@ -51,6 +58,8 @@ class Judges:
 
     def under_ceilings(self, judge: str) -> dict[float, list[Row]]:
         """The rows under each of the board's ceilings, or else under the distances' quartiles."""
+        if not is_distance(judge):
+            return {}
         distances = self.read(judge)
         ceilings = self._standings.folder.board.ceilings.get(judge)
         if ceilings is None:

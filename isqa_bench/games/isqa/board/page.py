@@ -9,14 +9,15 @@ from ....boards.folder import BoardFolder
 from ....boards.kinds import BoardKind
 from ....boards.page import BoardPage, Sheet, interval, span
 from ....boards.schema import Replay
+from ....boards.sections import difference
 from ....boards.standings import Row
 from ....reports.document import Block, Heading, Table
-from ....reports.numbers import change, decimals_for, number, p_value, verdict, with_interval
+from ....reports.numbers import change, decimals_for, number, verdict, with_interval
 from ....stats.clusters import FEWEST_WITHOUT_BOUNDS
 from . import charts
 from .contrasts import against_chance, against_one_round, against_plain, ink_to_match
 from .folder import IsqaFolder
-from .judges import Judges
+from .judges import Judges, is_distance
 
 _SHOWN_UNDER_A_CEILING = 5
 _EXPECTED_JUDGE = "clip-distance"  # the paper's: its column stands even when empty
@@ -30,7 +31,7 @@ class IsqaPage(BoardPage):
     ) -> None:
         super().__init__(folder, entries, replays)
         standings = self.standings
-        self.words |= {"verdict", "vs chance"}
+        self.words |= {"vs chance"}
         self._judges, self._plain = Judges(standings), against_plain(standings)
         self._one_round, self._chance = against_one_round(standings), against_chance(standings)
         self._receivers = sorted({row.names["receiver"] for row in standings.rows})
@@ -50,8 +51,8 @@ class IsqaPage(BoardPage):
     def about(self) -> str:
         return (
             "Area is the mean accuracy over log budget, in percent, with its 95% interval. Pixels "
-            "(five for each box), compressed bits and distances are such means too. Oracles, the "
-            "ceiling and rows that lack a budget are unranked."
+            "(five for each box), compressed bits and judges' scores are such means too. "
+            "Oracles, the ceiling and rows that lack a budget are unranked."
         )
 
     def players(self, row: Row) -> dict[str, str]:
@@ -63,7 +64,7 @@ class IsqaPage(BoardPage):
         cells = {name: _amount(row, name) for name in ("pixels", "bits")}
         for judge in dict.fromkeys([*self._judges.models, _EXPECTED_JUDGE]):
             far = self._judges.distance(row, judge) if row.complete else None
-            cells[judge] = "-" if far is None else number(far, 3)
+            cells[judge] = "-" if far is None else number(far, 3 if is_distance(judge) else 1)
         return cells
 
     def figures(self, row: Row) -> dict[str, Any]:
@@ -94,15 +95,26 @@ class IsqaPage(BoardPage):
     def _readability(self) -> Iterator[Block]:
         if not (judges := [judge for judge, front in self._fronts.items() if front]):
             return
-        yield Heading("Accuracy that people can read")
+        yield Heading("Accuracy and the judges")
         models = "; ".join(f"{judge}: {self._judges.models[judge]}" for judge in judges)
         yield (
-            "An unreadable code can top the ranking, but cannot win here. A distance runs from the "
-            f"final sketch to the reference drawing, on the first {self.folder.judged} questions "
-            f"({models}). A row without a judge's distances is absent from that judge's tables."
+            f"A judge reads the final sketches of the first {self.folder.judged} questions "
+            f"({models}). A row that it has not read is absent from its tables. No judge stands in "
+            "for people: each foretells only weakly which sketches they recognise."
         )
+        if any(map(is_distance, judges)):
+            yield (
+                "A distance runs from the sketch to the reference drawing, and lower is nearer. "
+                "It rewards looking like a drawing, and does not show that the sketch is of this "
+                "picture."
+            )
+        if not all(map(is_distance, judges)):
+            yield (
+                "Recognition does ask that: it is how often the sketch's own picture is preferred "
+                "to another, in percent, so a sketch of anything else scores 50."
+            )
         if reason := self._judges.images.too_few(FEWEST_WITHOUT_BOUNDS):
-            yield f"No interval for distances: {reason}."
+            yield f"No interval for the judges: {reason}."
         yield from charts.fronts(self._judges)
         for judge in judges:
             lines = [self._standing(row, judge) for row in self._fronts[judge]]
@@ -129,7 +141,9 @@ class IsqaPage(BoardPage):
             "note": self.note(row),
             "area": self.area(row),
             "pixels": _amount(row, "pixels"),
-            "distance": with_interval(score, decimals_for(abs(score["value"]))),
+            "distance" if is_distance(judge) else "score": with_interval(
+                score, decimals_for(abs(score["value"]))
+            ),
         }
 
     def _feedback(self) -> Iterator[Block]:
@@ -158,7 +172,7 @@ class IsqaPage(BoardPage):
     def _against_one_round(self, row: Row) -> dict[str, str]:
         contrast, chance = self._one_round[row], self._chance.get(row)
         cells = {**self.players(row), "note": self.note(row)}
-        cells |= _difference("area minus one round's", contrast)
+        cells |= difference("area minus one round's", contrast)
         cells["area minus chance's"] = change(chance.area, 1) if chance else ""
         cells["vs chance"] = verdict(chance.area, VERDICTS) if chance else ""
         for budget in self.folder.grid[1:-1]:
@@ -182,7 +196,7 @@ class IsqaPage(BoardPage):
             {
                 **{"check": row.check, **self.players(row), "note": self.note(row)},
                 "area": self.area(row),
-                **_difference("area minus the plain row's", self._plain.get(row)),
+                **difference("area minus the plain row's", self._plain.get(row)),
                 **{"bits": _amount(row, "bits"), "evidence": row.evidence},
             }
             for row in rows
@@ -237,14 +251,6 @@ def _verdicts(one_round: Mapping[Row, Contrast]) -> Table:
             cells[heading] = ", ".join(senders) or "-"
         lines.append(cells)
     return Table("Each feedback against one round, by sender", lines, lines[0].keys())
-
-
-def _difference(heading: str, contrast: Contrast | None) -> dict[str, str]:
-    if contrast is None:
-        return {heading: "-", "p": "", "verdict": ""}
-    area = contrast.area
-    p = "-" if area.no_verdict else p_value(area.p)
-    return {heading: change(area, 1), "p": p, "verdict": verdict(area, VERDICTS)}
 
 
 def _mean(row: Row, name: str) -> float | None:

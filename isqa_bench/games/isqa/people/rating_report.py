@@ -1,6 +1,6 @@
 """The ISQA paper's Table 1: ratings by sender, how far raters agree, and whether judges do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,6 +10,7 @@ from ....runner.keys import make_key
 from ....stats.agreement import alpha, correlations
 from ....stats.intervals import summarise
 from ....store.finished import SCRIPTED, FinishedRun
+from ....studies.ledger import Answer
 from ....studies.task import Collected, Rows
 
 _RESAMPLES = 500
@@ -17,7 +18,7 @@ _RESAMPLES = 500
 
 def add_ratings(found: Collected) -> None:
     """Each sender's run gains the metric `rating`: for each of its sketches, the raters' mean."""
-    ratings = _ratings(found)
+    ratings = ratings_of(found.answers)
     for team, run in found.machine.items():
         _add_metric(run, _metric_name(found), ratings[ratings["team"] == team])
 
@@ -26,13 +27,13 @@ def _metric_name(found: Collected) -> str:
     return f"{SCRIPTED}-rating" if found.study.scripted else "rating"
 
 
-def _ratings(found: Collected) -> pd.DataFrame:
+def ratings_of(answers: Sequence[Answer]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             **{key: answer.facts[key] for key in ("rater", "item", "seconds")},
             **{"turn": answer.place + 1, "position": position, "team": team, "rating": rating},
         }
-        for answer in found.answers
+        for answer in answers
         for position, (team, rating) in enumerate(
             zip(answer.facts["teams"], answer.facts["ratings"], strict=True), 1
         )
@@ -40,7 +41,7 @@ def _ratings(found: Collected) -> pd.DataFrame:
 
 
 def rating_tables(found: Collected) -> dict[str, Rows]:
-    senders, runs, ratings = [], found.machine, _ratings(found)
+    senders, runs, ratings = [], found.machine, ratings_of(found.answers)
     named = (each for each in runs[0].result["metrics"] if each.endswith(JUDGE_SUFFIX))
     judges = {each: rows for each in named if len(rows := _distances(each, runs))}
     for team, run in runs.items():

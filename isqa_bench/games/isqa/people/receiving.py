@@ -1,6 +1,6 @@
 """A person as ISQA's receiver, who also gives the feedback."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from pydantic import Field
@@ -8,13 +8,11 @@ from pydantic import Field
 from isqa_bench_registry.errors import IsqaError
 
 from ....kit.accuracy import normalise
-from ....runner.keys import make_key
-from ....studies.agents import Agents
-from ....studies.ledger import Answer
+from ....studies.seat_task import SeatTask
 from ....studies.study import Study
-from ....studies.task import Collected, Message, Refused, Rows, Seconds, Sitting, Task, too_late
+from ....studies.task import Collected, Message, Refused, Rows, Seconds, Sitting, Task
 from ..dataset import Questions
-from ..records import from_record, to_record
+from ..records import from_record
 from ..rules import BOX_COST
 from ..samples import Sample
 from .receiving_report import people_and_machine
@@ -40,7 +38,8 @@ class Reply(Message):
     seconds: Seconds = 0
 
 
-class Receive(IsqaTask):
+class Receive(IsqaTask, SeatTask):
+    seats = ("receiver", "feedback")
     name = "receive"
     title = "Answer questions about sketches"
     instructions = (
@@ -59,25 +58,13 @@ class Receive(IsqaTask):
 
     def __init__(self, design: "Design", study: Study) -> None:
         super().__init__(design, study)
-        self._teams = [design.plan.combinations[teams[0]] for teams in study.conditions]
-        senders = (each.players["sender"] for each in self._teams)
-        self._agents = Agents(senders, design.spec.device, study.folder)
         # As the machine had them, so that both are scored alike.
         self._samples = {id: from_record(e).sample for id, e in study.machine(0).records.items()}
         self._games: dict[int, Game] = {}
 
-    @classmethod
-    def conditions(cls, teams: Sequence[Mapping[str, Any]]) -> list[list[int]]:
-        """A sender and its rules, with all the machines that receive from it."""
-        found: dict[str, list[int]] = {}
-        for place, team in enumerate(teams):
-            key = make_key({part: team[part] for part in ("sender", "rules")})
-            found.setdefault(key, []).append(place)
-        return list(found.values())
-
     def view(self, seat: Sitting) -> dict[str, Any]:
         game = self._game(seat)
-        seen, rules = game.view(), self._teams[seat.condition].rules
+        seen, rules = game.view(), self.rules(seat)
         height, width = seen.canvas.shape[-2:]
         spent = game.spent[0]
         affordable = 0
@@ -97,29 +84,19 @@ class Receive(IsqaTask):
         }
 
     def take(self, seat: Sitting, message: Reply) -> None:
-        game, rounds = self._game(seat), self._teams[seat.condition].rules.rounds
-        if message.round != game.round:
-            raise too_late("round")
+        game, rounds = self._game(seat), self.rules(seat).rounds
+        self.require_round(seat, message.round)
         if message.more and game.round == rounds:
             raise Refused("This is the last round.")
         if not message.more and not message.answer.strip():
             raise Refused("Type an answer, or your best guess.")
         self.forget(seat.party)  # until the move is found good, and is stored
-        move = message.model_dump(exclude={"place", "round", "id"}) | {"ids": [message.id]}
-        _reply(game, move, self._samples[seat.item])
+        _reply(game, message.model_dump(), self._samples[seat.item])
+        self.record(
+            seat, message, None if message.more else game.episodes()[0], typed=message.answer
+        )
         if message.more:
-            self.ledger.add_moves(seat.party, seat.place, [move])
             self._games[seat.party] = game
-            return
-        seconds = sum(
-            each["seconds"] for each in [*self.ledger.moves(seat.party, seat.place), move]
-        )
-        facts = seat.facts(
-            people=dict.fromkeys(("receiver", "feedback"), seat.person.name),
-            columns={"typed": message.answer, "seconds": seconds},
-            ids=[message.id],
-        )
-        self.ledger.add_answer(Answer(seat.party, seat.place, facts, to_record(game.episodes()[0])))
 
     def forget(self, party: int) -> None:
         self._games.pop(party, None)
@@ -129,26 +106,21 @@ class Receive(IsqaTask):
         from ..referee import Game
 
         if seat.party not in self._games:
-            sample, rules = self._samples[seat.item], self._teams[seat.condition].rules
-            with self._agents.playing():
-                image = (
-                    cast(Questions, self.design.data)
-                    .images([sample.image_id])
-                    .to(self._agents.device)
-                )
-            game = Game.start(rules, [sample], image, self.design.spec.seed)
-            for move in self.ledger.moves(seat.party, seat.place):
+            sample, rules = self._samples[seat.item], self.rules(seat)
+            with self.agents(seat):
+                image = cast(Questions, self.data).images([sample.image_id]).to(self.device)
+            game = Game.start(rules, [sample], image, self.seed)
+            for move in self.moves(seat):
                 _reply(self._drawn(game, seat), move, sample)
             self._games[seat.party] = game
         return self._drawn(self._games[seat.party], seat)
 
     def _drawn(self, game: "Game", seat: Sitting) -> "Game":
-        from ....runner.loading import blaming
-
         if game.turn == "sender":
-            choice = self._teams[seat.condition].players["sender"]
-            with self._agents.playing(), blaming(choice.component):
-                game.step(self._agents.players[choice].draw(game.view()), choice.name)
+            with self.agents(seat) as team:
+                with team["sender"].answering_for(f"round {game.round}"):
+                    drawing = team["sender"].player.draw(game.view())
+                game.step(drawing, team["sender"].name)
         return game
 
     @classmethod

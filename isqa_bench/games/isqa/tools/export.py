@@ -3,8 +3,6 @@
 import io
 import json
 import os
-import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from PIL import Image
@@ -16,7 +14,7 @@ from ....runner.lineups import suite_default
 from ....runner.picks import pick_one
 from ....runner.spec import Spec
 from ....runner.suites import open_suite
-from ....store.files import write_atomically
+from ....store.files import file_names, write_atomically
 from ....store.owning import Outputs
 from ..dataset import Questions
 from ..rules import Rules
@@ -35,7 +33,7 @@ def export(spec: Spec) -> int:
     data = Questions(open_suite(choice, spec.source), limit, choice.name)
     suite = data.suite
     _claim(spec.out, suite.digest)
-    names = _file_names(sample.image_id for sample in data.samples)
+    names = file_names(sample.image_id for sample in data.samples)
     width, height = suite.image(data.samples[0].image_id).size
     manifest = {
         "format": FORMAT,
@@ -101,16 +99,3 @@ def _claim(out: Path, digest: str) -> None:
         raise InputError(f"--out {out} is not an export: give a new or empty folder.") from None
     if earlier != digest:
         raise InputError(f"--out {out} holds an export of other data: give another folder.")
-
-
-def _file_names(image_ids: Iterable[str]) -> dict[str, str]:
-    """Valid, and distinct, on file systems that ignore case too."""
-    names: dict[str, str] = {}
-    taken: set[str] = set()
-    for place, image_id in enumerate(dict.fromkeys(image_ids)):
-        name = re.sub(r"[^\w-]", "-", image_id, flags=re.ASCII)[-80:]
-        while name.lower() in taken:
-            name += f"-{place}"
-        names[image_id] = name
-        taken.add(name.lower())
-    return names

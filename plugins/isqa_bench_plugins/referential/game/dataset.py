@@ -59,6 +59,10 @@ class Album(Dataset[Picture]):
             galleries = {id(own): own for own in map(dealer.gallery, self.samples)}
             self.suite.verify([each for own in galleries.values() for each in own], self.pixels)
 
+    def unit(self, item: Picture, rules: Sequence[Rules]) -> str:
+        """Its gallery, in which a person could rule out the targets that they have met."""
+        return max((self.dealer(each).gallery(item) for each in rules), key=len)[0].id
+
     def content(self, items: Sequence[Picture], rules: Sequence[Rules]) -> Hand:
         return self.hand({own: [self.deal(own, each) for each in items] for own in set(rules)})
 

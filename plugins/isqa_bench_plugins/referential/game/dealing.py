@@ -77,7 +77,7 @@ class Dealer:
             after[key(lot[0])] = place + 1
             full += len(galleries[place]) == size
         if not full:
-            where = f"{getattr(pool[0], self._kin)!r} has" if self._kin else "there are"
+            where = f"{getattr(pool[0], self._kin)!r} has" if self._kin else "the data has"
             raise InputError(
                 f"{size} candidates with match={self._rules.match} and distractors="
                 f"{self._rules.distractors} need {size} {_NOUNS[self._apart][1]}, and {where} "

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -94,11 +93,10 @@ class Episode(Deal):
 
         return (1 - line_drawing(as_images([self._album().pixels(self.sample)])))[0, 0].numpy()
 
-    def lineup(self, count: int) -> dict[str, Callable[[], "Image"]]:
-        """What loads each of the suite's first pictures, by its id, but for this game's own."""
+    def lineup(self, count: int) -> list["Image"]:
+        """The suite's first pictures, but for this game's own."""
         album = self._album()
-        others = (each for each in album.suite.samples(count) if each != self.sample)
-        return {each.id: partial(album.image, each) for each in others}
+        return [album.image(each) for each in album.suite.samples(count) if each != self.sample]
 
     @property
     def has_images(self) -> bool:

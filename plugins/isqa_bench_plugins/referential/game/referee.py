@@ -1,7 +1,6 @@
 """The referee: a state machine for a batch of games, which calls no player."""
 
 import hashlib
-import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -14,6 +13,7 @@ from torch import Tensor
 from isqa_bench import Drawing, IsqaError
 from isqa_bench.kit import Foul, deliver, send_ink, sender_view, straight_through
 
+from ..._shared.tensors import seeds_of
 from .channel import check_pick, send_strokes
 from .dataset import as_images
 from .dealing import Deal
@@ -62,7 +62,7 @@ class Referee:
 
     def view(self) -> StrokeView | PickerView:
         """That of the seat to move, made of copies."""
-        return self._sender_view() if self.turn == "sender" else self.picker_view()
+        return self._sender_view() if self.turn == "sender" else self._picker_view()
 
     def _sender_view(self) -> StrokeView:
         rules, distractors = self._rules, None
@@ -77,19 +77,19 @@ class Referee:
             level=self._images.new_full([len(self._deals)], float(rules.level(self.round))),
             round=self.round,
             rounds=rules.rounds,
-            seed=self._spent.new_tensor(self._seeds(f"sender/{self.round}")),
+            seed=self._seeds(f"sender/{self.round}"),
             state=self._states["sender"],
         )
         return StrokeView(**vars(plain), strokes=rules.strokes, distractors=distractors)
 
-    def picker_view(self) -> PickerView:
+    def _picker_view(self) -> PickerView:
         return PickerView(
             canvas=self.canvas,
             pictures=self._pictures.clone(),
             candidates=self._candidates.clone(),
             round=self.round,
             rounds=self._rules.rounds,
-            seed=self._spent.new_tensor(self._seeds(f"picker/{self.round}")),
+            seed=self._seeds(f"picker/{self.round}"),
             state=self._states["picker"],
         )
 
@@ -124,9 +124,9 @@ class Referee:
             for deal, turns, pick in zip(self._deals, self._turns, self._picks, strict=True)
         ]
 
-    def _seeds(self, purpose: str) -> list[int]:
+    def _seeds(self, purpose: str) -> Tensor:
         names = (f"{purpose}/{self._seed}/{each.sample.id}" for each in self._deals)
-        return [random.Random(name).getrandbits(32) for name in names]
+        return seeds_of(names, self._spent.device)
 
     def _allowance(self) -> Tensor:
         ceiling = self._rules.ceiling(self.round, self._sent[0].numel())
@@ -135,7 +135,7 @@ class Referee:
     def _delivered(self, ink: Tensor) -> Tensor:
         if not (self._rules.binary or self._rules.shift):
             return ink
-        return deliver(ink, [self._rules] * len(ink), self._seeds("channel"))
+        return deliver(ink, [self._rules] * len(ink), self._seeds("channel").tolist())
 
     def _draw(self, move: Strokes | Drawing) -> None:
         old = self._sent

@@ -17,16 +17,21 @@ from .rules import PRESETS, Rules
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from isqa_bench.people import Task
+
 
 class Referential(GameSpec[Rules, Picture, Episode]):
     rules, episode, dataset, presets = Rules, Episode, Album, PRESETS
-    ranking = Ranking("success", (0, 100), label="success (%)")
+    ranking = Ranking("success", (0, 100), label="success (%)", cost="bits", judge="recognition")
     marks = {"control": "control", "held-out": ""}
     wording = Wording(
         item="picture",
         unit="gallery",
         legend="success: % of games in which the pick was right. pixels: inked. bits: the message.",
-        lacks={"training": "is untrained: `isqa-bench train team` makes a player of it"},
+        lacks={
+            "training": "is untrained: `isqa-bench train team` makes a player of it",
+            "one-round": "is ISQA's ceiling: here, give edges with --budget 1",
+        },
     )
 
     def fit(
@@ -53,7 +58,8 @@ class Referential(GameSpec[Rules, Picture, Episode]):
         return from_record(record, data)
 
     def sources(self) -> Iterable[Path]:
-        return Path(__file__).parent.glob("*.py")
+        here = Path(__file__)
+        return [*here.parent.glob("*.py"), here.parents[2] / "_shared" / "tensors.py"]
 
     def title(self, episode: Episode, /) -> str:
         sample = episode.sample
@@ -71,6 +77,14 @@ class Referential(GameSpec[Rules, Picture, Episode]):
 
     def frames(self, episode: Episode, /) -> Sequence[Frame]:
         return frames.frames(episode)
+
+    def svg(self, episode: Episode, /) -> str | None:
+        return episode.svg()
+
+    def tasks(self) -> Sequence[type["Task"]]:
+        from ..people.picking import Picking
+
+        return [Picking]
 
     def glance(self, episode: Episode, /) -> tuple[Frame | None, Frame]:
         given = frames.target(episode) if episode.has_images else None

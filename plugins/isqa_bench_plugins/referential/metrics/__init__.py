@@ -6,9 +6,6 @@ from isqa_bench import Component
 
 from ..._shared.models import MINILM, MINILM_FILES, RESNET18, RESNET18_FILES
 
-_FEATURES = {"features": RESNET18}
-_PROBED: dict[str, Any] = {"params": _FEATURES, "downloads": {"features": RESNET18_FILES}}
-
 
 def _metric(name: str, target: str, summary: str, **more: Any) -> Component:
     return Component(
@@ -18,6 +15,16 @@ def _metric(name: str, target: str, summary: str, **more: Any) -> Component:
         summary=summary,
         defaults={"game": "referential"},
         **more,
+    )
+
+
+def _of_features(name: str, target: str, summary: str, **own: object) -> Component:
+    models = {"features": RESNET18_FILES, "similarity": MINILM_FILES}
+    params = {"features": RESNET18, "subsample": 1000, **own}
+    downloads = {key: files for key, files in models.items() if key in params}
+    types = {"subsample": int | None}
+    return _metric(
+        name, f"structure:{target}", summary, params=params, types=types, downloads=downloads
     )
 
 
@@ -34,29 +41,26 @@ def declared_metrics() -> list[Component]:
             params={"picker": "dinov2"},
             uses={"picker": "picker"},
         ),
-        _metric(
+        _of_features(
             "symbolicity",
-            "structure:Symbolicity",
+            "Symbolicity",
             "How well a linear probe tells a sketch's class, in percent.",
-            **_PROBED,
         ),
-        _metric(
+        _of_features(
             "topographic-similarity",
-            "structure:TopographicSimilarity",
+            "TopographicSimilarity",
             "Whether like pictures get like sketches.",
-            **_PROBED,
         ),
-        _metric(
+        _of_features(
             "semanticity",
-            "structure:Semanticity",
+            "Semanticity",
             "Whether classes with like names get like sketches.",
-            params={**_FEATURES, "words": MINILM},
-            downloads={"features": RESNET18_FILES, "words": MINILM_FILES},
+            similarity=MINILM,
         ),
-        _metric(
+        _of_features(
             "positive-signalling",
-            "structure:PositiveSignalling",
+            "PositiveSignalling",
             "What a sketch's cluster says of its class, in bits beyond chance.",
-            **_PROBED,
+            clusters=16,
         ),
     ]

@@ -1,6 +1,6 @@
 """Fitting lines or curves to a line drawing, the most useful first.
 
-Each stretch of each traced path proposes a stroke. The one that covers the most ink not yet covered,
+Each stretch of each traced path proposes a stroke. The one that covers the most new ink,
 and strays least from it, is taken next.
 """
 
@@ -21,7 +21,7 @@ _LEAST = 1.5  # the ink that makes a stroke worth drawing
 
 
 def fit_strokes(ink: Tensor, count: int, points: int) -> Tensor:
-    """[B,count,points,2] for ink[B,1,H,W]. The strokes that a simple drawing does not need are NaN."""
+    """[B,count,points,2] for ink[B,1,H,W]. Strokes that a drawing does not need are NaN."""
     fitted = [_fitted(each, count, points) for each in ink[:, 0].detach().float().cpu().numpy()]
     return torch.from_numpy(np.stack(fitted)).to(ink.device)
 

@@ -1,0 +1,115 @@
+"""What any game's board says after its ranking: the triangle, cross-play, and other terms."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from operator import ge
+from typing import TYPE_CHECKING
+
+from ..reports.document import Block, Figure, Heading, Table
+from ..reports.numbers import change, decimals_for, number, p_value, verdict
+from ..reports.plots import Panel, Point, Series, plot
+from .contrasts import VERDICTS, Contrast, contrasts
+from .standings import Row
+
+if TYPE_CHECKING:
+    from .page import BoardPage
+
+
+def triangle(page: "BoardPage") -> Iterator[Block]:
+    cost, judge, score = page.ranking.cost, page.ranking.judge, page.score
+    if not (cost and judge):
+        return
+    figures = {row: page.figures(row) for row in page.standings.ranked}
+    sides = {
+        row: (row.area, -own[cost], own[judge])
+        for row, own in figures.items()
+        if {cost, judge} <= {*own}
+    }
+    if not sides:
+        return
+    yield Heading("The triangle")
+    yield (
+        f"A code that only its partner can read may top the ranking, but has a low {judge}. Each "
+        f"row below is matched by no other on {score}, {cost} and {judge} at once, while beaten on "
+        "one. Controls are left out, and the means are compared with no test."
+    )
+    points: dict[str, list[Point]] = defaultdict(list)
+    for row, (area, _, readable) in sorted(
+        sides.items(), key=lambda each: [*each[0].names.values()]
+    ):
+        names = [*row.names.values()]
+        points[names[0]].append(Point(readable, area, note=", ".join(names)))
+    series = [Series(name, own, "none") for name, own in points.items()]
+    panel = Panel(f"{score} and {judge}", judge, page.ranking.label or score, series)
+    yield Figure("triangle.svg", f"Each row's {score} against its {judge}", plot([panel]))
+    methods = {row: own for row, own in sides.items() if not row.entry.marked("control")}
+    lines = [
+        {**page.players(row), score: page.area(row)}
+        | {
+            name: number(value, decimals_for(abs(value)))
+            for name, value in ((cost, -own[1]), (judge, own[2]))
+        }
+        for row, own in methods.items()
+        if not any(e != own and all(map(ge, e, own)) for e in methods.values())
+    ]
+    if lines:
+        yield Table(f"Pareto front of {score}, {cost} and {judge}", lines, page.words)
+
+
+def cross_play(page: "BoardPage") -> Iterator[Block]:
+    """For a game of two seats, each of which has several players."""
+    rows = [row for row in page.standings.ranked if len(row.names) == 2]
+    if not rows or any(len({row.names[place] for row in rows}) < 2 for place in rows[0].names):
+        return
+    first, second = rows[0].names
+    partners = sorted({row.names[second] for row in rows})
+    lines: dict[str, dict[str, str]] = {}
+    for row in rows:
+        line = lines.setdefault(
+            name := row.names[first], {first: name, **dict.fromkeys(partners, "-")}
+        )
+        line[row.names[second]] = number(row.area, page.decimals)
+    yield Heading("Cross-play")
+    yield (
+        f"The {page.score} of each {first} with each {second}. A {first} that does well with only "
+        "one has a private code."
+    )
+    yield Table(f"Each {first} with each {second}", [*lines.values()], [first])
+
+
+def other_terms(page: "BoardPage") -> Iterator[Block]:
+    if not (rows := sorted(page.standings.checks, key=lambda row: row.check)):
+        return
+    plain = contrasts(page.standings, rows, _same_players, lambda row: {})
+    yield Heading("On other terms")
+    yield (
+        "These rows were played under other rules, and are unranked. Each is paired with the row "
+        "of the same players in the ranking. A win or a loss has p below 0.05 after Holm's "
+        "correction."
+    )
+    heading = f"{page.score} minus the plain row's"
+    lines = [
+        {
+            "check": row.check,
+            **page.players(row),
+            "note": page.note(row),
+            page.score: page.area(row),
+        }
+        | difference(heading, plain.get(row), page.decimals)
+        | {**page.columns(row), "evidence": row.evidence}
+        for row in rows
+    ]
+    yield Table("Rows under other rules", lines, page.words)
+
+
+def difference(heading: str, contrast: Contrast | None, decimals: int = 1) -> dict[str, str]:
+    """The cells for a row's difference from its baseline."""
+    if contrast is None:
+        return {heading: "-", "p": "", "verdict": ""}
+    area = contrast.area
+    p = "-" if area.no_verdict else p_value(area.p)
+    return {heading: change(area, decimals), "p": p, "verdict": verdict(area, VERDICTS)}
+
+
+def _same_players(row: Row, other: Row) -> bool:
+    return row.names == other.names

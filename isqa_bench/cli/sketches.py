@@ -1,0 +1,40 @@
+"""Write each game's final sketch in a run as a file: SVG for strokes, and otherwise PNG."""
+
+import argparse
+import io
+
+from isqa_bench_registry.errors import InputError
+
+from . import options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("run", type=options.path, metavar="RUN", help="a run, or a folder of runs")
+    add("--out", type=options.path, metavar="DIR", help="default: sketches in each run")
+    add("--limit", type=options.positive, metavar="N", help="only the first games")
+    options.add_plugin(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    from ..interfaces.loading import load_game
+    from ..store.files import file_names
+    from ..store.finished import FinishedRun, run_folders
+    from ..store.owning import Outputs
+
+    runs = [*map(FinishedRun, run_folders([args.run]))]
+    for run in runs:
+        game, files = load_game(run.game), {}
+        for id, name in file_names(run.ids[: args.limit]).items():
+            episode = game.decode(run.records[id])
+            if svg := game.svg(episode):
+                files[f"{name}.svg"] = svg.encode()
+            elif frame := game.glance(episode)[1]:
+                frame.image.save(content := io.BytesIO(), "PNG")
+                files[f"{name}.png"] = content.getvalue()
+        if not files:
+            raise InputError(f"{run.folder}: its game has no picture of a sketch.")
+        folder = args.out / run.folder.name if args.out and len(runs) > 1 else args.out
+        Outputs(folder := folder or run.folder / "sketches", "sketches").write(files)
+        print(f"Wrote {len(files)} sketches to {folder}.")
+    return 0

@@ -1,0 +1,125 @@
+"""How well judges foretell which sketches people understand."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from isqa_bench_registry.errors import InputError
+
+from ....interfaces.abilities import able
+from ....interfaces.metric import JUDGE_SUFFIX, DeviceMetric, Metric, PooledMetric, RunMetric
+from ....reports.numbers import gaps, with_interval
+from ....runner.choices import Choice, Settings
+from ....runner.devices import choose_device
+from ....runner.loading import blaming
+from ....runner.metrics import choose_metrics
+from ....runner.scoring import measured_rows
+from ....runner.spec import Spec
+from ....runner.sweep import Progress
+from ....stats.concordance import auc
+from ....stats.intervals import summarise
+from ....studies.study import MANIFEST
+from ..episode import Episode
+from .judged import Judged, of_recognition_data, of_study
+
+_CONTROL = "ink"
+_BATCH, _RESAMPLES = 64, 500
+
+
+def validate(spec: Spec, folder: Path, files: Path | None, show: Progress) -> dict[str, Any]:
+    """`files` are those of a study's suite, if they have moved."""
+    settings = Settings(spec.settings)
+    named = [each for each in spec.metrics if each != _CONTROL]
+    choices = choose_metrics(replace(spec, metrics=named), "isqa", settings).wanted
+    settings.refuse_leftovers()
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder.")
+    metrics = {each: _built(each, spec.device) for each in choices}
+    if not (folder / MANIFEST).exists():
+        judged = of_recognition_data(folder, spec.split, spec.limit)
+    elif spec.split:
+        raise InputError(f"{folder} is a study, which has no --split.")
+    else:
+        judged = of_study(folder, files, spec.limit)
+    results = [
+        _result(choice.name, _scores(choice, metric, judged, show), judged)
+        for choice, metric in metrics.items()
+        if metric is not None
+    ]
+    ink = {name: float((1 - each.canvas()).sum()) for name, each in judged.episodes.items()}
+    return {
+        "sketches": len(judged.episodes),
+        "judgements": len(judged.rows),
+        "units": judged.rows["cluster"].nunique(),
+        "unit": judged.unit,
+        "scripted": judged.scripted,
+        "results": [*results, _result(_CONTROL, ink, judged)],
+    }
+
+
+def _built(choice: Choice, device: str | None) -> Metric[Episode] | None:
+    metric: Metric[Episode] = choice.build()
+    if able(metric, PooledMetric) or able(metric, RunMetric):
+        if choice.optional:
+            return None
+        raise InputError(f"the metric {choice.name} gives no score for a sketch by itself.")
+    if able(movable := metric, DeviceMetric):
+        with blaming(choice.component):
+            movable.to(str(choose_device(device)))
+    return metric
+
+
+def _scores(
+    choice: Choice, metric: Metric[Episode], judged: Judged, show: Progress
+) -> dict[str, float]:
+    """Higher stands for better understood, so a distance changes its sign."""
+    # Those of one picture stand together, since a judge keeps only its latest references.
+    names = sorted(judged.episodes, key=lambda each: judged.episodes[each].sample.image_id)
+    sign = -1 if choice.name.endswith(JUDGE_SUFFIX) else 1
+    scores: dict[str, float] = {}
+    for start in range(0, len(names), _BATCH):
+        show(f"Measuring {choice.name}", start, len(names))
+        some = {name: judged.episodes[name] for name in names[start : start + _BATCH]}
+        with blaming(choice.component):
+            rows = measured_rows(choice, metric, some)
+            scores |= {name: sign * row["value"] for name, row in rows.items()}
+    return scores
+
+
+def _result(name: str, scores: dict[str, float], judged: Judged) -> dict[str, Any]:
+    rows = judged.rows[["outcome", "picture", "cluster"]].assign(
+        score=judged.rows["sketch"].map(scores)
+    )
+
+    def area(within: bool, part: pd.DataFrame) -> float:
+        return auc(part["score"], part["outcome"], part["picture"] if within else None)
+
+    areas = {
+        key: summarise(rows, partial(area, within), (0, 1), _RESAMPLES)
+        for key, within in (("auc", False), ("auc_within", True))
+    }
+    return {"metric": name, **areas}
+
+
+def validation_text(found: dict[str, Any]) -> str:
+    results: Sequence[dict[str, Any]] = found["results"]
+    keys = ("auc", "auc_within")
+    cells = [
+        {"metric": row["metric"]}
+        | {key: "null" if row[key]["value"] is None else with_interval(row[key], 3) for key in keys}
+        for row in results
+    ]
+    lines = [
+        f"{found['judgements']:,} judgements of {found['sketches']:,} sketches, in "
+        f"{found['units']:,} {found['unit']}s",
+        *["These raters are scripts, not people."] * found["scripted"],
+        f"\n{pd.DataFrame(cells).to_string(index=False)}\n",
+        "auc: of two judgements that differ, how often the metric prefers the sketch that was",
+        "better understood. 0.5 is chance. auc_within: the same, for two sketches of one picture.",
+        f"ink: a control, the amount of ink. [low, high]: 95% interval, over {found['unit']}s.",
+    ]
+    return "\n".join([*lines, *gaps((key, results[-1][key]) for key in keys)])

@@ -1,0 +1,1 @@
+"""The picker's seat for people."""

@@ -1,0 +1,123 @@
+"""Judges against people."""
+
+import json
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from isqa_bench.games.isqa.people.sketches import sketch_url
+from isqa_bench.stats.concordance import auc
+from studies import participants
+
+REAL = Path(__file__).parents[4] / "shared/data/sketch-recognition"
+TABLE = Path("fan/data/csv/sketchpad_basic_recog_group_data.csv")
+JUDGES = """
+from isqa_bench import METRICS
+
+@METRICS.register_module("left")
+class Left:
+    def measure(self, episodes):
+        return [float(1 - each.canvas()[:, :100].mean()) for each in episodes]
+
+@METRICS.register_module("left-distance")
+class LeftDistance(Left): ...
+
+@METRICS.register_module("which")
+class Which:
+    def measure(self, episodes):
+        return [each.image().getpixel((0, 0))[0] + len(each.lineup(9)) for each in episodes]
+"""
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 3)] * 3), min_size=1, max_size=30))
+def test_the_area_counts_the_pairs_in_order(rows):
+    scores, outcomes, groups = zip(*rows, strict=True)
+    for within in (None, groups):
+        pairs = [
+            (a, b)
+            for a, b in combinations(rows, 2)
+            if a[1] != b[1] and (not within or a[2] == b[2])
+        ]
+        wins = [0.5 if a[0] == b[0] else (a[0] > b[0]) == (a[1] > b[1]) for a, b in pairs]
+        expected = sum(wins) / len(wins) if wins else float("nan")
+        assert auc(scores, outcomes, within) == pytest.approx(expected, nan_ok=True)
+
+
+@pytest.fixture
+def fan(cli, write):
+    """In 40 games. The dark object is recognised in a quarter, and the light one in the rest."""
+    write("judges.py", JUDGES)
+    lines = [",fname,target,correct,original_gameID"]
+    for folder in ("fan/experiments/recog/object", "fan/data/sketches/raw"):
+        Path(folder).mkdir(parents=True)
+    for trial, (name, grey) in {1: ("dark", 0), 10: ("light", 200)}.items():
+        Image.new("L", (8, 8), grey).save(f"fan/experiments/recog/object/{name}.png")
+        for game in range(40):
+            right = (game % 4 == 0) == (name == "dark")
+            sketch = Image.new("RGBA", (224, 224))
+            sketch.paste("black", (0, 0, 50, 50) if right else (150, 0, 200, 50))
+            sketch.save(f"fan/data/sketches/raw/gameID_{game}_trial_{trial}_{name}_closer.png")
+            lines.append(f"0,gameID_{game}_trial_{trial}.png,{name},{int(right)},{game}")
+    write(TABLE, "\n".join(lines))
+    return lambda more="": cli(
+        f"validate left left-distance,which --plugin judges.py --data fan {more}"
+    )
+
+
+def areas(outcome):
+    return {e["metric"]: (e["auc"]["value"], e["auc_within"]["value"]) for e in outcome.results}
+
+
+def test_each_metric_has_both_areas_and_ink_is_the_control(fan):
+    outcome = fan("--json")
+    expected = {"left": (1, 1), "left-distance": (0, 0), "which": (0.75, 0.5), "ink": (0.5, 0.5)}
+    assert areas(outcome) == expected
+    assert 0.55 < outcome.results[2]["auc"]["low"] < 0.75 < outcome.results[2]["auc"]["high"] < 0.9
+    assert "80 judgements of 80 sketches, in 40 drawing games" in fan().out
+
+
+def test_dev_and_test_split_the_games(fan):
+    dev, test = (json.loads(fan(f"--json --split {each}").out) for each in ("dev", "test"))
+    assert dev["units"] + test["units"] == 40 and min(dev["units"], test["units"]) > 10
+    assert json.loads(fan("--json --limit 7").out)["sketches"] == 7
+
+
+def test_a_table_that_a_spreadsheet_has_saved_gives_the_same(fan):
+    clean, text = areas(fan("--json")), TABLE.read_text()
+    text = text.replace("dark,1", "dark,TRUE").replace(",0,", ", False,").replace("\n", "\r\n")
+    TABLE.write_text(f"{text}\r\n,,,,\r\n", "utf-8-sig", newline="")
+    assert areas(fan("--json")) == clean
+
+
+def test_bad_input_is_named(fan, cli):
+    assert "no score for a sketch by itself" in cli("validate positive-listening --data fan").error
+    assert "is for referential" in cli("validate success --data fan").error
+    assert "is neither a study nor" in cli("validate ink --data .").error
+    Path("fan/data/sketches/raw/gameID_3_trial_1_dark_closer.png").unlink()
+    assert "0 sketches whose names start gameID_3_trial_1," in fan().error
+    TABLE.write_text(TABLE.read_text().replace("dark,1", "dark,maybe", 1))
+    assert f"{TABLE}, row 2" in fan().error
+    TABLE.write_text(TABLE.read_text().replace(",", ";"))
+    assert "lacks the column fname" in fan().error
+
+
+def test_a_rate_study_is_judged_by_its_ratings(play, cli, write):
+    write("s.yaml", "task: rate\nparticipants: 1\nlimit: 4\nsender: [edges, blank]")
+    blank = sketch_url(np.ones((128, 128), "f4"))
+    with play("s.yaml --plugin toys.py --receiver parity"):
+        [person] = participants("studies/s")
+        while view := person.state()["view"]:
+            person.move(ratings=[1 if each == blank else 0.25 for each in view["sketches"]])
+    outcome = cli("validate cost --data studies/s --json")
+    assert areas(outcome) == {"cost": (1, 1), "ink": (1, 1)} and json.loads(outcome.out)["scripted"]
+
+
+@pytest.mark.skipif(not REAL.is_dir(), reason=f"{REAL} is absent")
+def test_on_peoples_sketches_ink_scores_above_chance(cli):
+    [ink] = cli("validate ink --json --limit 400 --data", REAL).results
+    assert ink["auc"]["value"] == pytest.approx(0.59, abs=0.03) and ink["auc"]["low"] > 0.5

@@ -1,0 +1,199 @@
+"""`train team`."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import isqa_bench
+from helpers import skip_if_unavailable, value
+from isqa_bench import RECEIVERS
+from referential_games import PLAYERS, write_photos
+
+TEAM = "--suite referential --sender tint --picker linear"
+SHORT = "--set steps=2 batch_size=4 dev_games=4 rules.candidates=4"
+GUESSING = """
+from dataclasses import dataclass
+import torch
+from isqa_bench import DATASETS, GAMES, METRICS, GameSpec, Ranking, Seat, registry
+
+@dataclass(frozen=True)
+class Rules:
+    factor: float = 2.0
+
+@dataclass(frozen=True)
+class Number:
+    id: str
+
+@dataclass(frozen=True)
+class Episode:
+    sample: Number
+    miss: float
+
+@GAMES.register_module("times")
+class Times(GameSpec):
+    seats, defaults = (Seat("solver", "solve"),), {"training": {"lr": 0.2, "steps": 80}}
+    rules, episode, ranking = Rules, Episode, Ranking("near")
+
+    def play(self, rules, players, item, rng):
+        return Episode(item, abs(players["solver"].solve(1.0).item() - rules.factor))
+
+    def frames(self, episode):
+        return []
+
+    def losses(self, lesson, rng):
+        return {"miss": (lesson.move("solver", 1.0) - lesson.rules.factor).square()}
+
+@DATASETS.register_module("numbers")
+class Numbers:
+    digest, defaults = "1", {"game": "times", "solver": "scale", "limit": 2}
+
+    def __init__(self, source): ...
+
+    def samples(self, limit):
+        return [Number(str(each)) for each in range(limit)]
+
+@METRICS.register_module("near")
+class Near:
+    defaults = {"game": "times"}
+
+    def measure(self, episodes):
+        return [float(each.miss < 0.1) for each in episodes]
+
+@registry("solver").register_module("scale")
+class Scale(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.factor = torch.nn.Parameter(torch.zeros(()))
+
+    def solve(self, number):
+        return self.factor * number
+"""
+
+
+@pytest.fixture
+def train(cli, write):
+    write("players.py", PLAYERS)
+
+    def run(command, code=0):
+        outcome = cli(f"train team --plugin players.py {command}")
+        assert outcome.code == code, outcome.err
+        return outcome
+
+    return run
+
+
+def advised(cli, outcome, more):
+    words = shlex.split(outcome.out.partition("Use it with: isqa-bench ")[2])
+    return cli("", *words, "--json", *more.split()).results
+
+
+def weights(name):
+    return load_file(f"models/{name}.safetensors")
+
+
+def test_a_protocol_grows_from_scratch_on_a_folder_and_holds_on_other_photos(cli, train):
+    write_photos(f"{each}.png" for each in range(260))
+    Path("other").mkdir()
+    for each in range(200, 260):
+        Path(f"photos/{each}.png").rename(f"other/{each}.png")
+    settings = "steps=120 batch_size=20 lr=0.01 rules.strokes=6 rules.candidates=10"
+    outcome = train(f"{TEAM} --data photos --set {settings} --name own")
+    assert "Dev success in 20 games" in outcome.out and "give it other data" in outcome.out
+    [row] = advised(cli, outcome, "--data other --metric positive-listening")
+    assert [row[e] for e in ("sender", "picker", "strokes", "n")] == [
+        "own-sender",
+        "own-picker",
+        6,
+        60,
+    ]
+    assert value(row, "success") > 50 and value(row, "positive-listening") > 30
+    assert "180 pictures of referential" in Path("models/own-picker.md").read_text()
+
+
+def test_a_team_starts_from_trained_weights_and_a_frozen_seat_stays_as_it_is(cli, train):
+    train(f"{TEAM} {SHORT} --name first")
+    trained = (
+        "--plugin models/first-sender.json --plugin models/first-picker.json --suite referential"
+    )
+    again = f"{trained} --sender first-sender --picker first-picker {SHORT}"
+    train(f"{again} lr=0 --name same")
+    outcome = train(f"{again} lr=0.01 --freeze picker --name tuned")
+    first, same, tuned = (
+        weights(f"{e}-sender")["linear.weight"] for e in ("first", "same", "tuned")
+    )
+    assert torch.equal(first, same) and 0 < (tuned - first).abs().max() < 0.05
+    assert not Path("models/tuned-picker.json").exists()
+    [row] = advised(cli, outcome, "--limit 4 --metric success")
+    assert (row["sender"], row["picker"]) == ("tuned-sender", "first-picker")
+    assert "from the weights of first-sender" in Path("models/tuned-sender.md").read_text()
+
+
+def test_it_resumes_and_refuses_other_rules_or_a_file_that_is_not_its_own(train, write):
+    train(f"{TEAM} {SHORT}")
+    assert "Resuming" in train(f"{TEAM} {SHORT}").err
+    assert "another rules" in train(f"{TEAM} {SHORT} rules.shift=2", 2).error
+    write("models/mine-picker.json", "{}")
+    assert "mine-picker.json exists" in train(f"{TEAM} {SHORT} --name mine", 2).error
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        ("--suite pictionary", "the game pictionary has no gradients"),
+        (f"{TEAM} --freeze pickr", "Did you mean picker"),
+        (f"{TEAM} --freeze picker", "the picker linear is untrained"),
+        (f"{TEAM} --set rules.stroke=3", "Did you mean rules.strokes"),
+        (f"{TEAM} --set rules.strokes=0", "from 1 to 1000"),
+        (f"{TEAM} --set rules.match=same rules.candidates=200", "the data has 108 classes"),
+        ("--suite referential --sender fitted-lines --picker overlap", "no seat has anything"),
+        ("--suite referential --sender tint --picker dinov2", "held out"),
+        ("--suite referential --receiver mcan", "unknown team setting 'receiver'"),
+        ("--sender fitted-lines", "needs strokes"),
+    ],
+)
+def test_what_cannot_train_says_why(train, command, says):
+    assert says in train(command, 2).error and not [*Path().glob("models/*.safetensors")]
+
+
+def test_too_few_photos_are_refused_with_the_numbers(train):
+    write_photos(f"{each}.png" for each in range(21))
+    assert "the data has 19 pictures" in train(f"{TEAM} --data photos", 2).error
+
+
+def test_the_default_pair_learns_over_rounds_and_then_plays(notebook):
+    with skip_if_unavailable():
+        settings = {"steps": 2, "batch_size": 6, "dev_games": 3, "rules.preset": "qiu"}
+        presets = isqa_bench.train("team", settings={"suite": "referential", **settings}, name="q")
+    assert presets == [Path("models/q-sender.json"), Path("models/q-picker.json")]
+    assert weights("q-sender")["start"].shape == (35, 2, 2)
+    players = {"sender": "q-sender", "picker": "q-picker", "rules": {"preset": "qiu"}}
+    table = isqa_bench.run(plugin=presets, suite="referential", limit=3, metric="return", **players)
+    assert -1 <= table["return"][0] <= 1
+
+
+def test_isqas_shipped_sender_and_receiver_learn_together(cli, train):
+    outcome = train("--set steps=2 batch_size=2 dev_games=2 lr=1e-3 rules.budget=0.02 --name own")
+    start = load_file(RECEIVERS.component("mcan").weights.path)
+    assert any(not torch.equal(each, start[key]) for key, each in weights("own-receiver").items())
+    start, own = (
+        load_file(isqa_bench.SENDERS.component("prageo").weights.path),
+        weights("own-sender"),
+    )
+    moved = {
+        key.partition(".")[0]
+        for key in own
+        if "weight" in key and not torch.equal(own[key], start[key])
+    }
+    assert "unet" in moved and "geometric" not in moved
+    [row] = advised(cli, outcome, "--limit 20 --metric cost")
+    assert (row["feedback"], row["budget"]) == ("gradcam", 0.02) and value(row) > 40
+
+
+def test_a_game_of_ones_own_trains_by_its_losses(cli, write):
+    write("times.py", GUESSING)
+    outcome = cli("train team --plugin times.py --suite numbers --set rules.factor=3")
+    assert "Dev near in 300 games: 1\n" in outcome.out, outcome.err
+    assert value(advised(cli, outcome, "")[0], "near") == 1
