@@ -66,6 +66,7 @@ if TYPE_CHECKING:
     from .interfaces.showing import Frame, Ranking, Wording
     from .interfaces.suite import Item, Source, Suite
     from .interfaces.team import Member
+    from .scaffold.starter import HasStarters, Starter
     from .store.chunks import Record
 else:
     __getattr__, __dir__ = _lazy_names(
@@ -95,6 +96,7 @@ else:
             ".interfaces.team": "Member",
             ".store.chunks": "Record",
             ".interfaces.learning": "Lesson TrainableGame",
+            ".scaffold.starter": "HasStarters Starter",
         },
     )
 
@@ -126,6 +128,7 @@ __all__ = [
     "Frame",
     "Game",
     "GameSpec",
+    "HasStarters",
     "ImageSuite",
     "InputError",
     "IsqaError",
@@ -158,6 +161,7 @@ __all__ = [
     "SenderView",
     "Skip",
     "Source",
+    "Starter",
     "SubsampledMetric",
     "Suite",
     "Table",

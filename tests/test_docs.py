@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import isqa_bench.pictionary
-from isqa_bench import kit, testing
+from isqa_bench import kit, people, testing
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -23,7 +23,7 @@ def missing(names, text=MANUAL):
 
 
 def test_every_public_name_is_in_the_manual():
-    assert not missing([*isqa_bench.__all__, *kit.__all__, *testing.__all__])
+    assert not missing([*isqa_bench.__all__, *kit.__all__, *testing.__all__, *people.__all__])
     assert not missing(isqa_bench.pictionary.__all__, PAGES["docs/pictionary.md"])
     keywords = [*inspect.signature(isqa_bench.run).parameters]
     keywords += [*inspect.signature(testing.check).parameters][1:]
@@ -69,3 +69,11 @@ def test_the_pictionary_example_runs(pictionary, write):
     [example] = re.findall(r"```python\n(.*?)```", PAGES["docs/pictionary.md"], re.DOTALL)
     write("eager.py", example)
     assert pictionary("--plugin eager.py --decider eager").results[0]["metrics"]["aao"]["value"] > 0
+
+
+def test_the_referential_example_runs(cli, write):
+    [example] = re.findall(r"```python\n(.*?)```", PAGES["docs/referential.md"], re.DOTALL)
+    write("mine.py", example)
+    play = "run --json --suite referential --plugin mine.py --limit 40 --metric success"
+    own, traced = cli(f"{play} --sender frame,fitted-curves --picker overlap").results
+    assert 10 < own["metrics"]["success"]["value"] < traced["metrics"]["success"]["value"]

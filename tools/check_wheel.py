@@ -1,7 +1,8 @@
 """Build the wheel from the sdist, and use it outside the checkout as a new user would.
 
-It plays the headline, follows the tutorial, installs and tests the examples, and adds a game. The
-wheel goes into a new environment that borrows this one's libraries, which need no second download.
+It plays the headline and the referential game, follows the tutorial, installs and tests the
+examples, and adds a game. The wheel goes into a new environment that borrows this one's libraries,
+which need no second download.
 """
 
 import json
@@ -16,7 +17,7 @@ import venv
 from pathlib import Path
 
 _CHECKOUT = Path(__file__).parents[1]
-_MAX_BYTES = 40_000_000
+_MAX_BYTES = 60_000_000
 _HEADLINE = "isqa-bench run --sender prageo --feedback gradcam --json"
 _WHERE = (
     "import isqa_bench as a, isqa_bench_plugins as b, isqa_bench_registry as c; "
@@ -62,6 +63,15 @@ def play_headline(user: User) -> None:
         sys.exit("The headline should play three budgets, and reach 80% at 0.1.")
 
 
+def play_referential(user: User) -> None:
+    [row] = json.loads(user.types("isqa-bench run --suite referential --json --out picks"))[
+        "results"
+    ]
+    print(f"Success: {(success := row['metrics']['success']['value'])}")
+    if success < 90:
+        sys.exit("The referential game's default pair should pick right in 90% of its games.")
+
+
 def follow_tutorial(user: User) -> None:
     shutil.copytree(_CHECKOUT / "leaderboards", user.home / "leaderboards")
     tutorial = (_CHECKOUT / "docs" / "tutorial.md").read_text(encoding="utf-8")
@@ -91,5 +101,12 @@ def add_a_game(user: User) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         newcomer = User(Path(folder).resolve())
-        for step in (install_wheel, play_headline, follow_tutorial, try_examples, add_a_game):
+        for step in (
+            install_wheel,
+            play_headline,
+            play_referential,
+            follow_tutorial,
+            try_examples,
+            add_a_game,
+        ):
             step(newcomer)

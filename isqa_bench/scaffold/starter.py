@@ -8,7 +8,10 @@ from typing import Protocol
 
 @dataclass(frozen=True)
 class Starter:
-    """The template of its code, the rest of its declaration, and the command that scores it."""
+    """The template of its code, the rest of its declaration, and the command that scores it.
+
+    In the template, `$title` is the class's name. In the command, `$name` is the component's.
+    """
 
     template: Path
     declaration: str

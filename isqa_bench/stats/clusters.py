@@ -1,11 +1,12 @@
 """95% intervals of means. The image is the unit, since its questions are not independent."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from .spread import (
@@ -31,6 +32,7 @@ class Clusters:
         codes, names = pd.factorize(np.asarray(labels))
         self.count, self.size = len(names), len(codes)
         self._sizes, self._order = np.bincount(codes), codes.argsort(kind="stable")
+        self._codes = codes
         self.weight = float(self.size**2 / max((self._sizes**2).sum(), 1))
 
     def sums(self, values: ArrayLike) -> Floats:
@@ -63,6 +65,20 @@ class Clusters:
         else:
             interval = within(self.spread(scores, seen).interval(), seen)
         return {**score(mean, interval if bounds or np.ptp(seen) else CONSTANT), "n": self.size}
+
+    def jackknife(
+        self, statistic: Callable[[NDArray[np.bool_]], float], bounds: Bounds
+    ) -> dict[str, Any]:
+        """As `estimate`, for a statistic that is nearly a mean. It gets the rows to keep."""
+        if math.isnan(value := statistic(self._codes >= 0)):
+            return {**score(None, "it is undefined on these images"), "n": self.size}
+        others = np.array([statistic(self._codes != each) for each in range(self.count)])
+        if not np.isfinite(others).all():
+            return {**score(value, "it rests on too few of the images"), "n": self.size}
+        moves = influences(others)
+        moments = variance_and_slope((moves**2).sum(), (moves**3).sum())
+        interval = within(_bounded(Spread(value, *moments, self.weight, bounds)), bounds)
+        return {**score(value, interval), "n": self.size}
 
 
 def score(value: float | None, interval: Bounds | str) -> dict[str, Any]:

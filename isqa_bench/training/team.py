@@ -38,6 +38,9 @@ class TeamRecipe(Recipe):
 
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
+        if config.float16:
+            raise InputError("this recipe trains in float32, as its games are played.")
+        config.bfloat16 = False
         self._suite = pick_one("dataset", {"type": config.suite, **config.get("suite_params", {})})
         self._game, free = game_of(self._suite.component), learning_seats(config)
         self._choices = {seat: _choice(seat, config) for seat in seats_of(self._game)}

@@ -43,7 +43,7 @@ def test_a_curve_has_the_gradient_of_finite_differences():
     def weighed(points):
         return (draw_strokes(points, (128, 128)) * ramp).sum()
 
-    assert torch.autograd.gradcheck(weighed, curve.requires_grad_(), 1e-5, atol=0.5, rtol=0.02)
+    assert torch.autograd.gradcheck(weighed, curve.requires_grad_(), eps=1e-5, atol=0.5, rtol=0.02)
 
 
 @pytest.mark.parametrize("count", [2, 3, 4])

@@ -44,7 +44,14 @@ def test_each_kind_is_short_passes_its_own_test_and_gets_a_score(cli, install, k
     assert 0 < value(row, "my-idea" if kind == "metric" else "cost") <= 1
 
 
-@pytest.mark.parametrize("kind", sorted({*new_kinds()} - {*PLAY, "game"}))
+def test_a_new_picker_reads_sketches(cli, install):
+    create(cli, install, "my-idea", "picker")
+    assert cli("check my-idea").code == 0
+    play = "run --json --suite referential --picker my-idea --limit 20 --metric success"
+    assert value(cli(play).results[0], "success") > 80
+
+
+@pytest.mark.parametrize("kind", sorted({*new_kinds()} - {*PLAY, "game", "picker"}))
 def test_each_kind_of_pictionary_does_too(cli, install, write, kind):
     write("agents.py", AGENTS)
     package = create(cli, install, "my-idea", kind)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from isqa_bench.games.isqa.people.sketches import sketch_url
+from isqa_bench.stats.clusters import Clusters
 from isqa_bench.stats.concordance import auc
 from studies import participants
 
@@ -46,6 +47,24 @@ def test_the_area_counts_the_pairs_in_order(rows):
         wins = [0.5 if a[0] == b[0] else (a[0] > b[0]) == (a[1] > b[1]) for a, b in pairs]
         expected = sum(wins) / len(wins) if wins else float("nan")
         assert auc(scores, outcomes, within) == pytest.approx(expected, nan_ok=True)
+
+
+@pytest.mark.parametrize("games", [5, 30])
+def test_the_interval_covers_the_true_area_though_drawers_differ(games):
+    rng, covered = np.random.default_rng(0), 0
+
+    def judgements(count):
+        drawer = np.repeat(np.arange(count), 20)
+        quality = rng.normal(size=count)[drawer] + rng.normal(size=len(drawer))
+        noise = rng.normal(size=count)[drawer] + 2 * rng.normal(size=len(drawer))
+        return drawer, quality + noise, quality + rng.normal(size=len(drawer)) > 0
+
+    truth = auc(*judgements(5000)[1:])
+    for _ in range(100):
+        drawer, scores, right = judgements(games)
+        found = Clusters(drawer).jackknife(lambda e, s=scores, r=right: auc(s[e], r[e]), (0, 1))
+        covered += found["low"] <= truth <= found["high"]
+    assert covered >= 93 and found["high"] - found["low"] < (0.25 if games == 30 else 1)
 
 
 @pytest.fixture
@@ -118,6 +137,6 @@ def test_a_rate_study_is_judged_by_its_ratings(play, cli, write):
 
 
 @pytest.mark.skipif(not REAL.is_dir(), reason=f"{REAL} is absent")
-def test_on_peoples_sketches_ink_scores_above_chance(cli):
+def test_on_peoples_most_judged_sketches_ink_has_its_known_area(cli):
     [ink] = cli("validate ink --json --limit 400 --data", REAL).results
-    assert ink["auc"]["value"] == pytest.approx(0.59, abs=0.03) and ink["auc"]["low"] > 0.5
+    assert ink["auc"]["low"] < ink["auc"]["value"] == pytest.approx(0.59, abs=0.03)

@@ -71,7 +71,8 @@ def test_the_probe_is_held_out_and_so_at_chance_on_noise():
 
 
 def test_traced_sketches_have_structure_and_random_ones_none(referential):
-    command = f"--sender fitted-curves,random-lines --split unseen --limit 108 --metric {','.join(STRUCTURE)}"
+    command = "--sender fitted-curves,random-lines --split unseen --limit 108"
+    command += f" --metric {','.join(STRUCTURE)}"
     traced, random = (row["metrics"] for row in measured(referential(command), *STRUCTURE))
     assert traced["symbolicity"]["value"] > 30 and random["symbolicity"]["value"] < 9
     assert (

@@ -25,8 +25,8 @@ def success(**team):
 def test_a_stroke_is_fitted_by_one_and_a_blank_by_none(stroke):
     ink = draw_strokes(torch.tensor([[stroke]]), (128, 128))
     fitted = fit_strokes(torch.cat([ink, 0 * ink]), 1, len(stroke))
-    again = draw_strokes(fitted[:1], (128, 128))
-    assert (again * ink).sum() > 0.7 * (ink * ink).sum() and fitted[1].isnan().all()
+    within_two_pixels = torch.max_pool2d(draw_strokes(fitted[:1], (128, 128)), 5, 1, 2) > 0.5
+    assert within_two_pixels[ink > 0.5].float().mean() > 0.9 and fitted[1].isnan().all()
 
 
 def test_rounds_add_up_to_the_sketch_of_one_round(referential):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +20,13 @@ from ....runner.scoring import measured_rows
 from ....runner.spec import Spec
 from ....runner.sweep import Progress
 from ....stats.concordance import auc
-from ....stats.intervals import summarise
+from ....stats.intervals import Clusters
 from ....studies.study import MANIFEST
 from ..episode import Episode
 from .judged import Judged, of_recognition_data, of_study
 
 _CONTROL = "ink"
-_BATCH, _RESAMPLES = 64, 500
+_BATCH = 64
 
 
 def validate(spec: Spec, folder: Path, files: Path | None, show: Progress) -> dict[str, Any]:
@@ -91,18 +90,16 @@ def _scores(
 
 
 def _result(name: str, scores: dict[str, float], judged: Judged) -> dict[str, Any]:
-    rows = judged.rows[["outcome", "picture", "cluster"]].assign(
-        score=judged.rows["sketch"].map(scores)
-    )
-
-    def area(within: bool, part: pd.DataFrame) -> float:
-        return auc(part["score"], part["outcome"], part["picture"] if within else None)
-
-    areas = {
-        key: summarise(rows, partial(area, within), (0, 1), _RESAMPLES)
-        for key, within in (("auc", False), ("auc_within", True))
+    rows = judged.rows
+    values, outcomes = rows["sketch"].map(scores).to_numpy(), rows["outcome"].to_numpy()
+    clusters, pictures = Clusters(rows["cluster"]), rows["picture"].to_numpy()
+    return {
+        "metric": name,
+        "auc": clusters.jackknife(lambda kept: auc(values[kept], outcomes[kept]), (0, 1)),
+        "auc_within": clusters.jackknife(
+            lambda kept: auc(values[kept], outcomes[kept], pictures[kept]), (0, 1)
+        ),
     }
-    return {"metric": name, **areas}
 
 
 def validation_text(found: dict[str, Any]) -> str:

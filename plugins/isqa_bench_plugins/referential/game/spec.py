@@ -5,7 +5,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from isqa_bench import Dataset, Frame, GameSpec, Lesson, Member, Ranking, Record, Table, Wording
+from isqa_bench import (
+    Dataset,
+    Frame,
+    GameSpec,
+    Lesson,
+    Member,
+    Ranking,
+    Record,
+    Starter,
+    Table,
+    Wording,
+)
 
 from . import frames
 from .dataset import Album, Hand
@@ -85,6 +96,11 @@ class Referential(GameSpec[Rules, Picture, Episode]):
         from ..people.picking import Picking
 
         return [Picking]
+
+    def starters(self) -> Mapping[str, Starter]:
+        template = Path(__file__).parents[1] / "players" / "picker.txt"
+        command = "run --suite referential --picker $name,readable-picker"
+        return {"picker": Starter(template, 'params={"grid": 16},', command)}
 
     def glance(self, episode: Episode, /) -> tuple[Frame | None, Frame]:
         given = frames.target(episode) if episode.has_images else None

@@ -32,7 +32,7 @@ class _Stranger(ScoringPicker):
 
 
 class ClipPicker(_Stranger):
-    name, encoder, sharpness = "clip", Clip, 100.0
+    name, encoder, sharpness = "clip", Clip, 70.0
 
 
 class Dinov2Picker(_Stranger):
