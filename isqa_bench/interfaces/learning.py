@@ -11,6 +11,8 @@ from .team import Team
 if TYPE_CHECKING:
     from torch import Tensor
 
+UNTRAINED = "training"  # required by a network that must not play before it has learnt
+
 RulesT = TypeVar("RulesT")
 DataT = TypeVar("DataT", bound=Dataset[Any])
 
@@ -37,7 +39,11 @@ class Lesson(Generic[RulesT, DataT]):
 
 
 class TrainableGame(Protocol):
-    """A game with gradients. Its declaration's `defaults["training"]` adds to the config."""
+    """A game with gradients. Its declaration's `defaults["training"]` adds to the config.
+
+    It may also have `require_enough(rules, data)`, which raises an `InputError` for too few items
+    to train on, before any player loads.
+    """
 
     def losses(self, lesson: Lesson[Any, Any], rng: random.Random, /) -> Mapping[str, "Tensor"]:
         """Play a batch of games under the referee, and return named losses, which are summed."""

@@ -1,5 +1,6 @@
 """What a game tells the core so that its results can be shown."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -69,3 +70,7 @@ class Wording:
     truth: str = "the truth"
     lacks: Mapping[str, str] = field(default_factory=dict)
     tall: bool = False
+
+    @property
+    def units(self) -> str:
+        return re.sub(r"(?<=[^aeiou])y$", "ie", self.unit) + "s"

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ..training.seats import Learner, partner
     from ..training.team import TeamRecipe
     from .accuracy import answer_accuracy, vqa_accuracy
+    from .blocks import block_of
     from .boxes import request_map, top_boxes
     from .channel import Foul, check_shape, deliver, refuse, send_ink, straight_through
     from .curves import draw_strokes, strokes_svg
@@ -52,6 +53,7 @@ else:
             "..training.team": "TeamRecipe",
             "..training.seats": "Learner partner",
             "..games.isqa.learning": "play_out",
+            ".blocks": "block_of",
         },
     )
 
@@ -64,6 +66,7 @@ __all__ = [
     "Trained",
     "answer_accuracy",
     "answer_loss",
+    "block_of",
     "check_shape",
     "deliver",
     "draw_strokes",

@@ -23,7 +23,7 @@ def _of_one_game(game: AnyGame, rows: Sequence[Row]) -> str:
     words = game.wording
     tables = [*map(_tall, rows)] if words.tall else [_wide(game, rows)]
     space = " " * bool(words.legend[-1:].strip())
-    legend = f"{words.legend}{space}[low, high]: 95% interval, over {words.unit}s."
+    legend = f"{words.legend}{space}[low, high]: 95% interval, over {words.units}."
     remarks = [remark for row in rows for remark in _remarks(game, row)]
     remarks += gaps(each for row in rows for each in _scores(row, words.tall))
     return "\n\n".join([*tables, "\n".join([legend, *dict.fromkeys(remarks)])])

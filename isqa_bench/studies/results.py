@@ -109,8 +109,8 @@ def results_text(results: Mapping[str, Any]) -> str:
     for name, table in results["tables"].items():
         lines += [f"\n{_table_text(table)}\n{task.legends[name]}"] if table else []
     if results["tables"]:
-        unit = load_game(task.game).wording.unit
-        lines.append(f"[low, high]: 95% interval over {unit}s, for these participants.")
+        units = load_game(task.game).wording.units
+        lines.append(f"[low, high]: 95% interval over {units}, for these participants.")
         cells = (each for table in results["tables"].values() for r in table for each in r.items())
         lines += gaps((name, each) for name, each in cells if isinstance(each, Mapping))
         scores = (each for row in results["results"] for each in row["metrics"].items())

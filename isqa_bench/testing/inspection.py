@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from isqa_bench_registry.classes import target_of
 from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.games import games_of, kinds
 from isqa_bench_registry.registries import DATASETS, registry
 
 from ..interfaces.abilities import able
 from ..interfaces.loading import game_of
+from ..interfaces.metric import RunMetric
 from ..runner.choices import Choice, Settings
 from ..runner.lineups import suite_default
 from ..runner.picks import pick_one
@@ -74,7 +76,10 @@ def _prepared(choice: Choice, given: Any, spec: Spec, settings: Settings) -> Cal
 
         device = choose_device(spec.device)
         subject = Subject(choice, game, suite, spec.source, partners, flags, device)
-        if able(game, HasOwnChecks):
+        needs_games = choice.component.kind == "metric" and able(
+            target_of(choice.component), RunMetric
+        )
+        if able(game, HasOwnChecks) and not needs_games:
             return game.check(subject)
         return check_suite(subject) if choice is suite else check_by_playing(subject)
 

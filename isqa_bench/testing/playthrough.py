@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from isqa_bench_registry.errors import IsqaError, Unavailable
@@ -10,6 +10,7 @@ from isqa_bench_registry.errors import IsqaError, Unavailable
 from ..interfaces.abilities import able
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Played
+from ..interfaces.learning import UNTRAINED
 from ..interfaces.loading import require_ranking
 from ..interfaces.metric import RunMetric
 from ..interfaces.team import Member
@@ -35,6 +36,22 @@ class Rehearsal:
     advice: tuple[str, str] = ("use the game's own", "keep nothing of a game on self")
 
 
+@dataclass(frozen=True)
+class _Played:
+    """A rehearsal's games, as a `ScoredRun`."""
+
+    rules: Mapping[str, Any]
+    team: Mapping[str, Member]
+    episodes: Sequence[Played]
+
+    def member(self, place: str, /) -> Member:
+        return self.team[place]
+
+    def others(self, episodes: Sequence[Played], /) -> list[Played]:
+        ids = [each.sample.id for each in self.episodes]
+        return [self.episodes[ids.index(each.sample.id) - 1] for each in episodes]
+
+
 def check_by_playing(
     subject: Subject, usual: Rehearsal | None = None, blank: Rehearsal | None = None
 ) -> Verdicts:
@@ -42,6 +59,9 @@ def check_by_playing(
     rehearsal, choice = usual or _of_suite(subject), subject.choice
     is_game = choice.component.kind == "game"
     first: list[object] = []
+    if UNTRAINED in choice.component.requires:  # as a training builds it
+        rules = vars(rehearsal.rules).items()
+        choice = choice.with_settings({k: e for k, e in rules if choice.params.get(k, "") is None})
 
     def build() -> Any:
         return None if is_game else load_player(choice, subject.device)
@@ -65,7 +85,7 @@ def check_by_playing(
             checks["blank input"] = lambda: _results(subject, blank, instance, 0)
         if is_game:
             checks["records"] = lambda: _records(
-                subject.game, _play(subject, rehearsal, None), rehearsal
+                subject.game, _play(subject, rehearsal, None).episodes, rehearsal
             )
         return _in_turn(checks, choice)
 
@@ -112,12 +132,9 @@ def _of_suite(subject: Subject) -> Rehearsal:
 def _results(subject: Subject, rehearsal: Rehearsal, instance: Any, seed: int) -> list[object]:
     try:
         with ambient(seed):
-            episodes = _play(subject, rehearsal, instance)
-            if able(instance, RunMetric):
-                raise Skipped("it needs a stored run: try it with `isqa-bench run --metric`")
+            episodes = (played := _play(subject, rehearsal, instance)).episodes
             if subject.choice.component.kind == "metric":
-                rows = zip(instance.measure(episodes), episodes, strict=True)
-                return [plain_row(row, each.sample.id) for row, each in rows]
+                return _rows(subject.game, played, rehearsal, instance)
     except Unavailable as error:
         raise Skipped(str(error)) from error
     except IsqaError as error:
@@ -126,7 +143,16 @@ def _results(subject: Subject, rehearsal: Rehearsal, instance: Any, seed: int) -
     return [subject.game.encode(each).digest() for each in episodes]
 
 
-def _play(subject: Subject, rehearsal: Rehearsal, instance: Any) -> Sequence[Played]:
+def _rows(game: AnyGame, played: _Played, rehearsal: Rehearsal, metric: Any) -> list[object]:
+    """Of the episodes as a run gives them, which can load from their suite."""
+    episodes = [game.decode(game.encode(each), lambda: rehearsal.data) for each in played.episodes]
+    if able(attending := metric, RunMetric):
+        attending.attend(replace(played, episodes=episodes))
+    rows = zip(metric.measure(episodes), episodes, strict=True)
+    return [plain_row(row, each.sample.id) for row, each in rows]
+
+
+def _play(subject: Subject, rehearsal: Rehearsal, instance: Any) -> _Played:
     game, own, data, team = subject.game, subject.choice, rehearsal.data, {}
     for kind in (seat.kind for seat in game.declaration.seats if seat.plays):
         choice = own if kind == own.component.kind else rehearsal.partners[kind]
@@ -134,7 +160,7 @@ def _play(subject: Subject, rehearsal: Rehearsal, instance: Any) -> Sequence[Pla
         team[kind] = Member(choice.component, choice.params, player)
     rules = game.fit(rehearsal.rules, team, data)
     table = game.table(data.content(data.samples, [rules]), str(subject.device), 0)
-    return table.play(rules, team, data.samples)
+    return _Played(asdict(rules), team, table.play(rules, team, data.samples))
 
 
 def _records(game: AnyGame, episodes: Sequence[Played], rehearsal: Rehearsal) -> None:

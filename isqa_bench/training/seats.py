@@ -14,9 +14,8 @@ from isqa_bench_registry.games import kinds
 from isqa_bench_registry.registries import registry
 from isqa_bench_registry.weights import thaw
 
+from ..interfaces.learning import UNTRAINED
 from .recipe import Trained
-
-UNTRAINED = "training"  # required by a network that must not play before it has learnt
 
 
 def partner(

@@ -17,7 +17,7 @@ from isqa_bench_registry.registries import registry
 
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import Skip
-from ..interfaces.learning import Lesson, TrainableGame
+from ..interfaces.learning import UNTRAINED, Lesson, TrainableGame
 from ..interfaces.loading import game_of
 from ..interfaces.suite import Source, unit_of
 from ..interfaces.team import Member
@@ -28,7 +28,7 @@ from ..runner.scoring import plain_row
 from ..runner.suites import loaded_batches, open_suite
 from .lessons import learning_seats, rules_of, seats_of
 from .recipe import Recipe, Trained
-from .seats import UNTRAINED, Learner, partner
+from .seats import Learner, partner
 
 _DEV_BATCH = 25
 
@@ -49,6 +49,7 @@ class TeamRecipe(Recipe):
         self._train, self._dev = self._open()
         self._rules = self._fitted(self._train)
         self._fitted(self._dev)
+        self._require_enough()
         offers = {**asdict(self._rules), **getattr(self._train.suite, "offers", {})}
         players = {seat: Learner(seat, config, **offers) for seat in free}
         self._learners = {
@@ -68,7 +69,7 @@ class TeamRecipe(Recipe):
         self.network = nn.ModuleDict(networks) if len(networks) > 1 else networks.popitem()[1]
 
     def _open(self) -> tuple[Dataset[Any], Dataset[Any]]:
-        """The items to train on, and the dev items: a suite's own, or else the data's first."""
+        """The items to train on, and the dev items: the split `dev`, or else the data's first."""
         config, usual = self.config, self._suite.component.defaults.get("limit", 0)
         count = config.get("dev_games") or config.dev_scenes
 
@@ -77,16 +78,20 @@ class TeamRecipe(Recipe):
             name = config.data or config.suite
             return self._game.dataset(open_suite(self._suite, source), limit, name)
 
-        if not config.data:
+        if config.data:
+            data = opened(config.get("split"), None)
+        else:
             enough = max(config.steps * config.batch_size * get_world_size(), usual or 0)
-            return opened(config.get("split") or "train", enough), opened("dev", count)
-        data = opened(config.get("split"), None)
+            data, own = opened(config.get("split") or "train", enough), opened("dev", count)
+            if data.suite.digest != own.suite.digest:  # or the suite has no splits
+                return data, own
         held = {unit_of(each) for each in data.samples[: min(count, len(data.samples) // 10)]}
         dev = {each.id for each in data.samples if unit_of(each) in held}
         if not 0 < len(dev) < len(data.samples):
             raise InputError(
-                f"{config.data}: a tenth is held out for the figures, so a training needs at least "
-                f"10 {self._game.wording.item}s, and there are {len(data.samples)}."
+                f"{config.data or config.suite}: a tenth is held out for the figures, so a "
+                f"training needs at least 10 {self._game.wording.item}s, and there are "
+                f"{len(data.samples)}."
             )
         return data.among({each.id for each in data.samples} - dev), data.among(dev)
 
@@ -96,6 +101,14 @@ class TeamRecipe(Recipe):
             return self._game.fit(rules_of(self.config), team, data)
         except Skip as reason:
             raise InputError(str(reason)) from reason
+
+    def _require_enough(self) -> None:
+        try:
+            if hasattr(self._game, "require_enough"):
+                self._game.require_enough(self._rules, self._train)
+        except InputError as error:
+            held = f" That is without {len(self._dev.samples)} held out for the model's card."
+            raise InputError(f"{error}{held * bool(self.config.data)}") from error
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         own: dict[str, Tensor] = {}

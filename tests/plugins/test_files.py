@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from helpers import episodes, value
-from isqa_bench.games.isqa.tools.export import _file_names
+from isqa_bench.store.files import file_names
 
 NAMES = ["test-0-0", "test-0-1", "test-0-2"]
 PLAY = "--sender files --set files.folder=export"
@@ -146,4 +146,4 @@ def test_an_export_grows_but_takes_no_other_data(cli, sketches, write):
 
 
 def test_file_names_are_distinct_where_case_is_ignored():
-    assert [*_file_names(["a/b", "a:b", "A/B", "a/b"]).values()] == ["a-b", "a-b-1", "A-B-2"]
+    assert [*file_names(["a/b", "a:b", "A/B", "a/b"]).values()] == ["a-b", "a-b-1", "A-B-2"]

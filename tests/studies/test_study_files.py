@@ -28,7 +28,7 @@ STUDY = "task: receive\nparticipants: 1\nlimit: 2\n"
         ("task: receive\ndrawer: icons", "drawer is not for the task receive"),
         ("task: rate\nsender: edges", "2 to 12 sketches"),
         ("task: pair\nparticipants: 3", "multiple of 2"),
-        ("task: pair\nitems: [cat, cat]", "the same image or word"),
+        ("task: pair\nitems: [cat, cat]", "the same image, gallery or word"),
         ("task: draw\nsuite: scenes", "not for the suite scenes"),
         ("task: [receive", "line 1: "),
     ],
@@ -94,4 +94,4 @@ def test_the_lobby_offers_the_tasks_that_its_agents_play(play):
         assert [each["task"] for each in served.lobby.state()["lobby"]] == ["draw"]
     with play("") as served:
         tasks = [each["task"] for each in served.lobby.state()["lobby"]]
-    assert tasks == ["receive", "rate", "draw", "guess", "pair"]
+    assert tasks == ["receive", "rate", "draw", "guess", "pair", "pick"]

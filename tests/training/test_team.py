@@ -158,9 +158,15 @@ def test_what_cannot_train_says_why(train, command, says):
     assert says in train(command, 2).error and not [*Path().glob("models/*.safetensors")]
 
 
-def test_too_few_photos_are_refused_with_the_numbers(train):
+def test_too_few_photos_are_refused_with_the_numbers_before_a_model_loads(train, hub):
     write_photos(f"{each}.png" for each in range(21))
-    assert "the data has 19 pictures" in train(f"{TEAM} --data photos", 2).error
+    error = train("--suite referential --data photos", 2).error
+    assert "need 20 pictures, and the data has 19" in error and "without 2 held out" in error
+
+
+def test_a_class_that_loses_a_twin_to_the_dev_games_does_not_stop_the_training(train):
+    write_photos(f"{label}/{each}.png" for label in range(10) for each in range(2))
+    assert "Saved" in train(f"{TEAM} --data photos {SHORT} rules.match=different").out
 
 
 def test_the_default_pair_learns_over_rounds_and_then_plays(notebook):
@@ -195,5 +201,5 @@ def test_isqas_shipped_sender_and_receiver_learn_together(cli, train):
 def test_a_game_of_ones_own_trains_by_its_losses(cli, write):
     write("times.py", GUESSING)
     outcome = cli("train team --plugin times.py --suite numbers --set rules.factor=3")
-    assert "Dev near in 300 games: 1\n" in outcome.out, outcome.err
+    assert "Dev near in 256 games: 1\n" in outcome.out, outcome.err
     assert value(advised(cli, outcome, "")[0], "near") == 1

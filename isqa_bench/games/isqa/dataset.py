@@ -13,6 +13,7 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.reads import unwatched
 
 from ...interfaces.dataset import Dataset
+from ...kit.blocks import block_of
 from .rules import Rules
 from .samples import Sample
 
@@ -30,11 +31,14 @@ class Questions(Dataset[Sample]):
         if not hasattr(suite, "image"):
             raise InputError(f"{name}: this is for ISQA, and the suite has no images.")
         super().__init__(suite, limit, name)
+        if not hasattr(self.samples[0], "question"):
+            raise InputError(f"{name}: this is for ISQA, and the suite has no questions.")
         size = suite.image(self.samples[0].image_id).size
         self.pixels = math.prod(size)
         self.reference = lru_cache(maxsize=256)(self._reference_canvas)
         self.recent_image = lru_cache(maxsize=8)(self.image)  # a sweep's pictures show the same few
-        self.first_images = cache(self._first_images)
+        self._first_images = cache(self._read_images)
+        self._lined_up = lru_cache(maxsize=2)(lambda ids: {each: self.image(each) for each in ids})
         self._mend_boxes(size)
 
     def _mend_boxes(self, size: tuple[int, int]) -> None:
@@ -72,21 +76,28 @@ class Questions(Dataset[Sample]):
         levels = {level for each in rules for level in each.levels()}
         return map(self.image, _images_of(items)), sorted(levels)
 
+    def lineup(self, image_id: str, count: int) -> list["Image"]:
+        """From the whole suite, whatever the limit. It may have no end, so it is read in steps."""
+        limit = 4 * count
+        while True:
+            found, ended = self._first_images(limit)
+            if ended or image_id in found[: len(found) // count * count]:
+                break
+            limit *= 2
+        block = self._lined_up((*block_of(found, image_id, count),))
+        return [image for id, image in block.items() if id != image_id]
+
     def draw_reference(self, images: "Tensor") -> "Tensor":
         from ...kit.lines import line_drawing
 
         ink: Tensor = getattr(self.suite, "reference", line_drawing)(images)
         return ink
 
-    def _first_images(self, count: int) -> dict[str, "Image"]:
-        """Of the whole suite, whatever the limit."""
-        limit = count
+    def _read_images(self, limit: int) -> tuple[list[str], bool]:
+        """Those of the suite's first questions, and whether it has no more."""
         with unwatched():
-            while len(found := _images_of(samples := self.suite.samples(limit))) < count:
-                if len(samples) < limit:
-                    break
-                limit *= 2
-        return {each: self.image(each) for each in found[:count]}
+            samples = self.suite.samples(limit)
+        return _images_of(samples), len(samples) < limit
 
     def _pixels(self, image_ids: Sequence[str]) -> NDArray[np.uint8]:
         return np.stack([np.asarray(self.image(each)) for each in image_ids])

@@ -77,11 +77,10 @@ class Episode:
         return self._data().recent_image(self.sample.image_id).copy()
 
     def lineup(self, count: int) -> list["Image"]:
-        """The suite's first images, but for this game's own. They are shared, and not copies."""
+        """The other images of its own one's `kit.block_of` so many. They are shared, not copies."""
         if self._data is None:
             raise LookupError("this episode was opened without its suite, so it has no lineup")
-        first = self._data().first_images(count)
-        return [image for id, image in first.items() if id != self.sample.image_id]
+        return self._data().lineup(self.sample.image_id, count)
 
     def reference(self) -> NDArray[np.float32]:
         """The suite's reference drawing of the image, as a canvas [H,W]."""

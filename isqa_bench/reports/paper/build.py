@@ -58,7 +58,7 @@ def report_files(
         *dict.fromkeys(gathered.notices),
         *named.values(),
         *each_run,
-        f"games.pdf shows {each_first}the first {words.unit}s{where}. A figure's bars are the "
+        f"games.pdf shows {each_first}the first {words.units}{where}. A figure's bars are the "
         "spread that its table gives.",
     ]
     texts = {

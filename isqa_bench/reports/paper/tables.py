@@ -78,7 +78,7 @@ def scores_table(gathered: Methods, metric: str) -> Table:
         rows.append(cells)
     caption = (
         f"{metric}{_by(gathered)}, on {_size(gathered, metric)}. Brackets: 95% interval over "
-        f"{gathered.words.unit}s."
+        f"{gathered.words.units}."
     )
     spread = " \N{PLUS-MINUS SIGN}: standard deviation over training seeds."
     return Table(" ".join([caption + spread * several, *gaps(bracketed)]), rows, gathered.varying)
@@ -100,7 +100,7 @@ def differences_table(gathered: Methods, metric: str, contrasts: Sequence[Contra
     )
     caption = (
         f"{metric} minus the baseline's{_by(gathered, ',')}, paired on {paired}. Brackets: 95% "
-        f"interval over {gathered.words.unit}s, and over training seeds where there are several."
+        f"interval over {gathered.words.units}, and over training seeds where there are several."
     )
     if tested := sum(not each.difference.no_verdict for each in contrasts):
         caption += f" *: p below 0.05 after Holm's correction for {counted(tested, 'difference')}."
@@ -129,5 +129,5 @@ def _size(gathered: Methods, metric: str) -> str:
         return "each cell's own n answers, so two cells may differ in their questions"
     answers = gathered.answers(gathered.methods[0].runs, metric)
     words, units = gathered.words, gathered.clusters(answers).count
-    about = f" about {units:,} {words.unit}s" * (units < len(answers) or words.unit != words.item)
+    about = f" about {units:,} {words.units}" * (units < len(answers) or words.unit != words.item)
     return f"{len(answers):,} {words.item}s{about}"

@@ -42,7 +42,7 @@ def isqa_bench_components() -> list[Component]:
             name="recognition",
             target=f"{__name__}.recognition:Recognition",
             summary="How often CLIP prefers a sketch's own picture to another. Chance is 50.",
-            params={"weights": CLIP, "lineup": 64, "subsample": _SUBSAMPLE},
+            params={"weights": CLIP, "lineup": 32, "subsample": _SUBSAMPLE},
             types={"subsample": int | None},
             downloads={"weights": (CLIP_FILE,)},
             defaults=_BOTH,

@@ -35,9 +35,9 @@ class Sketched(Protocol):
 
 
 class Recognition:
-    """The share of the suite's first `lineup` pictures to which the sketch's own is preferred.
+    """The share of the other pictures in a `lineup` to which the sketch's own is preferred.
 
-    Its own picture has no advantage over those, so a sketch of anything else scores 50.
+    Each picture of a lineup is a foil for the rest, so a sketch of anything else scores 50.
     """
 
     bounds = (0, 100)
@@ -69,7 +69,8 @@ class Recognition:
             raise Unavailable("it needs a suite of at least three pictures")
         if new := [id for id in lineup if id not in self._others]:
             self._others.update(zip(new, self._drawn([lineup[id] for id in new]), strict=True))
-        scores = likeness(sketch, torch.stack([own, *map(self._others.__getitem__, lineup)]))
+        self._others = {key: self._others[key] for key in lineup}
+        scores = likeness(sketch, torch.stack([own, *self._others.values()]))
         lead = scores[0] - scores[1:]
         wins = ((lead > _TIE).float() + (lead >= -_TIE).float()).mean() / 2
         picture = getattr(episode.sample, "unit", episode.sample.id)

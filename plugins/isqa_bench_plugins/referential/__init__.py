@@ -34,7 +34,7 @@ _GAME = Component(
         "suite": "referential",
         "metrics": ("success", "pixels", "bits"),
         "training": {
-            "sender": "coder",
+            "sender": "line-coder",
             "picker": "matcher",
             "steps": 500,
             "batch_size": 60,
@@ -84,7 +84,7 @@ _SENDERS = [
     ),
     Component(
         kind="sender",
-        name="coder",
+        name="line-coder",
         target=f"{_PLAYERS}.coding:Coder",
         summary="Places free lines by a small network on a frozen ResNet-18.",
         params={"strokes": None, "rounds": None, **_BACKBONE},
@@ -94,7 +94,7 @@ _SENDERS = [
     ),
     Component(
         kind="sender",
-        name="tracer",
+        name="curve-tracer",
         target=f"{_PLAYERS}.readable:Tracer",
         summary="Nudges curves fitted to the edges, and so stays readable.",
         params={"fidelity": 100.0},

@@ -68,7 +68,7 @@ def test_workers_play_the_same_games(pictionary):
         ("run --suite pictionary --reference nowhere", "nowhere: no such file"),
         ("run --suite pictionary --drawer quickdraw", "needs --set quickdraw.folder"),
         ("run --suite pictionary --split train", "has no split"),
-        ("export --suite pictionary --budget 0.1", "this is for ISQA"),
+        ("export --suite pictionary --budget 0.1", "a game with a sender"),
     ],
 )
 def test_the_games_options_do_not_mix(cli, command, says):

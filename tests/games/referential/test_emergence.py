@@ -133,11 +133,12 @@ def test_listening_serves_isqa(cli):
 )
 def test_recognition_is_high_for_the_right_picture_and_at_chance_for_another(notebook, play):
     with skip_if_unavailable():
-        judge = isqa_bench.build("metric", "recognition", lineup=16)
+        judge = isqa_bench.build("metric", "recognition", lineup=8)
         senders = ["edges", "wrong-picture", "blank"]
         table = isqa_bench.run(**play, sender=senders, budget=0.05, metric="bits")
         edges, wrong, blank = (
             np.mean([row["value"] for row in judge.measure(isqa_bench.load_run(run).episodes)])
             for run in table["run"]
         )
+    # Of two lineups, since against one fixed set of others even a blank canvas is off chance.
     assert edges > 90 and 35 < wrong < 65 and blank == pytest.approx(50)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 from helpers import transcripts, value
 from isqa_bench import IsqaError
@@ -122,6 +123,20 @@ def test_isqas_trained_sender_keeps_to_the_budget_over_rounds(referential):
     assert [turn.pixels for turn in episode.turns] == [163, 164, 164]
 
 
+def test_sketches_made_elsewhere_play_too(referential, cli):
+    assert cli("export --suite referential --limit 3 --budget 0.05").code == 0
+    for file in Path("export/images").iterdir():
+        Image.open(file).convert("L").point(lambda grey: 255 * (grey > 5)).save(
+            f"export/sketches/{file.name}"
+        )
+    [row] = referential("--sender files --set files.folder=export --limit 3 --budget 0.05").results
+    assert value(row, "success") == 100
+    assert (
+        "the suite has no questions"
+        in cli("transfer --suite referential --rgb mcan-coco --sketch mcan-coco").error
+    )
+
+
 def test_a_preset_gives_its_rules_and_a_rule_that_is_given_wins(referential):
     command = "--limit 2 --strokes 2 --set rules.preset=qiu,fan-far rules.candidates=5"
     qiu, fan = referential(command).results
@@ -147,7 +162,7 @@ def test_the_gallery_is_the_unit_of_the_interval(referential):
 
 
 def test_an_untrained_network_does_not_play_and_strokes_do_not_play_isqa(referential, toy):
-    assert "sender coder is untrained" in referential("--sender coder").error
+    assert "sender line-coder is untrained" in referential("--sender line-coder").error
     assert "sender fitted-lines needs strokes" in toy("--sender fitted-lines").error
 
 

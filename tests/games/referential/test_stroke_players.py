@@ -22,9 +22,9 @@ def success(**team):
 @pytest.mark.parametrize(
     "stroke", [[[0.1, 0.2], [0.8, 0.6]], [[0.1, 0.8], [0.3, 0.3], [0.7, 0.3], [0.9, 0.8]]]
 )
-def test_a_stroke_is_fitted_by_one_and_a_blank_by_none(stroke):
+def test_a_line_is_fitted_by_one_stroke_an_arch_by_two_and_a_blank_by_none(stroke):
     ink = draw_strokes(torch.tensor([[stroke]]), (128, 128))
-    fitted = fit_strokes(torch.cat([ink, 0 * ink]), 1, len(stroke))
+    fitted = fit_strokes(torch.cat([ink, 0 * ink]), len(stroke) // 2, len(stroke))
     within_two_pixels = torch.max_pool2d(draw_strokes(fitted[:1], (128, 128)), 5, 1, 2) > 0.5
     assert within_two_pixels[ink > 0.5].float().mean() > 0.9 and fitted[1].isnan().all()
 

@@ -3,21 +3,23 @@
 import io
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
+from typing import cast
 
 from PIL import Image
 
 from isqa_bench_registry.errors import InputError
 
+from ....interfaces.loading import game_of
+from ....interfaces.suite import unit_of
 from ....runner.choices import Settings
-from ....runner.lineups import suite_default
 from ....runner.picks import pick_one
+from ....runner.rules import flag_values
 from ....runner.spec import Spec
-from ....runner.suites import open_suite
+from ....runner.suites import open_dataset
 from ....store.files import file_names, write_atomically
 from ....store.owning import Outputs
-from ..dataset import Questions
-from ..rules import Rules
 
 FORMAT = 1
 
@@ -27,14 +29,22 @@ def export(spec: Spec) -> int:
     settings = Settings(spec.settings)
     choice = settings.single(pick_one("dataset", spec.suite), "suite")
     settings.refuse_leftovers()
-    budgets = spec.flags.get("budget") or suite_default(choice.component, "budgets", "budget")
-    rules = [Rules(budget=budget, rounds=1) for budget in sorted(set(budgets))]
-    limit = spec.limit or choice.component.defaults.get("limit")
-    data = Questions(open_suite(choice, spec.source), limit, choice.name)
-    suite = data.suite
+    game = game_of(choice.component)
+    if "sender" not in (each.kind for each in game.declaration.seats):
+        raise InputError(f"{choice.name}: export is for a game with a sender of pixels.")
+    budgets = flag_values(spec, choice.component, game, "budget")
+    rules = [game.rules(budget=budget, rounds=1) for budget in sorted(set(budgets))]
+    data = open_dataset(spec, choice)
+    suite, samples = data.suite, {unit_of(each): each for each in data.samples}
     _claim(spec.out, suite.digest)
-    names = file_names(sample.image_id for sample in data.samples)
-    width, height = suite.image(data.samples[0].image_id).size
+    names = file_names(samples)
+
+    def image(image_id: str) -> Image.Image:
+        """As a sender is shown it."""
+        [shown] = cast(Iterable[Image.Image], data.preview([samples[image_id]], rules)[0])
+        return shown
+
+    width, height = image(next(iter(samples))).size
     manifest = {
         "format": FORMAT,
         "suite": choice.name,
@@ -47,7 +57,7 @@ def export(spec: Spec) -> int:
         "budgets": [
             {
                 "budget": each.budget,
-                "pixels": each.ceiling(1, data.pixels),
+                "pixels": each.ceiling(1, width * height),
                 "folder": f"sketches/{each.budget}",
             }
             for each in rules
@@ -56,7 +66,7 @@ def export(spec: Spec) -> int:
     }
     files = {image_id: spec.out / "images" / f"{name}.png" for image_id, name in names.items()}
     for image_id, file in files.items():
-        if os.path.lexists(file) and not _shows(file, suite.image(image_id)):
+        if os.path.lexists(file) and not _shows(file, image(image_id)):
             raise InputError(
                 f"{file} is not the image that was exported, so it is not replaced. Move it, or "
                 "give another --out."
@@ -70,7 +80,7 @@ def export(spec: Spec) -> int:
     for image_id, file in files.items():
         if not file.exists():
             content = io.BytesIO()
-            suite.image(image_id).save(content, "PNG")
+            image(image_id).save(content, "PNG")
             write_atomically(file, content.getvalue())
     for each in rules:
         (spec.out / "sketches" / str(each.budget)).mkdir(parents=True, exist_ok=True)

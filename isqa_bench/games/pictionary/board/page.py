@@ -104,6 +104,9 @@ class PictionaryPage(BoardPage):
         ]
         return {"differences.csv": lines}
 
+    def options(self) -> list[str]:
+        return []
+
     def sections(self) -> Iterator[Block]:
         if self.standings.rows:
             yield from self._by_kind_of_word()

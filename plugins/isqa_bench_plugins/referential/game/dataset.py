@@ -1,6 +1,7 @@
 """A suite of pictures, opened for one command."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -36,18 +37,29 @@ class Album(Dataset[Picture]):
     def __init__(self, suite: PictureSuite, limit: int | None, name: str) -> None:
         super().__init__(suite, limit, name)
         self._name, self._dealers = name, dict[Rules, Dealer]()
+        self._verified: set[Picture] = set()
         self.pixels = lru_cache(_KEPT)(lambda picture: np.asarray(suite.image(picture)))
 
-    def dealer(self, rules: Rules, pictures: Sequence[Picture] | None = None) -> Dealer:
-        """Of the whole suite, or a new one of only these pictures."""
+    def dealer(self, rules: Rules) -> Dealer:
+        """Of the whole suite."""
+        if rules not in self._dealers:
+            self._dealers[rules] = self._dealing(rules, self.suite.samples(None))
+        return self._dealers[rules]
+
+    def training_dealer(self, rules: Rules, rng: random.Random) -> Dealer:
+        """Of its own samples in a new order, without any that lack the twin that the rules need."""
+        sizes, fewest = (
+            Counter(each.label for each in self.samples),
+            1 + (rules.match == "different"),
+        )
+        pictures = [each for each in self.samples if sizes[each.label] >= fewest] or self.samples
+        return self._dealing(rules, rng.sample(pictures, len(pictures)))
+
+    def _dealing(self, rules: Rules, pictures: Sequence[Picture]) -> Dealer:
         try:
-            if pictures is not None:
-                return Dealer(rules, pictures)
-            if rules not in self._dealers:
-                self._dealers[rules] = Dealer(rules, self.suite.samples(None))
+            return Dealer(rules, pictures)
         except InputError as error:
             raise InputError(f"{self._name}: {error}") from error
-        return self._dealers[rules]
 
     def deal(self, rules: Rules, target: Picture) -> Deal:
         return self.dealer(rules).deal(target, random.Random(f"deal/{target.id}"))
@@ -57,7 +69,9 @@ class Album(Dataset[Picture]):
         dealer = self.dealer(rules)
         if hasattr(self.suite, "verify"):
             galleries = {id(own): own for own in map(dealer.gallery, self.samples)}
-            self.suite.verify([each for own in galleries.values() for each in own], self.pixels)
+            new = {each for own in galleries.values() for each in own} - self._verified
+            self.suite.verify([*new], self.pixels)
+            self._verified |= new
 
     def unit(self, item: Picture, rules: Sequence[Rules]) -> str:
         """Its gallery, in which a person could rule out the targets that they have met."""

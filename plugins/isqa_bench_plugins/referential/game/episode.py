@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from isqa_bench.kit import block_of
+
 from .dealing import Deal
 from .pictures import Picture
 
@@ -94,9 +96,10 @@ class Episode(Deal):
         return (1 - line_drawing(as_images([self._album().pixels(self.sample)])))[0, 0].numpy()
 
     def lineup(self, count: int) -> list["Image"]:
-        """The suite's first pictures, but for this game's own."""
+        """The other pictures of its own one's `kit.block_of` so many."""
         album = self._album()
-        return [album.image(each) for each in album.suite.samples(count) if each != self.sample]
+        block = block_of(album.suite.samples(None), self.sample, count)
+        return [album.image(each) for each in block if each != self.sample]
 
     @property
     def has_images(self) -> bool:

@@ -31,8 +31,7 @@ def losses(lesson: Lesson[Rules, Album], rng: random.Random) -> dict[str, Tensor
 
 def _new_deals(lesson: Lesson[Rules, Album], rng: random.Random) -> list[Deal]:
     """Galleries are dealt anew at each step, so that a picture meets ever other distractors."""
-    pictures, count = lesson.data.samples, lesson.config["batch_size"]
-    dealer = lesson.data.dealer(lesson.rules, rng.sample(pictures, len(pictures)))
+    dealer, count = lesson.data.training_dealer(lesson.rules, rng), lesson.config["batch_size"]
     shuffled = rng.sample(dealer.galleries, len(dealer.galleries))
     targets = islice(cycle(each for gallery in shuffled for each in gallery), count)
     return [dealer.deal(each, rng) for each in targets]

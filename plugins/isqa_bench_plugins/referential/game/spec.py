@@ -57,6 +57,9 @@ class Referential(GameSpec[Rules, Picture, Episode]):
 
         return Batch(content, device, seed)
 
+    def require_enough(self, rules: Rules, data: Album, /) -> None:
+        data.training_dealer(rules, random.Random(0))
+
     def losses(self, lesson: Lesson[Rules, Album], rng: random.Random, /) -> Mapping[str, "Tensor"]:
         from .learning import losses
 
