@@ -75,7 +75,7 @@ def make_job(
         declared = RECIPES.component(declared.defaults["with_data"])
         log.info("With --data, %s is the recipe %s.", recipe, declared.name)
     if declared.defaults.get("any_game"):
-        declared = for_suite(declared, given_suite(declared, settings, config))
+        declared = for_suite(declared, given_suite(declared, settings, config), settings)
     filled = recipe_config(declared, settings, config)
     if "freeze" in filled:  # so that a bad rule or seat is named before torch is imported
         rules_of(filled)

@@ -168,7 +168,10 @@ class BoardPage:
 
     def columns(self, row: Row) -> dict[str, str]:
         """The ranking's further cells."""
-        return {name: number(e, decimals_for(abs(e))) for name, e in self.figures(row).items()}
+        return {
+            name: number(e, decimals_for(abs(e)) if e else 0)
+            for name, e in self.figures(row).items()
+        }
 
     def figures(self, row: Row) -> dict[str, Any]:
         """The same in full, for its sheet."""

@@ -18,6 +18,7 @@ HOME = Path("leaderboards")
 # The project's boards are not in the wheel, so it knows them by their data's digests.
 PUBLISHED = {
     "pictionary-v1": "474d571a7cd12b4093bdd07e86f7173b37a1900113954bdecfb8a369ebaed76e",
+    "referential-v1": "31e65858a8b9dd3c1a136629d9bb927c9c3efaa07036fb5c98b8d4daf1888480",
     "scenes-v1": "3e68176ad327753bacf604a1bffac828dac3447d66ac63a417596a0fadd1999b",
     "vqa-subset-v1": "49d54223afd5b65ba2549fc21587bb4e31027e345e8fcca6a43b12419ed1673d",
 }

@@ -29,9 +29,9 @@ def triangle(page: "BoardPage") -> Iterator[Block]:
         return
     yield Heading("The triangle")
     yield (
-        f"A code that only its partner can read may top the ranking, but has a low {judge}. Each "
-        f"row below is matched by no other on {score}, {cost} and {judge} at once, while beaten on "
-        "one. Controls are left out, and the means are compared with no test."
+        f"A code that only its partner can read may top the ranking, but has a low {judge}. The "
+        f"table has the rows that no other beats on {score}, {cost} or {judge} without losing on "
+        "another. Controls are left out, and the means are compared with no test."
     )
     points: dict[str, list[Point]] = defaultdict(list)
     for row, (area, _, readable) in sorted(

@@ -44,13 +44,15 @@ def refuse(bad: Tensor, cause: str) -> None:
         raise OutOfRange(cause, int(bad.nonzero()[0, 0]))
 
 
-def check_shape(what: str, value: object, *shape: int | None) -> None:
-    """Raise unless the value is a tensor of this shape, in which `None` stands for any size."""
-    wanted = ",".join("K" if size is None else str(size) for size in shape)
+def check_shape(what: str, value: object, *shape: int | str) -> None:
+    """Raise unless the value is a tensor of this shape, in which a letter stands for any size."""
+    wanted = ",".join(map(str, shape))
     if not isinstance(value, Tensor):
         raise Foul(f"gave {what} as {type(value).__name__}, not a tensor [{wanted}]")
     sizes = zip(shape, value.shape, strict=False)
-    if value.dim() != len(shape) or any(want not in (None, got) for want, got in sizes):
+    if value.dim() != len(shape) or any(
+        isinstance(want, int) and want != got for want, got in sizes
+    ):
         raise Foul(f"gave {what} of shape {list(value.shape)}, not [{wanted}]")
 
 

@@ -46,7 +46,8 @@ def choose_metrics(spec: Spec, game: str, settings: Settings) -> Metrics:
         elif not each.optional:
             raise InputError(
                 f"the metric {each.name} is for {' and '.join(games_of(each.component))}, not "
-                f"{game}. A metric of your own says so with defaults = {{'game': '{game}'}}."
+                f"{game}. A metric of your own says so with defaults = {{'game': '{game}'}}, "
+                "or names several games in a tuple."
             )
     if spec.reference:
         _check_reference(spec.reference, game, [*picked.values()])

@@ -52,7 +52,11 @@ class Clusters:
 
     def too_few(self, fewest: int) -> str | None:
         """The reason, if there are fewer images than that."""
-        return f"it takes at least {fewest} images or words" if self.count < fewest else None
+        return (
+            f"it takes at least {fewest} images, galleries or words"
+            if self.count < fewest
+            else None
+        )
 
     def estimate(self, values: ArrayLike, bounds: Bounds | None = None) -> dict[str, Any]:
         """`value`, `low`, `high` and `n` of a mean. Without an interval, `no_interval` says why."""

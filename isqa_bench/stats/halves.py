@@ -57,7 +57,7 @@ def _interval(
     """`others` are the values without each group of images."""
     known = np.isfinite(halves)
     if known.sum() < 2 or known.mean() < 0.95 or not np.isfinite(others).all():
-        return "it rests on too few of the images or words"
+        return "it rests on too few of the images, galleries or words"
     halves = halves[known]
     if bounds and not bounds[0] <= value <= bounds[1]:  # they are the rows', as for a sum
         bounds = None

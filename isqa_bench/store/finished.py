@@ -1,6 +1,7 @@
 """A run that has been scored, opened for reading."""
 
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from isqa_bench_registry.seats import RESERVED
 from .chunks import DamagedChunk, Record
 from .privacy import public
 from .run import RunFolder
+
+log = logging.getLogger(__name__)
 
 HUMAN, SCRIPTED = "human", "scripted"  # the marks of a person, and of a script in a person's seat
 UNLIMITED = "unlimited"  # the mark of a player that no budget binds: a ceiling, and unranked
@@ -159,7 +162,11 @@ def run_folders(paths: Sequence[Path]) -> list[Path]:
 def _runs_in(folder: Path) -> list[Path]:
     found = [file.parent for file in sorted(folder.glob("*/run.json"))]
     replaced = {name for each in found for name in RunFolder(each).manifest.get("replaces", ())}
-    return [each for each in found if each.name not in replaced]
+    found = [each for each in found if each.name not in replaced]
+    begun = [e for e in found if (e / "result.json").exists() or any(e.glob("episodes/*.npz"))]
+    for each in (each for each in found if begun and each not in begun):
+        log.warning("%s is left out: it has played no game.", each)
+    return begun or found
 
 
 def data_mismatch(found: dict[str, Any], wanted: dict[str, Any]) -> str | None:

@@ -44,6 +44,8 @@ def settings_given(
 
 def _keys(trained: Trained, config: Mapping[str, object]) -> dict[str, str]:
     """For each parameter, the key of `--set` that gives it, where one does."""
+    if trained.keys is not None:
+        return dict(trained.keys)
     if trained.base:
         return {param: f"{trained.kind}.{param}" for param in trained.params}
     shared = (param for param in trained.params if param in config)

@@ -1,11 +1,12 @@
 """What a team's config comes to: its game, its rules and its recipe. No player is imported."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError, unknown
+from isqa_bench_registry.games import player_kinds
 from isqa_bench_registry.registries import DATASETS
 
 from ..interfaces.abilities import able
@@ -18,8 +19,8 @@ from ..runner.rules import all_rules
 from ..runner.spec import Spec
 
 
-def for_suite(recipe: Component, name: str) -> Component:
-    """The recipe `team`, with the seats and the defaults of this suite's game."""
+def for_suite(recipe: Component, name: str, keys: Iterable[str]) -> Component:
+    """The recipe `team`, with the seats and defaults of this suite's game. `keys` are those set."""
     suite = DATASETS.component(name)
     game = game_of(suite)
     if not able(game_of(suite), TrainableGame):
@@ -28,7 +29,12 @@ def for_suite(recipe: Component, name: str) -> Component:
             "help(isqa_bench.TrainableGame)."
         )
     seats = seats_of(game)
-    settings: dict[str, object] = {"suite": name}
+    for key in (each for each in keys if each in player_kinds() and each not in seats):
+        raise InputError(
+            f"--{key} is not for the suite {name}, whose game is {game.declaration.name}. Choose "
+            "another with --suite."
+        )
+    settings: dict[str, object] = {}
     for seat in seats:
         usual = suite_default(suite, seat)[0] if seat in suite.defaults else None
         settings |= {seat: usual, f"{seat}_params": {}}

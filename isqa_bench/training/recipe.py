@@ -28,7 +28,8 @@ class Trained:
 
     The weights fix every parameter but those in `settable`, and those in `uses`, for which they
     fix the named component's own weights. `base` names the untrained component, if there is one.
-    `network` is the part of the recipe's that this declares, if not all of it.
+    `network` is the part of the recipe's that this declares, if not all of it. `keys` maps each
+    parameter that another training could change to its key of `--set`, if the trainer cannot tell.
     """
 
     kind: str
@@ -45,6 +46,7 @@ class Trained:
     base: str | None = None
     version: str = "1"
     network: nn.Module | None = None
+    keys: Mapping[str, str] | None = None
 
 
 class Recipe(ABC):

@@ -45,8 +45,10 @@ class Learner:
     def __init__(self, kind: str, config: Mapping[str, Any], **offers: object) -> None:
         self.component = component = registry(kind).component(name := config[kind])
         self.params = {**component.params, **config.get(f"{kind}_params", {})}
-        if not component.weights:
-            self.params.update({k: v for k, v in offers.items() if self.params.get(k, "") is None})
+        self.offered = [
+            k for k in offers if self.params.get(k, "") is None and not component.weights
+        ]
+        self.params.update({key: offers[key] for key in self.offered})
         self.player = _built(kind, name, self.params)
         self._network = _learning_part(self.player, component)
         if isinstance(self.player, nn.Module):
@@ -101,6 +103,7 @@ class Learner:
             downloads=component.downloads,
             limits=limits,
             network=self.network,
+            keys={} if start else {key: f"{component.kind}.{key}" for key in self.params},
         )
 
 

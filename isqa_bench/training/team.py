@@ -1,5 +1,6 @@
 """The loop in which any of a game's seats learn together, under its own referee."""
 
+import logging
 import random
 from collections.abc import Mapping
 from dataclasses import asdict, replace
@@ -30,6 +31,8 @@ from .lessons import learning_seats, rules_of, seats_of
 from .recipe import Recipe, Trained
 from .seats import Learner, partner
 
+log = logging.getLogger(__name__)
+
 _DEV_BATCH = 25
 
 
@@ -50,6 +53,7 @@ class TeamRecipe(Recipe):
         self._rules = self._fitted(self._train)
         self._fitted(self._dev)
         self._require_enough()
+        self._note_other_rules()
         offers = {**asdict(self._rules), **getattr(self._train.suite, "offers", {})}
         players = {seat: Learner(seat, config, **offers) for seat in free}
         self._learners = {
@@ -110,6 +114,19 @@ class TeamRecipe(Recipe):
             held = f" That is without {len(self._dev.samples)} held out for the model's card."
             raise InputError(f"{error}{held * bool(self.config.data)}") from error
 
+    def _note_other_rules(self) -> None:
+        """A player's own training says nothing of this one's rules."""
+        now = {f"rules.{key}": each for key, each in self.config.get("rules", {}).items()}
+        for choice in self._choices.values():
+            weights = choice.component.weights
+            then = weights.training["set"] if weights and weights.training else {}
+            if lost := [
+                f"{k}={e}" for k, e in then.items() if k.startswith("rules.") and k not in now
+            ]:
+                log.warning(
+                    "%s learnt with %s. To keep that, --set it again.", choice.name, " ".join(lost)
+                )
+
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         own: dict[str, Tensor] = {}
 
@@ -137,7 +154,7 @@ class TeamRecipe(Recipe):
             table = self._game.table(content, str(self.device), 0)
             rows = measure(table.play(self._rules, self._team, items))
             values += [plain_row(row, "")["value"] for row in rows]
-        return {f"Dev {metric} in {len(values)} games": fmean(values)}
+        return {f"Dev {self._game.ranking.label or metric} in {len(values)} games": fmean(values)}
 
     def describe(self) -> dict[str, Trained]:
         config, suite = self.config, self._suite.component
@@ -153,11 +170,13 @@ class TeamRecipe(Recipe):
                 for each, member in self._team.items()
                 if each != seat
             ]
-            described[seat] = learner.describe(
+            trained = learner.describe(
                 ", with ".join([data, *filter(None, [" and ".join(others)])]),
                 f"The rules of its dev games: {rules}. A partner that it trained with flatters it.",
                 getattr(self._train.suite, "binds", {}).get(seat, ()),
             )
+            of_rules = {key: f"rules.{key}" for key in learner.offered if hasattr(self._rules, key)}
+            described[seat] = replace(trained, keys={**(trained.keys or {}), **of_rules})
         return described
 
 

@@ -21,6 +21,8 @@ def retraining(component: Component, changes: Mapping[str, object], lead: str) -
     weights = component.weights
     assert weights is not None
     training = weights.training or _implied(component, weights)
+    if weights.base and not training["keys"]:
+        return f"They went on from earlier weights, so train {weights.base} anew with that value."
     if fixed := [param for param in changes if param not in training["keys"]]:
         return f"The recipe {weights.recipe} has no setting of its own for {fixed[0]}."
     changed = {training["keys"][param]: value for param, value in changes.items()}

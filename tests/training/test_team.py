@@ -101,7 +101,7 @@ def test_a_protocol_grows_from_scratch_on_a_folder_and_holds_on_other_photos(cli
         Path(f"photos/{each}.png").rename(f"other/{each}.png")
     settings = "steps=120 batch_size=20 lr=0.01 rules.strokes=6 rules.candidates=10"
     outcome = train(f"{TEAM} --data photos --set {settings} --name own")
-    assert "Dev success in 20 games" in outcome.out and "give it other data" in outcome.out
+    assert "Dev success (%) in 20 games" in outcome.out and "give it other data" in outcome.out
     [row] = advised(cli, outcome, "--data other --metric positive-listening")
     assert [row[e] for e in ("sender", "picker", "strokes", "n")] == [
         "own-sender",
@@ -131,6 +131,19 @@ def test_a_team_starts_from_trained_weights_and_a_frozen_seat_stays_as_it_is(cli
     assert "from the weights of first-sender" in Path("models/tuned-sender.md").read_text()
 
 
+def test_the_command_for_other_weights_works_and_forgotten_rules_are_named(cli, train):
+    train(f"{TEAM} {SHORT} rules.strokes=6 --name six")
+    own = "--plugin players.py --plugin models/six-sender.json"
+    own += " --suite referential --sender six-sender"
+    error = cli(f"run {own} --set sender.strokes=9").error
+    assert cli("", *shlex.split(error.partition("Train others with: isqa-bench ")[2])).code == 0
+    assert weights("NAME-sender")["linear.bias"].shape == (36,)
+    outcome = cli(f"train team {own} --picker linear {SHORT} --name on")
+    assert "six-sender learnt with rules.strokes=6." in outcome.err
+    own = own.replace("six", "on")
+    assert "train tint anew" in cli(f"run {own} --set sender.strokes=9").error
+
+
 def test_it_resumes_and_refuses_other_rules_or_a_file_that_is_not_its_own(train, write):
     train(f"{TEAM} {SHORT}")
     assert "Resuming" in train(f"{TEAM} {SHORT}").err
@@ -150,7 +163,7 @@ def test_it_resumes_and_refuses_other_rules_or_a_file_that_is_not_its_own(train,
         (f"{TEAM} --set rules.match=same rules.candidates=200", "the data has 108 classes"),
         ("--suite referential --sender fitted-lines --picker overlap", "no seat has anything"),
         ("--suite referential --sender tint --picker dinov2", "held out"),
-        ("--suite referential --receiver mcan", "unknown team setting 'receiver'"),
+        ("--suite referential --receiver mcan", "--receiver is not for the suite referential"),
         ("--sender fitted-lines", "needs strokes"),
     ],
 )

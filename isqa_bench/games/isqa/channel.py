@@ -17,7 +17,7 @@ def send_boxes(
     Corners are rounded outwards, and an episode's heaviest box gets weight 1.
     """
     size, device = len(max_boxes), max_boxes.device
-    check_shape("box weights", request.weight, size, None)
+    check_shape("box weights", request.weight, size, "K")
     check_shape("boxes", request.xyxy, size, request.weight.shape[1], 4)
     stop = torch.zeros(size) if request.stop is None else request.stop
     check_shape("stop", stop, size)

@@ -89,6 +89,18 @@ def test_a_foul_names_the_sender(referential, settings, says):
     assert outcome.code == 1 and f"sender fouling {says}" in outcome.error
 
 
+def test_a_sender_that_fouls_at_once_keeps_no_one_from_the_other_runs(referential, cli):
+    assert referential("--sender fouling,blank --set fouling.at=2 --limit 2").code == 1
+    outcome = cli("sketches runs")
+    assert outcome.code == 0 and "is left out: it has played no game" in outcome.err
+
+
+def test_a_picker_that_never_learnt_to_match_a_class_is_remarked_on(cli):
+    play = "run --suite referential --limit 2 --metric success"
+    assert "learnt to find the sender's own picture" in cli(f"{play} --set rules.preset=qiu").out
+    assert "learnt to find" not in cli(play).out
+
+
 def test_a_nan_or_a_wrong_shape_is_a_foul_that_changes_nothing():
     referee = referee_for(Rules())
     with pytest.raises(IsqaError, match="sender pen returned a NaN or infinite point"):

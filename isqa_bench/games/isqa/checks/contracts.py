@@ -21,10 +21,10 @@ def check_type(value: object, kind: type) -> None:
 def check_regions(regions: Regions, canvas: Tensor) -> None:
     check_type(regions, Regions)
     size, (height, width) = len(canvas), canvas.shape[-2:]
-    check_shape("valid", regions.valid, size, None)
+    check_shape("valid", regions.valid, size, "R")
     count = regions.valid.shape[1]
     check_shape("xyxy", regions.xyxy, size, count, 4)
-    check_shape("features", regions.features, size, count, None)
+    check_shape("features", regions.features, size, count, "D")
     check_shape("confidence", regions.confidence, size, count)
     if regions.valid.dtype != torch.bool:
         raise Foul(f"gave valid as {regions.valid.dtype}, not as truth values")
@@ -45,7 +45,7 @@ def check_full_reading(reading: Reading, view: ReceiverView, provides: Collectio
         if part in provides and getattr(reading, part) is None:
             raise Foul(f"declares that it provides {part}, and gave none")
     if reading.logits is not None:
-        check_shape("logits", reading.logits, size, None)
+        check_shape("logits", reading.logits, size, "A")
     if reading.regions is not None:
         check_regions(reading.regions, view.canvas)
     if reading.attention is not None:
@@ -58,7 +58,7 @@ def check_rescore(receiver: Any, view: ReceiverView, reading: Reading) -> None:
     features = reading.regions.features.detach().requires_grad_()
     with torch.enable_grad():
         scores = receiver.rescore(view, reading, replace(reading.regions, features=features))
-        check_shape("rescore's result", scores, len(features), None)
+        check_shape("rescore's result", scores, len(features), "A")
         refuse(~(scores <= 1e-4), "gave a result of rescore that is no log-probability")
         gradient = scores.requires_grad and torch.autograd.grad(
             scores.amax(1).sum(), features, allow_unused=True

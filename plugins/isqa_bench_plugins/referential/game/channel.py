@@ -11,7 +11,7 @@ from .moves import Pick, Strokes
 
 def send_strokes(move: Strokes, like: Tensor, allowed: int) -> tuple[Tensor, Tensor, Tensor]:
     """The points at 8 bits, which strokes are used, and their ink, in the shape of `like`."""
-    check_shape("points", move.points, len(like), None, None, 2)
+    check_shape("points", move.points, len(like), "S", "P", 2)
     if (each := move.points.shape[2]) not in (2, 3, 4):
         raise Foul(f"gave strokes of {each} points: a line has 2, and a curve 3 or 4")
     used = torch.ones(move.points.shape[:2]) if move.used is None else move.used

@@ -95,11 +95,14 @@ class Dealer:
         if self._rules.match != "different":
             return [[each] for each in pool]
         lots, places = [], {each.id: place for place, each in enumerate(pool)}
-        for label, own in _by(attrgetter("label"), pool).items():
-            if len(own) < 2:
-                raise InputError(
-                    f"match=different needs 2 pictures of each class, and {label!r} has 1."
-                )
+        classes = _by(attrgetter("label"), pool)
+        if short := sorted(label for label, own in classes.items() if len(own) < 2):
+            raise InputError(
+                f"match=different needs 2 pictures of each class, and {short[0]!r} has 1"
+                + f", as have {len(short) - 1} more" * (len(short) > 1)
+                + "."
+            )
+        for own in classes.values():
             lots += [own[start : start + 2] for start in range(0, len(own) - 1, 2)]
             lots[-1] += own[len(own) // 2 * 2 :]
         return sorted(lots, key=lambda lot: places[lot[0].id])

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from isqa_bench import (
     Dataset,
@@ -16,6 +16,7 @@ from isqa_bench import (
     Starter,
     Table,
     Wording,
+    registry,
 )
 
 from . import frames
@@ -38,7 +39,8 @@ class Referential(GameSpec[Rules, Picture, Episode]):
     wording = Wording(
         item="picture",
         unit="gallery",
-        legend="success: % of games in which the pick was right. pixels: inked. bits: the message.",
+        legend="success: % of games in which the pick was right. pixels: inked. bits: the "
+        "message.\nA sender is bound by strokes or, if it sends pixels, by budget.",
         lacks={
             "training": "is untrained: `isqa-bench train team` makes a player of it",
             "one-round": "is ISQA's ceiling: here, give edges with --budget 1",
@@ -51,6 +53,18 @@ class Referential(GameSpec[Rules, Picture, Episode]):
         if data:
             cast(Album, data).verify(rules)
         return rules
+
+    def remarks(self, row: Mapping[str, Any], /) -> Iterable[str]:
+        name, pickers = row["picker"], registry("picker")
+        weights = pickers.component(name).weights if name in pickers else None
+        if weights and weights.training and row["params"].get("rules.match") == "different":
+            given = weights.training["set"]
+            usual = PRESETS.get(given.get("rules.preset"), {}).get("match")
+            if given.get("rules.match", usual) != "different":
+                yield (
+                    f"{name} learnt to find the sender's own picture, not another of its class. "
+                    "Try --picker dinov2, or train a team under these rules."
+                )
 
     def table(self, content: Hand, device: str, seed: int, /) -> Table:
         from .table import Batch
