@@ -46,7 +46,11 @@ class BoundedMetric(Protocol):
 
 
 class PooledMetric(Protocol):
-    """A metric that is no mean. Its interval comes from `resamples` random halves of the items."""
+    """A metric that is no mean. Its interval comes from `resamples` random halves of the items.
+
+    It may have `annotate(rows)`, which returns all the rows with what must be fitted only once,
+    such as their clusters.
+    """
 
     def reduce(self, rows: "DataFrame", /) -> float | Mapping[str, float]:
         """The score of these rows, or a mapping of its `value` and its parts."""

@@ -148,6 +148,8 @@ class Scorer:
         metric, stored = self._metrics[sheet.choice], map(run.index.__getitem__, sheet.ids)
         own = ((sheet.rows[each.digest], each.unit) for each in stored)
         rows = pd.DataFrame([{**row, "cluster": row.get("unit", unit)} for row, unit in own])
+        if hasattr(metric, "annotate"):
+            rows = metric.annotate(rows)
         summary = summarise(
             rows, *(getattr(metric, k, None) for k in ("reduce", "bounds", "resamples"))
         )

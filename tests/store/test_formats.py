@@ -91,6 +91,16 @@ def test_a_pictionary_run_and_its_entry_open(stored, cli):
         assert cli(command, "pictionary-run").code == 0
 
 
+def test_a_referential_run_and_its_entry_open(stored, cli):
+    game = isqa_bench.load_run("referential-run").episodes[0]
+    assert game.turns[0].strokes[0].tolist() == [[192, 23], [160, 1], [86, 11], [87, 61]]
+    assert (game.spent, game.candidates[game.pick].label, game.right) == (1084, "car", True)
+    assert game.canvas().sum() == pytest.approx(16015.47, abs=0.01)
+    assert "1 entry, 1 replayed" in cli("leaderboard referential-board --replay").out
+    for command in ("view", "sketches", "score --metric return"):
+        assert cli(command, "referential-run").code == 0
+
+
 def test_studies_give_their_answers(stored, cli):
     assert cli("results studies/rate --metric cost").code == 0
     assert [(e["sender"], e["rating"]) for e in read_csv("studies/rate/answers.csv")] == [

@@ -80,6 +80,8 @@ def test_traced_sketches_have_structure_and_random_ones_none(referential):
         > 0.3
         > 2 * abs(random["positive-signalling"]["value"])
     )
+    signalling = random["positive-signalling"]
+    assert -0.5 < signalling["low"] <= 0 <= signalling["high"] < 0.5
     for name in ("topographic-similarity", "semanticity"):
         assert random[name]["low"] < 0 < random[name]["high"] and random[name]["p"] > 0.05
     assert traced["topographic-similarity"]["p"] < 0.01

@@ -10,12 +10,14 @@ import torch
 from PIL import Image
 
 from helpers import transcripts, value
-from isqa_bench import IsqaError
+from isqa_bench import InputError, IsqaError
+from isqa_bench.games.isqa.dataset import Questions
 from isqa_bench.kit import draw_strokes, rasterize
 from isqa_bench_plugins.referential import Pick, Strokes
 from isqa_bench_plugins.referential.game.records import from_record, to_record
 from isqa_bench_plugins.referential.game.rules import Rules
 from isqa_bench_plugins.referential.metrics.scores import Return
+from isqa_bench_plugins.referential.suite.generated import Generated
 from referential_games import played, referee_for
 
 
@@ -143,10 +145,11 @@ def test_sketches_made_elsewhere_play_too(referential, cli):
         )
     [row] = referential("--sender files --set files.folder=export --limit 3 --budget 0.05").results
     assert value(row, "success") == 100
-    assert (
-        "the suite has no questions"
-        in cli("transfer --suite referential --rgb mcan-coco --sketch mcan-coco").error
-    )
+
+
+def test_isqas_tools_refuse_its_pictures():
+    with pytest.raises(InputError, match="the suite has no questions"):
+        Questions(Generated("dev", 0), 2, "referential")
 
 
 def test_a_preset_gives_its_rules_and_a_rule_that_is_given_wins(referential):

@@ -49,7 +49,7 @@ def check_full_reading(reading: Reading, view: ReceiverView, provides: Collectio
     if reading.regions is not None:
         check_regions(reading.regions, view.canvas)
     if reading.attention is not None:
-        count = reading.regions.valid.shape[1] if reading.regions else None
+        count = reading.regions.valid.shape[1] if reading.regions else "R"
         check_shape("attention", reading.attention, size, count)
 
 

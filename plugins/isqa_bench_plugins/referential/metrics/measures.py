@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import special, stats
 from scipy.cluster.vq import kmeans2
 from scipy.spatial.distance import pdist, squareform
 
@@ -54,14 +54,22 @@ def mutual_information(counts: ArrayLike) -> float:
 
 
 def information_beyond_chance(labels: ArrayLike, clusters: ArrayLike) -> tuple[float, float]:
-    """Mutual information less that of shuffled labels, which a sample makes large, and in full."""
-    first, second = (pd.factorize(np.asarray(each))[0] for each in (labels, clusters))
-    rng = np.random.default_rng(0)
-    full, *shuffled = (
-        mutual_information(stats.contingency.crosstab(each, second).count)
-        for each in (first, *(rng.permutation(first) for _ in range(20)))
-    )
-    return full - float(np.mean(shuffled)), full
+    """Mutual information less its mean over all shuffles of the labels, and in full."""
+    table = stats.contingency.crosstab(np.asarray(labels), np.asarray(clusters)).count
+    total, rows, columns = table.sum(), table.sum(1)[:, None, None], table.sum(0)[:, None]
+    cell = np.arange(1, min(rows.max(), columns.max()) + 1)
+    ways = _log_choose(rows, cell) + _log_choose(total - rows, columns - cell)
+    chances = np.exp(ways - _log_choose(total, columns))  # of each count in each cell
+    expected = (chances * cell / total * np.log2(total * cell / (rows * columns))).sum()
+    full = mutual_information(table)
+    return round(full - float(expected), 12), full
+
+
+def _log_choose(count: ArrayLike, chosen: ArrayLike) -> Floats:
+    """Minus infinity where there is no way."""
+    n, k = np.asarray(count), np.asarray(chosen)
+    found: Floats = special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+    return found
 
 
 def cluster(features: Floats, count: int) -> NDArray[np.int32]:

@@ -120,9 +120,11 @@ class PositiveSignalling(_OfFeatures):
             raise InputError(f"positive-signalling needs 2 clusters or more, not {clusters}.")
         self._clusters = clusters
 
+    def annotate(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(kind=measures.cluster(_column(rows, "sketch"), self._clusters))
+
     def reduce(self, rows: pd.DataFrame) -> dict[str, float]:
         if rows["label"].nunique() < 2:
             return {"value": math.nan}
-        clusters = measures.cluster(_column(rows, "sketch"), self._clusters)
-        beyond, full = measures.information_beyond_chance(rows["label"], clusters)
+        beyond, full = measures.information_beyond_chance(rows["label"], rows["kind"])
         return {"value": beyond, "uncorrected": full}
