@@ -1,5 +1,6 @@
 """Who the candidates are."""
 
+import hashlib
 import random
 from collections import Counter
 from itertools import combinations
@@ -82,3 +83,9 @@ def test_unseen_classes_are_in_no_other_split_and_every_preset_can_play_them():
     for name, preset in PRESETS.items():
         assert Dealer(Rules(**preset), splits["test"]).galleries
         assert name == "fan-close" or Dealer(Rules(**preset), splits["unseen"]).galleries
+
+
+def test_version_1_has_the_same_pixels_under_any_pillow():
+    suite = Generated("test", 0)
+    pixels = b"".join(suite.image(each).tobytes() for each in suite.samples(100))
+    assert hashlib.sha256(pixels).hexdigest().startswith("cdab557d9283")

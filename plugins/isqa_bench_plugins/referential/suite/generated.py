@@ -54,9 +54,22 @@ class Generated:
         stretched = [side * rng.uniform(0.85, 1.15) for side in art.size]
         scale = rng.uniform(*_SIDES) / max(stretched)
         width, height = (round(side * scale) for side in stretched)
-        art = art.resize((width, height), Image.Resampling.HAMMING)
+        art = _scaled(art, width, height)
         image.paste(art, (rng.randint(0, SIZE - width), rng.randint(0, SIZE - height)), art)
         return image
+
+
+def _scaled(art: Image.Image, width: int, height: int) -> Image.Image:
+    """Pillow scales one axis and then the other, in an order that differs between its versions.
+
+    That moves the last digits, so the order here is part of the suite's version.
+    """
+    rows_first = art.height - height > max(0, 2 * (art.width - width))
+    between = (art.width, height) if rows_first else (width, art.height)
+    if art.size != (width, height):
+        art = art.convert("RGBa").resize(between, Image.Resampling.HAMMING)
+        art = art.resize((width, height), Image.Resampling.HAMMING)
+    return art.convert("RGBA")
 
 
 def _background(rng: random.Random) -> Image.Image:
