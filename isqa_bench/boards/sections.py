@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from operator import ge
 from typing import TYPE_CHECKING
 
 from ..reports.document import Block, Figure, Heading, Table
 from ..reports.numbers import change, decimals_for, number, p_value, verdict
 from ..reports.plots import Panel, Point, Series, plot
 from .contrasts import VERDICTS, Contrast, contrasts
+from .pareto import pareto_front
 from .standings import Row
 
 if TYPE_CHECKING:
@@ -47,10 +47,9 @@ def triangle(page: "BoardPage") -> Iterator[Block]:
         {**page.players(row), score: page.area(row)}
         | {
             name: number(value, decimals_for(abs(value)))
-            for name, value in ((cost, -own[1]), (judge, own[2]))
+            for name, value in ((cost, -sides[row][1]), (judge, sides[row][2]))
         }
-        for row, own in methods.items()
-        if not any(e != own and all(map(ge, e, own)) for e in methods.values())
+        for row in pareto_front(methods)
     ]
     if lines:
         yield Table(f"Pareto front of {score}, {cost} and {judge}", lines, page.words)

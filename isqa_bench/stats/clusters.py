@@ -46,9 +46,11 @@ class Clusters:
         return influences((sums.sum(-1, keepdims=True) - sums) / (self.size - self._sizes))
 
     def spread(self, values: Floats, extremes: Bounds) -> Spread:
-        moves = self.influences(values)
+        return self._spread(float(values.mean()), self.influences(values), extremes)
+
+    def _spread(self, value: float, moves: Floats, extremes: Bounds) -> Spread:
         moments = variance_and_slope((moves**2).sum(), (moves**3).sum())
-        return Spread(float(values.mean()), *moments, self.weight, extremes)
+        return Spread(value, *moments, self.weight, extremes)
 
     def too_few(self, fewest: int) -> str | None:
         """The reason, if there are fewer images than that."""
@@ -79,9 +81,7 @@ class Clusters:
         others = np.array([statistic(self._codes != each) for each in range(self.count)])
         if not np.isfinite(others).all():
             return {**score(value, "it rests on too few of the images"), "n": self.size}
-        moves = influences(others)
-        moments = variance_and_slope((moves**2).sum(), (moves**3).sum())
-        interval = within(_bounded(Spread(value, *moments, self.weight, bounds)), bounds)
+        interval = within(_bounded(self._spread(value, influences(others), bounds)), bounds)
         return {**score(value, interval), "n": self.size}
 
 

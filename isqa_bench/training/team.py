@@ -23,6 +23,7 @@ from ..interfaces.loading import game_of
 from ..interfaces.suite import Source, unit_of
 from ..interfaces.team import Member
 from ..runner.choices import Choice
+from ..runner.combination import team_of
 from ..runner.lineups import obstacle
 from ..runner.picks import pick_one
 from ..runner.scoring import plain_row
@@ -100,9 +101,8 @@ class TeamRecipe(Recipe):
         return data.among({each.id for each in data.samples} - dev), data.among(dev)
 
     def _fitted(self, data: Dataset[Any]) -> Any:
-        team = {seat: Member(each.component, each.params) for seat, each in self._choices.items()}
         try:
-            return self._game.fit(rules_of(self.config), team, data)
+            return self._game.fit(rules_of(self.config), team_of(self._choices), data)
         except Skip as reason:
             raise InputError(str(reason)) from reason
 

@@ -108,7 +108,7 @@ class Dinov2(Encoder):
 
 
 class HalfSizeDinov2(Dinov2):
-    """A quarter of the work, which loses little of a canvas of 128 px."""
+    """At half the side, which is a quarter of the patches."""
 
     size = _VIT_SIZE // 2
 

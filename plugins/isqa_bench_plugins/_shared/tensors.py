@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL.Image import Image
 from torch import Tensor, nn
 from torch.nn import functional
@@ -14,9 +15,15 @@ from torch.nn import functional
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
-def stack_images(images: Iterable[Image]) -> Tensor:
-    pixels = torch.from_numpy(np.stack([np.asarray(image) for image in images]))
+def stack_images(images: Iterable[Image | NDArray[np.uint8]], device: object = "cpu") -> Tensor:
+    """[N,3,H,W], from 0 to 1."""
+    pixels = torch.from_numpy(np.stack([np.asarray(image) for image in images])).to(str(device))
     return pixels.permute(0, 3, 1, 2).contiguous() / 255
+
+
+def stack_canvases(canvases: Iterable[NDArray[np.float32]]) -> Tensor:
+    """[N,1,H,W]."""
+    return torch.from_numpy(np.stack([*canvases]))[:, None]
 
 
 def model_input(

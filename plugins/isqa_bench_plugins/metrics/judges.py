@@ -12,6 +12,7 @@ from torch import Tensor
 from isqa_bench import Episode, InputError
 
 from .._shared.encoders import Clip, Dinov2, Encoder, Encoding, distance
+from .._shared.tensors import stack_canvases
 
 _BATCH, _KEPT = 8, 128
 
@@ -51,8 +52,7 @@ class _Judge:
         if new := {
             key: each for key, each in zip(keys, canvases, strict=True) if key not in self._seen
         }:
-            pixels = torch.from_numpy(np.stack([*new.values()])).to(self._device)
-            layers, embedding = self._encoder(pixels[:, None])
+            layers, embedding = self._encoder(stack_canvases(new.values()).to(self._device))
             self._seen.update(zip(new, zip(*layers, embedding, strict=True), strict=True))
         for key in keys:
             self._seen.move_to_end(key)

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from isqa_bench import Episode, ReceiverView, ScoredRun
 from isqa_bench.kit import answer_accuracy
 
-from .._shared.tensors import seeds_of
+from .._shared.tensors import seeds_of, stack_canvases
 from ..referential.game import episode as referential
 from ..referential.metrics.asking import picks_right
 
@@ -44,7 +43,7 @@ class PositiveListening:
         episodes: Sequence[Episode | referential.Episode],
         sketched: Sequence[Episode | referential.Episode],
     ) -> Tensor:
-        canvas = torch.from_numpy(np.stack([each.canvas() for each in sketched]))[:, None]
+        canvas = stack_canvases(each.canvas() for each in sketched)
         canvas, rounds = canvas.to(self._device), self._run.rules["rounds"]
         if picks := [each for each in episodes if isinstance(each, referential.Episode)]:
             return picks_right(self._run.member("picker"), picks, canvas, rounds)

@@ -15,7 +15,7 @@ from isqa_bench.kit import line_drawing
 
 from .._shared.encoders import Clip
 from .._shared.gist import Gist, likeness
-from .._shared.tensors import stack_images
+from .._shared.tensors import stack_canvases, stack_images
 
 _BATCH = 32
 _TIE = 1e-6
@@ -57,7 +57,7 @@ class Recognition:
         rows: list[dict[str, object]] = []
         for start in range(0, len(episodes), _BATCH):
             some = episodes[start : start + _BATCH]
-            canvases = torch.from_numpy(np.stack([each.canvas() for each in some]))[:, None]
+            canvases = stack_canvases(each.canvas() for each in some)
             sketches = self._gist(canvases.to(self._device))
             pictures = self._drawn([each.image() for each in some])
             rows += map(self._row, some, sketches, pictures)

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from ....boards.pareto import pareto_front
 from ....boards.standings import Cell, Floats, Row, Standings
 from ....interfaces.metric import RECOGNITION
 from ....stats.intervals import Clusters
@@ -46,15 +47,8 @@ class Judges:
 
     def front(self, judge: str) -> list[Row]:
         """The rows that no other matches on both area and distance while beating on one."""
-        sign = 1 if is_distance(judge) else -1
-        points = {row: (-row.area, sign * far) for row, far in self.read(judge).items()}
-        return [
-            row
-            for row, own in points.items()
-            if not any(
-                each != own and each[0] <= own[0] and each[1] <= own[1] for each in points.values()
-            )
-        ]
+        sign = -1 if is_distance(judge) else 1
+        return pareto_front({row: (row.area, sign * far) for row, far in self.read(judge).items()})
 
     def under_ceilings(self, judge: str) -> dict[float, list[Row]]:
         """The rows under each of the board's ceilings, or else under the distances' quartiles."""

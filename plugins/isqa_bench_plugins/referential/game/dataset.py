@@ -2,10 +2,9 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +15,6 @@ from isqa_bench import Dataset, InputError
 from .dealing import Deal, Dealer
 from .pictures import Picture, PictureSuite
 from .rules import Rules
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 _KEPT = 12_000  # pictures, which at 128 px take 600 MB
 
@@ -91,11 +87,3 @@ class Album(Dataset[Picture]):
 
     def image(self, picture: Picture) -> Image.Image:
         return Image.fromarray(self.pixels(picture))
-
-
-def as_images(pixels: Iterable[NDArray[np.uint8]], device: object = "cpu") -> "Tensor":
-    """[N,3,H,W], from 0 to 1."""
-    import torch
-
-    stacked = torch.from_numpy(np.stack([*pixels])).to(str(device))
-    return stacked.permute(0, 3, 1, 2).contiguous() / 255

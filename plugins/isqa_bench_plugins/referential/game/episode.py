@@ -91,9 +91,9 @@ class Episode(Deal):
         """The line drawing of what the sender saw, as a canvas [H,W]."""
         from isqa_bench.kit import line_drawing
 
-        from .dataset import as_images
+        from ..._shared.tensors import stack_images
 
-        return (1 - line_drawing(as_images([self._album().pixels(self.sample)])))[0, 0].numpy()
+        return (1 - line_drawing(stack_images([self._album().pixels(self.sample)])))[0, 0].numpy()
 
     def lineup(self, count: int) -> list["Image"]:
         """The other pictures of its own one's `kit.block_of` so many."""

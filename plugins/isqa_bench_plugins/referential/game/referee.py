@@ -13,9 +13,8 @@ from torch import Tensor
 from isqa_bench import Drawing, IsqaError
 from isqa_bench.kit import Foul, deliver, send_ink, sender_view, straight_through
 
-from ..._shared.tensors import seeds_of
+from ..._shared.tensors import seeds_of, stack_images
 from .channel import check_pick, send_strokes
-from .dataset import as_images
 from .dealing import Deal
 from .episode import LEVELS, Episode, Turn
 from .moves import Pick, Strokes
@@ -43,7 +42,7 @@ class Referee:
         seed: int = 0,
     ) -> None:
         self._rules, self._deals, self._seed = rules, deals, seed
-        self._images = as_images((pixels[each.sample] for each in deals), device)
+        self._images = stack_images((pixels[each.sample] for each in deals), device)
         self._pictures, self._candidates = laid_out(deals, pixels, device)
         self._sent = torch.zeros_like(self._images[:, :1])
         self._spent = self._candidates.new_zeros(len(deals))
@@ -178,7 +177,7 @@ def laid_out(
     shown = {each for deal in deals for each in deal.candidates}
     ordered = sorted(shown, key=lambda each: hashlib.sha256(ascii(each.id).encode()).digest())
     rows = {picture: row for row, picture in enumerate(ordered)}
-    pictures = as_images(map(pixels.__getitem__, ordered), device)
+    pictures = stack_images(map(pixels.__getitem__, ordered), device)
     candidates = [[rows[each] for each in deal.candidates] for deal in deals]
     return pictures, torch.tensor(candidates, device=pictures.device)
 

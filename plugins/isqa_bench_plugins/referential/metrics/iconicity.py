@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-import numpy as np
 import torch
 
 from isqa_bench import InputError, Member, build, registry
 
+from ..._shared.tensors import stack_canvases
 from ..game.episode import Episode
 from .asking import picks_right
 
@@ -35,6 +35,6 @@ class Iconicity:
         values: list[float] = []
         for start in range(0, len(episodes), _BATCH):
             some = episodes[start : start + _BATCH]
-            canvas = torch.from_numpy(np.stack([each.canvas() for each in some]))[:, None]
+            canvas = stack_canvases(each.canvas() for each in some)
             values += (100 * picks_right(self._stranger, some, canvas.to(self._device), 1)).tolist()
         return values

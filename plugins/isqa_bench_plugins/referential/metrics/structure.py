@@ -13,7 +13,7 @@ from torch import Tensor
 from isqa_bench import InputError
 
 from ..._shared.encoders import ResNet18
-from ..._shared.tensors import distinct, stack_images
+from ..._shared.tensors import distinct, stack_canvases, stack_images
 from ...pictionary.similarity import Similarity, similarity_of
 from ..game.episode import Episode
 from . import measures
@@ -41,7 +41,7 @@ class _OfFeatures:
         return ResNet18(self._weights, f"{self.name}.features").to(self._device).eval()
 
     def measure(self, episodes: Sequence[Episode]) -> list[dict[str, object]]:
-        canvases = torch.from_numpy(np.stack([each.canvas() for each in episodes]))[:, None]
+        canvases = stack_canvases(each.canvas() for each in episodes)
         return [
             {"sketch": sketch, "label": each.sample.label, "unit": each.sample.id}
             for each, sketch in zip(episodes, self._features(canvases), strict=True)
