@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from isqa_bench_registry.errors import IsqaError
 
 from ..reports.console import progress_bar
+from ..runner.baselines import with_baselines
 from ..runner.plan import make_plan
 from ..runner.signals import stopping_like_ctrl_c
 from ..runner.spec import Spec
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
     """The results, the failures, and the notices about the data and skipped combinations."""
     plan, data = make_plan(spec)
+    plan = with_baselines(plan, data) if spec.baselines else plan
     notices = [*data.notes, *(f"Skipped: {reason}" for reason in plan.skipped)]
     for notice in notices:
         log.info("%s", notice)

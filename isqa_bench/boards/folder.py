@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -143,6 +144,10 @@ class BoardFolder:
         settled = (rule for seat in game.declaration.seats for rule in seat.settles)
         free = {"version", game.ranking.axis, *settled}
         rules = {key: each for key, each in run.manifest["rules"].items() if key not in free}
+        optional = {
+            rule for seat in game.declaration.seats if seat.baseline for rule in seat.settles
+        }
+        rules |= {each.name: each.default for each in fields(game.rules) if each.name in optional}
         about = {"game": run.game, "package": package_of(game.declaration)}
         return {**about, "grid": grid, "rules": public(rules)}, {}
 
@@ -185,7 +190,14 @@ class BoardFolder:
 
     def other_terms(self, entry: Any) -> str:
         """How its rules differ from the board's, which leaves it unranked."""
-        differing = (key for key, each in self.board.rules.items() if entry.terms.get(key) != each)
+        moot = {
+            rule
+            for seat in self.game.declaration.seats
+            if seat.baseline and entry.players[seat.kind].name == seat.baseline[0]
+            for rule in seat.settles
+        }
+        rules = ((key, each) for key, each in self.board.rules.items() if key not in moot)
+        differing = (key for key, each in rules if entry.terms.get(key) != each)
         return ", ".join(f"{key} {entry.terms.get(key)}" for key in differing)
 
     def outcome(self, episode: Any) -> object:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from dataclasses import replace
 
 from . import options, specs
 
@@ -19,18 +20,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="play on the workers of this Dask scheduler")
     add("--config", type=options.path, metavar="FILE", help="an mmengine config of these options")
     options.add_set(parser, "set or sweep a parameter, such as feedback.boxes=1,3,5")
+    add("--no-baseline", action="store_true", help="play no single round to set feedback against")
     specs.add_common(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
-    results, failures, notices = specs.play(specs.read_spec(args))
+    spec = replace(specs.read_spec(args), baselines=not (args.json or args.no_baseline))
+    results, failures, notices = specs.play(spec)
     rows = [result.row for result in results]
     if args.json:
         output = {"results": rows, "notices": notices, "errors": [str(each) for each in failures]}
         print(json.dumps(output, indent=1, default=repr))
     elif rows:
+        from ..reports.gains import gains_table
         from ..reports.results_table import results_table
 
         print(results_table(rows))
+        if pairs := [(each.row, each.baseline) for each in results if each.baseline]:
+            print(f"\n{gains_table(pairs)}")
         print("\nPictures of the first games:", *(row["picture"] for row in rows), sep="\n  ")
     return specs.finish(failures, args.debug)

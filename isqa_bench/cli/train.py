@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", type=options.path, metavar="FILE", help="such keys, in a file")
     parser.add_argument("--name", help="the trained model's name (default: my-RECIPE)")
     parser.add_argument("--data", type=options.path, metavar="PATH", help="a folder of photos")
-    team = parser.add_argument_group("for the recipe team")
+    team = parser.add_argument_group("for the recipe team; the paper's recipes take --suite too")
     team.add_argument("--suite", metavar="NAME", help="whose game is played (default: scenes)")
     team.add_argument("--split", metavar="NAME", help="what to train on, if not the usual")
     options.add_names(team, "freeze", "the seats that do not learn")

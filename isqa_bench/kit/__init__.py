@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from ..compat.mmdetection import enable_mmdet
     from ..games.isqa.feedback_view import feedback_view
     from ..games.isqa.learning import play_out
+    from ..games.isqa.records import from_record, to_record
+    from ..games.isqa.rules import BOX_COST
     from ..games.isqa.sender_view import sender_view
     from ..training.recipe import Recipe, Trained
     from ..training.seats import Learner, partner
@@ -35,6 +37,8 @@ else:
             "..compat.configs": "read_model_config",
             "..compat.mmdetection": "enable_mmdet",
             "..games.isqa.feedback_view": "feedback_view",
+            "..games.isqa.records": "from_record to_record",
+            "..games.isqa.rules": "BOX_COST",
             "..games.isqa.sender_view": "sender_view",
             ".accuracy": "answer_accuracy vqa_accuracy",
             ".boxes": "request_map top_boxes",
@@ -58,6 +62,7 @@ else:
     )
 
 __all__ = [
+    "BOX_COST",
     "DenseSender",
     "Foul",
     "Learner",
@@ -73,6 +78,7 @@ __all__ = [
     "enable_mmdet",
     "fair_form",
     "feedback_view",
+    "from_record",
     "known_answers",
     "line_drawing",
     "load_image",
@@ -91,6 +97,7 @@ __all__ = [
     "sender_view",
     "straight_through",
     "strokes_svg",
+    "to_record",
     "top_boxes",
     "vqa_accuracy",
 ]

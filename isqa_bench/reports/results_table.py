@@ -30,10 +30,15 @@ def _of_one_game(game: AnyGame, rows: Sequence[Row]) -> str:
 
 
 def _wide(game: AnyGame, rows: Sequence[Row]) -> str:
-    """A line for each run. What all share goes above it, but for its first and last player."""
     decimals = _decimals(rows)
-    heads = pd.DataFrame([_head(row) for row in rows]).fillna("")
+    heading, teams = teams_frame(game, rows)
     scores = pd.DataFrame([_cells(game, row, decimals) for row in rows]).fillna("")
+    return f"{heading}\n\n{pd.concat([teams, scores], axis=1).to_string(index=False)}"
+
+
+def teams_frame(game: AnyGame, rows: Sequence[Row]) -> tuple[str, pd.DataFrame]:
+    """What all the runs share, and a line for each. That always has its first and last player."""
+    heads = pd.DataFrame([_head(row) for row in rows]).fillna("")
     everyone = {name: each for row in rows for name, each in row.items()}
     teams, grouped = who_played(everyone), [e.kind for e in game.declaration.seats if e.many]
     between = (each for each in places_of(everyone)[1:-1] if not each.startswith((*grouped,)))
@@ -41,8 +46,7 @@ def _wide(game: AnyGame, rows: Sequence[Row]) -> str:
     shared = [name for name in names if heads[name].nunique() == 1]
     heading = ", ".join(f"{name} {heads[name][0]}" for name in shared if heads[name][0])
     order = [name for name in ("suite", "split", "n", *teams, "settings") if name not in shared]
-    table = pd.concat([heads[[name for name in order if heads[name].any()]], scores], axis=1)
-    return f"{heading}\n\n{table.to_string(index=False)}"
+    return heading, heads[[name for name in order if heads[name].any()]].copy()
 
 
 def _decimals(rows: Sequence[Row]) -> dict[str, int]:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -19,11 +19,13 @@ from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Played
 from ..interfaces.suite import unit_of
 from ..store.run import RunFolder
+from .baselines import FOLDER
 from .combination import Combination
 from .devices import choose_device
 from .keys import make_key
 from .loading import keeping_modes, load_player
 from .manifests import description_of, invocation_of, row_of
+from .metrics import Metrics
 from .plan import Plan
 from .scoring import Scorer
 from .spec import Spec
@@ -38,11 +40,15 @@ _EXAMPLES = 4
 
 @dataclass(frozen=True)
 class Result:
-    """A finished run: its row of the JSON, what loads its first games, and whether it grew."""
+    """A finished run: its row of the JSON, what loads its first games, and whether it grew.
+
+    `baseline` is the folder of the run to set it against.
+    """
 
     row: dict[str, Any]
     examples: Callable[[], list[Played]]
     grown: bool
+    baseline: Path | None = None
 
 
 def run_benchmark(
@@ -50,9 +56,15 @@ def run_benchmark(
 ) -> tuple[list[Result], list[IsqaError]]:
     """The results of the combinations that finished, and the errors of what did not."""
     by_combination, broken = settle(spec, plan, data, show)
-    ends = list({id(each): each for each in by_combination.values()}.values())
-    failures = [each for each in ends if isinstance(each, IsqaError)]
-    return [each for each in ends if isinstance(each, Result)], failures + broken
+    results = {}
+    for each in plan.combinations:
+        if isinstance(end := by_combination[each], Result):
+            other = by_combination.get(plan.baselines.get(each, each))
+            if each in plan.baselines and isinstance(other, Result):
+                end = replace(end, baseline=Path(other.row["run"]))
+            results[end.row["run"]] = end
+    failures = {id(each): each for each in by_combination.values() if isinstance(each, IsqaError)}
+    return [*results.values()], [*failures.values(), *broken]
 
 
 def settle(
@@ -60,15 +72,22 @@ def settle(
 ) -> tuple[dict[Combination, Result | IsqaError], list[IsqaError]]:
     """How each combination ended, and the errors of broken metrics."""
     device = choose_device(None if spec.scheduler else spec.device)  # a cluster has its own
-    descriptions = {each: description_of(spec, plan, data, each) for each in plan.combinations}
-    scorer = Scorer(plan.metrics, plan.game, lambda: data, str(device))
+    asked = dict.fromkeys(plan.combinations)
+    every = [*asked, *(each for each in plan.baselines.values() if each not in asked)]
+    descriptions = {each: description_of(spec, plan, data, each) for each in every}
+    ranked_by = [each for each in plan.metrics.wanted if each.name == plan.game.ranking.metric]
+    in_full, briefly = (
+        Scorer(metrics, plan.game, lambda: data, str(device))
+        for metrics in (plan.metrics, Metrics(ranked_by * (len(every) > len(asked))))
+    )
     _make_folder(spec.out)
     ids = {sample.id for sample in data.samples}
     by_key: dict[str, Cell] = {}
     manifests, keys = {}, {each: make_key(about) for each, about in descriptions.items()}
     for combination, description in descriptions.items():
         if (key := keys[combination]) not in by_key:
-            run, replaced = take_for(spec, plan.suite.name, combination, key)
+            home = spec if combination in asked else replace(spec, out=spec.out / FOLDER)
+            run, replaced = take_for(home, plan.suite.name, combination, key)
             by_key[key] = Cell(combination, run, ids - run.played())
             manifests[key] = {
                 "key": key,
@@ -82,7 +101,7 @@ def settle(
             }
     cells = list(by_key.values())
 
-    if reused := sum(len(ids) - len(cell.missing) for cell in cells):
+    if reused := sum(len(ids) - len(cell.missing) for cell in cells if cell.combination in asked):
         log.info("Reusing %d stored episodes from %s.", reused, spec.out)
     unfinished = [cell for cell in cells if cell.missing]
     invocation = invocation_of(spec, len(ids), device)
@@ -108,6 +127,7 @@ def settle(
             row = {"run": str(cell.run.folder), **row_of(spec, plan, data, cell.combination)}
             if facts := cell.run.manifest.get("facts"):
                 row["facts"] = facts
+            scorer = in_full if cell.combination in asked else briefly
             with keeping_modes(cell.combination.players.values()):
                 scores = scorer.score(cell.run, order, cell.combination.players)
             cell.run.gain({**row, "episodes": order, **scorer.covering(cell.run, scores)})
@@ -115,7 +135,7 @@ def settle(
             ends[key] = Result(
                 row, partial(_examples, plan.game, cell.run, data), bool(cell.missing)
             )
-    return {each: ends[key] for each, key in keys.items()}, scorer.failures
+    return {each: ends[key] for each, key in keys.items()}, in_full.failures
 
 
 @contextmanager

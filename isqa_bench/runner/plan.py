@@ -1,7 +1,7 @@
 """From a spec to its combinations, by declarations and the suite: no player is imported."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from isqa_bench_registry.component import Component
@@ -24,12 +24,16 @@ Opener = Callable[[Spec, Choice], Dataset[Any]]
 
 @dataclass(frozen=True)
 class Plan:
-    """`skipped` says why the combinations that were asked for, and are not here, cannot play."""
+    """`skipped` says why the combinations that were asked for, and are not here, cannot play.
+
+    `baselines` holds, for some of the combinations, the one to set it against.
+    """
 
     suite: Choice
     combinations: list[Combination]
     metrics: Metrics
     skipped: Sequence[str] = ()
+    baselines: Mapping[Combination, Combination] = field(default_factory=dict)
 
     @property
     def game(self) -> AnyGame:

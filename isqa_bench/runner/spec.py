@@ -13,6 +13,7 @@ class Spec:
     """`players` are by seat, and `flags` by name. Components are as `picks.pick` takes them.
 
     `long_lived` is for a process, such as a notebook's, during which plugins may be edited.
+    With `baselines`, what each team is set against is played too.
     """
 
     suite: Any = "scenes"
@@ -33,6 +34,7 @@ class Spec:
     fresh: bool = False
     command: str = ""
     long_lived: bool = False
+    baselines: bool = False
 
     @property
     def source(self) -> Source:

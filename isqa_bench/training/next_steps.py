@@ -34,6 +34,8 @@ def next_step(job: Job, models: Sequence[Component], plugins: Sequence[str]) -> 
     game = declared_game(games_of(DATASETS.component(suite) if suite else model)[0])
     if suite:
         words += ["--suite", suite, *["--data", str(job.data)] * bool(job.data)]
+    elif (generated := job.config.get("suite")) and generated != game.defaults.get("suite"):
+        words += ["--suite", str(generated)]  # its --data, if any, holds only more photos
     elif game.name != DEFAULT_GAME and "suite" in game.defaults:
         words += ["--suite", game.defaults["suite"]]
     words += [word for each in models for word in (f"--{each.kind}", each.name)]

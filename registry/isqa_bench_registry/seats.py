@@ -32,6 +32,8 @@ class Seat:
             first that fits the team is played. Otherwise all are.
         settles: The rules that its player may decide, through the game's `fit`. Runs that differ
             in those are still on equal terms.
+        baseline: The player that stands for having none in this seat, and what to call that. `run`
+            then also plays each team with it, and prints the paired difference.
         plays: False for a part that players use, which has a registry and no place in a team.
     """
 
@@ -42,6 +44,7 @@ class Seat:
     first_fit: bool = False
     settles: tuple[str, ...] = ()
     plays: bool = True
+    baseline: tuple[str, str] | None = None
 
     def __post_init__(self) -> None:
         _check("seat", self.kind)

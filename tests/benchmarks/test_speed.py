@@ -9,7 +9,8 @@ import torch
 from helpers import scenes
 from isqa_bench import DETECTORS
 from isqa_bench.kit import draw_strokes, line_drawing, select_pixels
-from isqa_bench_plugins.scenes.batches import dev_scenes, pictures, plain_sketches
+from isqa_bench_plugins.scenes.batches import pictures, plain_sketches
+from isqa_bench_plugins.scenes.generator import SCENES
 from referential_games import dense_lines
 
 
@@ -31,7 +32,7 @@ def test_selection(benchmark, select):
 @torch.no_grad()
 def test_regions(benchmark, way):
     detector = DETECTORS.build({"type": "sketch-rcnn"})
-    canvas = plain_sketches(pictures(dev_scenes(32)), 0.03)
+    canvas = plain_sketches(pictures(SCENES, SCENES.dev_scenes(32)), 0.03)
     rpn = detector.rcnn.rpn_head
     # It has one level of anchors, where the neck gives two.
     rpn.register_forward_pre_hook(lambda head, inputs: (inputs[0][:1],))

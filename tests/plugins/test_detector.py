@@ -7,7 +7,8 @@ import torch
 
 from isqa_bench import DETECTORS
 from isqa_bench.kit import enable_mmdet, mean_average_precision
-from isqa_bench_plugins.scenes.batches import dev_scenes, pictures, plain_sketches, true_boxes
+from isqa_bench_plugins.scenes.batches import pictures, plain_sketches, true_boxes
+from isqa_bench_plugins.scenes.generator import SCENES
 from isqa_bench_plugins.sketch_rcnn.detector import SketchRCNN
 from isqa_bench_plugins.sketch_rcnn.proposals import propose
 
@@ -23,9 +24,9 @@ def test_it_is_mmdetections_faster_rcnn_and_finds_the_objects(detector):
     from mmdet.models import FasterRCNN
 
     assert type(detector.rcnn) is FasterRCNN
-    scenes = dev_scenes(48)
-    found = detector.detections(plain_sketches(pictures(scenes), 0.1))
-    assert mean_average_precision(found, [*map(true_boxes, scenes)])[0] > 0.9
+    scenes = SCENES.dev_scenes(48)
+    found = detector.detections(plain_sketches(pictures(SCENES, scenes), 0.1))
+    assert mean_average_precision(found, [true_boxes(SCENES, each) for each in scenes])[0] > 0.9
 
 
 @pytest.mark.parametrize(("budget", "levels"), [(0, 1), (0.01, 1), (1, 1), (1, 2)])
@@ -35,7 +36,7 @@ def test_batched_proposals_are_mmdetections_own(detector, budget, levels):
         model["rpn_head"]["anchor_generator"]["strides"] = [8, 16]
         model["test_cfg"]["rpn"].update(nms_pre=20, max_per_img=50)
         detector = SketchRCNN(model, None).eval()
-    canvas = plain_sketches(pictures(dev_scenes(4)), budget)
+    canvas = plain_sketches(pictures(SCENES, SCENES.dev_scenes(4)), budget)
     features, head = detector.extract(canvas), detector.rcnn.rpn_head
     stock = head.predict(features, detector._samples(canvas))
     for boxes, there, wanted in zip(*propose(head, features, (128, 128)), stock, strict=True):
@@ -45,22 +46,22 @@ def test_batched_proposals_are_mmdetections_own(detector, budget, levels):
 def test_a_detector_that_enlarges_its_canvas_answers_in_the_canvas_s_pixels(detector):
     declared = DETECTORS.component("sketch-rcnn")
     enlarging = SketchRCNN(declared.params["model"], declared.weights.path, short_side=128)
-    scenes = dev_scenes(2)
-    small = plain_sketches(pictures(scenes), 1)[..., ::2, ::2]
+    scenes = SCENES.dev_scenes(2)
+    small = plain_sketches(pictures(SCENES, scenes), 1)[..., ::2, ::2]
     large = torch.nn.functional.interpolate(small, 128, mode="bilinear")
     assert torch.equal(2 * enlarging.detect(small).xyxy, detector.detect(large).xyxy)
     assert torch.equal(2 * enlarging.detections(small)[0][0], detector.detections(large)[0][0])
 
     def losses(model, canvas, scale):
         torch.manual_seed(0)
-        truth = [(scale * boxes, kinds) for boxes, kinds in map(true_boxes, scenes)]
+        truth = [(scale * boxes, kinds) for boxes, kinds in (true_boxes(SCENES, e) for e in scenes)]
         return model.losses(model.extract(canvas), canvas, truth)
 
     assert losses(enlarging, small, 0.5) == losses(detector, large, 1)
 
 
 def test_gradients_reach_the_canvas_and_not_the_weights(detector):
-    canvas = plain_sketches(pictures(dev_scenes(2)), 0.05).requires_grad_()
+    canvas = plain_sketches(pictures(SCENES, SCENES.dev_scenes(2)), 0.05).requires_grad_()
     detector.detect(canvas).features.sum().backward()
     assert canvas.grad.abs().sum() > 0
     assert all(weight.grad is None for weight in detector.parameters())
@@ -104,7 +105,9 @@ def test_the_detector_and_the_trainer_work_where_opencv_does_not_import(tmp_path
 
 
 def test_under_autocast_each_of_300_canvases_keeps_its_own_regions(detector):
-    canvas = plain_sketches(pictures(dev_scenes(2)), 1)[..., :32, :32].repeat(150, 1, 1, 1)
+    canvas = plain_sketches(pictures(SCENES, SCENES.dev_scenes(2)), 1)[..., :32, :32].repeat(
+        150, 1, 1, 1
+    )
     features = detector.extract(canvas)
     with torch.autocast("cpu", torch.bfloat16):
         cast = detector.regions(features, canvas)

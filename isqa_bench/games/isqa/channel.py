@@ -1,12 +1,15 @@
 """Checking requests and readings. Ink goes through the kit's channel."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from ...kit.channel import INK_LEVELS, Foul, check_shape, refuse, refuse_excess
 from .moves import Reading, Request
+from .rules import Rules
 
 
 def send_boxes(
@@ -42,6 +45,25 @@ def send_boxes(
     refuse_excess(used.sum(1), max_boxes, "boxes")
     corners = torch.cat([low.floor(), high.ceil()], -1).long()
     return Request(xyxy=corners, weight=weight, stop=stop), used.sum(1)
+
+
+def deliver_boxes(
+    request: Request, rules: Sequence[Rules], secrets: Sequence[int], height: int, width: int
+) -> Request:
+    """A sent request as it arrives under each game's checks. No box is lost or left empty."""
+    xyxy, weight = request.xyxy.clone(), request.weight.clone()
+    size = xyxy.new_tensor([width, height])
+    for row, (terms, secret) in enumerate(zip(rules, secrets, strict=True)):
+        used = weight[row] > 0
+        if terms.equal_weights:
+            weight[row] = used
+        if terms.jitter:
+            shape = int(used.sum()), 4
+            noise = np.random.default_rng(secret).integers(-terms.jitter, terms.jitter + 1, shape)
+            moved = xyxy[row, used] + xyxy.new_tensor(noise)
+            low = moved[:, :2].clamp_min(0).minimum(size - 1)
+            xyxy[row, used] = torch.cat([low, moved[:, 2:].maximum(low + 1).minimum(size)], 1)
+    return replace(request, xyxy=xyxy, weight=weight)
 
 
 def check_reading(reading: Reading, size: int) -> Reading:

@@ -23,8 +23,8 @@ class Turn:
     """One round: the ink added, the answer given, and the boxes then requested.
 
     `pixels` are indices in reading order and `ink` their levels from 1 to 255. A box is
-    (left, top, right, bottom, weight), with a weight from 1 to 255. `altered` holds the pixels and
-    ink that arrived, under rules that change them.
+    (left, top, right, bottom, weight), with a weight from 1 to 255, as it arrived. `altered` holds
+    the pixels and ink that arrived, under rules that change them.
     """
 
     pixels: NDArray[np.int32]

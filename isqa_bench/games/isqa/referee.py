@@ -14,7 +14,7 @@ from isqa_bench_registry.errors import IsqaError
 from ...interfaces.seeds import derive_seed
 from ...kit.channel import INK_LEVELS, Foul, deliver, send_ink, straight_through
 from .batching import take
-from .channel import check_reading, send_boxes
+from .channel import check_reading, deliver_boxes, send_boxes
 from .episode import Episode, SparseInk, Turn
 from .moves import Drawing, Reading, Request
 from .rules import BOX_COST, Rules
@@ -108,8 +108,13 @@ class Game:
             return ReceiverView(**shared)
         return FeedbackView(reading=self._reading, max_boxes=self._max_boxes(), **shared)
 
-    def step(self, move: Drawing | Reading | Request, player: str = "") -> None:
-        """Take a move. One that breaks a rule changes nothing, and the error names `player`."""
+    def step(
+        self, move: Drawing | Reading | Request, player: str = "", max_boxes: Tensor | None = None
+    ) -> None:
+        """Take a move. One that breaks a rule changes nothing, and the error names `player`.
+
+        `max_boxes` lowers a request's limit, for a player that has only a part of the budget.
+        """
         role, size = self._role(), len(self.playing)
         try:
             if not isinstance(move, _MOVES[role]):
@@ -121,7 +126,7 @@ class Game:
             elif isinstance(move, Reading):
                 self._read(move)
             else:
-                self._request(move)
+                self._request(move, max_boxes)
         except Foul as foul:
             raise self.blame(player, str(foul), foul.row) from foul
         self._states[role] = state
@@ -189,9 +194,15 @@ class Game:
             )
         self.turn = "feedback" if self.round < self._rounds else None
 
-    def _request(self, request: Request) -> None:
+    def _request(self, request: Request, limit: Tensor | None) -> None:
         height, width = self._sent.shape[-2:]
-        self._requests, count = send_boxes(request, height, width, self._max_boxes())
+        most = self._max_boxes() if limit is None else self._max_boxes().minimum(limit)
+        self._requests, count = send_boxes(request, height, width, most)
+        rules = [self._rules[row] for row in self.playing]
+        if any(each.jitter or each.equal_weights for each in rules):
+            ids = (self._samples[row].id for row in self.playing)
+            secrets = [derive_seed("boxes", self._seed, id, self.round) for id in ids]
+            self._requests = deliver_boxes(self._requests, rules, secrets, height, width)
         self._spent[self.playing] += BOX_COST * count
         weights = (self._requests.weight * INK_LEVELS).round().long()
         boxes = torch.cat([self._requests.xyxy, weights[..., None]], -1).tolist()

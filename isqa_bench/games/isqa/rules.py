@@ -1,8 +1,9 @@
 """The terms of one game."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Self
 
 from isqa_bench_registry.errors import InputError
 
@@ -17,6 +18,8 @@ class Rules:
     Rounds get equal shares of it, unless `first_share` gives the first round's: the others then
     split the rest. Two checks change what the channel delivers: with `binary` all ink arrives
     black, and with `shift` a whole sketch arrives moved by up to that many pixels on each axis.
+    Two change the boxes: with `jitter` each side arrives moved by up to that many pixels, and with
+    `equal_weights` every weight arrives as 1.
     """
 
     budget: float
@@ -24,6 +27,8 @@ class Rules:
     first_share: float | None = None
     binary: bool = False
     shift: int = 0
+    jitter: int = 0
+    equal_weights: bool = False
 
     def __post_init__(self) -> None:
         if not _is_share(self.budget):
@@ -34,10 +39,16 @@ class Rules:
             raise InputError(f"rounds must be a whole number from 1, not {self.rounds}.")
         if self.first_share is not None and not _is_share(self.first_share):
             raise InputError(f"rules.first_share {self.first_share} is outside (0, 1].")
-        if not isinstance(self.binary, bool):
-            raise InputError(f"rules.binary must be true or false, not {self.binary}.")
-        if type(self.shift) is not int or self.shift < 0:
-            raise InputError(f"rules.shift must be a whole number from 0, not {self.shift}.")
+        for name in ("binary", "equal_weights"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise InputError(f"rules.{name} must be true or false, not {value}.")
+        for name in ("shift", "jitter"):
+            if type(value := getattr(self, name)) is not int or value < 0:
+                raise InputError(f"rules.{name} must be a whole number from 0, not {value}.")
+
+    def in_one_round(self) -> Self:
+        """Without whatever concerns later rounds."""
+        return replace(self, rounds=1, first_share=None, jitter=0, equal_weights=False)
 
     def level(self, round: int) -> Fraction:
         """The share of the pixels scheduled up to and including a round, counted from 1."""

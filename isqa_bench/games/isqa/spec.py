@@ -48,7 +48,7 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
         if UNLIMITED in team["sender"].component.provides:
             rules = replace(rules, budget=1.0)
         if rules.rounds == 1 or ONE_ROUND in team["feedback"].component.provides:
-            return replace(rules, rounds=1, first_share=None)
+            return rules.in_one_round()
         if (
             data
             and (share := rules.ceiling(2, data.pixels) - rules.ceiling(1, data.pixels)) < BOX_COST

@@ -2,12 +2,10 @@
 
 from isqa_bench import FeedbackView
 
-from .pointer import Pointer, Scored, regions_of
+from .pointer import Pointer, Scored, attention_of, regions_of
 
 
 class Attention(Pointer):
     def score(self, view: FeedbackView) -> Scored:
-        regions, attention = regions_of(view), view.reading.attention
-        if attention is None:
-            raise ValueError("the receiver's reading holds no attention")
-        return regions.xyxy, attention * regions.valid
+        regions = regions_of(view)
+        return regions.xyxy, attention_of(view) * regions.valid

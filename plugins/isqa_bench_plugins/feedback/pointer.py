@@ -52,6 +52,12 @@ def regions_of(view: FeedbackView) -> Regions:
     return view.reading.regions
 
 
+def attention_of(view: FeedbackView) -> Tensor:
+    if view.reading.attention is None:
+        raise ValueError("the receiver's reading holds no attention")
+    return view.reading.attention
+
+
 def feature_gradient(view: FeedbackView, objective: Callable[[Tensor], Tensor]) -> Tensor:
     """The gradient [B,R,D] on the regions' features of objective(log-probabilities[B,A]) [B]."""
     regions = regions_of(view)

@@ -1,5 +1,6 @@
 """`mcan`: the paper's receiver."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from isqa_bench import Component, hookimpl, load_preset
@@ -17,4 +18,10 @@ def isqa_bench_components() -> list[Component]:
         uses={"detector": "detector"},
         defaults={"config": _HERE / "configs" / "mcan.py", "with_data": "photo-mcan"},
     )
-    return [recipe, *map(load_preset, sorted(_HERE.glob("weights/*.json")))]
+    details = replace(
+        recipe,
+        name="mcan-details",
+        summary="Train the receiver, in the paper's form, on details.",
+        defaults={"config": _HERE / "configs" / "details.py"},
+    )
+    return [recipe, details, *map(load_preset, sorted(_HERE.glob("weights/*.json")))]

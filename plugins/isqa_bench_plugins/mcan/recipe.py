@@ -18,6 +18,7 @@ from .network import Mcan
 Found = Mapping[str, Tensor]  # the fields of `Regions`, for one canvas
 
 _DEV_BATCH = 64
+_SHAPE = ("form", "width", "heads", "layers", "feed", "dropout")
 
 
 class McanRecipe(Recipe):
@@ -41,8 +42,10 @@ class McanRecipe(Recipe):
         if isinstance(self.detector, nn.Module):
             self.detector.to(self.device)
 
-    def build(self, words: list[str], answers: Sequence[str], features: int, **more: int) -> None:
-        shape = {key: self.config[key] for key in ("width", "heads", "layers", "feed", "dropout")}
+    def build(
+        self, words: list[str], answers: Sequence[str], features: int, **more: float | None
+    ) -> None:
+        shape = {key: self.config[key] for key in _SHAPE}
         shape.update(more, features=features)
         self.params.update(shape, words=words, answers=list(answers))
         self.network = Mcan(words, len(answers), **shape)

@@ -1,4 +1,4 @@
-"""Training MCAN on a frozen detector's regions of scenes."""
+"""Training MCAN on a frozen detector's regions of generated scenes."""
 
 import logging
 import random
@@ -13,9 +13,9 @@ from torchvision.ops import box_iou
 from isqa_bench import Regions
 from isqa_bench.kit import Trained, answer_loss
 
-from ..scenes.batches import dev_scenes, dev_views, pictures, train_scenes, varied_sketches
-from ..scenes.questions import ANSWERS, Question, ask
-from ..scenes.vocabulary import vocabulary
+from .._shared.generators import generator_of
+from ..scenes.batches import dev_views, pictures, training_views
+from ..scenes.questions import Question
 from ..scenes.world import SIZE
 from .receiver import region_rows
 from .recipe import McanRecipe, stack_regions
@@ -23,30 +23,37 @@ from .recipe import McanRecipe, stack_regions
 log = logging.getLogger(__name__)
 
 _DETECTOR_BATCH = 16
-_DEV_QUESTIONS = 4  # for each scene
+_DEV_QUESTIONS = 8  # for each scene
 
 
 class SceneMcanRecipe(McanRecipe):
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
         rng = random.Random(config.seed)
-        self.scenes = train_scenes(rng, config.sketches)
+        self.generator = generator = generator_of(config.suite)
+        self.scenes = generator.train_scenes(rng, config.sketches)
         log.info("Finding the regions of %d scenes.", config.sketches)
         found = []
         for start in range(0, config.sketches, _DETECTOR_BATCH):
             scenes = self.scenes[start : start + _DETECTOR_BATCH]
-            seen = pictures(scenes) if self.rgb else varied_sketches(scenes, rng, config.budgets)
-            found += self.detect(seen)
+            found += self.detect(training_views(generator, scenes, rng, config, self.rgb))
         self.regions = stack_regions(found, self.device)
-        self.build(vocabulary(rng), ANSWERS, self.regions.features.shape[-1])
+        self.build(
+            generator.vocabulary(rng),
+            generator.answers,
+            self.regions.features.shape[-1],
+            reach=config.reach,
+        )
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         rows = rng.choices(range(len(self.scenes)), k=self.config.batch_size)
-        asked = [ask(self.scenes[row], rng) for row in rows]
+        asked = [self.generator.ask(self.scenes[row], rng) for row in rows]
         regions = region_rows(self.regions, torch.tensor(rows))
         with self.autocast():
             logits, attention = self.network([each.text for each in asked], regions, (SIZE, SIZE))
-        losses = {"answer": answer_loss(logits, ANSWERS, [each.answers for each in asked])}
+        losses = {
+            "answer": answer_loss(logits, self.generator.answers, [each.answers for each in asked])
+        }
         if progress < self.config.hint_until:
             hint = functional.binary_cross_entropy_with_logits(
                 attention, _relevance(asked, regions), weight=regions.valid, reduction="sum"
@@ -55,31 +62,33 @@ class SceneMcanRecipe(McanRecipe):
         return losses
 
     def evaluate(self) -> dict[str, float]:
-        rng = random.Random(0)
-        scenes = dev_scenes(self.config.dev_scenes)
-        asked = [[ask(scene, rng) for _ in range(_DEV_QUESTIONS)] for scene in scenes]
+        rng, own = random.Random(0), self.generator
+        scenes = own.dev_scenes(self.config.dev_scenes)
+        asked = [
+            (row, own.ask(e, rng)) for row, e in enumerate(scenes) for _ in range(_DEV_QUESTIONS)
+        ]
         figures = {}
-        for name, seen in dev_views(pictures(scenes), self.rgb):
+        for name, seen in dev_views(pictures(own, scenes), self.rgb):
             found = [each for some in seen.split(_DETECTOR_BATCH) for each in self.detect(some)]
-            games = [
-                (regions, question.text, question.answers)
-                for regions, own in zip(found, asked, strict=True)
-                for question in own
-            ]
+            games = [(found[row], each.text, each.answers) for row, each in asked]
             figures[f"Dev accuracy in %, {name}"] = self.accuracy(games, SIZE)
+        for kind in sorted({each.kind for _, each in asked}):  # on the last view, the fullest
+            some = [game for game, (_, each) in zip(games, asked, strict=True) if each.kind == kind]
+            figures[f"The last, on the {len(some)} questions `{kind}`"] = self.accuracy(some, SIZE)
         return figures
 
     def describe(self) -> Trained:
-        limits = "It knows only the words and answers of `scenes`."
+        own = self.generator
+        limits = f"It knows only the words and answers of `{own.name}`."
         if not self.rgb:
             limits += " It learned from thinned line drawings, and from no trained sender."
-        return self.declare("scenes version 1, train split", limits, ("scene-questions",))
+        return self.declare(own.trained_on, limits, (own.capability,))
 
 
 def _relevance(asked: Sequence[Question], regions: Regions) -> Tensor:
     """1 for the region that best fits each object that a question rests on."""
     target = torch.zeros_like(regions.confidence)
-    boxes = [(row, thing.box) for row, each in enumerate(asked) for thing in each.relevant]
+    boxes = [(row, thing.box) for row, each in enumerate(asked) for thing in each.hinted]
     if boxes:
         rows = torch.tensor([row for row, _ in boxes], device=target.device)
         true = target.new_tensor([box for _, box in boxes])

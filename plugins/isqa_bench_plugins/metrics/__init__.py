@@ -5,6 +5,7 @@ from isqa_bench import Component, hookimpl
 from .._shared.models import CLIP, CLIP_FILE, DINOV2, DINOV2_FILES
 
 _SUBSAMPLE = 64
+_ASKED = {"game": ("isqa", "group")}
 _BOTH = {"game": ("isqa", "referential")}
 
 
@@ -16,12 +17,20 @@ def isqa_bench_components() -> list[Component]:
             name="accuracy",
             target=f"{__name__}.task:Accuracy",
             summary="The accuracy of the last answer, in percent, under its suite's match.",
+            defaults=_ASKED,
         ),
         Component(
             kind="metric",
             name="cost",
             target=f"{__name__}.task:Cost",
             summary="Pixels, and 5 for each box, as a share of the image's pixels.",
+            defaults=_ASKED,
+        ),
+        Component(
+            kind="metric",
+            name="pointing",
+            target=f"{__name__}.pointing:Pointing",
+            summary="How often the heaviest box is on an object that the answer rests on, in %.",
         ),
         Component(
             kind="metric",

@@ -10,7 +10,8 @@ from torch.nn import functional
 from isqa_bench.kit import Recipe, Trained, line_drawing
 
 from ..recipes.photos import Photos
-from ..scenes.batches import dev_scenes, pictures, train_scenes
+from ..scenes.batches import pictures
+from ..scenes.generator import SCENES
 from .lines import LineGenerator
 
 _SMOOTHING = 0.004  # keeps the logits of white paper finite, where a sender can still move them
@@ -19,12 +20,12 @@ _SMOOTHING = 0.004  # keeps the logits of white paper finite, where a sender can
 class LinesRecipe(Recipe):
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
-        self.photos = Photos(config.data, config.photos)
+        self.photos = Photos(config.data, config.photos, SCENES)
         self.params = {"width": config.width, "blocks": config.blocks}
         self.network = LineGenerator(**self.params, weights=None)
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
-        scenes = pictures(train_scenes(rng, self.config.batch_size))
+        scenes = pictures(SCENES, SCENES.train_scenes(rng, self.config.batch_size))
         images = torch.cat([scenes, self.photos.crops(rng)]).to(self.device)
         with self.autocast():
             logits = self.network(images)
@@ -32,7 +33,7 @@ class LinesRecipe(Recipe):
         return {"ink": functional.binary_cross_entropy_with_logits(logits, target)}
 
     def evaluate(self) -> dict[str, float]:
-        images = pictures(dev_scenes(32)).to(self.device)
+        images = pictures(SCENES, SCENES.dev_scenes(32)).to(self.device)
         target = line_drawing(images)
         error = (self.network(images).sigmoid() - target).square().mean()
         return {"Dev share of the filter's variance explained": float(1 - error / target.var())}

@@ -8,12 +8,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from isqa_bench import Drawing, SenderView
 from isqa_bench.kit import DenseSender, load_weights
 
 from .informative import Informative
 from .lines import LineGenerator
 
 _BUDGET_PLANES = 8
+# Past a logit of 17, float32 ink is exactly 1 and selection cannot rank it. The answer loss alone
+# drives logits there, so those above this ceiling pay a penalty.
+_CEILING, _CEILING_WEIGHT = 9, 1e-3
+
+
+def over_the_ceiling(logits: Tensor) -> Tensor:
+    return _CEILING_WEIGHT * (logits - _CEILING).relu().square().sum()
 
 
 def _conv(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
@@ -93,3 +101,7 @@ class PraGeoSender(nn.Module, DenseSender):
 
     def prepare(self, image: Tensor, level: Tensor, fused: Tensor | None = None) -> Tensor:
         return self.sketch(self.fuse(image) if fused is None else fused, level, image).sigmoid()
+
+    def extra_losses(self, view: SenderView, drawing: Drawing) -> dict[str, Tensor]:
+        """For a training that goes on from its weights."""
+        return {"ceiling": over_the_ceiling(drawing.ink.logit(1e-7)) / len(drawing.ink)}

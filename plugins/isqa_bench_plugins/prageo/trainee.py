@@ -10,11 +10,7 @@ from isqa_bench.kit import Trained, select_pixels
 
 from .informative import BLOCKS, WIDTH, Informative
 from .lines import LineGenerator
-from .sender import PraGeoSender
-
-# Past a logit of 17, float32 ink is exactly 1 and selection cannot rank it. The answer loss alone
-# drives logits there, so those above this ceiling pay a penalty.
-_CEILING, _CEILING_WEIGHT = 9, 1e-3
+from .sender import PraGeoSender, over_the_ceiling
 
 
 class PaperTrainee:
@@ -40,8 +36,7 @@ class PaperTrainee:
         def draw(view: SenderView) -> Drawing:
             own = fused if len(view.image) == len(images) else self.network.fuse(view.image)
             logits = self.network.sketch(own, view.level, view.image)
-            excess = (logits - _CEILING).relu().square().sum() / len(images)
-            losses["ceiling"] = losses.get("ceiling", 0) + _CEILING_WEIGHT * excess
+            losses["ceiling"] = losses.get("ceiling", 0) + over_the_ceiling(logits) / len(images)
             ink = select_pixels(logits.sigmoid(), view.allowance, view.sent, view.requests)
             return Drawing(ink=ink)
 

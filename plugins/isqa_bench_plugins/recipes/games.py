@@ -23,6 +23,7 @@ from isqa_bench import (
 )
 from isqa_bench.kit import play_out
 
+from .._shared.generators import GENERATORS
 from ..scenes.batches import Pictured, stray_boxes
 
 
@@ -39,13 +40,15 @@ class Asked(Protocol):
     def relevant(self) -> Sequence[Any]: ...
 
 
-def check_team(config: ConfigDict, offers: Sequence[str] = ("scene-questions", "truth")) -> None:
+def check_team(config: ConfigDict, offers: Sequence[str]) -> None:
     """`offers` is what the data provides."""
     if type(config.rounds) is not int or config.rounds < 1:
         raise InputError(f"rounds must be a whole number from 1, not {config.rounds}.")
     receiver = RECEIVERS.component(config.receiver)
-    if "scene-questions" in {*receiver.requires} - {*offers}:
-        raise InputError(f"receiver={config.receiver} knows only the questions of `scenes`.")
+    for suite in GENERATORS.values():
+        if suite.capability in {*receiver.requires} - {*offers}:
+            known = f"knows only the questions of `{suite.name}`"
+            raise InputError(f"receiver={config.receiver} {known}. Name another.")
     if config.feedback:
         provided = {*offers, *receiver.provides}
         if lacking := set(FEEDBACKS.component(config.feedback).requires) - provided:

@@ -10,6 +10,7 @@ from isqa_bench import InputError
 from isqa_bench.kit import load_image, photo_files
 
 from .._shared.tensors import stack_images
+from ..scenes.generator import Generator
 from ..scenes.world import SIZE
 
 _PLAYED_SIZE = 224
@@ -18,12 +19,12 @@ _PLAYED_SIZE = 224
 class Photos:
     """The photos under `--data`, of which each batch gets `count`; none without `--data`."""
 
-    def __init__(self, folder: str | None, count: int) -> None:
+    def __init__(self, folder: str | None, count: int, generator: Generator) -> None:
         self.count = count if folder else 0
         self.files = photo_files(Path(folder)) if folder else []
         if folder and not self.files:
             raise InputError(f"{folder}: holds no photos.")
-        self.trained_on = "scenes version 1, train split"
+        self.trained_on = generator.trained_on
         if folder and count:
             name = "/".join(Path(folder).parts[-2:])
             self.trained_on += f", and {len(self.files):,} photos of {name}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 import torch
+from mmengine import ConfigDict
 from torch import Tensor
 from torch.nn import functional
 
@@ -12,28 +13,20 @@ from isqa_bench import Request
 from isqa_bench.kit import line_drawing, select_pixels
 
 from .._shared.tensors import log_uniform, stack_images
-from .clip_art import KINDS
-from .world import SIZE, Scene, lay_out, render, scene_id
+from .generator import Generator
+from .world import SIZE, Scene
 
 _BOXES = 3
 
 
-def train_scenes(rng: random.Random, count: int) -> list[Scene]:
-    return [lay_out(scene_id("train", 0, rng.getrandbits(40))) for _ in range(count)]
+def pictures(generator: Generator, scenes: Sequence[Scene]) -> Tensor:
+    return stack_images(map(generator.render, scenes))
 
 
-def dev_scenes(count: int) -> list[Scene]:
-    return [lay_out(scene_id("dev", 0, index)) for index in range(count)]
-
-
-def pictures(scenes: Sequence[Scene]) -> Tensor:
-    return stack_images(render(scene) for scene in scenes)
-
-
-def true_boxes(scene: Scene) -> tuple[Tensor, Tensor]:
+def true_boxes(generator: Generator, scene: Scene) -> tuple[Tensor, Tensor]:
     """xyxy[N,4] and the index of each kind."""
     boxes = torch.tensor([thing.box for thing in scene.things], dtype=torch.float32)
-    return boxes, torch.tensor([KINDS.index(thing.kind) for thing in scene.things])
+    return boxes, torch.tensor([generator.kinds.index(thing.kind) for thing in scene.things])
 
 
 class Pictured(Protocol):
@@ -81,19 +74,27 @@ def dev_views(images: Tensor, rgb: bool) -> Iterator[tuple[str, Tensor]]:
         yield f"`edges` at budget {budget}", plain_sketches(images, budget)
 
 
-def varied_sketches(
-    scenes: Sequence[Scene], rng: random.Random, budgets: tuple[float, float]
+def training_views(
+    generator: Generator, scenes: Sequence[Scene], rng: random.Random, config: ConfigDict, rgb: bool
 ) -> Tensor:
-    return thinned(line_drawing(pictures(scenes)), scenes, rng, budgets)
+    """What a reader of these scenes learns from. `config` has `budgets` and `boxed`."""
+    images = pictures(generator, scenes)
+    return (
+        images if rgb else thinned(line_drawing(images), scenes, rng, config.budgets, config.boxed)
+    )
 
 
 def thinned(
-    lines: Tensor, scenes: Sequence[Pictured], rng: random.Random, budgets: tuple[float, float]
+    lines: Tensor,
+    scenes: Sequence[Pictured],
+    rng: random.Random,
+    budgets: tuple[float, float],
+    boxed: float = 1 / 3,
 ) -> Tensor:
     """Canvases of mixed budgets and styles, so that a reader of them is at home with no one sender.
 
-    Lines are thinned evenly or in dots or patches, are lighter or darker, and in a third of the
-    sketches half of the ink goes to stray boxes.
+    Lines are thinned evenly or in dots or patches, are lighter or darker, and in the share `boxed`
+    of the sketches half of the ink goes to stray boxes.
     """
     count, side = len(scenes), lines.shape[-1]
 
@@ -105,7 +106,7 @@ def thinned(
     patchy = per_sketch(0.6 * torch.rand(count) * (torch.rand(count) < 0.4))
     order = lines * (1 - dotted * torch.rand_like(lines)) * (1 - patchy * patches)
     total = (log_uniform(count, *budgets) * side**2).long()
-    later = total // 2 * (torch.rand(count) < 1 / 3)
+    later = total // 2 * (torch.rand(count) < boxed)
     first = select_pixels(order, total - later)
     chosen = first + select_pixels(order, later, first, stray_boxes(scenes, side, rng)) > 0
     return 1 - lines ** per_sketch(log_uniform(count, 0.4, 1.4)) * chosen

@@ -7,7 +7,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .clip_art import KINDS, plural
 from .world import SIZE, Scene, Thing
@@ -29,9 +29,17 @@ _MARGIN = 8  # pixels
 
 @dataclass(frozen=True)
 class Question:
+    """`kind` names its template."""
+
     text: str
     answer: str
     relevant: tuple[Thing, ...]
+    kind: str = ""
+
+    @property
+    def hinted(self) -> tuple[Thing, ...]:
+        """What a receiver in training is told to attend to."""
+        return self.relevant
 
     @property
     def answers(self) -> tuple[str, ...]:
@@ -49,7 +57,7 @@ def ask(scene: Scene, rng: random.Random) -> Question:
         [template] = rng.choices(list(_TEMPLATES), list(_TEMPLATES.values()))
         for _ in range(4):
             if question := template(scene, rng):
-                return question
+                return replace(question, kind=template.__name__.lstrip("_"))
 
 
 def _yes_no(truth: bool) -> str:

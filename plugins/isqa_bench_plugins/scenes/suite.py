@@ -1,9 +1,10 @@
-"""The `scenes` suite: as many generated questions as are asked for."""
+"""Generated suites, which have as many questions as are asked for. `scenes` is the first."""
 
 import hashlib
 import random
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count, islice
 from pathlib import Path
 
@@ -11,74 +12,99 @@ from PIL.Image import Image
 
 from isqa_bench import InputError, Sample, Source
 
-from .questions import ANSWERS, ask
-from .world import Box, lay_out, render, scene_id
+from .generator import SCENES, Generator
+from .questions import Question, ask
+from .world import Box, Scene, scene_id
 
 _SPLITS = ("train", "dev", "test")
-_QUESTIONS_PER_SCENE = 2
 _PROBES = 8
 
 
-class Scenes:
-    choices = ANSWERS  # `mcan` picks among these, so a person sees them too
-    binds = {"receiver": ("scene-questions",)}
+class Generated(ABC):
+    generator: Generator
+    per_scene: int
 
     def __init__(self, source: Source) -> None:
+        name = self.generator.name
         if source.data is not None:
             raise InputError(
-                "the scenes suite is generated, and takes no --data. For photos add --suite custom "
-                "or --suite vqa-v2."
+                f"the {name} suite is generated, and takes no --data. For photos add --suite "
+                "custom or --suite vqa-v2."
             )
         self.split = source.split or "test"
         if self.split not in _SPLITS:
-            raise InputError(f"scenes has no split {self.split!r}. Known: {', '.join(_SPLITS)}.")
+            raise InputError(f"{name} has no split {self.split!r}. Known: {', '.join(_SPLITS)}.")
         self._seed = source.seed
+        self.choices = self.generator.answers  # an MCAN picks among these, so a person sees them
+        self.binds = {"receiver": (self.generator.capability,)}
+
+    @abstractmethod
+    def questions(self, scene: Scene, rng: random.Random) -> Iterator[Question]:
+        """Without end. Those that were asked already are passed over."""
 
     @cached_property
     def digest(self) -> str:
         """Of the first scenes' questions and pixels, so a Pillow that draws otherwise shows."""
         digest = hashlib.sha256()
-        for sample in self.samples(_PROBES * _QUESTIONS_PER_SCENE):
+        for sample in self.samples(_PROBES * self.per_scene):
             digest.update(f"{sample.id}\n{sample.question}\n{sample.answers}\n".encode())
             digest.update(self.image(sample.image_id).tobytes())
         return digest.hexdigest()
 
     @property
     def offers(self) -> dict[str, list[str]]:
-        """For the parameters of a receiver that trains on it."""
-        from .vocabulary import vocabulary
-
-        return {"answers": list(ANSWERS), "words": vocabulary(random.Random(0))}
+        """For the parameters of a player that trains on it."""
+        return {"answers": list(self.choices), "words": list(_words(self.generator))}
 
     def samples(self, limit: int | None) -> list[Sample]:
         if limit is None:
-            raise InputError("the scenes suite has no end: give --limit.")
-        return list(islice(self._generate(), limit))
+            raise InputError(f"the {self.generator.name} suite has no end: give --limit.")
+        asked = (self.samples_of(scene, self.per_scene) for scene in self.scenes())
+        return list(islice((each for some in asked for each in some), limit))
+
+    def scenes(self) -> Iterator[Scene]:
+        return (self.generator.lay_out(scene_id(self.split, self._seed, n)) for n in count())
+
+    def samples_of(self, scene: Scene, count: int) -> list[Sample]:
+        """Its first questions."""
+        asked: dict[str, Question] = {}
+        stream = self.questions(scene, random.Random(f"questions/{scene.id}"))
+        while len(asked) < count:
+            question = next(stream)
+            asked.setdefault(question.text, question)
+        return [as_sample(scene, *each) for each in enumerate(asked.values(), 1)]
 
     def image(self, image_id: str) -> Image:
-        return render(lay_out(image_id))
+        return self.generator.render(self.generator.lay_out(image_id))
 
     def objects(
         self, image_ids: Sequence[str], path: Path | None
     ) -> dict[str, list[tuple[str, Box]]]:
         if path:
-            raise InputError("the scenes suite has its own boxes, and takes no --boxes.")
-        return {id: [(each.kind, each.box) for each in lay_out(id).things] for id in image_ids}
+            name = self.generator.name
+            raise InputError(f"the {name} suite has its own boxes, and takes no --boxes.")
+        scenes = map(self.generator.lay_out, image_ids)
+        return {scene.id: [(each.kind, each.box) for each in scene.things] for scene in scenes}
 
-    def _generate(self) -> Iterator[Sample]:
-        for index in count():
-            scene = lay_out(scene_id(self.split, self._seed, index))
-            rng = random.Random(f"questions/{scene.id}")
-            asked: set[str] = set()
-            while len(asked) < _QUESTIONS_PER_SCENE:
-                question = ask(scene, rng)
-                if question.text not in asked:
-                    asked.add(question.text)
-                    yield Sample(
-                        id=f"{scene.id}/{len(asked)}",
-                        image_id=scene.id,
-                        question=question.text,
-                        answers=(question.answer,),
-                        answer_type=question.answer_type,
-                        relevant=tuple(thing.box for thing in question.relevant),
-                    )
+
+class Scenes(Generated):
+    generator, per_scene = SCENES, 2
+
+    def questions(self, scene: Scene, rng: random.Random) -> Iterator[Question]:
+        return (ask(scene, rng) for _ in count())
+
+
+def as_sample(scene: Scene, number: int, question: Question) -> Sample:
+    return Sample(
+        id=f"{scene.id}/{number}",
+        image_id=scene.id,
+        question=question.text,
+        answers=question.answers,
+        answer_type=question.answer_type,
+        relevant=tuple(thing.box for thing in question.relevant),
+    )
+
+
+@cache
+def _words(generator: Generator) -> list[str]:
+    return generator.vocabulary(random.Random(0))

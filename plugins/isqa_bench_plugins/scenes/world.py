@@ -70,13 +70,23 @@ def lay_out(id: str) -> Scene:
 def render(scene: Scene) -> Image.Image:
     image = _clutter(random.Random(f"clutter/{scene.id}"))
     for thing in scene.things:
-        left, top, right, bottom = thing.box
-        art = picture(thing.kind, thing.angle)
-        art = art.resize((right - left, bottom - top), Image.Resampling.HAMMING)
-        if thing.mirrored:
-            art = art.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
-        image.paste(art, (left, top), art)
+        paste(image, thing)
     return image
+
+
+def paste(image: Image.Image, thing: Thing) -> None:
+    left, top, right, bottom = thing.box
+    art = picture(thing.kind, thing.angle)
+    art = art.resize((right - left, bottom - top), Image.Resampling.HAMMING)
+    if thing.mirrored:
+        art = art.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    image.paste(art, (left, top), art)
+
+
+def art_size(kind: str, angle: int, side: int) -> tuple[int, int]:
+    """The width and height of a kind's picture whose longer side is `side`."""
+    size = picture(kind, angle).size
+    return round(side * size[0] / max(size)), round(side * size[1] / max(size))
 
 
 def _side(rng: random.Random) -> int:
@@ -86,8 +96,7 @@ def _side(rng: random.Random) -> int:
 
 def _place(kind: str, side: int, placed: list[Thing], rng: random.Random) -> Thing | None:
     angle = rng.randrange(-15, 16, 5)
-    size = picture(kind, angle).size
-    width, height = (round(side * length / max(size)) for length in size)
+    width, height = art_size(kind, angle, side)
     for _ in range(60):
         left, top = rng.randint(0, SIZE - width), rng.randint(0, SIZE - height)
         box = (left, top, left + width, top + height)

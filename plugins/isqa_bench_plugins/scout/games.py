@@ -13,7 +13,8 @@ from isqa_bench import RECEIVERS, Game, InputError, Request, Rules, Sample
 from isqa_bench.kit import feedback_view, partner
 
 from .._shared.tensors import log_uniform
-from ..scenes.batches import dev_scenes, pictures
+from ..scenes.batches import pictures
+from ..scenes.generator import SCENES
 from ..scenes.questions import ask
 from ..scenes.world import Scene
 
@@ -30,7 +31,7 @@ class Opening:
             for row, (scene, each) in enumerate(asked)
         ]
         budgets = log_uniform(len(scenes), *config.budgets).repeat_interleave(self._repeats)
-        images = pictures(scenes).to(config.device).repeat_interleave(self._repeats, 0)
+        images = pictures(SCENES, scenes).to(config.device).repeat_interleave(self._repeats, 0)
         self._game = Game.start([Rules(budget=each) for each in budgets.tolist()], samples, images)
         self._prepared: dict[int, Tensor] = {}
         self._draw(self._game)
@@ -75,5 +76,5 @@ class Players:
     def dev(self) -> Iterator[Opening]:
         rng, size = random.Random(0), self.config.batch_size
         torch.manual_seed(0)
-        scenes = dev_scenes(self.config.dev_batches * size)
+        scenes = SCENES.dev_scenes(self.config.dev_batches * size)
         return (self.open(scenes[at : at + size], rng) for at in range(0, len(scenes), size))

@@ -10,8 +10,8 @@ from torch.nn import functional
 from isqa_bench.kit import Recipe, Trained
 
 from .._shared.tokens import tokenize
-from ..scenes.batches import train_scenes
 from ..scenes.clip_art import KINDS, plural
+from ..scenes.generator import SCENES
 from ..scenes.questions import ask
 from .games import Players
 from .network import relevance
@@ -25,7 +25,7 @@ class MapRecipe(Recipe):
         super().__init__(config)
         self.players = Players(config)
         rng = random.Random(config.seed)
-        questions = [ask(scene, rng).text for scene in train_scenes(rng, 2000)]
+        questions = [ask(scene, rng).text for scene in SCENES.train_scenes(rng, 2000)]
         # Which regions look like a cat is the receiver's to say, so the nouns are left out.
         words = {word for each in questions for word in tokenize(each)}
         words -= {*KINDS, *map(plural, KINDS)}
@@ -33,7 +33,7 @@ class MapRecipe(Recipe):
         self.network.chooser.requires_grad_(False)
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
-        opening = self.players.open(train_scenes(rng, self.config.batch_size), rng)
+        opening = self.players.open(SCENES.train_scenes(rng, self.config.batch_size), rng)
         logits, _ = self.network.map(opening.view)
         return {
             "map": 10

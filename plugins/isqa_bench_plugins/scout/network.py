@@ -8,12 +8,12 @@ from torch.nn import functional
 
 from isqa_bench import FeedbackView
 
+from .._shared.modulated import CODE, Modulated
 from .._shared.tokens import tokenize
-from ..feedback.pointer import feature_gradient, regions_of, sureness
+from ..feedback.pointer import attention_of, feature_gradient, regions_of, sureness
 from ..scenes.world import SIZE
 from .plans import CELL, FACTS, PLANS
 
-_CODE = 32
 _EVIDENCE = 3
 
 
@@ -25,35 +25,18 @@ def cover(xyxy: Tensor) -> Tensor:
     return down[..., :, None] * across[..., None, :]
 
 
-class _Block(nn.Module):
-    """A residual block that the question and the whole picture's features modulate."""
-
-    def __init__(self, width: int, dilation: int) -> None:
-        super().__init__()
-        self.norm = nn.GroupNorm(1, width)
-        self.first = nn.Conv2d(width, width, 3, padding=dilation, dilation=dilation)
-        self.modulate = nn.Linear(_CODE + width, 2 * width)
-        self.second = nn.Conv2d(width, width, 1)
-
-    def forward(self, features: Tensor, code: Tensor) -> Tensor:
-        normed = self.norm(features)
-        context = torch.cat([code, normed.amax((2, 3)) / 3], 1)
-        scale, shift = self.modulate(context)[..., None, None].chunk(2, 1)
-        return features + self.second((self.first(normed) * (1 + scale) + shift).relu())
-
-
 class Map(nn.Module):
     """Reads the canvas and the question, and of the receiver only one number for each region."""
 
     def __init__(self, words: Sequence[str], width: int) -> None:
         super().__init__()
         self.ids = {word: index for index, word in enumerate(words)}
-        self.encode = nn.Sequential(nn.Linear(len(words) + 2, _CODE), nn.GELU())
+        self.encode = nn.Sequential(nn.Linear(len(words) + 2, CODE), nn.GELU())
         self.see = nn.Sequential(
             nn.Conv2d(1, 16, 6, 4, 1), nn.ReLU(), nn.Conv2d(16, width, 4, 2, 1)
         )
         self.paint = nn.Conv2d(2 * _EVIDENCE + 2, width, 3, padding=1)
-        self.blocks = nn.ModuleList(_Block(width, dilation) for dilation in (1, 2, 4, 1))
+        self.blocks = nn.ModuleList(Modulated(width, dilation) for dilation in (1, 2, 4, 1))
         self.out = nn.Conv2d(width, 1, 1, bias=False)
 
     def forward(self, view: FeedbackView) -> tuple[Tensor, Tensor]:
@@ -82,11 +65,9 @@ class Map(nn.Module):
 def _evidence(view: FeedbackView) -> Tensor:
     """Each region's attention, saliency and confidence, painted over it, and each cell's place."""
     regions = regions_of(view)
-    if view.reading.attention is None:
-        raise ValueError("the receiver's reading holds no attention")
     saliency = feature_gradient(view, lambda log_probs: log_probs.amax(1)).norm(dim=-1)
     saliency = saliency / saliency.sum(1, keepdim=True).clamp_min(1e-20)
-    values = torch.stack([3 * view.reading.attention, 3 * saliency, regions.confidence], 1)
+    values = torch.stack([3 * attention_of(view), 3 * saliency, regions.confidence], 1)
     values = values * regions.valid[:, None]
     values = torch.cat([values, values * regions.confidence[:, None]], 1)
     painted = (values[..., None, None] * cover(regions.xyxy)[:, None]).amax(2)

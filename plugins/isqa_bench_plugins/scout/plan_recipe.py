@@ -11,7 +11,7 @@ from torch import Tensor
 from isqa_bench import FEEDBACKS, InputError, Request
 from isqa_bench.kit import Recipe, Trained
 
-from ..scenes.batches import train_scenes
+from ..scenes.generator import SCENES
 from .games import Opening, Players
 from .plans import PLANS
 from .policy import Scout
@@ -36,7 +36,7 @@ class PlanRecipe(Recipe):
         games = config.batches * config.batch_size * config.questions
         log.info("Playing %d games under each of %d plans.", games, len(PLANS))
         self.known, self.outcomes = self._play(
-            self.players.open(train_scenes(rng, config.batch_size), rng)
+            self.players.open(SCENES.train_scenes(rng, config.batch_size), rng)
             for _ in range(config.batches)
         )
 

@@ -8,18 +8,11 @@ from mmengine import ConfigDict
 from safetensors.torch import load_file
 from torch import Tensor
 
-from isqa_bench import InputError
+from isqa_bench import DETECTORS, InputError
 from isqa_bench.kit import Recipe, Trained, mean_average_precision, pretrained
 
-from ..scenes.batches import (
-    dev_scenes,
-    dev_views,
-    pictures,
-    train_scenes,
-    true_boxes,
-    varied_sketches,
-)
-from ..scenes.clip_art import KINDS
+from .._shared.generators import generator_of
+from ..scenes.batches import dev_views, pictures, training_views, true_boxes
 from .detector import SketchRCNN, Truth
 
 _FILE = "model.safetensors"
@@ -81,28 +74,39 @@ class DetectorRecipe(Recipe):
 class SceneDetectorRecipe(DetectorRecipe):
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
-        self.build(KINDS)
+        self.generator = generator_of(config.suite)
+        self.build(self.generator.kinds)
+        if config.start:
+            self._carry_over(config.start)
+
+    def _carry_over(self, name: str) -> None:
+        """Another detector's weights, in each layer of the same name and shape."""
+        weights, own = DETECTORS.component(name).weights, self.network.state_dict()
+        theirs = load_file(weights.path) if weights else {}
+        fitting = {k: each for k, each in theirs.items() if k in own and own[k].shape == each.shape}
+        if not any(key.startswith("rcnn.backbone.conv1") for key in fitting):
+            raise InputError(f"start={name}: it has no weights that fit this model's backbone.")
+        self.network.load_state_dict(fitting, strict=False)
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
-        config = self.config
-        scenes = train_scenes(rng, config.batch_size)
-        seen = (
-            pictures(scenes) if sees_rgb(config) else varied_sketches(scenes, rng, config.budgets)
-        )
-        canvas = seen.to(self.device)
+        config, generator = self.config, self.generator
+        scenes = generator.train_scenes(rng, config.batch_size)
+        canvas = training_views(generator, scenes, rng, config, sees_rgb(config)).to(self.device)
+        truth = [true_boxes(generator, scene) for scene in scenes]
         with self.autocast():
-            return self.network.losses(
-                self.network.extract(canvas), canvas, [*map(true_boxes, scenes)]
-            )
+            return self.network.losses(self.network.extract(canvas), canvas, truth)
 
     def evaluate(self) -> dict[str, float]:
-        scenes = dev_scenes(self.config.dev_scenes)
-        truth = [true_boxes(scene) for scene in scenes]
+        scenes = self.generator.dev_scenes(self.config.dev_scenes)
+        truth = [true_boxes(self.generator, scene) for scene in scenes]
         return {
             f"Dev mAP@0.5, {name}": self.score(seen.split(32), truth)[0]
-            for name, seen in dev_views(pictures(scenes), sees_rgb(self.config))
+            for name, seen in dev_views(pictures(self.generator, scenes), sees_rgb(self.config))
         }
 
     def describe(self) -> Trained:
-        limits = f"It knows the {len(KINDS)} kinds of clip art in `scenes`, and nothing else."
-        return self.declare("scenes version 1, train split", limits)
+        own, start = self.generator, self.config.start
+        return self.declare(
+            own.trained_on + f", from the weights of {start}" * bool(start),
+            f"It knows the {len(own.kinds)} kinds of thing in `{own.name}`, and nothing else.",
+        )

@@ -48,6 +48,8 @@ class IsqaTerms(Model):
     first_share: Share | None = None
     binary: bool = False
     shift: Annotated[int, Field(ge=0)] = 0
+    jitter: Annotated[int, Field(ge=0)] = 0
+    equal_weights: bool = False
 
 
 class IsqaEntry(AnyEntry):
@@ -71,6 +73,11 @@ class IsqaEntry(AnyEntry):
     judges: dict[Name, Judged]
     accuracy: list[Annotated[float, Field(ge=0, le=100)]]
     answers: list[str]
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """An entry's file is named by these, and format 1 has the checks on boxes only if on."""
+        return {key: e for key, e in self.rules if e or key not in ("jitter", "equal_weights")}
 
     def outcomes(self) -> Sequence[object]:
         return self.answers
@@ -138,6 +145,8 @@ class IsqaFolder(BoardFolder):
         differences = {
             "binary ink": rules.binary,
             f"ink shifted by up to {rules.shift}": rules.shift,
+            f"boxes jittered by up to {rules.jitter}": rules.jitter,
+            "equal weights": rules.equal_weights,
             f"{rules.rounds} rounds": rules.rounds not in (1, self.board.rounds),
             f"first share {rules.first_share}": rules.first_share,
             f"cross-play with {entry.receiver.name}": entry.marked("held-out"),

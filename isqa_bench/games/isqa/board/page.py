@@ -190,7 +190,8 @@ class IsqaPage(BoardPage):
         yield (
             "These rows were played on other terms, and are unranked. Each is paired with the row "
             "of the same sender and feedback in the ranking. A sender that loses more than an "
-            "untrained one leans on something private: grey levels, exact places, or one receiver."
+            "untrained one leans on something private: grey levels, exact places, exact boxes, "
+            "or one receiver."
         )
         lines = [
             {

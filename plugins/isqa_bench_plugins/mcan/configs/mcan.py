@@ -1,3 +1,4 @@
+suite = "scenes"
 detector = "sketch-rcnn"
 detector_params = {}
 
@@ -11,13 +12,16 @@ checkpoint_every = 500
 
 sketches = 30000  # their regions are found once; each step asks fresh questions about them
 budgets = (0.007, 0.3)
+boxed = 1 / 3  # the share of sketches in which half of the ink goes to a few boxes
 hint_until = 0.5  # for this share of the steps, attention is also told which regions matter
 hint_weight = 0.5
 
+form = "scaled"  # or "paper"
 width = 96
 heads = 4
 layers = 3
 feed = 2  # the feed-forward's width, in widths
 dropout = 0.0
+reach = None  # in image widths: how far off regions first look for their neighbours
 
 dev_scenes = 300

@@ -17,6 +17,7 @@ lr_steps = [(0, 0.25), (1 / 13, 0.5), (2 / 13, 0.75), (3 / 13, 1), (10 / 13, 0.2
 clip_grad = 100.0
 checkpoint_every = 2000
 
+form = "paper"
 width = 512
 heads = 8
 layers = 6

@@ -15,6 +15,7 @@ checkpoint_every = 200
 views = 3  # of each photo: its whole drawing, and the rest thinned to one of these budgets
 budgets = (0.08, 0.4)
 
+form = "scaled"  # or "paper"
 width = 64
 heads = 4
 layers = 2

@@ -1,4 +1,4 @@
-_base_ = ["../../sketch_rcnn/configs/sketch_rcnn.py", "_photos.py"]
+_base_ = ["../../sketch_rcnn/configs/_small.py", "_photos.py"]
 
 boxes = None  # "coco" or "visual-genome"; None is whichever --data holds
 held_out = None  # the VQA v2 folder whose val2014 Visual Genome must not teach; None is --data

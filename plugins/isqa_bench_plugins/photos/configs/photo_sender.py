@@ -1,4 +1,4 @@
-_base_ = ["../../recipes/configs/sender.py", "_photos.py"]
+_base_ = ["../../recipes/configs/_sender.py", "_photos.py"]
 
 receiver = "mcan-coco"
 steps = 400

@@ -1,0 +1,51 @@
+"""Did it help? Each run against its baseline, as a table for the terminal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+
+from ..interfaces.loading import load_game
+from ..stats.intervals import Clusters
+from ..stats.paired import Difference, holm, paired
+from ..store.finished import FinishedRun
+from .numbers import change, counted, decimals_for, gaps, number, verdict
+from .results_table import Row, teams_frame
+
+_VERDICTS = {1: "helps", -1: "hurts", 0: "no clear difference"}
+
+
+def gains_table(pairs: Sequence[tuple[Row, Path]]) -> str:
+    """Each pair is a row of results and its baseline's folder."""
+    game = load_game(pairs[0][0]["game"])
+    [(seat, label)] = [(e.kind, e.baseline[1]) for e in game.declaration.seats if e.baseline][:1]
+    metric, bounds = game.ranking.metric, game.ranking.bounds
+    baselines = {folder: FinishedRun(folder) for _, folder in pairs}
+    rows, before, tests = [], [], list[Difference]()
+    for row, folder in pairs:
+        run = FinishedRun(Path(row["run"]))
+        if metric in run.metrics and metric in baselines[folder].metrics:
+            ids = run.ids[: row["n"]]
+            scores = (each.scores(metric)[1] for each in (run, baselines[folder]))
+            own, theirs = ([each[id]["value"] for id in ids] for each in scores)
+            rows.append(row)
+            before.append(fmean(theirs))
+            tests.append(
+                paired(Clusters([run.records[id].unit for id in ids]), own, theirs, bounds)
+            )
+    if not rows:
+        return f"There is no {metric} to set against {label}."
+    tests, decimals = holm(tests), decimals_for(bounds[1] * 0.99)
+    table = teams_frame(game, rows)[1]
+    table[metric] = [number(row["metrics"][metric]["value"], decimals) for row in rows]
+    table[label] = [number(each, decimals) for each in before]
+    table["difference"] = [change(each, decimals) for each in tests]
+    table["verdict"] = [verdict(each, _VERDICTS) for each in tests]
+    tested = counted(sum(not each.no_verdict for each in tests), "comparison")
+    return "\n".join(
+        [
+            f"Did the {seat} help? Against {label} under the same rules:\n",
+            f"{table.to_string(index=False)}\n",
+            f"Differences are paired. Verdicts are corrected for {tested} by Holm's method.",
+            *gaps(("the difference", each) for each in tests),
+        ]
+    )

@@ -1,0 +1,23 @@
+"""A convolution that is told what to look for."""
+
+import torch
+from torch import Tensor, nn
+
+CODE = 32
+
+
+class Modulated(nn.Module):
+    """A residual block that a code [B,CODE] and the whole picture's features modulate."""
+
+    def __init__(self, width: int, dilation: int) -> None:
+        super().__init__()
+        self.norm = nn.GroupNorm(1, width)
+        self.first = nn.Conv2d(width, width, 3, padding=dilation, dilation=dilation)
+        self.modulate = nn.Linear(CODE + width, 2 * width)
+        self.second = nn.Conv2d(width, width, 1)
+
+    def forward(self, features: Tensor, code: Tensor) -> Tensor:
+        normed = self.norm(features)
+        context = torch.cat([code, normed.amax((2, 3)) / 3], 1)
+        scale, shift = self.modulate(context)[..., None, None].chunk(2, 1)
+        return features + self.second((self.first(normed) * (1 + scale) + shift).relu())

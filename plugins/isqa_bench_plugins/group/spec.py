@@ -1,0 +1,96 @@
+"""The group's game, as the core sees it. Whatever needs torch is imported when it is used."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from inspect import getfile
+from pathlib import Path
+
+import isqa_bench
+from isqa_bench import Dataset, Frame, GameSpec, Member, Ranking, Record, Skip, Table, Wording
+from isqa_bench.kit import BOX_COST
+
+from ..scenes.world import SIZE
+from . import episode, frames
+from .episode import Meeting
+from .rules import Rules
+from .seating import named, seated
+from .suite import Agenda, Picture, Pictures
+
+_OF_THE_SUITE = {"detail-questions", "truth"}
+
+
+class Group(GameSpec[Rules, Picture, Meeting]):
+    rules, episode, dataset = Rules, Meeting, Pictures
+    ranking = Ranking(
+        "accuracy", (0, 100), "budget", "accuracy (%)", "budget (share of the pixels)"
+    )
+    marks = {"control": "control", "unlimited": "ceiling", "held-out": ""}
+    wording = Wording(
+        item="picture",
+        unit="picture",
+        legend="accuracy: %, over the receivers. all-right: % of games in which all were right.\n"
+        "cost: share of the pixels spent.",
+        truth="the true boxes",
+        lacks={"one-round": "plays one round only, with no feedback"},
+    )
+
+    def fit(
+        self, rules: Rules, team: Mapping[str, Member], data: Dataset[Picture] | None, /
+    ) -> Rules:
+        for kind in ("receiver", "feedback"):
+            if (count := len(named(kind, team))) > rules.receivers:
+                raise Skip(f"{count} {kind}s are named, and rules.receivers is {rules.receivers}.")
+        if "unlimited" in team["sender"].component.provides:
+            rules = replace(rules, budget=1.0)
+        asking = [(receiver, e) for receiver, e in seated(rules, team) if e is not None]
+        if rules.rounds == 1 or not asking:
+            return rules.in_one_round()
+        for receiver, feedback in asking:
+            provided = {*receiver.component.provides, *team["sender"].component.provides}
+            if lacking := {*feedback.component.requires} - provided - _OF_THE_SUITE:
+                raise Skip(
+                    f"feedback {feedback.name} needs {' and '.join(sorted(lacking))}, which the "
+                    f"receiver {receiver.name} does not provide. Name one for each, as a:b."
+                )
+        terms, boxes = rules.of_a_canvas(), 1 if rules.private else len(asking)
+        if (share := terms.ceiling(2, SIZE**2) - terms.ceiling(1, SIZE**2)) < BOX_COST * boxes:
+            whose = "a private canvas's" if rules.private else "the"
+            raise Skip(
+                f"{len(asking)} receivers at budget {rules.budget} in {rules.rounds} rounds: "
+                f"{whose} second round has {share} pixel(s), and a box for each costs "
+                f"{BOX_COST * boxes}."
+            )
+        return rules
+
+    def table(self, content: Agenda, device: str, seed: int, /) -> Table:
+        from .table import Batch
+
+        return Batch(content, device, seed)
+
+    def encode(self, meeting: Meeting, /) -> Record:
+        return episode.encode(meeting)
+
+    def decode(self, record: Record, data: Callable[[], Pictures] | None = None, /) -> Meeting:
+        return episode.decode(record, data)
+
+    def sources(self) -> Iterable[Path]:
+        """Its own, and those of ISQA's referee."""
+        folders = (Path(each).parent for each in (__file__, getfile(isqa_bench.Rules)))
+        return [file for folder in folders for file in folder.glob("*.py")]
+
+    def title(self, meeting: Meeting, /) -> str:
+        return " ".join(each.sample.question for each in meeting.games)
+
+    def facts(self, meeting: Meeting, /) -> Mapping[str, object]:
+        games = meeting.games
+        return {
+            "id": meeting.sample.id,
+            "questions": [each.sample.question for each in games],
+            "truths": [each.sample.answers[0] for each in games],
+            "answers": [each.answer for each in games],
+            "rounds": max(len(each.turns) for each in games),
+            "spent": meeting.spent,
+        }
+
+    def frames(self, meeting: Meeting, /) -> Sequence[Frame]:
+        return frames.frames(meeting)
