@@ -25,7 +25,7 @@ from ..reports.numbers import change, decimals_for, number, p_value, with_interv
 from ..store.finished import UNLIMITED
 from .folder import BoardFolder
 from .schema import Replay
-from .sections import cross_play, other_terms, triangle
+from .sections import against_baseline, cross_play, other_terms, triangle
 from .standings import Row, Standings
 from .submission import run_command
 
@@ -194,6 +194,7 @@ class BoardPage:
         """What follows the ranking."""
         yield from triangle(self)
         yield from cross_play(self)
+        yield from against_baseline(self)
         yield from other_terms(self)
 
     def sheets(self) -> dict[str, Sheet]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ..interfaces.game import baseline_seat
 from ..reports.document import Block, Figure, Heading, Table
 from ..reports.numbers import change, decimals_for, number, p_value, verdict
 from ..reports.plots import Panel, Point, Series, plot
@@ -74,6 +75,30 @@ def cross_play(page: "BoardPage") -> Iterator[Block]:
         "one has a private code."
     )
     yield Table(f"Each {first} with each {second}", [*lines.values()], [first])
+
+
+def against_baseline(page: "BoardPage") -> Iterator[Block]:
+    """For a game with a seat that a team can do without."""
+    seat, rows = baseline_seat(page.folder.game), page.standings.rows
+    if not (seat and seat.baseline):
+        return
+    absent, label = seat.baseline
+
+    def is_baseline(row: Row, other: Row) -> bool:
+        rest = {
+            at: name for at, name in row.names.items() if at not in seat.places_among(row.names)
+        }
+        return other.names == {**rest, seat.kind: absent}
+
+    if gains := contrasts(page.standings, rows, is_baseline, lambda row: {}):
+        yield Heading(f"Does {seat.kind} pay?")
+        yield f"Each row is paired with that of the same other players in {label}."
+        lines = [
+            {**page.players(row), "note": page.note(row)}
+            | difference(f"{page.score} minus {label}'s", contrast, page.decimals)
+            for row, contrast in gains.items()
+        ]
+        yield Table(f"Each {seat.kind} against {label}", lines, page.words)
 
 
 def other_terms(page: "BoardPage") -> Iterator[Block]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import IsqaError, is_out_of_memory
+from isqa_bench_registry.seats import Seat
 
 from .dataset import Dataset
 from .seeds import derive_seed
@@ -150,6 +151,11 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
 
 
 AnyGame = GameSpec[Any, Any, Any]
+
+
+def baseline_seat(game: AnyGame) -> Seat | None:
+    """The first that a team can do without."""
+    return next((each for each in game.declaration.seats if each.baseline), None)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
+from ..interfaces.game import baseline_seat
 from ..interfaces.loading import load_game
 from ..stats.intervals import Clusters
 from ..stats.paired import Difference, holm, paired
@@ -17,8 +18,9 @@ _VERDICTS = {1: "helps", -1: "hurts", 0: "no clear difference"}
 def gains_table(pairs: Sequence[tuple[Row, Path]]) -> str:
     """Each pair is a row of results and its baseline's folder."""
     game = load_game(pairs[0][0]["game"])
-    [(seat, label)] = [(e.kind, e.baseline[1]) for e in game.declaration.seats if e.baseline][:1]
-    metric, bounds = game.ranking.metric, game.ranking.bounds
+    seat = baseline_seat(game)
+    assert seat and seat.baseline
+    label, metric, bounds = seat.baseline[1], game.ranking.metric, game.ranking.bounds
     baselines = {folder: FinishedRun(folder) for _, folder in pairs}
     rows, before, tests = [], [], list[Difference]()
     for row, folder in pairs:
@@ -43,7 +45,7 @@ def gains_table(pairs: Sequence[tuple[Row, Path]]) -> str:
     tested = counted(sum(not each.no_verdict for each in tests), "comparison")
     return "\n".join(
         [
-            f"Did the {seat} help? Against {label} under the same rules:\n",
+            f"Did the {seat.kind} help? Against {label} under the same rules:\n",
             f"{table.to_string(index=False)}\n",
             f"Differences are paired. Verdicts are corrected for {tested} by Holm's method.",
             *gaps(("the difference", each) for each in tests),

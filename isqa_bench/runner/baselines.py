@@ -8,7 +8,7 @@ from typing import Any
 from isqa_bench_registry.seats import Seat
 
 from ..interfaces.dataset import Dataset
-from ..interfaces.game import AnyGame, Skip
+from ..interfaces.game import Skip, baseline_seat
 from .choices import Choice
 from .combination import Combination, team_of
 from .lineups import obstacle
@@ -16,10 +16,6 @@ from .picks import pick_one
 from .plan import Plan
 
 FOLDER = ".baselines"  # under --out, where no command that reads a folder of runs looks
-
-
-def baseline_seat(game: AnyGame) -> Seat | None:
-    return next((each for each in game.declaration.seats if each.baseline), None)
 
 
 def with_baselines(plan: Plan, data: Dataset[Any]) -> Plan:

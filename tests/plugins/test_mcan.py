@@ -61,3 +61,15 @@ def test_answers_hardly_depend_on_the_batch_size(cli):
 
     pairs = zip(answers("--batch-size 3 --out small"), answers("--out large"), strict=True)
     assert sum(small == large for small, large in pairs) >= 99
+
+
+@pytest.mark.parametrize(("name", "vanishes"), [("mcan", True), ("mcan-details", False)])
+def test_only_the_scaled_form_makes_a_gradient_orthogonal_to_its_features(view, name, vanishes):
+    receiver = RECEIVERS.build({"type": name})
+    reading = receiver.read(view)
+    features = reading.regions.features.detach().requires_grad_()
+    best = receiver.rescore(view, reading, replace(reading.regions, features=features)).amax(1)
+    [gradient] = torch.autograd.grad(best.sum(), features)
+    cosine = torch.cosine_similarity(gradient.double(), features.double(), -1, eps=1e-30)
+    typical = cosine[reading.regions.valid].abs().median()
+    assert typical < 1e-4 if vanishes else typical > 5e-3

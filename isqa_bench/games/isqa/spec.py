@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...interfaces.game import GameSpec, Skip, Table
-from ...interfaces.learning import Lesson
+from ...interfaces.learning import UNTRAINED, Lesson
 from ...interfaces.showing import Frame, Ranking, Wording
 from ...interfaces.team import Team
 from ...store.chunks import Record
@@ -41,7 +41,10 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
         legend="accuracy: %. cost: share of the pixels spent. bits: the messages, compressed.\n"
         "distance: lower is nearer the reference.",
         truth="the true boxes",
-        lacks={ONE_ROUND: "plays one round only, with no feedback"},
+        lacks={
+            ONE_ROUND: "plays one round only, with no feedback",
+            UNTRAINED: "is untrained: `isqa-bench train team` makes a player of it",
+        },
     )
 
     def fit(self, rules: Rules, team: Team, data: Any, /) -> Rules:

@@ -3,15 +3,12 @@
 Margins and weights follow the question, so a sender that learns with it can read a code in them.
 """
 
-from pathlib import Path
-
 import torch
 from torch import Tensor, nn
 from torch.distributions import Categorical, Normal
 from torch.nn import functional
 
 from isqa_bench import FeedbackView, Request
-from isqa_bench.kit import load_weights
 
 from .._shared.tokens import tokenize
 from ..feedback.pointer import attention_of, regions_of, sureness, whole
@@ -24,7 +21,7 @@ _ENOUGH = 0.15  # untrained, it asks for the regions that have more of the atten
 
 
 class Asker(nn.Module):
-    def __init__(self, words: list[str], boxes: int, weights: Path | None = None) -> None:
+    def __init__(self, words: list[str], boxes: int) -> None:
         super().__init__()
         self.ids = {word: index for index, word in enumerate(words)}
         self.boxes = whole("boxes", boxes)
@@ -34,8 +31,6 @@ class Asker(nn.Module):
         self.decline = nn.Linear(_HIDDEN, self.boxes)
         for each in (*self.judge.parameters(), *self.decline.parameters()):
             nn.init.zeros_(each)
-        if weights:
-            load_weights(self, weights)
 
     def request(self, view: FeedbackView) -> Request:
         regions, attention = regions_of(view), attention_of(view).detach().clamp_min(1e-4)

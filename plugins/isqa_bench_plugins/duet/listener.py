@@ -1,14 +1,15 @@
 """A sender that re-ranks another's drawing, having seen the boxes and what is already sent."""
 
 import math
-from pathlib import Path
+from collections.abc import Callable
+from typing import Self, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from isqa_bench import SENDERS, Drawing, InputError, Request, SenderView
-from isqa_bench.kit import load_weights, request_map, select_pixels
+from isqa_bench import SENDERS, Drawing, EncodingSender, InputError, Request, SenderView
+from isqa_bench.kit import request_map, select_pixels
 
 from .._shared.modulated import CODE, Modulated
 from .._shared.tensors import distinct
@@ -21,23 +22,31 @@ _FIRST_LIFT = 3.0
 
 
 class Listener(nn.Module):
-    """`base` is a frozen sender with `prepare`. Only `ear` learns, and only it is stored."""
+    """`base` is a frozen sender with `encode_image` and `prepare`."""
 
-    def __init__(self, base: str, width: int, weights: Path | None = None) -> None:
+    base: EncodingSender
+
+    def __init__(self, base: str, width: int) -> None:
         super().__init__()
-        self.base = SENDERS.build({"type": base})
-        if not hasattr(self.base, "encode_image"):
+        sender = SENDERS.build({"type": base})
+        if not hasattr(sender, "encode_image"):
             raise InputError(f"base={base}: give a sender with encode_image and prepare.")
+        # No part of this module, or a training would move its norms' statistics, and store it.
+        vars(self)["base"] = sender
         self.ear = _Ear(width)
-        if weights:
-            load_weights(self.ear, weights)
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """How `to` reaches every part."""
+        if isinstance(self.base, nn.Module):
+            self.base._apply(fn)
+        return super()._apply(fn, recurse)
 
     def encode_image(self, image: Tensor) -> object:
         return self.base.encode_image(image)
 
     @torch.no_grad()
     def prepare(self, image: Tensor, level: Tensor, encoded: object = None) -> Tensor:
-        return self.base.prepare(image, level, encoded)
+        return cast(Tensor, self.base.prepare(image, level, encoded))
 
     def draw(self, view: SenderView) -> Drawing:
         ink = self._prepare_distinct(view) if view.prepared is None else view.prepared

@@ -31,7 +31,10 @@ class Group(GameSpec[Rules, Picture, Meeting]):
         legend="accuracy: %, over the receivers. all-right: % of games in which all were right.\n"
         "cost: share of the pixels spent.",
         truth="the true boxes",
-        lacks={"one-round": "plays one round only, with no feedback"},
+        lacks={
+            "one-round": "plays one round only, with no feedback",
+            "training": "is untrained: `isqa-bench train team --suite details` trains it",
+        },
     )
 
     def fit(

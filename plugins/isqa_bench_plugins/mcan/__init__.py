@@ -15,6 +15,7 @@ def isqa_bench_components() -> list[Component]:
         name="mcan",
         target=f"{__name__}.scene_recipe:SceneMcanRecipe",
         summary="Train the receiver on a frozen detector's regions, of scenes or of --data.",
+        types={"practise": list[str]},
         uses={"detector": "detector"},
         defaults={"config": _HERE / "configs" / "mcan.py", "with_data": "photo-mcan"},
     )

@@ -16,13 +16,14 @@ from isqa_bench.kit import Trained, answer_loss
 from .._shared.generators import generator_of
 from ..scenes.batches import dev_views, pictures, training_views
 from ..scenes.questions import Question
-from ..scenes.world import SIZE
+from ..scenes.world import SIZE, Scene
 from .receiver import region_rows
 from .recipe import McanRecipe, stack_regions
 
 log = logging.getLogger(__name__)
 
 _DETECTOR_BATCH = 16
+_TRIES = 20
 _DEV_QUESTIONS = 8  # for each scene
 
 
@@ -45,9 +46,17 @@ class SceneMcanRecipe(McanRecipe):
             reach=config.reach,
         )
 
+    def _ask(self, scene: Scene, rng: random.Random) -> Question:
+        """Half of the time it looks for a question of a kind to `practise`."""
+        kinds, question = self.config.practise, self.generator.ask(scene, rng)
+        for _ in range(_TRIES if kinds and rng.random() < 0.5 else 0):
+            if question.kind not in kinds:
+                question = self.generator.ask(scene, rng)
+        return question
+
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         rows = rng.choices(range(len(self.scenes)), k=self.config.batch_size)
-        asked = [self.generator.ask(self.scenes[row], rng) for row in rows]
+        asked = [self._ask(self.scenes[row], rng) for row in rows]
         regions = region_rows(self.regions, torch.tensor(rows))
         with self.autocast():
             logits, attention = self.network([each.text for each in asked], regions, (SIZE, SIZE))

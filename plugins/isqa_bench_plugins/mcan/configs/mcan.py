@@ -15,6 +15,7 @@ budgets = (0.007, 0.3)
 boxed = 1 / 3  # the share of sketches in which half of the ink goes to a few boxes
 hint_until = 0.5  # for this share of the steps, attention is also told which regions matter
 hint_weight = 0.5
+practise = []  # kinds of question, as a card names them, to ask more often
 
 form = "scaled"  # or "paper"
 width = 96
