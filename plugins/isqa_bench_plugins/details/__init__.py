@@ -14,13 +14,14 @@ def isqa_bench_components() -> list[Component]:
             summary="Generated pinboards of twelve cards, built so that feedback can pay.",
             provides=("detail-questions", "truth"),
             defaults={
-                "sender": "prageo",
+                "sender": "edges",
                 "receiver": "mcan-details",
-                "feedback": ("gradcam", "none"),
-                "budgets": (0.01, 0.02, 0.03),
+                "feedback": ("attention", "gradcam", "none"),
+                "budgets": (0.005, 0.01, 0.02),
                 "limit": 400,
                 "metrics": ("accuracy", "cost", "bits"),
-                "judges": ("clip-distance",),
+                # An interval takes 30 pictures, and each has four questions.
+                "judges": ({"type": "clip-distance", "subsample": 128},),
             },
         )
     ]

@@ -51,7 +51,8 @@ class Listener(nn.Module):
     def draw(self, view: SenderView) -> Drawing:
         ink = self._prepare_distinct(view) if view.prepared is None else view.prepared
         logits = self.ear(view, ink.logit(1e-6))
-        logits = logits - (logits.detach().amax((1, 2, 3), keepdim=True) - _TOP).relu()
+        # With its gradient: detached, it would let a training raise all the logits without end.
+        logits = logits - (logits.amax((1, 2, 3), keepdim=True) - _TOP).relu()
         return Drawing(ink=select_pixels(logits.sigmoid(), view.allowance, view.sent))
 
     def _prepare_distinct(self, view: SenderView) -> Tensor:

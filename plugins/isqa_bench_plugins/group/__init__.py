@@ -33,7 +33,7 @@ _SUITE = Component(
         "sender": "edges",
         "receiver": "mcan-details",
         "feedback": ("attention", "none"),
-        "budgets": (0.02, 0.05),
+        "budgets": (0.01, 0.02, 0.05),
         "limit": 200,
     },
 )
