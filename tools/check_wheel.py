@@ -1,8 +1,8 @@
 """Build the wheel from the sdist, and use it outside the checkout as a new user would.
 
-It plays the headline and the referential game, follows the tutorial, installs and tests the
-examples, and adds a game. The wheel goes into a new environment that borrows this one's libraries,
-which need no second download.
+It plays the headline, `details`, a group and the referential game, follows the tutorial, installs
+and tests the examples, and adds a game. The wheel goes into a new environment that borrows this
+one's libraries, which need no second download.
 """
 
 import json
@@ -63,6 +63,13 @@ def play_headline(user: User) -> None:
         sys.exit("The headline should play three budgets, and reach 80% at 0.1.")
 
 
+def play_details_and_a_group(user: User) -> None:
+    for suite in ("details", "group"):
+        print(said := user.types(f"isqa-bench run --suite {suite} --budget 0.01 --out {suite}"))
+        if not re.search(r"^ *edges .* helps$", said, re.MULTILINE):
+            sys.exit(f"On {suite}, the default feedback should beat one round.")
+
+
 def play_referential(user: User) -> None:
     [row] = json.loads(user.types("isqa-bench run --suite referential --json --out picks"))[
         "results"
@@ -104,6 +111,7 @@ if __name__ == "__main__":
         for step in (
             install_wheel,
             play_headline,
+            play_details_and_a_group,
             play_referential,
             follow_tutorial,
             try_examples,

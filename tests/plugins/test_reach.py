@@ -1,8 +1,10 @@
 """What the shipped models achieve on test scenes."""
 
+import re
+
 import pytest
 
-from helpers import value
+from helpers import episodes, value
 
 
 def accuracies(cli, command, by="sender"):
@@ -39,3 +41,31 @@ def test_prageo_is_nearer_the_reference_than_pragmatic(cli):
     if prageo["value"] is None:
         pytest.skip(prageo["reason"])
     assert prageo["high"] < pragmatic["low"]
+
+
+def test_on_details_feedback_beats_the_best_one_round_sender_and_random_boxes(cli):
+    def areas(teams):
+        rows = cli(f"run --suite details --seed 7 --limit 120 --metric cost --json {teams}").results
+        scores = [{"all": e["metrics"]["accuracy"], **e["metrics"]["accuracy"]["by"]} for e in rows]
+        assert len(rows) == 3
+        return {key: sum(each[key]["value"] for each in scores) / 3 for key in scores[0]}
+
+    team = areas("--sender listener-details --feedback attention")
+    others = [areas(f"--sender {each} --feedback none") for each in ("edges", "solo-details")]
+    for other in (*others, areas("--sender listener-details --feedback random")):
+        assert all(team[key] >= other[key] + 8 for key in ("all", "given", "layout", "named"))
+
+
+def test_the_receiver_of_details_is_above_chance_on_every_kind_of_question(cli):
+    command = "run --suite details --seed 7 --limit 1200 --feedback none --metric cost --json"
+    [row] = cli(f"{command} --sender unlimited").results
+    kinds = ["in row", "(largest|smallest) card", "gap", "plus|ring|wedge", r"^Is there an? \w+\?"]
+    for kind in (*kinds, "How many", "^Which", "bigger|smaller"):
+        own = [each for each in episodes(row) if re.search(kind, each.sample.question)]
+        assert sum((each.answer,) == each.sample.answers for each in own) > 0.7 * len(own) > 30
+
+
+def test_in_a_group_of_four_edges_leaves_blank_behind(cli):
+    command = "run --suite group --seed 7 --limit 30 --budget 0.05 --sender edges,blank --json"
+    edges, blank = map(value, cli(command).results)
+    assert edges >= blank + 15 and blank < 25
