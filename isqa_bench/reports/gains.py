@@ -9,7 +9,7 @@ from ..interfaces.loading import load_game
 from ..stats.intervals import Clusters
 from ..stats.paired import Difference, holm, paired
 from ..store.finished import FinishedRun
-from .numbers import change, counted, decimals_for, gaps, number, verdict
+from .numbers import change, decimals_for, gaps, number, verdict
 from .results_table import Row, teams_frame
 
 _VERDICTS = {1: "helps", -1: "hurts", 0: "no clear difference"}
@@ -31,9 +31,8 @@ def gains_table(pairs: Sequence[tuple[Row, Path]]) -> str:
             own, theirs = ([each[id]["value"] for id in ids] for each in scores)
             rows.append(row)
             before.append(fmean(theirs))
-            tests.append(
-                paired(Clusters([run.records[id].unit for id in ids]), own, theirs, bounds)
-            )
+            clusters = Clusters([run.records[id].unit for id in ids])
+            tests.append(paired(clusters, own, theirs, bounds))
     if not rows:
         return f"There is no {metric} to set against {label}."
     tests, decimals = holm(tests), decimals_for(bounds[1] * 0.99)
@@ -42,12 +41,12 @@ def gains_table(pairs: Sequence[tuple[Row, Path]]) -> str:
     table[label] = [number(each, decimals) for each in before]
     table["difference"] = [change(each, decimals) for each in tests]
     table["verdict"] = [verdict(each, _VERDICTS) for each in tests]
-    tested = counted(sum(not each.no_verdict for each in tests), "comparison")
-    return "\n".join(
-        [
-            f"Did the {seat.kind} help? Against {label} under the same rules:\n",
-            f"{table.to_string(index=False)}\n",
-            f"Differences are paired. Verdicts are corrected for {tested} by Holm's method.",
-            *gaps(("the difference", each) for each in tests),
-        ]
-    )
+    legend = f"Differences are paired, over {clusters.count:,} {game.wording.units}."
+    if (tested := sum(not each.no_verdict for each in tests)) > 1:
+        legend += (
+            f"\nThe verdicts are corrected for {tested} comparisons by Holm's method. The intervals "
+            "are not, so one may miss 0 without a clear difference."
+        )
+    heading = f"Did the {seat.kind} help? Against {label} under the same rules:"
+    remarks = gaps(("the difference", each) for each in tests)
+    return "\n".join([heading, "", table.to_string(index=False), "", legend, *remarks])

@@ -44,10 +44,11 @@ def choose_metrics(spec: Spec, game: str, settings: Settings) -> Metrics:
         if game in games_of(each.component):
             picked[each.name] = each
         elif not each.optional:
+            own = (e.name for e in pick("metric", ["all"]) if game in games_of(e.component))
             raise InputError(
                 f"the metric {each.name} is for {' and '.join(games_of(each.component))}, not "
                 f"{game}. A metric of your own says so with defaults = {{'game': '{game}'}}, "
-                "or names several games in a tuple."
+                f"or names several games in a tuple. For {game} there are: {', '.join(own)}."
             )
     if spec.reference:
         _check_reference(spec.reference, game, [*picked.values()])

@@ -87,6 +87,8 @@ class Learner:
         if start:
             trained_on += f", from the weights of {component.name} ({start.trained_on})"
             settable = [key for key in self.params if key not in start.trained_for]
+        else:
+            trained_on += "".join(f", over the {key} {self.params[key]}" for key in component.uses)
         needs = dict.fromkeys((*component.requires, *requires))
         return Trained(
             kind=component.kind,

@@ -101,6 +101,19 @@ def test_a_referential_run_and_its_entry_open(stored, cli):
         assert cli(command, "referential-run").code == 0
 
 
+def test_a_groups_run_and_its_entry_open(stored, cli):
+    meeting = isqa_bench.load_run("group-run").episodes[0]
+    assert (meeting.spent, [each.answer for each in meeting.games]) == (
+        327,
+        ["butterfly", "camera"],
+    )
+    assert meeting.games[1].turns[0].boxes == ((64, 64, 95, 95, 255),)
+    assert meeting.games[1].canvas().sum() == pytest.approx(16089.24, abs=0.01)
+    assert "1 entry, 1 replayed" in cli("leaderboard group-board --replay").out
+    for command in ("view", "sketches", "score --metric others-accuracy"):
+        assert cli(command, "group-run").code == 0
+
+
 def test_studies_give_their_answers(stored, cli):
     assert cli("results studies/rate --metric cost").code == 0
     assert [(e["sender"], e["rating"]) for e in read_csv("studies/rate/answers.csv")] == [

@@ -1,41 +1,41 @@
-"""A group's game in pictures."""
+"""A group's game in pictures. Answers are in the order of the questions, and wrong ones crossed."""
 
 from PIL import Image
 
 from isqa_bench import Episode, Frame
+from isqa_bench.kit import answer_accuracy
 
 from .episode import Meeting
 
-_CANVASES = 3  # of the private ones, so that a row has room for them
+_CANVASES = 4  # of the private ones, which is all that a row has room for
 
 
 def frames(meeting: Meeting) -> list[Frame]:
-    truths = ", ".join(each.sample.answers[0] for each in meeting.games)
+    games = meeting.games
     try:
-        given = [Frame(meeting.image(), "image", f"truth: {truths}")]
+        truths = ", ".join(each.sample.answers[0] for each in games)
+        given = [Frame(meeting.image(), "image, and the truth", truths)]
     except LookupError:
         given = []
-    first, last = (", ".join(each.turns[at].answer for each in meeting.games) for at in (0, -1))
-    end = f"cost {meeting.spent}, {sum(meeting.scores):g} of {len(meeting.games)} right"
     if meeting.private:
-        shown = [
-            Frame(_drawn(each), f"canvas {number}", f"answer: {each.answer}", _boxes(each))
-            for number, each in enumerate(meeting.games[:_CANVASES], 1)
+        return given + [
+            Frame(_drawn(each), f"own canvas {n}: cost {each.spent}", _said(each, -1), _boxes(each))
+            for n, each in enumerate(games[:_CANVASES], 1)
         ]
-        rest = meeting.games[_CANVASES:][-1:]
-        return [
-            *given,
-            *shown,
-            *(Frame(_drawn(e), f"the last: {end}", last, _boxes(e)) for e in rest),
-        ]
-    [canvas], boxes = meeting.canvases, [box for each in meeting.games for box in _boxes(each)]
+    [canvas], boxes = meeting.canvases, [box for each in games for box in _boxes(each)]
+    first, last = (", ".join(_said(each, turn) for each in games) for turn in (0, -1))
     opening = _drawn(canvas, 1)
     return [
         *given,
         Frame(opening, f"first sketch: {len(canvas.turns[0].pixels)} px", first),
         Frame(opening, f"requested boxes: {len(boxes)}", "", boxes),
-        Frame(_drawn(canvas), end, last),
+        Frame(_drawn(canvas), f"cost {meeting.spent}, {sum(meeting.scores):g} right", last),
     ]
+
+
+def _said(game: Episode, turn: int) -> str:
+    answer = game.turns[turn].answer
+    return answer + "\N{BALLOT X}" * (answer_accuracy(answer, game.sample) < 1)
 
 
 def _boxes(game: Episode) -> list[tuple[int, ...]]:

@@ -60,8 +60,8 @@ class Group(GameSpec[Rules, Picture, Meeting]):
             whose = "a private canvas's" if rules.private else "the"
             raise Skip(
                 f"{len(asking)} receivers at budget {rules.budget} in {rules.rounds} rounds: "
-                f"{whose} second round has {share} pixel(s), and a box for each costs "
-                f"{BOX_COST * boxes}."
+                f"{whose} second round has {share} pixel(s), and {boxes} box(es) of "
+                f"{BOX_COST} pixels, one for each, cost {BOX_COST * boxes}. Raise the budget."
             )
         return rules
 
@@ -82,7 +82,7 @@ class Group(GameSpec[Rules, Picture, Meeting]):
         return [file for folder in folders for file in folder.glob("*.py")]
 
     def title(self, meeting: Meeting, /) -> str:
-        return " ".join(each.sample.question for each in meeting.games)
+        return " ".join(f"({n}) {e.sample.question}" for n, e in enumerate(meeting.games, 1))
 
     def facts(self, meeting: Meeting, /) -> Mapping[str, object]:
         games = meeting.games

@@ -144,7 +144,7 @@ def test_a_budget_that_cannot_pay_a_box_for_each_is_skipped_with_the_reason(grou
     outcome = group("--budget 0.002,0.02")
     assert [row["budget"] for row in outcome.results] == [0.02]
     [notice] = json.loads(outcome.out)["notices"]
-    assert "4 receivers at budget 0.002" in notice and "a box for each costs 20" in notice
+    assert "4 receivers at budget 0.002" in notice and "one for each, cost 20" in notice
     assert group("--budget 0.002 --set rules.askers=3").results
 
 
