@@ -10,6 +10,7 @@ import pytest
 import torch
 from hypothesis import settings
 
+from helpers import runner
 from isqa_bench.cli.main import main
 from isqa_bench_registry import discovery, loaded
 from isqa_bench_registry.registries import REGISTRIES
@@ -119,18 +120,6 @@ def write(tmp_path):
         return path
 
     return write_file
-
-
-def runner(cli, start, **usual):
-    """`run --json`, with the usual value of each option that a command does not give."""
-
-    def run(command="", *more):
-        rest = (
-            f"--{key} {each}" for key, each in usual.items() if f"--{key}" not in command.split()
-        )
-        return cli(f"run --json {start} {' '.join(rest)} {command}", *more)
-
-    return run
 
 
 @pytest.fixture

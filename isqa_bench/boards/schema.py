@@ -90,9 +90,11 @@ class AnyEntry(Model):
     """One run. It has `format`, `data`, its players, `rules`, `play_seed` and `provenance`.
 
     `roles` names the fields that hold a player each, and `results` those that a replay makes anew.
+    A stored entry may lack the `optional_rules`, so they name its method only where they are on.
     """
 
     roles: ClassVar[tuple[str, ...]] = ()
+    optional_rules: ClassVar[tuple[str, ...]] = ()
     results: ClassVar[tuple[str, ...]]
 
     @classmethod
@@ -168,7 +170,8 @@ class AnyEntry(Model):
         """Equal for entries that differ in nothing but their position."""
         players = [each.model_dump(exclude={"marks"}) for each in self.players.values()]
         axis = getattr(self, "axis", None)
-        return digest_of([players, {key: e for key, e in self.terms.items() if key != axis}])
+        terms = ((k, e) for k, e in self.terms.items() if e or k not in self.optional_rules)
+        return digest_of([players, {key: each for key, each in terms if key != axis}])
 
     def digest(self) -> str:
         """Fields at their default are left out, so that a later format's new ones change none."""

@@ -44,8 +44,8 @@ def gains_table(pairs: Sequence[tuple[Row, Path]]) -> str:
     legend = f"Differences are paired, over {clusters.count:,} {game.wording.units}."
     if (tested := sum(not each.no_verdict for each in tests)) > 1:
         legend += (
-            f"\nThe verdicts are corrected for {tested} comparisons by Holm's method. The intervals "
-            "are not, so one may miss 0 without a clear difference."
+            f"\nThe verdicts are corrected for {tested} comparisons by Holm's method. The "
+            "intervals are not, so one may miss 0 without a clear difference."
         )
     heading = f"Did the {seat.kind} help? Against {label} under the same rules:"
     remarks = gaps(("the difference", each) for each in tests)

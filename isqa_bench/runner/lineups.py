@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -9,6 +10,7 @@ from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.seats import Seat
 
+from ..interfaces.learning import UNTRAINED
 from ..interfaces.loading import game_of
 from .choices import Choice, Settings
 from .picks import pick, pick_one
@@ -79,6 +81,12 @@ def obstacle(suite: Component, players: Sequence[Choice]) -> str | None:
                 f"would work: {', '.join(working) or 'nothing installed'}."
             )
     return " ".join(dict.fromkeys(reasons)) or None
+
+
+def as_if_trained(player: Choice) -> Choice:
+    """For a training or a check, in which an untrained network may play."""
+    needs = tuple(each for each in player.component.requires if each != UNTRAINED)
+    return replace(player, component=replace(player.component, requires=needs))
 
 
 def _groups(seat: Seat, wanted: Sequence[Any], spec: Spec) -> list[Group]:

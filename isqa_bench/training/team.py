@@ -18,13 +18,13 @@ from isqa_bench_registry.registries import registry
 
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import Skip
-from ..interfaces.learning import UNTRAINED, Lesson, TrainableGame
+from ..interfaces.learning import Lesson, TrainableGame
 from ..interfaces.loading import game_of
 from ..interfaces.suite import Source, unit_of
 from ..interfaces.team import Member
 from ..runner.choices import Choice
 from ..runner.combination import team_of
-from ..runner.lineups import obstacle
+from ..runner.lineups import as_if_trained, obstacle
 from ..runner.picks import pick_one
 from ..runner.scoring import plain_row
 from ..runner.suites import loaded_batches, open_suite
@@ -184,5 +184,4 @@ def _choice(seat: str, config: Mapping[str, Any]) -> Choice:
     if not (name := config[seat] or config.get("unnamed", {}).get(seat)):
         raise InputError(f"name the {seat} to train: --set {seat}=NAME, with its --plugin.")
     declared, own = registry(seat).component(name), config.get(f"{seat}_params", {})
-    needs = tuple(each for each in declared.requires if each != UNTRAINED)
-    return Choice(replace(declared, requires=needs), own, {**declared.params, **own})
+    return as_if_trained(Choice(declared, own, {**declared.params, **own}))

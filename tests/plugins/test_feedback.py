@@ -153,7 +153,8 @@ def test_a_bad_setting_is_named(toy, setting):
 def test_every_feedback_copes_with_a_blank_canvas(cli):
     command = "run --sender blank --feedback all --budget 0.003 --limit 4 --metric cost --json"
     results = cli(command).results
-    assert {row["feedback"] for row in results} == {*POINTERS, "scout", "none", "oracle"}
+    duets = (f"duet{each}-feedback" for each in ("", "-b", "-details", "-details-b"))
+    assert {row["feedback"] for row in results} == {*POINTERS, *duets, "scout", "none", "oracle"}
     assert len({value(row) for row in results}) == 1
 
 

@@ -57,3 +57,15 @@ def skip_if_unavailable():
         yield
     except Unavailable as error:
         pytest.skip(str(error))
+
+
+def runner(cli, start, **usual):
+    """`run --json`, with the usual value of each option that a command does not give."""
+
+    def run(command="", *more):
+        rest = (
+            f"--{key} {each}" for key, each in usual.items() if f"--{key}" not in command.split()
+        )
+        return cli(f"run --json {start} {' '.join(rest)} {command}", *more)
+
+    return run

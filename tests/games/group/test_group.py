@@ -3,8 +3,7 @@ import json
 import pytest
 
 import isqa_bench
-from conftest import runner
-from helpers import episodes, value
+from helpers import episodes, runner, value
 from isqa_bench.games.isqa.records import to_record
 from toy_plugins import TOYS
 

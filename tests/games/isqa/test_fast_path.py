@@ -75,7 +75,7 @@ def test_four_feedbacks_cost_the_first_round_of_one(cli, monkeypatch):
     for feedback in ("gradcam", "gradcam,saliency,attention,random"):
         calls.clear()
         command = f"run --metric cost --budget 0.01,0.02 --limit 8 --feedback {feedback}"
-        assert cli(f"{command} --out {len(feedback)}").code == 0
+        assert cli(f"{command} --no-baseline --out {len(feedback)}").code == 0
         # 8 questions on 4 images, at the levels 0.005, 0.01 and 0.02.
         assert calls == {"encode_image": 4, "prepare": 4 * 3, "draw": 4 * 2, "encode": 8 * 2}
 

@@ -58,6 +58,7 @@ class IsqaEntry(AnyEntry):
     roles: ClassVar[tuple[str, ...]] = ("sender", "receiver", "feedback")
     results: ClassVar[tuple[str, ...]] = ("pixels", "bits", "judges", "accuracy", "answers")
     axis: ClassVar[str] = "budget"
+    optional_rules: ClassVar[tuple[str, ...]] = ("jitter", "equal_weights")
 
     format: Literal[1]
     data: Data
@@ -73,11 +74,6 @@ class IsqaEntry(AnyEntry):
     judges: dict[Name, Judged]
     accuracy: list[Annotated[float, Field(ge=0, le=100)]]
     answers: list[str]
-
-    @property
-    def terms(self) -> dict[str, Any]:
-        """An entry's file is named by these, and format 1 has the checks on boxes only if on."""
-        return {key: e for key, e in self.rules if e or key not in ("jitter", "equal_weights")}
 
     def outcomes(self) -> Sequence[object]:
         return self.answers

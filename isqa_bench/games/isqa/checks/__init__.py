@@ -2,7 +2,8 @@
 
 from isqa_bench_registry.errors import InputError
 
-from ....runner.lineups import obstacle
+from ....interfaces.learning import UNTRAINED
+from ....runner.lineups import as_if_trained, obstacle
 from ....runner.loading import keeping_modes
 from ....runner.picks import pick_one
 from ....runner.suites import open_suite
@@ -26,9 +27,12 @@ def check(subject: Subject) -> Verdicts:
     receiver = subject.partner("receiver") if kind == "feedback" else None
     if receiver:
         nobody = pick_one("sender", {"lines": object()})
-        if reason := obstacle(suite.component, (nobody, receiver, choice)):
+        if reason := obstacle(suite.component, (nobody, receiver, as_if_trained(choice))):
             raise InputError(f"{reason} Choose a receiver with --receiver.")
     data = Questions(open_suite(suite, subject.source), 4 * _GAMES, suite.name)
+    if UNTRAINED in choice.component.requires:  # as a training builds it
+        offers = getattr(data.suite, "offers", {}).items()
+        choice = choice.with_settings({k: e for k, e in offers if choice.params.get(k, "") is None})
     samples = list({each.image_id: each for each in reversed(data.samples)}.values())[-_GAMES:]
     setting = Setting(data, samples, subject.flags.get("budget", 0.03), subject.device, receiver)
     with keeping_modes(filter(None, (choice, receiver))):
