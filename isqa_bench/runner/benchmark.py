@@ -59,8 +59,8 @@ def run_benchmark(
     results = {}
     for each in plan.combinations:
         if isinstance(end := by_combination[each], Result):
-            other = by_combination.get(plan.baselines.get(each, each))
-            if each in plan.baselines and isinstance(other, Result):
+            other = by_combination[plan.baselines[each]] if each in plan.baselines else None
+            if isinstance(other, Result):
                 end = replace(end, baseline=Path(other.row["run"]))
             results[end.row["run"]] = end
     failures = {id(each): each for each in by_combination.values() if isinstance(each, IsqaError)}

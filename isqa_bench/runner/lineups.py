@@ -89,6 +89,13 @@ def as_if_trained(player: Choice) -> Choice:
     return replace(player, component=replace(player.component, requires=needs))
 
 
+def as_a_training_builds(player: Choice, offers: Mapping[str, object]) -> Choice:
+    """An untrained network's parameters that are None take the offers of their names."""
+    return player.with_settings(
+        {k: e for k, e in offers.items() if player.params.get(k, "") is None}
+    )
+
+
 def _groups(seat: Seat, wanted: Sequence[Any], spec: Spec) -> list[Group]:
     """In Python, a list within the list is a group too."""
     written = [e.split(GROUP) if isinstance(e, str) and GROUP in e else e for e in wanted]

@@ -15,6 +15,7 @@ from ..interfaces.loading import require_ranking
 from ..interfaces.metric import RunMetric
 from ..interfaces.team import Member
 from ..runner.choices import Choice
+from ..runner.lineups import as_a_training_builds
 from ..runner.loading import keeping_modes, load_player
 from ..runner.scoring import plain_row
 from ..runner.suites import open_suite
@@ -59,9 +60,8 @@ def check_by_playing(
     rehearsal, choice = usual or _of_suite(subject), subject.choice
     is_game = choice.component.kind == "game"
     first: list[object] = []
-    if UNTRAINED in choice.component.requires:  # as a training builds it
-        rules = vars(rehearsal.rules).items()
-        choice = choice.with_settings({k: e for k, e in rules if choice.params.get(k, "") is None})
+    if UNTRAINED in choice.component.requires:
+        choice = as_a_training_builds(choice, vars(rehearsal.rules))
 
     def build() -> Any:
         return None if is_game else load_player(choice, subject.device)

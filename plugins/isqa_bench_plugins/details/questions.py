@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import product
 
-from ..scenes.clip_art import KINDS, plural
+from ..scenes.clip_art import KINDS, plural, with_article
 from ..scenes.generator import Generator
-from ..scenes.questions import Question
+from ..scenes.questions import Question, all_of, yes_no
 from ..scenes.world import Scene, Thing
 from .world import CELLS, SIGNS, Cell, cards_of, cell_of, lay_out, render
 
@@ -30,7 +30,7 @@ class Detail(Question):
 
     @property
     def hinted(self) -> tuple[Thing, ...]:
-        """Told to attend to both cards of a comparison alike, MCAN never learns which is which."""
+        """Of a comparison only the first card, so that the hint tells the two apart."""
         return self.relevant[:1] if self.kind == "compare" else self.relevant
 
 
@@ -46,21 +46,9 @@ def ask(scene: Scene, rng: random.Random, family: str | None = None) -> Detail:
             return replace(question, kind=template.__name__.lstrip("_"), family=family)
 
 
-def _yes_no(truth: bool) -> str:
-    return "yes" if truth else "no"
-
-
-def _a(kind: str) -> str:
-    return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind}"
-
-
 def _place(card: Thing) -> str:
     row, column = cell_of(card)
     return f"row {row + 1}, column {column + 1}"
-
-
-def _all(scene: Scene, kind: str) -> tuple[Thing, ...]:
-    return tuple(card for card in scene.things if card.kind == kind)
 
 
 def _counts(scene: Scene) -> Counter[str]:
@@ -96,7 +84,7 @@ def _cell(scene: Scene, rng: random.Random) -> Detail:
 def _check(scene: Scene, rng: random.Random) -> Detail:
     card, truth = rng.choice(cards_of(scene)), rng.random() < 0.5
     kind = card.kind if truth else rng.choice([each for each in KINDS if each != card.kind])
-    return Detail(f"Is there {_a(kind)} in {_place(card)}?", _yes_no(truth), (card,))
+    return Detail(f"Is there {with_article(kind)} in {_place(card)}?", yes_no(truth), (card,))
 
 
 def _size(scene: Scene, rng: random.Random) -> Detail:
@@ -118,14 +106,14 @@ def _sign(scene: Scene, rng: random.Random) -> Detail | None:
 def _exists(scene: Scene, rng: random.Random) -> Detail:
     present, counts = rng.random() < 0.5, _counts(scene)
     kind = rng.choice([each for each in KINDS if (each in counts) == present])
-    return Detail(f"Is there {_a(kind)}?", _yes_no(present), _all(scene, kind))
+    return Detail(f"Is there {with_article(kind)}?", yes_no(present), all_of(scene, kind))
 
 
 def _count(scene: Scene, rng: random.Random) -> Detail:
     counts = _counts(scene)
     [count] = rng.choices([0, 1, max(counts.values())], [1, 1, 3])
     kind = rng.choice([each for each in KINDS if counts[each] == count])
-    return Detail(f"How many {plural(kind)} are there?", str(count), _all(scene, kind))
+    return Detail(f"How many {plural(kind)} are there?", str(count), all_of(scene, kind))
 
 
 def _row(scene: Scene, rng: random.Random) -> Detail:
@@ -140,7 +128,7 @@ def _compare(scene: Scene, rng: random.Random) -> Detail | None:
     if not pairs:
         return None
     (a, b), [word] = rng.choice(pairs), rng.choices(["bigger", "smaller"], [3, 1])
-    answer = _yes_no((a.side > b.side) == (word == "bigger"))
+    answer = yes_no((a.side > b.side) == (word == "bigger"))
     return Detail(f"Is the {a.kind} {word} than the {b.kind}?", answer, (a, b))
 
 

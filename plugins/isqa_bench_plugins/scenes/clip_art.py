@@ -44,6 +44,10 @@ KINDS = tuple(CODE_POINTS)
 _PLURALS = {"butterfly": "butterflies", "cactus": "cacti", "fish": "fish", "trophy": "trophies"}
 
 
+def with_article(kind: str) -> str:
+    return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind}"
+
+
 def plural(kind: str) -> str:
     return _PLURALS.get(kind, kind + "s")
 

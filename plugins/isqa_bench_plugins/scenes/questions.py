@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from .clip_art import KINDS, plural
+from .clip_art import KINDS, plural, with_article
 from .world import SIZE, Scene, Thing
 
 _CORNERS = ("top left", "top right", "bottom left", "bottom right")
@@ -60,16 +60,16 @@ def ask(scene: Scene, rng: random.Random) -> Question:
                 return replace(question, kind=template.__name__.lstrip("_"))
 
 
-def _yes_no(truth: bool) -> str:
+def yes_no(truth: bool) -> str:
     return "yes" if truth else "no"
 
 
-def _all(scene: Scene, kind: str) -> tuple[Thing, ...]:
+def all_of(scene: Scene, kind: str) -> tuple[Thing, ...]:
     return tuple(thing for thing in scene.things if thing.kind == kind)
 
 
 def _singles(scene: Scene) -> list[Thing]:
-    return [thing for thing in scene.things if len(_all(scene, thing.kind)) == 1]
+    return [thing for thing in scene.things if len(all_of(scene, thing.kind)) == 1]
 
 
 def _repeated(scene: Scene) -> str:
@@ -88,15 +88,14 @@ def _bigger(a: Thing, b: Thing) -> bool:
 def _exists(scene: Scene, rng: random.Random) -> Question:
     present = rng.random() < 0.5
     kind = _kind(scene, rng, present)
-    article = "an" if kind[0] in "aeiou" else "a"
-    return Question(f"Is there {article} {kind}?", _yes_no(present), _all(scene, kind))
+    return Question(f"Is there {with_article(kind)}?", yes_no(present), all_of(scene, kind))
 
 
 def _count(scene: Scene, rng: random.Random) -> Question:
     # The repeated kind has 2, 3 or 4 members, so each count from 0 to 4 gets a fifth.
     options = [_kind(scene, rng, False), rng.choice(_singles(scene)).kind, _repeated(scene)]
     [kind] = rng.choices(options, [1, 1, 3])
-    things = _all(scene, kind)
+    things = all_of(scene, kind)
     return Question(f"How many {plural(kind)} are there?", str(len(things)), things)
 
 
@@ -105,7 +104,7 @@ def _half(scene: Scene, rng: random.Random) -> Question | None:
     lead = _DIRECTIONS[side](thing)[0] - SIZE / 2
     if abs(lead) < _MARGIN:
         return None
-    return Question(f"Is the {thing.kind} in the {side} half?", _yes_no(lead > 0), (thing,))
+    return Question(f"Is the {thing.kind} in the {side} half?", yes_no(lead > 0), (thing,))
 
 
 def _where(scene: Scene, rng: random.Random) -> Question | None:
@@ -122,14 +121,14 @@ def _relation(scene: Scene, rng: random.Random) -> Question | None:
     lead = _DIRECTIONS[side](a)[0] - _DIRECTIONS[side](b)[0]
     if abs(lead) < 2 * _MARGIN:
         return None
-    return Question(f"Is the {a.kind} {_RELATIONS[side]} the {b.kind}?", _yes_no(lead > 0), (a, b))
+    return Question(f"Is the {a.kind} {_RELATIONS[side]} the {b.kind}?", yes_no(lead > 0), (a, b))
 
 
 def _compare(scene: Scene, rng: random.Random) -> Question | None:
     (a, b), word = rng.sample(_singles(scene), 2), rng.choice(["bigger", "smaller"])
     if not (_bigger(a, b) or _bigger(b, a)):
         return None
-    answer = _yes_no(_bigger(a, b) == (word == "bigger"))
+    answer = yes_no(_bigger(a, b) == (word == "bigger"))
     return Question(f"Is the {a.kind} {word} than the {b.kind}?", answer, (a, b))
 
 
@@ -169,7 +168,7 @@ def _nearest(scene: Scene, rng: random.Random) -> Question | None:
 
 def _several(scene: Scene, rng: random.Random) -> Question:
     kind = _repeated(scene)
-    return Question("What appears more than once?", kind, _all(scene, kind))
+    return Question("What appears more than once?", kind, all_of(scene, kind))
 
 
 _TEMPLATES: dict[Callable[[Scene, random.Random], Question | None], int] = {

@@ -3,7 +3,7 @@
 from isqa_bench_registry.errors import InputError
 
 from ....interfaces.learning import UNTRAINED
-from ....runner.lineups import as_if_trained, obstacle
+from ....runner.lineups import as_a_training_builds, as_if_trained, obstacle
 from ....runner.loading import keeping_modes
 from ....runner.picks import pick_one
 from ....runner.suites import open_suite
@@ -30,9 +30,8 @@ def check(subject: Subject) -> Verdicts:
         if reason := obstacle(suite.component, (nobody, receiver, as_if_trained(choice))):
             raise InputError(f"{reason} Choose a receiver with --receiver.")
     data = Questions(open_suite(suite, subject.source), 4 * _GAMES, suite.name)
-    if UNTRAINED in choice.component.requires:  # as a training builds it
-        offers = getattr(data.suite, "offers", {}).items()
-        choice = choice.with_settings({k: e for k, e in offers if choice.params.get(k, "") is None})
+    if UNTRAINED in choice.component.requires:
+        choice = as_a_training_builds(choice, getattr(data.suite, "offers", {}))
     samples = list({each.image_id: each for each in reversed(data.samples)}.values())[-_GAMES:]
     setting = Setting(data, samples, subject.flags.get("budget", 0.03), subject.device, receiver)
     with keeping_modes(filter(None, (choice, receiver))):
