@@ -24,7 +24,13 @@ settings.load_profile("seeded")
 # A job that a shell has put in the background ignores Ctrl-C, which some tests press.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-pytest_plugins = ["fixtures.datasets", "fixtures.entries", "fixtures.models", "fixtures.pages"]
+pytest_plugins = [
+    "fixtures.boxes",
+    "fixtures.datasets",
+    "fixtures.entries",
+    "fixtures.models",
+    "fixtures.pages",
+]
 
 
 @dataclass

@@ -10,6 +10,7 @@ from isqa_bench_registry.component import check_name
 from isqa_bench_registry.discovery import load_plugins
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import player_kinds
+from isqa_bench_registry.hub_data import local_data
 from isqa_bench_registry.registries import RECIPES, registry
 
 from ..reports.console import progress_bar, show_notices
@@ -81,8 +82,7 @@ def make_job(
         rules_of(filled)
         learning_seats(filled)
     check_name(name := name or f"my-{recipe}")
-    if data and not data.exists():
-        raise InputError(f"{data}: no such folder.")
+    data = data and local_data(data, filled.get("split"))
 
     from ..training.job import Job
 

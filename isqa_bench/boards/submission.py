@@ -8,6 +8,7 @@ from isqa_bench_registry.errors import InputError
 from ..runner.lineups import GROUP
 from ..store.finished import HUMAN, SCRIPTED, FinishedRun, data_mismatch, marked, places_of
 from ..store.privacy import public
+from ..store.sharing import KEY
 from .files import validate
 from .folder import BoardFolder
 from .schema import FORMAT, AnyEntry, digest_of
@@ -75,11 +76,13 @@ def _provenance(run: FinishedRun, board: BoardFolder) -> dict[str, Any]:
     ]
     command = f"{run_command(board)} {shlex.join(words)}"
     last = manifest["invocations"][-1]
+    shared = {name: score[KEY] for name, score in result["metrics"].items() if KEY in score}
     return {
         "command": "isqa-bench play" if marked(result, HUMAN) else command,
         "run": manifest["key"],
         "source": {place: _source(manifest, place) for place in places_of(result)},
         **{key: last[key] for key in ("device", "threads", "batch_size", "versions")},
+        **({KEY: shared} if shared else {}),
     }
 
 

@@ -1,13 +1,17 @@
-"""Download the models that `run` needs with the same options, so that it works offline."""
+"""Download all that `run` needs with the same options, so that it works offline."""
 
 import argparse
 import json
+import logging
 from dataclasses import asdict
 
 from isqa_bench_registry.errors import Unavailable
+from isqa_bench_registry.hub_data import local_data, on_hub
 from isqa_bench_registry.pretrained import megabytes
 
 from . import run, specs
+
+log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +27,10 @@ def execute(args: argparse.Namespace) -> int:
     from ..runner.downloads import fetch_models
     from ..runner.plan import plan_without_data
 
-    models = fetch_models(plan_without_data(specs.read_spec(args)), download=not args.dry_run)
+    spec = specs.read_spec(args)
+    models = fetch_models(plan_without_data(spec), download=not args.dry_run)
+    if spec.data and on_hub(spec.data) and not args.dry_run:
+        log.info("The data is in %s.", local_data(spec.data, spec.split))
     total = sum(each.bytes or 0 for each in models)
     if args.json:
         listing = {"models": [*map(asdict, models)], "bytes": total, "cache": HF_HUB_CACHE}

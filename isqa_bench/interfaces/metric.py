@@ -20,7 +20,8 @@ class Metric(Protocol[EpisodeT_contra]):
 
     It reads stored episodes, so a new metric needs no replay. Its class attribute `defaults` names
     its `game`, or a tuple of games, and is for ISQA without one. It may also be a `BoundedMetric`,
-    a `PooledMetric`, a `PermutedMetric`, a `SubsampledMetric`, a `DeviceMetric` or a `RunMetric`.
+    a `PooledMetric`, a `PermutedMetric`, a `SubsampledMetric`, an `OccasionalMetric`, a
+    `DeviceMetric` or a `RunMetric`.
 
         @METRICS.register_module("rounds")
         class Rounds:
@@ -69,6 +70,13 @@ class SubsampledMetric(Protocol):
     @property
     def subsample(self) -> int | None:
         """How many of the first games it reads, or None for all."""
+
+
+class OccasionalMetric(Protocol):
+    """A metric that has nothing to say of some runs, whose results then go without it."""
+
+    def applies(self, rules: Mapping[str, Any], /) -> bool:
+        """Whether it measures a run under these rules."""
 
 
 class DeviceMetric(Protocol):

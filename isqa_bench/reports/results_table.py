@@ -9,6 +9,7 @@ import pandas as pd
 from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
 from ..store.finished import oracle_in, places_of, title_of, who_played
+from ..store.sharing import sharing_notices
 from .numbers import decimals_for, gaps, p_value, with_interval
 
 Row = Mapping[str, Any]
@@ -116,6 +117,7 @@ def _remarks(game: AnyGame, row: Row) -> Iterator[str]:
     if row["oracle"]:
         yield f"* sees {game.wording.truth}, so it is not comparable."
     yield from game.remarks(row)
+    yield from sharing_notices(row)
     if _unanswered(row):
         yield f"unanswered: {items} with no readable answer, which score 0."
     for name, score in row["metrics"].items():

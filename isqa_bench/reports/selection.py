@@ -9,6 +9,7 @@ from typing import Any
 
 from ..store.finished import SCRIPTED, FinishedRun, marked, require_same_data, shared_ids, title_of
 from ..store.privacy import public, public_id
+from ..store.sharing import sharing_notices
 from .comparison import Described, rule_notices
 
 SCRIPTS = "These participants are scripts, not people."
@@ -32,7 +33,8 @@ def public_notices(runs: Sequence[Described], with_settled: bool = True) -> list
     """What a reader must know of these runs, with one line for all of a study's scripts."""
     terms = [SimpleNamespace(manifest=r.manifest, result=_unscripted(r.result)) for r in runs]
     scripted = any(marked(run.result, SCRIPTED) for run in runs)
-    return [*public(rule_notices(terms, with_settled)), *[SCRIPTS] * scripted]
+    shared = dict.fromkeys(each for run in runs for each in sharing_notices(run.result))
+    return [*public(rule_notices(terms, with_settled)), *shared, *[SCRIPTS] * scripted]
 
 
 def _unscripted(result: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from isqa_bench_registry.hub_data import data_name
+
 from ..interfaces.dataset import Dataset
 from .combination import Combination
 from .keys import describe_run
@@ -36,7 +38,7 @@ def invocation_of(spec: Spec, limit: int, device: object) -> dict[str, Any]:
             versions[library] = version(library)
     return {
         "command": spec.command,
-        "data": spec.data and str(spec.data.resolve()),
+        "data": spec.data and data_name(spec.data),
         "limit": limit,
         "batch_size": spec.batch_size,
         "device": f"{spec.device or 'that'} of each worker" if spec.scheduler else str(device),

@@ -31,10 +31,10 @@ def suite_metrics(spec: Spec, suite: Component, settings: Settings) -> Metrics:
 
 
 def standing_metrics(suite: Component) -> Sequence[str]:
-    """Those that it names, or else its game's."""
+    """Those that it names, or else its game's, and those that its game `always` has."""
     game = game_of(suite)
     usual = game.declaration.defaults.get("metrics") or [game.ranking.metric]
-    return list(suite.defaults.get("metrics") or usual)
+    return [*(suite.defaults.get("metrics") or usual), *game.declaration.defaults.get("always", ())]
 
 
 def choose_metrics(spec: Spec, game: str, settings: Settings) -> Metrics:

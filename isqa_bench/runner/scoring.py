@@ -16,11 +16,20 @@ from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 from ..interfaces.abilities import able
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Played
-from ..interfaces.metric import DeviceMetric, Metric, PermutedMetric, RunMetric, SubsampledMetric
+from ..interfaces.metric import (
+    DeviceMetric,
+    Metric,
+    OccasionalMetric,
+    PermutedMetric,
+    RunMetric,
+    SubsampledMetric,
+    is_judge,
+)
 from ..stats.intervals import summarise
 from ..store.chunks import Record
 from ..store.files import Unwritable
 from ..store.run import SAVE_SECONDS, RunFolder
+from ..store.sharing import KEY, sharing
 from .attending import Attended
 from .choices import Choice
 from .devices import exact_float32
@@ -79,14 +88,22 @@ class Scorer:
                 self._unavailable.pop(choice, None)  # what it lacked was an earlier run's player
                 with blaming(choice.component):
                     metric.attend(attended)
-        self._fill(scores, run, dict.fromkeys(self._asked.wanted, ids))
+        wanted = (each for each in self._asked.wanted if self._applies(each, attended.rules))
+        self._fill(scores, run, dict.fromkeys(wanted, ids))
         instead = [
             fallback
             for name, fallback in self._asked.fallbacks.items()
-            if scores.metrics[name]["value"] is None and fallback.name not in scores.metrics
+            if name in scores.metrics
+            and scores.metrics[name]["value"] is None
+            and fallback.name not in scores.metrics
         ]
         self._fill(scores, run, dict.fromkeys(instead, ids))
         return scores
+
+    def _applies(self, choice: Choice, rules: Mapping[str, Any]) -> bool:
+        metric = self._metrics[choice]
+        with blaming(choice.component):
+            return not able(metric, OccasionalMetric) or metric.applies(rules)
 
     def covering(self, run: RunFolder, scores: Scores) -> dict[str, Any]:
         """For a result. A metric that takes another's place reads as many episodes as that did."""
@@ -115,6 +132,12 @@ class Scorer:
             name, summary = sheet.choice.name, None
             with self._guarding(sheet):
                 summary = None if sheet.reason else self._summary(run, sheet)
+            if (
+                summary
+                and is_judge(name)
+                and (alike := sharing(identity(sheet.choice), run.manifest))
+            ):
+                summary[KEY] = alike
             scores.metrics[name] = summary or {"value": None, "reason": sheet.reason}
             scores.files[name] = sheet.file
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.hub_data import local_data
 from isqa_bench_registry.reads import unwatched
 from isqa_bench_registry.registries import DATASETS
 
@@ -27,8 +29,8 @@ def open_dataset(spec: Spec, choice: Choice) -> Dataset[Any]:
 
 
 def open_suite(choice: Choice, source: Source) -> Suite:
-    if source.data is not None and not source.data.exists():
-        raise InputError(f"{source.data}: no such file or folder.")
+    if source.data is not None:
+        source = replace(source, data=local_data(source.data, source.split))
     suite: Suite = choice.build(source=source)
     return suite
 

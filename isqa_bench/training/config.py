@@ -32,6 +32,7 @@ _TRAINER = {
     "compact": False,
     "optimizer": "AdamW",
     "lr_steps": None,
+    "version": None,
 }
 _COUNTS = (
     "steps",
@@ -46,6 +47,7 @@ _COUNTS = (
 _TYPES: dict[str, object] = {
     **dict.fromkeys(_COUNTS, Annotated[int, Field(ge=1)]),
     **dict.fromkeys(("lr", "weight_decay", "warmup", "clip_grad"), float),
+    "version": str | None,
     "bfloat16": bool | Literal["auto"],
     "lr_steps": list[tuple[float, float]] | None,
 }

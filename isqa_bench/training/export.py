@@ -94,7 +94,7 @@ def model_files(
         kind=trained.kind,
         name=preset.stem,
         target=trained.target,
-        version=trained.version,
+        version=recipe.config.get("version") or trained.version,
         summary=trained.summary,
         params=trained.params,
         uses=trained.uses,

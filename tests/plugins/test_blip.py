@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from helpers import episodes, receiver_view, skip_if_unavailable
+from helpers import episodes, receiver_view, skip_if_unavailable, value
 from isqa_bench import RECEIVERS
 from isqa_bench.kit import line_drawing, load_image
 from isqa_bench_plugins._shared.answers import clean
@@ -67,15 +67,27 @@ def test_a_batch_reads_and_scores_as_the_library_does_one_by_one(blip, view):
         assert score.item() == pytest.approx(expected.item(), abs=1e-2)
 
 
-def test_a_patch_that_is_not_valid_is_really_removed(blip, view):
+def test_a_region_that_is_not_valid_is_really_removed(blip, view):
     reading = blip.read(view)
     regions = reading.regions
-    assert regions.xyxy[0, 15].tolist() == [16, 16, 32, 32]
-    fewer = replace(regions, valid=torch.arange(196) < torch.tensor([[20], [196], [0]]))
+    assert regions.xyxy[0, 5].tolist() == [56, 56, 112, 112]
+    fewer = replace(regions, valid=torch.arange(16) < torch.tensor([[2], [16], [0]]))
     spoiled = replace(fewer, features=regions.features + 9 * ~fewer.valid[..., None])
     whole, without, ignored = (blip.rescore(view, reading, r) for r in (regions, fewer, spoiled))
     assert torch.equal(without, ignored)
     assert torch.isclose(whole, without)[:, 0].tolist() == [False, True, False]
+
+
+def test_its_attention_is_over_its_regions_and_follows_the_question(blip, view):
+    attention = blip.read(view).attention
+    assert attention.shape == (3, 16) and torch.allclose(attention.sum(1), torch.ones(3))
+    assert not torch.allclose(attention[0], attention[2], atol=1e-3)
+
+
+def test_gradcam_steers_half_of_the_new_ink_with_a_third_of_the_image(cli, blip, real_photos):
+    options = "--feedback gradcam --limit 16 --metric box-area --data"
+    [row] = cli(f"run --json --suite vqa-v2 {options}", real_photos / "test").results
+    assert value(row, "in-boxes") >= 50 and value(row, "box-area") <= 100 / 3
 
 
 def test_ask_plays_the_default_game_on_a_photo(cli, blip, photo):

@@ -32,6 +32,7 @@ def isqa_bench_components() -> list[Component]:
             defaults={
                 "suite": "scenes",
                 "metrics": ("accuracy", "cost", "bits"),
+                "always": ("in-boxes",),
                 "training": {
                     "steps": 300,
                     "batch_size": 12,

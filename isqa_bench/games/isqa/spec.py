@@ -39,7 +39,8 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
         item="question",
         unit="image",
         legend="accuracy: %. cost: share of the pixels spent. bits: the messages, compressed.\n"
-        "distance: lower is nearer the reference.",
+        "in-boxes: % of the later ink that fell in the boxes. distance: lower is nearer the "
+        "reference.",
         truth="the true boxes",
         lacks={
             ONE_ROUND: "plays one round only, with no feedback",

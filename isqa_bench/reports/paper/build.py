@@ -8,6 +8,7 @@ from isqa_bench_registry.errors import InputError
 from ...interfaces.game import Played
 from ...store.finished import FinishedRun
 from ...store.run import RunFolder
+from ...store.sharing import sharing_notices
 from ..document import Block, Table, to_latex_float, to_markdown
 from ..escaping import to_csv
 from ..selection import public_notices
@@ -34,6 +35,8 @@ def report_files(
             [other.cells[shared][0], method.cells[shared][0]], with_settled=False
         )
         gathered.notices += found
+    firsts = (cell[0] for method in gathered.methods for cell in method.cells.values())
+    gathered.notices += [each for run in firsts for each in sharing_notices(run.result)]
     position, strip = _strip(gathered, position, games, data)
     files = {"games.pdf": figures.games_pdf(gathered.game, strip)}
     named: dict[str, Table] = {}

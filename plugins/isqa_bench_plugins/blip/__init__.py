@@ -11,10 +11,11 @@ def isqa_bench_components() -> list[Component]:
         Component(
             kind="receiver",
             name="blip",
+            version="2",
             target=f"{__name__}.receiver:BlipReceiver",
-            summary="BLIP-VQA at 224 px, whose patches are its regions. A 1.5 GB download.",
+            summary="BLIP-VQA at 224 px, with a grid of 16 regions. A 1.5 GB download.",
             params={"weights": BLIP},
             downloads={"weights": BLIP_FILES},
-            provides=("regions", "rescore"),
+            provides=("regions", "rescore", "attention"),
         )
     ]

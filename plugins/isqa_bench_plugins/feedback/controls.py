@@ -3,8 +3,9 @@
 from isqa_bench import FeedbackView, Request
 from isqa_bench.kit import top_boxes
 
+from .._shared.grid import grid_boxes
 from .._shared.tensors import seeded_uniform
-from .pointer import Pointer, Scored, area, grid_boxes, regions_of, whole
+from .pointer import Pointer, Scored, area, regions_of, whole
 
 
 class NoFeedback:

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from isqa_bench import FeedbackView, Regions
 
-from .pointer import Pointer, Scored, grid_boxes, whole
+from .._shared.grid import grid_boxes
+from .pointer import Pointer, Scored, whole
 
 _MOST_REGIONS = 100  # each costs a pass, so more than this are dropped a grid cell at a time
 

@@ -20,7 +20,11 @@ _GAME = Component(
         ),
     ),
     flags=(Flag("budget", float, within=(0, 1)), Flag("rounds", int)),
-    defaults={"suite": "group", "metrics": ("accuracy", "all-right", "cost")},
+    defaults={
+        "suite": "group",
+        "metrics": ("accuracy", "all-right", "cost"),
+        "always": ("in-boxes",),
+    },
 )
 _SUITE = Component(
     kind="dataset",

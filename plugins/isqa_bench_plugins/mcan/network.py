@@ -6,7 +6,7 @@ That makes a region's gradient orthogonal to its own features, which blinds Eq. 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from torch.nn import functional
 from isqa_bench import InputError, Regions
 
 from .._shared.tokens import tokenize
+from .grounding import Grounding
 
 _PAD, _UNKNOWN = 0, 1
 _FORMS = ("paper", "scaled")
@@ -26,10 +27,11 @@ _BOX_CODE = 6 * (1 + 2 * _OCTAVES) + 1
 
 
 class Encoded(NamedTuple):
-    """The states of each question's words, and which of them are not padding."""
+    """The states of each question's words, which of them are not padding, and its classes."""
 
     states: Tensor
     valid: Tensor
+    named: Tensor
 
 
 class _Attention(nn.Module):
@@ -120,7 +122,8 @@ class _Neighbours(nn.Module):
 class Mcan(nn.Module):
     """`feed` is the feed-forward's width in widths. Words are `width` wide unless `word_size`.
 
-    With `reach`, regions in the first layer attend by where they lie from one another, too.
+    With `reach`, regions in the first layer attend by where they lie from one another, too. With
+    `names`, each is told its chance of being what the question names: see `Grounding`.
     """
 
     def __init__(
@@ -136,6 +139,8 @@ class Mcan(nn.Module):
         word_size: int | None = None,
         form: str = "scaled",
         reach: float | None = None,
+        names: Mapping[str, int] | None = None,
+        feature_dropout: float = 0,
     ) -> None:
         super().__init__()
         if form not in _FORMS:
@@ -151,6 +156,8 @@ class Mcan(nn.Module):
         self.project, self.place = nn.Linear(features, width), nn.Linear(_BOX_CODE, width)
         self.decoder = nn.ModuleList(layer(guided=True) for _ in range(layers))
         self.neighbours = _Neighbours(heads, reach) if reach else None
+        self.grounding = Grounding(names, features, width) if names else None
+        self.forget = nn.Dropout(feature_dropout)
         self.pool_question, self.pool_regions = _Pool(width, paper), _Pool(width, paper)
         self.classify = (
             nn.Sequential(nn.LayerNorm(2 * width), nn.Linear(2 * width, answers))
@@ -175,17 +182,20 @@ class Mcan(nn.Module):
         for layer in self.encoder:
             states = layer(states, valid)
         index = [unique[question] for question in questions]
-        return Encoded(self.question_norm(states)[index], valid[index])
+        named = ids.new_tensor([self.grounding.named(e) if self.grounding else [] for e in unique])
+        return Encoded(self.question_norm(states)[index], valid[index], named[index])
 
     def forward(
         self, questions: Sequence[str] | Encoded, regions: Regions, size: Sequence[int]
     ) -> tuple[Tensor, Tensor]:
         """Eq. 6c: answer logits [B,A], and the logits [B,R] of the attention over regions."""
-        question = questions if isinstance(questions, Encoded) else self.encode(questions)
+        *question, named = questions if isinstance(questions, Encoded) else self.encode(questions)
         features = regions.features
         if not self.paper:
             features = functional.rms_norm(features, features.shape[-1:], eps=1e-6)
-        states = self.project(features) + self.place(_box_code(regions, size))
+        states = self.project(self.forget(features)) + self.place(_box_code(regions, size))
+        if self.grounding:
+            states = states + self.grounding(named, regions, size)
         centres = (regions.xyxy[..., :2] + regions.xyxy[..., 2:]) / (2 * size[1])
         bias = self.neighbours(centres) if self.neighbours else None
         for layer in self.decoder:

@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from mmengine import ConfigDict
 from torch import Tensor, nn
+from torch.nn import functional
+from torchvision.ops import box_iou
 
 from isqa_bench import DETECTORS, Regions
 from isqa_bench.kit import Recipe, Trained, vqa_accuracy
@@ -43,7 +45,7 @@ class McanRecipe(Recipe):
             self.detector.to(self.device)
 
     def build(
-        self, words: list[str], answers: Sequence[str], features: int, **more: float | None
+        self, words: list[str], answers: Sequence[str], features: int, **more: object
     ) -> None:
         shape = {key: self.config[key] for key in _SHAPE}
         shape.update(more, features=features)
@@ -84,6 +86,22 @@ def stack_regions(found: Sequence[Found], device: torch.device) -> Regions:
     most = max(len(each["valid"]) for each in found)
     fields = {name: padded([each[name] for each in found], most).to(device) for name in found[0]}
     return Regions(**{**fields, "features": fields["features"].float()})
+
+
+def hint_loss(
+    attention: Tensor, regions: Regions, boxes: Sequence[Sequence[Sequence[float]]]
+) -> Tensor:
+    """Teaches attention's logits the region that best fits each box that a question rests on."""
+    target = torch.zeros_like(regions.confidence)
+    if placed := [(row, box) for row, own in enumerate(boxes) for box in own]:
+        rows = torch.tensor([row for row, _ in placed], device=target.device)
+        true = target.new_tensor([box for _, box in placed])
+        overlap, best = box_iou(true[:, None], regions.xyxy[rows])[:, 0].max(1)
+        target[rows[overlap > 0.4], best[overlap > 0.4]] = 1
+    loss = functional.binary_cross_entropy_with_logits(
+        attention, target, weight=regions.valid, reduction="sum"
+    )
+    return loss / len(boxes)
 
 
 def _absolute(value: Any) -> Any:

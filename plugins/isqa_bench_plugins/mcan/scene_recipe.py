@@ -2,15 +2,11 @@
 
 import logging
 import random
-from collections.abc import Sequence
 
 import torch
 from mmengine import ConfigDict
 from torch import Tensor
-from torch.nn import functional
-from torchvision.ops import box_iou
 
-from isqa_bench import Regions
 from isqa_bench.kit import Trained, answer_loss
 
 from .._shared.generators import generator_of
@@ -18,7 +14,7 @@ from ..scenes.batches import dev_views, pictures, training_views
 from ..scenes.questions import Question
 from ..scenes.world import SIZE, Scene
 from .receiver import region_rows
-from .recipe import McanRecipe, stack_regions
+from .recipe import McanRecipe, hint_loss, stack_regions
 
 log = logging.getLogger(__name__)
 
@@ -64,10 +60,8 @@ class SceneMcanRecipe(McanRecipe):
             "answer": answer_loss(logits, self.generator.answers, [each.answers for each in asked])
         }
         if progress < self.config.hint_until:
-            hint = functional.binary_cross_entropy_with_logits(
-                attention, _relevance(asked, regions), weight=regions.valid, reduction="sum"
-            )
-            losses["hint"] = self.config.hint_weight * hint / len(rows)
+            boxes = [[thing.box for thing in each.hinted] for each in asked]
+            losses["hint"] = self.config.hint_weight * hint_loss(attention, regions, boxes)
         return losses
 
     def evaluate(self) -> dict[str, float]:
@@ -92,15 +86,3 @@ class SceneMcanRecipe(McanRecipe):
         if not self.rgb:
             limits += " It learned from thinned line drawings, and from no trained sender."
         return self.declare(own.trained_on, limits, (own.capability,))
-
-
-def _relevance(asked: Sequence[Question], regions: Regions) -> Tensor:
-    """1 for the region that best fits each object that a question rests on."""
-    target = torch.zeros_like(regions.confidence)
-    boxes = [(row, thing.box) for row, each in enumerate(asked) for thing in each.hinted]
-    if boxes:
-        rows = torch.tensor([row for row, _ in boxes], device=target.device)
-        true = target.new_tensor([box for _, box in boxes])
-        overlap, best = box_iou(true[:, None], regions.xyxy[rows])[:, 0].max(1)
-        target[rows[overlap > 0.4], best[overlap > 0.4]] = 1
-    return target

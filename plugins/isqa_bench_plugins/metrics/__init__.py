@@ -34,6 +34,20 @@ def isqa_bench_components() -> list[Component]:
         ),
         Component(
             kind="metric",
+            name="in-boxes",
+            target=f"{__name__}.steering:InBoxes",
+            summary="The share of the ink after round one that fell in the boxes asked for, in %.",
+            defaults=_ASKED,
+        ),
+        Component(
+            kind="metric",
+            name="box-area",
+            target=f"{__name__}.steering:BoxArea",
+            summary="The share of the image that a request's boxes cover, in percent.",
+            defaults=_ASKED,
+        ),
+        Component(
+            kind="metric",
             name="bits",
             target=f"{__name__}.bits:Bits",
             summary="The compressed size of a game's messages, in bits.",

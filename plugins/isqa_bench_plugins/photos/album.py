@@ -5,7 +5,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -16,9 +16,9 @@ from isqa_bench import InputError, Sample
 from isqa_bench.kit import load_image
 
 from .._shared.tensors import stack_images
-from ..vqa.coco import read_coco
+from ..vqa.coco import find_instances, read_coco, read_instances
 from ..vqa.colours import mentions_colour
-from ..vqa.files import image_file, read_image_ids, read_samples
+from ..vqa.files import has_split, image_file, read_image_ids, read_samples
 from ..vqa.genome import is_genome, read_genome
 from ..vqa.objects import Annotated, Thing
 from ..vqa.sources import present
@@ -37,6 +37,15 @@ class Photo:
     file: Path
     things: tuple[Thing, ...]
     samples: Sequence[Sample]
+    crowds: frozenset[str] = frozenset()
+
+    def mirrored(self, side: int) -> "Photo":
+        """Its boxes as in a mirror, and no question, since that may speak of left and right."""
+        things = (
+            replace(t, box=(side - t.box[2], t.box[1], side - t.box[0], t.box[3]))
+            for t in self.things
+        )
+        return replace(self, things=tuple(things), samples=())
 
 
 class Album:
@@ -58,7 +67,8 @@ class Album:
             things = boxes[file].on_canvas(self.size) if file in boxes else ()
             with file.open("rb") as content:
                 digest = hashlib.file_digest(content, "sha256").hexdigest()[:32]
-            return Photo(digest, file, things, samples.get(file, ()))
+            crowds = boxes[file].crowds if file in boxes else frozenset()
+            return Photo(digest, file, things, samples.get(file, ()), crowds)
 
         with ThreadPoolExecutor() as threads:
             found = list(threads.map(opened, files))
@@ -75,7 +85,11 @@ class Album:
             raise InputError(f"{config.data}: a training needs two or more annotated photos.")
         held = max(1, min(config.dev_photos, len(photos) // 5))
         self.dev, self.train = photos[:held], photos[held:]
-        self.name = f"{len(self.train):,} photos of {'/'.join(Path(config.data).parts[-2:])}"
+        self._source = "/".join(Path(config.data).parts[-2:])
+
+    @property
+    def name(self) -> str:
+        return f"{len(self.train):,} photos of {self._source}"
 
     def pictures(self, photos: Sequence[Photo]) -> Tensor:
         return stack_images(load_image(each.file, self.size) for each in photos)
@@ -100,13 +114,32 @@ def with_boxes(config: ConfigDict) -> Album:
 
 def with_questions(config: ConfigDict, boxes: bool = False) -> Album:
     """From VQA v2 without its colour questions, and with COCO's boxes if asked."""
-    folder, samples = _folder(config), defaultdict(list)
-    for sample in read_samples(folder, config.split):
-        if not mentions_colour(sample.question):
-            samples[image_file(folder, config.split, sample.image_id)].append(sample)
+    folder = _folder(config)
+    samples = _human_questions(folder, config.split)
     present(folder / config.split)
     annotated = read_coco(folder, config.split)[0] if boxes else []
     return Album(config, {each.file: each for each in annotated}, samples)
+
+
+def with_objects(config: ConfigDict) -> Album:
+    """From any file in COCO's format, with VQA v2's questions if they lie beside its photos."""
+    if not config.data:
+        raise InputError("this recipe trains on photos with COCO's boxes: give them with --data.")
+    file, split = find_instances(data := Path(config.data), config.split, training=True)
+    photos, notes = read_instances(file)
+    for note in notes:
+        log.info("%s", note)
+    asked = _human_questions(data, split) if split and has_split(data, split) else {}
+    boxes = {each.file: each for each in photos}
+    return Album(config, boxes, {file: asked.get(file, ()) for file in boxes})
+
+
+def _human_questions(folder: Path, split: str) -> Mapping[Path, Sequence[Sample]]:
+    samples = defaultdict(list)
+    for sample in read_samples(folder, split):
+        if not mentions_colour(sample.question):
+            samples[image_file(folder, split, sample.image_id)].append(sample)
+    return samples
 
 
 def commonest(words: Iterable[str], count: int) -> list[str]:

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import replace
 
 import torch
 from mmengine import ConfigDict
@@ -51,11 +50,7 @@ class PhotoDetectorRecipe(DetectorRecipe):
         canvas = self.drawings.of(photos).clone()
         for row, photo in enumerate(photos):
             if rng.random() < 0.5:
-                things = tuple(
-                    replace(t, box=(side - t.box[2], t.box[1], side - t.box[0], t.box[3]))
-                    for t in photo.things
-                )
-                photos[row], canvas[row] = replace(photo, things=things), canvas[row].flip(-1)
+                photos[row], canvas[row] = photo.mirrored(side), canvas[row].flip(-1)
         return photos, canvas
 
     def _attributes(self, photos: Sequence[Photo]) -> Tensor:

@@ -7,8 +7,7 @@ from statistics import mode
 
 import torch
 from mmengine import ConfigDict
-from safetensors import SafetensorError
-from safetensors.torch import load, save
+from safetensors.torch import save
 from torch import Tensor
 
 from isqa_bench import InputError, Regions, Sample
@@ -16,11 +15,12 @@ from isqa_bench.kit import Trained, answer_loss
 
 from .._shared.tensors import fingerprint
 from .._shared.tokens import tokenize
-from ..mcan.recipe import Found, McanRecipe, stack_regions
+from ..mcan.recipe import McanRecipe, stack_regions
 from ..scenes.batches import thinned
 from .album import Photo, commonest, with_questions
 from .drawings import Drawings
 from .glove import find_glove, read_glove
+from .kept import read_tensors
 
 
 class PhotoReceiverRecipe(McanRecipe):
@@ -38,7 +38,7 @@ class PhotoReceiverRecipe(McanRecipe):
         words = sorted({word for each in samples for word in tokenize(each.question)})
         vectors = read_glove(glove, words) if glove else {}
         self.files = self._find_regions(Drawings(self, self.album, self.rgb))
-        features = _read(self.files[self.album.dev[0]][0])["features"].shape[-1]
+        features = read_tensors(self.files[self.album.dev[0]][0])["features"].shape[-1]
         word_size = max(map(len, vectors.values()), default=config.width)
         self.build(words, self.answers, features, word_size=word_size)
         for word, vector in vectors.items():
@@ -79,23 +79,14 @@ class PhotoReceiverRecipe(McanRecipe):
 
     def _load(self, rows: list[int], rng: random.Random) -> tuple[Sequence[Sample], Regions]:
         photos, samples = zip(*(self.asked[row] for row in rows), strict=True)
-        found = [_read(rng.choice(self.files[photo])) for photo in photos]
+        found = [read_tensors(rng.choice(self.files[photo])) for photo in photos]
         return samples, stack_regions(found, self.device)
 
     def evaluate(self) -> dict[str, float]:
-        found = {photo: _read(self.files[photo][0]) for photo in self.album.dev}
+        found = {photo: read_tensors(self.files[photo][0]) for photo in self.album.dev}
         games = [(found[p], each.question, each.answers) for p in found for each in p.samples]
         return {f"Dev accuracy in %, {len(games)} questions": self.accuracy(games, self.album.size)}
 
     def describe(self) -> Trained:
         limits = f"It knows the words of its questions, and {len(self.answers):,} answers."
         return self.declare(f"{len(self.asked):,} questions on {self.album.name}", limits)
-
-
-def _read(file: Path) -> Found:
-    try:
-        return load(file.read_bytes())
-    except (OSError, SafetensorError) as error:
-        raise InputError(
-            f"{file} is damaged ({error}). Delete it, and it is made again."
-        ) from error

@@ -1,7 +1,6 @@
 """Training a sender on VQA's photos and questions."""
 
 import random
-from dataclasses import dataclass
 
 from mmengine import ConfigDict
 from torch import Tensor
@@ -12,17 +11,13 @@ from isqa_bench.kit import Trained
 from .._shared.reference import Reference
 from ..recipes.games import check_team
 from ..recipes.sender import SenderRecipe
-from .album import Photo, true_boxes, with_questions
-
-
-@dataclass(frozen=True)
-class _Asked:
-    text: str
-    answers: tuple[str, ...]
-    relevant: tuple[()] = ()
+from .album import Album, Photo, true_boxes, with_questions
+from .asking import Asked, human
 
 
 class PhotoSenderRecipe(SenderRecipe):
+    dev_budgets = (0.05, 0.2)
+
     def __init__(self, config: ConfigDict) -> None:
         if config.receiver:
             check_team(config, offers=())
@@ -30,9 +25,14 @@ class PhotoSenderRecipe(SenderRecipe):
             raise InputError("name the trained receiver: --set receiver=NAME, with its --plugin.")
         self.reference = Reference(config.reference, config.reference_params.to_dict())
         super().__init__(config)
-        self.album = with_questions(config, boxes=bool(config.a < 1 and config.detection_weight))
+        self.album = self._open()
         classes = getattr(getattr(self.receiver, "detector", None), "classes", ())
         self.places = {name: place for place, name in enumerate(classes)}
+
+    def _open(self) -> Album:
+        return with_questions(
+            self.config, boxes=bool(self.config.a < 1 and self.config.detection_weight)
+        )
 
     def batch(self, rng: random.Random) -> tuple[list[Photo], Tensor]:
         def load(rows: list[int], rng: random.Random) -> tuple[list[Photo], Tensor]:
@@ -41,16 +41,15 @@ class PhotoSenderRecipe(SenderRecipe):
 
         return self.next_batch(len(self.album.train), load)
 
-    def ask(self, scene: Photo, rng: random.Random) -> _Asked:
-        sample = rng.choice(scene.samples)
-        return _Asked(sample.question, sample.answers)
+    def ask(self, scene: Photo, rng: random.Random) -> Asked:
+        return rng.choice(human([scene]))
 
     def true_boxes(self, scene: Photo) -> tuple[Tensor, Tensor]:
         return true_boxes(scene.things, self.places)
 
     def evaluate(self) -> dict[str, float]:
         album = self.album
-        return self.dev_losses(album.dev, album.pictures, (0.05, 0.2), self.config.batch_size)
+        return self.dev_losses(album.dev, album.pictures, self.dev_budgets, self.config.batch_size)
 
     def describe(self) -> Trained:
         return self.declare(self.album.name, self.album.size)

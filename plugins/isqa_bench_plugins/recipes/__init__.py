@@ -17,6 +17,7 @@ _OF_ONE_SEAT = {
     "receiver": "Train your receiver on the answer loss of every round.",
     "feedback": "Train your feedback by policy gradient on the last answer.",
 }
+_WITH_DATA = {"feedback": {"with_data": "objects-feedback"}}
 
 
 @hookimpl
@@ -42,7 +43,11 @@ def isqa_bench_components() -> list[Component]:
                 target=_TEAM,
                 summary=summary,
                 uses=_SEATS,
-                defaults={"config": _CONFIGS / f"{seat}.py", "trains": seat},
+                defaults={
+                    "config": _CONFIGS / f"{seat}.py",
+                    "trains": seat,
+                    **_WITH_DATA.get(seat, {}),
+                },
             )
             for seat, summary in _OF_ONE_SEAT.items()
         ),

@@ -6,7 +6,7 @@ _PLAYERS = {
     "sender": "prageo",
     "receiver": "blip",
     "feedback": ("gradcam", "none"),
-    "budgets": (0.2,),
+    "budgets": (0.1,),
 }
 _SCORED = {**_PLAYERS, "metrics": ("accuracy", "cost", "bits"), "judges": ("clip-distance",)}
 
@@ -18,7 +18,7 @@ def isqa_bench_components() -> list[Component]:
             kind="dataset",
             name="vqa-v2",
             target=f"{__name__}.suite:VqaV2",
-            summary="VQA v2 in its official layout, at 224 px, without colour questions.",
+            summary="VQA v2 as published or as Parquet, at 224 px, without colour questions.",
             params={
                 "skip_unreadable": False,
                 "colour_questions": False,
@@ -34,7 +34,7 @@ def isqa_bench_components() -> list[Component]:
             version="2",
             target=f"{__name__}.custom:Custom",
             summary="Your own photos, from a table with the columns image, question and answer.",
-            params={"skip_unreadable": False},
+            params={"skip_unreadable": False, "colour_questions": True},
             defaults=_SCORED,
         ),
         Component(

@@ -1,10 +1,19 @@
-"""COCO's boxes."""
+"""Boxes in COCO's format: COCO's own, and those that labelling tools export."""
 
+import os
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
+from isqa_bench import InputError
+
 from .objects import Annotated, Mender, reading
-from .sources import present
+from .sources import advice, present
+
+_NAMES = ("instances*.json", "*.coco.json", "labels.json", "result.json", "annotations.json")
+_TO_PLAY = ("val2017", "val2014")
+_TO_TRAIN = ("train2014", "train2017", "train")
+_PROBES = 20  # photos, by which their folder is told
 
 
 def instances_file(folder: Path, split: str) -> Path:
@@ -13,19 +22,72 @@ def instances_file(folder: Path, split: str) -> Path:
     return unpacked if unpacked.is_file() else folder / unpacked.name
 
 
+def find_instances(
+    data: Path, split: str | None, training: bool = False
+) -> tuple[Path, str | None]:
+    """The file that `data` is or holds, and the split that it is of, if its name says."""
+    if data.is_file():
+        if split not in (None, _split_of(data)):
+            raise InputError(f"{data}: this file is the data, so give no --split {split}.")
+        return data, _split_of(data)
+    places = [data / "annotations", data]
+    found = {_split_of(e): e for folder in places for name in _NAMES for e in folder.glob(name)}
+    if not found:  # a folder for each split
+        found = {e.parent.name: e for name in _NAMES for e in data.glob(f"*/{name}")}
+    if not found:
+        raise InputError(
+            f"{data}: holds no instances_SPLIT.json. Give your own file of boxes as --data, or "
+            f"COCO's. {advice(data / 'instances_val2014.json')}"
+        )
+    preferred = _TO_TRAIN if training else _TO_PLAY
+    usual = [*found] if len(found) == 1 else [each for each in preferred if each in found]
+    chosen = split or next(iter(usual), "")
+    if chosen not in found:
+        known = " or ".join(sorted(filter(None, found)))
+        cause = f"has no split {split}" if split else "has several splits"
+        raise InputError(f"{data}: {cause}. Give {f'--split {known}' if known else 'no --split'}.")
+    return found[chosen], chosen
+
+
+def _split_of(file: Path) -> str | None:
+    return file.stem.partition("instances_")[2] or None
+
+
 def read_coco(folder: Path, split: str) -> tuple[list[Annotated], list[str]]:
-    """The photos in the order of their ids, and notes. Boxes about crowds are left out."""
-    file, mender = present(instances_file(folder, split)), Mender()
-    images = present(folder / split)
+    """Of a folder in the official layout."""
+    return read_instances(present(instances_file(folder, split)), present(folder / split))
+
+
+def read_instances(file: Path, images: Path | None = None) -> tuple[list[Annotated], list[str]]:
+    """The photos in the order of their ids, and notes. A crowd has no box, but its kind is kept."""
+    mender = Mender()
     with reading(file) as content:
         kinds = {each["id"]: str(each["name"]) for each in content["categories"]}
-        boxes = defaultdict(list)
+        boxes, crowds = defaultdict(list), defaultdict(set)
         for each in content["annotations"]:
-            if not each.get("iscrowd"):
+            if each.get("iscrowd"):
+                crowds[each["image_id"]].add(kinds[each["category_id"]])
+            else:
                 boxes[each["image_id"]].append((kinds[each["category_id"]], each["bbox"], ()))
+        listed = sorted(content["images"], key=lambda image: image["id"])
+        if len(ids := {each["id"] for each in listed}) < len(listed):
+            raise ValueError("two images have the same id")
+        for id in sorted((boxes.keys() | crowds.keys()) - ids):
+            raise ValueError(f"an annotation has the image_id {id!r}, and no image has that id")
+        names = [each["file_name"].replace("\\", "/") for each in listed]
+        images = images or _folder_of(file, names[:: max(1, len(names) // _PROBES)])
         photos = []
-        for each in sorted(content["images"], key=lambda image: image["id"]):
-            size = each["width"], each["height"]
-            things = mender.things(size, boxes[each["id"]])
-            photos.append(Annotated(images / each["file_name"], size, things, str(each["id"])))
+        for each, name in zip(listed, names, strict=True):
+            size, id = (each["width"], each["height"]), each["id"]
+            things = mender.things(size, boxes[id])
+            photos.append(Annotated(images / name, size, things, str(id), frozenset(crowds[id])))
     return photos, [mender.note(file)]
+
+
+def _folder_of(file: Path, names: Sequence[str]) -> Path:
+    """Of the places where COCO and the labelling tools put photos, the one with most of these."""
+    split = _split_of(file) or ""
+    homes = [file.parent, *[file.parent.parent] * (file.parent.name == "annotations")]
+    inside = (split, f"images/{split}", "images", "data", "")
+    places = [home / each for home in reversed(homes) for each in inside]
+    return max(places, key=lambda place: sum(os.path.isfile(place / each) for each in names))

@@ -14,3 +14,7 @@ _WORDS = frozenset(
 def mentions_colour(question: str) -> bool:
     """By whole words: "covered" is not "red"."""
     return not _WORDS.isdisjoint(re.findall(r"[^\W\d_]+", question.lower()))
+
+
+def dropping_note(before: int, after: int) -> str:
+    return f"Dropped {before - after:,} colour questions of {before:,}, leaving {after:,}."

@@ -16,41 +16,60 @@ from statistics import mode
 from isqa_bench import InputError, Sample, Source
 from isqa_bench.kit import fair_form
 
-from .colours import mentions_colour
+from .colours import dropping_note, mentions_colour
+from .parquet import parquet_files
 from .photo_suite import PhotoSuite
-from .table import Question, read_questions
+from .table import Question, read_parquet_questions, read_questions
 
 
 class Custom(PhotoSuite):
-    def __init__(self, source: Source, skip_unreadable: bool) -> None:
-        if source.data is None or source.data.is_dir():
-            raise InputError("custom needs --data TABLE, a CSV, TSV, JSON or JSON Lines file.")
-        if source.split:
-            raise InputError("custom has no splits: give each split a table of its own.")
-        self._table = source.data
+    def __init__(self, source: Source, skip_unreadable: bool, colour_questions: bool) -> None:
+        rows = self._read(source)
         questions: dict[tuple[str, str], list[Question]] = defaultdict(list)
         self._places: dict[str, str] = {}
         self._listings: dict[Path, dict[str, str]] = {}
         repeats = []
-        for row in read_questions(source.data):
+        for row in rows:
             image = posixpath.normpath(row.image.replace("\\", "/"))
             repeats += [row.place] * ((image, row.question) in questions)
             questions[image, row.question].append(row)
             self._places.setdefault(image, row.place)
         samples = [_sample(*key, questions[key]) for key in sorted(questions)]
         self._typed = {key for key, rows in questions.items() if any(r.answer_type for r in rows)}
-        super().__init__(samples, source.seed, skip_unreadable)
+        kept = [e for e in samples if colour_questions or not mentions_colour(e.question)]
+        super().__init__(kept, source.seed, skip_unreadable)
+        if not colour_questions:
+            self.notes.append(dropping_note(len(samples), len(kept)))
         if repeats:
             self.notes.append(
                 f"{len(repeats):,} row(s), from {repeats[0]}, repeat an image and question: "
                 "their answers are added to that question's."
             )
-        if colours := sum(mentions_colour(each.question) for each in samples):
-            self.notes.append(f"{colours:,} question(s) speak of colour, which a sketch lacks.")
+
+    def _read(self, source: Source) -> list[Question]:
+        files, self.split = parquet_files(source.data, source.split) if source.data else ([], None)
+        if source.data is None or (source.data.is_dir() and not files):
+            raise InputError(
+                "custom needs --data TABLE: a CSV, TSV, JSON, JSON Lines or Parquet file, or a "
+                "folder of Parquet files."
+            )
+        self._table = files[0] if files else source.data
+        if files:
+            rows, self._embedded = read_parquet_questions(files)
+            return rows
+        if source.split:
+            raise InputError("custom has no splits: give each split a table of its own.")
+        return read_questions(source.data)
 
     def samples(self, limit: int | None) -> list[Sample]:
         """The digest is of the types as they are spelled, and the groups of what they mean."""
-        return [replace(each, answer_type=self._group(each)) for each in super().samples(limit)]
+        played = super().samples(limit)
+        if colours := sum(mentions_colour(each.question) for each in played):
+            self.notes.append(
+                f"{colours:,} of the {len(played):,} question(s) played speak of colour, which a "
+                "sketch lacks. --set suite.colour_questions=false drops them."
+            )
+        return [replace(each, answer_type=self._group(each)) for each in played]
 
     def _group(self, sample: Sample) -> str:
         if (sample.image_id, sample.question) in self._typed:
@@ -79,6 +98,8 @@ class Custom(PhotoSuite):
 
     def _fault(self, image_id: str) -> str | None:
         fault = super()._fault(image_id)
+        if self._embedded:  # which names the row itself
+            return fault
         return fault and f"{self._table.name}, {self._places[image_id]}: {fault}"
 
 

@@ -36,6 +36,11 @@ def choose_split(folder: Path, asked: str | None) -> str:
     return split
 
 
+def has_split(folder: Path, split: str) -> bool:
+    """Whether it has the questions of this split, or for * of any."""
+    return any(folder.glob(_QUESTIONS.format(split)))
+
+
 def _require_answers(folder: Path, split: str | None) -> None:
     if split in _WITHOUT_ANSWERS and not (folder / _ANNOTATIONS.format(split)).exists():
         raise InputError(

@@ -36,12 +36,16 @@ class Thing:
 
 @dataclass(frozen=True)
 class Annotated:
-    """Its boxes are shares of `size`, the width and height that the annotation gives."""
+    """Its boxes are shares of `size`, the width and height that the annotation gives.
+
+    `crowds` are the kinds of which it has more than its boxes show.
+    """
 
     file: Path
     size: tuple[float, float]
     things: tuple[Thing, ...]
     coco_id: str | None
+    crowds: frozenset[str] = frozenset()
 
     def on_canvas(self, side: int) -> tuple[Thing, ...]:
         """In the pixels of the upright photo, squashed to a square as `load_image` does.
@@ -106,4 +110,4 @@ def reading(file: Path) -> Iterator[Any]:
     except KeyError as error:
         raise InputError(f"{file}: an entry lacks {error}, or names an id not listed.") from error
     except (ValueError, TypeError, AttributeError) as error:
-        raise InputError(f"{file}: not the official JSON ({error}).") from error
+        raise InputError(f"{file}: not JSON in its data set's format ({error}).") from error

@@ -3,21 +3,32 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PIL.Image import Image
 
 from isqa_bench import InputError, Sample
 from isqa_bench.kit import load_image
 
+if TYPE_CHECKING:
+    from .embedded import Embedded
+
 SIZE = 224
+_NAMED = 50
 
 
 class PhotoSuite(ABC):
-    """`samples` come in an order that does not depend on their files' own."""
+    """`samples` come in an order that does not depend on their files' own.
+
+    Each photo is a `_file`, unless a subclass has them all `_embedded` in its table.
+    """
+
+    _embedded: "Embedded | None" = None
 
     def __init__(self, samples: list[Sample], seed: int, skip_unreadable: bool) -> None:
         self._samples, self._seed, self._skip = samples, seed, skip_unreadable
@@ -32,21 +43,22 @@ class PhotoSuite(ABC):
         for each in self._samples:
             fields = each.id, each.image_id, each.question, each.answers, each.answer_type
             digest.update(json.dumps(fields).encode())
-        files = map(self._file, sorted({sample.image_id for sample in self._samples}))
-        with ThreadPoolExecutor() as pool:
-            digest.update(b"".join(pool.map(_content, files)))
+        ids = sorted({sample.image_id for sample in self._samples})
+        if self._embedded:
+            digest.update(b"".join(map(self._embedded.digest, ids)))
+        else:
+            with ThreadPoolExecutor() as pool:
+                digest.update(b"".join(pool.map(_content, map(self._file, ids))))
         return digest.hexdigest()
 
     def samples(self, limit: int | None) -> list[Sample]:
-        """A seeded shuffle, since the files may be sorted by kind of question."""
-        shuffled = sorted(
-            self._samples,
-            key=lambda each: hashlib.sha256(f"{self._seed}/{each.id}".encode()).digest(),
-        )
+        shuffled = self._ordered()
         faults: dict[str, str | None] = {}
         chosen: list[Sample] = []
         skipped = 0
         first = list(dict.fromkeys(sample.image_id for sample in shuffled[:limit]))
+        if self._embedded:
+            self._embedded.unpack(first)
         with ThreadPoolExecutor() as pool:
             faults.update(zip(first, pool.map(self._fault, first), strict=True))
         for sample in shuffled:
@@ -58,20 +70,23 @@ class PhotoSuite(ABC):
                 skipped += 1
             else:
                 chosen.append(sample)
-        unreadable = sorted(filter(None, faults.values()))
-        if unreadable and not self._skip:
-            raise InputError(
-                f"{len(unreadable)} photo(s) cannot be read. Mend them, or leave their questions "
-                f"out with --set suite.skip_unreadable=true. {' '.join(unreadable)}"
-            )
-        if unreadable:
-            self.notes.append(
-                f"Skipped {skipped} question(s) on {len(unreadable)} unreadable photo(s)."
-            )
+        if found := sorted(filter(None, faults.values())):
+            if not self._skip:
+                raise unreadable(found)
+            self.notes.append(f"Skipped {skipped} question(s) on {len(found)} unreadable photo(s).")
         return chosen
 
     def image(self, image_id: str) -> Image:
+        if self._embedded:
+            return self._embedded.image(image_id, SIZE)
         return load_image(self._file(image_id), SIZE)
+
+    def _ordered(self) -> list[Sample]:
+        """A seeded shuffle, since the files may be sorted by kind of question."""
+        return sorted(self._samples, key=self._lot)
+
+    def _lot(self, sample: Sample) -> bytes:
+        return hashlib.sha256(f"{self._seed}/{sample.id}".encode()).digest()
 
     def _fault(self, image_id: str) -> str | None:
         try:
@@ -79,6 +94,14 @@ class PhotoSuite(ABC):
         except InputError as error:
             return str(error)
         return None
+
+
+def unreadable(faults: Sequence[str]) -> InputError:
+    named = [*faults[:_NAMED], *["And more."] * (len(faults) > _NAMED)]
+    return InputError(
+        f"{len(faults)} photo(s) cannot be read. Mend them, or leave their questions out with "
+        f"--set suite.skip_unreadable=true. {' '.join(named)}"
+    )
 
 
 def _content(file: Path) -> bytes:

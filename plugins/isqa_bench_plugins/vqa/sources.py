@@ -4,6 +4,8 @@ from pathlib import Path
 
 from isqa_bench import InputError
 
+SHARD = "hf://datasets/lmms-lab-encoder/VQAv2/data/validation-00000-of-00068.parquet"
+
 _VQA = "https://visualqa.org/download.html"
 _COCO = "https://cocodataset.org/#download"
 _GENOME = "https://homes.cs.washington.edu/~ranjay/visualgenome/api.html"

@@ -7,15 +7,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from isqa_bench import InputError, Source
+from isqa_bench import InputError, Sample, Source
 
 from .coco import instances_file, read_coco
-from .colours import mentions_colour
-from .files import choose_split, image_file, read_samples
+from .colours import dropping_note, mentions_colour
+from .files import choose_split, has_split, image_file, read_samples
 from .genome import read_genome
 from .objects import Annotated, Box
+from .parquet import parquet_files
 from .photo_suite import SIZE, PhotoSuite
-from .sources import present
+from .shards import read_shards
+from .sources import SHARD, present
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -32,14 +34,7 @@ class VqaV2(PhotoSuite):
         reference: str,
         reference_params: Mapping[str, Any],
     ) -> None:
-        if source.data is None or not source.data.is_dir():
-            raise InputError(
-                "vqa-v2 needs --data FOLDER, a folder in the official VQA v2 layout. For a table "
-                "of your own, give --suite custom."
-            )
-        self._folder, self.split = source.data, choose_split(source.data, source.split)
-        present(source.data / self.split)
-        everything = read_samples(source.data, self.split)
+        everything = self._read(source)
         kept = [
             sample
             for sample in everything
@@ -48,10 +43,25 @@ class VqaV2(PhotoSuite):
         super().__init__(kept, source.seed, skip_unreadable)
         self._reference = reference, reference_params
         self.notes += [
-            f"Dropped {len(everything) - len(kept):,} colour questions of {len(everything):,}, "
-            f"leaving {len(kept):,}.",
+            dropping_note(len(everything), len(kept)),
             "Many can be guessed from the question alone: compare with the sender `blank`.",
         ]
+
+    def _read(self, source: Source) -> list[Sample]:
+        if (data := source.data) and not has_split(data, "*"):
+            files, split = parquet_files(data, source.split, usual="validation")
+            if files:
+                self._folder, self.split = data, split or ""
+                samples, self._embedded = read_shards(files)
+                return samples
+        if data is None or not data.is_dir():
+            raise InputError(
+                "vqa-v2 needs --data: a folder in the official VQA v2 layout, or Parquet files "
+                f"such as {SHARD}. For a table of your own, give --suite custom."
+            )
+        self._folder, self.split = data, choose_split(data, source.split)
+        present(data / self.split)
+        return read_samples(data, self.split)
 
     @cached_property
     def digest(self) -> str:
@@ -75,6 +85,8 @@ class VqaV2(PhotoSuite):
     ) -> dict[str, list[tuple[str, Box]]]:
         """COCO's, if they are in the folder. Visual Genome at `path` shares some of the photos."""
         photos: list[Annotated] = []
+        if self._embedded and path:
+            raise InputError("--boxes needs VQA v2 in its official layout, not as Parquet.")
         if path:
             photos, _ = read_genome(path, attributes=False)
         elif instances_file(self._folder, self.split).is_file():

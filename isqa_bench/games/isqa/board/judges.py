@@ -8,6 +8,7 @@ from ....boards.pareto import pareto_front
 from ....boards.standings import Cell, Floats, Row, Standings
 from ....interfaces.metric import RECOGNITION
 from ....stats.intervals import Clusters
+from ....store.sharing import KEY
 
 
 def is_distance(judge: str) -> bool:
@@ -39,6 +40,11 @@ class Judges:
     def distance(self, row: Row, judge: str) -> float | None:
         values = self.distances(row, judge)
         return None if values is None else round(float(values.mean()), 9)
+
+    def shares_model(self, row: Row, judge: str) -> bool:
+        """Whether one of the row's players stands on the judge's pretrained model."""
+        found = (cell.entry.provenance.get(KEY) for cell in row.cells.values())
+        return any(isinstance(each, dict) and judge.split()[0] in each for each in found)
 
     def read(self, judge: str) -> dict[Row, float]:
         """The distance of each ranked row that has one."""

@@ -20,6 +20,7 @@ from .folder import IsqaFolder
 from .judges import Judges, is_distance
 
 _SHOWN_UNDER_A_CEILING = 5
+_SHARED = "\N{DAGGER}"
 _EXPECTED_JUDGE = "clip-distance"  # the paper's: its column stands even when empty
 
 
@@ -53,6 +54,13 @@ class IsqaPage(BoardPage):
             "Area is the mean accuracy over log budget, in percent, with its 95% interval. Pixels "
             "(five for each box), compressed bits and judges' scores are such means too. "
             "Oracles, the ceiling and rows that lack a budget are unranked."
+        ) + (
+            f" {_SHARED} marks a judge that shares its pretrained model with a player of that row, "
+            "and so is not independent of it."
+        ) * any(
+            self._judges.shares_model(row, e)
+            for row in self.standings.rows
+            for e in self._judges.models
         )
 
     def players(self, row: Row) -> dict[str, str]:
@@ -65,6 +73,7 @@ class IsqaPage(BoardPage):
         for judge in dict.fromkeys([*self._judges.models, _EXPECTED_JUDGE]):
             far = self._judges.distance(row, judge) if row.complete else None
             cells[judge] = "-" if far is None else number(far, 3 if is_distance(judge) else 1)
+            cells[judge] += _SHARED * (far is not None and self._judges.shares_model(row, judge))
         return cells
 
     def figures(self, row: Row) -> dict[str, Any]:

@@ -1,0 +1,27 @@
+"""`coco-objects`: questions generated from the boxes of any COCO-format file."""
+
+from isqa_bench import Component, hookimpl
+
+
+@hookimpl
+def isqa_bench_components() -> list[Component]:
+    return [
+        Component(
+            kind="dataset",
+            name="coco-objects",
+            target=f"{__name__}.suite:CocoObjects",
+            summary="Questions generated from the boxes of COCO-format photos, with true boxes.",
+            params={"skip_unreadable": False, "kinds": None},
+            types={"kinds": list[str] | str | None},
+            provides=("truth",),
+            defaults={
+                "sender": "prageo-coco",
+                "receiver": "mcan-dino",
+                "feedback": ("attention", "none"),
+                "budgets": (0.03, 0.1),
+                "limit": 200,
+                "metrics": ("accuracy", "cost", "bits"),
+                "judges": ("clip-distance",),
+            },
+        )
+    ]

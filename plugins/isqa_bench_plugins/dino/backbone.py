@@ -1,0 +1,33 @@
+"""DINOv2, frozen."""
+
+from torch import Tensor, nn
+
+from isqa_bench import Unavailable
+from isqa_bench.kit import pretrained
+
+from .._shared.loading import load_transformer
+from .._shared.models import DINOV2_FILES
+from .._shared.tensors import IMAGENET, model_input
+
+
+class Backbone(nn.Module):
+    """Its first `blocks` blocks, on canvases scaled to `side`. `source` may be a folder."""
+
+    def __init__(self, source: str, side: int, blocks: int) -> None:
+        super().__init__()
+        try:
+            folder = pretrained(source, DINOV2_FILES, "backbone")
+        except Unavailable as error:
+            in_a_run = "\"receiver.detector_params={'backbone':'PATH'}\""
+            raise Unavailable(str(error).replace("backbone=PATH", in_a_run)) from error
+
+        from transformers import Dinov2Model
+
+        self.model = load_transformer(Dinov2Model, folder)
+        del self.model.encoder.layer[blocks:]
+        self.source, self.side, self.blocks = source, side, blocks
+
+    def forward(self, canvas: Tensor) -> Tensor:
+        """The tokens [B,1+N,D]: the whole picture's, and then each patch's."""
+        tokens: Tensor = self.model(model_input(canvas, *IMAGENET, self.side)).last_hidden_state
+        return tokens.float()

@@ -1,0 +1,9 @@
+# What both recipes read. With the same values, they share the cache of the backbone's tokens.
+split = None  # None is the training split, or the only one
+size = 224  # photos are squashed to this square, as in play
+skip_unreadable = False
+dev_photos = 100  # set aside for the model card
+
+budgets = (0.015, 0.25)  # of the training sketches
+boxed = 0.4  # the share of them in which half of the ink goes to a few boxes
+compact = True

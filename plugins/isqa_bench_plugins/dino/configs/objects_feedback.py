@@ -1,0 +1,13 @@
+_base_ = "../../recipes/configs/feedback.py"
+
+suite = "coco-objects"
+suite_params = {}
+split = None  # None is the suite's usual one
+feedback = "asker-net"
+receiver = "mcan-dino"
+
+steps = 200
+batch_size = 6
+repeats = 3
+lr = 3e-3
+budgets = (0.02, 0.1)
