@@ -40,7 +40,7 @@ def next_step(job: Job, models: Sequence[Component], plugins: Sequence[str]) -> 
         words += ["--suite", game.defaults["suite"]]
     words += [word for each in models for word in (f"--{each.kind}", each.name)]
     words += _team(job, game, [each.kind for each in models])
-    caution = _SEEN * bool(job.data and "seats" in declared)
+    caution = _SEEN * bool(job.data and suite)
     return f"{caution}Use it with: isqa-bench run {shlex.join(words)}"
 
 

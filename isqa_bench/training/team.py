@@ -2,7 +2,8 @@
 
 import logging
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import fmean
@@ -20,7 +21,7 @@ from ..interfaces.dataset import Dataset
 from ..interfaces.game import Skip
 from ..interfaces.learning import Lesson, TrainableGame
 from ..interfaces.loading import game_of
-from ..interfaces.suite import Source, unit_of
+from ..interfaces.suite import Item, Source, unit_of
 from ..interfaces.team import Member
 from ..runner.choices import Choice
 from ..runner.combination import team_of
@@ -84,14 +85,13 @@ class TeamRecipe(Recipe):
             return self._game.dataset(open_suite(self._suite, source), limit, name)
 
         if config.data:
-            data = opened(config.get("split"), None)
+            data = opened(config.get("split") or self._training_split(), None)
         else:
             enough = max(config.steps * config.batch_size * get_world_size(), usual or 0)
             data, own = opened(config.get("split") or "train", enough), opened("dev", count)
             if data.suite.digest != own.suite.digest:  # or the suite has no splits
                 return data, own
-        held = {unit_of(each) for each in data.samples[: min(count, len(data.samples) // 10)]}
-        dev = {each.id for each in data.samples if unit_of(each) in held}
+        dev = _first_units(data.samples, min(count, len(data.samples) // 10))
         if not 0 < len(dev) < len(data.samples):
             raise InputError(
                 f"{config.data or config.suite}: a tenth is held out for the figures, so a "
@@ -99,6 +99,14 @@ class TeamRecipe(Recipe):
                 f"{len(data.samples)}."
             )
         return data.among({each.id for each in data.samples} - dev), data.among(dev)
+
+    def _training_split(self) -> str | None:
+        """Left to itself, a suite opens the split that runs are scored on."""
+        for split in self._suite.component.defaults.get("training_splits", ()):
+            with suppress(InputError):
+                open_suite(self._suite, Source(data=Path(self.config.data), split=split))
+                return str(split)
+        return None
 
     def _fitted(self, data: Dataset[Any]) -> Any:
         try:
@@ -178,6 +186,18 @@ class TeamRecipe(Recipe):
             of_rules = {key: f"rules.{key}" for key in learner.offered if hasattr(self._rules, key)}
             described[seat] = replace(trained, keys={**(trained.keys or {}), **of_rules})
         return described
+
+
+def _first_units(items: Sequence[Item], count: int) -> set[str]:
+    """The ids of as few whole units as make `count` items."""
+    units: dict[str, list[str]] = {}
+    for each in items:
+        units.setdefault(unit_of(each), []).append(each.id)
+    ids: set[str] = set()
+    for own in units.values():
+        if len(ids) < count:
+            ids.update(own)
+    return ids
 
 
 def _choice(seat: str, config: Mapping[str, Any]) -> Choice:

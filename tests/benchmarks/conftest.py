@@ -29,6 +29,7 @@ GOALS = [
         ">=",
         3,
     ),
+    ("a question by mcan-dino / by blip", "reading[mcan-dino]", "reading[blip]", "<=", 0.25),
     ("one worker / two", "workers[1]", "workers[2]", ">=", 1.7),
     (
         "list / import torch",

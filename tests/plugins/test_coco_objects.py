@@ -2,13 +2,16 @@ import json
 import re
 import shutil
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from fixtures.boxes import CLASSES, CocoFolder
-from helpers import episodes
+from helpers import episodes, skip_if_unavailable
 from isqa_bench import DATASETS, InputError, Source
+from isqa_bench.kit import pretrained
+from isqa_bench_plugins._shared.models import DINOV2, DINOV2_FILES
 from isqa_bench_plugins.coco_objects.nouns import noun
 
 KINDS = {"presence", "count", "position", "size", "relation"}
@@ -213,3 +216,21 @@ def test_the_oracle_gets_the_true_boxes(toy, coco):
     for each in episodes(row):
         assert {box[:4] for box in each.turns[0].boxes} == {*each.sample.relevant}
     assert row["metrics"]["accuracy"]["by"].keys() == KINDS
+
+
+def test_two_files_that_may_be_meant_are_named(coco):
+    for name in ("labels.json", "result.json"):
+        shutil.copy(coco.file, coco.photos / name)
+    with pytest.raises(InputError, match=r"labels.json or .*result.json may be meant"):
+        opened(coco.photos)
+
+
+def test_a_team_trains_on_the_training_split_and_not_on_what_runs_play(cli, coco):
+    CocoFolder(coco.path, "train2017", count=60)
+    sizes = {e: len(opened(coco.path, e).samples(None)) for e in ("train2017", "val2017")}
+    few = "--set steps=1 batch_size=1 dev_scenes=1"
+    with skip_if_unavailable():
+        pretrained(DINOV2, DINOV2_FILES, "backbone")
+    assert cli(f"train feedback --data {coco.path} --name asker {few}").code == 0
+    count = int(re.search(r"(\d+) questions of", Path("models/asker.md").read_text())[1])
+    assert sizes["train2017"] - 20 < count < sizes["train2017"] < sizes["val2017"] - 20

@@ -154,7 +154,14 @@ def test_every_feedback_copes_with_a_blank_canvas(cli):
     command = "run --sender blank --feedback all --budget 0.003 --limit 4 --metric cost --json"
     results = cli(command).results
     duets = (f"duet{each}-feedback" for each in ("", "-b", "-details", "-details-b"))
-    assert {row["feedback"] for row in results} == {*POINTERS, *duets, "scout", "none", "oracle"}
+    assert {row["feedback"] for row in results} == {
+        *POINTERS,
+        *duets,
+        "asker-coco",
+        "scout",
+        "none",
+        "oracle",
+    }
     assert len({value(row) for row in results}) == 1
 
 

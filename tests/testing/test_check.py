@@ -41,6 +41,8 @@ def needs(name, fixture):
         return {"settings": {"metric.weights": str(fixture("clip_file")[0])}}
     if name == "vqa-v2":
         return {"data": fixture("vqa").path}
+    if name == "coco-objects":
+        return {"data": fixture("coco").path}
     if name == "custom":
         rows = [f"{fixture('vqa').photo(each)},What?,no" for each in (1, 2)]
         return {"data": fixture("write")("own.csv", "\n".join(["image,question,answer", *rows]))}

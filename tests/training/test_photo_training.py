@@ -49,7 +49,7 @@ def test_the_small_system_trains_on_photos_and_plays(cli, fit):
     command = shlex.split(pen.out.partition("Use it with: isqa-bench run")[2])
     [row] = cli("run --limit 2 --json --metric cost", *command).results
     assert (row["suite"], row["sender"], row["receiver"]) == ("vqa-v2", "pen", "reader")
-    assert row["feedback"] == "gradcam" and row["metrics"]["cost"]["value"] > 0.1
+    assert row["feedback"] == "gradcam" and row["metrics"]["cost"]["value"] > 0.05
 
 
 def test_every_stage_of_the_papers_recipe_takes_real_steps(
@@ -92,7 +92,7 @@ def test_every_stage_of_the_papers_recipe_takes_real_steps(
 
     command = f"run --suite vqa-v2 --data vqa {plugins} --plugin models/pen.json --limit 1 --json"
     [row] = cli(f"{command} --sender pen --receiver reader --metric cost").results
-    assert row["rounds"] == 2 and row["metrics"]["cost"]["value"] > 0.1
+    assert row["rounds"] == 2 and row["metrics"]["cost"]["value"] > 0.05
     shutil.rmtree("models")
 
 

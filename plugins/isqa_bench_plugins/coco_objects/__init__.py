@@ -2,6 +2,8 @@
 
 from isqa_bench import Component, hookimpl
 
+from ..vqa import TRAINING_SPLITS
+
 
 @hookimpl
 def isqa_bench_components() -> list[Component]:
@@ -19,6 +21,7 @@ def isqa_bench_components() -> list[Component]:
                 "receiver": "mcan-dino",
                 "feedback": ("attention", "none"),
                 "budgets": (0.03, 0.1),
+                "training_splits": TRAINING_SPLITS,
                 "limit": 200,
                 "metrics": ("accuracy", "cost", "bits"),
                 "judges": ("clip-distance",),

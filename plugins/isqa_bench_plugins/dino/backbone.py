@@ -1,5 +1,6 @@
 """DINOv2, frozen."""
 
+import torch
 from torch import Tensor, nn
 
 from isqa_bench import Unavailable
@@ -7,6 +8,7 @@ from isqa_bench.kit import pretrained
 
 from .._shared.loading import load_transformer
 from .._shared.models import DINOV2_FILES
+from .._shared.remembering import Remembered
 from .._shared.tensors import IMAGENET, model_input
 
 
@@ -25,9 +27,14 @@ class Backbone(nn.Module):
 
         self.model = load_transformer(Dinov2Model, folder)
         del self.model.encoder.layer[blocks:]
-        self.source, self.side, self.blocks = source, side, blocks
+        self.side, self._recent = side, Remembered(self._tokens, megabytes=128)
 
     def forward(self, canvas: Tensor) -> Tensor:
         """The tokens [B,1+N,D]: the whole picture's, and then each patch's."""
+        if torch.is_autocast_enabled(canvas.device.type):
+            return self._tokens(canvas)
+        return self._recent(canvas)  # feedbacks that ask for the same boxes get the same sketch
+
+    def _tokens(self, canvas: Tensor) -> Tensor:
         tokens: Tensor = self.model(model_input(canvas, *IMAGENET, self.side)).last_hidden_state
         return tokens.float()

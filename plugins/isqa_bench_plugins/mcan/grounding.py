@@ -70,7 +70,7 @@ def _of_each(logs: Tensor, best: Tensor, corners: Tensor) -> Tensor:
 
 
 def _of_the_pair(corners: Tensor) -> Tensor:
-    """[B,3] from the two classes' boxes [B,2,4]: how their centres lie, and the gap between them."""
+    """[B,3] from the two classes' boxes [B,2,4]: how their centres lie, and their gap."""
     low, high = corners.chunk(2, -1)
     ahead = (low + high)[:, 0] - (low + high)[:, 1]
     gap = (low - high.flip(1)).amax((1, 2))

@@ -2,13 +2,20 @@
 
 from isqa_bench import Component, hookimpl
 
+TRAINING_SPLITS = ("train2014", "train2017", "train")
+
 _PLAYERS = {
     "sender": "prageo",
     "receiver": "blip",
     "feedback": ("gradcam", "none"),
     "budgets": (0.1,),
 }
-_SCORED = {**_PLAYERS, "metrics": ("accuracy", "cost", "bits"), "judges": ("clip-distance",)}
+_SCORED = {
+    **_PLAYERS,
+    "training_splits": TRAINING_SPLITS,
+    "metrics": ("accuracy", "cost", "bits"),
+    "judges": ("clip-distance",),
+}
 
 
 @hookimpl

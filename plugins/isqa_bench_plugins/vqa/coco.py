@@ -7,12 +7,12 @@ from pathlib import Path
 
 from isqa_bench import InputError
 
+from . import TRAINING_SPLITS
 from .objects import Annotated, Mender, reading
 from .sources import advice, present
 
 _NAMES = ("instances*.json", "*.coco.json", "labels.json", "result.json", "annotations.json")
 _TO_PLAY = ("val2017", "val2014")
-_TO_TRAIN = ("train2014", "train2017", "train")
 _PROBES = 20  # photos, by which their folder is told
 
 
@@ -30,23 +30,30 @@ def find_instances(
         if split not in (None, _split_of(data)):
             raise InputError(f"{data}: this file is the data, so give no --split {split}.")
         return data, _split_of(data)
-    places = [data / "annotations", data]
-    found = {_split_of(e): e for folder in places for name in _NAMES for e in folder.glob(name)}
-    if not found:  # a folder for each split
-        found = {e.parent.name: e for name in _NAMES for e in data.glob(f"*/{name}")}
+    found: dict[str | None, list[Path]] = defaultdict(list)
+    for file in (e for place in (data / "annotations", data) for e in _box_files(place)):
+        found[_split_of(file)].append(file)
+    for file in () if found else _box_files(data, "*/"):  # a folder for each split
+        found[file.parent.name].append(file)
     if not found:
         raise InputError(
             f"{data}: holds no instances_SPLIT.json. Give your own file of boxes as --data, or "
             f"COCO's. {advice(data / 'instances_val2014.json')}"
         )
-    preferred = _TO_TRAIN if training else _TO_PLAY
+    preferred = TRAINING_SPLITS if training else _TO_PLAY
     usual = [*found] if len(found) == 1 else [each for each in preferred if each in found]
     chosen = split or next(iter(usual), "")
     if chosen not in found:
         known = " or ".join(sorted(filter(None, found)))
         cause = f"has no split {split}" if split else "has several splits"
         raise InputError(f"{data}: {cause}. Give {f'--split {known}' if known else 'no --split'}.")
-    return found[chosen], chosen
+    if others := found[chosen][1:]:
+        raise InputError(f"{found[chosen][0]} or {others[0]} may be meant. Give one as --data.")
+    return found[chosen][0], chosen
+
+
+def _box_files(folder: Path, below: str = "") -> list[Path]:
+    return sorted({each for name in _NAMES for each in folder.glob(below + name)})
 
 
 def _split_of(file: Path) -> str | None:
@@ -62,7 +69,7 @@ def read_instances(file: Path, images: Path | None = None) -> tuple[list[Annotat
     """The photos in the order of their ids, and notes. A crowd has no box, but its kind is kept."""
     mender = Mender()
     with reading(file) as content:
-        kinds = {each["id"]: str(each["name"]) for each in content["categories"]}
+        kinds = {each["id"]: str(each["name"]).strip() for each in content["categories"]}
         boxes, crowds = defaultdict(list), defaultdict(set)
         for each in content["annotations"]:
             if each.get("iscrowd"):

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
 
 _MAGIC = b"PAR1"
-_SHARD = re.compile(r"(.+?)-\d+(?:-of-\d+.*)?")
-_SPLIT = re.compile(r"(?:train|val|dev|test)\w*")
+_SHARD = re.compile(r"(\w+)-\d+-of-\d+.*")
+_SPLIT = re.compile(r"(train|val|valid|validation|dev|test)(?:-\d+)?")
 _ROWS_AT_ONCE = 16
 _BUFFER = 1 << 20  # bytes. With none, pyarrow reads a row group's whole column.
 
@@ -25,7 +25,7 @@ def parquet_files(data: Path, split: str | None, usual: str = "") -> tuple[list[
     """The files that `data` is or holds, of one split, and that split's name. Or else no files."""
     by_split: dict[str | None, list[Path]] = defaultdict(list)
     if data.is_file() and _is_parquet(data):
-        by_split[_split_of(data)].append(data)
+        by_split[_split_of(data) or split].append(data)  # a renamed copy may be of any
     for file in sorted(data.rglob("*.parquet")) if data.is_dir() else ():
         if file.is_file() and not any(e.startswith(".") for e in file.relative_to(data).parts):
             by_split[_split_of(file)].append(file)
@@ -49,9 +49,9 @@ def _is_parquet(file: Path) -> bool:
 
 def _split_of(file: Path) -> str | None:
     """As the hub's files are named: SPLIT-00000-of-00004, SPLIT alone, or in a folder SPLIT."""
-    shard = _SHARD.fullmatch(file.stem)
-    names = (shard[1] if shard else file.stem, file.parent.name)
-    return next((each for each in names if _SPLIT.fullmatch(each)), None)
+    named = _SPLIT.fullmatch(file.stem) or _SPLIT.fullmatch(file.parent.name)
+    found = named or _SHARD.fullmatch(file.stem)
+    return found[1] if found else None
 
 
 @contextmanager

@@ -2,7 +2,7 @@ _base_ = "../../recipes/configs/feedback.py"
 
 suite = "coco-objects"
 suite_params = {}
-split = None  # None is the suite's usual one
+split = None  # None is the training split, or the only one
 feedback = "asker-net"
 receiver = "mcan-dino"
 
