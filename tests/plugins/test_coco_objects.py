@@ -157,19 +157,20 @@ def test_boxes_turn_with_their_photo(coco):
     assert len(shared) > 10 and all(before[each] != after[each] for each in shared)
 
 
-def test_missing_and_unreadable_photos_are_named_before_play(coco):
-    for name in ("3.png", "4.png"):
-        (coco.photos / name).unlink()
-    with pytest.raises(InputError, match=r"2 photo.*3.png: instances_val2017.json lists it.*4.png"):
-        opened(coco.path)
-    suite = opened(coco.path, skip_unreadable=True)
-    assert_balanced(samples := suite.samples(None))
-    assert "Left out 2 photo(s) that are missing." in suite.notes
-    coco.content["images"][3]["file_name"] = coco.content["images"][4]["file_name"] = "5.png"
-    coco.save()
-    (coco.photos / f"{samples[0].image_id}.png").write_text("text")
-    with pytest.raises(InputError, match=f"{samples[0].image_id}.png: not an image"):
+def test_missing_and_unreadable_photos_are_named_and_cost_only_their_own_questions(coco):
+    samples = opened(coco.path).samples(None)
+    broken, *gone = [*dict.fromkeys(each.image_id for each in samples)][:3]
+    (coco.photos / f"{broken}.png").write_text("text")
+    with pytest.raises(InputError, match=f"{broken}.png: not an image"):
         opened(coco.path).samples(None)
+    for id in gone:
+        (coco.photos / f"{id}.png").unlink()
+    with pytest.raises(
+        InputError, match=rf"2 photo.*{gone[0]}.png: instances_val2017.json lists it"
+    ):
+        opened(coco.path)
+    kept = opened(coco.path, skip_unreadable=True).samples(None)
+    assert kept == [each for each in samples if each.image_id not in (broken, *gone)]
 
 
 @pytest.mark.parametrize(

@@ -38,13 +38,10 @@ class CocoObjects(PhotoSuite):
             raise InputError(f"suite.kinds: {each!r} is not one of {', '.join(KINDS)}.")
         file, self.split = find_instances(source.data, source.split)
         photos, notes = read_instances(file)
-        self._photos = {each.coco_id or "": each for each in photos if os.path.isfile(each.file)}
-        if missing := [e.file for e in photos if e.coco_id not in self._photos]:
-            if not (skip_unreadable and self._photos):
-                raise unreadable(
-                    [f"{each}: {file.name} lists it, and it is missing." for each in missing]
-                )
-            notes.append(f"Left out {len(missing):,} photo(s) that are missing.")
+        self._photos = {each.coco_id or "": each for each in photos}
+        missing = [each.file for each in photos if not os.path.isfile(each.file)]
+        if missing and (not skip_unreadable or len(missing) == len(photos)):
+            raise unreadable([f"{e}: {file.name} lists it, and it is missing." for e in missing])
         self._scenes = {id: _scene(id, each) for id, each in self._photos.items()}
         found = question_sets([*self._scenes.values()], random.Random(0))
         sets = _evened({kind: found[kind] for kind in KINDS if kind in wanted and found[kind]})

@@ -83,7 +83,9 @@ def parquet_rows(
         names = {each: layout.column(each) for each in parquet.schema_arrow.names}
         if lacking := layout.lacking([*names.values()]):
             has = ", ".join(names) or "none"
-            raise InputError(f"{file}: has no column {' or '.join(lacking)}. It has {has}.")
+            raise InputError(
+                f"{file}: has no column {' or '.join(lacking)}. It has {has}: rename the one meant."
+            )
         columns, number = [each for each in names if wanted(names[each])], 0
         for group in range(parquet.num_row_groups):
             for place, cells in enumerate(cells_of(parquet, group, columns)):
