@@ -55,7 +55,7 @@ def test_bad_boxes_are_clipped_or_dropped_and_counted(vqa):
     [
         (lambda v: v.instances.pop("images"), "lacks 'images'"),
         (lambda v: v.instances["annotations"][0].update(category_id=3), "lacks 3, or names an id"),
-        (lambda v: v.instances["annotations"][0].update(bbox=[1, 2]), "not the official JSON"),
+        (lambda v: v.instances["annotations"][0].update(bbox=[1, 2]), "not JSON in its data set"),
         (lambda v: v.instances["images"][0].update(width=0), "a photo's size is"),
     ],
 )

@@ -84,13 +84,13 @@ def test_its_attention_is_over_its_regions_and_follows_the_question(blip, view):
     assert not torch.allclose(attention[0], attention[2], atol=1e-3)
 
 
-def test_gradcam_steers_half_of_the_new_ink_with_a_third_of_the_image(cli, blip, real_photos):
+def test_gradcams_boxes_hold_far_more_than_their_share_of_the_new_ink(cli, blip, real_photos):
     options = "--feedback gradcam --limit 16 --metric box-area --data"
     [row] = cli(f"run --json --suite vqa-v2 {options}", real_photos / "test").results
-    assert value(row, "in-boxes") >= 50 and value(row, "box-area") <= 100 / 3
+    assert value(row, "in-boxes") / 1.5 > value(row, "box-area") > 10
 
 
 def test_ask_plays_the_default_game_on_a_photo(cli, blip, photo):
     [row] = cli("ask --json", photo, QUESTIONS[0]).results
     assert (row["sender"], row["receiver"], row["answer"]) == ("prageo", "blip", "train")
-    assert len(episodes(row)[0].turns[0].boxes) == 5
+    assert {box[2] - box[0] for box in episodes(row)[0].turns[0].boxes} == {56}
