@@ -116,6 +116,7 @@ def _save(job: Job, recipe: Recipe, claim: Claim, figures: dict[str, float]) -> 
         "Training": f"{config.steps:,} steps, seed {job.seed}, {devices}, {precision}",
     }
     given = settings_given(job.config, default_config(job.recipe))
+    given.pop("version", None)  # a model that is trained again gets a name of its own
     training = {"set": given, "data": bool(job.data)}
     origin = {
         "recipe": job.recipe.name,

@@ -39,7 +39,7 @@ def test_a_smaller_command_takes_nothing_away(run, cli):
     large = run("--limit 12 --metric one-distance")
     small = run("--limit 4 --metric other")
     assert small["n"] == 4 and covered(small) == dict.fromkeys(
-        ("accuracy", "cost", "bits", "other"), 4
+        ("accuracy", "cost", "bits", "in-boxes", "other"), 4
     )
     assert stored(small)["n"] == 12 and covered(stored(small)) == {**covered(large), "other": 4}
     assert load_run(small["run"]).questions().other.count() == 4
@@ -53,6 +53,7 @@ def test_a_larger_command_keeps_the_earlier_metrics(run):
         "accuracy": 12,
         "cost": 12,
         "bits": 12,
+        "in-boxes": 12,
         "other": 4,
     }
 

@@ -255,4 +255,4 @@ def test_the_command_checks_each_kind_of_a_name_and_refuses_what_it_cannot_try(c
     assert outcome.code == 0 and "sender random" in outcome.out and "feedback random" in outcome.out
     assert "Did you mean prageo" in cli("check prageoo").error
     assert "needs --set files.folder" in cli("check files").error
-    assert "--receiver" in cli("check attention --receiver blip").error
+    assert "--receiver" in cli("check attention --receiver chat").error

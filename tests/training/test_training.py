@@ -107,7 +107,7 @@ def test_bad_input_leaves_no_folder(cli):
     ("setting", "keeps"),
     [
         ("--sender pragmatic --set pragmatic.a=0.25", "train pragmatic --set a=0.25 --name"),
-        ("--sender prageo-coco --set prageo-coco.a=0.25", "photo-sender --set compact=true a=0.25"),
+        ("--sender prageo-coco --set prageo-coco.a=0.25", "objects-sender --set a=0.25 --name"),
         ("--receiver mcan-b --set mcan-b.layers=1", "--seed 1 --set detector=sketch-rcnn-b layers"),
         ("--receiver mcan-b --set mcan-b.detector=rgb-rcnn", "--seed 1 --set detector=rgb-rcnn --"),
     ],
