@@ -84,10 +84,15 @@ def loaded_batches(
         yield from (now.result() for now, _ in pairwise(coming) if now)
 
 
+def by_unit(items: Iterable[ItemT]) -> list[list[ItemT]]:
+    """In the order of each unit's first item."""
+    groups: dict[str, list[ItemT]] = {}
+    for item in items:
+        groups.setdefault(unit_of(item), []).append(item)
+    return [*groups.values()]
+
+
 def _batches(items: Iterable[ItemT], size: int) -> Iterator[list[ItemT]]:
     """The items of one unit stand together."""
-    by_unit: dict[str, list[ItemT]] = {}
-    for item in items:
-        by_unit.setdefault(unit_of(item), []).append(item)
-    ordered = [item for group in by_unit.values() for item in group]
+    ordered = [item for group in by_unit(items) for item in group]
     return (ordered[start : start + size] for start in range(0, len(ordered), size))

@@ -21,14 +21,14 @@ from ..interfaces.dataset import Dataset
 from ..interfaces.game import Skip
 from ..interfaces.learning import Lesson, TrainableGame
 from ..interfaces.loading import game_of
-from ..interfaces.suite import Item, Source, unit_of
+from ..interfaces.suite import Item, Source
 from ..interfaces.team import Member
 from ..runner.choices import Choice
 from ..runner.combination import team_of
 from ..runner.lineups import as_if_trained, obstacle
 from ..runner.picks import pick_one
 from ..runner.scoring import plain_row
-from ..runner.suites import loaded_batches, open_suite
+from ..runner.suites import by_unit, loaded_batches, open_suite
 from .lessons import learning_seats, rules_of, seats_of
 from .recipe import Recipe, Trained
 from .seats import Learner, partner
@@ -190,13 +190,10 @@ class TeamRecipe(Recipe):
 
 def _first_units(items: Sequence[Item], count: int) -> set[str]:
     """The ids of as few whole units as make `count` items."""
-    units: dict[str, list[str]] = {}
-    for each in items:
-        units.setdefault(unit_of(each), []).append(each.id)
     ids: set[str] = set()
-    for own in units.values():
+    for own in by_unit(items):
         if len(ids) < count:
-            ids.update(own)
+            ids.update(each.id for each in own)
     return ids
 
 

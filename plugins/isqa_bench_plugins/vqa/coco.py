@@ -10,6 +10,7 @@ from isqa_bench import InputError
 from . import TRAINING_SPLITS
 from .objects import Annotated, Mender, reading
 from .sources import advice, present
+from .splits import no_split
 
 _NAMES = ("instances*.json", "*.coco.json", "labels.json", "result.json", "annotations.json")
 _TO_PLAY = ("val2017", "val2014")
@@ -44,9 +45,7 @@ def find_instances(
     usual = [*found] if len(found) == 1 else [each for each in preferred if each in found]
     chosen = split or next(iter(usual), "")
     if chosen not in found:
-        known = " or ".join(sorted(filter(None, found)))
-        cause = f"has no split {split}" if split else "has several splits"
-        raise InputError(f"{data}: {cause}. Give {f'--split {known}' if known else 'no --split'}.")
+        raise no_split(data, split, found)
     if others := found[chosen][1:]:
         raise InputError(f"{found[chosen][0]} or {others[0]} may be meant. Give one as --data.")
     return found[chosen][0], chosen

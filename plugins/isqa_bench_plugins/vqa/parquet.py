@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from isqa_bench import InputError
 
 from .._shared.tables import Layout, Row
+from .splits import no_split
 
 if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
@@ -33,9 +34,7 @@ def parquet_files(data: Path, split: str | None, usual: str = "") -> tuple[list[
         only = next(iter(by_split), None)
         return by_split.get(only, []), only
     if (chosen := split or usual) not in by_split:
-        known = " or ".join(sorted(filter(None, by_split)))
-        cause = f"has no split {split}" if split else "has several splits"
-        raise InputError(f"{data}: {cause}. Give {f'--split {known}' if known else 'no --split'}.")
+        raise no_split(data, split, by_split)
     return by_split[chosen], chosen
 
 
