@@ -103,7 +103,7 @@ class TeamRecipe(Recipe):
     def _training_split(self) -> str | None:
         """Left to itself, a suite opens the split that runs are scored on."""
         for split in self._suite.component.defaults.get("training_splits", ()):
-            with suppress(InputError):
+            with suppress(LookupError):  # it has no such split
                 open_suite(self._suite, Source(data=Path(self.config.data), split=split))
                 return str(split)
         return None

@@ -235,3 +235,9 @@ def test_a_team_trains_on_the_training_split_and_not_on_what_runs_play(cli, coco
     assert cli(f"train feedback --data {coco.path} --name asker {few}").code == 0
     count = int(re.search(r"(\d+) questions of", Path("models/asker.md").read_text())[1])
     assert sizes["train2017"] - 20 < count < sizes["train2017"] < sizes["val2017"] - 20
+
+
+def test_a_faulty_training_split_is_named_and_not_replaced_by_the_scored_one(cli, coco):
+    (CocoFolder(coco.path, "train2017", count=60).photos / "3.png").unlink()
+    error = cli(f"train feedback --data {coco.path} --set steps=1").error
+    assert "3.png: instances_train2017.json lists it" in error

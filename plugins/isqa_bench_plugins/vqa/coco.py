@@ -10,7 +10,7 @@ from isqa_bench import InputError
 from . import TRAINING_SPLITS
 from .objects import Annotated, Mender, reading
 from .sources import advice, present
-from .splits import no_split
+from .splits import NoSplit, no_split
 
 _NAMES = ("instances*.json", "*.coco.json", "labels.json", "result.json", "annotations.json")
 _TO_PLAY = ("val2017", "val2014")
@@ -29,7 +29,7 @@ def find_instances(
     """The file that `data` is or holds, and the split that it is of, if its name says."""
     if data.is_file():
         if split not in (None, _split_of(data)):
-            raise InputError(f"{data}: this file is the data, so give no --split {split}.")
+            raise NoSplit(f"{data}: this file is the data, so give no --split {split}.")
         return data, _split_of(data)
     found: dict[str | None, list[Path]] = defaultdict(list)
     for file in (e for place in (data / "annotations", data) for e in _box_files(place)):

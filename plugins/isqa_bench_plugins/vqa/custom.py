@@ -19,6 +19,7 @@ from isqa_bench.kit import fair_form
 from .colours import dropping_note, mentions_colour
 from .parquet import parquet_files
 from .photo_suite import PhotoSuite
+from .splits import NoSplit
 from .table import Question, read_parquet_questions, read_questions
 
 
@@ -58,7 +59,7 @@ class Custom(PhotoSuite):
             rows, self._embedded = read_parquet_questions(files)
             return rows
         if source.split:
-            raise InputError("custom has no splits: give each split a table of its own.")
+            raise NoSplit("custom has no splits: give each split a table of its own.")
         return read_questions(source.data)
 
     def samples(self, limit: int | None) -> list[Sample]:

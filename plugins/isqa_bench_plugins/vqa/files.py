@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from isqa_bench import InputError, Sample
 
 from .sources import advice, present
+from .splits import no_split
 
 T = TypeVar("T")
 
@@ -31,7 +32,7 @@ def choose_split(folder: Path, asked: str | None) -> str:
         )
     split = asked or (splits[0] if len(splits) == 1 else _PREFERRED)
     if split not in splits:
-        raise InputError(f"{folder}: has no split {split}. Give --split {' or '.join(splits)}.")
+        raise no_split(folder, split, splits)
     _require_answers(folder, split)
     return split
 

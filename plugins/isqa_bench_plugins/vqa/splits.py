@@ -6,7 +6,11 @@ from pathlib import Path
 from isqa_bench import InputError
 
 
-def no_split(data: Path, asked: str | None, present: Iterable[str | None]) -> InputError:
+class NoSplit(InputError, LookupError):
+    """Being a LookupError tells a training that it may try another split."""
+
+
+def no_split(data: Path, asked: str | None, present: Iterable[str | None]) -> NoSplit:
     known = " or ".join(sorted(filter(None, present)))
     cause = f"has no split {asked}" if asked else "has several splits"
-    return InputError(f"{data}: {cause}. Give {f'--split {known}' if known else 'no --split'}.")
+    return NoSplit(f"{data}: {cause}. Give {f'--split {known}' if known else 'no --split'}.")
