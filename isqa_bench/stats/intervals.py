@@ -21,6 +21,8 @@ def summarise(
 ) -> dict[str, Any]:
     """`value`, `low`, `high` and `n` for rows with a `cluster` column, and `by` each `group`.
 
+    A row whose `group` is a list is in each of those groups.
+
     The value is the mean of the column `value`, which lies within `bounds`, or else `reduce(rows)`.
     Where that gives a mapping, its keys beside `value` are `parts`. A NaN of its is None. A value
     without an interval has the reason in `no_interval`. A mean keeps its `bounds`, for comparisons.
@@ -35,5 +37,6 @@ def summarise(
     if not reduce and (both := closed(bounds)):
         summary["bounds"] = [*map(float, both)]
     if "group" in rows:
-        summary["by"] = {str(name): estimate(part) for name, part in rows.groupby("group")}
+        groups = rows.explode("group", ignore_index=True).groupby("group")
+        summary["by"] = {str(name): estimate(part) for name, part in groups}
     return summary

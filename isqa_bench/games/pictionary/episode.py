@@ -15,13 +15,15 @@ _KEPT = ("kind", "start", "end", "points", "box", "text", "on")
 class Episode(History):
     """`sample` is its word, `seconds` how long it lasted, and `limit` how long it might have.
 
-    `sources` name the people's drawings that its strokes were copied from.
+    `sources` name the people's drawings that its strokes were copied or learnt from, and `way` is
+    how its drawer says that it came by them.
     """
 
     sample: Word
     seconds: float
     limit: float
     sources: tuple[str, ...] = ()
+    way: str = ""
 
     @property
     def won(self) -> bool:
@@ -42,6 +44,7 @@ def to_record(episode: Episode) -> Record:
             "events": events,
             "sample": sample,
             **{key: getattr(episode, key) for key in ("seconds", "limit", "sources")},
+            **({"way": episode.way} if episode.way else {}),
         },
         arrays={"points": np.concatenate([np.zeros((0, 3), np.float32), *lines])},
     )
@@ -63,4 +66,5 @@ def from_record(record: Record) -> Episode:
         seconds=fields["seconds"],
         limit=fields["limit"],
         sources=tuple(fields["sources"]),
+        way=fields.get("way", ""),
     )

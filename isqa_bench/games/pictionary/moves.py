@@ -1,5 +1,6 @@
 """What players do. Points and boxes are in the canvas's pixels, from its top left."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
@@ -14,13 +15,15 @@ class Stroke:
     """A line through points [N,2], begun after `pause` seconds.
 
     `times[N]` are seconds from its first point; without them the pen has the rules' speed. `source`
-    names a person's drawing that it is copied from, which is then kept out of a metric's reference.
+    names the people's drawings that it is copied or learnt from, which are then kept out of a
+    metric's reference. Results are also given by the first `way` of each game, such as "composed".
     """
 
     points: ArrayLike
     times: ArrayLike | None = None
     pause: float = 0
-    source: str | None = None
+    source: str | Sequence[str] | None = None
+    way: str = ""
 
 
 @dataclass(frozen=True)

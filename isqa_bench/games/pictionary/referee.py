@@ -33,6 +33,7 @@ class Game:
         self._turn, self._turn_began = "drawer", 0.0
         self._end = float(rules.seconds)
         self._sources: dict[str, None] = {}
+        self._way = ""
         self._own: dict[tuple[str, bool], tuple[dict[str, Any], random.Random]] = {}
         self.time = 0.0
 
@@ -78,9 +79,13 @@ class Game:
             event = None if move is None else event_of(role, move, self.time, self._rules.pen)
         except Foul as foul:
             raise self.blame(f"{role} {player}".strip(), str(foul)) from foul
-        self._enter(role, event, str(move.source or "") if isinstance(move, Stroke) else "")
+        self._enter(role, event)
+        if isinstance(move, Stroke):
+            named = move.source if isinstance(move.source, list | tuple) else [move.source]
+            self._sources.update(dict.fromkeys(str(each) for each in named if each))
+            self._way = self._way or move.way
 
-    def _enter(self, role: str, event: Event | None, source: str) -> None:
+    def _enter(self, role: str, event: Event | None) -> None:
         wait = round(max(self.time, self._free[role]) + TICK, 3)
         self._free[role] = end = event.end if event else wait
         if event:
@@ -88,8 +93,6 @@ class Game:
             self._events.sort(key=lambda each: each.end)
             if event.text and self._word.matches(event.text):
                 self._end = min(self._end, end)
-        if source:
-            self._sources[source] = None
         if role == "guesser":
             self._turn, self._turn_began = "drawer", end
         elif not event or end - self._turn_began >= self._rules.turn_seconds:
@@ -106,6 +109,7 @@ class Game:
             seconds=self.time,
             limit=self._rules.seconds,
             sources=tuple(self._sources),
+            way=self._way,
         )
 
     def _so_far(self) -> tuple[Event, ...]:

@@ -55,6 +55,8 @@ def _stroke(move: Stroke, now: float, pen: float) -> Event:
         raise Foul(f"gave a stroke that is not 1 to {rules.MOST_POINTS:,} points of x and y")
     if pause.ndim or pause < 0:
         raise Foul("gave a pause that is not a number of seconds")
+    if not isinstance(move.way, str) or len(move.way) > rules.MOST_CHARACTERS:
+        raise Foul(f"gave a way that is not text of up to {rules.MOST_CHARACTERS} characters")
     _on_canvas(points, "a stroke")
     times = np.concatenate([[0], steps(points).cumsum() / pen])
     if move.times is not None:

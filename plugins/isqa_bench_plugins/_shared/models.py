@@ -15,5 +15,13 @@ INFORMATIVE_FILE = "sk_model.pth"
 INFORMATIVE_SHA256 = "c686ced2a666b4850b4bb6ccf0748031c3eda9f822de73a34b8979970d90f0c6"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MINILM_FILES = BLIP_FILES
+OPEN_CLIP_FILES = (
+    "open_clip_config.json",
+    CLIP_FILE,
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+)
 RESNET18 = "timm/resnet18.a1_in1k"
 RESNET18_FILES = ("model.safetensors",)
+SIGLIP = "timm/ViT-B-16-SigLIP"

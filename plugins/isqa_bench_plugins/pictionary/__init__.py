@@ -1,11 +1,13 @@
 """Pictionary's suite, agents and metrics. The agents are our own designs."""
 
+from pathlib import Path
 from typing import Any
 
-from isqa_bench import Component, hookimpl
+from isqa_bench import Component, hookimpl, load_preset
 
 from .._shared import models
 
+_HERE = Path(__file__).parent
 _GAME = {"game": "pictionary"}
 _WORDS = {"similarity": models.MINILM}
 _WORD_FILES = {"similarity": models.MINILM_FILES}
@@ -15,6 +17,10 @@ _BLIP = {
 }
 _PEOPLE = {"reference": None}
 _TEXTS = ("folder", "prompt", "reference", "photos")  # their default, None, shows no type
+
+
+def _open_clip(weights: str) -> dict[str, object]:
+    return {"params": {"weights": weights}, "downloads": {"weights": models.OPEN_CLIP_FILES}}
 
 
 def _declare(kind: str, name: str, target: str, summary: str, **more: Any) -> Component:
@@ -43,6 +49,29 @@ def isqa_bench_components() -> list[Component]:
         ),
         *_players(),
         *_metrics(),
+        *_recipes(),
+        *map(load_preset, sorted(_HERE.glob("weights/*.json"))),
+    ]
+
+
+def _recipes() -> list[Component]:
+    return [
+        _declare(
+            "recipe",
+            "doodler",
+            "doodler.recipe:DoodlerRecipe",
+            "Train Pictionary's generative drawer on Quick, Draw! files.",
+            types={"times": str | None},
+            defaults={"config": _HERE / "doodler" / "configs" / "doodler.py"},
+        ),
+        _declare(
+            "recipe",
+            "decider",
+            "learned.recipe:DeciderRecipe",
+            "Train Pictionary's decider by self-play over the dev words.",
+            uses={"drawer": "drawer", "guesser": "guesser"},
+            defaults={"config": _HERE / "learned" / "configs" / "decider.py"},
+        ),
     ]
 
 
@@ -81,6 +110,30 @@ def _players() -> list[Component]:
             "A control: `blip`, ignoring thumbs and highlights.",
             provides=("knows-list", "control"),
             **_BLIP,
+        ),
+        _declare(
+            "guesser",
+            "siglip",
+            "contrast:Contraster",
+            "Ranks the word list with SigLIP, and weighs the thumbs. A 0.8 GB download.",
+            provides=("knows-list",),
+            **_open_clip(models.SIGLIP),
+        ),
+        _declare(
+            "guesser",
+            "siglip-deaf",
+            "contrast:DeafContraster",
+            "A control: `siglip`, ignoring thumbs and highlights.",
+            provides=("knows-list", "control"),
+            **_open_clip(models.SIGLIP),
+        ),
+        _declare(
+            "guesser",
+            "clip",
+            "contrast:Contraster",
+            "`siglip` with CLIP ViT-B/32 as its model, which is quicker and weaker.",
+            provides=("knows-list",),
+            **_open_clip(models.CLIP),
         ),
         _declare(
             "guesser",
@@ -152,6 +205,7 @@ def _metrics() -> list[Component]:
             "mats",
             "pace:Timing",
             "Pictionary: how far the actions' times are from people's.",
+            version="2",
             params=_PEOPLE,
         ),
         _declare(
@@ -159,6 +213,7 @@ def _metrics() -> list[Component]:
             "cmmd",
             "likeness:ClipMmd",
             "Pictionary: how far the drawings are from people's, through CLIP ViT-L/14.",
+            version="2",
             params={**_PEOPLE, "photos": None, "weights": models.CLIP_LARGE},
             downloads={"weights": (models.CLIP_FILE,)},
             defaults={"fallback": "dinov2-mmd"},
@@ -168,6 +223,7 @@ def _metrics() -> list[Component]:
             "dinov2-mmd",
             "likeness:Dinov2Mmd",
             "Pictionary: the same through DINOv2-small.",
+            version="2",
             params={**_PEOPLE, "photos": None, "weights": models.DINOV2},
             downloads={"weights": models.DINOV2_FILES},
         ),

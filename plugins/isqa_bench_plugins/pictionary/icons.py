@@ -1,12 +1,13 @@
 """The drawer `icons`."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
-from isqa_bench.pictionary import Erase, Highlight, Stroke, Thumb, View, normalise
+from isqa_bench.pictionary import Erase, Event, Highlight, Stroke, Thumb, View, normalise
 
 from .ideas import Idea, Placed, icons, ideas, parse
 from .similarity import SIMILAR, similarity_of
@@ -34,53 +35,62 @@ class _Plan:
 class IconDrawer:
     """For a word that it has no ideas about, it draws the icons whose names are nearest."""
 
+    name = "icons"
+    warm = SIMILAR  # the likeness of a guess to the word, from which its thumb is up
+
     def __init__(self, similarity: str) -> None:
         self._similarity = similarity_of(similarity, "drawer")
 
     def preflight(self, words: Sequence[str]) -> None:
-        if strange := sum(normalise(each) not in ideas() for each in words):
-            log.info("icons has no scene for %d word(s), and draws their nearest icons.", strange)
+        if strange := [each for each in words if normalise(each) not in ideas()]:
+            nearest = (f"{each} as {self._ideas(each)[0].main[0].icon}" for each in strange)
+            log.warning(
+                "%s has no scene for %d word(s), and draws the icons with the nearest names: %s.",
+                *(self.name, len(strange), ", ".join(nearest)),
+            )
 
     def react(self, view: View) -> Thumb | None:
-        return Thumb(self._warm(view)) if view.guesses else None
+        return Thumb(self._is_warm(view)) if view.guesses else None
 
     def act(self, view: View) -> Move | None:
         if "plan" not in view.memory:
             view.memory["plan"] = _Plan(list(self._ideas(view.word or "")))
             self._begin(view)
-        elif not view.memory["plan"].coming:
+        elif not view.memory["plan"].coming and is_answered(view):
             self._go_on(view)
         coming: list[Move] = view.memory["plan"].coming
         return coming.pop(0) if coming else None
 
+    def missed_widely(self, view: View) -> bool:
+        """Whether the last reply to the finished picture was a guess that gets a thumb down."""
+        replies = _replies(view)
+        return bool(replies) and replies[-1].kind == "guess" and not self._is_warm(view)
+
+    def strokes(self, scene: Iterable[Placed], view: View) -> list[Stroke]:
+        return [Stroke(line, pause=_LIFT) for placed in scene for line in traced(placed, view)]
+
     def _go_on(self, view: View) -> None:
         """A near miss or a "?" gets more of this picture, and a wide miss gets another."""
-        plan, finished = view.memory["plan"], view.marks[-1].end
-        replies = [
-            each for each in view.events if each.role == "guesser" and each.start >= finished
-        ]
-        if not replies and view.time < finished + _PATIENCE:
-            return
-        wide = bool(replies) and replies[-1].kind == "guess" and not self._warm(view)
-        may_erase = plan.others and view.time < view.rules.seconds - _TOO_LATE
-        if plan.helps and not (wide and may_erase):
+        plan = view.memory["plan"]
+        may_change = plan.others and may_erase(view)
+        if plan.helps and not (self.missed_widely(view) and may_change):
             plan.coming = plan.helps.pop(0)
-        elif may_erase:
+        elif may_change:
             self._begin(view)
             plan.coming.insert(0, Erase())
 
     def _begin(self, view: View) -> None:
         plan: _Plan = view.memory["plan"]
         idea = plan.others.pop(0)
-        plan.coming = list(_strokes(idea.main, view))
-        plan.helps = [list(_strokes(idea.more, view))] if idea.more else []
+        plan.coming = [*self.strokes(idea.main, view)]
+        plan.helps = [[*self.strokes(idea.more, view)]] if idea.more else []
         if len(idea.main) > 1:
             first = idea.main[0]
             box = np.array([first.x, first.y] * 2) + first.size * np.array([-0.6, -0.6, 0.6, 0.6])
             plan.helps.append([Highlight(tuple((box / 100).clip(0, 1) * view.size))])
 
-    def _warm(self, view: View) -> bool:
-        return self._similarity(view.guesses[-1].text or "", view.word or "") >= SIMILAR
+    def _is_warm(self, view: View) -> bool:
+        return self._similarity(view.guesses[-1].text or "", view.word or "") >= self.warm
 
     def _ideas(self, word: str) -> list[Idea]:
         if known := ideas().get(normalise(word)):
@@ -91,13 +101,25 @@ class IconDrawer:
         return [parse(names[each]) for each in order[:_NEAREST]]
 
 
-def _strokes(scene: Iterable[Placed], view: View) -> Iterator[Stroke]:
-    """No hand draws a thing twice alike."""
-    for placed in scene:
-        tilt = view.rng.uniform(-_TILT, _TILT)
-        turn = np.array([[np.cos(tilt), np.sin(tilt)], [-np.sin(tilt), np.cos(tilt)]])
-        centre = np.array([placed.x, placed.y]) / 100
-        moved = centre + np.array([view.rng.uniform(-_WOBBLE, _WOBBLE) for _ in "xy"])
-        for line in placed.strokes():
-            points = ((line - centre) @ turn + moved).clip(0, 1) * view.size
-            yield Stroke(points.round(1), pause=_LIFT)
+def is_answered(view: View) -> bool:
+    """Whether the finished picture has had a reply, or has waited for one long enough."""
+    return bool(_replies(view)) or view.time >= view.marks[-1].end + _PATIENCE
+
+
+def may_erase(view: View) -> bool:
+    return view.time < view.rules.seconds - _TOO_LATE
+
+
+def _replies(view: View) -> list[Event]:
+    finished = view.marks[-1].end
+    return [each for each in view.events if each.role == "guesser" and each.start >= finished]
+
+
+def traced(placed: Placed, view: View) -> list[NDArray[np.float64]]:
+    """An icon's lines on the canvas. No hand draws a thing twice alike."""
+    tilt = view.rng.uniform(-_TILT, _TILT)
+    turn = np.array([[np.cos(tilt), np.sin(tilt)], [-np.sin(tilt), np.cos(tilt)]])
+    centre = np.array([placed.x, placed.y]) / 100
+    moved = centre + np.array([view.rng.uniform(-_WOBBLE, _WOBBLE) for _ in "xy"])
+    lines = (((line - centre) @ turn + moved).clip(0, 1) for line in placed.strokes())
+    return [(each * view.size).round(1) for each in lines]

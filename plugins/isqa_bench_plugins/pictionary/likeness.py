@@ -1,8 +1,9 @@
 """CMMD: how far each word's final canvases are from people's drawings of it."""
 
 import math
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from isqa_bench.pictionary import Episode, normalise
 from .._shared.encoders import ClipLarge, Dinov2, Encoder
 from .._shared.tensors import stack_images
 from .people import NO_REFERENCE, read_people
+from .quickdraw import is_among
 from .wins import Row, row_of
 
 _MOST = 16  # of people's drawings of a word, and of photos
@@ -51,7 +53,7 @@ class _Mmd:
         self._photos = sorted(each for each in files if each.suffix.lower() in _PHOTOS)[:_MOST]
         if photos and not self._photos:
             raise InputError(f"{photos}: holds no JPEG or PNG photos.")
-        self._theirs = cache(self._embed_people)
+        self._vectors: dict[str, Vectors] = {}
         self._by_word: dict[object, list[float]] = {}
 
     def to(self, device: str) -> None:
@@ -63,7 +65,8 @@ class _Mmd:
         rows = []
         for episode in episodes:
             word = normalise(episode.sample.text)
-            vector = self._embed([episode.canvas()])[0].round(5) if self._theirs(word) else None
+            known = self._theirs(word, episode.sources)
+            vector = self._embed([episode.canvas()])[0].round(5) if known else None
             rows.append(row_of(episode, word=word, vector=vector, sources=episode.sources))
         return rows
 
@@ -83,7 +86,7 @@ class _Mmd:
         key = word, tuple((tuple(vector[:16]), tuple(sources)) for vector, sources in games)
         if key not in self._by_word:
             replayed = {each for _, sources in games for each in sources}
-            people = [vector for id, vector in self._theirs(word).items() if id not in replayed]
+            people = self._theirs(word, replayed)
             self._by_word[key] = [
                 *mmd([vector for vector, _ in games], people),
                 mmd(people[::2], people[1::2])[0],
@@ -91,9 +94,13 @@ class _Mmd:
             ]
         return self._by_word[key]
 
-    def _embed_people(self, word: str) -> dict[str, Vectors]:
-        drawn = [(p.key, p.canvas) for p in self._people.get(word, ()) if p.canvas][:_MOST]
-        return {key: self._embed([canvas()])[0] for key, canvas in drawn}
+    def _theirs(self, word: str, without: Iterable[str] = ()) -> list[Vectors]:
+        sources, plays = set(without), self._people.get(word, ())
+        drawn = (each for each in plays if each.canvas and not is_among(each.key, sources))
+        for play in (plays := [*islice(drawn, _MOST)]):
+            if play.canvas and play.key not in self._vectors:
+                self._vectors[play.key] = self._embed([play.canvas()])[0]
+        return [self._vectors[each.key] for each in plays]
 
     @cached_property
     def _photo_vectors(self) -> list[Vectors]:

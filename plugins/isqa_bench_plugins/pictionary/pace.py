@@ -16,6 +16,7 @@ from isqa_bench import Unavailable
 from isqa_bench.pictionary import Episode
 
 from .people import ACTIONS, NO_REFERENCE, ends_of, read_people
+from .quickdraw import is_among
 from .wins import Row, row_of
 
 log = logging.getLogger(__name__)
@@ -89,6 +90,6 @@ class Timing:
     def _times(self, without: frozenset[str]) -> dict[str, list[float]]:
         times: dict[str, list[float]] = {}
         for play in {each.key: each for own in self._people.values() for each in own}.values():
-            for action, ends in play.ends.items() if play.key not in without else ():
+            for action, ends in play.ends.items() if not is_among(play.key, without) else ():
                 times.setdefault(action, []).extend(ends)
         return times

@@ -37,7 +37,7 @@ def read_people(reference: str | None) -> dict[str, list[Play]]:
     if reference is None:
         return {}
     path, found = Path(str(reference)).expanduser(), defaultdict(list)
-    for word, drawings in read_folder(path).items():
+    for word, drawings in read_folder(path, as_reference=True).items():
         for each in drawings:
             found[word].append(
                 Play(each.key, {"draw": each.ends()} if each.timed else {}, each.canvas)
@@ -50,7 +50,7 @@ def read_people(reference: str | None) -> dict[str, list[Play]]:
         )
     if not found:
         raise InputError(
-            f"--reference {reference}: holds no Quick, Draw! file, and no run that a person "
-            "played: scripted players do not count."
+            f"--reference {reference}: holds no Quick, Draw! drawing of the references' half, and "
+            "no run that a person played: scripted players do not count."
         )
     return dict(found)

@@ -1,10 +1,11 @@
 """Quick, Draw! files: raw and simplified NDJSON, and binary."""
 
+import hashlib
 import json
 import re
 import struct
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -65,18 +66,50 @@ class Drawing:
         return game.episode().canvas()
 
 
-def read_folder(path: Path) -> dict[str, list[Drawing]]:
-    """By the word's normal form. A drawing that two files hold counts once, with its times."""
-    found: dict[str, Drawing] = {}
+def our_word(text: str) -> str:
+    """Its normal form, as the built-in list has it."""
+    return _OUR_WORDS.get(normalise(text), normalise(text))
+
+
+def fingerprint(key: str) -> int:
+    return int.from_bytes(hashlib.sha256(key.encode(errors="replace")).digest()[:6])
+
+
+def source_of(mark: int) -> str:
+    """How a stroke names a drawing of which only the fingerprint was kept."""
+    return f"#{mark:x}"
+
+
+def is_among(key: str, sources: Container[str]) -> bool:
+    return key in sources or source_of(fingerprint(key)) in sources
+
+
+def is_reference(key: str) -> bool:
+    """Whether a drawing is in the fixed half that references read. Agents learn from the other."""
+    return fingerprint(key) % 2 == 1
+
+
+def read_files(path: Path) -> Iterator[Iterator[Drawing]]:
+    """For each file, the drawings that were recognised."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder.")
     for file in [path] if path.is_file() else sorted(path.rglob("[!.]*")):
         if read := {".ndjson": _json_lines, ".bin": _binary}.get(file.suffix.lower()):
-            for drawing in islice(read(file), MOST):
-                if drawing.lines and (drawing.key not in found or drawing.timed):
-                    found[drawing.key] = drawing
+            yield (each for each in read(file) if each.lines)
+
+
+def read_folder(path: Path, as_reference: bool = False) -> dict[str, list[Drawing]]:
+    """By the word's normal form. A drawing that two files hold counts once, with its times."""
+    found: dict[str, Drawing] = {}
+    for drawings in read_files(path):
+        for drawing in islice(
+            (e for e in drawings if not as_reference or is_reference(e.key)), MOST
+        ):
+            if drawing.key not in found or drawing.timed:
+                found[drawing.key] = drawing
     by_word = defaultdict(list)
     for _, drawing in sorted(found.items()):
-        word = normalise(drawing.word)
-        for name in {word, _OUR_WORDS.get(word, word)}:
+        for name in {normalise(drawing.word), our_word(drawing.word)}:
             by_word[name].append(drawing)
     return dict(by_word)
 

@@ -9,8 +9,9 @@ Row = dict[str, Any]
 
 
 def row_of(episode: Episode, **fields: Any) -> Row:
-    """Grouped by part of speech, where the list gives it."""
-    return {**fields, **({"group": episode.sample.pos} if episode.sample.pos else {})}
+    """Grouped by part of speech and by the drawer's way, where the game has them."""
+    groups = [*filter(None, (episode.sample.pos, episode.way))]
+    return {**fields, **({"group": groups if episode.way else groups[0]} if groups else {})}
 
 
 class Wins:

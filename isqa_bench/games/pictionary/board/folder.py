@@ -12,6 +12,7 @@ from ....boards.scores import measurer, rounded
 from ....interfaces.game import AnyGame
 from ....store.finished import FinishedRun
 from ..episode import Episode, from_record
+from ..rules import MOST_CHARACTERS
 from ..words import Word
 
 RANKED_WITHIN = 5  # guesses
@@ -57,11 +58,14 @@ class Pooled(Model):
 
 
 class PictionaryEntry(AnyEntry):
-    """For each game: the first five guesses, which guess won it or else 0, and its length."""
+    """For each game: the first five guesses, which guess won it or else 0, and its length.
+
+    `ways` has each game's too, if the drawer names any.
+    """
 
     roles: ClassVar[tuple[str, ...]] = ("drawer", "guesser", "decider")
     axis: ClassVar[None] = None
-    results: ClassVar[tuple[str, ...]] = ("metrics", "won_by", "seconds", "guesses")
+    results: ClassVar[tuple[str, ...]] = ("metrics", "won_by", "seconds", "guesses", "ways")
 
     format: Literal[1]
     data: Data
@@ -76,6 +80,7 @@ class PictionaryEntry(AnyEntry):
     won_by: list[Annotated[int, Field(ge=0, le=10_000)]]
     seconds: list[Amount]
     guesses: list[list[str]]
+    ways: list[Annotated[str, Field(max_length=MOST_CHARACTERS)]] = []
 
     @property
     def label(self) -> str:
@@ -131,13 +136,15 @@ class PictionaryFolder(BoardFolder):
             "won_by": [won_by for _, won_by in outcomes],
             "seconds": [each.seconds for each in episodes],
             "guesses": [guesses for guesses, _ in outcomes],
+            "ways": ways if any(ways := [each.way for each in episodes]) else [],
         }
 
     def misfit(self, entry: PictionaryEntry) -> str | None:
         for key in ("seconds", "pen"):
             if (own := getattr(entry.rules, key)) != getattr(self.board, key):
                 return f"its rules.{key} is {own:g}, not {getattr(self.board, key):g}"
-        return self.miscount(wins=entry.won_by, times=entry.seconds, games=entry.guesses)
+        ways = {"ways": entry.ways} if entry.ways else {}
+        return self.miscount(wins=entry.won_by, times=entry.seconds, games=entry.guesses, **ways)
 
     def values(self, entry: PictionaryEntry) -> Sequence[float]:
         return [float(0 < each <= RANKED_WITHIN) for each in entry.won_by]

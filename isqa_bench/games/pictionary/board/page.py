@@ -1,6 +1,6 @@
 """What a Pictionary board says beside its ranking: by kind of word, and of each part's worth."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -115,19 +115,26 @@ class PictionaryPage(BoardPage):
             yield from self._worth_of(part, own) if own else ()
 
     def _by_kind_of_word(self) -> Iterator[Block]:
-        words, groups = np.array(self.folder.questions.images), {}
-        for labels in np.array([*map(half_of, words)]), np.array(self.folder.questions.pos):
-            groups.update({str(name): labels == name for name in sorted({*labels} - {""})})
-        lines = [
-            row.names
-            | {
-                name: with_interval(Clusters(words[own]).estimate(row.scores[own], (0, 1)), 2)
-                for name, own in groups.items()
-            }
-            for row in self.standings.rows
-        ]
+        questions, rows = self.folder.questions, self.standings.rows
+        halves = [*map(half_of, questions.images)]
+        lines = [row.names | self._by(row, halves) | self._by(row, questions.pos) for row in rows]
         yield "Methods are tuned on the half dev, and not on the half test."
         yield Table("wr@5 by half and by part of speech", lines, self.words)
+        if ways := [
+            {**row.names, "way": way, "games": str(row.entry.ways.count(way)), "wr@5": score}
+            for row in rows
+            for way, score in self._by(row, row.entry.ways).items()
+        ]:
+            yield "A drawer may say how it came by each drawing, such as learnt or composed."
+            yield Table("wr@5 by the drawer's way", ways, self.words | {"way"})
+
+    def _by(self, row: Row, labels: Sequence[str]) -> dict[str, str]:
+        words = np.array(self.folder.questions.images)
+        groups = {name: np.array(labels) == name for name in sorted({*labels} - {""})}
+        return {
+            name: with_interval(Clusters(words[own]).estimate(row.scores[own], (0, 1)), 2)
+            for name, own in groups.items()
+        }
 
     def _manner(self) -> Iterator[Block]:
         """The values of different models never share a column."""

@@ -1,0 +1,1 @@
+"""The drawer `doodler`: a generative model of strokes, and its training."""

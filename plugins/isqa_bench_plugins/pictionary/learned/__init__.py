@@ -1,0 +1,1 @@
+"""The decider `learned`, and its training by self-play."""
