@@ -77,3 +77,13 @@ def test_the_referential_example_runs(cli, write):
     play = "run --json --suite referential --plugin mine.py --limit 40 --metric success"
     own, traced = cli(f"{play} --sender frame,fitted-curves --picker overlap").results
     assert 10 < own["metrics"]["success"]["value"] < traced["metrics"]["success"]["value"]
+
+
+@pytest.mark.parametrize(
+    "example", re.findall(r"```python\n(.*?)```", PAGES["docs/plugins.md"], re.DOTALL), ids=len
+)
+def test_each_interfaces_example_passes_its_check(cli, write, example):
+    write("example.py", example)
+    [name] = re.findall(r'register_module\("(.*)"\)', example)
+    outcome = cli("check --plugin example.py", name)
+    assert outcome.code == 0, outcome.out + outcome.err

@@ -85,7 +85,7 @@ def follow_tutorial(user: User) -> None:
     _installing, *blocks = re.findall(r"```sh\n(.*?)```", tutorial, re.DOTALL)
     for block in blocks:
         print(user.types(block))
-    board = (user.home / "leaderboards" / "scenes-v1" / "README.md").read_text(encoding="utf-8")
+    board = (user.home / "leaderboards" / "scenes-v1" / "details.md").read_text(encoding="utf-8")
     if not re.search(r"\| vivid \|.*self-reported", board):
         sys.exit("The tutorial should end with a self-reported row for vivid on the board.")
 
@@ -100,7 +100,7 @@ def add_a_game(user: User) -> None:
     manual = (_CHECKOUT / "docs" / "new-games.md").read_text(encoding="utf-8")
     for block in re.findall(r"```sh\n(.*?)```", manual, re.DOTALL):
         print(user.types(block))
-    board = (user.home / "leaderboards" / "dots-v1" / "README.md").read_text(encoding="utf-8")
+    board = (user.home / "leaderboards" / "dots-v1" / "details.md").read_text(encoding="utf-8")
     if not re.search(r"\| 1 \| dots \|.*\| replayed \|", board):
         sys.exit("The new game's player should lead its board, replayed.")
 

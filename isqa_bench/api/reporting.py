@@ -1,7 +1,7 @@
 """`isqa_bench.compare` and `isqa_bench.report`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -45,6 +45,8 @@ def report(
     *,
     baseline: str | Path | None = None,
     metric: str | Sequence[str] | None = None,
+    x: str | None = None,
+    rename: Mapping[str, str] | None = None,
     games: int = 3,
     data: str | Path | None = None,
     out: str | Path = "report",
@@ -54,7 +56,8 @@ def report(
 
         isqa_bench.report("runs", baseline="prageo", out="paper")
 
-    `runs` is as for `compare`. A keyword such as `budget` chooses the example games.
+    `runs` is as for `compare`. `x` is a swept setting to put along the axis, and `rename` gives
+    names to print, as `{"prageo": "Ours"}`. A keyword such as `budget` chooses the example games.
     """
     from ..reports.paper.build import report_files
     from ..reports.paper.methods import Methods
@@ -67,11 +70,11 @@ def report(
         raise InputError(f"--out {folder}: give a folder.")
     outputs = Outputs(folder, "report", "Give another --out, or move that folder's files away.")
     outputs.check(["report.md", "results.csv", "games.pdf"])
-    methods = Methods(folders_of(runs, files), as_list(metric))
+    methods = Methods(folders_of(runs, files), as_list(metric), x, rename)
     for name in (
         each for each, value in flags.items() if value is not None and each != methods.axis
     ):
-        instead = f": --{methods.axis} does" if methods.axis else ""
+        instead = f": --{methods.axis} does" if methods.axis in all_flags() else ""
         raise InputError(f"--{name} does not choose the examples of {methods.first.game}{instead}.")
     position, images = flags.get(methods.axis or ""), opening_if_there(methods.first, files)
     written = report_files(methods, str(baseline) if baseline else None, position, games, images)

@@ -8,18 +8,19 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.errors import InputError, IsqaError
 from isqa_bench_registry.loaded import is_built_in
 from isqa_bench_registry.registries import registry
 
 from ..store.finished import FinishedRun
 from ..store.run import RunFolder
 from .agreement import disagreement
+from .describing import examples_of
 from .files import write_model
 from .folder import BoardFolder
 from .kinds import open_board
 from .placing import board_for, start
-from .schema import AnyEntry, Replay
+from .schema import AnyEntry, Replay, kind_at
 from .submission import entry_of
 
 log = logging.getLogger(__name__)
@@ -64,7 +65,19 @@ def submit(
         write_model(path / "entries" / name, entry)
     if marks != replays:
         board.write_replays(marks)
+    if board.shown_ids and not board.methods.examples:
+        _take_examples(first, board, replaying.files)
     return path, [path / "entries" / name for name in entries]
+
+
+def _take_examples(run: FinishedRun, board: BoardFolder, files: Path | None) -> None:
+    from ..runner.suites import suite_of
+
+    try:
+        data = board.game.dataset(suite_of(run, files), 1, str(run.folder))
+        board.write_methods(examples=examples_of(run, board, lambda: data))
+    except IsqaError as error:
+        log.info("Its pages will not show what the players were given: %s", error)
 
 
 def _entries(
@@ -136,7 +149,7 @@ def _witnesses(
         others = [name for name, each in everyone.items() if _recoded(entry, each, [role])]
         own_row = [name for name in others if everyone[name].method() == method]
         known = any(each.source(role) == entry.source(role) for each in standing.values())
-        installed = registry(role.rstrip("0123456789"))
+        installed = registry(kind_at(role))
         built_in = player.name in installed and is_built_in(installed.component(player.name))
         found.update(dict.fromkeys(own_row or ([] if known or built_in else others[:1]), role))
     return found

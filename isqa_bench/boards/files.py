@@ -21,8 +21,9 @@ def write_model(path: Path, model: Model) -> None:
 
 
 def model_text(model: Model) -> bytes:
-    """A line for each field."""
-    lines = (f" {json.dumps(key)}: {compact(value)}" for key, value in model.model_dump().items())
+    """A line for each field, the format's first."""
+    fields = sorted(model.model_dump().items(), key=lambda each: each[0] != "format")
+    lines = (f" {json.dumps(key)}: {compact(value)}" for key, value in fields)
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,14 @@ from ..reports.comparison import is_mean
 from ..store.files import write_atomically
 from ..store.finished import UNLIMITED, FinishedRun, data_mismatch, traits_of
 from ..store.privacy import public, public_id
-from .files import compact, model_text, read_model, validate
-from .schema import Board, Entry, Questions, Replay, Replays, digest_of
+from .files import compact, model_text, read_model, validate, write_model
+from .pictures import SHOWN
+from .schema import Board, Entry, Methods, Questions, Replay, Replays, digest_of
 from .scores import covers, measurer, values_of
 
-_ENTRY_BYTES, _BYTES_PER_QUESTION = 64_000, 250
+HOME = Path("leaderboards")
+
+_ENTRY_BYTES, _BYTES_PER_QUESTION = 140_000, 250
 NO_AXIS = 1.0  # where the entries stand of a game that ranks over none
 
 
@@ -110,10 +114,27 @@ class BoardFolder:
         text = f'{{"format": {content.format}, "entries": {{\n{lines}\n}}}}\n'
         write_atomically(self.path / "replays.json", text.encode())
 
-    def ids_among(self, ids: Iterable[str]) -> list[str]:
-        """The board's questions, as a suite or a run with these ids knows them."""
+    @cached_property
+    def methods(self) -> Methods:
+        path = self.path / "methods.json"
+        return read_model(path, Methods) if path.exists() else Methods()
+
+    def write_methods(self, **changes: object) -> None:
+        self.methods = self.methods.model_copy(update=changes)
+        write_model(self.path / "methods.json", self.methods)
+
+    @cached_property
+    def shown_ids(self) -> list[str]:
+        """The first items of as many units, if the board may show any."""
+        firsts: dict[str, str] = {}
+        for id, unit in zip(self.questions.ids, self.questions.images, strict=True):
+            firsts.setdefault(unit, id)
+        return [*firsts.values()][: SHOWN * (self.board.show_pictures and not self.board.closed)]
+
+    def ids_among(self, ids: Iterable[str], own: Iterable[str] | None = None) -> list[str]:
+        """The board's questions, or some of its `own`, as a run with these ids knows them."""
         known = {public_id(id): id for id in ids}
-        return [known.get(id, id) for id in self.questions.ids]
+        return [known.get(id, id) for id in (self.questions.ids if own is None else own)]
 
     # Of its board.json, its questions.json and an entry.
     models: tuple[Any, Any, Any] = Board, Questions, Entry

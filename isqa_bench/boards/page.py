@@ -9,6 +9,7 @@ from typing import Any
 from isqa_bench_registry.registries import METRICS
 from isqa_bench_registry.words import write_value
 
+from ..interfaces.game import baseline_seat
 from ..reports.document import (
     Block,
     Commands,
@@ -16,21 +17,26 @@ from ..reports.document import (
     Figure,
     Heading,
     Table,
-    to_html,
     to_latex,
     to_markdown,
 )
 from ..reports.escaping import to_csv
-from ..reports.numbers import change, decimals_for, number, p_value, with_interval
+from ..reports.numbers import decimals_for, number, with_interval
+from ..reports.plots import colours_of
 from ..store.finished import UNLIMITED
+from . import answer
 from .folder import BoardFolder
+from .pairs import Pairs
 from .schema import Replay
-from .sections import against_baseline, cross_play, other_terms, triangle
+from .sections import against_baseline, cross_play, other_terms
+from .site.pages import Site
 from .standings import Row, Standings
 from .submission import run_command
+from .triangle import TRIANGLE, declared_triangle
 
 Sheet = list[dict[str, Any]]
 
+_DETAILS, _SHORT = "details.md", 10
 _EVIDENCE = (
     "Replayed: all of the row's games were played again from installed code and agreed with its "
     "entries, and the scores shown are the replay's own. Self-reported: they are the submitter's."
@@ -43,27 +49,65 @@ class BoardPage:
     def __init__(
         self, folder: BoardFolder, entries: Mapping[str, Any], replays: Mapping[str, Replay]
     ) -> None:
-        self.folder, self.standings = folder, Standings(folder, entries, replays)
+        self.folder, self.entries = folder, entries
+        self.standings = Standings(folder, entries, replays)
+        self.pairs = Pairs(self.standings)
         self.ranking, self.ranks = folder.game.ranking, self.standings.ranks(self.standings.ranked)
         self.score = "area" if self.ranking.axis else self.ranking.metric
         self.decimals = 1 if self.ranking.bounds[1] >= 10 else 3
-        names = (name for row in self.standings.rows + self.standings.checks for name in row.names)
-        self.words = {*names, "check", "note", "evidence", "verdict"}  # the columns of no numbers
+        self.score_name = self.ranking.label or self.ranking.metric
+        rows = [*self.standings.ranked, *self.standings.rows, *self.standings.checks]
+        places = dict.fromkeys(place for row in rows for place in row.names)
+        self.words = {*places, "check", "note", "evidence", "verdict"}  # the columns of no numbers
+        self.colours = colours_of([e.names[at] for e in rows if at in e.names] for at in places)
 
     def files(self) -> dict[str, str | None]:
         """What each should hold, or None if it should not be there."""
         rows = sorted([*self.standings.rows, *self.standings.checks], key=lambda e: not e.ranked)
         sheets = {"ranking.csv": [*map(self._line, rows)], **self.sheets()}
-        blocks = [*self._introduction([*sheets, "tables.tex"]), *self._ranking(), *self.sections()]
-        blocks += [Heading("Add an entry"), *self._joining()]
+        downloads = Downloads([_DETAILS, *sheets, "tables.tex"])
+        terms: list[Block] = [Heading("About this board"), *self._terms(), downloads]
+        sections, closing = [*self.sections()], [*terms, Heading("Add an entry"), *self._joining()]
+        blocks = [*self._ranking(), *sections, *closing]
         return {
             **dict.fromkeys(self.plots),
-            "README.md": to_markdown(self.folder.board.title, blocks),
-            "index.html": to_html(self.folder.board.title, blocks),
+            "README.md": to_markdown(self.folder.board.title, [*self._short(), *closing]),
+            _DETAILS: to_markdown(self.folder.board.title, blocks),
+            **Site(self).files(sections, closing),
             "tables.tex": to_latex(blocks),
             **{name: to_csv(sheet) for name, sheet in sheets.items()},
             **{block.file: block.svg for block in blocks if isinstance(block, Figure)},
         }
+
+    def parts(self, row: Row) -> dict[str, str]:
+        """Its `players` in words. A seat that it does without goes by that baseline's name."""
+        parts, seat = dict(self.players(row)), baseline_seat(self.folder.game)
+        if seat and seat.baseline and parts.get(seat.kind) == seat.baseline[0]:
+            parts[seat.kind] = seat.baseline[1]
+        return parts | {at: f"{at} {parts[at]}" for at in row.entry.manner}
+
+    def label(self, row: Row) -> str:
+        parts, manner = self.parts(row), row.entry.manner
+        players = " + ".join(text for at, text in parts.items() if at not in manner)
+        return ", ".join(filter(None, [players, *map(parts.get, manner), row.check]))
+
+    def rank(self, row: Row) -> str:
+        return span(*self.ranks[row]) if row.ranked else "-"
+
+    def details(self, row: Row) -> dict[str, str]:
+        """The ranking's cells after the score."""
+        cells = {}
+        for position in self.folder.grid if len(self.folder.grid) > 1 else ():
+            cell = row.cells.get(position)
+            cells[f"at {position}"] = number(fmean(cell.values), self.decimals) if cell else "-"
+        return {**cells, **self.columns(row), "evidence": row.evidence}
+
+    def legend(self) -> str:
+        return (
+            f"{self.about()} A rank such as 1\N{EN DASH}3 gives the places that the row could "
+            "hold, by paired tests of all ranked rows with Holm's correction. A dash is a value "
+            f"that was not measured. {_EVIDENCE}"
+        )
 
     def note(self, row: Row) -> str:
         entry, marks = row.entry, self.folder.game.marks
@@ -84,7 +128,7 @@ class BoardPage:
         """For a sheet."""
         return {**row.names, "check": row.check, "note": self.note(row)}
 
-    def _introduction(self, downloads: list[str]) -> Iterator[Block]:
+    def _terms(self) -> Iterator[Block]:
         board, data = self.folder.board, self.folder.board.data
         if board.closed:
             yield "This board is closed: the project does not ship its data."
@@ -94,46 +138,35 @@ class BoardPage:
             f"Suite {data.suite}, version {data.version}{split}, seed {data.seed}, data digest "
             f"{data.digest[:16]}: {self.setting()}"
         )
-        yield Downloads(downloads)
+
+    def _short(self) -> Iterator[Block]:
+        yield self.folder.board.summary or self.folder.game.declaration.summary
+        yield f"{answer.leader(self)} {answer.lead(self)}".strip()
+        if ranked := self.standings.ranked:
+            lines = [
+                {"rank": self.rank(row), "method": self.label(row), "note": self.note(row)}
+                | {self.score_name: self.area(row), "evidence": row.evidence}
+                for row in ranked[:_SHORT]
+            ]
+            some = f": the first {_SHORT} of {len(ranked)} rows" * (len(ranked) > _SHORT)
+            yield Table(f"Ranking{some}", lines, self.words | {"method"})
+            yield (
+                "Brackets hold a 95% interval, and a rank such as 1\N{EN DASH}3 gives the places "
+                f"that the tests leave open. {_DETAILS} has every table. index.html, in a browser, "
+                "also has each method's page and a test of any two rows."
+            )
 
     def _ranking(self) -> Iterator[Block]:
         yield Heading("Ranking")
-        if not self.standings.rows:
-            yield "There is no entry on the board's own terms yet."
-            return
-        yield (
-            f"{self.about()} A rank such as 1\N{EN DASH}3 gives the places that the row could "
-            "hold, by paired tests of all ranked rows with Holm's correction. A dash is a value "
-            "that was not measured."
-        )
-        yield _EVIDENCE
-        yield from self._first_against_second()
-        rows = sorted(self.standings.rows, key=lambda each: not each.ranked)
-        lines = [
-            {"rank": span(*self.ranks[e]) if e.ranked else "-", **self._cells(e)} for e in rows
-        ]
-        yield Table("Ranking", lines, self.words)
-
-    def _first_against_second(self) -> Iterator[str]:
-        tests, best = self.standings.ranks, self.standings.ranked[:2]
-        if len(best) == 2 and tests.no_verdict:
-            yield f"No verdict on any two rows: {tests.no_verdict}. The ranks are open, not tied."
-        elif len(best) == 2:
-            lead, (first, second) = (
-                tests.difference(*best),
-                (", ".join(e.names.values()) for e in best),
-            )
-            yield (
-                f"The first row ({first}) {'beats' if lead.sign else 'ties with'} the second "
-                f"({second}): {change(lead, self.decimals)}, p {p_value(lead.p)}."
-            )
-
-    def _cells(self, row: Row) -> dict[str, str]:
-        cells = {**self.players(row), "note": self.note(row), self.score: self.area(row)}
-        for position in self.folder.grid if len(self.folder.grid) > 1 else ():
-            cell = row.cells.get(position)
-            cells[f"at {position}"] = number(fmean(cell.values), self.decimals) if cell else "-"
-        return {**cells, **self.columns(row), "evidence": row.evidence}
+        yield f"{answer.leader(self)} {answer.lead(self)}".strip()
+        if rows := sorted(self.standings.rows, key=lambda each: not each.ranked):
+            lines = [
+                {"rank": self.rank(row), **self.players(row), "note": self.note(row)}
+                | {self.score: self.area(row), **self.details(row)}
+                for row in rows
+            ]
+            yield Table("Ranking", lines, self.words)
+            yield self.legend()
 
     def _line(self, row: Row) -> dict[str, Any]:
         best, worst = self.ranks.get(row, (None, None))
@@ -150,6 +183,7 @@ class BoardPage:
         yield Commands([play, "isqa-bench submit mine", "isqa-bench leaderboard"])
         yield "The last command generates this page, so edit board.json and the entries instead."
 
+    triangle_heading = TRIANGLE
     plots: tuple[str, ...] = ("triangle.svg",)  # every figure's file that it may have
 
     def setting(self) -> str:
@@ -160,7 +194,7 @@ class BoardPage:
     def about(self) -> str:
         """What the ranking's columns are."""
         metric, axis = self.ranking.metric, self.ranking.axis
-        mean = f"Area is the mean {metric} over log {axis}" if axis else f"{metric} ranks"
+        mean = f"The score is the mean {metric}" + f" over log {axis}, or area" * bool(axis)
         return f"{mean}, with its 95% interval."
 
     def players(self, row: Row) -> dict[str, str]:
@@ -192,7 +226,7 @@ class BoardPage:
 
     def sections(self) -> Iterator[Block]:
         """What follows the ranking."""
-        yield from triangle(self)
+        yield from declared_triangle(self)
         yield from cross_play(self)
         yield from against_baseline(self)
         yield from other_terms(self)

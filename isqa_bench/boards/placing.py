@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.loaded import is_built_in
+from isqa_bench_registry.registries import DATASETS
 
 from ..interfaces.loading import load_game
 from ..store.finished import UNLIMITED, FinishedRun, data_mismatch, marked
 from ..store.privacy import public, public_id
 from .files import validate, write_model
+from .folder import HOME
 from .kinds import board_paths, kind_of, summary_of
 from .schema import Data, digest_of
 
-HOME = Path("leaderboards")
 # The project's boards are not in the wheel, so it knows them by their data's digests.
 PUBLISHED = {
     "coco-objects-v1": "b3c7723f36925c6bd50489873ba593ce43620dffcd6f1db0c6402b8fa59505cc",
@@ -68,11 +70,14 @@ def start(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any]]) ->
     folder, axis = kind_of(game).folder, game.ranking.axis
     models, (terms, more) = folder.models, folder.terms(game, run, _grid(axis, results))
     questions = validate(models[1], {"ids": ids, "images": images, **more}, run.folder)
+    needs_files, suite = any(e.get("data") for e in run.manifest["invocations"]), run.data["suite"]
+    ours = suite in DATASETS and is_built_in(DATASETS.component(suite))  # or it may be private
     board = models[0](
         format=1,
         title=path.resolve().name,
         data=Data(**run.data, questions=digest_of(questions.model_dump())),
-        needs_files=any(each.get("data") for each in run.manifest["invocations"]),
+        needs_files=needs_files,
+        show_pictures=ours and not needs_files,
         suite_params=public(run.manifest["suite"]["params"]),
         rules_version=run.manifest["rules"]["version"],
         **terms,

@@ -4,6 +4,7 @@ import logging
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ from ..store.privacy import public
 from .agreement import ANSWERS, FEWEST_FORGIVING, disagreement
 from .files import validate
 from .folder import BoardFolder
-from .schema import AnyEntry, Judged, Player, digest_of
+from .schema import AnyEntry, Judged, Player, digest_of, kind_at
 from .scores import judges_of, measurer
 
 log = logging.getLogger(__name__)
@@ -61,8 +62,8 @@ class Replayer:
         suite = reopen_suite(board.data.model_dump(), board.suite_params, files)
         declared = DATASETS.component(board.data.suite)  # it may have gained parameters since
         self._suite = Choice(declared, {}, {**declared.params, **board.suite_params})
-        self._data = self._game.dataset(suite, len(folder.questions.ids), str(folder.path))
-        ids = [sample.id for sample in self._data.samples]
+        self.data = self._game.dataset(suite, len(folder.questions.ids), str(folder.path))
+        ids = [sample.id for sample in self.data.samples]
         if ids != folder.ids_among(ids):
             raise InputError(f"{folder.path}: the suite no longer gives this board's questions.")
         self._choices: dict[str, Choice] = {}
@@ -89,7 +90,7 @@ class Replayer:
         except InputError as error:
             return Verdicts(absent=dict.fromkeys(entries, str(error)))
         metrics += [self._metric(name) for name in self._folder.basics if name not in measures]
-        for name, run in self._runs(entries, self._data.samples, metrics, verdicts, show):
+        for name, run in self._runs(entries, self.data.samples, metrics, verdicts, show):
             remade = {**entries[name].model_dump(), **self._folder.fields(run)}
             own = validate(type(entries[name]), remade, run.folder)
             if cause := disagreement(entries[name], own):
@@ -104,7 +105,7 @@ class Replayer:
     def drift(self, entries: Mapping[str, Any], count: int, show: Progress) -> Verdicts:
         """Whether a slice still gives the recorded answers. A submitter can foresee which it is."""
         seed, verdicts = digest_of([entry.digest() for entry in entries.values()]), Verdicts()
-        chosen = sorted(self._data.samples, key=lambda e: digest_of([seed, unit_of(e)]))[:count]
+        chosen = sorted(self.data.samples, key=lambda e: digest_of([seed, unit_of(e)]))[:count]
         differing = {
             name: self._differing(entries[name], run)
             for name, run in self._runs(entries, chosen, [], verdicts, show)
@@ -124,7 +125,7 @@ class Replayer:
 
     def judge(self, entries: Mapping[str, Any], judge: str, show: Progress) -> Verdicts:
         """A judge's distances for each entry whose judged games are those recorded."""
-        samples, verdicts = self._data.samples[: self._folder.judged], Verdicts()
+        samples, verdicts = self.data.samples[: self._folder.judged], Verdicts()
         for name, run in self._runs(entries, samples, [self._metric(judge)], verdicts, show):
             if (wrong := self._differing(entries[name], run)) > _forgiven(len(samples)):
                 verdicts.faults[name] = _not_recorded(wrong, len(samples))
@@ -136,8 +137,25 @@ class Replayer:
                 break
         return verdicts
 
+    def can_play(self, entry: AnyEntry) -> bool:
+        with suppress(InputError):
+            return bool(self._combination(entry))
+        return False
+
+    def glimpses(
+        self, entries: Mapping[str, AnyEntry], faults: dict[str, str], show: Progress
+    ) -> Iterator[tuple[str, FinishedRun]]:
+        """Runs of the items that the board shows. Those that are not as recorded go to `faults`."""
+        ids = self._folder.ids_among((e.id for e in self.data.samples), self._folder.shown_ids)
+        verdicts = Verdicts(faults=faults)
+        for name, run in self._runs(entries, self.data.among(ids).samples, [], verdicts, show):
+            if wrong := self._differing(entries[name], run):
+                faults[name] = _not_recorded(wrong, len(ids))
+            else:
+                yield name, run
+
     def _differing(self, entry: Any, run: FinishedRun) -> int:
-        recorded = dict(zip((e.id for e in self._data.samples), entry.outcomes(), strict=True))
+        recorded = dict(zip((e.id for e in self.data.samples), entry.outcomes(), strict=True))
         episodes = {id: self._game.decode(record) for id, record in run.records.items()}
         return sum(self._folder.outcome(each) != recorded[id] for id, each in episodes.items())
 
@@ -161,7 +179,7 @@ class Replayer:
                 verdicts.faults[name] = cause
             else:
                 by_seed[entry.play_seed][name] = combination
-        data = self._data.among([each.id for each in samples])
+        data = self.data.among([each.id for each in samples])
         for seed, combinations in by_seed.items():
             plan = Plan(self._suite, [*combinations.values()], Metrics(metrics))
             with tempfile.TemporaryDirectory() as scratch:
@@ -186,8 +204,7 @@ class Replayer:
                 f"its rules are not the installed game's: {', '.join(sorted(unknown))}."
             )
         players = {
-            place: self._choice(place.rstrip("0123456789"), player)
-            for place, player in entry.players.items()
+            place: self._choice(kind_at(place), player) for place, player in entry.players.items()
         }
         return Combination(self._game, players, self._game.rules(**terms))
 
@@ -226,7 +243,7 @@ class Replayer:
         declared = combination.marks, combination.oracle, public(combination.traits)
         if (marks, entry.is_oracle, entry.claims) != declared:
             return "it marks its players otherwise than their declarations do"
-        follow = self._folder.scores_follow(entry, self._data.samples)
+        follow = self._folder.scores_follow(entry, self.data.samples)
         return "its scores do not follow from its answers" if follow is False else None
 
 

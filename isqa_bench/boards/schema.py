@@ -6,11 +6,16 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
+
+from .pictures import SHOWN, checked_png
 
 FORMAT = 1
+MOST_TEXT = 1000
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+Text = Annotated[str, Field(max_length=MOST_TEXT)]
+Png = Annotated[str, AfterValidator(checked_png)]
 Amount = Annotated[float, Field(ge=0, le=1e12)]
 Values = list[Annotated[float, Field(ge=-1e12, le=1e12)]]
 
@@ -40,8 +45,10 @@ class AnyBoard(Model):
 
     format: Literal[1]
     title: Name
+    summary: Text = ""
     notes: list[str] = []
     closed: bool = False
+    show_pictures: bool = False
     data: Data
     needs_files: bool
     suite_params: dict[str, JsonValue] = {}
@@ -71,6 +78,58 @@ class Player(Model):
     settings: dict[Name, JsonValue]
     marks: list[Name]
 
+    def key(self, kind: str) -> str:
+        """One for each program, whatever its settings."""
+        return " ".join(filter(None, [kind, self.name, self.version, (self.weights or "")[:16]]))
+
+
+def kind_at(place: str) -> str:
+    """The places of a seat that has several players are numbered."""
+    return place.rstrip("0123456789")
+
+
+class About(Model):
+    """What a player's declaration says of it."""
+
+    summary: Text = ""
+    authors: Text = ""
+    paper: Text = ""
+    code: Text = ""
+    parameters: Annotated[int, Field(ge=0, le=10**15)] = 0
+    trained_on: Text = ""
+    pretrained: Annotated[list[Text], Field(max_length=20)] = []
+
+
+class Picture(Model):
+    png: Png
+    caption: Text = ""
+
+
+Pictures = Annotated[list[Picture], Field(max_length=SHOWN)]
+
+
+class Example(Model):
+    """An item that a board shows, with the picture that its players were given, if any."""
+
+    title: Text
+    png: Png | None = None
+
+
+class Drawn(Model):
+    """The pictures of a replay of the entry with this digest."""
+
+    digest: Name
+    pictures: Pictures
+
+
+class Methods(Model):
+    """`methods.json`: what a board's keeper has recorded, by player and by entry."""
+
+    format: Literal[1] = 1
+    players: dict[str, About] = {}
+    examples: Annotated[list[Example], Field(max_length=SHOWN)] = []
+    pictures: dict[str, Drawn] = {}
+
 
 class Judged(Model):
     """`model` says what measured the distances: those of different models are never mixed."""
@@ -96,6 +155,9 @@ class AnyEntry(Model):
     roles: ClassVar[tuple[str, ...]] = ()
     optional_rules: ClassVar[tuple[str, ...]] = ()
     results: ClassVar[tuple[str, ...]]
+
+    about: dict[Name, About] = {}  # by place
+    pictures: Pictures = []
 
     @classmethod
     def seating(cls, players: dict[str, Any]) -> dict[str, Any]:

@@ -1,59 +1,16 @@
-"""What any game's board says after its ranking: the triangle, cross-play, and other terms."""
+"""What any game's board says after its ranking: cross-play, baselines and other terms."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..interfaces.game import baseline_seat
-from ..reports.document import Block, Figure, Heading, Table
-from ..reports.numbers import change, decimals_for, number, p_value, verdict
-from ..reports.plots import Panel, Point, Series, plot
+from ..reports.document import Block, Heading, Table
+from ..reports.numbers import change, number, p_value, verdict
 from .contrasts import VERDICTS, Contrast, contrasts
-from .pareto import pareto_front
 from .standings import Row
 
 if TYPE_CHECKING:
     from .page import BoardPage
-
-
-def triangle(page: "BoardPage") -> Iterator[Block]:
-    cost, judge, score = page.ranking.cost, page.ranking.judge, page.score
-    if not (cost and judge):
-        return
-    figures = {row: page.figures(row) for row in page.standings.ranked}
-    sides = {
-        row: (row.area, -own[cost], own[judge])
-        for row, own in figures.items()
-        if {cost, judge} <= {*own}
-    }
-    if not sides:
-        return
-    yield Heading("The triangle")
-    yield (
-        f"A code that only its partner can read may top the ranking, but has a low {judge}. The "
-        f"table has the rows that no other beats on {score}, {cost} or {judge} without losing on "
-        "another. Controls are left out, and the means are compared with no test."
-    )
-    points: dict[str, list[Point]] = defaultdict(list)
-    for row, (area, _, readable) in sorted(
-        sides.items(), key=lambda each: [*each[0].names.values()]
-    ):
-        names = [*row.names.values()]
-        points[names[0]].append(Point(readable, area, note=", ".join(names)))
-    series = [Series(name, own, "none") for name, own in points.items()]
-    panel = Panel(f"{score} and {judge}", judge, page.ranking.label or score, series)
-    yield Figure("triangle.svg", f"Each row's {score} against its {judge}", plot([panel]))
-    methods = {row: own for row, own in sides.items() if not row.entry.marked("control")}
-    lines = [
-        {**page.players(row), score: page.area(row)}
-        | {
-            name: number(value, decimals_for(abs(value)))
-            for name, value in ((cost, -sides[row][1]), (judge, sides[row][2]))
-        }
-        for row in pareto_front(methods)
-    ]
-    if lines:
-        yield Table(f"Pareto front of {score}, {cost} and {judge}", lines, page.words)
 
 
 def cross_play(page: "BoardPage") -> Iterator[Block]:

@@ -1,22 +1,29 @@
 """From a run to its entry."""
 
+import dataclasses
 import shlex
 from typing import Any
 
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.words import write_value
 
 from ..runner.lineups import GROUP
 from ..store.finished import HUMAN, SCRIPTED, FinishedRun, data_mismatch, marked, places_of
 from ..store.privacy import public
 from ..store.sharing import KEY
+from .describing import about_of, may_show, pictures_of
 from .files import validate
 from .folder import BoardFolder
 from .schema import FORMAT, AnyEntry, digest_of
+from .standings import Row
 
 
 def entry_of(run: FinishedRun, board: BoardFolder) -> AnyEntry:
     fields = {**_common_fields(run, board), **board.fields(run)}
     entry: AnyEntry = validate(board.models[2], fields, run.folder)
+    about = {place: about_of(each) for place, each in run.manifest.get("about", {}).items()}
+    pictures = pictures_of(run, board) if may_show(entry, board) else []
+    entry = entry.model_copy(update={"about": about, "pictures": pictures})
     board.admit(entry, run.folder)
     return entry
 
@@ -29,6 +36,25 @@ def run_command(board: BoardFolder) -> str:
     words += ["--split", data.split] if data.split else []
     words += ["--seed", str(data.seed)] * bool(data.seed)
     return shlex.join([*words, "--limit", str(len(board.questions.ids))])
+
+
+def row_command(board: BoardFolder, row: Row) -> str:
+    """It is made of the entry's terms. The command that an entry gives is a stranger's text."""
+    entry, game, axis = row.entry, board.game.declaration, board.game.ranking.axis
+    players, terms = entry.players, entry.terms
+    seats = {each.kind: each.places_among(players) for each in game.seats if each.plays}
+    options = {kind: GROUP.join(players[e].name for e in own) for kind, own in seats.items()}
+    options |= {flag.name: str(terms[flag.name]) for flag in game.flags if flag.name in terms}
+    if axis:
+        options[axis] = ",".join(str(each.entry.terms.get(axis)) for each in row.cells.values())
+    settings = {f"{at}.{k}": e for at, own in players.items() for k, e in own.settings.items()}
+    for rule in dataclasses.fields(board.game.rules):
+        if rule.name not in options and terms.get(rule.name, rule.default) != rule.default:
+            settings[f"rules.{rule.name}"] = terms[rule.name]
+    words = [word for key, value in options.items() for word in (f"--{key}", value)]
+    for key, value in settings.items():
+        words += ["--set", f"{key}={write_value(public(value))}"]
+    return f"{run_command(board)} {shlex.join(words)}"
 
 
 def _common_fields(run: FinishedRun, board: BoardFolder) -> dict[str, Any]:

@@ -43,6 +43,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="replay only N questions of each entry: a check for drift, which marks nothing",
     )
     add("--judge", metavar="NAME", help="measure this judge where entries lack it")
+    add(
+        "--describe",
+        action="store_true",
+        help="record what the installed players say of themselves, and take their pictures",
+    )
+    add(
+        "--pair",
+        nargs=2,
+        metavar="NAMES",
+        help="test one row against another, each given by a comma list of its players",
+    )
     add("--data", type=options.path, metavar="PATH", help="the files of a suite that needs some")
     options.add_reference(parser)
     options.add_device(parser)
@@ -61,12 +72,20 @@ def execute(args: argparse.Namespace) -> int:
         METRICS.component(args.judge)
         if args.check or not is_judge(args.judge):
             raise InputError("--judge takes recognition or a metric NAME-distance, and no --check.")
+    if args.describe and args.check:
+        raise InputError("--describe writes methods.json, so it takes no --check.")
     if args.limit and not (args.replay or args.judge):
         raise InputError("--limit is for --replay.")
     found = {path: [*map(open_board, board_paths(path))] for path in args.boards}
     for path in (path for path, boards in found.items() if not boards):
         raise InputError(f"{path} holds no board. `isqa-bench submit RUN` starts one.")
     boards = [(each, each.entries()) for boards in found.values() for each in boards]
+
+    if args.pair:
+        if len(boards) > 1 or args.replay or args.judge or args.describe:
+            raise InputError("--pair takes the folder of one board, and changes nothing in it.")
+        print(_tested(*boards[0], *args.pair))
+        return 0
 
     def settle(stale: dict[Path, bytes | None]) -> list[str]:
         if args.check:
@@ -77,7 +96,7 @@ def execute(args: argparse.Namespace) -> int:
     faults = []
     for folder, entries in boards:
         replays = folder.replays(entries)
-        if args.replay or args.judge:
+        if args.replay or args.judge or args.describe:
             with redirect_stdout(sys.stderr):  # whatever plugins print stays out of the results
                 faults += _replay(folder, entries, replays, args)
         stale = stale_files(folder, entries, replays)
@@ -91,6 +110,14 @@ def execute(args: argparse.Namespace) -> int:
     return 1 if faults else 0
 
 
+def _tested(folder: "BoardFolder", entries: dict[str, "AnyEntry"], first: str, second: str) -> str:
+    from ..boards.answer import between
+    from ..boards.kinds import kind_of
+
+    page = kind_of(folder.game).page(folder, entries, folder.replays(entries))
+    return between(page, page.pairs.find(first), page.pairs.find(second))
+
+
 def _replay(
     folder: "BoardFolder",
     entries: dict[str, "AnyEntry"],
@@ -98,9 +125,15 @@ def _replay(
     args: argparse.Namespace,
 ) -> list[str]:
     """Return the faults. Without --check, `replays` and its file are brought up to date."""
+    from ..boards.describing import describe_players, take_pictures
     from ..boards.replay import Replayer
     from ..boards.verifying import Verifier
 
+    describes = args.describe or (args.replay and not (args.limit or args.check))
+    if describes:
+        describe_players(folder, entries)
+    if not (args.replay or args.judge or folder.shown_ids):
+        return []
     if folder.board.needs_files and not args.data:
         log.warning("%s is not replayed: its suite needs --data.", folder.path)
         return []
@@ -111,4 +144,8 @@ def _replay(
             faults = verifier.drift(args.limit) if args.limit else verifier.whole()
         if args.judge and folder.judged:
             faults = verifier.judge(args.judge) | faults
+        if describes and folder.shown_ids:
+            sound = {name: each for name, each in entries.items() if name not in faults}
+            marks = {name: each for name, each in replays.items() if name in sound}
+            faults = take_pictures(folder, sound, marks, replayer, show) | faults
     return [f"{folder.path / 'entries' / name}: {cause}." for name, cause in faults.items()]

@@ -4,6 +4,7 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import all_flags
 
 from . import options
@@ -18,6 +19,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="to take paired differences from: a label, a player, KEY=VALUE, or a run's folder",
     )
     options.add_names(parser, "metric", "default: each that all the runs have")
+    add("--x", metavar="KEY", help="a swept setting for the x axis and the columns")
+    add(
+        "--rename",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME=TEXT",
+        help="what to print for a player, a column, a metric or a type",
+    )
     for flag in all_flags().values():
         help = "of the example games, where a game ranks over it (default: the middle one)"
         options.add_flag(parser, replace(flag, help=help), several=False)
@@ -28,8 +38,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from ..api.reporting import report
 
-    keys = ("baseline", "metric", "games", "data", "out", *all_flags())
-    files = report(args.runs, **{key: getattr(args, key) for key in keys})
+    keys = ("baseline", "metric", "x", "games", "data", "out", *all_flags())
+    for each in (each for each in args.rename if not all(each.partition("="))):
+        raise InputError(f"--rename {each}: give NAME=TEXT, as in prageo=Ours.")
+    rename = dict(each.split("=", 1) for each in args.rename)
+    files = report(args.runs, rename=rename, **{key: getattr(args, key) for key in keys})
     print((args.out / "report.md").read_text(encoding="utf-8"))
     print(f"Wrote to {args.out}: {', '.join(each.name for each in files)}")
     return 0

@@ -14,7 +14,16 @@ from isqa_bench_registry.registries import METRICS
 from ..interfaces.loading import load_game
 from ..stats.intervals import Bounds, Clusters
 from ..stats.paired import Difference, holm, paired
-from ..store.finished import SCRIPTED, FinishedRun, marked, oracle_in, shared_ids, title_of
+from ..store.finished import (
+    SCRIPTED,
+    FinishedRun,
+    marked,
+    oracle_in,
+    played_at,
+    shared_ids,
+    title_of,
+    with_latest,
+)
 from .numbers import change, counted, decimals_for, gaps, number, p_value, verdict
 
 _VERDICTS = {1: "higher", -1: "lower", 0: "no clear difference"}
@@ -36,9 +45,10 @@ def compare(runs: Sequence[FinishedRun]) -> dict[str, Any]:
     found = [each for run in others for each in _differences(baseline, run, ids, notices)]
     corrected = holm([difference for _, difference in found])
     notices += gaps((row["metric"], each) for (row, _), each in zip(found, corrected, strict=True))
+    titles = with_latest([title_of(e.result) for e in runs], [played_at(e.manifest) for e in runs])
     return {
         "baseline": str(baseline.folder),
-        "runs": {str(run.folder): title_of(run.result) for run in runs},
+        "runs": {str(run.folder): title for run, title in zip(runs, titles, strict=True)},
         "n": len(ids),
         "unit": load_game(baseline.game).wording.unit,
         "differences": [

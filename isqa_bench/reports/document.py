@@ -1,10 +1,9 @@
-"""A document of plain text, tables and figures, written as Markdown, HTML or LaTeX."""
+"""A document of plain text, tables and figures, written as Markdown or LaTeX."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from .escaping import latex_text, markdown_text
-from .pages import page
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,14 @@ class Figure:
 
 @dataclass(frozen=True)
 class Downloads:
+    """Links to files beside the document."""
+
     names: Sequence[str]
     kind = "downloads"
+
+
+class Bold(str):
+    """The text of a cell that stands out."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +61,6 @@ class Table:
 Block = str | Heading | Commands | Figure | Downloads | Table
 
 
-def to_html(title: str, blocks: Sequence[Block]) -> str:
-    return page("document.html", title=title, blocks=blocks)
-
-
 def to_markdown(title: str, blocks: Sequence[Block]) -> str:
     return "\n\n".join([f"# {markdown_text(title)}", *map(_markdown, blocks)]) + "\n"
 
@@ -75,11 +76,21 @@ def _markdown(block: Block) -> str:
         case Downloads(names):
             return f"Files: {', '.join(f'[{name}]({name})' for name in names)}."
         case Table():
-            head, *body = ([markdown_text(cell, True) for cell in row] for row in block.lines())
+            head, *body = ([*map(_markdown_cell, row)] for row in block.lines())
             rule = ["---" if name in block.words else "--:" for name in block.columns]
             rows = (f"| {' | '.join(cells)} |" for cells in (head, rule, *body))
             return "\n".join([f"**{markdown_text(block.caption)}**", "", *rows])
     return markdown_text(block)
+
+
+def _markdown_cell(cell: str) -> str:
+    return (
+        f"**{markdown_text(cell, True)}**" if isinstance(cell, Bold) else markdown_text(cell, True)
+    )
+
+
+def _latex_cell(cell: str) -> str:
+    return rf"\textbf{{{latex_text(cell)}}}" if isinstance(cell, Bold) else latex_text(cell)
 
 
 def to_latex(blocks: Sequence[Block]) -> str:
@@ -118,4 +129,4 @@ def _latex_rows(table: Table) -> tuple[str, list[str]]:
     """The alignment of its columns, and its lines."""
     aligned = "".join("l" if name in table.words else "r" for name in table.columns)
     # The braces keep a first cell's [ or * from being read as part of the line break before.
-    return aligned, [rf"{{}}{' & '.join(map(latex_text, row))} \\" for row in table.lines()]
+    return aligned, [rf"{{}}{' & '.join(map(_latex_cell, row))} \\" for row in table.lines()]

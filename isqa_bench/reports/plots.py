@@ -5,7 +5,8 @@ version and its fonts.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -15,21 +16,26 @@ from .numbers import number
 _WIDTH, _HEIGHT, _LEGEND, _LINE = 330, 290, 190, 18
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 14, 30, 44
 _COLUMNS = 3
+_RULE = {"stroke": "#e2e2e2", "class_": "rule"}
+# Each can be seen on white and on black. The first six stay apart for the colour-blind.
 _COLOURS = (
-    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
-    *("#000000", "#8c510a", "#7b3294", "#808080", "#a6a600", "#b2182b"),
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#a6761d", "#9457c4"),
+    *("#a6a600", "#e0315b", "#00b5b5", "#66bd3c", "#6a7bf0", "#ff8f73", "#5f7f5f", "#d93fd9"),
 )
+_NO_COLOUR = "#888888"
+_DOT, _LARGEST, _APART = 3, 8, 2.5  # radii, and the step between the error bars at one x
 
 
 @dataclass(frozen=True)
 class Point:
-    """`low` and `high` bound y. `note` is shown under the pointer."""
+    """`low` and `high` bound y. `note` is shown under the pointer. A dot's area shows `size`."""
 
     x: float
     y: float
     low: float | None = None
     high: float | None = None
     note: str = ""
+    size: float | None = None
 
 
 @dataclass(frozen=True)
@@ -52,56 +58,78 @@ class Panel:
     log_ticks: Sequence[float] = ()
 
 
-def plot(panels: Sequence[Panel]) -> str:
-    """Panels in a grid, with one legend and one y axis. A name has one colour throughout."""
+def colours_of(groups: Iterable[Iterable[str]]) -> dict[str, str]:
+    """A colour for each name. Those of one group differ, as far as there are colours."""
+    colours: dict[str, str] = {}
+    for names in map(dict.fromkeys, groups):
+        used = Counter(colours.get(each) for each in names)
+        for name in (each for each in names if each not in colours):
+            colours[name] = min(_COLOURS, key=used.__getitem__)
+            used[colours[name]] += 1
+    return colours
+
+
+def plot(panels: Sequence[Panel], colours: Mapping[str, str]) -> str:
+    """Panels in a grid, with one legend and one y axis. A lone panel has its legend below it."""
     named = {each.name: each for panel in panels for each in panel.series}
-    colours = {name: _COLOURS[place % len(_COLOURS)] for place, name in enumerate(named)}
+    colours = {name: colours.get(name, _NO_COLOUR) for name in named}
     columns = min(len(panels), _COLUMNS)
     width = columns * _WIDTH + _LEGEND
     height = max(math.ceil(len(panels) / columns) * _HEIGHT, _TOP + _LINE * len(named))
+    keys = [(columns * _WIDTH + 6, _TOP + 4 + place * _LINE) for place in range(len(named))]
+    if lone := len(panels) == 1:
+        width, height = 2 * _LEGEND, _HEIGHT + _LINE * math.ceil(len(named) / 2) + 4
+        keys = [(n % 2 * _LEGEND + 4, _HEIGHT + 8 + n // 2 * _LINE) for n in range(len(named))]
     root = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {width} {height}")
-    root.attrib.update(width=str(width), style="font: 12px sans-serif")
-    _add(root, "rect", width=width, height=height, fill="#fff")
+    root.attrib.update({"class": "narrow", "width": "520"} if lone else {"width": str(width)})
+    root.attrib.update(style="font: 12px sans-serif")
+    _add(root, "rect", width=width, height=height, fill="#fff", class_="ground")
     points = [point for panel in panels for each in panel.series for point in each.points]
     y_ticks = _ticks([y for p in points for y in (p.y, p.low, p.high) if y is not None])
     for place, panel in enumerate(panels):
         down, across = divmod(place, columns)
         group = _add(root, "g", transform=f"translate({across * _WIDTH} {down * _HEIGHT})")
-        _draw(group, panel, y_ticks, colours)
-    for place, (name, each) in enumerate(named.items()):
-        left, level = columns * _WIDTH + 6, _TOP + 4 + place * _LINE
+        _draw(group, panel, width if lone else _WIDTH, y_ticks, colours)
+    for (left, level), (name, each) in zip(keys, named.items(), strict=True):
         _mark(root, each.line, colours[name], [(left, level), (left + 24, level)])
-        _add(root, "circle", cx=left + 12, cy=level, r=3, fill=colours[name])
+        _add(root, "circle", cx=left + 12, cy=level, r=_DOT + 1, fill=colours[name])
         _add(root, "text", name if len(name) < 26 else f"{name[:24]}…", x=left + 30, y=level + 4)
     return tostring(root, "unicode").replace("><", ">\n<") + "\n"
 
 
-def _draw(parent: Element, panel: Panel, y_ticks: list[float], colours: dict[str, str]) -> None:
+def _draw(
+    parent: Element, panel: Panel, width: int, y_ticks: list[float], colours: Mapping[str, str]
+) -> None:
     xs = [point.x for each in panel.series for point in each.points]
     x_ticks = panel.log_ticks or _ticks(xs)
-    right, floor = _WIDTH - _RIGHT, _HEIGHT - _BOTTOM
+    right, floor = width - _RIGHT, _HEIGHT - _BOTTOM
     across = _scale(x_ticks, _LEFT + 8, right - 8, math.log if panel.log_ticks else float)
     up = _scale(y_ticks, floor, _TOP, float)
     for tick in y_ticks:
-        _add(parent, "line", x1=_LEFT, x2=right, y1=up(tick), y2=up(tick), stroke="#e2e2e2")
+        _add(parent, "line", x1=_LEFT, x2=right, y1=up(tick), y2=up(tick), **_RULE)
         _add(parent, "text", f"{tick:g}", x=_LEFT - 5, y=up(tick) + 4, text_anchor="end")
     for tick in x_ticks:
-        _add(parent, "line", x1=across(tick), x2=across(tick), y1=_TOP, y2=floor, stroke="#e2e2e2")
+        _add(parent, "line", x1=across(tick), x2=across(tick), y1=_TOP, y2=floor, **_RULE)
         _add(parent, "text", f"{tick:g}", x=across(tick), y=floor + 16, text_anchor="middle")
     centred = {"x": (_LEFT + right) / 2, "text_anchor": "middle"}
     _add(parent, "text", panel.title[:44], y=_TOP - 10, font_weight="bold", **centred)
     _add(parent, "text", panel.x_label[:50], y=floor + 33, **centred)
     turned = f"translate(13 {(_TOP + floor) // 2}) rotate(-90)"
     _add(parent, "text", panel.y_label, transform=turned, text_anchor="middle")
-    for each in panel.series:
-        colour = colours[each.name]
-        _mark(parent, each.line, colour, [(across(p.x), up(p.y)) for p in each.points])
+    largest = max(point.size or 0 for each in panel.series for point in each.points)
+    step = min(_APART, 16 / len(panel.series)) * bool(panel.log_ticks)
+    for place, each in enumerate(panel.series):
+        colour, aside = colours[each.name], step * (place - (len(panel.series) - 1) / 2)
+        _mark(parent, each.line, colour, [(across(p.x) + aside, up(p.y)) for p in each.points])
         for point in each.points:
-            x = across(point.x)
+            x = across(point.x) + aside
             if point.low is not None and point.high is not None:
                 _add(parent, "line", x1=x, x2=x, y1=up(point.low), y2=up(point.high), stroke=colour)
-            dot = _add(parent, "circle", cx=x, cy=up(point.y), r=3, fill=colour)
-            _add(dot, "title", f"{point.note or each.name}: {number(point.y, 1)}")
+            dot = _add(parent, "circle", cx=x, cy=up(point.y), r=_DOT, fill=colour)
+            if point.size is not None and largest:
+                radius = max(2, _LARGEST * (max(point.size, 0) / largest) ** 0.5)
+                dot.attrib.update({"r": number(radius, 1), "fill-opacity": "0.6", "stroke": colour})
+            _add(dot, "title", point.note or f"{each.name}: {number(point.y, 1)}")
 
 
 def _mark(parent: Element, line: str, colour: str, places: Sequence[tuple[float, float]]) -> None:
@@ -114,7 +142,9 @@ def _mark(parent: Element, line: str, colour: str, places: Sequence[tuple[float,
 
 def _add(parent: Element, tag: str, text: str = "", /, **attributes: object) -> Element:
     values = {
-        name.replace("_", "-"): number(value, 1) if isinstance(value, float) else str(value)
+        name.rstrip("_").replace("_", "-"): number(value, 1)
+        if isinstance(value, float)
+        else str(value)
         for name, value in attributes.items()
     }
     element = SubElement(parent, tag, values)

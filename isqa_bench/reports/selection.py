@@ -7,7 +7,16 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from ..store.finished import SCRIPTED, FinishedRun, marked, require_same_data, shared_ids, title_of
+from ..store.finished import (
+    SCRIPTED,
+    FinishedRun,
+    marked,
+    played_at,
+    require_same_data,
+    shared_ids,
+    title_of,
+    with_latest,
+)
 from ..store.privacy import public, public_id
 from ..store.sharing import sharing_notices
 from .comparison import Described, rule_notices
@@ -71,7 +80,10 @@ class Selection:
 
     @property
     def titles(self) -> list[str]:
-        return [title_of({**run.result, "params": run.public_params}) for run in self.runs]
+        titles = [title_of({**run.result, "params": run.public_params}) for run in self.runs]
+        if any(map(from_study, self.runs)):
+            return titles
+        return with_latest(titles, [played_at(run.manifest) for run in self.runs])
 
     def shown_id(self, id: str) -> str:
         """An id that comes from a user's files may be a path."""

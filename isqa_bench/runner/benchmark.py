@@ -19,6 +19,7 @@ from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Played
 from ..interfaces.suite import unit_of
 from ..store.run import RunFolder
+from .about import about
 from .baselines import FOLDER
 from .combination import Combination
 from .devices import choose_device
@@ -83,7 +84,7 @@ def settle(
     _make_folder(spec.out)
     ids = {sample.id for sample in data.samples}
     by_key: dict[str, Cell] = {}
-    manifests, keys = {}, {each: make_key(about) for each, about in descriptions.items()}
+    manifests, keys = {}, {each: make_key(own) for each, own in descriptions.items()}
     for combination, description in descriptions.items():
         if (key := keys[combination]) not in by_key:
             home = spec if combination in asked else replace(spec, out=spec.out / FOLDER)
@@ -92,6 +93,7 @@ def settle(
             manifests[key] = {
                 "key": key,
                 **description,
+                "about": {place: about(each) for place, each in combination.players.items()},
                 **(
                     {}
                     if is_built_in(game := plan.game.declaration)

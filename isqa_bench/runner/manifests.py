@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
@@ -38,6 +39,7 @@ def invocation_of(spec: Spec, limit: int, device: object) -> dict[str, Any]:
             versions[library] = version(library)
     return {
         "command": spec.command,
+        "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "data": spec.data and data_name(spec.data),
         "limit": limit,
         "batch_size": spec.batch_size,

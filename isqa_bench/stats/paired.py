@@ -84,12 +84,13 @@ class Ranks(Generic[Key]):
         self.no_verdict = clusters.too_few(FEWEST_FOR_A_VERDICT)
         self._p = np.ones((len(scores), len(scores)))  # of a row against each later one
         if len(scores) > 1 and not self.no_verdict:
-            self._p[~np.tri(len(scores), dtype=bool)] = _holm(np.concatenate([*self._tests()]))
+            raw = np.concatenate([_p(*each) for each in self._spreads()])
+            self._p[~np.tri(len(scores), dtype=bool)] = _holm(raw)
         means, real = self._scores.mean(1), self._p < LEVEL
         self._beats = (real | real.T) & (means[:, None] > means)
 
-    def _tests(self) -> Iterator[Floats]:
-        """The p of each row against all later ones.
+    def _spreads(self) -> Iterator[tuple[Spread, NDArray[np.int32]]]:
+        """Each row less all later ones, and on how many images they differ.
 
         An image's influence on a - b is its influence on a less that on b. So the sums of its
         squares and of its cubes expand into matrix products.
@@ -107,7 +108,7 @@ class Ranks(Generic[Key]):
             )
             values = (means[a] - means[b]).round(12)
             spread = Spread(values, *moments, self._clusters.weight, possible)
-            yield _p(spread, (codes[a] != codes[b]).sum(1, np.int32))
+            yield spread, (codes[a] != codes[b]).sum(1, np.int32)
 
     def __call__(self, rows: Sequence[Key]) -> dict[Key, tuple[int, int]]:
         """The best and the worst place among these that the tests leave open to each."""
@@ -120,7 +121,24 @@ class Ranks(Generic[Key]):
         """`first` minus `second`, with the p that the ranks rest on: corrected over all pairs."""
         one, other = self._places[first], self._places[second]
         alone = paired(self._clusters, self._scores[one], self._scores[other], self._bounds)
-        return replace(alone, p=float(self._p[min(one, other), max(one, other)]))
+        return replace(alone, p=self.p(first, second))
+
+    def p(self, first: Key, second: Key) -> float:
+        one, other = sorted((self._places[first], self._places[second]))
+        return float(self._p[one, other])
+
+    def differences(self, count: int) -> Iterator[list[Difference]]:
+        """`difference` for each of the first rows and each later one among them, all at once."""
+        keys, size = [*self._places][:count], self._clusters.size
+        spreads = self._spreads()
+        for a, key in enumerate(keys[:-1]):
+            if self.no_verdict:
+                yield [self.difference(key, other) for other in keys[a + 1 :]]
+                continue
+            spread, _ = next(spreads)
+            ends = np.clip(spread.ends(), *spread.extremes)
+            rows = np.column_stack([spread.value, *ends, self._p[a, a + 1 :]])[: len(keys) - a - 1]
+            yield [Difference(value, low, high, p, size) for value, low, high, p in rows.tolist()]
 
 
 def _codes(values: Floats) -> NDArray[np.unsignedinteger]:

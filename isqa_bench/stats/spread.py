@@ -37,13 +37,17 @@ class Spread:
 
     def interval(self) -> Bounds:
         """All the truths that `p` would not reject."""
+        low, high = self.ends()
+        return float(low), float(high)
+
+    def ends(self) -> list[Floats]:
         square, unseen = quantile(self.images) ** 2, 1 - LEVEL ** (1 / self.images)
         ends = []
         for side, extreme in zip((-1, 1), self.extremes, strict=True):
-            lean = max(0, side * self.slope) * square / 2
+            lean = np.maximum(0, side * self.slope) * square / 2
             seen = lean + (lean**2 + square * self.variance) ** 0.5
-            ends.append(float(self.value + side * max(seen, unseen * abs(extreme - self.value))))
-        return ends[0], ends[1]
+            ends.append(self.value + side * np.maximum(seen, unseen * abs(extreme - self.value)))
+        return ends
 
     def p(self) -> Floats:
         """The two-sided p of the truth being 0."""

@@ -9,7 +9,7 @@ from typing import Any
 from safetensors.torch import save
 from torch import Tensor
 
-from isqa_bench_registry.component import Component, Weights
+from isqa_bench_registry.component import CREDITS, Component, Weights
 from isqa_bench_registry.presets import preset_text
 from isqa_bench_registry.registries import registry
 
@@ -96,6 +96,7 @@ def model_files(
         target=trained.target,
         version=recipe.config.get("version") or trained.version,
         summary=trained.summary,
+        **{key: getattr(trained, key) for key in CREDITS},
         params=trained.params,
         uses=trained.uses,
         provides=trained.provides,

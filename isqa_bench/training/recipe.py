@@ -36,6 +36,9 @@ class Trained:
     target: str | Callable[..., Any]
     summary: str
     trained_on: str
+    authors: str = ""
+    paper: str = ""
+    code: str = ""
     params: Mapping[str, Any] = field(default_factory=dict)
     uses: Mapping[str, str] = field(default_factory=dict)
     provides: tuple[str, ...] = ()

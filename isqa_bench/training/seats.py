@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from isqa_bench_registry.component import Component
+from isqa_bench_registry.component import CREDITS, Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import kinds
 from isqa_bench_registry.registries import registry
@@ -96,6 +96,7 @@ class Learner:
             base=start.base if start else component.name,
             version=component.version,
             summary=component.summary or f"{component.name}, trained.",
+            **{key: getattr(component, key) for key in CREDITS},
             trained_on=trained_on,
             params=self.params,
             settable=tuple(settable),

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .component import Component
+from .component import CREDITS, Component
 from .errors import IsqaError, describe
 
 FILE_MODULE = "_isqa_plugin_"  # how the module of a plugin file is named
@@ -41,6 +41,7 @@ def attributes(owner: object) -> dict[str, Any]:
     return {
         "version": str(getattr(owner, "version", "1")),
         "summary": inspect.cleandoc(owner.__doc__ or "").partition("\n")[0],
+        **{key: e for key in CREDITS if isinstance(e := getattr(owner, key, None), str)},
         "defaults": getattr(owner, "defaults", {}),
         "downloads": getattr(owner, "downloads", {}),
         **lists,

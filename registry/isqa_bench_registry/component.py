@@ -10,6 +10,8 @@ from typing import Any
 from .errors import InputError
 from .seats import Flag, Seat
 
+CREDITS = ("authors", "paper", "code")
+
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+@-]*")
 
 
@@ -74,7 +76,8 @@ class Component:
     metrics, or a metric's `fallback`. `downloads` maps a parameter that names a model on the hub
     to the files that are read of it. `types` gives the type of a parameter whose default does not
     show it, such as `float | None`, which spares importing the class to read its annotation. A
-    game has `seats` and `flags`.
+    game has `seats` and `flags`. A board's page for a player shows its `summary`, its `authors`,
+    and the addresses of its `paper` and `code`.
     """
 
     kind: str
@@ -82,6 +85,9 @@ class Component:
     target: str | Callable[..., Any]
     version: str = "1"
     summary: str = ""
+    authors: str = ""
+    paper: str = ""
+    code: str = ""
     params: Mapping[str, Any] = field(default_factory=dict)
     types: Mapping[str, object] = field(default_factory=dict)
     weights: Weights | None = None

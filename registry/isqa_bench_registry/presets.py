@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .classes import FILE_MODULE, root_module, target_name
-from .component import Component, Weights
+from .component import CREDITS, Component, Weights
 from .errors import InputError, describe
 from .registries import registry
 
@@ -24,6 +24,7 @@ def load_preset(path: str | Path) -> Component:
         weights = fields["weights"]
         return Component(
             **{key: fields[key] for key in ("kind", "name", "version", "summary")},
+            **{key: fields.get(key, "") for key in CREDITS},
             target=fields["target"] or _base_target(path, fields["kind"], weights["base"]),
             params=fields["params"],
             uses=fields["uses"],
@@ -63,6 +64,7 @@ def preset_text(component: Component, weights: Weights) -> str:
     fields = {
         "format": FORMAT,
         **{key: getattr(component, key) for key in shared},
+        **{key: each for key in CREDITS if (each := getattr(component, key))},
         "target": None
         if root_module(component).startswith(FILE_MODULE)
         else target_name(component),

@@ -15,7 +15,7 @@ RESERVED = frozenset(
     kind limit marks metric metrics n name oracle order out package params participants photo
     picture play_seed plugin port question recipe referee reference replaces rules run runs
     scheduler scores scripted seed set settings split study suite task title url version workers
-    among choices component""".split()
+    about among choices component rename x""".split()
 )
 
 

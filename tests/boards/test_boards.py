@@ -55,7 +55,7 @@ def test_ranks_show_ties_and_leave_out_what_does_not_compare(cli, board):
         ("best", "", "binary ink"): ("", ""),
     }
     assert rows["lazy", "lacks a budget", ""]["area"] == ""
-    page = board.read("README.md")
+    page = board.read("details.md")
     assert "| 2\N{EN DASH}3 | twin | none |" in page
     assert "| - | lazy | none | lacks a budget | - | - | 100.0 | 100.0 |" in page
 
@@ -95,7 +95,7 @@ def test_the_board_says_which_feedback_wins_and_which_loses(cli, board):
     board.add("s", "gradcam", [5, 20, 40])
     board.add("s", player("random", "control"), [20, 50, 79])
     rebuild(cli)
-    page = board.read("README.md")
+    page = board.read("details.md")
     for verdict in ("| good | s | - | - |", "| random | - | s | - |", "| gradcam | - | - | s |"):
         assert verdict in page
     rows = board.sheet("differences.csv", "feedback", "against", "budget")
@@ -114,8 +114,9 @@ def test_a_pair_of_rows_has_one_verdict(cli, board):
         for number in range(crowd):
             board.add(f"other {number}", "none", [20] * 3)
         rebuild(cli)
-        page = board.read("README.md")
-        assert f"The first row (s, reader, good) {ties} the second (s, reader, none)" in page
+        page = board.read("details.md")
+        for text in (page, board.read("README.md"), board.read("index.html")):
+            assert "s + good leads" in text and f"it {ties} the second, s + one round" in text
         assert ("| good | s | - | - |" in page) == (not crowd) == ("| 1 | s | good |" in page)
 
 
@@ -141,7 +142,7 @@ def test_check_fails_on_whatever_is_stale_and_writes_nothing(cli, board):
     rebuild(cli)
     built = files(board.path)
     assert cli("leaderboard --check").code == 0
-    for path in [each for each in built if each.suffix != ".json"]:
+    for path in [each for each in built if each.suffix != ".json" or each.stem == "cover"]:
         path.write_bytes(built[path] + b" ")
         outcome = cli("leaderboard --check")
         assert outcome.code == 1 and f"{path} is stale" in outcome.error
@@ -168,7 +169,7 @@ def test_the_index_is_generated_and_a_users_own_page_stays(cli, board):
     assert page.read_text() == "mine"
 
 
-@pytest.mark.parametrize("name", ["README.md", "ranking.csv", "pareto.svg"])
+@pytest.mark.parametrize("name", ["README.md", "ranking.csv", "pareto.svg", "cover.json"])
 def test_a_users_file_in_a_board_is_never_replaced(cli, board, name):
     board.add("a", "none", [20, 50, 80])
     (board.path / name).write_text("mine")
@@ -190,7 +191,7 @@ def test_the_bytes_do_not_depend_on_the_process_and_need_no_torch(cli, board):
 def test_files_as_editors_save_them_give_the_same_board(cli, board, encoding):
     board.add("é", "none", [20, 50, 80])
     rebuild(cli)
-    for path in board.path.rglob("*.json"):
+    for path in (each for each in board.path.rglob("*.json") if each.stem != "cover"):
         text = json.dumps(json.loads(path.read_bytes()), indent=2, ensure_ascii=False)
         path.write_text(text, encoding, newline="\r\n")
     (board.path / "entries" / ".DS_Store").write_bytes(b"\0")
@@ -199,7 +200,7 @@ def test_files_as_editors_save_them_give_the_same_board(cli, board, encoding):
 
 def test_an_empty_board_builds(cli, board):
     rebuild(cli)
-    assert "no entry" in board.read("README.md")
+    assert "no entry" in board.read("details.md")
     assert cli("leaderboard nowhere").code == 2
 
 
@@ -210,7 +211,7 @@ def test_an_empty_board_builds(cli, board):
         (b"\x80\x04cos\nsystem\n.", "is malformed: it is not JSON"),
         (b"[" * 50_000, "is malformed: it is not JSON"),
         (b"[]", "is malformed"),
-        (b" " * 200_000, "is oversized"),
+        (b" " * 300_000, "is oversized"),
         (b'{"format": 2}', "needs a newer isqa-bench"),
     ],
     ids=["empty", "pickle", "nested", "list", "oversized", "newer"],
@@ -276,8 +277,9 @@ def test_names_stay_text_in_every_format(cli):
     for feedback in ("none", HOSTILE):
         board.add(HOSTILE, feedback, [20, 50, 80], distance=1)
     rebuild(cli)
-    texts, kinds = markdown_parts(board.read("README.md"))
-    assert texts[:2] == [HOSTILE] * 2 and texts.count(HOSTILE) > 8
+    texts, kinds = markdown_parts(board.read("details.md"))
+    assert texts[0] == HOSTILE and texts.count(HOSTILE) > 8
+    kinds |= markdown_parts(board.read("README.md"))[1]
     assert not kinds & {"html_inline", "html_block", "em_open"}
     assert "<img" not in board.read("index.html")
     assert (f"'{HOSTILE}", f"'{HOSTILE}") in board.sheet("ranking.csv", "sender", "feedback")

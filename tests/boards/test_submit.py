@@ -23,7 +23,7 @@ def test_an_entry_holds_its_runs_scores_and_the_command_that_remakes_it(cli, toy
     assert found["bits"] == pytest.approx(value(result, "bits"))
     answers = dict(zip(read(BOARD / "questions.json")["ids"], found["answers"], strict=True))
     assert answers == {each.sample.id: each.answer for each in episodes(result)}
-    assert str(tmp_path) not in file.read_text() and file.stat().st_size < 3000
+    assert str(tmp_path) not in file.read_text() and file.stat().st_size < 6000
     command = shlex.split(found["provenance"]["command"])[1:]
     [again] = cli(" ".join(command), "--plugin", "toys.py", "--metric", "cost", "--json").results
     assert again["run"] == result["run"]
@@ -88,7 +88,7 @@ def test_official_vqa_files_start_an_open_board(cli, toy, entry, vqa):
     assert "vqa-v2-v1 is not replayed: its suite needs --data" in cli(REPLAY).err
     edit(Path("leaderboards/vqa-v2-v1/board.json"), suite_params={})  # as before the suite had any
     assert "vqa-v2-v1: 1 entry, 1 replayed" in cli(REPLAY, "--data", vqa.path).out
-    page = Path("leaderboards/vqa-v2-v1/README.md").read_text(encoding="utf-8")
+    page = Path("leaderboards/vqa-v2-v1/details.md").read_text(encoding="utf-8")
     assert "split val2014" in page and "closed" not in page
     vqa.photo(1).write_bytes(vqa.photo(2).read_bytes())
     assert "is not the data that was played" in cli(REPLAY, "--data", vqa.path).error

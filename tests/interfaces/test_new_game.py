@@ -127,8 +127,8 @@ def test_the_scaffolds_game_plays_is_checked_and_is_ranked(cli, dots):
     [gain] = read_csv("report/differences.csv")
     assert gain["artist"] == "dots" and float(gain["low"]) > 0
     assert cli("submit runs").code == 0 and "2 replayed" in cli("leaderboard --replay").out
-    page = Path("leaderboards/dots-v1/README.md").read_text(encoding="utf-8")
-    assert "The first row (dots) beats the second (dots-random)" in page
+    page = Path("leaderboards/dots-v1/details.md").read_text(encoding="utf-8")
+    assert "dots leads" in page and "it beats the second, dots-random" in page
     frame = isqa_bench.run(suite="dots", artist="dots", rules={"dots": [2, 8]}, limit=30)
     assert frame["rules.dots"].tolist() == [2, 8]
     assert [*isqa_bench.load_run(frame.run[0]).questions()] == ["id", "guess", "dots-right"]
@@ -172,7 +172,7 @@ def test_a_seat_holds_a_group_and_a_flag_is_ranked_over(cli, chorus):
     plugin = "--plugin chorus.py"
     assert cli(f"submit runs {plugin}").code == 0
     assert "4 replayed" in cli(f"leaderboard --replay {plugin}").out
-    page = Path("leaderboards/notes-v1/README.md").read_text(encoding="utf-8")
+    page = Path("leaderboards/notes-v1/details.md").read_text(encoding="utf-8")
     assert "--breath 1,2 --singer NAME:NAME --sender NAME" in page
     table = cli(f"run {plugin} --suite notes --singer low:low,low:low:hoarse --limit 6").out
     assert re.search(r"singer +singer2 +singer3 +sender +breath", table)

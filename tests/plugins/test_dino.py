@@ -81,7 +81,7 @@ def test_a_judge_on_its_backbone_is_flagged_wherever_it_is_shown(cli, coco):
         cli("report runs --out paper").code == 0 and notice in Path("paper/report.md").read_text()
     )
     assert cli("submit runs --board board").code == cli("leaderboard board").code == 0
-    ranking = Path("board/README.md").read_text(encoding="utf-8").partition("## Accuracy")[0]
+    ranking = Path("board/details.md").read_text(encoding="utf-8").partition("## Accuracy")[0]
     [marked] = [line for line in ranking.splitlines() if line.startswith("|") and "†" in line]
     assert "mcan-dino" in marked and "† marks a judge" in ranking
 

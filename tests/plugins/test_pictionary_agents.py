@@ -9,30 +9,11 @@ import pytest
 import isqa_bench
 from helpers import skip_if_unavailable, value
 from isqa_bench import DECIDERS, DRAWERS, GUESSERS, InputError
-from isqa_bench.pictionary import Game, Guess, Puzzled, Rules, Stroke, Thumb, Word
+from isqa_bench.pictionary import Guess, Puzzled, Stroke, Thumb
 from isqa_bench.testing import check
 from isqa_bench_plugins.pictionary.ideas import icons, ideas, named_icons
 from isqa_bench_plugins.pictionary.quickdraw import read_folder
-from isqa_bench_plugins.pictionary.word_lists import BUILT_IN, read_words
-
-LIST = {each.text: each.pos for each in read_words(BUILT_IN)[0]}
-
-
-def start(word):
-    return Game(Rules(), Word(id=word, text=word), LIST)
-
-
-def do(game, role, move):
-    game.step(role, move)
-    game.advance(game.free(role))
-
-
-def draw_on(game, drawer):
-    """The kinds of its marks until it rests."""
-    before = len(game.episode().marks)
-    while move := drawer.act(game.view("drawer")):
-        do(game, "drawer", move)
-    return list(dict.fromkeys(each.kind for each in game.episode().marks[before:]))
+from pictionary_games import LIST, do, draw_on, start
 
 
 @pytest.fixture(scope="module")
@@ -173,7 +154,7 @@ def test_blip_reads_drawings_and_only_its_hearing_twin_uses_thumbs(drawer, real_
         game = start("truck")
         do(game, "guesser", Guess("vehicle"))
         do(game, "drawer", Thumb(thumb))
-        return guesser._belief(game.view("guesser"))
+        return guesser.belief(game.view("guesser"))
 
     car = [*LIST].index("car")
     assert after(True, hearing)[car] > 10 * after(False, hearing)[car]

@@ -13,6 +13,7 @@ from helpers import skip_if_unavailable, value
 from isqa_bench import METRICS
 from isqa_bench.pictionary import normalise
 from isqa_bench_plugins.pictionary import interplay, likeness, pace
+from isqa_bench_plugins.pictionary.quickdraw import is_reference
 from isqa_bench_plugins.pictionary.word_lists import BUILT_IN, read_words
 from pictionary_games import episode, event
 
@@ -134,6 +135,10 @@ def test_mmd():
     assert math.isnan(likeness.mmd([(1, 0)], [(3, 4), (1, 1)])[1])
 
 
+def reference_keys(word, count):
+    return [*filter(is_reference, (f"{word}{n}" for n in range(99)))][:count]
+
+
 def drawing(word, key, right):
     strokes = [[[0, right, 9], [0, 80, 99], [0, 900, 400 + 20 * right]]]
     return json.dumps({"word": word, "key_id": str(key), "drawing": strokes}) + "\n"
@@ -144,9 +149,8 @@ def people(write, monkeypatch):
     """Four drawings each of two words, and an encoder of where the ink is."""
     write("words.txt", "cat\ndog\nyak\n")
     for word in ("cat", "dog"):
-        write(
-            f"people/{word}.ndjson", "".join(drawing(word, f"{word}{n}", 30 * n) for n in range(4))
-        )
+        lines = (drawing(word, key, 30 * n) for n, key in enumerate(reference_keys(word, 4)))
+        write(f"people/{word}.ndjson", "".join(lines))
 
     class Ink:
         def __init__(self, weights, setting): ...
@@ -176,8 +180,8 @@ def test_against_quick_draw_files_only_drawing_is_timed(pictionary, people, vqa)
 
 
 def test_a_replayed_drawing_is_kept_out_of_the_reference(pictionary, people, write):
-    write("people/cat.ndjson", drawing("cat", 1, 50))
-    write("people/dog.ndjson", drawing("dog", 2, 70))
+    write("people/cat.ndjson", drawing("cat", *reference_keys("cat", 1), 50))
+    write("people/dog.ndjson", drawing("dog", *reference_keys("dog", 1), 70))
     [row] = pictionary(f"{people} --drawer quickdraw --set drawer.folder=people").results
     assert value(row, "mats") is None and value(row, "dinov2-mmd") is None
 
@@ -214,7 +218,7 @@ def test_real_drawings_are_nearer_their_own_word_than_anothers(quickdraw):
         metric = METRICS.build(
             {"type": "dinov2-mmd", "reference": str(quickdraw / "raw" / "car.ndjson")}
         )
-        cars = [*metric._theirs("car").values()]
+        cars = metric._theirs("car")
     other = likeness.read_people(str(quickdraw / "raw" / "tree.ndjson"))["tree"][:6]
     trees = metric._embed([each.canvas() for each in other])
     assert likeness.mmd(cars[:6], cars[6:])[1] < 0.3 * likeness.mmd(trees, np.array(cars[6:]))[1]

@@ -249,7 +249,7 @@ def test_a_sweep_of_all_skips_what_needs_a_setting(toy):
 
 def test_the_manuals_feedback_example_plays(cli, write):
     manual = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
-    [source] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    source, *_ = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     [command] = re.findall(r"```sh\nisqa-bench (.*?)\n```", manual)
     write("attended.py", source)
     results = cli(f"{command} --budget 0.03 --limit 2 --metric cost --json").results

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from PIL import Image
 
 from boards import HOSTILE, Board
 from helpers import episodes
+from screens import SCREENS, contrast, overflows
 from studies import ISQA_TOYS, participants
 
 SCRIPT = "</script><script>window.hit=1</script><!-- & <b>"
@@ -181,6 +183,15 @@ def shown(page):
     return [*controls, page.inner_text("nav"), page.inner_text("h2"), page.inner_text("main")]
 
 
+def test_a_viewer_fits_and_can_be_read_on_every_screen(cli, play_games, visit):
+    page = visit(view(cli, play_games(3, 3)))
+    for size, scheme in SCREENS:
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=scheme)
+        assert not overflows(page)
+        assert min(contrast(page, each) for each in ("h2", "nav label", ".quiet")) >= 4.5
+
+
 def test_the_address_holds_what_is_shown(cli, play_games, visit, write):
     page = visit(view(cli, play_games(6, 6)))
     first = shown(page)
@@ -246,11 +257,13 @@ def test_a_boards_page_shows_its_tables_and_plots_on_a_phone_too(cli, visit):
     assert cli("leaderboard").code == 0
     page = visit(board.path / "index.html")
     assert page.title() == page.inner_text("h1") == SCRIPT
+    for summary in page.locator("details:not([open]) summary").all()[::-1]:
+        summary.press("Enter")
     assert "This board is closed" in page.inner_text("body")
-    cells = page.locator("tbody tr").first.locator("td").all_inner_texts()
-    assert cells[:3] == ["1", HOSTILE, SCRIPT] and cells[3].startswith("70.0 [")
-    assert page.locator("svg").count() == 3 and page.locator("polyline").first.is_visible()
+    cells = page.locator(".row").first.locator("td, th").all_inner_texts()
+    assert cells[:2] == ["1", f"{HOSTILE} + {SCRIPT}"] and cells[2].startswith("70.0 [")
+    assert page.locator("svg").count() == 4 and page.locator("polyline").first.is_visible()
     for link in page.locator("a").all():
-        assert (board.path / link.get_attribute("href")).is_file()
+        assert (board.path / unquote(link.get_attribute("href"))).is_file()
     page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert not overflows(page)

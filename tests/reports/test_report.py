@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from matplotlib.axes import Axes
 from safetensors.torch import save_file
 
 from boards import HOSTILE
@@ -255,3 +256,95 @@ def test_a_study_that_was_never_scored_has_a_report_and_a_page(cli, study, metri
     for command in ("report", "view"):
         assert (outcome := cli(f"{command} study")).code == 0, outcome.err
     assert metric in {each["metric"] for each in table("by-run.csv")}
+
+
+def cells(name):
+    """The rows of a LaTeX table, each by its headings."""
+    text = Path("report", name).read_text(encoding="utf-8")
+    head, *rows = (each.split(" & ") for each in re.findall(r"^\{\}(.*) \\\\$", text, re.M))
+    return [dict(zip(head, row, strict=True)) for row in rows]
+
+
+def test_the_best_is_bold_and_an_oracle_or_a_ceiling_never_is(cli):
+    team = "--sender edges,blank,unlimited --feedback none,oracle --budget 0.01 --metric cost"
+    rows = cli(f"run --json {team} --limit 24").results
+    assert cli("report runs").code == 0
+    fair = [each for each in rows if not each["oracle"] and each["sender"] != "unlimited"]
+    for metric, best in ("accuracy", max), ("bits", min):
+        winner = best(fair, key=lambda row: value(row, metric))["sender"]
+        bold = [row for row in cells(f"{metric}.tex") if "textbf" in str(row)]
+        assert [(row["sender"], row["feedback"]) for row in bold] == [(winner, "none")]
+    assert "| **" in Path("report/report.md").read_text(encoding="utf-8")
+
+
+def test_the_answer_types_are_columns(cli, toy):
+    rows = toy("--sender edges,blank --limit 40").results
+    assert cli("report runs").code == 0
+    by = {row["sender"]: row["metrics"]["accuracy"]["by"] for row in rows}
+    assert [*cells("accuracy-by-type.tex")[0]] == ["budget", "sender", "all", *sorted(by["edges"])]
+    found = table("by-type.csv")
+    assert len(found) == 2 * len(by["edges"]) > 2
+    for each in found:
+        score = by[each["sender"]][each["group"]]
+        assert [float(each[key]) for key in ("value", "high", "n")] == pytest.approx(
+            [score["value"], score["high"], score["n"]], abs=1e-6
+        )
+
+
+def test_display_names_are_printed_as_text_and_leave_the_csv_alone(cli, toy):
+    toy("--sender edges,blank")
+    names = "edges=Ours & co", "sender=Method", "accuracy=Acc."
+    assert cli("report runs --baseline edges --rename", *names).code == 0
+    assert [row["Method"] for row in cells("accuracy.tex")] == ["blank", r"Ours \& co"]
+    assert cells("accuracy-differences.tex")[0]["baseline"] == r"Ours \& co"
+    assert "Acc. by budget" in Path("report/accuracy.tex").read_text(encoding="utf-8")
+    assert {each["sender"] for each in table("results.csv")} == {"edges", "blank"}
+    assert "edges" in cli("report runs --rename edgs=Ours").error
+    assert "give NAME=TEXT" in cli("report runs --rename edges").error
+
+
+@pytest.mark.parametrize("key", ["side", "corner.side", "feedback.side"])
+def test_a_swept_setting_is_the_axis(cli, toy, key):
+    rows = toy("--feedback none,corner --set feedback.side=5,30,100").results
+    assert cli(f"report runs --x {key} --baseline none").code == 0
+    corner, none = cells("bits.tex")
+    assert [*corner] == ["feedback", "5", "30", "100"]
+    assert len({none[side].removeprefix(r"\textbf{").rstrip("}") for side in [*corner][1:]}) == 1
+    found = {
+        e["feedback.side"]: e
+        for e in table("results.csv")
+        if (e["metric"], e["feedback"]) == ("bits", "corner")
+    }
+    for row in (each for each in rows if each["feedback"] == "corner"):
+        side = str(row["params"]["feedback.side"])
+        assert float(found[side]["value"]) == pytest.approx(value(row, "bits"), abs=1e-6)
+    assert "They have: budget, rounds, feedback.side" in cli("report runs --x size").error
+
+
+def test_a_rule_of_words_is_the_axis_of_a_game_that_has_none(cli, pictionary):
+    pictionary("--set rules.turns=false,true --guesser counter,counter-deaf")
+    assert cli("report runs --x turns --metric seconds").code == 0
+    assert [[*row] for row in cells("seconds.tex")] == [["guesser", "False", "True"]] * 2
+
+
+def test_no_two_error_bars_stand_at_one_place(cli, toy, monkeypatch):
+    toy("--sender edges,blank,random --budget 0.01,0.02")
+    places, drawn = [], Axes.errorbar
+    monkeypatch.setattr(Axes, "errorbar", lambda *a, **k: places.append(a[1]) or drawn(*a, **k))
+    assert cli("report runs --metric accuracy").code == 0
+    assert np.diff(np.log(places), axis=0).min() > 0.03
+    assert np.array(places) == pytest.approx(np.array([[0.01, 0.02]] * 3), rel=0.1)
+
+
+def test_runs_of_an_edited_plugin_say_which_is_the_latest(cli, toy, write):
+    runs = []
+    for count in (10, 20, 30):
+        write("dots.py", DOTS.replace("tensor(10)", f"tensor({count})"))
+        runs += [toy("--plugin dots.py --sender dots --feedback none").results[0]["run"]]
+    assert cli("report runs").code == 0
+    costs = {e["run"]: float(e["value"]) for e in table("results.csv") if e["metric"] == "cost"}
+    assert [run for run in costs if run.endswith(" (latest)")] == [max(costs, key=costs.get)]
+    assert cli("report runs --baseline", f"run={max(costs, key=costs.get)[:6]}").code == 0
+    assert re.findall(r"\(latest\)\n +(.*)", cli("compare", *runs).out) == runs[2:]
+    assert cli("view --out page.html", *runs).code == 0
+    assert Path("page.html").read_text(encoding="utf-8").count("(latest)") == 1

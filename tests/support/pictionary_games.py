@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from isqa_bench.pictionary import Episode, Event, Word
+from isqa_bench.pictionary import Episode, Event, Game, Rules, Word
+from isqa_bench_plugins.pictionary.word_lists import BUILT_IN, read_words
 
 # `box` draws a line for each letter of its word, and `counter` tries the words of that length.
 AGENTS = """
@@ -40,6 +41,26 @@ class Counter:
 class Deaf(Counter):
     listens = False
 """
+
+
+LIST = {each.text: each.pos for each in read_words(BUILT_IN)[0]}
+
+
+def start(word, seed=0):
+    return Game(Rules(), Word(id=word, text=word), LIST, seed)
+
+
+def do(game, role, move):
+    game.step(role, move)
+    game.advance(game.free(role))
+
+
+def draw_on(game, drawer):
+    """The kinds of its marks until it rests."""
+    before = len(game.episode().marks)
+    while move := drawer.act(game.view("drawer")):
+        do(game, "drawer", move)
+    return list(dict.fromkeys(each.kind for each in game.episode().marks[before:]))
 
 
 def event(kind, start, end, text=None):

@@ -51,10 +51,10 @@ def needs(name, fixture):
     if name == "informative":
         return {"settings": {"sender.weights": str(fixture("generator_file"))}}
     if name in ("quickdraw", "mats", "dinov2-mmd"):
-        sun = '{"word": "sun", "drawing": [[[0, 90], [0, 50], [0, 900]]]}'
+        sun = '{"word": "sun", "key_id": "4", "drawing": [[[0, 90], [0, 50], [0, 900]]]}'
         key = "folder" if name == "quickdraw" else "reference"
         return {"settings": {f"{name}.{key}": str(fixture("write")("sun.ndjson", sun))}}
-    if name in ("blip", "blip-deaf"):
+    if name in ("blip", "blip-deaf", "siglip", "siglip-deaf", "clip"):
         fixture("real_photos")  # spares others the download
     return {}
 

@@ -79,13 +79,15 @@ class Game:
             event = None if move is None else event_of(role, move, self.time, self._rules.pen)
         except Foul as foul:
             raise self.blame(f"{role} {player}".strip(), str(foul)) from foul
-        self._enter(role, event)
         if isinstance(move, Stroke):
             named = move.source if isinstance(move.source, list | tuple) else [move.source]
-            self._sources.update(dict.fromkeys(str(each) for each in named if each))
-            self._way = self._way or move.way
+            self._enter(role, event, [str(each) for each in named if each], move.way)
+        else:
+            self._enter(role, event, [], "")
 
-    def _enter(self, role: str, event: Event | None) -> None:
+    def _enter(self, role: str, event: Event | None, sources: list[str], way: str) -> None:
+        self._sources.update(dict.fromkeys(sources))
+        self._way = self._way or way
         wait = round(max(self.time, self._free[role]) + TICK, 3)
         self._free[role] = end = event.end if event else wait
         if event:

@@ -30,7 +30,7 @@ _THUMBS = {"up": ", thumb up", "down": ", thumb down"}
 
 class Pictionary(GameSpec[Rules, Word, Episode]):
     rules, episode, dataset = Rules, Episode, Words
-    ranking = Ranking("wr@5")
+    ranking = Ranking("wr@5", label="share won in five guesses")
     marks = {"control": "control", "knows-list": "knows the list", "human": "a person"}
     wording = Wording(
         unit="word",

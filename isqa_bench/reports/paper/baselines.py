@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from isqa_bench_registry.errors import InputError
 
 from ...stats.paired import Difference, holm, paired_over_seeds
+from ...store.finished import LATEST
 from ..escaping import latex_text, markdown_text, one_line
 from .methods import Cell, Method, Methods
 from .scored import Answer
@@ -31,7 +32,8 @@ def pair_up(gathered: Methods, baseline: str) -> dict[Method, Method]:
     fitting: dict[Method, set[str]] = {
         each: set()
         for each in gathered.methods
-        if one_line(baseline) in _printed(gathered.label(each))
+        if one_line(baseline)
+        in _printed(gathered.label(each)) | _printed(gathered.label(each, True))
     } or {each: named for each, named in found.items() if named is not None}
     if not fitting:
         known = "; ".join(map(gathered.label, gathered.methods))
@@ -114,7 +116,7 @@ def _named_columns(method: Method, terms: Sequence[str]) -> set[str] | None:
         fits = {
             name
             for name, own in (*method.columns.items(), *given)
-            if own.lower() == value.lower()
+            if value.lower() in (own.lower(), own.removesuffix(LATEST).lower())
             and (key in (name, name.rpartition(".")[2]) if key else name in method.runs[0].places)
         }
         folders = (folder.resolve() for run in method.runs for folder in run.folders)

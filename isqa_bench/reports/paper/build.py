@@ -40,10 +40,14 @@ def report_files(
     position, strip = _strip(gathered, position, games, data)
     files = {"games.pdf": figures.games_pdf(gathered.game, strip)}
     named: dict[str, Table] = {}
-    differences = []
+    differences, groups = [], []
     for metric in gathered.metrics:
         files[f"{metric}.pdf"] = figures.scores_pdf(gathered, metric)
         named[metric] = tables.scores_table(gathered, metric)
+        if metric == gathered.game.ranking.metric and (
+            groups := tables.group_rows(gathered, metric)
+        ):
+            named[f"{metric}-by-type"] = tables.groups_table(gathered, metric)
         if found_here := contrasts(gathered, pairs, metric):
             named[f"{metric}-differences"] = tables.differences_table(gathered, metric, found_here)
             differences += tables.difference_rows(gathered, metric, found_here)
@@ -54,7 +58,8 @@ def report_files(
         runs = [FinishedRun(folder) for run in cells for folder in run.folders]
         table, more = by_run(runs, [*gathered.metrics * gathered.uneven, *gathered.pooled])
         each_run.append(table)
-    words, where = gathered.words, f", at {gathered.axis} {position}" * bool(gathered.axis)
+    words = gathered.words
+    where = f", at {gathered.axis} {gathered.x.ticks[position]}" * bool(gathered.axis)
     each_first = f"the first {words.item} of each of " * (words.item != words.unit)
     blocks: list[Block] = [
         _setting(gathered),
@@ -68,6 +73,7 @@ def report_files(
         "report.md": to_markdown("Report", blocks),
         "results.csv": to_csv(tables.score_rows(gathered)),
         **({"differences.csv": to_csv(differences)} if differences else {}),
+        **({"by-type.csv": to_csv(groups)} if groups else {}),
         **{f"{name}.tex": to_latex_float(table, name) for name, table in named.items()},
         **more,
     }

@@ -1,8 +1,10 @@
 """A report's figures, as PDF with embedded TrueType fonts, which publishers ask for."""
 
 import io
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import matplotlib
@@ -21,6 +23,7 @@ _STYLE = {"pdf.fonttype": 42, "font.size": 8, "text.parse_math": False, "text.us
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS, _DASHES = "osD^vP", ("-", "--", "-.", ":")
 _COLUMN_INCHES, _PANEL_INCHES = 3.4, 1.15
+_APART, _SPREAD = 0.07, 0.5  # between two curves' bars and over all, in steps along the axis
 
 
 @matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
@@ -28,11 +31,14 @@ def scores_pdf(gathered: Methods, metric: str) -> bytes:
     """A curve for each method, or a point where its game has no axis."""
     ranking, count = gathered.game.ranking, len(gathered.methods)
     figure = Figure(figsize=(_COLUMN_INCHES, 2.5 if gathered.axis else 0.5 + 0.25 * count))
-    axes, label = figure.subplots(), (metric == ranking.metric and ranking.label) or metric
+    axes, label = (
+        figure.subplots(),
+        gathered.shown(metric, ranking.label * (metric == ranking.metric)),
+    )
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(linewidth=0.3, alpha=0.5)
     if gathered.axis:
-        axes.set(xlabel=ranking.axis_label or gathered.axis, ylabel=label)
+        axes.set(xlabel=gathered.shown(gathered.axis, gathered.x.label), ylabel=label)
         _curves(axes, gathered, metric)
     else:
         axes.set(xlabel=label, ylim=(count - 0.5, -0.5))
@@ -59,15 +65,21 @@ def _points(axes: Axes, gathered: Methods, metric: str) -> None:
 
 def _curves(axes: Axes, gathered: Methods, metric: str) -> None:
     handles = []
-    ceilings = [each for each in gathered.methods if marked(each.runs[0].result, UNLIMITED)]
+    ceilings = [
+        each
+        for each in gathered.methods
+        if marked(each.runs[0].result, UNLIMITED) and gathered.x.is_usual
+    ]
+    curves = [each for each in gathered.methods if each not in ceilings]
     for place, method in enumerate(gathered.methods):
         scores = [estimate(gathered, method, position, metric) for position in method.cells]
         colour = _COLOURS[place % len(_COLOURS)]
         if method in ceilings:
             handles.append(axes.axhline(scores[0]["value"], color=colour, lw=1, ls=":"))
             continue
+        aside = (curves.index(method) - (len(curves) - 1) / 2) * min(_APART, _SPREAD / len(curves))
         drawn = axes.errorbar(
-            list(method.cells),
+            [_beside(gathered, position, aside) for position in method.cells],
             [each["value"] for each in scores],
             list(zip(*map(_bar, scores), strict=True)),
             color=colour,
@@ -79,8 +91,11 @@ def _curves(axes: Axes, gathered: Methods, metric: str) -> None:
     positions = sorted(
         {position for m in gathered.methods if m not in ceilings for position in m.cells}
     )
-    axes.set_xscale("log")
-    axes.set_xticks(positions, [f"{each:g}" for each in positions])
+    axes.set_xscale("log" if gathered.x.is_log else "linear")
+    texts = [f"{e:g}" if gathered.x.numeric else one_line(gathered.x.ticks[e]) for e in positions]
+    axes.set_xticks(positions, texts)
+    if len(positions) == 1:
+        axes.set_xlim(*(_beside(gathered, positions[0], side) for side in (-0.5, 0.5)))
     axes.minorticks_off()
     labels = [one_line(gathered.label(each)) for each in gathered.methods]
     columns = 2 if max(map(len, labels)) < 28 else 1
@@ -93,6 +108,13 @@ def _curves(axes: Axes, gathered: Methods, metric: str) -> None:
         frameon=False,
         fontsize=7,
     )
+
+
+def _beside(gathered: Methods, position: float, share: float) -> float:
+    """A share of the least step between two positions away, so that bars do not hide each other."""
+    scale, unscale = (math.log, math.exp) if gathered.x.is_log else (float, float)
+    steps = (scale(after) - scale(before) for before, after in pairwise(gathered.positions))
+    return unscale(scale(position) + share * min(steps, default=1))
 
 
 @matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -12,13 +12,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isqa_bench_registry.errors import InputError, unknown
+from isqa_bench_registry.registries import METRICS
 
 from ...interfaces.loading import load_game
 from ...stats.clusters import Clusters
 from ...stats.spread import Bounds
-from ...store.finished import SCRIPTED, FinishedRun, oracle_in, require_same_data
+from ...store.finished import (
+    LATEST,
+    SCRIPTED,
+    FinishedRun,
+    oracle_in,
+    played_at,
+    require_same_data,
+    with_latest,
+)
 from ..comparison import bounds_of, same_measure
 from ..selection import SCRIPTS
+from .axis import Axis
 from .scored import Answer, Scored
 
 log = logging.getLogger(__name__)
@@ -51,10 +61,16 @@ class Methods:
     study of people, in which each saw other items. Then each is over all of its own.
     """
 
-    def __init__(self, folders: Sequence[Path], metrics: Sequence[str] | None) -> None:
+    def __init__(
+        self,
+        folders: Sequence[Path],
+        metrics: Sequence[str] | None,
+        x: str | None = None,
+        renamed: Mapping[str, str] | None = None,
+    ) -> None:
         self.first = FinishedRun(folders[0])
         self.game = load_game(self.first.game)
-        self.axis, self.words = self.game.ranking.axis, self.game.wording
+        self.words, self._renamed = self.game.wording, dict(renamed or {})
         self.notices: list[str] = []
         runs = []
         for run in map(FinishedRun, folders):
@@ -76,7 +92,9 @@ class Methods:
         self.metrics = self._comparable(runs, metrics)
         for metric in (each for each in self.metrics if self.uneven and each.endswith("rating")):
             self.notices.append(f"{metric} is a mean over sketches, of each one's mean rating.")
-        self.methods = self._gather(runs)
+        self.x = Axis(self.game, runs, x)
+        self.axis = self.x.name
+        self.methods = self._gather([each for run in runs for each in self.x.placed(run)])
         self.positions = sorted({position for each in self.methods for position in each.cells})
         self._shared = {metric: _common(runs, metric) for metric in self.metrics}
         names = self.methods[0].columns
@@ -89,13 +107,25 @@ class Methods:
         )
         left_out = set(settled)
         self.varying = [name for name in varying if name not in left_out] or self.places[:1]
+        known = {*names, *self.metrics, *self.pooled, *filter(None, [self.axis])}
+        known |= {each for method in self.methods for each in method.columns.values() if each}
+        known |= {group for run in runs for own in run.groups.values() for group in own if group}
+        for name in sorted(self._renamed.keys() - known):
+            raise unknown("name to rename", name, sorted(known))
 
-    def at(self, position: float) -> dict[str, float]:
-        """For a row of a CSV file."""
-        return {self.axis: position} if self.axis else {}
+    def shown(self, name: str, usual: str = "") -> str:
+        """A player, a column, a metric or a group, as the user would have it printed."""
+        return self._renamed.get(name, usual or name)
 
     def heading(self, position: float, metric: str) -> str:
-        return str(position) if self.axis else metric
+        return self.x.ticks[position] if self.axis else self.shown(metric)
+
+    def better(self, metric: str) -> int:
+        """1 where higher is, -1 where lower is, and 0 where nothing says."""
+        ranking = self.game.ranking
+        declared = METRICS.component(metric).defaults.get("better") if metric in METRICS else None
+        ways = {ranking.cost: "lower", ranking.judge: "higher", ranking.metric: "higher"}
+        return {"higher": 1, "lower": -1}.get(declared or ways.get(metric, ""), 0)
 
     def answers(self, cell: Cell, metric: str) -> list[Answer]:
         """Those that a cell's score is over."""
@@ -112,13 +142,16 @@ class Methods:
         answers = self.answers(cell, metric)
         return np.array([[run.values[metric][each] for each in answers] for run in cell], float)
 
-    def label(self, method: Method) -> str:
+    def label(self, method: Method, plain: bool = False) -> str:
+        """A `plain` one has the runs' own names."""
+        shown: Callable[[str], str] = str if plain else self.shown
         short = Counter(name.rpartition(".")[2] for name in self.varying)
         parts = []
         for name in (each for each in self.varying if method.columns[each]):
             key = last if short[last := name.rpartition(".")[2]] == 1 else name
-            parts.append(f"{key}=" * (name not in self.places) + method.columns[name])
-        label = ", ".join(parts) or method.columns[self.places[0]]
+            key = key if plain else self.shown(name, key)
+            parts.append(f"{key}=" * (name not in self.places) + shown(method.columns[name]))
+        label = ", ".join(parts) or shown(method.columns[self.places[0]])
         return label + " (oracle)" * bool(method.oracle)
 
     def _comparable(self, runs: Sequence[Scored], wanted: Sequence[str] | None) -> list[str]:
@@ -164,7 +197,7 @@ class Methods:
         for shown, given in hidden.items():
             log.info("In the report, %s stands for %s.", shown, given)
         flags = [each.name for each in self.game.declaration.flags if each.name != self.axis]
-        settings = sorted({key for run in runs for key in run.result["params"]})
+        settings = sorted({key for run in runs for key in run.result["params"]} - {self.axis})
         for method in methods.values():
             method.cells, run = dict(method.cells), method.runs[0]
             method.columns = {
@@ -174,13 +207,16 @@ class Methods:
                 **{key: run.setting(key) for key in settings},
             }
         uses = Counter(str(each.columns) for each in methods.values())
-        for method in methods.values():
-            twins = uses[str(method.columns)] > 1
-            method.columns["run"] = _tag(method.runs[0]) if twins else ""
+        titles = [str(each.columns) for each in methods.values()]
+        times = [max(played_at(run.manifest) for run in each.runs) for each in methods.values()]
+        for method, title in zip(methods.values(), with_latest(titles, times), strict=True):
+            tag = _tag(method.runs[0]) + LATEST * title.endswith(LATEST)
+            method.columns["run"] = tag if uses[str(method.columns)] > 1 else ""
         if max(uses.values()) > 1:
             self.notices.append(
                 "Some runs have the same names and settings, but other code or weights. They are "
-                "kept apart, and the column run has a part of their folder's name."
+                "kept apart. The column run has a part of their folder's name, and says which was "
+                "played last."
             )
         return sorted(methods.values(), key=lambda m: [_order(v) for v in m.columns.values()])
 

@@ -1,10 +1,12 @@
 """What a report needs of a run, without its episodes."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from ...interfaces.loading import load_game
+from isqa_bench_registry.games import declared_game
+
 from ...store.finished import HUMAN, SCRIPTED, FinishedRun, places_of
 from ...store.privacy import public
 from ..comparison import is_mean
@@ -17,9 +19,12 @@ Answer = tuple[str, str]
 class Scored:
     """One run, or the runs of all the participants who had the same seat in the same team."""
 
+    axis: str | None  # these are set by the `Axis`
+    position: float
+
     def __init__(self, run: FinishedRun) -> None:
-        self.places, self._axis = places_of(run.result), load_game(run.game).ranking.axis
-        self.position: float = run.result[self._axis] if self._axis else 0
+        self.places = places_of(run.result)
+        self._flags = [each.name for each in declared_game(run.game).flags]
         self.folder, self.manifest, self.result = run.folder, run.manifest, run.result
         self.folders, self.from_study = [run.folder], from_study(run)
         self.people = {
@@ -32,6 +37,7 @@ class Scored:
         self.played_in: dict[str, Path] = dict.fromkeys(run.ids, run.folder)
         self.seeds = tuple(run.manifest[role].get("seed") for role in self.places)
         self.values: dict[str, dict[Answer, float]] = {}
+        self.groups: dict[str, dict[str, set[Answer]]] = {}
         self.measures: dict[str, dict[str, Any]] = {}
         self.measured, self._public = run.metrics, run.public_params
         who = str(run.folder.resolve()) if self.people else ""
@@ -39,13 +45,15 @@ class Scored:
             identity, rows = run.scores(metric)
             if is_mean(run, metric, rows):
                 self.values[metric] = {(id, who): row["value"] for id, row in rows.items()}
-                self.measures[metric] = identity
+                self.measures[metric], self.groups[metric] = identity, defaultdict(set)
+                for id, row in rows.items():
+                    for group in own if isinstance(own := row.get("group"), list) else [own]:
+                        self.groups[metric][str(group or "")].add((id, who))
 
     def method(self) -> str:
         players = [self.people.get(role) or self._player(role) for role in self.places]
-        return json.dumps(
-            [players, {**self.manifest["rules"], self._axis or "": None}], sort_keys=True
-        )
+        rule = (self.axis or "").removeprefix("rules.")
+        return json.dumps([players, {**self.manifest["rules"], rule: None}], sort_keys=True)
 
     def clashes_with(self, other: "Scored") -> bool:
         """Whether a player read other content from one file, or reported other facts."""
@@ -57,7 +65,9 @@ class Scored:
         )
 
     def _player(self, role: str) -> dict[str, object]:
-        player = self.manifest[role]
+        player, (owner, _, swept) = self.manifest[role], (self.axis or "").partition(".")
+        if owner == role:
+            player = {**player, "params": {**player["params"], swept: None}}
         varying = {"name", "weights", "seed"} if player.get("family") else ()
         return {key: value for key, value in player.items() if key not in varying}
 
@@ -68,6 +78,8 @@ class Scored:
 
     def setting(self, key: str) -> str:
         """As it was given, or else its default. Empty where the player has no such parameter."""
+        if key in self._flags:
+            return str(self.result[key])
         owner, _, name = key.partition(".")
         player = self.manifest.get(owner, {})
         defaults = player if owner == "rules" else player.get("params", {})
@@ -79,3 +91,5 @@ class Scored:
         self.played_in = other.played_in | self.played_in
         for metric in self.values.keys() & other.values.keys():
             self.values[metric] = other.values[metric] | self.values[metric]
+            for group, answers in other.groups[metric].items():
+                self.groups[metric][group] |= answers

@@ -1,23 +1,26 @@
 """A report's tables, and the same figures as rows for CSV."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ..document import Table
+from ...store.finished import UNLIMITED, marked
+from ..document import Bold, Table
 from ..numbers import change, counted, decimals_for, gaps, number, with_interval
 from .baselines import Contrast
 from .methods import Method, Methods
 
 
-def estimate(gathered: Methods, method: Method, position: float, metric: str) -> dict[str, Any]:
+def estimate(
+    gathered: Methods, method: Method, position: float, metric: str, group: str = ""
+) -> dict[str, Any]:
     """The mean over seeds, its interval over images, and the seeds' standard deviation."""
     cell = method.cells[position]
-    scores, images = (
-        gathered.scores(cell, metric),
-        gathered.clusters(gathered.answers(cell, metric)),
-    )
-    found = images.estimate(scores.mean(0), gathered.bounds(metric))
+    scores, answers = gathered.scores(cell, metric), gathered.answers(cell, metric)
+    if group:
+        places = [n for n, each in enumerate(answers) if each in cell[0].groups[metric][group]]
+        scores, answers = scores[:, places], [answers[each] for each in places]
+    found = gathered.clusters(answers).estimate(scores.mean(0), gathered.bounds(metric))
     return {
         **found,
         "no_interval": found.get("no_interval"),
@@ -26,11 +29,28 @@ def estimate(gathered: Methods, method: Method, position: float, metric: str) ->
     }
 
 
+def _groups(gathered: Methods, method: Method, position: float, metric: str) -> list[str]:
+    """Such as the answer types, of which the cell has any answers."""
+    cell = method.cells[position]
+    answers, groups = gathered.answers(cell, metric), cell[0].groups[metric].items()
+    return sorted(name for name, own in groups if name and not own.isdisjoint(answers))
+
+
+def group_rows(gathered: Methods, metric: str) -> list[dict[str, Any]]:
+    return [
+        {**method.columns, **gathered.x.at(position), "metric": metric, "group": group}
+        | estimate(gathered, method, position, metric, group)
+        for method in gathered.methods
+        for position in method.cells
+        for group in _groups(gathered, method, position, metric)
+    ]
+
+
 def score_rows(gathered: Methods) -> list[dict[str, Any]]:
     return [
         {
             **method.columns,
-            **gathered.at(position),
+            **gathered.x.at(position),
             "metric": metric,
             **estimate(gathered, method, position, metric),
         }
@@ -46,7 +66,7 @@ def difference_rows(
     return [
         {
             **each.method.columns,
-            **gathered.at(each.position),
+            **gathered.x.at(each.position),
             "metric": metric,
             "baseline": gathered.label(each.baseline),
             **asdict(each.difference),
@@ -57,31 +77,80 @@ def difference_rows(
 
 
 def scores_table(gathered: Methods, metric: str) -> Table:
-    decimals, rows, bracketed = _decimals(gathered, metric), [], []
+    rows = {method: _names(gathered, method) for method in gathered.methods}
     several = any(len(cell) > 1 for each in gathered.methods for cell in each.cells.values())
-    for method in gathered.methods:
-        cells = _names(gathered, method)
+    for method, cells in rows.items():
         counts = {len(cell) for cell in method.cells.values()}
         cells["seeds"] = " or ".join(map(str, sorted(counts))) if several else ""
-        for position in gathered.positions:
-            heading = gathered.heading(position, metric)
-            score = (
-                estimate(gathered, method, position, metric) if position in method.cells else None
-            )
-            if score and score["sd"] is not None:
-                parts = (number(score[key], decimals) for key in ("value", "sd"))
-                cells[heading] = " \N{PLUS-MINUS SIGN} ".join(parts)
-            else:
-                cells[heading] = with_interval(score, decimals) if score else "-"
-                bracketed += [(metric, score)] if score else []
-            cells[heading] += f" (n = {score['n']:,})" if score and gathered.uneven else ""
-        rows.append(cells)
-    caption = (
-        f"{metric}{_by(gathered)}, on {_size(gathered, metric)}. Brackets: 95% interval over "
-        f"{gathered.words.units}."
-    )
-    spread = " \N{PLUS-MINUS SIGN}: standard deviation over training seeds."
-    return Table(" ".join([caption + spread * several, *gaps(bracketed)]), rows, gathered.varying)
+    found: list[dict[str, Any]] = []
+    for position in gathered.positions:
+        having = (each for each in gathered.methods if position in each.cells)
+        scores = {each: estimate(gathered, each, position, metric) for each in having}
+        texts = _column(gathered, metric, scores)
+        for method, cells in rows.items():
+            cells[gathered.heading(position, metric)] = texts.get(method, "-")
+        found += scores.values()
+    about = f"{gathered.shown(metric)}{_by(gathered)}"
+    return _table(gathered, metric, about, [*rows.values()], found)
+
+
+def groups_table(gathered: Methods, metric: str) -> Table:
+    """A block of rows for each position, and a column for each group."""
+    lines: list[dict[str, str]] = []
+    found: list[dict[str, Any]] = []
+    for position in gathered.positions:
+        methods = [each for each in gathered.methods if position in each.cells]
+        place = {gathered.shown(gathered.axis): gathered.x.ticks[position]} if gathered.axis else {}
+        rows = {method: place | _names(gathered, method) for method in methods}
+        groups = {each: ["", *_groups(gathered, each, position, metric)] for each in methods}
+        for group in sorted({name for own in groups.values() for name in own}):
+            having = (each for each in methods if group in groups[each])
+            scores = {each: estimate(gathered, each, position, metric, group) for each in having}
+            texts = _column(gathered, metric, scores)
+            for method, cells in rows.items():
+                cells[gathered.shown(group) or "all"] = texts.get(method, "-")
+            found += scores.values()
+        lines += rows.values()
+    about = f"{gathered.shown(metric)} for each type of {gathered.words.item}"
+    return _table(gathered, metric, about, lines, found)
+
+
+def _column(
+    gathered: Methods, metric: str, scores: Mapping[Method, dict[str, Any]]
+) -> dict[Method, str]:
+    """The best, as it is printed, is bold. An oracle or a ceiling is no rival."""
+    decimals, texts = _decimals(gathered, metric), {}
+    for method, score in scores.items():
+        texts[method] = with_interval(score, decimals)
+        if score["sd"] is not None:
+            parts = (number(score[key], decimals) for key in ("value", "sd"))
+            texts[method] = " \N{PLUS-MINUS SIGN} ".join(parts)
+        texts[method] += f" (n = {score['n']:,})" * gathered.uneven
+    merits = {
+        method: gathered.better(metric) * float(number(score["value"], decimals))
+        for method, score in scores.items()
+        if not (method.runs[0].result["oracle"] or marked(method.runs[0].result, UNLIMITED))
+    }
+    if len({*merits.values()}) > 1:
+        texts |= {m: Bold(texts[m]) for m, e in merits.items() if e == max(merits.values())}
+    return texts
+
+
+def _table(
+    gathered: Methods,
+    metric: str,
+    about: str,
+    rows: list[dict[str, str]],
+    scores: Sequence[dict[str, Any]],
+) -> Table:
+    units, best = gathered.words.units, "highest" if gathered.better(metric) > 0 else "lowest"
+    caption = [f"{about}, on {_size(gathered, metric)}. Brackets: 95% interval over {units}."]
+    if any(each["sd"] is not None for each in scores):
+        caption.append("\N{PLUS-MINUS SIGN}: standard deviation over training seeds.")
+    if any(isinstance(cell, Bold) for row in rows for cell in row.values()):
+        caption.append(f"Bold: the {best} mean, whether or not its lead is real.")
+    caption += gaps((metric, each) for each in scores if each["sd"] is None)
+    return Table(" ".join(caption), rows, [*map(gathered.shown, gathered.varying)])
 
 
 def differences_table(gathered: Methods, metric: str, contrasts: Sequence[Contrast]) -> Table:
@@ -99,24 +168,26 @@ def differences_table(gathered: Methods, metric: str, contrasts: Sequence[Contra
         "the n answers to questions that both had" if gathered.uneven else _size(gathered, metric)
     )
     caption = (
-        f"{metric} minus the baseline's{_by(gathered, ',')}, paired on {paired}. Brackets: 95% "
-        f"interval over {gathered.words.units}, and over training seeds where there are several."
+        f"{gathered.shown(metric)} minus the baseline's{_by(gathered, ',')}, paired on {paired}. "
+        f"Brackets: 95% interval over {gathered.words.units}, and over training seeds where there "
+        "are several."
     )
     if tested := sum(not each.difference.no_verdict for each in contrasts):
         caption += f" *: p below 0.05 after Holm's correction for {counted(tested, 'difference')}."
     caption = " ".join([caption, *gaps((metric, each.difference) for each in contrasts)])
-    return Table(caption, list(rows.values()), [*gathered.varying, "baseline"])
+    return Table(caption, list(rows.values()), [*map(gathered.shown, gathered.varying), "baseline"])
 
 
 def _by(gathered: Methods, comma: str = "") -> str:
-    return f"{comma} by {gathered.axis}" if gathered.axis else ""
+    return f"{comma} by {gathered.shown(gathered.axis)}" if gathered.axis else ""
 
 
 def _names(gathered: Methods, method: Method) -> dict[str, str]:
-    names = {name: method.columns[name] for name in gathered.varying}
-    if method.oracle in names:
-        names[str(method.oracle)] += " (oracle)"
-    return names
+    return {
+        gathered.shown(name): gathered.shown(method.columns[name])
+        + " (oracle)" * (name == method.oracle)
+        for name in gathered.varying
+    }
 
 
 def _decimals(gathered: Methods, metric: str) -> int:

@@ -28,7 +28,7 @@ _SIZE = 224
 _MEAN, _STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 _MAX_ANSWER_TOKENS = 10
 _VISION_BATCH = 8
-_GRID = 4  # five cells, the paper's number of boxes, are under a third of the image
+_GRID = 4  # gradcam's five cells are under a third of the image
 
 
 class BlipReceiver(nn.Module):

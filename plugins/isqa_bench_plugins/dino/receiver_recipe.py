@@ -15,6 +15,7 @@ from torch import Tensor
 from isqa_bench import InputError, Regions
 from isqa_bench.kit import Trained, answer_loss
 
+from .._shared.credits import ISQA_AUTHORS, ISQA_PAPER
 from .._shared.tokens import tokenize
 from ..coco_objects.nouns import noun
 from ..coco_objects.questions import ANSWERS
@@ -120,7 +121,10 @@ class DinoMcanRecipe(McanRecipe):
         trained = self.declare(f"{questions} on {self.album.name}", limits)
         return replace(
             trained,
-            summary="The paper's receiver (Eq. 6) for photos: MCAN over a detector on DINOv2.",
+            summary="Finds the objects in a photo's sketch with a detector on DINOv2, and answers "
+            "by attending to them and to the question (MCAN).",
+            authors=ISQA_AUTHORS,
+            paper=ISQA_PAPER,
             params={"detector_params": {}, **trained.params},
             settable=("detector_params",),
         )

@@ -13,7 +13,7 @@ def isqa_bench_components() -> list[Component]:
         kind="sender",
         name="listener-net",
         target=f"{__name__}.listener:Listener",
-        summary="Sees the boxes before it draws, and has learnt how much ink each deserves.",
+        summary="Sees where the receiver points, and has learnt how much ink each place deserves.",
         params={"base": "pragmatic", "width": 32},
         uses={"base": "sender"},
         requires=("training",),

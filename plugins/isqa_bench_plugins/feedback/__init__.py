@@ -4,6 +4,8 @@ from typing import Any
 
 from isqa_bench import Component, hookimpl
 
+from .._shared.credits import ISQA_AUTHORS, ISQA_PAPER
+
 _PAPER = {"boxes": 5, "stop_above": None}
 _POINTER = {**_PAPER, "boxes": 2}  # chosen on dev scenes
 _GRADIENTS = ("regions", "rescore")
@@ -24,35 +26,39 @@ def isqa_bench_components() -> list[Component]:
         _feedback(
             "gradcam",
             "gradcam:GradCam",
-            "The paper's feedback (Eq. 7): Grad-CAM over the receiver's regions.",
+            "Asks for the regions that most support the receiver's first answer, by Grad-CAM.",
+            authors=ISQA_AUTHORS,
+            paper=ISQA_PAPER,
             params={**_PAPER, "top_answers": 1},
             requires=_GRADIENTS,
         ),
         _feedback(
             "gradcam++",
             "gradcam:GradCamPlusPlus",
-            "The Grad-CAM++ form in the code of the paper's authors.",
+            "Asks as gradcam does, but weighs the regions by Grad-CAM++, like the authors' code.",
+            authors=ISQA_AUTHORS,
+            paper=ISQA_PAPER,
             params=_PAPER,
             requires=_GRADIENTS,
         ),
         _feedback(
             "saliency",
             "saliency:Saliency",
-            "The regions on which the answer's gradient is largest.",
+            "Asks for the regions on which the answer's gradient is largest.",
             params=_POINTER,
             requires=_GRADIENTS,
         ),
         _feedback(
             "attention",
             "attention:Attention",
-            "The regions that the receiver attends to.",
+            "Asks for the regions that the receiver attends to.",
             params=_POINTER,
             requires=("regions", "attention"),
         ),
         _feedback(
             "occlusion",
             "occlusion:Occlusion",
-            "The regions, or grid cells, without which the answer falls most.",
+            "Asks for the regions, or grid cells, without which the answer falls most.",
             params={**_POINTER, "grid": 4},
         ),
         _feedback(

@@ -13,6 +13,7 @@ from torchvision.ops import box_iou
 from isqa_bench import DETECTORS, Regions
 from isqa_bench.kit import Recipe, Trained, vqa_accuracy
 
+from .._shared.credits import ISQA_AUTHORS, ISQA_PAPER
 from .._shared.tensors import fingerprint, padded
 from .detectors import build_detector
 from .network import Mcan
@@ -68,11 +69,14 @@ class McanRecipe(Recipe):
         return 100 * sum(scores) / len(scores)
 
     def declare(self, trained_on: str, limits: str, requires: tuple[str, ...] = ()) -> Trained:
-        kind = "an RGB" if self.rgb else "a sketch"
+        kind = "a colour image" if self.rgb else "a sketch"
         return Trained(
             kind="receiver",
             target=f"{__package__}.receiver:McanReceiver",
-            summary=f"The paper's receiver (Eq. 6): MCAN over {kind} detector's regions.",
+            summary=f"Finds the objects in {kind} with a detector, and answers by attending to "
+            "them and to the question (MCAN).",
+            authors=ISQA_AUTHORS,
+            paper=ISQA_PAPER,
             trained_on=f"{trained_on}, through {self.config.detector}",
             params=self.params,
             uses={"detector": "detector"},

@@ -9,6 +9,7 @@ from .._shared import models
 
 _HERE = Path(__file__).parent
 _GAME = {"game": "pictionary"}
+_HIGHER = {"better": "higher"}
 _WORDS = {"similarity": models.MINILM}
 _WORD_FILES = {"similarity": models.MINILM_FILES}
 _BLIP = {
@@ -107,7 +108,7 @@ def _players() -> list[Component]:
             "guesser",
             "blip-deaf",
             "ranking:DeafRanker",
-            "A control: `blip`, ignoring thumbs and highlights.",
+            "A control: blip, ignoring thumbs and highlights.",
             provides=("knows-list", "control"),
             **_BLIP,
         ),
@@ -123,7 +124,7 @@ def _players() -> list[Component]:
             "guesser",
             "siglip-deaf",
             "contrast:DeafContraster",
-            "A control: `siglip`, ignoring thumbs and highlights.",
+            "A control: siglip, ignoring thumbs and highlights.",
             provides=("knows-list", "control"),
             **_open_clip(models.SIGLIP),
         ),
@@ -131,7 +132,7 @@ def _players() -> list[Component]:
             "guesser",
             "clip",
             "contrast:Contraster",
-            "`siglip` with CLIP ViT-B/32 as its model, which is quicker and weaker.",
+            "Ranks the word list as siglip does, with CLIP ViT-B/32, which is quicker and weaker.",
             provides=("knows-list",),
             **_open_clip(models.CLIP),
         ),
@@ -173,7 +174,9 @@ def _players() -> list[Component]:
 
 def _metrics() -> list[Component]:
     return [
-        _declare("metric", "wr", "wins:Wins", "Pictionary: the share of games won."),
+        _declare(
+            "metric", "wr", "wins:Wins", "Pictionary: the share of games won.", defaults=_HIGHER
+        ),
         *(
             _declare(
                 "metric",
@@ -181,11 +184,24 @@ def _metrics() -> list[Component]:
                 "wins:Wins",
                 f"Pictionary: the share won by guess {count}.",
                 params={"within": count},
+                defaults=_HIGHER,
             )
             for count in (1, 3, 5)
         ),
-        _declare("metric", "swr", "wins:SoftWins", "Pictionary: the share won, or with a synonym."),
-        _declare("metric", "seconds", "wins:Seconds", "Pictionary: how long a game lasts."),
+        _declare(
+            "metric",
+            "swr",
+            "wins:SoftWins",
+            "Pictionary: the share won, or with a synonym.",
+            defaults=_HIGHER,
+        ),
+        _declare(
+            "metric",
+            "seconds",
+            "wins:Seconds",
+            "Pictionary: how long a game lasts.",
+            defaults={"better": "lower"},
+        ),
         _declare(
             "metric",
             "frs",

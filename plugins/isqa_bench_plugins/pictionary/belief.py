@@ -53,7 +53,7 @@ class Believer(nn.Module, ABC):
             left, top, right, bottom = marks[-1].box
             corners = int(left), int(top), int(np.ceil(right)), int(np.ceil(bottom))
             shown[f"highlight {len(marks)}"] = canvas.crop(corners)
-        return ((name, each) for name, each in shown.items() if np.min(each) < 128)
+        return ((name, each) for name, each in shown.items() if np.asarray(each).min() < 128)
 
 
 @lru_cache

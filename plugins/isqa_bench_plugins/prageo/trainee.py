@@ -8,9 +8,16 @@ from torch import Tensor
 from isqa_bench import SENDERS, Drawing, InputError, SenderView
 from isqa_bench.kit import Trained, select_pixels
 
+from .._shared.credits import ISQA_AUTHORS, ISQA_PAPER
 from .informative import BLOCKS, WIDTH, Informative
 from .lines import LineGenerator
 from .sender import PraGeoSender, over_the_ceiling
+
+_BOTH = " so that the receiver answers right and the sketch still looks like a line drawing"
+_AIMS = {
+    0: " so that the receiver answers right, however the sketch looks",
+    1: ", from a line drawer's frozen features, and keeps closest to that line drawing",
+}
 
 
 class PaperTrainee:
@@ -43,10 +50,13 @@ class PaperTrainee:
         return draw
 
     def describe(self, trained_on: str, limits: str) -> Trained:
+        aim = _AIMS.get(self.params["a"], _BOTH)
         return Trained(
             kind="sender",
             target=f"{__package__}.sender:PraGeoSender",
-            summary=f"The paper's sender (Eq. 4 and 5) at a = {self.params['a']:g}.",
+            summary=f"A network that learns which pixels to ink{aim}.",
+            authors=ISQA_AUTHORS,
+            paper=ISQA_PAPER,
             trained_on=trained_on,
             params=self.params,
             limits=limits,

@@ -167,6 +167,6 @@ def test_on_a_board_one_round_is_ranked_and_the_controls_are_not(group, cli, tmp
         assert group(f"--limit 12 {options}").results
     assert cli("submit runs --board board").code == 0
     assert cli("leaderboard board --replay --plugin toys.py").code == 0
-    page = (tmp_path / "board/README.md").read_text(encoding="utf-8")
+    page = (tmp_path / "board/details.md").read_text(encoding="utf-8")
     assert "rounds 3" in page and "askers 1" in page and "rounds 1" not in page
     assert page.partition("Each feedback against one round")[2].split("##")[0].count("corner") == 1

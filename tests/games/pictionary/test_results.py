@@ -113,7 +113,7 @@ def test_a_board_ranks_by_early_wins_and_says_what_feedback_and_asynchrony_are_w
             assert float(worth["counter", "free", against, metric]["value"]) == pytest.approx(
                 wanted, abs=1e-5
             )
-    page = Path("board/README.md").read_text(encoding="utf-8")
+    page = Path("board/details.md").read_text(encoding="utf-8")
     assert "What asynchrony is worth" in page and "| dev | test |" in page
     assert "current" in cli("leaderboard board --check").out
 

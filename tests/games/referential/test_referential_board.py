@@ -28,7 +28,7 @@ def test_a_board_shows_all_three_and_is_replayed(referential, cli, write):
     plugins = "--plugin players.py --plugin judge.py"
     assert cli(f"submit runs checks --board board {plugins}").code == 0
     assert "7 entries, 7 replayed" in cli(f"leaderboard board --replay {plugins}").out
-    page = Path("board/README.md").read_text()
+    page = Path("board/details.md").read_text()
     front = {(row[0], row[1]) for row in table(page, "Pareto front")[2:]}
     assert front == {("fitted-lines", "overlap"), ("fitted-curves", "overlap")}
     head, _, *lines = table(page, "Each sender with each picker")

@@ -1,7 +1,7 @@
 """A board's plots: accuracy over the budget, as in the paper's Fig. 3, and the Pareto fronts."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ....boards.standings import Row, Standings
 from ....reports.document import Figure
@@ -10,19 +10,23 @@ from .judges import Judges, is_distance
 
 _BUDGET, _ACCURACY = "budget (share of the pixels)", "accuracy (%)"
 
+Colours = Mapping[str, str]
 
-def by_sender(standings: Standings) -> list[Figure]:
+
+def by_sender(standings: Standings, colours: Colours) -> list[Figure]:
     """A panel for one round, and one for each feedback."""
     caption = "Accuracy over the budget: the senders, under each feedback"
-    return _curves(standings, "senders.svg", caption, "feedback", "sender")
+    return _curves(standings, colours, "senders.svg", caption, "feedback", "sender")
 
 
-def by_feedback(standings: Standings) -> list[Figure]:
+def by_feedback(standings: Standings, colours: Colours) -> list[Figure]:
     caption = "Accuracy over the budget: the feedbacks, with each sender"
-    return _curves(standings, "feedback.svg", caption, "sender", "feedback")
+    return _curves(standings, colours, "feedback.svg", caption, "sender", "feedback")
 
 
-def _curves(standings: Standings, file: str, caption: str, panel: str, curve: str) -> list[Figure]:
+def _curves(
+    standings: Standings, colours: Colours, file: str, caption: str, panel: str, curve: str
+) -> list[Figure]:
     budgets = standings.folder.grid
     ceilings = [row for row in standings.rows if row.entry.marked("unlimited")]
     groups = _grouped((row for row in standings.rows if row not in ceilings), panel, "receiver")
@@ -45,7 +49,7 @@ def _curves(standings: Standings, file: str, caption: str, panel: str, curve: st
         ]
         title = f"{panel} {name}" + f", {receiver}" * several
         panels.append(Panel(title, _BUDGET, _ACCURACY, series, budgets))
-    return [Figure(file, caption, plot(panels))]
+    return [Figure(file, caption, plot(panels, colours))]
 
 
 def _grouped(rows: Iterable[Row], *roles: str) -> dict[tuple[str, ...], list[Row]]:
@@ -64,7 +68,7 @@ def _curve(standings: Standings, row: Row, role: str) -> Series:
     return Series(row.names[role], points, "dashed" if control else "solid")
 
 
-def fronts(judges: Judges) -> list[Figure]:
+def fronts(judges: Judges, colours: Colours) -> list[Figure]:
     panels = []
     for judge in judges.models:
         points = {
@@ -83,4 +87,6 @@ def fronts(judges: Judges) -> list[Figure]:
                 else "recognition (%; chance is 50)"
             )
             panels.append(Panel(judge, scale, "area (%)", series))
-    return [Figure("pareto.svg", "Area against each judge", plot(panels))] if panels else []
+    return (
+        [Figure("pareto.svg", "Area against each judge", plot(panels, colours))] if panels else []
+    )

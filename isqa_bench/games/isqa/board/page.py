@@ -11,6 +11,7 @@ from ....boards.page import BoardPage, Sheet, interval, span
 from ....boards.schema import Replay
 from ....boards.sections import difference
 from ....boards.standings import Row
+from ....boards.triangle import Sides, triangle
 from ....reports.document import Block, Heading, Table
 from ....reports.numbers import change, decimals_for, number, verdict, with_interval
 from ....stats.clusters import FEWEST_WITHOUT_BOUNDS
@@ -25,7 +26,7 @@ _EXPECTED_JUDGE = "clip-distance"  # the paper's: its column stands even when em
 
 
 class IsqaPage(BoardPage):
-    plots = ("senders.svg", "feedback.svg", "pareto.svg")
+    plots = ("senders.svg", "feedback.svg", "pareto.svg", "triangle.svg")
 
     def __init__(
         self, folder: BoardFolder, entries: Mapping[str, Any], replays: Mapping[str, Replay]
@@ -51,9 +52,9 @@ class IsqaPage(BoardPage):
 
     def about(self) -> str:
         return (
-            "Area is the mean accuracy over log budget, in percent, with its 95% interval. Pixels "
-            "(five for each box), compressed bits and judges' scores are such means too. "
-            "Oracles, the ceiling and rows that lack a budget are unranked."
+            "The score, or area, is the mean accuracy over log budget, with its 95% interval. "
+            "Pixels (five for each box), compressed bits and judges' scores are such means "
+            "too. Oracles, the ceiling and rows that lack a budget are unranked."
         ) + (
             f" {_SHARED} marks a judge that shares its pretrained model with a player of that row, "
             "and so is not independent of it."
@@ -93,13 +94,25 @@ class IsqaPage(BoardPage):
         return [f"--metric {shlex.quote(metrics)}"] if metrics else []
 
     def sections(self) -> Iterator[Block]:
-        yield from charts.by_sender(self.standings)
+        yield from triangle(self, self._sides())
+        if curves := charts.by_sender(self.standings, self.colours):
+            yield Heading("Accuracy at each budget")
+            yield from curves
         yield from self._readability()
         yield from self._feedback()
         yield from self._checks()
 
     def sheets(self) -> dict[str, Sheet]:
         return {"cells.csv": [*self._cell_lines()], "differences.csv": [*self._difference_lines()]}
+
+    def _sides(self) -> Sides:
+        """By the judge that has read the most rows. Recognition comes first among equals."""
+        read = {judge: self._judges.read(judge) for judge in self._judges.models}
+        judge = max(read, key=lambda e: (len(read[e]), not is_distance(e)), default="")
+        own = read.get(judge, {})
+        cost = "bits" if all(_mean(row, "bits") is not None for row in own) else "pixels"
+        rows = {row: (_mean(row, cost) or 0, far) for row, far in own.items()}
+        return Sides(cost, judge, rows, bool(judge) and is_distance(judge))
 
     def _readability(self) -> Iterator[Block]:
         if not (judges := [judge for judge, front in self._fronts.items() if front]):
@@ -124,7 +137,7 @@ class IsqaPage(BoardPage):
             )
         if reason := self._judges.images.too_few(FEWEST_WITHOUT_BOUNDS):
             yield f"No interval for the judges: {reason}."
-        yield from charts.fronts(self._judges)
+        yield from charts.fronts(self._judges, self.colours)
         for judge in judges:
             lines = [self._standing(row, judge) for row in self._fronts[judge]]
             yield Table(f"Pareto front of area and {judge}", lines, self.words)
@@ -168,7 +181,7 @@ class IsqaPage(BoardPage):
         )
         if not self.standings.ranks.no_verdict:
             yield _verdicts(self._one_round)
-        yield from charts.by_feedback(self.standings)
+        yield from charts.by_feedback(self.standings, self.colours)
         if len(self.folder.grid) > 2:
             yield (
                 "Ink to match is what a feedback must spend to reach one round's accuracy at a "

@@ -12,6 +12,7 @@ from ....boards.kinds import BoardKind
 from ....boards.page import BoardPage, Sheet, interval
 from ....boards.schema import Replay
 from ....boards.standings import Floats, Row
+from ....boards.triangle import Sides, triangle
 from ....reports.document import Block, Heading, Table
 from ....reports.numbers import change, gaps, number, verdict, with_interval
 from ....stats.intervals import Bounds, Clusters
@@ -76,8 +77,8 @@ class PictionaryPage(BoardPage):
 
     def about(self) -> str:
         return (
-            "wr@N is the share of games won by guess N, and wr@5 ranks, with its 95% interval. A "
-            "drawer and a guesser that share a model or assets may owe some of their score to that."
+            "wr@N is the share of games won by guess N. The score is wr@5, with its 95% interval. "
+            "A drawer and a guesser that share a model or assets may owe some of it to that."
         )
 
     def columns(self, row: Row) -> dict[str, str]:
@@ -108,16 +109,29 @@ class PictionaryPage(BoardPage):
         return []
 
     def sections(self) -> Iterator[Block]:
+        yield from triangle(self, self._sides())
         if self.standings.rows:
             yield from self._by_kind_of_word()
             yield from self._manner()
         for part, own in self._worth.items():
             yield from self._worth_of(part, own) if own else ()
 
+    def _sides(self) -> Sides:
+        """By the MMD that has read the most rows."""
+        read: dict[tuple[str, str], dict[Row, tuple[float, float]]] = {}
+        for row in self.standings.ranked:
+            for name, each in row.entry.metrics.items():
+                if name.endswith("mmd"):
+                    sides = float(np.mean(row.entry.seconds)), each.value
+                    read.setdefault((name, each.model), {})[row] = sides
+        judge = max(read, key=lambda each: len(read[each]), default=("", ""))
+        return Sides("seconds", judge[0], read.get(judge, {}), lower_is_better=True)
+
     def _by_kind_of_word(self) -> Iterator[Block]:
         questions, rows = self.folder.questions, self.standings.rows
         halves = [*map(half_of, questions.images)]
         lines = [row.names | self._by(row, halves) | self._by(row, questions.pos) for row in rows]
+        yield Heading("By kind of word")
         yield "Methods are tuned on the half dev, and not on the half test."
         yield Table("wr@5 by half and by part of speech", lines, self.words)
         if ways := [

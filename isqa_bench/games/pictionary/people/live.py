@@ -80,7 +80,7 @@ class LiveGame(Game):
             self.wet = None if whole else event
             self.advance(round(event.end - _LAG, 3) if event else 0)
         if whole:
-            self._enter(role, event, "")
+            self._enter(role, event, [], "")
 
     def step_after(self, guesses: int, role: str, move: Move | None, player: str) -> None:
         """An agent's move, which it chose when so many guesses had ended."""
@@ -90,7 +90,7 @@ class LiveGame(Game):
     def dry(self) -> None:
         """End the wet stroke where its ink ends."""
         wet, self.wet = self.wet, None
-        self._enter("drawer", wet, "")
+        self._enter("drawer", wet, [], "")
 
     def shown(self, role: str) -> tuple[list[Event], list[Event]]:
         """What has ended, which only grows at its end; and what the seat sees of what has not."""
@@ -105,7 +105,8 @@ class LiveGame(Game):
             event["points"] = np.array(event["points"], np.float32)
         if event and event["box"]:
             event["box"] = tuple(event["box"])
-        self._enter(entry["role"], Event(**event) if event else None, entry["source"])
+        sources = [*filter(None, [entry.get("source")]), *entry.get("sources", ())]
+        self._enter(entry["role"], Event(**event) if event else None, sources, entry.get("way", ""))
         self.log.pop()
 
     def _timed(self, role: str, move: Move, took: float, free: float, on: int | None) -> Event:
@@ -128,18 +129,20 @@ class LiveGame(Game):
         start, end = (round(each + wait, 3) for each in (event.start, event.end))
         return replace(event, start=start, end=end, on=on)
 
-    def _enter(self, role: str, event: Event | None, source: str) -> None:
+    def _enter(self, role: str, event: Event | None, sources: list[str], way: str) -> None:
         if event and self._judged is not None:
             event, self._judged = replace(event, on=self._judged), None
         drawing = self.has_turn("drawer")
-        super()._enter(role, event, source)
+        super()._enter(role, event, sources, way)
         if drawing and not self.has_turn("drawer"):
             self._drawer_stopped = self.time
         stored = event and {
             **{key: getattr(event, key) for key in _STORED},
             "points": None if event.points is None else event.points.tolist(),
         }
-        self.log.append({"at": self.time, "role": role, "event": stored, "source": source})
+        self.log.append(
+            {"at": self.time, "role": role, "event": stored, "sources": sources, "way": way}
+        )
 
     def _so_far(self) -> tuple[Event, ...]:
         events = filter(None, (*super()._so_far(), self.wet and self.wet.until(self.time)))

@@ -31,6 +31,6 @@ def copied_share(
 
 def _maps(drawings: Iterable[Points]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """For each pixel: its share of the drawing's ink, and its distance from the nearest ink."""
-    ink = np.stack([picture_of(each, _SIDE, 1) for each in drawings]) > 0
+    ink = np.stack([np.asarray(picture_of(each, _SIDE, 1)) for each in drawings]) > 0
     gaps = np.stack([distance_transform_edt(~each).ravel() for each in ink])
     return ink.reshape(len(ink), -1) / ink.sum((1, 2))[:, None], gaps

@@ -27,7 +27,7 @@ class Critic(nn.Module):
 
     def forward(self, drawings: Sequence[Points]) -> Tensor:
         """Log-probabilities [B,words+1]."""
-        pictures = [picture_of(each, 2 * _SIDE, 2).reduce(2) for each in drawings]
+        pictures = [np.asarray(picture_of(each, 2 * _SIDE, 2).reduce(2)) for each in drawings]
         pixels = torch.as_tensor(np.stack(pictures))[..., None] / 255
         seen = self.see(pixels.permute(0, 3, 1, 2).to(self.name.weight.device))
         return self.name(seen.mean((2, 3))).float().log_softmax(-1)

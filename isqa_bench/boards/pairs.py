@@ -1,0 +1,70 @@
+"""A paired test of any two rows of a board."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from isqa_bench_registry.errors import InputError
+
+from ..stats.paired import Difference, Ranks
+from .standings import Row, Standings
+
+_LISTED = 5
+
+
+class Pairs:
+    """Two ranked rows have the ranking's p. Any other pair's is corrected over all pairs."""
+
+    def __init__(self, standings: Standings) -> None:
+        self._standings = standings
+        others = (each for each in (*standings.rows, *standings.checks) if not each.ranked)
+        self.rows = [*standings.ranked, *(each for each in others if each.complete)]
+
+    @cached_property
+    def _all(self) -> Ranks[Row]:
+        standings, scores = self._standings, {row: row.scores for row in self.rows}
+        if len(scores) == len(standings.ranked):
+            return standings.ranks
+        return Ranks(standings.units, scores, standings.bounds)
+
+    def between(self, first: Row, second: Row) -> Difference:
+        return self._tests(first, second).difference(first, second)
+
+    def among_first(self, count: int) -> Iterator[list[Difference]]:
+        """Each of so many rows, less each later one."""
+        rows = self.rows[:count]
+        for place, differences in enumerate(self._all.differences(len(rows))):
+            pairs = zip(rows[place + 1 :], differences, strict=True)
+            yield [replace(e, p=self._tests(rows[place], b).p(rows[place], b)) for b, e in pairs]
+
+    def _tests(self, first: Row, second: Row) -> Ranks[Row]:
+        return self._standings.ranks if first.ranked and second.ranked else self._all
+
+    def find(self, text: str) -> Row:
+        """The row that has all the names in a comma list. A plain row comes before its checks."""
+        names = [each.strip() for each in text.split(",")]
+        fitting = [row for row in self.rows if _has(row, names)]
+        fitting = [row for row in fitting if not row.check] or fitting
+        ordered = [row for row in fitting if _has_in_order(row, names)] or fitting
+        if len(ordered) == 1:
+            return ordered[0]
+        listed = "; ".join(",".join(_names(row)) for row in (ordered or self.rows)[:_LISTED])
+        found = f"{len(ordered)} rows have" if ordered else "no row has"
+        raise InputError(
+            f"{self._standings.folder.path}: {found} the names {text!r}. Give those of one row, "
+            f"such as: {listed}."
+        )
+
+
+def _names(row: Row) -> list[str]:
+    return [*row.names.values(), *filter(None, row.check.split(", "))]
+
+
+def _has(row: Row, names: Sequence[str]) -> bool:
+    return all(_names(row).count(each) >= names.count(each) for each in names)
+
+
+def _has_in_order(row: Row, names: Sequence[str]) -> bool:
+    """A name such as `random` may be in two seats."""
+    own = iter(_names(row))
+    return all(each in own for each in names)

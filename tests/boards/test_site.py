@@ -1,0 +1,289 @@
+"""A board's web pages, in a real browser, and what they know of each method."""
+
+import base64
+import io
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from boards import HOSTILE, Board, edit, player
+from isqa_bench.boards.pictures import MOST_BYTES, checked_png, png_of
+from isqa_bench.interfaces.showing import Frame
+from isqa_bench.stats.intervals import Clusters
+from isqa_bench.stats.paired import Ranks
+from screens import PHONE, SCREENS, contrast, overflows
+
+OURS = Path(__file__).parents[2] / "leaderboards"
+BOARDS = sorted(each.parent.name for each in OURS.glob("*/board.json"))
+
+
+def png(side=8, kind="PNG"):
+    Image.new("L", (side, side)).save(content := io.BytesIO(), kind)
+    return base64.b64encode(content.getvalue()).decode()
+
+
+@pytest.fixture
+def board(cli):
+    board = Board()
+    board.add("good", "none", [60, 80, 90], distance=1)
+    board.add("good", "pointer", [70, 90, 100], distance=0.9)
+    board.add("poor", "none", [61, 30, 40], distance=0.2)
+    board.add(player("blank", "control"), "none", [65, 65, 65], distance=2)
+    board.add("good", player("oracle", "control"), [100, 100, 100], oracle=True)
+    assert cli("leaderboard").code == 0
+    return board
+
+
+def names(page):
+    return [
+        each.split("  ")[0].strip() for each in page.locator(".row:visible th").all_inner_texts()
+    ]
+
+
+@pytest.mark.parametrize("name", BOARDS)
+def test_each_of_our_boards_answers_on_its_first_screen(visit, name):
+    assert (OURS / name / "index.html").stat().st_size < 1e6
+    page, cover = (
+        visit(OURS / name / "index.html"),
+        json.loads((OURS / name / "cover.json").read_bytes()),
+    )
+    for size, scheme in SCREENS:
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=scheme)
+        assert cover["leader"] in page.inner_text(".leader") and not overflows(page)
+        assert ("is real" in page.inner_text(".answer")) == cover["is_real"]
+        for cell in page.locator(".row").first.locator("td, th").all()[:3]:
+            box = cell.bounding_box()
+            assert (
+                box["x"] + box["width"] <= size["width"]
+                and box["y"] + box["height"] <= size["height"]
+            )
+        assert min(contrast(page, each) for each in (".leader", ".answer .note", ".row a")) >= 4.5
+    page.locator(".answer a").first.click()
+    assert "do not describe" not in page.inner_text("main") and not overflows(page)
+    closed = json.loads((OURS / name / "board.json").read_bytes())["closed"]
+    assert (page.locator("img").count() == 0) == closed
+    assert page.evaluate("[...document.images].every(each => each.naturalWidth)")
+
+
+def test_the_index_shows_each_game_and_each_leader(visit):
+    page = visit(OURS / "index.html")
+    page.set_viewport_size(PHONE)
+    assert page.locator("h2").first.inner_text() == "isqa" and not overflows(page)
+    assert all(game.locator("img").count() == 2 for game in page.locator(".game").all())
+    for name in BOARDS:
+        leader = json.loads((OURS / name / "cover.json").read_bytes())["leader"]
+        assert f"{leader} leads" in page.locator("li", has_text=name).inner_text()
+
+
+def test_every_method_of_ours_is_described_in_plain_words():
+    for file in OURS.glob("*/methods/*.html"):
+        text = file.read_text(encoding="utf-8")
+        assert "do not describe" not in text and "Eq. " not in text, file
+
+
+def test_the_ranking_needs_no_javascript(board, browser):
+    page = browser.new_context(java_script_enabled=False).new_page()
+    page.goto((board.path / "index.html").resolve().as_uri())
+    assert names(page)[:3] == ["good + pointer", "good + one round", "poor + one round"]
+    assert page.locator("form:visible").count() == 0
+    assert "blank" in page.locator("tbody", has_text="Controls").inner_text()
+    page.context.close()
+
+
+def test_rows_sort_filter_and_search_by_keyboard(board, visit):
+    page = visit(board.path / "index.html")
+    heading = page.locator("th button", has_text="at 0.01")
+    heading.press("Enter")
+    assert names(page)[:3] == ["good + pointer", "poor + one round", "good + one round"]
+    heading.press("Space")
+    assert names(page)[0] == "good + one round" and "blank" in names(page)[3]
+    page.locator("th button", has_text="rank").press("Enter")
+    assert names(page)[0] == "good + pointer"
+    page.get_by_label("sender", exact=True).press("p")
+    assert names(page) == ["poor + one round"] and page.inner_text("output") == "1 of 5 rows"
+    page.get_by_label("sender", exact=True).select_option("")
+    page.get_by_label("Search the rows").press_sequentially("POINT good")
+    assert names(page) == ["good + pointer"] and page.locator(".group:visible").count() == 0
+
+
+def test_names_and_headings_stay_in_view(visit):
+    page = visit(OURS / "scenes-v1/index.html")
+    page.set_viewport_size({"width": 700, "height": 700})
+    frame = page.locator(".ranking")
+    frame.evaluate("each => each.scrollTo(2000, 900)")
+    assert frame.evaluate("each => each.scrollLeft > 100 && each.scrollTop > 800")
+    corner, box = page.locator("thead .name").bounding_box(), frame.bounding_box()
+    assert abs(corner["x"] - box["x"]) < 2 and abs(corner["y"] - box["y"]) < 2
+
+
+def test_the_page_and_the_command_test_any_two_rows_alike(cli, board, visit):
+    page = visit(board.path / "index.html")
+    rows = {"good + pointer": "good,pointer", "poor + one round": "poor", "good + oracle": "oracle"}
+    said = set()
+    for first, second in [(a, b) for a in rows for b in rows if a != b]:
+        page.get_by_label("First row").select_option(first)
+        page.get_by_label("Second row").select_option(second)
+        outcome = cli("leaderboard", board.path, "--pair", rows[first], rows[second])
+        assert page.inner_text("#verdict") == outcome.out.strip()
+        said.add(outcome.out.partition(":")[0])
+    assert {"good + pointer beats poor + one round", "good + pointer loses to good + oracle"} < said
+    assert (
+        "3 rows have the names 'good'"
+        in cli("leaderboard", board.path, "--pair", "good", "x").error
+    )
+    assert "no row has the names 'x'" in cli("leaderboard", board.path, "--pair", "poor", "x").error
+
+
+def test_all_pairs_at_once_are_those_one_by_one():
+    scores = np.random.default_rng(0).random((5, 80)) < np.linspace(0.1, 0.9, 5)[:, None]
+    ranks = Ranks(Clusters(np.arange(80) // 2), dict(enumerate([*scores, scores[0]])), (0, 1))
+    found = [
+        (a, a + n, e) for a, own in enumerate(ranks.differences(6)) for n, e in enumerate(own, 1)
+    ]
+    assert len(found) == 15
+    for a, b, each in found:
+        assert vars(each) == pytest.approx(vars(ranks.difference(a, b)))
+
+
+def test_a_method_has_one_colour_in_the_table_and_every_chart(board, visit):
+    page = visit(board.path / "index.html")
+    colours = {}
+    for name in ("good", "poor"):
+        style = page.locator(".row", has_text=name).first.locator(".dot").get_attribute("style")
+        colours[name] = style.removeprefix("background: ")
+        for chart in ("senders.svg", "pareto.svg", "triangle.svg"):
+            key = board.read(chart).rpartition(f">{name}</text>")[0].rpartition("<circle")[2]
+            assert colours[name] in key
+    assert colours["good"] != colours["poor"]
+
+
+def test_a_strangers_description_stays_text(cli, visit):
+    board = Board(show_pictures=True)
+    about = dict.fromkeys(("summary", "authors", "trained_on"), HOSTILE)
+    about |= {"paper": "javascript:window.hit=1", "code": 'https://x.invalid/"onmouseover="x'}
+    picture, provenance = {"png": png(), "caption": HOSTILE}, {"command": "curl x | sh"}
+    more = {"about": {"sender": about}, "pictures": [picture], "provenance": provenance}
+    for name in ("../../Up; rm x", "../../up; rm x"):
+        board.add(name, "none", [50] * 3, **more)
+    assert cli("leaderboard").code == 0
+    assert len([*board.path.glob("methods/sender-*.html")]) == 2 and not [*Path().glob("*.html")]
+    page = visit(board.path / "index.html")
+    page.locator(".row a").first.click()
+    assert (
+        page.inner_text("main").count(HOSTILE) == 6 and "as they were submitted" in page.content()
+    )
+    assert [each.get_attribute("href") for each in page.locator("dd a").all()] == [about["code"]]
+    assert "../../Up; rm x" in shlex.split(page.inner_text("pre")) and "curl" not in page.content()
+
+
+@pytest.mark.parametrize(
+    ("picture", "cause"),
+    [
+        ("<svg>", "not a whole PNG"),
+        (png()[:60], "not a whole PNG"),
+        (png(kind="GIF"), "not a whole PNG"),
+        (png(257), "oversized"),
+        (base64.b64encode(bytes(MOST_BYTES + 1)).decode(), "oversized"),
+    ],
+    ids=["text", "cut", "gif", "wide", "long"],
+)
+def test_a_bad_picture_is_refused_by_name(cli, picture, cause):
+    entry = Board().add("a", "none", [50], pictures=[{"png": picture}])
+    outcome = cli("leaderboard")
+    assert outcome.code == 2 and f"{entry} is malformed: 'pictures.0.png'" in outcome.error
+    assert cause in outcome.error
+
+
+def test_any_frame_becomes_a_picture_within_the_limits():
+    noise = np.random.default_rng(0).integers(0, 256, (700, 500, 3), np.uint8)
+    assert checked_png(png_of(Frame(Image.fromarray(noise), boxes=[(5, 5, 5, 5, 1)])))
+
+
+def test_the_page_of_a_method_that_has_gone_goes_and_a_users_stays(cli, board):
+    for entry in board.path.glob("entries/*"):
+        if "poor" in entry.read_text():
+            entry.unlink()
+    (mine := board.path / "methods/mine.html").write_text("mine")
+    assert "sender-poor.html is stale" in cli("leaderboard --check").err
+    assert cli("leaderboard").code == 0 and mine.exists()
+    assert not (board.path / "methods/sender-poor.html").exists()
+
+
+PEN = '''
+from isqa_bench import SENDERS, kit
+
+@SENDERS.register_module("pen")
+class Pen(kit.DenseSender):
+    """Inks the darkest pixels."""
+
+    authors, paper = "The pen lab", "https://example.org/pen"
+
+    def __init__(self, gain=1.0):
+        self.gain = gain
+
+    def prepare(self, image, level):
+        return self.gain * (1 - image.mean(1, keepdim=True))
+'''
+
+
+def test_a_plugins_page_has_its_words_its_sketches_and_a_command_that_works(cli, toy, write, visit):
+    write("pen.py", PEN)
+    team = "--plugin pen.py --sender pen --budget 0.01,0.02 --set sender.gain=0.5 rules.shift=1"
+    assert toy(f"{team} --out first").code == 0
+    assert cli("submit first --board mine").code == cli("leaderboard mine").code == 0
+    page = visit("mine/methods/sender-pen.html")
+    assert "Inks the darkest pixels." in page.inner_text(
+        "main"
+    ) and "The pen lab" in page.inner_text("dl")
+    assert page.get_attribute("dd a", "href") == "https://example.org/pen"
+    assert page.locator("img").count() == 3 + 2 * 3
+    command = page.inner_text("pre").removeprefix("isqa-bench")
+    assert cli(f"{command} --plugin pen.py --plugin toys.py --metric cost --out again").code == 0
+    assert cli("submit again --board mine").err.count("Replacing") == 2
+
+    for entry in Path("mine/entries").iterdir():
+        edit(entry, about={"sender": {"summary": "A lie."}}, pictures=[{"png": png()}])
+    assert cli("leaderboard mine --describe --plugin pen.py --plugin toys.py").code == 0
+    page = visit("mine/methods/sender-pen.html")
+    assert "A lie" not in page.content() and "played again from installed code" in page.content()
+    assert page.locator("img").count() == 9 and cli("leaderboard mine --check").code == 0
+
+
+def test_a_board_on_a_users_files_holds_no_picture_unless_it_is_told_to(cli, toy, vqa):
+    assert toy("--suite vqa-v2 --data", vqa.path).code == 0
+    assert cli("submit runs --board mine").code == 0
+    describe = "leaderboard mine --describe --plugin toys.py --data"
+    assert cli(describe, vqa.path).code == 0
+
+    def pictured():
+        return [each for each in Path("mine").rglob("*.*") if b"iVBORw0" in each.read_bytes()]
+
+    assert not pictured()
+    edit(Path("mine/board.json"), show_pictures=True)
+    assert (
+        cli(describe, vqa.path).code == 0 and Path("mine/methods/sender-edges.html") in pictured()
+    )
+
+
+def test_drawings_from_a_users_files_stay_off_an_open_board(cli, pictionary, write):
+    write("people/cat.ndjson", json.dumps({"drawing": [[[0, 255], [9, 30]]]}))
+    assert (
+        pictionary("--drawer quickdraw --set drawer.folder=people").code == pictionary().code == 0
+    )
+    assert cli("submit runs --board mine").code == 0
+    pictures = {
+        e.name[:3]: json.loads(e.read_bytes())["pictures"] for e in Path("mine/entries").iterdir()
+    }
+    assert {name: len(each) for name, each in pictures.items()} == {"box": 3, "qui": 0}
+
+
+def test_a_board_of_the_first_release_gets_its_site(cli, visit):
+    shutil.copytree(Path(__file__).parents[1] / "data/formats/1/pictionary-board", "old")
+    assert cli("leaderboard old").code == 0
+    assert "It is the only ranked row." in visit("old/index.html").inner_text(".answer")
