@@ -97,3 +97,10 @@ class Group(GameSpec[Rules, Picture, Meeting]):
 
     def frames(self, meeting: Meeting, /) -> Sequence[Frame]:
         return frames.frames(meeting)
+
+    def glance(self, meeting: Meeting, /) -> tuple[Frame | None, Frame]:
+        try:
+            given = Frame(meeting.image(), "image")
+        except LookupError:
+            given = None
+        return given, frames.frames(meeting)[-1]

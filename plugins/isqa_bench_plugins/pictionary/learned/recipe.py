@@ -81,7 +81,7 @@ class DeciderRecipe(Recipe):
             worths, ends = [], [len(choices)]
             for _ in range(config.repeats):
                 game = self._play(self.network, row, rules, rng.getrandbits(32))
-                cost = game.seconds + config.guess_cost * len(game.guesses)
+                cost = game.seconds + config.guess_cost * len(game.guesses[: _RANKED.within])
                 worths.append(config.win * _RANKED.counts(game) - cost)
                 ends.append(len(choices))
             gains += np.repeat(worths - np.mean(worths), np.diff(ends)).tolist()

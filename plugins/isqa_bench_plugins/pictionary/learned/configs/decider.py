@@ -13,9 +13,10 @@ takes = 2  # tapes of each dev word
 seconds = 60.0  # at which a game of the training ends
 in_turns = 0.2  # the share of games
 
-# What a game is worth, in seconds, beside its length.
-win = 45.0  # if within five guesses
-guess_cost = 0.3
-entropy = 0.03
+# What a game is worth, in seconds, beside its length. A lost game is too rare to teach patience,
+# so each of the first five guesses has a cost.
+win = 100.0  # if within five guesses
+guess_cost = 6.0
+entropy = 0.2
 
 width = 32
