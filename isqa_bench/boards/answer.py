@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ..reports.numbers import number, p_value
+from ..reports.numbers import counted, number, p_value
 from ..stats.paired import Difference
 from .standings import Row
 
@@ -16,6 +16,8 @@ def leader(page: "BoardPage") -> str:
     first = page.standings.ranked[0]
     control = ", a control," * first.entry.marked("control")
     score = number(first.area, page.decimals)
+    if level := sum(row.area == first.area for row in page.standings.ranked) - 1:
+        control += f" is level with {counted(level, 'other row')}, and so jointly"
     return f"{page.label(first)}{control} leads. Its {page.score_name} is {score}."
 
 

@@ -56,6 +56,14 @@ def test_icons_draws_the_nearest_icon_for_a_word_of_your_own(drawer):
     assert drawer._ideas("Penguins")[0].main[0].icon == "penguin"
 
 
+def test_an_unknown_word_is_named_with_what_is_drawn_for_it(drawer, caplog):
+    DRAWERS.build({"type": "doodler"}).preflight(["cat", "arrest", "Penguins"])
+    assert caplog.messages == [
+        "doodler has no scene for 1 word(s), and draws the icons with the nearest names: "
+        "Penguins as penguin."
+    ]
+
+
 RAW = [[[-300, 700], [0, 500], [0, 1500]], [[0, 5, 9], [0, 5, 9], [2500, 2400, 3000]]]
 
 

@@ -13,14 +13,14 @@ from helpers import skip_if_unavailable, value
 from isqa_bench import DRAWERS, InputError
 from isqa_bench.pictionary import Guess, Puzzled, Stroke, Thumb
 from isqa_bench_plugins.pictionary.doodler.artist import _log_odds
-from isqa_bench_plugins.pictionary.doodler.copying import copied_share
+from isqa_bench_plugins.pictionary.doodler.copying import copied_share, nearest
 from isqa_bench_plugins.pictionary.doodler.hand import Hand, _features
 from isqa_bench_plugins.pictionary.doodler.lessons import read_lessons, read_timed
 from isqa_bench_plugins.pictionary.doodler.points import BLANK, lines_of, points_of
 from isqa_bench_plugins.pictionary.doodler.tempo import Tempo
 from isqa_bench_plugins.pictionary.ideas import ideas
 from isqa_bench_plugins.pictionary.people import read_people
-from isqa_bench_plugins.pictionary.quickdraw import is_among, is_reference, read_folder
+from isqa_bench_plugins.pictionary.quickdraw import is_among, read_folder
 from pictionary_games import do, draw_on, start
 
 TINY = "width=48 layers=1 least=20 batch_size=16 bfloat16=false"
@@ -150,30 +150,29 @@ def test_the_measure_of_copying_finds_copies():
     assert copied_share(fresh, unseen, training) <= 0.05
 
 
-def test_it_copies_no_training_drawing_and_trained_on_none_of_the_others(doodler, quickdraw):
-    words, artist = ["cat", "door", "envelope", "ladder", "pear", "sun"], doodler._artist
+def test_its_drawings_are_no_nearer_its_training_drawings_than_unseen_ones(doodler, quickdraw):
+    """A drawer that had memorised would be nearer them far more often than half of the time."""
+    nearer = []
+    for word, number in [*doodler._artist.words.items()][::3]:
+        people = read_folder(quickdraw / "simplified" / f"{word}.ndjson")[word]
+        unseen = [(0, points_of(stroke.points for stroke in each.strokes)) for each in people]
+        lessons = read_lessons(quickdraw / "train" / f"{word}.ndjson", 2, 400)[word]
+        training = [(0, each.points) for each in lessons[-len(unseen) :]]
+        own = [(0, doodler._artist.ending(word, BLANK, (), number))]
+        nearer += [*(nearest(own, training) < nearest(own, unseen))]
+    assert len(nearer) == 30 and np.mean(nearer) < 0.7
 
-    def examples(found, part):
-        own = ((n, each) for n, word in enumerate(words) for each in found(word)[part])
-        return [(n, points_of(e.points for e in each.strokes)) for n, each in own]
 
-    def of(folder):
-        return lambda word: read_folder(quickdraw / folder / f"{word}.ndjson")[word]
-
-    training = [
-        (n, each.points)
-        for n, word in enumerate(words)
-        for each in read_lessons(quickdraw / "train" / f"{word}.ndjson", 2, 400)[word]
-    ]
-    own = [(n, artist.ending(w, BLANK, (), seed)) for n, w in enumerate(words) for seed in range(4)]
-    assert copied_share(own, examples(of("simplified"), slice(None)), training) < 0.05
-    game = start("cat")
-    draw_on(game, doodler)
-    seen = [
-        [is_among(e.key, game.episode().sources) for e in of(folder)("cat") if is_reference(e.key)]
+def test_its_games_name_its_training_drawings_and_no_others(doodler, quickdraw):
+    draw_on(game := start("cat"), doodler)
+    named = {
+        folder: [
+            is_among(each.key, game.episode().sources)
+            for each in read_folder(quickdraw / folder / "cat.ndjson", as_reference=True)["cat"]
+        ]
         for folder in ("train", "raw", "simplified")
-    ]
-    assert np.mean(seen[0]) > 0.9 and not any(seen[1] + seen[2])
+    }
+    assert np.mean(named["train"]) > 0.95 and not any(named["raw"] + named["simplified"])
 
 
 def test_each_seed_has_its_own_drawing_at_a_persons_pace(doodler):
@@ -216,14 +215,6 @@ def test_it_composes_a_scene_from_its_own_drawings_where_it_can(doodler):
         draw_on(game := start(word), doodler)
         assert game.episode().way == "composed" and bool(game.episode().sources) == has_own
     assert len(others) == 110
-
-
-def test_an_unknown_word_is_named_with_what_is_drawn_for_it(doodler, caplog):
-    doodler.preflight(["cat", "arrest", "Penguins"])
-    assert caplog.messages == [
-        "doodler has no scene for 1 word(s), and draws the icons with the nearest names: "
-        "Penguins as penguin."
-    ]
 
 
 def test_its_settings_are_checked():

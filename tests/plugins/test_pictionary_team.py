@@ -130,7 +130,7 @@ def test_a_decider_learns_to_wait_for_the_drawing_and_then_to_guess(pictionary, 
     write("slow.py", SLOW)
     write("words.txt", "\n".join(letter * length for letter in "ab" for length in range(7, 15)))
     plugins = "--plugin agents.py --plugin slow.py --data words.txt"
-    team = "drawer=box guesser=measurer takes=1 seconds=40 in_turns=0 batch_size=4 guess_cost=0.3 win=45"
+    team = "drawer=box guesser=measurer takes=1 seconds=40 in_turns=0 batch_size=4"
     for name, steps in ("raw", 1), ("taught", 60):
         trained = cli(f"train decider {plugins} --name {name} --set {team} steps={steps}")
         assert trained.code == 0 and f"--decider {name} --drawer box" in trained.out
@@ -139,10 +139,10 @@ def test_a_decider_learns_to_wait_for_the_drawing_and_then_to_guess(pictionary, 
         "--guesser measurer --decider raw,taught --limit 48 --set rules.seconds=40"
     ).results
 
-    def worth(row):
-        return 45 * value(row, "wr@5") - value(row, "seconds")
+    def guesses(row):
+        return np.mean([len(each.guesses) for each in isqa_bench.load_run(row["run"]).episodes])
 
-    assert worth(taught) > worth(raw) + 1
+    assert guesses(taught) < guesses(raw) - 0.5 and value(taught, "wr@5") >= value(raw, "wr@5")
 
 
 def test_a_decider_cannot_learn_with_a_guesser_that_has_no_belief(pictionary, cli):
@@ -166,6 +166,13 @@ def test_learned_guesses_sooner_the_surer_the_guesser_is_and_looks_sparingly():
 
     sure, unsure = (np.mean([first_guess(e, seed) for seed in range(20)]) for e in (0.95, 0.05))
     assert sure < unsure - 1
+
+
+def test_learned_does_not_wait_for_ever_on_a_still_canvas(pictionary):
+    [row] = pictionary("--guesser random --decider learned --limit 3").results
+    for game in isqa_bench.load_run(row["run"]).episodes:
+        ends = sorted(each.end for each in [*game.marks, *game.guesses])
+        assert np.diff([0, *ends, game.seconds]).max() <= 13 + 3 + 0.5
 
 
 def test_the_learnt_team_plays_shares_nothing_and_gives_its_words_apart(cli, write, twins):

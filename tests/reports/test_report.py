@@ -348,3 +348,9 @@ def test_runs_of_an_edited_plugin_say_which_is_the_latest(cli, toy, write):
     assert re.findall(r"\(latest\)\n +(.*)", cli("compare", *runs).out) == runs[2:]
     assert cli("view --out page.html", *runs).code == 0
     assert Path("page.html").read_text(encoding="utf-8").count("(latest)") == 1
+
+
+def test_display_names_reach_the_table_of_pooled_metrics(cli, pictionary):
+    pictionary()
+    assert cli("report runs --rename box=Ours").code == 0
+    assert cells("by-run.tex")[0]["drawer"] == "Ours" and table("by-run.csv")[0]["drawer"] == "box"

@@ -80,6 +80,7 @@ class Pictionary(GameSpec[Rules, Word, Episode]):
         """The canvas at each of the first guesses, and at the end."""
         thumbs = {guess: _THUMBS[thumb.kind] for guess, thumb in episode.thumbs}
         verdict = f"{'won' if episode.won else 'lost'}, guesses: {len(episode.guesses)}"
+        verdict += f", {episode.way}" * bool(episode.way)
         return [
             *(
                 Frame(

@@ -56,7 +56,9 @@ def report_files(
     if gathered.uneven or gathered.pooled:
         cells = (run for method in gathered.methods for run in method.runs)
         runs = [FinishedRun(folder) for run in cells for folder in run.folders]
-        table, more = by_run(runs, [*gathered.metrics * gathered.uneven, *gathered.pooled])
+        table, more = by_run(
+            runs, [*gathered.metrics * gathered.uneven, *gathered.pooled], gathered.shown
+        )
         each_run.append(table)
     words = gathered.words
     where = f", at {gathered.axis} {gathered.x.ticks[position]}" * bool(gathered.axis)

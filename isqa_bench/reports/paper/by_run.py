@@ -1,6 +1,6 @@
 """Runs one by one: each participant's scores in a study, and the metrics that are no means."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from isqa_bench_registry.errors import unknown
 
@@ -11,7 +11,7 @@ from ..numbers import decimals_for, gaps, with_interval
 
 
 def by_run(
-    runs: Sequence[FinishedRun], wanted: Sequence[str] | None
+    runs: Sequence[FinishedRun], wanted: Sequence[str] | None, shown: Callable[[str], str]
 ) -> tuple[Table, dict[str, str]]:
     """The table, and its files."""
     present = list(dict.fromkeys(metric for run in runs for metric in run.metrics))
@@ -30,7 +30,8 @@ def by_run(
             lines.append({**heads[place], "metric": metric, **figures})
     caption = "Each run, on the games that it holds. Brackets: 95% interval."
     caption = " ".join([caption, *gaps((each["metric"], each) for each in lines)])
-    table = Table(caption, cells, {name for head in heads for name in head})
+    printed = [{shown(name): shown(text) for name, text in each.items()} for each in cells]
+    table = Table(caption, printed, {shown(name) for head in heads for name in head})
     return table, {"by-run.csv": to_csv(lines), "by-run.tex": to_latex_float(table, "by-run")}
 
 

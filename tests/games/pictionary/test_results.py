@@ -181,3 +181,10 @@ def test_a_report_has_its_tables_differences_and_pictures(cli, pictionary):
     assert {each["baseline"] for each in read_csv("report/differences.csv")} == {"counter-deaf"}
     assert "aao" in {each["metric"] for each in read_csv("report/by-run.csv")}
     assert {"games.pdf", "wr@5.pdf", "wr@5.tex"} <= {each.name for each in Path("report").iterdir()}
+
+
+def test_a_boards_command_has_its_own_limit(cli, pictionary):
+    assert pictionary("--set rules.seconds=30").code == cli("submit runs --board board").code == 0
+    assert cli("leaderboard board").code == 0
+    page = Path("board/README.md").read_text(encoding="utf-8")
+    assert "NAME --set rules.seconds=30 --out mine" in page

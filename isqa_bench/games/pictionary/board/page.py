@@ -17,6 +17,7 @@ from ....reports.document import Block, Heading, Table
 from ....reports.numbers import change, gaps, number, verdict, with_interval
 from ....stats.intervals import Bounds, Clusters
 from ....stats.paired import Difference
+from ..rules import Rules
 from ..words import half_of
 from .folder import PictionaryFolder
 
@@ -106,7 +107,8 @@ class PictionaryPage(BoardPage):
         return {"differences.csv": lines}
 
     def options(self) -> list[str]:
-        return []
+        terms = {key: getattr(self.folder.board, key) for key in ("seconds", "pen")}
+        return [f"--set rules.{k}={e:g}" for k, e in terms.items() if e != getattr(Rules, k)]
 
     def sections(self) -> Iterator[Block]:
         yield from triangle(self, self._sides())

@@ -17,16 +17,21 @@ def copied_share(
     own: Sequence[Example], unseen: Sequence[Example], training: Sequence[Example]
 ) -> float:
     """Of `own`: those nearer a training drawing than the nearest 1% of people's `unseen` are."""
+    threshold = np.quantile(nearest(unseen, training), _NEAREST)
+    return float(np.mean(nearest(own, training) < threshold))
+
+
+def nearest(asked: Sequence[Example], others: Sequence[Example]) -> NDArray[np.float64]:
+    """Chamfer's distance from each drawing to the nearest of the others of its word."""
     known = defaultdict(list)
-    for word, points in training:
+    for word, points in others:
         known[word].append(points)
-    asked = [*own, *unseen]
     distances = np.zeros(len(asked))
     for word in {word for word, _ in asked}:
         rows = [row for row, each in enumerate(asked) if each[0] == word]
         (ink, gaps), (their_ink, their_gaps) = _maps(asked[e][1] for e in rows), _maps(known[word])
-        distances[rows] = (ink @ their_gaps.T + gaps @ their_ink.T).min(1)  # Chamfer's distance
-    return float(np.mean(distances[: len(own)] < np.quantile(distances[len(own) :], _NEAREST)))
+        distances[rows] = (ink @ their_gaps.T + gaps @ their_ink.T).min(1)
+    return distances
 
 
 def _maps(drawings: Iterable[Points]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

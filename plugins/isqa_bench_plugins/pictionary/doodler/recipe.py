@@ -45,8 +45,8 @@ class DoodlerRecipe(Recipe):
             raise InputError("least must be from 2 up to most.")
         if config.width < 48 or config.width % 48 or config.layers < 1:
             raise InputError("width must be a multiple of 48, and layers at least 1.")
-        self.timed = read_timed(Path(config.times or config.data).expanduser())
         lessons = read_lessons(Path(config.data), config.least, config.most)
+        self.timed = read_timed(Path(config.times or config.data).expanduser())
         self.words, seen = [*lessons], []
         self.train: list[Example] = []
         self.dev: list[Example] = []

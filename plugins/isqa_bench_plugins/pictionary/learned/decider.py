@@ -12,6 +12,8 @@ DECISIONS = ("act", "feedback", "wait")
 
 _RANKED = 5  # guesses
 _LOOK_EVERY, _RESTED = 3.0, 1.0  # seconds: between looks at a moving pen, and of one at rest
+# Its tapes' drawers go on within 12 s, so it would wait for ever for one that does not.
+_GIVEN_UP = 13.0
 _FEATURES = 18
 
 
@@ -32,6 +34,8 @@ class Learned(nn.Module):
             answered, view.memory["answered"] = view.memory.get("answered", 0), len(view.guesses)
             if len(view.guesses) == answered:
                 return "act"
+        elif view.time - max((e.end for e in view.marks + view.guesses), default=0) >= _GIVEN_UP:
+            return "act"
         return DECISIONS[self.choose(view, _state(view))]
 
     @torch.no_grad()

@@ -15,8 +15,8 @@ in_turns = 0.2  # the share of games
 
 # What a game is worth, in seconds, beside its length. A lost game is too rare to teach patience,
 # so each of the first five guesses has a cost.
-win = 100.0  # if within five guesses
-guess_cost = 6.0
-entropy = 0.2
+win = 200.0  # if within five guesses
+guess_cost = 10.0
+entropy = 0.3
 
 width = 32
