@@ -103,12 +103,13 @@ class Ranks(Generic[Key]):
         possible = _possible(means, self._bounds)
         for a in range(len(means) - 1):
             b = slice(a + 1, None)
-            moments = variance_and_slope(
-                aa[a] - 2 * ab[a, b] + aa[b], aaa[a] - 3 * aab[a, b] + 3 * aab[b, a] - aaa[b]
-            )
+            differing = (codes[a] != codes[b]).sum(1, np.int32)
+            squares = aa[a] - 2 * ab[a, b] + aa[b]
+            cubes = aaa[a] - 3 * aab[a, b] + 3 * aab[b, a] - aaa[b]
+            # Of two equal rows there is left only rounding, which depends on the machine.
+            moments = variance_and_slope(squares * (differing > 0), cubes)
             values = (means[a] - means[b]).round(12)
-            spread = Spread(values, *moments, self._clusters.weight, possible)
-            yield spread, (codes[a] != codes[b]).sum(1, np.int32)
+            yield Spread(values, *moments, self._clusters.weight, possible), differing
 
     def __call__(self, rows: Sequence[Key]) -> dict[Key, tuple[int, int]]:
         """The best and the worst place among these that the tests leave open to each."""
