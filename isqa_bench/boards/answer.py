@@ -16,9 +16,9 @@ def leader(page: "BoardPage") -> str:
     first = page.standings.ranked[0]
     control = ", a control," * first.entry.marked("control")
     score = number(first.area, page.decimals)
-    if level := sum(row.area == first.area for row in page.standings.ranked) - 1:
-        control += f" is level with {counted(level, 'other row')}, and so jointly"
-    return f"{page.label(first)}{control} leads. Its {page.score_name} is {score}."
+    level = sum(row.area == first.area for row in page.standings.ranked) - 1
+    joint = f", level with {counted(level, 'other row')}" * bool(level)
+    return f"{page.label(first)}{control} leads{joint}. Its {page.score_name} is {score}."
 
 
 def lead(page: "BoardPage") -> str:
