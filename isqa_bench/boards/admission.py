@@ -11,6 +11,7 @@ from typing import Any
 from isqa_bench_registry.errors import InputError, IsqaError
 from isqa_bench_registry.loaded import is_built_in
 from isqa_bench_registry.registries import registry
+from isqa_bench_registry.seats import kind_at
 
 from ..store.finished import FinishedRun
 from ..store.run import RunFolder
@@ -20,7 +21,7 @@ from .files import write_model
 from .folder import BoardFolder
 from .kinds import open_board
 from .placing import board_for, start
-from .schema import AnyEntry, Replay, kind_at
+from .schema import AnyEntry, Replay
 from .submission import entry_of
 
 log = logging.getLogger(__name__)

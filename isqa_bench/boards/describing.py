@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import registry
+from isqa_bench_registry.seats import kind_at
 
 from ..interfaces.showing import Frame
 from ..store.finished import HUMAN, FinishedRun
 from ..store.privacy import public
 from .folder import BoardFolder
 from .pictures import png_of
-from .schema import MOST_TEXT, About, AnyEntry, Drawn, Example, Picture, Player, Replay, kind_at
+from .schema import MOST_TEXT, About, AnyEntry, Drawn, Example, Picture, Player, Replay
 from .standings import Row, Standings
 
 if TYPE_CHECKING:
@@ -41,8 +42,8 @@ def pictures_of(run: FinishedRun, folder: BoardFolder) -> list[Picture]:
     with suppress(LookupError):  # a game whose pictures need its suite
         records = (run.records[id] for id in folder.ids_among(run.ids, folder.shown_ids))
         made = [folder.game.glance(folder.game.decode(each))[1] for each in records]
-        if frames := [each for each in made if each]:
-            return [*map(_picture, frames)] if len(frames) == len(made) else []
+        if all(made):
+            return [_picture(each) for each in made if each]
     return []
 
 
@@ -73,11 +74,7 @@ def describe_players(folder: BoardFolder, entries: Mapping[str, AnyEntry]) -> No
         }
     for key, (kind, player) in sorted(players.items()):
         with suppress(InputError):
-            own = registry(kind).component(player.name)
-            if (own.version, own.weights and own.weights.sha256) == (
-                player.version,
-                player.weights,
-            ):
+            if player.is_of(own := registry(kind).component(player.name)):
                 found[key] = about_of(about(Choice(own, {}, own.params)))
     known = {key: each for key, each in folder.methods.players.items() if key in players}
     folder.write_methods(players=dict(sorted((known | found).items())))
@@ -92,7 +89,7 @@ def take_pictures(
 ) -> dict[str, str]:
     """Play the shown items again for each player's best row. Return why entries fail."""
     standings, best = Standings(folder, entries, replays), dict[tuple[str, str], Row]()
-    for row in sorted([*standings.rows, *standings.checks], key=lambda each: not each.ranked):
+    for row in standings.everyone:
         if may_show(row.entry, folder) and replayer.can_play(row.entry):
             for place, player in row.entry.players.items():
                 best.setdefault((kind_at(place), player.name), row)

@@ -56,15 +56,14 @@ class BoardPage:
         self.score = "area" if self.ranking.axis else self.ranking.metric
         self.decimals = 1 if self.ranking.bounds[1] >= 10 else 3
         self.score_name = self.ranking.label or self.ranking.metric
-        rows = [*self.standings.ranked, *self.standings.rows, *self.standings.checks]
+        rows = self.standings.everyone
         places = dict.fromkeys(place for row in rows for place in row.names)
         self.words = {*places, "check", "note", "evidence", "verdict"}  # the columns of no numbers
         self.colours = colours_of([e.names[at] for e in rows if at in e.names] for at in places)
 
     def files(self) -> dict[str, str | None]:
         """What each should hold, or None if it should not be there."""
-        rows = sorted([*self.standings.rows, *self.standings.checks], key=lambda e: not e.ranked)
-        sheets = {"ranking.csv": [*map(self._line, rows)], **self.sheets()}
+        sheets = {"ranking.csv": [*map(self._line, self.standings.everyone)], **self.sheets()}
         downloads = Downloads([_DETAILS, *sheets, "tables.tex"])
         terms: list[Block] = [Heading("About this board"), *self._terms(), downloads]
         sections, closing = [*self.sections()], [*terms, Heading("Add an entry"), *self._joining()]

@@ -17,8 +17,7 @@ class Pairs:
 
     def __init__(self, standings: Standings) -> None:
         self._standings = standings
-        others = (each for each in (*standings.rows, *standings.checks) if not each.ranked)
-        self.rows = [*standings.ranked, *(each for each in others if each.complete)]
+        self.rows = [each for each in standings.everyone if each.complete]
 
     @cached_property
     def _all(self) -> Ranks[Row]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 from isqa_bench_registry.registries import DATASETS, registry, resolve_params
+from isqa_bench_registry.seats import kind_at
 
 from ..interfaces.suite import Item, unit_of
 from ..runner.benchmark import settle
@@ -29,7 +30,7 @@ from ..store.privacy import public
 from .agreement import ANSWERS, FEWEST_FORGIVING, disagreement
 from .files import validate
 from .folder import BoardFolder
-from .schema import AnyEntry, Judged, Player, digest_of, kind_at
+from .schema import AnyEntry, Judged, Player, digest_of
 from .scores import judges_of, measurer
 
 log = logging.getLogger(__name__)
@@ -212,8 +213,7 @@ class Replayer:
         if player.name not in registry(kind):
             raise InputError(f"the {kind} {player.name} is not installed.")
         component = registry(kind).component(player.name)
-        build = component.version, component.weights and component.weights.sha256
-        if build != (player.version, player.weights):
+        if not player.is_of(component):
             raise InputError(f"the installed {player.name} has another version or other weights.")
         if not all(isinstance(each, int | float | None) for each in player.settings.values()):
             raise InputError("a setting is not a number, and an entry may not choose what loads.")

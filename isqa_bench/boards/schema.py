@@ -8,6 +8,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
 
+from isqa_bench_registry.component import Component
+
 from .pictures import SHOWN, checked_png
 
 FORMAT = 1
@@ -82,10 +84,10 @@ class Player(Model):
         """One for each program, whatever its settings."""
         return " ".join(filter(None, [kind, self.name, self.version, (self.weights or "")[:16]]))
 
-
-def kind_at(place: str) -> str:
-    """The places of a seat that has several players are numbered."""
-    return place.rstrip("0123456789")
+    def is_of(self, component: Component) -> bool:
+        """Whether it has that one's version and weights."""
+        weights = component.weights and component.weights.sha256
+        return (self.version, self.weights) == (component.version, weights)
 
 
 class About(Model):

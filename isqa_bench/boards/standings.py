@@ -76,7 +76,10 @@ class Row:
 
 
 class Standings:
-    """`rows` are the board's own, best first, and `checks` those played on other terms."""
+    """`rows` are the board's own, best first, and `checks` those played on other terms.
+
+    `everyone` is both, with the ranked rows first.
+    """
 
     def __init__(
         self, folder: BoardFolder, entries: Mapping[str, Any], replays: Mapping[str, Replay]
@@ -100,6 +103,7 @@ class Standings:
         self.rows = [row for row in ordered if not row.check]
         self.checks = [row for row in ordered if row.check]
         self.ranked = [row for row in self.rows if row.ranked]
+        self.everyone = sorted([*self.rows, *self.checks], key=lambda row: not row.ranked)
         self.ranks = Ranks(self.units, {row: row.scores for row in self.ranked}, self.bounds)
 
     def estimate(self, scores: Sequence[float] | Floats) -> dict[str, Any]:

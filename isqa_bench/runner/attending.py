@@ -9,6 +9,7 @@ import torch
 
 from isqa_bench_registry.errors import IsqaError, Unavailable
 from isqa_bench_registry.registries import registry
+from isqa_bench_registry.seats import kind_at
 
 from ..interfaces.game import Played
 from ..interfaces.seeds import derive_seed
@@ -58,7 +59,7 @@ class Attended:
 
 
 def _installed(place: str, played: Mapping[str, Any]) -> Choice:
-    installed, name = registry(place.rstrip("0123456789")), played["name"]
+    installed, name = registry(kind_at(place)), played["name"]
     if name not in installed or played.get("live"):
         raise Unavailable(f"the {place} {name} is not installed (--plugin FILE loads a player)")
     component = installed.component(name)

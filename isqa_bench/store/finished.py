@@ -9,7 +9,7 @@ from typing import Any
 from isqa_bench_registry.errors import InputError, describe
 from isqa_bench_registry.games import declared_game, places_in
 from isqa_bench_registry.registries import registry
-from isqa_bench_registry.seats import RESERVED
+from isqa_bench_registry.seats import RESERVED, kind_at
 
 from .chunks import DamagedChunk, Record
 from .privacy import public
@@ -46,7 +46,7 @@ def oracle_in(result: Mapping[str, Any]) -> str | None:
     """The place of the player that sees the truth: the last one, if that is not installed."""
 
     def requires_truth(place: str) -> bool:
-        installed = registry(place.rstrip("0123456789"))
+        installed = registry(kind_at(place))
         return result[place] in installed and "truth" in installed.component(result[place]).requires
 
     places = places_of(result)

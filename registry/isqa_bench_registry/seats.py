@@ -54,7 +54,7 @@ class Seat:
         return self.kind if number == 1 else f"{self.kind}{number}"
 
     def places_among(self, names: Iterable[str]) -> list[str]:
-        return [name for name in names if name.rstrip("0123456789") == self.kind]
+        return [name for name in names if kind_at(name) == self.kind]
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,11 @@ class Flag:
             meaning = f": it is {self.help}" if self.help else ""
             raise InputError(f"{self.name} {value:g} is outside {self._range}{meaning}.")
         return self.type(value)
+
+
+def kind_at(place: str) -> str:
+    """The places of a seat that has several players are numbered."""
+    return place.rstrip("0123456789")
 
 
 def _check(what: str, name: str) -> None:

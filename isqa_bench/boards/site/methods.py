@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from isqa_bench_registry.seats import kind_at
+
 from ..describing import may_show
-from ..schema import About, Example, Picture, digest_of, kind_at
+from ..schema import About, Picture, digest_of
 from ..standings import Row
 
 if TYPE_CHECKING:
@@ -56,8 +58,7 @@ def is_link(text: str) -> bool:
 def methods_of(page: "BoardPage") -> dict[tuple[str, str], Method]:
     """What the board's keeper recorded of a player comes before what an entry says of it."""
     found: dict[tuple[str, str], Method] = {}
-    rows = sorted([*page.standings.rows, *page.standings.checks], key=lambda row: not row.ranked)
-    for row in rows:
+    for row in page.standings.everyone:
         for place, player in row.entry.players.items():
             own = found.setdefault(key := (kind_at(place), player.name), Method(*key))
             own.rows += [row] * (row not in own.rows[-1:])
@@ -68,10 +69,6 @@ def methods_of(page: "BoardPage") -> dict[tuple[str, str], Method]:
                 if strips := _strips(page, row, replayed):
                     method.drawn, method.strips, method.replayed = row, strips, replayed
     return found
-
-
-def examples_of(page: "BoardPage") -> list[Example]:
-    return page.folder.methods.examples if page.folder.shown_ids else []
 
 
 def _about(page: "BoardPage", method: Method) -> About:

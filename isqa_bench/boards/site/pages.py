@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from isqa_bench_registry.seats import kind_at
+
 from ...reports.document import Block, Figure, Heading
 from ...reports.numbers import number, p_value
 from ...reports.pages import page as render
@@ -11,11 +13,11 @@ from ...stats.paired import Difference
 from .. import answer
 from ..files import model_text
 from ..folder import HOME
-from ..schema import Picture, kind_at
+from ..schema import Picture
 from ..standings import Row
 from ..submission import row_command
 from . import cover
-from .methods import FOLDER, Method, examples_of, is_link, methods_of
+from .methods import FOLDER, Method, is_link, methods_of
 
 if TYPE_CHECKING:
     from ..page import BoardPage
@@ -50,8 +52,7 @@ class Line:
 class Site:
     def __init__(self, page: "BoardPage") -> None:
         self.page, self.methods = page, methods_of(page)
-        rows = (*page.standings.rows, *page.standings.checks)
-        self.lines = {row: self._line(row) for row in rows}
+        self.lines = {row: self._line(row) for row in page.standings.everyone}
 
     def files(self, sections: Sequence[Block], closing: Sequence[Block]) -> dict[str, str | None]:
         """A generated page of a method that has gone should not be there."""
@@ -112,7 +113,7 @@ class Site:
             **shared,
             method=method,
             is_link=is_link,
-            examples=examples_of(self.page),
+            examples=self.page.folder.methods.examples,
             commands={row: row_command(self.page.folder, row) for row in method.rows},
         )
 
@@ -133,9 +134,9 @@ class Site:
         shown = next((each for each in self.methods.values() if each.strips), None)
         pictures = []
         if shown:
-            given = [each for each in examples_of(page)[:1] if each.png]
+            given = page.folder.methods.examples[:1]
             pictures = [Picture(png=each.png, caption=each.title) for each in given if each.png]
-            pictures += shown.strips[-1].pictures[: 2 - len(given)]
+            pictures += shown.strips[-1].pictures[: 2 - len(pictures)]
         return cover.Cover(
             game=page.folder.game.declaration.name,
             game_summary=page.folder.game.declaration.summary,

@@ -18,9 +18,9 @@ from .belief import Believer, Floats, scribble
 # These were chosen on the dev half.
 _PROMPT = "a doodle of a {}."  # prompts of their own did no better for verbs and adjectives
 _LEANING = 0.5  # how much of the scribbles' embedding is taken from a picture's
-_WHOLE = 2000  # dark pixels, below which a picture counts for less
 _THUMB = 1.2, -1.6  # the log-odds of a thumb up, from two words' likeness in standard deviations
 
+_WHOLE = 2000  # dark pixels, below which a picture counts for less
 _SCRIBBLES, _SLIPS, _AT_ONCE = range(1, 9), 0.02, 16
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,6 +105,11 @@ class IconDrawer:
 def is_answered(view: View) -> bool:
     """Whether the finished picture has had a reply, or has waited for one long enough."""
     return bool(_replies(view)) or view.time >= view.marks[-1].end + _PATIENCE
+
+
+def since_erasure(marks: Sequence[Event]) -> list[Event]:
+    """The marks of the picture in hand, latest first."""
+    return [*takewhile(lambda each: each.kind != "erase", reversed(marks))]
 
 
 def may_erase(view: View) -> bool:

@@ -1,7 +1,6 @@
 """The drawer `doodler`."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 from torch import nn
 
@@ -9,7 +8,7 @@ from isqa_bench import InputError
 from isqa_bench.kit import load_weights
 from isqa_bench.pictionary import Erase, Stroke, Thumb, View
 
-from ..icons import Move, is_answered, may_erase
+from ..icons import Move, is_answered, may_erase, since_erasure
 from ..quickdraw import our_word
 from .artist import Artist
 from .points import BLANK, Points, lines_of, points_of
@@ -80,5 +79,5 @@ class Doodler(nn.Module):
 
 def _canvas(view: View) -> Points:
     """The strokes since the last erasure."""
-    marks = [*takewhile(lambda each: each.kind != "erase", reversed(view.marks))]
+    marks = since_erasure(view.marks)
     return points_of(each.points for each in reversed(marks) if each.points is not None)

@@ -1,12 +1,13 @@
 """A small network that says when each seat acts."""
 
 import math
-from itertools import takewhile
 
 import torch
 from torch import Tensor, nn
 
 from isqa_bench.pictionary import Event, View
+
+from ..icons import since_erasure
 
 DECISIONS = ("act", "feedback", "wait")
 
@@ -52,7 +53,7 @@ class Learned(nn.Module):
 def _state(view: View) -> list[float]:
     """Numbers near 0 to 1, of the canvas, the chat and the guesser's last look."""
     marks, guesses = view.marks, view.guesses
-    picture = [*takewhile(lambda each: each.kind != "erase", reversed(marks))]
+    picture = since_erasure(marks)
     changed, guessed = (events[-1].end if events else 0 for events in (marks, guesses))
     thumbs = {guess: thumb.kind for guess, thumb in view.thumbs}
     thumb = thumbs.get(guesses[-1]) if guesses else None
