@@ -1,3 +1,5 @@
+import shutil
+
 import huggingface_hub
 import pytest
 import torch
@@ -119,3 +121,19 @@ def test_a_folder_with_tensors_missing_is_not_filled_at_random(toy, tmp_path, di
     save_file({"layernorm.bias": torch.zeros(384)}, tmp_path / "part" / "model.safetensors")
     outcome = toy("--metric dinov2-distance --set dinov2-distance.weights=part")
     assert outcome.code == 2 and "part: lacks" in outcome.error
+
+
+def test_the_judges_of_one_model_encode_each_canvas_once(toy, clip_file, tmp_path, monkeypatch):
+    shutil.copy(clip_file[0], "own.safetensors")
+    encoded, forward = [], Clip.forward
+
+    def counting(self, canvas):
+        encoded.extend(each.numpy().tobytes() for each in canvas)
+        return forward(self, canvas)
+
+    monkeypatch.setattr(Clip, "forward", counting)
+    command = "--metric clip-distance,recognition --limit 2 --budget 0.01,0.02 --fresh --set"
+    settings = "metric.weights=own.safetensors", "recognition.lineup=3"
+    assert toy(command, *settings).results and len(encoded) == len(set(encoded)) > 3
+    (tmp_path / "own.safetensors").write_text("<html>Sign in</html>")
+    assert "not CLIP" in toy(command, *settings).error

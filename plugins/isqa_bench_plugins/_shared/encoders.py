@@ -39,7 +39,13 @@ class Encoder(nn.Module, ABC):
     """
 
     hub_name: str
+    files: tuple[str, ...]  # the weights are the last
     loss_scale = 1.0
+
+    @classmethod
+    def locate(cls, weights: str, setting: str) -> Path:
+        """The file of its weights."""
+        return pretrained(weights, cls.files, setting) / cls.files[-1]
 
     @abstractmethod
     def __init__(self, weights: str, setting: str) -> None:
@@ -53,15 +59,18 @@ class Encoder(nn.Module, ABC):
 class Clip(Encoder):
     """OpenAI's ViT-B/32 through open_clip. The local copy may be a folder or a checkpoint."""
 
-    hub_name = CLIP
+    hub_name, files = CLIP, (CLIP_FILE,)
     # Without "quickgelu" these weights would load too, with the wrong activation.
     architecture, title, size = "ViT-B-32-quickgelu", "ViT-B/32", _VIT_SIZE
 
+    @classmethod
+    def locate(cls, weights: str, setting: str) -> Path:
+        file = Path(weights).expanduser()
+        return file if file.is_file() else super().locate(weights, setting)
+
     def __init__(self, weights: str, setting: str) -> None:
         super().__init__(weights, setting)
-        file = Path(weights).expanduser()
-        if not file.is_file():
-            file = pretrained(weights, [CLIP_FILE], setting) / CLIP_FILE
+        file = self.locate(weights, setting)
 
         import open_clip
 
@@ -92,11 +101,11 @@ class ClipLarge(Clip):
 
 
 class Dinov2(Encoder):
-    hub_name, size = DINOV2, _VIT_SIZE
+    hub_name, files, size = DINOV2, DINOV2_FILES, _VIT_SIZE
 
     def __init__(self, weights: str, setting: str) -> None:
         super().__init__(weights, setting)
-        folder = pretrained(weights, DINOV2_FILES, setting)
+        folder = self.locate(weights, setting).parent
 
         from transformers import Dinov2Model
 
@@ -116,12 +125,12 @@ class HalfSizeDinov2(Dinov2):
 class ResNet18(Encoder):
     """Stages 1 to 3 at the canvas's own size: cheap enough to train through on a CPU."""
 
-    hub_name = RESNET18
+    hub_name, files = RESNET18, RESNET18_FILES
     loss_scale = 0.05
 
     def __init__(self, weights: str, setting: str) -> None:
         super().__init__(weights, setting)
-        file = pretrained(weights, RESNET18_FILES, setting) / RESNET18_FILES[0]
+        file = self.locate(weights, setting)
 
         from torchvision.models import resnet18
 

@@ -1,44 +1,48 @@
 """The gist of a drawing, by a frozen vision transformer: what it shows, and roughly where."""
 
 import math
-from functools import cached_property
+from functools import lru_cache
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from isqa_bench.kit import line_drawing
+
 from .encoders import Encoder
+from .encodings import Encodings, encodings_of
 from .remembering import Remembered
 
 _GRID, _LAYER = 4, 2  # the third of an encoding's layers is the ninth block's
 
 
 class Gist:
-    """Unit vectors, whose product is the mean of two cosines.
+    """Unit vectors: `of_sketches` of canvas[B,1,H,W], and `of_pictures` of images' line drawings.
 
-    One is of the drawings' embeddings, and the other of their patches, pooled to a coarse grid. The
-    model loads on first use, and follows the canvas to its device.
+    The product of two is the mean of two cosines. One is of the drawings' embeddings, and the other
+    of their patches, pooled to a coarse grid.
     """
 
-    def __init__(self, encoder: type[Encoder], weights: str, setting: str) -> None:
-        self._source = encoder, weights, setting
-        self._remembered = Remembered(self._compute)
-
-    def __call__(self, canvas: Tensor) -> Tensor:
-        return self._remembered(canvas)
-
-    @cached_property
-    def encoder(self) -> Encoder:
-        encoder, weights, setting = self._source
-        return encoder(weights, setting)
+    def __init__(self, encode: Encodings) -> None:
+        self._encode = encode
+        self.of_sketches = Remembered(self._compute, megabytes=128)
+        self.of_pictures = Remembered(lambda image: self._compute(1 - line_drawing(image)))
 
     def _compute(self, canvas: Tensor) -> Tensor:
-        layers, embedding = self.encoder.to(canvas.device)(canvas)
+        layers, embedding = self._encode(canvas)
         patches = layers[_LAYER][:, 1:].mT
         side = math.isqrt(patches.shape[2])
         cells = functional.adaptive_avg_pool2d(patches.unflatten(2, (side, side)), _GRID)
         parts = embedding, functional.normalize(cells).flatten(1)
         return torch.cat([*map(functional.normalize, parts)], 1) / math.sqrt(2)
+
+
+_shared = lru_cache(maxsize=2)(Gist)
+
+
+def gist_of(encoder: type[Encoder], weights: str, setting: str) -> Gist:
+    """A picker and a judge of one model get the same."""
+    return _shared(encodings_of(encoder, weights, setting))
 
 
 def likeness(sketch: Tensor, drawings: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 import torch
 from torch import Tensor
@@ -10,18 +10,23 @@ from torch import Tensor
 _AT_ONCE = 32
 
 
+def keys_of(batch: Tensor) -> list[Hashable]:
+    """Equal for items of the same shape and content, on one device and at one precision."""
+    terms = batch.shape[1:], batch.device, torch.is_autocast_enabled(batch.device.type)
+    return [(terms, hashlib.sha256(each).digest()) for each in batch.contiguous().cpu().numpy()]
+
+
 class Remembered:
     """`compute` maps a batch to a batch. The latest results are kept, by their input's content."""
 
     def __init__(self, compute: Callable[[Tensor], Tensor], megabytes: int = 256) -> None:
         self._compute, self._room = compute, megabytes * 10**6
-        self._kept = OrderedDict[bytes, Tensor]()
+        self._kept = OrderedDict[Hashable, Tensor]()
 
     def __call__(self, batch: Tensor) -> Tensor:
         if batch.requires_grad:
             return self._compute(batch)
-        kept = self._kept
-        keys = [hashlib.sha256(each).digest() for each in batch.contiguous().cpu().numpy()]
+        kept, keys = self._kept, keys_of(batch)
         new = [*{key: row for row, key in enumerate(keys) if key not in kept}.values()]
         for start in range(0, len(new), _AT_ONCE):
             with torch.no_grad():

@@ -1,20 +1,19 @@
 """Interpretability: Eq. 3 between the final sketch and the suite's reference drawing."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from isqa_bench import Episode, InputError
 
 from .._shared.encoders import Clip, Dinov2, Encoder, Encoding, distance
+from .._shared.encodings import Encodings, encodings_of
 from .._shared.tensors import stack_canvases
 
-_BATCH, _KEPT = 8, 128
+_BATCH = 8
 
 
 class _Judge:
@@ -28,15 +27,13 @@ class _Judge:
             raise InputError(f"subsample must be a whole number from 1, or null: not {subsample}.")
         self.weights, self.subsample = str(weights), subsample
         self._device = "cpu"
-        # The runs of a sweep share their references, and often their sketches.
-        self._seen: OrderedDict[bytes, tuple[Tensor, ...]] = OrderedDict()
 
     def to(self, device: str) -> None:
         self._device = device
 
     @cached_property
-    def _encoder(self) -> Encoder:
-        return self.encoder_class(self.weights, f"{self.name}.weights").to(self._device)
+    def _encodings(self) -> Encodings:
+        return encodings_of(self.encoder_class, self.weights, f"{self.name}.weights")
 
     @torch.no_grad()
     def measure(self, episodes: Sequence[Episode]) -> list[float]:
@@ -48,18 +45,7 @@ class _Judge:
         return values
 
     def _encode(self, canvases: Sequence[NDArray[np.float32]]) -> Encoding:
-        keys = [each.tobytes() for each in canvases]
-        if new := {
-            key: each for key, each in zip(keys, canvases, strict=True) if key not in self._seen
-        }:
-            layers, embedding = self._encoder(stack_canvases(new.values()).to(self._device))
-            self._seen.update(zip(new, zip(*layers, embedding, strict=True), strict=True))
-        for key in keys:
-            self._seen.move_to_end(key)
-        *layers, embedding = map(torch.stack, zip(*(self._seen[key] for key in keys), strict=True))
-        while len(self._seen) > _KEPT:
-            self._seen.popitem(last=False)
-        return Encoding(layers, embedding)
+        return self._encodings(stack_canvases(canvases).to(self._device))
 
 
 class ClipDistance(_Judge):

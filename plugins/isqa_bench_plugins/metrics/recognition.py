@@ -1,6 +1,7 @@
 """Whether a sketch shows its own picture, and not just whether it looks like a drawing."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from hashlib import sha256
 from typing import Protocol
 
@@ -11,10 +12,9 @@ from PIL.Image import Image
 from torch import Tensor
 
 from isqa_bench import InputError, Item, Unavailable
-from isqa_bench.kit import line_drawing
 
 from .._shared.encoders import Clip
-from .._shared.gist import Gist, likeness
+from .._shared.gist import Gist, gist_of, likeness
 from .._shared.tensors import stack_canvases, stack_images
 
 _BATCH = 32
@@ -45,12 +45,16 @@ class Recognition:
     def __init__(self, weights: str, lineup: int, subsample: int | None) -> None:
         if lineup < 3 or (subsample is not None and subsample < 1):
             raise InputError("recognition needs a lineup from 3, and a subsample from 1 or null.")
-        self._gist, self._device = Gist(Clip, str(weights), "recognition.weights"), "cpu"
+        self._weights, self._device = str(weights), "cpu"
         self._lineup, self.subsample = lineup, subsample
         self._others: dict[bytes, Tensor] = {}
 
     def to(self, device: str) -> None:
         self._device = device
+
+    @cached_property
+    def _gist(self) -> Gist:
+        return gist_of(Clip, self._weights, "recognition.weights")
 
     @torch.no_grad()
     def measure(self, episodes: Sequence[Sketched]) -> list[dict[str, object]]:
@@ -58,7 +62,7 @@ class Recognition:
         for start in range(0, len(episodes), _BATCH):
             some = episodes[start : start + _BATCH]
             canvases = stack_canvases(each.canvas() for each in some)
-            sketches = self._gist(canvases.to(self._device))
+            sketches = self._gist.of_sketches(canvases.to(self._device))
             pictures = self._drawn([each.image() for each in some])
             rows += map(self._row, some, sketches, pictures)
         return rows
@@ -77,4 +81,4 @@ class Recognition:
         return {"value": 100 * wins.item(), "unit": picture}
 
     def _drawn(self, images: Sequence[Image]) -> Tensor:
-        return self._gist(1 - line_drawing(stack_images(images).to(self._device)))
+        return self._gist.of_pictures(stack_images(images, self._device))

@@ -3,10 +3,8 @@
 import torch
 from torch import Tensor
 
-from isqa_bench.kit import line_drawing
-
 from ..._shared.encoders import Clip, Encoder, HalfSizeDinov2
-from ..._shared.gist import Gist, likeness
+from ..._shared.gist import gist_of, likeness
 from ..._shared.tensors import seeded_uniform
 from ..game.moves import Pick
 from ..game.views import PickerView
@@ -22,12 +20,11 @@ class _Stranger(ScoringPicker):
 
     def __init__(self, weights: str, confidence: float) -> None:
         super().__init__(confidence)
-        self._gist = Gist(self.encoder, str(weights), f"{self.name}.weights")
-        self._gist.encoder.eval()  # loads it now, so that its absence is named before play
+        self._gist = gist_of(self.encoder, str(weights), f"{self.name}.weights")
 
     def scores(self, view: PickerView) -> Tensor:
-        drawings = self._gist(1 - line_drawing(view.pictures))
-        games = zip(self._gist(view.canvas), view.candidates, strict=True)
+        drawings = self._gist.of_pictures(view.pictures)
+        games = zip(self._gist.of_sketches(view.canvas), view.candidates, strict=True)
         return self.sharpness * torch.stack([likeness(e, drawings[own]) for e, own in games])
 
 
