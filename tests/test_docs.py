@@ -2,19 +2,13 @@
 
 import inspect
 import re
-from pathlib import Path
 
 import pytest
 
 import isqa_bench.pictionary
 from isqa_bench import kit, people, testing
+from manual import PAGES, ROOT
 
-ROOT = Path(__file__).parents[1]
-PAGES = {
-    page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
-    for pattern in ("README.md", "docs/*.md", "examples/*.md")
-    for page in ROOT.glob(pattern)
-}
 MANUAL = "\n".join(PAGES.values())
 
 
@@ -55,35 +49,3 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
-
-
-def test_the_notebook_example_runs(notebook):
-    examples = re.findall(r"```python\n(.*?)```", PAGES["docs/python.md"], re.DOTALL)
-    names = {"__name__": "__main__"}
-    exec("".join(examples), names)
-    assert Path("paper/differences.csv").is_file() and names["feedback"].boxes == 3
-    assert sorted(names["table"].sender) == ["edges", "faint"] and Path("wrong.png").is_file()
-
-
-def test_the_pictionary_example_runs(pictionary, write):
-    [example] = re.findall(r"```python\n(.*?)```", PAGES["docs/pictionary.md"], re.DOTALL)
-    write("eager.py", example)
-    assert pictionary("--plugin eager.py --decider eager").results[0]["metrics"]["aao"]["value"] > 0
-
-
-def test_the_referential_example_runs(cli, write):
-    [example] = re.findall(r"```python\n(.*?)```", PAGES["docs/referential.md"], re.DOTALL)
-    write("mine.py", example)
-    play = "run --json --suite referential --plugin mine.py --limit 40 --metric success"
-    own, traced = cli(f"{play} --sender frame,fitted-curves --picker overlap").results
-    assert 10 < own["metrics"]["success"]["value"] < traced["metrics"]["success"]["value"]
-
-
-@pytest.mark.parametrize(
-    "example", re.findall(r"```python\n(.*?)```", PAGES["docs/plugins.md"], re.DOTALL), ids=len
-)
-def test_each_interfaces_example_passes_its_check(cli, write, example):
-    write("example.py", example)
-    [name] = re.findall(r'register_module\("(.*)"\)', example)
-    outcome = cli("check --plugin example.py", name)
-    assert outcome.code == 0, outcome.out + outcome.err

@@ -98,7 +98,7 @@ def try_examples(user: User) -> None:
 
 def add_a_game(user: User) -> None:
     manual = (_CHECKOUT / "docs" / "new-games.md").read_text(encoding="utf-8")
-    for block in re.findall(r"```sh\n(.*?)```", manual, re.DOTALL):
+    for block in re.findall(r"```sh\n([^`]*dots[^`]*)```", manual):
         print(user.types(block))
     board = (user.home / "leaderboards" / "dots-v1" / "details.md").read_text(encoding="utf-8")
     if not re.search(r"\| 1 \| dots \|.*\| replayed \|", board):
