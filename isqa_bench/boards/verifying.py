@@ -7,7 +7,7 @@ from typing import Any
 
 from ..runner.sweep import Progress
 from .agreement import disagreement
-from .folder import BoardFolder
+from .folder import BoardFolder, replayed
 from .replay import Replayer, Verdicts
 from .schema import Replay
 
@@ -25,9 +25,10 @@ class Verifier:
     checks: bool
     show: Progress
 
-    def whole(self) -> dict[str, str]:
+    def whole(self, only_unmarked: bool) -> dict[str, str]:
         faults, shown = {}, self.folder.shown(self.entries, self.replays)
-        claims = {name: each.completed_by(shown[name]) for name, each in self.entries.items()}
+        done = replayed(self.replays) if only_unmarked else ()
+        claims = {n: e.completed_by(shown[n]) for n, e in self.entries.items() if n not in done}
         for verdicts in self.replayer.whole(claims, self.show):
             faults.update(self._faults(verdicts))
             if self.checks:

@@ -42,6 +42,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="replay only N questions of each entry: a check for drift, which marks nothing",
     )
+    add(
+        "--unmarked",
+        action="store_true",
+        help="replay only the entries that are still self-reported, as after an interruption",
+    )
     add("--judge", metavar="NAME", help="measure this judge where entries lack it")
     add(
         "--describe",
@@ -76,6 +81,8 @@ def execute(args: argparse.Namespace) -> int:
         raise InputError("--describe writes methods.json, so it takes no --check.")
     if args.limit and not (args.replay or args.judge):
         raise InputError("--limit is for --replay.")
+    if args.unmarked and (args.limit or not args.replay):
+        raise InputError("--unmarked is for a whole --replay.")
     found = {path: [*map(open_board, board_paths(path))] for path in args.boards}
     for path in (path for path, boards in found.items() if not boards):
         raise InputError(f"{path} holds no board. `isqa-bench submit RUN` starts one.")
@@ -141,7 +148,7 @@ def _replay(
     with progress_bar() as show:
         verifier = Verifier(folder, entries, replays, replayer, args.check, show)
         if args.replay:
-            faults = verifier.drift(args.limit) if args.limit else verifier.whole()
+            faults = verifier.drift(args.limit) if args.limit else verifier.whole(args.unmarked)
         if args.judge and folder.judged:
             faults = verifier.judge(args.judge) | faults
         if describes and folder.shown_ids:

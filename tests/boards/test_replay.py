@@ -2,12 +2,14 @@
 
 import json
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from boards import edit, files
 from fixtures.entries import BOARD, REPLAY, evidence, read, submit
 from helpers import episodes
+from isqa_bench.boards.replay import Replayer
 
 JUDGED = f"{REPLAY} --plugin judges.py"
 
@@ -68,6 +70,18 @@ def test_what_a_replay_forgives_is_never_shown(cli, toy, judged):
     edit(judged, pixels=found["pixels"] - 2, bits=found["bits"] - 9, judges=found["judges"])
     assert cli(JUDGED).code == 0 and evidence() == 1
     assert (BOARD / "cells.csv").read_text() == honest
+
+
+def test_unmarked_replays_only_what_is_still_self_reported(cli, toy, entry):
+    assert cli(f"{REPLAY} --unmarked").code == 0 and evidence() == 1
+    submit(cli, toy("--sender blank --limit 40"))
+    cli("leaderboard")
+    played = []
+    with mock.patch.object(Replayer, "whole", lambda _, own, show: played.extend(own) or ()):
+        assert cli(f"{REPLAY} --unmarked").code == 0
+    assert [name.split("_")[0] for name in played] == ["blank"] and evidence() == 1
+    assert cli(f"{REPLAY} --unmarked").code == 0 and evidence() == 2
+    assert "for a whole --replay" in cli(f"{REPLAY} --unmarked --limit 4").error
 
 
 def test_a_forged_record_of_a_replay_is_caught(cli, entry):
