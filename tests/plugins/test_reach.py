@@ -67,5 +67,5 @@ def test_the_receiver_of_details_is_above_chance_on_every_kind_of_question(cli):
 
 def test_in_a_group_of_four_edges_leaves_blank_behind(cli):
     command = "run --suite group --seed 7 --limit 30 --budget 0.05 --sender edges,blank --json"
-    edges, blank = map(value, cli(command).results)
+    edges, blank = map(value, cli(command, "--metric", "cost").results)
     assert edges >= blank + 15 and blank < 25

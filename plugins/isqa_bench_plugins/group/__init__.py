@@ -39,6 +39,7 @@ _SUITE = Component(
         "feedback": ("attention", "none"),
         "budgets": (0.01, 0.02, 0.05),
         "limit": 200,
+        "judges": ("recognition",),
     },
 )
 _METRICS = {

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL.Image import Image
 
 from isqa_bench import Episode, Record
@@ -41,11 +43,23 @@ class Meeting:
         """Each receiver's, from 0 to 1."""
         return [answer_accuracy(each.answer, each.sample) for each in self.games]
 
+    def canvas(self) -> NDArray[np.float32]:
+        """The final sketch [H,W]. Of private ones, it is the first receiver's."""
+        return self.canvases[0].canvas()
+
     def image(self) -> Image:
+        return self._pictures().image(self.sample.id).copy()
+
+    def lineup(self, count: int) -> list[Image]:
+        """The other pictures of its own one's block of so many. They are shared, not copies."""
+        pictures = self._pictures()
+        block = pictures.suite.block_of(self.sample, count)
+        return [pictures.image(each.id) for each in block if each != self.sample]
+
+    def _pictures(self) -> Pictures:
         if self._data is None:
             raise LookupError("this episode was opened without its suite, so it has no image")
-        image: Image = self._data().suite.image(self.sample.id)
-        return image
+        return self._data()
 
 
 def encode(meeting: Meeting) -> Record:

@@ -22,7 +22,13 @@ _OF_THE_SUITE = {"detail-questions", "truth"}
 class Group(GameSpec[Rules, Picture, Meeting]):
     rules, episode, dataset = Rules, Meeting, Pictures
     ranking = Ranking(
-        "accuracy", (0, 100), "budget", "accuracy (%)", "budget (share of the pixels)"
+        "accuracy",
+        (0, 100),
+        axis="budget",
+        label="accuracy (%)",
+        axis_label="budget (share of the pixels)",
+        cost="cost",
+        judge="recognition",
     )
     marks = {"control": "control", "unlimited": "ceiling", "held-out": ""}
     wording = Wording(

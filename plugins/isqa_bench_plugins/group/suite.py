@@ -4,7 +4,7 @@ import hashlib
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count, islice
 
 from PIL.Image import Image
@@ -43,6 +43,12 @@ class Pinboards:
     def image(self, image_id: str) -> Image:
         return self.details.image(image_id)
 
+    def block_of(self, picture: Picture, size: int) -> list[Picture]:
+        """Its own block, when the endless series is cut into blocks of this size."""
+        series, _, number = picture.id.rpartition("-")
+        first = int(number) // size * size
+        return [Picture(f"{series}-{each}") for each in range(first, first + size)]
+
     def questions(self, picture: Picture, rules: Rules) -> list[Sample]:
         """One for each receiver. `same` and `others` draw alike, but for whose card it is."""
         scene = lay_out(picture.id)
@@ -68,6 +74,10 @@ class Agenda:
 
 
 class Pictures(Dataset[Picture]):
+    def __init__(self, suite: Pinboards, limit: int | None, name: str) -> None:
+        super().__init__(suite, limit, name)
+        self.image = lru_cache(maxsize=256)(suite.image)  # a judge asks for each many times
+
     def content(self, items: Sequence[Picture], rules: Sequence[Rules]) -> Agenda:
         asked = {own: {e.id: self.suite.questions(e, own) for e in items} for own in set(rules)}
         return Agenda({each.id: self.suite.image(each.id) for each in items}, asked)

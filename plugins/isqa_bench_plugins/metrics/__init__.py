@@ -68,7 +68,7 @@ def isqa_bench_components() -> list[Component]:
             params={"weights": CLIP, "lineup": 32, "subsample": _SUBSAMPLE},
             types={"subsample": int | None},
             downloads={"weights": (CLIP_FILE,)},
-            defaults={**_BOTH, "better": "higher"},
+            defaults={"game": ("isqa", "referential", "group"), "better": "higher"},
         ),
         Component(
             kind="metric",

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import isqa_bench
-from helpers import episodes, runner, value
+from helpers import episodes, runner, skip_if_unavailable, value
 from isqa_bench.games.isqa.records import to_record
 from toy_plugins import TOYS
 
@@ -49,7 +49,9 @@ class Witness(kit.DenseSender):
 def group(cli, write):
     write("toys.py", TOYS + PLAYERS)
     players = {"sender": "edges", "receiver": "parity", "feedback": "corner"}
-    return runner(cli, "--plugin toys.py --suite group", **players, budget=0.02, limit=8)
+    return runner(
+        cli, "--plugin toys.py --suite group", **players, budget=0.02, limit=8, metric="cost"
+    )
 
 
 def meetings(row):
@@ -160,6 +162,20 @@ def test_a_budget_that_cannot_pay_a_box_for_each_is_skipped_with_the_reason(grou
 )
 def test_bad_requests_name_their_cause(group, options, cause):
     assert cause in group(options).error
+
+
+def test_a_judge_reads_the_shared_canvas_among_the_pictures_of_its_block(group):
+    [row] = group("--feedback none --limit 6").results
+    *_, last = games = meetings(row)
+    others = [games[n].image().tobytes() for n in (3, 4)]
+    assert [each.tobytes() for each in last.lineup(3)] == others
+    with skip_if_unavailable():
+        judge = isqa_bench.build("metric", "recognition", lineup=3)
+        drawn, blank = (
+            [each["value"] for each in judge.measure(meetings(row))]
+            for row in group("--feedback none --limit 6 --sender edges,blank --budget 0.1").results
+        )
+    assert sum(drawn) / 6 > 90 and sum(blank) / 6 == pytest.approx(50)
 
 
 def test_on_a_board_one_round_is_ranked_and_the_controls_are_not(group, cli, tmp_path):
