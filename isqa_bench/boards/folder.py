@@ -127,7 +127,8 @@ class BoardFolder:
     def shown_ids(self) -> list[str]:
         """The first items of as many units, if the board may show any."""
         firsts: dict[str, str] = {}
-        for id, unit in zip(self.questions.ids, self.questions.images, strict=True):
+        items = [*zip(self.questions.ids, self.questions.images, strict=True)]
+        for id, unit in map(items.__getitem__, self.showing_order()):
             firsts.setdefault(unit, id)
         return [*firsts.values()][: SHOWN * (self.board.show_pictures and not self.board.closed)]
 
@@ -146,6 +147,10 @@ class BoardFolder:
         return sorted({*map(types.get(self.game.ranking.axis or "", float), self.board.grid)}) or [
             NO_AXIS
         ]
+
+    def showing_order(self) -> Sequence[int]:
+        """The places of its questions, from those that its pages should show first."""
+        return range(len(self.questions.ids))
 
     @property
     def judged(self) -> int | None:

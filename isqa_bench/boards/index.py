@@ -32,7 +32,8 @@ class _Listed:
     @property
     def verdict(self) -> str:
         real = self.cover.is_real
-        return "" if real is None else "beats the second" if real else "ties with the second"
+        verdicts = {True: ", and really beats the second", False: ", but that may be chance"}
+        return "" if real is None else verdicts[real]
 
 
 def stale_index(path: Path) -> dict[Path, bytes | None]:
@@ -75,7 +76,7 @@ def _pages(folder: Path) -> dict[str, str]:
 
 
 def _item(listed: _Listed) -> str:
-    own, verdict = listed.cover, f", and {listed.verdict}" * bool(listed.verdict)
+    own, verdict = listed.cover, listed.verdict
     text = listed.about + f" {own.leader} leads ({own.score}){verdict}." * bool(own.leader)
     return (
         f"- [{markdown_text(listed.board.title)}]({listed.link}/README.md): {markdown_text(text)}"

@@ -26,6 +26,7 @@ from ..reports.plots import colours_of
 from ..store.finished import UNLIMITED
 from . import answer
 from .folder import BoardFolder
+from .meanings import Meaning, of_metric
 from .pairs import Pairs
 from .schema import Replay
 from .sections import against_baseline, cross_play, other_terms
@@ -83,12 +84,13 @@ class BoardPage:
         parts, seat = dict(self.players(row)), baseline_seat(self.folder.game)
         if seat and seat.baseline and parts.get(seat.kind) == seat.baseline[0]:
             parts[seat.kind] = seat.baseline[1]
-        return parts | {at: f"{at} {parts[at]}" for at in row.entry.manner}
+        return parts
 
     def label(self, row: Row) -> str:
         parts, manner = self.parts(row), row.entry.manner
         players = " + ".join(text for at, text in parts.items() if at not in manner)
-        return ", ".join(filter(None, [players, *map(parts.get, manner), row.check]))
+        team = players + "".join(f" ({parts[at]})" for at in manner)
+        return ", ".join(filter(None, [team, row.check]))
 
     def rank(self, row: Row) -> str:
         return span(*self.ranks[row]) if row.ranked else "-"
@@ -180,14 +182,16 @@ class BoardPage:
         words += [f"--{e.kind} {'NAME:NAME' if e.many else 'NAME'}" for e in seats if e.plays]
         play = " ".join([run_command(self.folder), *words, *self.options(), "--out mine"])
         yield Commands([play, "isqa-bench submit mine", "isqa-bench leaderboard"])
-        yield "The last command generates this page, so edit board.json and the entries instead."
+        yield "Do not edit this page: the last command makes it from board.json and the entries."
 
     triangle_heading = TRIANGLE
+    picture_legend = ""  # what the marks and the captions of its games' pictures are
     plots: tuple[str, ...] = ("triangle.svg",)  # every figure's file that it may have
 
     def setting(self) -> str:
         """The rest of the sentence on its data."""
-        rules = "".join(f", {key} {value}" for key, value in self.folder.board.rules.items())
+        given = ((key, each) for key, each in self.folder.board.rules.items() if each is not None)
+        rules = "".join(f", {key} {write_value(each)}" for key, each in given)
         return f"{len(self.folder.questions.ids):,} {self.folder.game.wording.item}s{rules}."
 
     def about(self) -> str:
@@ -195,6 +199,13 @@ class BoardPage:
         metric, axis = self.ranking.metric, self.ranking.axis
         mean = f"The score is the mean {metric}" + f" over log {axis}, or area" * bool(axis)
         return f"{mean}, with its 95% interval."
+
+    def meaning(self, column: str) -> Meaning | None:
+        """Of a column after the score."""
+        if column in (f"at {each}" for each in self.folder.grid):
+            axis = self.ranking.axis_label or self.ranking.axis
+            return Meaning(f"The {self.score_name} when the {axis} is {column[3:]}.")
+        return of_metric(self.folder.game, column)
 
     def players(self, row: Row) -> dict[str, str]:
         return row.names

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 TRIANGLE = "Score, cost and readability"
 
-_FEW = 5  # rows
+_FEW, _BARS = 5, 12  # rows
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,23 @@ def triangle(page: "BoardPage", sides: Sides) -> Iterator[Block]:
     for row, (cost, readable) in rows.items():
         figures = (page.score_name, row.area), (sides.cost, cost), (sides.judge, readable)
         note = f"{page.label(row)}: {', '.join(f'{name} {_short(e)}' for name, e in figures)}"
+        spread = page.standings.estimate(row.scores) if len(rows) <= _BARS else {}
         points[next(iter(row.names.values()))].append(
-            Point(readable, row.area, note=note, size=cost)
+            Point(readable, row.area, spread.get("low"), spread.get("high"), note, cost)
         )
-    side, way = ("left", "lower") if sides.lower_is_better else ("right", "higher")
+    good, poor = ("left", "right") if sides.lower_is_better else ("right", "left")
+    way, ranked = "lower" if sides.lower_is_better else "higher", len(page.standings.ranked)
     yield Heading(TRIANGLE)
     yield (
-        f"Each dot is a row, in the colour of its {seat}. A good one is high, small and to the "
-        f"{side}. A dot's area is its cost in {sides.cost}, from {_short(min(costs))} to "
-        f"{_short(max(costs))}. A code that only its partner can read would be high, and on the "
-        "other side."
-    ) + " Controls are left out." * (len(rows) < len(sides.rows))
+        f"Each dot is a row, in the colour of its {seat}. The top {good} is best, and the top "
+        f"{poor} holds sketches that work but are hard to read. A dot's area shows its "
+        f"{sides.cost}, from {_short(min(costs))} to {_short(max(costs))}. Readability "
+        f"here is the metric {sides.judge}, and not a person's judgement."
+        + " A bar is a 95% interval." * (len(rows) <= _BARS)
+        + " Controls are left out." * (len(rows) < len(sides.rows))
+        + f" That metric has read {len(sides.rows)} of the {ranked} ranked rows."
+        * (len(sides.rows) < ranked)
+    )
     series = [Series(name, own, "none") for name, own in points.items()]
     panel = Panel("", f"{sides.judge} ({way} is more readable)", page.score_name, series)
     caption = f"Each row's {page.score_name} against its {sides.judge} and its {sides.cost}"

@@ -14,7 +14,7 @@ from .escaping import one_line
 from .numbers import number
 
 _WIDTH, _HEIGHT, _LEGEND, _LINE = 330, 290, 190, 18
-_LEFT, _RIGHT, _TOP, _BOTTOM = 46, 14, 30, 44
+_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 14, 30, 44
 _COLUMNS = 3
 _RULE = {"stroke": "#e2e2e2", "class_": "rule"}
 # Each can be seen on white and on black. The first six stay apart for the colour-blind.

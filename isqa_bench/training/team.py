@@ -174,7 +174,7 @@ class TeamRecipe(Recipe):
         described = {}
         for seat, learner in self._learners.items():
             others = [
-                f"the {each} {member.name}" + ", which learnt too" * (each in self._learners)
+                f"the {each} {member.name}" + " (which learnt too)" * (each in self._learners)
                 for each, member in self._team.items()
                 if each != seat
             ]

@@ -16,7 +16,7 @@ from isqa_bench.boards.pictures import MOST_BYTES, checked_png, png_of
 from isqa_bench.interfaces.showing import Frame
 from isqa_bench.stats.intervals import Clusters
 from isqa_bench.stats.paired import Ranks
-from screens import PHONE, SCREENS, contrast, overflows
+from screens import PHONE, SCREENS, faint_texts, overflows
 
 OURS = Path(__file__).parents[2] / "leaderboards"
 BOARDS = sorted(each.parent.name for each in OURS.glob("*/board.json"))
@@ -63,9 +63,10 @@ def test_each_of_our_boards_answers_on_its_first_screen(visit, name):
                 box["x"] + box["width"] <= size["width"]
                 and box["y"] + box["height"] <= size["height"]
             )
-        assert min(contrast(page, each) for each in (".leader", ".answer .note", ".row a")) >= 4.5
+        assert not faint_texts(page)
     page.locator(".answer a").first.click()
     assert "do not describe" not in page.inner_text("main") and not overflows(page)
+    assert not faint_texts(page)
     closed = json.loads((OURS / name / "board.json").read_bytes())["closed"]
     assert (page.locator("img").count() == 0) == closed
     assert page.evaluate("[...document.images].every(each => each.naturalWidth)")
@@ -110,6 +111,36 @@ def test_rows_sort_filter_and_search_by_keyboard(board, visit):
     page.get_by_label("sender", exact=True).select_option("")
     page.get_by_label("Search the rows").press_sequentially("POINT good")
     assert names(page) == ["good + pointer"] and page.locator(".group:visible").count() == 0
+    page.get_by_label("Search the rows").fill("none poor")
+    assert names(page) == ["poor + one round"]
+
+
+def test_columns_are_explained_and_a_phone_can_show_them_all(visit):
+    page = visit(OURS / "details-v1/index.html")
+    page.get_by_text("Skip the ranking").press("Enter")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    explained = page.locator("#columns dt").all_inner_texts()
+    assert page.locator("#ranking thead th").all_inner_texts()[3:] == [*explained, "evidence"]
+    page.locator("th button", has_text="clip-distance").click()
+    column = 3 + explained.index("clip-distance")
+    cells = page.locator(f"#ranking tbody:first-of-type .row > :nth-child({column + 1})")
+    distances = [float(each) for each in cells.all_inner_texts()]
+    assert distances == sorted(distances)
+    page.set_viewport_size(PHONE)
+    assert not cells.first.is_visible()
+    page.get_by_label("Show every column").check()
+    assert cells.first.is_visible() and not overflows(page)
+
+
+def test_a_tie_whose_interval_leaves_out_zero_says_why(cli, visit):
+    board = Board()
+    for name, score in {"good": 88, "plain": 80, **{f"other {n}": 20 for n in range(20)}}.items():
+        board.add(name, "none", [score] * 3)
+    assert cli("leaderboard").code == 0
+    said = cli("leaderboard", board.path, "--pair", "good", "plain").out.strip()
+    assert "ties with" in said and "among so many pairs" in said
+    assert visit(board.path / "index.html").inner_text("#verdict") == said
 
 
 def test_names_and_headings_stay_in_view(visit):

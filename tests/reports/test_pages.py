@@ -13,7 +13,7 @@ from PIL import Image
 
 from boards import HOSTILE, Board
 from helpers import episodes
-from screens import SCREENS, contrast, overflows
+from screens import SCREENS, faint_texts, overflows
 from studies import ISQA_TOYS, participants
 
 SCRIPT = "</script><script>window.hit=1</script><!-- & <b>"
@@ -189,7 +189,7 @@ def test_a_viewer_fits_and_can_be_read_on_every_screen(cli, play_games, visit):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=scheme)
         assert not overflows(page)
-        assert min(contrast(page, each) for each in ("h2", "nav label", ".quiet")) >= 4.5
+        assert not faint_texts(page)
 
 
 def test_the_address_holds_what_is_shown(cli, play_games, visit, write):
@@ -263,7 +263,7 @@ def test_a_boards_page_shows_its_tables_and_plots_on_a_phone_too(cli, visit):
     cells = page.locator(".row").first.locator("td, th").all_inner_texts()
     assert cells[:2] == ["1", f"{HOSTILE} + {SCRIPT}"] and cells[2].startswith("70.0 [")
     assert page.locator("svg").count() == 4 and page.locator("polyline").first.is_visible()
-    for link in page.locator("a").all():
+    for link in page.locator("a:not(.skip)").all():
         assert (board.path / unquote(link.get_attribute("href"))).is_file()
     page.set_viewport_size({"width": 360, "height": 700})
     assert not overflows(page)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from screens import faint_texts, overflows
+
 expect.set_options(timeout=30_000)
 
 
@@ -84,6 +86,11 @@ class Person:
         expect(self.page.get_by_text(text)).to_be_visible()
 
     def shot(self, name, whole=True):
-        assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-        if folder := os.environ.get("SHOTS"):
-            self.page.screenshot(path=Path(folder, f"{name}-{self.means}.png"), full_page=whole)
+        """The page must fit its screen, and be legible in both schemes."""
+        assert not overflows(self.page)
+        for scheme in ("dark", "light"):
+            self.page.emulate_media(color_scheme=scheme)
+            assert not faint_texts(self.page)
+            if folder := os.environ.get("SHOTS"):
+                file = Path(folder, f"{name}-{self.means}-{scheme}.png")
+                self.page.screenshot(path=file, full_page=whole)

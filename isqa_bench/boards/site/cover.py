@@ -18,6 +18,7 @@ class Cover(Model):
     score: str = ""
     is_real: bool | None = None
     pictures: list[Picture] = []
+    legend: str = ""
 
 
 def is_generated(file: Path) -> bool:

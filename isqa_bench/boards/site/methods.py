@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from textwrap import shorten
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
@@ -45,6 +46,11 @@ class Method:
         name = f"{self.kind}-{self.name}"
         plain = re.sub(r"[^a-z0-9+-]", "-", name.lower())[:60]
         return f"{FOLDER}/{plain}{f'_{digest_of(name)[:8]}' * (plain != name)}.html"
+
+    @property
+    def brief(self) -> str:
+        """The first sentence of its summary."""
+        return shorten(re.split(r"(?<=[a-z)]\.) (?=[A-Z])", self.about.summary)[0], 160)
 
     @property
     def href(self) -> str:

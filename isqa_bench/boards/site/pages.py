@@ -72,13 +72,14 @@ class Site:
         page, rows = self.page, self.page.standings.rows
         groups = {
             "": [e for e in rows if e.ranked and not e.entry.marked("control")],
-            "Controls: what chance, or a part left out, is worth": [
+            "Controls: baselines, and teams with an ability taken away": [
                 each for each in rows if each.ranked and each.entry.marked("control")
             ],
             "Unranked": [each for each in rows if not each.ranked],
         }
         cells = [self.lines[each].cells for each in rows]
-        columns = dict.fromkeys(name for own in cells for name in own)
+        named = dict.fromkeys(name for own in cells for name in own)
+        columns = [e for e in named if any(own.get(e, "") not in ("", "-") for own in cells)]
         choices: dict[str, set[str]] = {}
         for part in (each for row in rows for each in self.lines[row].parts):
             choices.setdefault(part.place, set()).add(part.text)
@@ -90,7 +91,9 @@ class Site:
             leader=answer.leader(page),
             lead=answer.lead(page),
             groups={heading: own for heading, own in groups.items() if own},
-            columns=[e for e in columns if any(own.get(e, "") not in ("", "-") for own in cells)],
+            columns=columns,
+            meanings={name: each for name in columns if (each := page.meaning(name))},
+            among_many=answer.AMONG_MANY,
             choices={place: sorted(own) for place, own in choices.items() if len(own) > 1},
             compared=page.pairs.rows[:_COMPARED],
             pairs=[[*map(self._pair, each)] for each in page.pairs.among_first(_COMPARED)],
@@ -141,9 +144,10 @@ class Site:
             game=page.folder.game.declaration.name,
             game_summary=page.folder.game.declaration.summary,
             leader=page.label(best[0]) if best else "",
-            score=f"{page.score_name}: {number(best[0].area, page.decimals)}" if best else "",
+            score=" ".join(answer.score_of(page, best[0])) if best else "",
             is_real=bool(page.standings.ranks.difference(*best).sign) if tested else None,
             pictures=pictures,
+            legend=page.picture_legend,
         )
 
 

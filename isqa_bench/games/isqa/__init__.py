@@ -14,7 +14,8 @@ def isqa_bench_components() -> list[Component]:
             kind="game",
             name="isqa",
             target=f"{__name__}.spec:Isqa",
-            summary="A sender sketches an image for a receiver, who has a question about it.",
+            summary="Interactive sketch question answering: a sender sketches an image for a "
+            "receiver, who has a question about it.",
             seats=(
                 Seat("sender", "draw", "who draws", first_fit=True),
                 Seat("receiver", "read", "who answers", first_fit=True),

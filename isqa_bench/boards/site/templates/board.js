@@ -21,7 +21,7 @@ all("#ranking thead th").forEach((heading, column) => {
     all("#ranking tbody").forEach((group) => {
       const rows = all(".row", group);
       rows.forEach((row, place) => (row.place ??= place));
-      group.append(...rows.sort((a, b) => compare(key(a), key(b)) || sign * (a.place - b.place)));
+      group.append(...rows.sort((a, b) => compare(key(a), key(b)) || a.place - b.place));
     });
   };
 });
@@ -34,10 +34,13 @@ all("#filters").forEach((form) => {
     for (const row of rows) {
       const parts = all(".part", row).map((each) => [each.dataset.place, each.textContent]);
       const has = (select) => parts.some(([place, name]) => place === select.dataset.place && name === select.value);
-      row.hidden = !(chosen.every(has) && words.every((word) => row.cells[1].textContent.toLowerCase().includes(word)));
+      const text = `${row.cells[1].textContent} ${row.dataset.names}`.toLowerCase();
+      row.hidden = !(chosen.every(has) && words.every((word) => text.includes(word)));
     }
     all("#ranking tbody").forEach((group) => (group.hidden = all(".row", group).every((row) => row.hidden)));
-    form.querySelector("output").value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} rows`;
+    const [shown, output] = [rows.filter((row) => !row.hidden).length, form.querySelector("output")];
+    output.value = `${shown} of ${rows.length} rows`;
+    output.classList.toggle("wide", shown === rows.length);
   };
   form.oninput();
 });
@@ -54,7 +57,8 @@ all("#compare").forEach((form) => {
     if (!p) return `${first.value} against ${second.value}: ${signed(value)}. There are too few games for a verdict.`;
     const verb = real === "0" ? "ties with" : +value > 0 === a < b ? "beats" : "loses to";
     const ends = (a < b ? [low, high] : [high, low]).map(signed).join(" to ");
-    return `${first.value} ${verb} ${second.value}: ${signed(value)} (95% interval ${ends}, p ${p}).`;
+    const said = `${first.value} ${verb} ${second.value}: ${signed(value)} (95% interval ${ends}, corrected p ${p}).`;
+    return real === "0" && low * high > 0 ? `${said} ${form.dataset.amongMany}` : said;
   };
   form.oninput = () => (document.getElementById("verdict").textContent = verdict());
   form.oninput();

@@ -7,6 +7,7 @@ from typing import Any
 from ....boards.contrasts import VERDICTS, Contrast
 from ....boards.folder import BoardFolder
 from ....boards.kinds import BoardKind
+from ....boards.meanings import Meaning
 from ....boards.page import BoardPage, Sheet, interval, span
 from ....boards.schema import Replay
 from ....boards.sections import difference
@@ -27,6 +28,10 @@ _EXPECTED_JUDGE = "clip-distance"  # the paper's: its column stands even when em
 
 class IsqaPage(BoardPage):
     plots = ("senders.svg", "feedback.svg", "pareto.svg", "triangle.svg")
+    picture_legend = (
+        "A question's true answer is in brackets. Under a sketch is the receiver's answer in each "
+        "round, and an orange box is where it asked for more."
+    )
 
     def __init__(
         self, folder: BoardFolder, entries: Mapping[str, Any], replays: Mapping[str, Replay]
@@ -53,8 +58,9 @@ class IsqaPage(BoardPage):
     def about(self) -> str:
         return (
             "The score, or area, is the mean accuracy over log budget, with its 95% interval. "
-            "Pixels (five for each box), compressed bits and judges' scores are such means "
-            "too. Oracles, the ceiling and rows that lack a budget are unranked."
+            "The pixels, the bits and the judges' scores are such means too. Oracles, which are "
+            "shown the truth, the ceiling, which has no budget, and rows that lack a budget are "
+            "unranked."
         ) + (
             f" {_SHARED} marks a judge that shares its pretrained model with a player of that row, "
             "and so is not independent of it."
@@ -63,6 +69,10 @@ class IsqaPage(BoardPage):
             for row in self.standings.rows
             for e in self._judges.models
         )
+
+    def meaning(self, column: str) -> Meaning | None:
+        spent = "The pixels that a game spends. Each box that asks for more ink costs five."
+        return Meaning(spent, True) if column == "pixels" else super().meaning(column)
 
     def players(self, row: Row) -> dict[str, str]:
         """The receiver is left out where the board has only one."""
@@ -208,7 +218,7 @@ class IsqaPage(BoardPage):
             rows := sorted(self.standings.checks, key=lambda r: (r.check, r.names["feedback"]))
         ):
             return
-        yield Heading("Does the code survive?")
+        yield Heading("Checks for a private code")
         yield (
             "These rows were played on other terms, and are unranked. Each is paired with the row "
             "of the same sender and feedback in the ranking. A sender that loses more than an "

@@ -118,6 +118,11 @@ class PictionaryFolder(BoardFolder):
     def grid(self) -> list[float]:
         return [NO_AXIS]
 
+    def showing_order(self) -> Sequence[int]:
+        """Nouns first, since they are what a drawer can have learnt from people's drawings."""
+        parts = self.questions.pos
+        return sorted(range(len(parts)), key=lambda place: parts[place] != "noun")
+
     @classmethod
     def terms(
         cls, game: AnyGame, run: FinishedRun, grid: list[float]

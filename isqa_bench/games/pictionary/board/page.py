@@ -9,6 +9,7 @@ import numpy as np
 from ....boards.contrasts import VERDICTS, Contrast, contrasts
 from ....boards.folder import BoardFolder
 from ....boards.kinds import BoardKind
+from ....boards.meanings import Meaning
 from ....boards.page import BoardPage, Sheet, interval
 from ....boards.schema import Replay
 from ....boards.standings import Floats, Row
@@ -58,6 +59,11 @@ _PARTS = (
 
 
 class PictionaryPage(BoardPage):
+    picture_legend = (
+        "Under a drawing are the game's outcome, its number of guesses, and any word from the "
+        "drawer on how it came by the drawing."
+    )
+
     def __init__(
         self, folder: BoardFolder, entries: Mapping[str, Any], replays: Mapping[str, Replay]
     ) -> None:
@@ -77,10 +83,17 @@ class PictionaryPage(BoardPage):
         return f"{len(self.folder.questions.ids):,} games of {self.folder.board.seconds:g} s."
 
     def about(self) -> str:
-        return (
-            "wr@N is the share of games won by guess N. The score is wr@5, with its 95% interval. "
-            "A drawer and a guesser that share a model or assets may owe some of it to that."
-        )
+        return "The score, wr@5, is the share of games won by guess 5, with its 95% interval."
+
+    def parts(self, row: Row) -> dict[str, str]:
+        clock = row.names["clock"]
+        return super().parts(row) | {
+            "clock": "at the same time" if clock == "free" else f"in {clock}"
+        }
+
+    def meaning(self, column: str) -> Meaning | None:
+        shares = "A model or assets that the drawer and the guesser both have, which may help them."
+        return Meaning(shares) if column == "shares" else super().meaning(column)
 
     def columns(self, row: Row) -> dict[str, str]:
         means = {name: number(e.mean(), _DECIMALS[name]) for name, (e, _) in _details(row).items()}
@@ -166,7 +179,9 @@ class PictionaryPage(BoardPage):
         ]
         if labels:
             yield Heading("How they play")
-            yield "These are pooled over the games."
+            meanings = ((name, self.meaning(name)) for name in dict.fromkeys(names))
+            said = (f"{name}: {each.text}" for name, each in meanings if each)
+            yield " ".join(["These are pooled over the games.", *said])
             yield Table("Other metrics", lines, self.words)
 
     def _worth_of(self, part: _Part, own: Mapping[Row, Contrast]) -> Iterator[Block]:

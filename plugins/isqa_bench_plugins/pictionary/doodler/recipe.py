@@ -112,8 +112,8 @@ class DoodlerRecipe(Recipe):
             kind="drawer",
             target=f"{__package__}.drawer:Doodler",
             summary="Draws with a generative model of people's strokes, and answers wrong guesses.",
-            trained_on=f"{len(self.train):,} drawings of {len(self.words):,} words, and the times "
-            f"of {len(self.timed):,}, in the format of Quick, Draw!",
+            trained_on=f"{len(self.train):,} drawings of {len(self.words):,} words, and the pen "
+            f"speeds of {len(self.timed):,} drawings, in the format of Quick, Draw!",
             params={**sizes, "seen": len(self.network.seen), **_AT_PLAY},
             settable=tuple(_AT_PLAY),
             downloads={"similarity": MINILM_FILES},

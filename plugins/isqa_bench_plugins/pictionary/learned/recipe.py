@@ -130,8 +130,8 @@ class DeciderRecipe(Recipe):
             kind="decider",
             target=f"{__package__}.decider:Learned",
             summary="Has learnt by self-play when to guess, ask, give a thumb or wait.",
-            trained_on=f"{len(self.games):,} tapes of {config.drawer} and {config.guesser}, on the "
-            f"dev half of {len(self.words):,} words",
+            trained_on=f"{len(self.games):,} recorded games of {config.drawer} and "
+            f"{config.guesser}, on the dev half of {len(self.words):,} words",
             params={"width": config.width},
             limits="It imitates no people. It knows the pace and the confidence of these two "
             "players, so train it again for others.",
