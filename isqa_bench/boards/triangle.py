@@ -45,11 +45,13 @@ def triangle(page: "BoardPage", sides: Sides) -> Iterator[Block]:
         )
     good, poor = ("left", "right") if sides.lower_is_better else ("right", "left")
     way, ranked = "lower" if sides.lower_is_better else "higher", len(page.standings.ranked)
+    least, most = _short(min(costs)), _short(max(costs))
+    reach = f"which is {most} for all" if least == most else f"from {least} to {most}"
     yield Heading(TRIANGLE)
     yield (
         f"Each dot is a row, in the colour of its {seat}. The top {good} is best, and the top "
         f"{poor} holds sketches that work but are hard to read. A dot's area shows its "
-        f"{sides.cost}, from {_short(min(costs))} to {_short(max(costs))}. Readability "
+        f"{sides.cost}, {reach}. Readability "
         f"here is the metric {sides.judge}, and not a person's judgement."
         + " A bar is a 95% interval." * (len(rows) <= _BARS)
         + " Controls are left out." * (len(rows) < len(sides.rows))

@@ -78,7 +78,7 @@ class Site:
             "Unranked": [each for each in rows if not each.ranked],
         }
         cells = [self.lines[each].cells for each in rows]
-        named = dict.fromkeys(name for own in cells for name in own)
+        named = sorted({e: e for own in cells for e in own}, key=lambda name: name == "evidence")
         columns = [e for e in named if any(own.get(e, "") not in ("", "-") for own in cells)]
         choices: dict[str, set[str]] = {}
         for part in (each for row in rows for each in self.lines[row].parts):
