@@ -15,7 +15,7 @@ from isqa_bench_registry.registries import registry
 from ..compat.safetensors import announce_opens
 from ..runner.choices import Choice
 from ..runner.inputs import Inputs, Tracker, changed
-from ..runner.keys import by_content, used_by
+from ..runner.keys import by_content, identity, make_key, used_by
 from ..runner.sources import code_digest, source_digest
 from .config import default_config, used_components
 from .recipe import cache_provenance
@@ -64,7 +64,7 @@ class Provenance:
         return found
 
     def depends(self) -> dict[str, object]:
-        """The same, of the partners' code and files, and of settings that are paths."""
+        """The same, of the partners' code, presets and files, and of settings that are paths."""
         found: dict[str, object] = {}
         if is_built_in(self._recipe):
             usual = default_config(self._recipe)
@@ -74,6 +74,7 @@ class Provenance:
         for key in self.players:
             parts = _with_parts(choice := self._choices[key])
             found[f"{key}'s code"] = [code_digest(each) for each in parts if not is_built_in(each)]
+            found[f"{key}'s preset"] = [make_key(each.params) for each in parts if each.weights]
             found[f"{key}'s files"] = _unwatched_files(choice)
             if key not in self._recipe.uses:
                 found[f"{key}'s weights"] = [each.weights.sha256 for each in parts if each.weights]
@@ -106,13 +107,7 @@ class Provenance:
         if not is_built_in(self._recipe):
             found.append([code_digest(self._recipe), read.get("recipe"), self._data])
         for key in self.players if keys is None else keys:
-            choice = self._choices[key]
-            parts = [
-                [each.version, code_digest(each), each.weights and each.weights.sha256]
-                for each in _with_parts(choice)
-            ]
-            files = _unwatched_files(choice)
-            found.append([parts, by_content(choice.overrides), files, read.get(key)])
+            found.append([make_key(identity(self._choices[key])), read.get(key)])
         return found
 
 

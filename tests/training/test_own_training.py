@@ -339,6 +339,18 @@ def test_checkpoints_of_another_partner_are_not_resumed(train, write, partners, 
     assert says in train(command, 2).error
 
 
+def test_checkpoints_of_a_partner_whose_preset_was_edited_are_not_resumed(train):
+    train(f"{PEN} --name partner")
+    command = "feedback --plugin models/partner.json --set feedback=sides receiver=right-half "
+    command += "sender=partner steps=1 batch_size=1 dev_scenes=1"
+    train(command)
+    assert "Resuming" in train(command).err
+    preset = json.loads(Path("models/partner.json").read_bytes())
+    preset["params"]["shade"] = 0.25
+    Path("models/partner.json").write_text(json.dumps(preset))
+    assert "sender's preset" in train(command, 2).error
+
+
 def test_a_log_that_a_parameter_names_does_not_stop_a_resume(train, write):
     write("mine.py", MINE.replace("detached=False):", 'detached=False, log="rounds.txt"):'))
     train(PEN)

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,9 @@ import torch
 from mmengine.optim.optimizer import amp_optimizer_wrapper
 from safetensors.torch import load_file
 
+from isqa_bench import SENDERS
 from isqa_bench.training import engine, optimising
+from isqa_bench_registry.presets import preset_text
 
 RECIPE = """
 import json, os
@@ -189,6 +192,20 @@ def test_a_cache_is_not_served_to_edited_code_or_other_data(cli, write):
     assert made("--data photos") == 1
     write("mean.py", RECIPE.replace("str(row)", "str(row + 1)"))
     assert made("--data photos") == 1
+
+
+def test_a_cache_is_not_served_to_a_partner_whose_preset_was_edited(cli, write):
+    def made(**params):
+        write("partner.json", json.dumps({**preset, "params": {**preset["params"], **params}}))
+        Path("notes-0").write_text("")
+        assert cli(f"{TRAIN} --prepare --plugin partner.json").code == 0
+        return len(notes("made"))
+
+    shipped = SENDERS.component("prageo")
+    preset = json.loads(preset_text(replace(shipped, name="partner"), shipped.weights))
+    preset["weights"]["file"] = str(shipped.weights.path)
+    write("mean.yaml", "{steps: 6, batch_size: 4, lr: 0.1, sender: partner}")
+    assert (made(), made(), made(a=0.25)) == (1, 0, 1)
 
 
 def test_mmengines_mixed_precision_casts_only_what_the_recipe_allows(cli, monkeypatch):
