@@ -32,8 +32,7 @@ def about_of(declared: Mapping[str, object]) -> About:
 
 def may_show(entry: AnyEntry, folder: BoardFolder) -> bool:
     """Never a person's drawings, nor those that a player may have taken from a user's files."""
-    settings = (each for player in entry.players.values() for each in player.settings.values())
-    reads_files = any(str(each).startswith(("sha256:", "path:")) for each in settings)
+    reads_files = any(player.files for player in entry.players.values())
     return bool(folder.shown_ids) and not (reads_files or entry.marked(HUMAN))
 
 

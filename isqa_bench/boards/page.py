@@ -105,9 +105,11 @@ class BoardPage:
 
     def legend(self) -> str:
         return (
-            f"{self.about()} A rank such as 1\N{EN DASH}3 gives the places that the row could "
-            "hold, by paired tests of all ranked rows with Holm's correction. A dash is a value "
-            f"that was not measured. {_EVIDENCE}"
+            f"{self.about()} An interval leaves room for kinds of game that the board lacks, so it "
+            "reaches further down from a high score, and further up from a low one. "
+            "A rank such as 1\N{EN DASH}3 gives the places that the row could hold, by paired "
+            "tests of all ranked rows with Holm's correction. A dash is a value that was not "
+            f"measured. {_EVIDENCE}"
         )
 
     def note(self, row: Row) -> str:

@@ -80,6 +80,12 @@ class Player(Model):
     settings: dict[Name, JsonValue]
     marks: list[Name]
 
+    @property
+    def files(self) -> dict[str, str]:
+        """Its settings that name a file or a folder, each of which stands as a digest."""
+        texts = ((key, str(each)) for key, each in self.settings.items())
+        return {key: each for key, each in texts if each.startswith(("sha256:", "path:"))}
+
     def key(self, kind: str) -> str:
         """One for each program, whatever its settings."""
         return " ".join(filter(None, [kind, self.name, self.version, (self.weights or "")[:16]]))

@@ -112,17 +112,23 @@ class Standings:
 
 
 def _player_namer(entries: Iterable[AnyEntry]) -> Callable[[str, Player], str]:
-    """A player's name and settings, and its version and weights where the name has several."""
-    builds = defaultdict(set)
+    """A player's name and settings, and its version and weights where the name has several.
+
+    A file's digest tells a reader nothing, so it is left out where all rows of that name share it.
+    """
+    builds, files = defaultdict(set), dict[tuple[str, str], set[tuple[str, str]]]()
     for entry in entries:
         for place, player in entry.players.items():
             builds[place, player.name].add((player.version, player.weights))
+            own = {*player.files.items()}
+            files[place, player.name] = files.get((place, player.name), own) & own
 
     def name(place: str, player: Player) -> str:
         parts = [player.name]
         if len(builds[place, player.name]) > 1:
             parts += [f"v{player.version}", (player.weights or "")[:8]]
-        parts += [f"{key}={public(value)}" for key, value in sorted(player.settings.items())]
+        told = player.settings.keys() - dict(files[place, player.name]).keys()
+        parts += [f"{key}={public(player.settings[key])}" for key in sorted(told)]
         return " ".join(filter(None, parts))
 
     return name

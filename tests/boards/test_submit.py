@@ -37,6 +37,17 @@ def test_a_setting_that_names_a_file_stands_as_its_digest(cli, toy, write):
     assert read(entries()[0])["feedback"]["settings"]["file"].startswith("sha256:")
 
 
+def test_a_digest_names_a_row_only_where_it_tells_two_apart(cli, toy, write):
+    def digests_after(text):
+        table = write("table.txt", text)
+        assert submit(cli, toy(f"--set feedback.file={table}")).code == 0
+        assert cli(f"leaderboard {BOARD}").code == 0
+        return Path(BOARD, "ranking.csv").read_text().count("file=sha256:")
+
+    write("toys.py", Path("toys.py").read_text().replace("side=40", "side=40, file=''"))
+    assert (digests_after("1"), digests_after("2")) == (0, 2)
+
+
 def test_a_folder_of_runs_is_submitted_whole(cli, toy):
     assert len(toy("--budget 0.01,0.02 --feedback none,corner").results) == 4
     assert cli(f"submit runs --board {BOARD}").code == 0 and len(entries()) == 4
