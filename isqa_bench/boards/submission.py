@@ -2,6 +2,7 @@
 
 import dataclasses
 import shlex
+from collections.abc import Mapping
 from typing import Any
 
 from isqa_bench_registry.errors import InputError
@@ -51,6 +52,10 @@ def row_command(board: BoardFolder, row: Row) -> str:
     for rule in dataclasses.fields(board.game.rules):
         if rule.name not in options and terms.get(rule.name, rule.default) != rule.default:
             settings[f"rules.{rule.name}"] = terms[rule.name]
+    return _command(board, options, settings)
+
+
+def _command(board: BoardFolder, options: Mapping[str, str], settings: Mapping[str, object]) -> str:
     words = [word for key, value in options.items() for word in (f"--{key}", value)]
     for key, value in settings.items():
         words += ["--set", f"{key}={write_value(public(value))}"]
@@ -96,11 +101,7 @@ def _provenance(run: FinishedRun, board: BoardFolder) -> dict[str, Any]:
     seats = {e.kind: e.places_among(result) for e in game.seats if e.plays}
     options = {kind: GROUP.join(result[e] for e in places) for kind, places in seats.items()}
     options |= {flag.name: str(result[flag.name]) for flag in game.flags}
-    words = [word for key, value in options.items() for word in (f"--{key}", value)]
-    words += [
-        word for key, each in run.public_params.items() for word in ("--set", f"{key}={each}")
-    ]
-    command = f"{run_command(board)} {shlex.join(words)}"
+    command = _command(board, options, run.public_params)
     last = manifest["invocations"][-1]
     shared = {name: score[KEY] for name, score in result["metrics"].items() if KEY in score}
     return {

@@ -17,8 +17,8 @@ def copied_share(
     own: Sequence[Example], unseen: Sequence[Example], training: Sequence[Example]
 ) -> float:
     """Of `own`: those nearer a training drawing than the nearest 1% of people's `unseen` are."""
-    threshold = np.quantile(nearest(unseen, training), _NEAREST)
-    return float(np.mean(nearest(own, training) < threshold))
+    ours, theirs = np.split(nearest([*own, *unseen], training), [len(own)])
+    return float(np.mean(ours < np.quantile(theirs, _NEAREST)))
 
 
 def nearest(asked: Sequence[Example], others: Sequence[Example]) -> NDArray[np.float64]:
