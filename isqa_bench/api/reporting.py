@@ -14,6 +14,7 @@ from ..reports.console import show_notices
 from ..runner.options import as_list
 from ..runner.rescoring import opening_if_there
 from ..store.finished import FinishedRun
+from ..store.latest import only_latest
 from ..store.owning import Outputs
 from .runs import Paths, as_path, folders_of
 
@@ -47,6 +48,7 @@ def report(
     metric: str | Sequence[str] | None = None,
     x: str | None = None,
     rename: Mapping[str, str] | None = None,
+    latest: bool = False,
     games: int = 3,
     data: str | Path | None = None,
     out: str | Path = "report",
@@ -57,7 +59,8 @@ def report(
         isqa_bench.report("runs", baseline="prageo", out="paper")
 
     `runs` is as for `compare`. `x` is a swept setting to put along the axis, and `rename` gives
-    names to print, as `{"prageo": "Ours"}`. A keyword such as `budget` chooses the example games.
+    names to print, as `{"prageo": "Ours"}`. `latest` leaves out the runs of a plugin's earlier
+    code. A keyword such as `budget` chooses the example games.
     """
     from ..reports.paper.build import report_files
     from ..reports.paper.methods import Methods
@@ -70,7 +73,8 @@ def report(
         raise InputError(f"--out {folder}: give a folder.")
     outputs = Outputs(folder, "report", "Give another --out, or move that folder's files away.")
     outputs.check(["report.md", "results.csv", "games.pdf"])
-    methods = Methods(folders_of(runs, files), as_list(metric), x, rename)
+    folders = folders_of(runs, files)
+    methods = Methods(only_latest(folders) if latest else folders, as_list(metric), x, rename)
     for name in (
         each for each, value in flags.items() if value is not None and each != methods.axis
     ):

@@ -26,6 +26,10 @@ from .submission import entry_of
 
 log = logging.getLogger(__name__)
 
+_AWAITS_REPLAY = (
+    "%s keeps its mark, so the board shows its %s only after `leaderboard --replay --unmarked`."
+)
+
 
 @dataclass(frozen=True)
 class Replaying:
@@ -96,7 +100,8 @@ def _entries(
         if origins.setdefault(name, folder) != folder:
             raise InputError(
                 f"{origins[name]} and {folder} have the same players, versions, weights and rules. "
-                "Submit one, or give the changed player a new version."
+                "Add --latest to submit the one that was run last, or give the changed player a "
+                "new version."
             )
         entries[name] = entry
     return entries, origins
@@ -186,6 +191,8 @@ def _carry_over(
             if replay:
                 whole = None if replay.whole is None else shown[name].beyond(entry)
                 marks[name] = Replay(digest=entry.digest(), judges=replay.judges, whole=whole)
+                if whole is not None and (new := entry.measures().keys() - shown[name].measures()):
+                    log.info(_AWAITS_REPLAY, name, ", ".join(sorted(new)))
         elif replay and replay.whole is not None:
             raise InputError(
                 f"{origins[name]} cannot replace {name}, which is replayed: {cause}. Give the "

@@ -94,6 +94,11 @@ class BoardFolder:
             if name in entries and replay.digest == entries[name].digest()
         }
 
+    @property
+    def is_at_home(self) -> bool:
+        """Whether it is where the commands look for boards."""
+        return self.path.resolve().parent.name == HOME.name
+
     def shown(self, entries: Mapping[str, Any], replays: Mapping[str, Replay]) -> dict[str, Any]:
         """The entries with their replays' own results."""
         shown, path = dict(entries), self.path / "replays.json"

@@ -31,6 +31,8 @@ class _Listed:
 
     @property
     def verdict(self) -> str:
+        if self.cover.is_level:
+            return ", level with the second"
         real = self.cover.is_real
         verdicts = {True: ", and really beats the second", False: ", but that may be chance"}
         return "" if real is None else verdicts[real]

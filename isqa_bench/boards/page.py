@@ -97,11 +97,15 @@ class BoardPage:
 
     def details(self, row: Row) -> dict[str, str]:
         """The ranking's cells after the score."""
+        return {**self.along(row), **self.columns(row), "evidence": row.evidence}
+
+    def along(self, row: Row) -> dict[str, str]:
+        """Its score at each position of the axis, if that has several."""
         cells = {}
         for position in self.folder.grid if len(self.folder.grid) > 1 else ():
             cell = row.cells.get(position)
             cells[f"at {position}"] = number(fmean(cell.values), self.decimals) if cell else "-"
-        return {**cells, **self.columns(row), "evidence": row.evidence}
+        return cells
 
     def legend(self) -> str:
         return (
@@ -183,8 +187,13 @@ class BoardPage:
         words = [f"--{axis} {','.join(map(str, self.folder.grid))}"] if axis else []
         words += [f"--{e.kind} {'NAME:NAME' if e.many else 'NAME'}" for e in seats if e.plays]
         play = " ".join([run_command(self.folder), *words, *self.options(), "--out mine"])
-        yield Commands([play, "isqa-bench submit mine", "isqa-bench leaderboard"])
-        yield "Do not edit this page: the last command makes it from board.json and the entries."
+        submit, rebuild = ("", "") if self.folder.is_at_home else (" --board BOARD", " BOARD")
+        yield Commands(
+            [play, f"isqa-bench submit mine{submit}", f"isqa-bench leaderboard{rebuild}"]
+        )
+        yield "BOARD is this page's folder. " * bool(submit) + (
+            "Do not edit this page: the last command makes it from board.json and the entries."
+        )
 
     triangle_heading = TRIANGLE
     picture_legend = ""  # what the marks and the captions of its games' pictures are

@@ -1,5 +1,6 @@
 """A paired test of any two rows of a board."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -40,14 +41,21 @@ class Pairs:
         return self._standings.ranks if first.ranked and second.ranked else self._all
 
     def find(self, text: str) -> Row:
-        """The row that has all the names in a comma list. A plain row comes before its checks."""
+        """The row that has all the names in a comma list, or else all its words.
+
+        A setting is a word of its player's name. A plain row comes before its checks.
+        """
         names = [each.strip() for each in text.split(",")]
-        fitting = [row for row in self.rows if _has(row, names)]
+        own = {row: _names(row) for row in self.rows}
+        if not any(_has(each, names) for each in own.values()):
+            names, own = _words(names), {row: _words(each) for row, each in own.items()}
+        fitting = [row for row in self.rows if _has(own[row], names)]
         fitting = [row for row in fitting if not row.check] or fitting
-        ordered = [row for row in fitting if _has_in_order(row, names)] or fitting
+        ordered = [row for row in fitting if _has_in_order(own[row], names)] or fitting
         if len(ordered) == 1:
             return ordered[0]
-        listed = "; ".join(",".join(_names(row)) for row in (ordered or self.rows)[:_LISTED])
+        some = (ordered or self.rows)[:_LISTED]
+        listed = "; ".join(shlex.quote(",".join(_names(row))) for row in some)
         found = f"{len(ordered)} rows have" if ordered else "no row has"
         raise InputError(
             f"{self._standings.folder.path}: {found} the names {text!r}. Give those of one row, "
@@ -59,11 +67,15 @@ def _names(row: Row) -> list[str]:
     return [*row.names.values(), *filter(None, row.check.split(", "))]
 
 
-def _has(row: Row, names: Sequence[str]) -> bool:
-    return all(_names(row).count(each) >= names.count(each) for each in names)
+def _words(names: Sequence[str]) -> list[str]:
+    return " ".join(names).split()
 
 
-def _has_in_order(row: Row, names: Sequence[str]) -> bool:
+def _has(own: Sequence[str], names: Sequence[str]) -> bool:
+    return all(own.count(each) >= names.count(each) for each in names)
+
+
+def _has_in_order(own: Sequence[str], names: Sequence[str]) -> bool:
     """A name such as `random` may be in two seats."""
-    own = iter(_names(row))
-    return all(each in own for each in names)
+    rest = iter(own)
+    return all(each in rest for each in names)

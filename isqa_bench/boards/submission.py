@@ -2,10 +2,13 @@
 
 import dataclasses
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.loaded import is_built_in
+from isqa_bench_registry.registries import METRICS
 from isqa_bench_registry.words import write_value
 
 from ..runner.lineups import GROUP
@@ -48,11 +51,28 @@ def row_command(board: BoardFolder, row: Row) -> str:
     options |= {flag.name: str(terms[flag.name]) for flag in game.flags if flag.name in terms}
     if axis:
         options[axis] = ",".join(str(each.entry.terms.get(axis)) for each in row.cells.values())
+    measured = dict.fromkeys(name for e in row.cells.values() for name in e.entry.measures())
+    options["metric"] = ",".join(measured or [board.game.ranking.metric])
     settings = {f"{at}.{k}": e for at, own in players.items() for k, e in own.settings.items()}
     for rule in dataclasses.fields(board.game.rules):
         if rule.name not in options and terms.get(rule.name, rule.default) != rule.default:
             settings[f"rules.{rule.name}"] = terms[rule.name]
-    return _command(board, options, settings)
+    installed = (METRICS.component(name) for name in measured if name in METRICS)
+    ours = [each for each in installed if is_built_in(each)]  # no other plugin changes a page
+    if any("reference" in each.params for each in ours):
+        options["reference"] = "PATH"
+    return _command(board, options, settings | _subsamples(board, ours))
+
+
+def _subsamples(board: BoardFolder, metrics: Iterable[Component]) -> dict[str, int]:
+    """For the judges that would read other games than they did for the board."""
+    count = len(board.questions.ids)
+    judged = board.judged or count
+    return {
+        f"{each.name}.subsample": judged
+        for each in metrics
+        if "subsample" in each.params and min(each.params["subsample"] or count, count) != judged
+    }
 
 
 def _command(board: BoardFolder, options: Mapping[str, str], settings: Mapping[str, object]) -> str:

@@ -27,7 +27,10 @@ class Verifier:
 
     def whole(self, only_unmarked: bool) -> dict[str, str]:
         faults, shown = {}, self.folder.shown(self.entries, self.replays)
-        done = replayed(self.replays) if only_unmarked else ()
+        marked = replayed(self.replays) if only_unmarked else ()
+        done = {
+            e for e in marked if self.entries[e].measures().keys() <= shown[e].measures().keys()
+        }
         claims = {n: e.completed_by(shown[n]) for n, e in self.entries.items() if n not in done}
         for verdicts in self.replayer.whole(claims, self.show):
             faults.update(self._faults(verdicts))

@@ -98,6 +98,11 @@ def add_runs(parser: argparse.ArgumentParser) -> None:
     add_plugin(parser)
 
 
+def add_latest(parser: argparse.ArgumentParser) -> None:
+    help = "of an edited plugin's runs, take only those of the code that was run last"
+    parser.add_argument("--latest", action="store_true", help=help)
+
+
 def add_reference(parser: argparse.ArgumentParser) -> None:
     help = "people's play, for the metrics that compare with it, such as Pictionary's mats"
     parser.add_argument("--reference", type=path, metavar="PATH", help=help)

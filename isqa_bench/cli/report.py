@@ -13,6 +13,7 @@ from . import options
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     options.add_runs(parser)
+    options.add_latest(parser)
     add(
         "--baseline",
         metavar="NAME",
@@ -38,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from ..api.reporting import report
 
-    keys = ("baseline", "metric", "x", "games", "data", "out", *all_flags())
+    keys = ("baseline", "metric", "x", "latest", "games", "data", "out", *all_flags())
     for each in (each for each in args.rename if not all(each.partition("="))):
         raise InputError(f"--rename {each}: give NAME=TEXT, as in prageo=Ours.")
     rename = dict(each.split("=", 1) for each in args.rename)

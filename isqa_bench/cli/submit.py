@@ -12,6 +12,7 @@ from . import options
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     options.add_runs(parser)
+    options.add_latest(parser)
     options.add_device(parser)
     add(
         "--board",
@@ -24,10 +25,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from ..boards.admission import Replaying, submit
     from ..store.finished import run_folders
+    from ..store.latest import only_latest
     from ..studies.current import with_studies
 
     with progress_bar() as show, redirect_stdout(sys.stderr):
         runs = run_folders(with_studies(args.runs, args.data))
+        runs = only_latest(runs) if args.latest else runs
         board, entries = submit(runs, args.board, Replaying(args.data, args.device, show))
     print(*(f"Wrote {entry}" for entry in entries), sep="\n")
     print(f"Rebuild the tables with: isqa-bench leaderboard {shlex.quote(str(board))}")

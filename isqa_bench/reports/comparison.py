@@ -19,11 +19,10 @@ from ..store.finished import (
     FinishedRun,
     marked,
     oracle_in,
-    played_at,
     shared_ids,
     title_of,
-    with_latest,
 )
+from ..store.latest import last_run, with_latest
 from .numbers import change, counted, decimals_for, gaps, number, p_value, verdict
 
 _VERDICTS = {1: "higher", -1: "lower", 0: "no clear difference"}
@@ -45,7 +44,7 @@ def compare(runs: Sequence[FinishedRun]) -> dict[str, Any]:
     found = [each for run in others for each in _differences(baseline, run, ids, notices)]
     corrected = holm([difference for _, difference in found])
     notices += gaps((row["metric"], each) for (row, _), each in zip(found, corrected, strict=True))
-    titles = with_latest([title_of(e.result) for e in runs], [played_at(e.manifest) for e in runs])
+    titles = with_latest([title_of(e.result) for e in runs], [last_run(e.manifest) for e in runs])
     return {
         "baseline": str(baseline.folder),
         "runs": {str(run.folder): title for run, title in zip(runs, titles, strict=True)},

@@ -11,12 +11,11 @@ from ..store.finished import (
     SCRIPTED,
     FinishedRun,
     marked,
-    played_at,
     require_same_data,
     shared_ids,
     title_of,
-    with_latest,
 )
+from ..store.latest import last_run, with_latest
 from ..store.privacy import public, public_id
 from ..store.sharing import sharing_notices
 from .comparison import Described, rule_notices
@@ -83,7 +82,7 @@ class Selection:
         titles = [title_of({**run.result, "params": run.public_params}) for run in self.runs]
         if any(map(from_study, self.runs)):
             return titles
-        return with_latest(titles, [played_at(run.manifest) for run in self.runs])
+        return with_latest(titles, [last_run(run.manifest) for run in self.runs])
 
     def shown_id(self, id: str) -> str:
         """An id that comes from a user's files may be a path."""

@@ -111,6 +111,8 @@ def settle(
         for key, cell in by_key.items():
             if not cell.failure and (cell.missing or not cell.run.manifest):
                 cell.run.begin(manifests[key], invocation)
+            elif not cell.failure:
+                cell.run.reuse(invocation["time"])
         if unfinished:
             store(
                 unfinished,

@@ -19,7 +19,6 @@ log = logging.getLogger(__name__)
 
 HUMAN, SCRIPTED = "human", "scripted"  # the marks of a person, and of a script in a person's seat
 UNLIMITED = "unlimited"  # the mark of a player that no budget binds: a ceiling, and unranked
-LATEST = " (latest)"
 _AGAIN = "Give its `isqa-bench run` command again, which plays only what is missing."
 
 Scores = tuple[dict[str, Any], dict[str, dict[str, Any]]]
@@ -62,21 +61,6 @@ def marked(result: Mapping[str, Any], mark: str) -> list[str]:
 def title_of(result: Mapping[str, Any]) -> str:
     parts = [f"{key} {each}" for key, each in who_played(result).items()]
     return ", ".join([*parts, *(f"{key}={value}" for key, value in result["params"].items())])
-
-
-def played_at(manifest: Mapping[str, Any]) -> str:
-    """When it last gained games, as text that sorts. Empty if that was not recorded."""
-    return max((each.get("time", "") for each in manifest["invocations"]), default="")
-
-
-def with_latest(titles: Sequence[str], times: Sequence[str]) -> list[str]:
-    """Of runs that have one title, as those of an edited plugin do, the last played says so."""
-    marked_titles = []
-    for title, time in zip(titles, times, strict=True):
-        twins = [other for each, other in zip(titles, times, strict=True) if each == title]
-        is_last = len(twins) > 1 and sum(other >= time for other in twins) == 1
-        marked_titles.append(title + LATEST * is_last)
-    return marked_titles
 
 
 class FinishedRun:

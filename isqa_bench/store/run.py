@@ -67,6 +67,12 @@ class RunFolder:
             self.manifest = {**stored, "format": FORMAT, **description, "invocations": invocations}
             write_json(self._manifest, self.manifest)
 
+    def reuse(self, time: str) -> None:
+        """Record that a command asked for it, and found all its episodes played."""
+        with locking(self.folder):
+            self.manifest = {**self._read_manifest(), "reused": time}
+            write_json(self._manifest, self.manifest)
+
     def depend_on(self, inputs: ByRole, facts: ByRole) -> tuple[str, str] | None:
         """Record what the players have read and learned, or else say whose differs, and how."""
         news = [

@@ -36,7 +36,7 @@ class Trained:
     target: str | Callable[..., Any]
     summary: str
     trained_on: str
-    authors: str = ""
+    authors: str | Sequence[str] = ""
     paper: str = ""
     code: str = ""
     params: Mapping[str, Any] = field(default_factory=dict)

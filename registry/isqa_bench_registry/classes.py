@@ -36,12 +36,14 @@ def from_class(kind: str, name: str, target: Callable[..., Any]) -> Component:
 def attributes(owner: object) -> dict[str, Any]:
     """The fields of a declaration that a class or an object may carry itself."""
     lists = {name: tuple(getattr(owner, name, ())) for name in _LISTS}
+    authors = getattr(owner, "authors", None)
     if hasattr(owner, "rescore"):
         lists["provides"] += ("regions", "rescore")
     return {
         "version": str(getattr(owner, "version", "1")),
         "summary": inspect.cleandoc(owner.__doc__ or "").partition("\n")[0],
         **{key: e for key in CREDITS if isinstance(e := getattr(owner, key, None), str)},
+        **({"authors": authors} if isinstance(authors, list | tuple) else {}),
         "defaults": getattr(owner, "defaults", {}),
         "downloads": getattr(owner, "downloads", {}),
         **lists,

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -85,7 +85,7 @@ class Component:
     target: str | Callable[..., Any]
     version: str = "1"
     summary: str = ""
-    authors: str = ""
+    authors: str | Sequence[str] = ""
     paper: str = ""
     code: str = ""
     params: Mapping[str, Any] = field(default_factory=dict)
@@ -103,6 +103,8 @@ class Component:
 
     def __post_init__(self) -> None:
         check_name(self.name)
+        if not isinstance(self.authors, str):
+            object.__setattr__(self, "authors", ", ".join(map(str, self.authors or ())))
         names = [*(each.kind for each in self.seats), *(each.name for each in self.flags)]
         if self.kind == "game" and not any(each.plays for each in self.seats):
             raise InputError(f"the game {self.name} needs at least one of `seats`.")

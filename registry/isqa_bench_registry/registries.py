@@ -50,7 +50,8 @@ class ComponentRegistry(Registry):
     def component(self, name: str) -> Component:
         """The declaration for a name."""
         if name not in self.names():
-            raise unknown("suite" if self.name == "dataset" else self.name, name, self.names())
+            error = unknown("suite" if self.name == "dataset" else self.name, name, self.names())
+            raise InputError(f"{error} One in a file of your own needs --plugin FILE.")
         return self._components[name]
 
     def get(self, key: str) -> Any:

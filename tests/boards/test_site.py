@@ -253,7 +253,7 @@ from isqa_bench import SENDERS, kit
 class Pen(kit.DenseSender):
     """Inks the darkest pixels."""
 
-    authors, paper = "The pen lab", "https://example.org/pen"
+    authors, paper = ["The pen lab", "The ink lab"], "https://example.org/pen"
 
     def __init__(self, gain=1.0):
         self.gain = gain
@@ -271,7 +271,7 @@ def test_a_plugins_page_has_its_words_its_sketches_and_a_command_that_works(cli,
     page = visit("mine/methods/sender-pen.html")
     assert "Inks the darkest pixels." in page.inner_text(
         "main"
-    ) and "The pen lab" in page.inner_text("dl")
+    ) and "The pen lab, The ink lab" in page.inner_text("dl")
     assert page.get_attribute("dd a", "href") == "https://example.org/pen"
     assert page.locator("img").count() == 3 + 2 * 3
     command = page.inner_text("pre").removeprefix("isqa-bench")

@@ -84,6 +84,26 @@ def test_two_runs_of_one_version_are_not_chosen_between(cli, toy, write):
     outcome = cli("submit", first, toy().results[0]["run"], "--board", BOARD)
     assert outcome.code == 2 and "give the changed player a new version" in outcome.error
     assert not Path("leaderboards").exists()
+    assert cli(f"submit runs --latest --board {BOARD}").code == 0
+    assert not first.endswith(read(*entries())["provenance"]["run"][:12])
+
+
+def test_a_board_elsewhere_gives_commands_that_find_it(cli, toy):
+    assert submit(cli, toy(), "--board", "ours").code == cli("leaderboard ours").code == 0
+    toy("--sender blank --out mine")
+    for line in Path("ours/README.md").read_text().splitlines():
+        if line.startswith(("    isqa-bench submit", "    isqa-bench leaderboard")):
+            assert cli(line.replace("BOARD", "ours").split(maxsplit=1)[1]).code == 0
+    assert "blank" in Path("ours/ranking.csv").read_text()
+
+
+def test_a_row_is_found_by_a_name_and_its_setting(cli, toy):
+    toy("--feedback none,corner --set feedback.side=5,30")
+    assert cli(f"submit runs --board {BOARD}").code == 0
+    pair = f"leaderboard {BOARD} --pair none"
+    assert "2 rows have the names 'corner'" in cli(f"{pair} corner").error
+    assert "side=30" in cli(f"{pair} corner,side=30").out
+    assert cli(pair, "corner side=5").out == cli(f"{pair} side=5").out != ""
 
 
 def test_a_board_never_starts_among_other_files(cli, toy, write):
@@ -158,8 +178,10 @@ def test_a_second_submission_loses_nothing(cli, toy, judged):
 
 def test_a_new_judge_joins_a_replayed_row_only_by_a_replay(cli, toy, entry, judges):
     assert cli(REPLAY).code == 0
-    assert submit(cli, toy("--limit 40 --plugin judges.py --metric pixel-distance")).code == 0
-    for command, shown in (("leaderboard", False), (f"{REPLAY} --plugin judges.py", True)):
+    said = submit(cli, toy("--limit 40 --plugin judges.py --metric pixel-distance")).err
+    assert "shows its pixel-distance only after" in said
+    again = f"{REPLAY} --unmarked --plugin judges.py"
+    for command, shown in (("leaderboard", False), (again, True)):
         assert cli(command).code == 0 and evidence() == 1
         assert ("pixel-distance" in (BOARD / "cells.csv").read_text()) == shown
 

@@ -350,6 +350,31 @@ def test_runs_of_an_edited_plugin_say_which_is_the_latest(cli, toy, write):
     assert Path("page.html").read_text(encoding="utf-8").count("(latest)") == 1
 
 
+def test_the_latest_is_the_code_that_was_run_last_and_can_stand_alone(cli, toy, write):
+    def pixels(more=""):
+        assert cli(f"report runs {more}").code == 0
+        rows = (each for each in table("results.csv") if each["metric"] == "cost")
+        return {(e["sender"], round(float(e["value"]) * 128**2), e["run"][6:]) for e in rows}
+
+    toy("--sender blank --feedback none")
+    for count, budgets in ((10, "0.02"), (20, "0.01,0.02"), (10, "0.02")):
+        write("dots.py", DOTS.replace("tensor(10)", f"tensor({count})"))
+        toy(f"--plugin dots.py --sender dots --feedback none --budget {budgets}")
+    assert pixels() == {("blank", 0, ""), ("dots", 10, " (latest)"), ("dots", 20, "")}
+    assert pixels("--latest") == {("blank", 0, ""), ("dots", 10, "")}
+
+
+def test_a_method_that_stands_at_every_value_is_tested_once(cli, toy):
+    toy("--limit 40 --feedback none,corner --set feedback.side=5,30,100")
+    toy("--limit 40 --feedback random")
+    found = []
+    for more in ("", "--x side --rename side=Width"):
+        assert cli(f"report runs --baseline none --metric accuracy {more}").code == 0
+        assert "correction for 4 differences" in Path("report/report.md").read_text()
+        found.append({each["p"] for each in table("differences.csv")})
+    assert found[0] == found[1] and "by Width" in Path("report/report.md").read_text()
+
+
 def test_display_names_reach_the_table_of_pooled_metrics(cli, pictionary):
     pictionary()
     assert cli("report runs --rename box=Ours").code == 0

@@ -17,6 +17,7 @@ class Cover(Model):
     leader: str = ""
     score: str = ""
     is_real: bool | None = None
+    is_level: bool = False
     pictures: list[Picture] = []
     legend: str = ""
 

@@ -12,7 +12,6 @@ from ...reports.pages import page as render
 from ...stats.paired import Difference
 from .. import answer
 from ..files import model_text
-from ..folder import HOME
 from ..schema import Picture
 from ..standings import Row
 from ..submission import row_command
@@ -87,7 +86,7 @@ class Site:
             "board.html",
             __package__,
             **shared,
-            listed=page.folder.path.resolve().parent.name == HOME.name,
+            listed=page.folder.is_at_home,
             leader=answer.leader(page),
             lead=answer.lead(page),
             groups={heading: own for heading, own in groups.items() if own},
@@ -146,6 +145,7 @@ class Site:
             leader=page.label(best[0]) if best else "",
             score=" ".join(answer.score_of(page, best[0])) if best else "",
             is_real=bool(page.standings.ranks.difference(*best).sign) if tested else None,
+            is_level=len(best) == 2 and best[0].area == best[1].area,
             pictures=pictures,
             legend=page.picture_legend,
         )

@@ -43,17 +43,23 @@ class Axis:
         return {self.name: position if self.numeric else self.ticks[position]} if self.name else {}
 
 
-def _named(game: AnyGame, runs: Sequence[Scored], wanted: str) -> str:
+def settings_named(game: AnyGame, runs: Sequence[Scored], wanted: str) -> list[str]:
     """A setting goes by its key, by its last part, or by its player's name and that."""
-    flags = [each.name for each in game.declaration.flags]
-    keys = [*flags, *sorted({key for run in runs for key in run.result["params"]})]
     for run in runs:
         for place in (each for each in run.places if wanted.startswith(f"{run.result[each]}.")):
             wanted = f"{place}.{wanted.partition('.')[2]}"
-    fitting = [each for each in keys if each == wanted]
-    fitting = fitting or [each for each in keys if each.endswith(f".{wanted}")]
-    if len(fitting) != 1:
-        known = ", ".join(fitting or keys) or "none"
+    keys = _settings(game, runs)
+    return [wanted] if wanted in keys else [e for e in keys if e.endswith(f".{wanted}")]
+
+
+def _settings(game: AnyGame, runs: Sequence[Scored]) -> list[str]:
+    flags = [each.name for each in game.declaration.flags]
+    return [*flags, *sorted({key for run in runs for key in run.result["params"]})]
+
+
+def _named(game: AnyGame, runs: Sequence[Scored], wanted: str) -> str:
+    if len(fitting := settings_named(game, runs, wanted)) != 1:
+        known = ", ".join(fitting or _settings(game, runs)) or "none"
         raise InputError(f"--x {wanted} is not one setting of these runs. They have: {known}.")
     return fitting[0]
 

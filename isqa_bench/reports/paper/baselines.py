@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from isqa_bench_registry.errors import InputError
 
 from ...stats.paired import Difference, holm, paired_over_seeds
-from ...store.finished import LATEST
+from ...store.latest import LATEST
 from ..escaping import latex_text, markdown_text, one_line
 from .methods import Cell, Method, Methods
 from .scored import Answer
@@ -23,6 +23,7 @@ class Contrast:
     baseline: Method
     position: float
     difference: Difference
+    among: int  # the tests that its p is corrected for
 
 
 def pair_up(gathered: Methods, baseline: str) -> dict[Method, Method]:
@@ -62,23 +63,27 @@ def pair_up(gathered: Methods, baseline: str) -> dict[Method, Method]:
 
 
 def contrasts(gathered: Methods, pairs: dict[Method, Method], metric: str) -> list[Contrast]:
-    """A metric's differences are one family of tests."""
-    cells, differences = [], []
+    """A metric's differences are one family of tests. Runs at several positions count once."""
+    cells, differences = [], dict[tuple[Path, ...], Difference]()
     for method, baseline in pairs.items():
         for position in (each for each in method.cells if each in baseline.cells):
             both = method.cells[position], baseline.cells[position]
             if answers := _shared(gathered, both, metric):
-                own, base = (_scores_on(gathered, cell, metric, answers) for cell in both)
-                images, bounds = gathered.clusters(answers), gathered.bounds(metric)
-                cells.append((method, baseline, position))
-                differences.append(paired_over_seeds(images, own, base, bounds))
+                runs = tuple(run.folder for cell in both for run in cell)
+                cells.append((method, baseline, position, runs))
+                if runs not in differences:
+                    own, base = (_scores_on(gathered, cell, metric, answers) for cell in both)
+                    images, bounds = gathered.clusters(answers), gathered.bounds(metric)
+                    differences[runs] = paired_over_seeds(images, own, base, bounds)
             else:
                 gathered.notices.append(
                     f"{gathered.label(method)} shares no {gathered.words.item} with its baseline"
                     + f" at {position}" * bool(gathered.axis)
                     + "."
                 )
-    return [Contrast(*cell, each) for cell, each in zip(cells, holm(differences), strict=True)]
+    corrected = dict(zip(differences, holm([*differences.values()]), strict=True))
+    tested = sum(not each.no_verdict for each in corrected.values())
+    return [Contrast(a, b, at, corrected[runs], tested) for a, b, at, runs in cells]
 
 
 def _shared(gathered: Methods, cells: Sequence[Cell], metric: str) -> list[Answer]:

@@ -23,6 +23,7 @@ _STYLE = {"pdf.fonttype": 42, "font.size": 8, "text.parse_math": False, "text.us
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS, _DASHES = "osD^vP", ("-", "--", "-.", ":")
 _COLUMN_INCHES, _PANEL_INCHES = 3.4, 1.15
+_GRID = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": 0.06, "hspace": 0.2}
 _APART, _SPREAD = 0.07, 0.5  # between two curves' bars and over all, in steps along the axis
 
 
@@ -31,10 +32,9 @@ def scores_pdf(gathered: Methods, metric: str) -> bytes:
     """A curve for each method, or a point where its game has no axis."""
     ranking, count = gathered.game.ranking, len(gathered.methods)
     figure = Figure(figsize=(_COLUMN_INCHES, 2.5 if gathered.axis else 0.5 + 0.25 * count))
-    axes, label = (
-        figure.subplots(),
-        gathered.shown(metric, ranking.label * (metric == ranking.metric)),
-    )
+    axes, usual = figure.subplots(), ranking.label * (metric == ranking.metric)
+    label = gathered.shown(metric, usual)
+    label += " (%)" * (usual.endswith("(%)") and "%" not in label)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(linewidth=0.3, alpha=0.5)
     if gathered.axis:
@@ -124,7 +124,7 @@ def games_pdf(game: AnyGame, games: Mapping[str, Sequence[Played | None]]) -> by
     given = [game.glance(next(filter(None, episodes)))[0] for episodes in rows]
     labels = [*(each.title for each in given[:1] if each), *games]
     figure = Figure(figsize=(_PANEL_INCHES * len(labels), 1.4 * _PANEL_INCHES * len(rows)))
-    grid = figure.subplots(len(rows), len(labels), squeeze=False, gridspec_kw={"wspace": 0.06})
+    grid = figure.subplots(len(rows), len(labels), squeeze=False, gridspec_kw=_GRID)
     for panels, first, episodes in zip(grid, given, rows, strict=True):
         if first:
             _show(panels[0], first)

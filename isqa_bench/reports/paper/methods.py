@@ -18,17 +18,15 @@ from ...interfaces.loading import load_game
 from ...stats.clusters import Clusters
 from ...stats.spread import Bounds
 from ...store.finished import (
-    LATEST,
     SCRIPTED,
     FinishedRun,
     oracle_in,
-    played_at,
     require_same_data,
-    with_latest,
 )
+from ...store.latest import LATEST, last_run, with_latest
 from ..comparison import bounds_of, same_measure
 from ..selection import SCRIPTS
-from .axis import Axis
+from .axis import Axis, settings_named
 from .scored import Answer, Scored
 
 log = logging.getLogger(__name__)
@@ -111,7 +109,9 @@ class Methods:
         known |= {each for method in self.methods for each in method.columns.values() if each}
         known |= {group for run in runs for own in run.groups.values() for group in own if group}
         for name in sorted(self._renamed.keys() - known):
-            raise unknown("name to rename", name, sorted(known))
+            if not (keys := settings_named(self.game, runs, name)):
+                raise unknown("name to rename", name, sorted(known))
+            self._renamed = dict.fromkeys(keys, self._renamed[name]) | self._renamed
 
     def shown(self, name: str, usual: str = "") -> str:
         """A player, a column, a metric or a group, as the user would have it printed."""
@@ -208,7 +208,7 @@ class Methods:
             }
         uses = Counter(str(each.columns) for each in methods.values())
         titles = [str(each.columns) for each in methods.values()]
-        times = [max(played_at(run.manifest) for run in each.runs) for each in methods.values()]
+        times = [max(last_run(run.manifest) for run in each.runs) for each in methods.values()]
         for method, title in zip(methods.values(), with_latest(titles, times), strict=True):
             tag = _tag(method.runs[0]) + LATEST * title.endswith(LATEST)
             method.columns["run"] = tag if uses[str(method.columns)] > 1 else ""
@@ -216,7 +216,7 @@ class Methods:
             self.notices.append(
                 "Some runs have the same names and settings, but other code or weights. They are "
                 "kept apart. The column run has a part of their folder's name, and says which was "
-                "played last."
+                "run last. --latest leaves out the others."
             )
         return sorted(methods.values(), key=lambda m: [_order(v) for v in m.columns.values()])
 

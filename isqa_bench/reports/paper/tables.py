@@ -172,7 +172,7 @@ def differences_table(gathered: Methods, metric: str, contrasts: Sequence[Contra
         f"Brackets: 95% interval over {gathered.words.units}, and over training seeds where there "
         "are several."
     )
-    if tested := sum(not each.difference.no_verdict for each in contrasts):
+    if tested := contrasts[0].among:
         caption += f" *: p below 0.05 after Holm's correction for {counted(tested, 'difference')}."
     caption = " ".join([caption, *gaps((metric, each.difference) for each in contrasts)])
     return Table(caption, list(rows.values()), [*map(gathered.shown, gathered.varying), "baseline"])
