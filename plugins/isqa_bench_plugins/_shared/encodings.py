@@ -1,14 +1,13 @@
 """One copy of each frozen encoder, and one pass of it over a canvas, for all who judge or pick."""
 
-from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import lru_cache
 
 import torch
 from torch import Tensor
 
 from .encoders import Encoder, Encoding
-from .remembering import keys_of
+from .remembering import Recent
 
 _KEPT = 128  # canvases: the runs of a sweep share their references, and often their sketches
 
@@ -17,22 +16,19 @@ class Encodings:
     """Encodes canvas[B,1,H,W] on its own device, and keeps the latest results."""
 
     def __init__(self, encoder: Encoder) -> None:
-        self._encoder, self._seen = encoder, OrderedDict[Hashable, tuple[Tensor, ...]]()
+        self._encoder, self._recent = encoder, Recent(self._apart)
 
     def __call__(self, canvas: Tensor) -> Encoding:
-        encode, seen = self._encoder.to(canvas.device).forward, self._seen
+        self._encoder.to(canvas.device)
         if canvas.requires_grad:
-            return encode(canvas)
-        keys = keys_of(canvas)
-        if new := {key: row for row, key in enumerate(keys) if key not in seen}:
-            layers, embedding = encode(canvas[[*new.values()]])
-            seen.update(zip(new, zip(*layers, embedding, strict=True), strict=True))
-        for key in keys:
-            seen.move_to_end(key)
-        *layers, embedding = map(torch.stack, zip(*(seen[key] for key in keys), strict=True))
-        while len(seen) > _KEPT:
-            seen.popitem(last=False)
+            return self._encoder.forward(canvas)
+        *layers, embedding = map(torch.stack, zip(*self._recent.results(canvas), strict=True))
+        self._recent.keep_latest(_KEPT)
         return Encoding(layers, embedding)
+
+    def _apart(self, canvas: Tensor) -> Iterable[tuple[Tensor, ...]]:
+        layers, embedding = self._encoder.forward(canvas)
+        return zip(*layers, embedding, strict=True)
 
 
 def encodings_of(encoder: type[Encoder], weights: str, setting: str) -> Encodings:
