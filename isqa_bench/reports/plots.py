@@ -19,8 +19,8 @@ _COLUMNS = 3
 _RULE = {"stroke": "#e2e2e2", "class_": "rule"}
 # Each can be seen on white and on black. The first six stay apart for the colour-blind.
 _COLOURS = (
-    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#a6761d", "#9457c4"),
-    *("#a6a600", "#e0315b", "#00b5b5", "#66bd3c", "#6a7bf0", "#ff8f73", "#5f7f5f", "#d93fd9"),
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#9457c4", "#e0315b"),
+    *("#66bd3c", "#5f7f5f", "#d93fd9", "#00b5b5", "#a6761d", "#6a7bf0", "#a6a600", "#ff8f73"),
 )
 _NO_COLOUR = "#888888"
 _DOT, _LARGEST, _APART = 3, 8, 2.5  # radii, and the step between the error bars at one x
