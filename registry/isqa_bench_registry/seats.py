@@ -11,7 +11,7 @@ from .errors import InputError
 RESERVED = frozenset(
     """baseline batch_size board command command_line config data dataset debug device dry_run
     episodes facts format freeze fresh game games help host inputs instructions invocations items
-    json key no_baseline prepare
+    json key latest no_baseline prepare
     kind limit marks metric metrics n name oracle order out package params participants photo
     picture play_seed plugin port question recipe referee reference replaces rules run runs
     scheduler scores scripted seed set settings split study suite task title url version workers
