@@ -10,6 +10,7 @@ import isqa_bench
 from helpers import skip_if_unavailable, value
 from isqa_bench import DECIDERS, DRAWERS, GUESSERS, InputError
 from isqa_bench.pictionary import Guess, Puzzled, Stroke, Thumb
+from isqa_bench.reports.console import show_notices
 from isqa_bench.testing import check
 from isqa_bench_plugins.pictionary.ideas import icons, ideas, named_icons
 from isqa_bench_plugins.pictionary.quickdraw import read_folder
@@ -56,9 +57,10 @@ def test_icons_draws_the_nearest_icon_for_a_word_of_your_own(drawer):
     assert drawer._ideas("Penguins")[0].main[0].icon == "penguin"
 
 
-def test_an_unknown_word_is_named_with_what_is_drawn_for_it(drawer, caplog):
+def test_an_unknown_word_is_named_with_what_is_drawn_for_it(capsys):
+    show_notices()
     DRAWERS.build({"type": "doodler"}).preflight(["cat", "arrest", "Penguins"])
-    assert caplog.messages == [
+    assert capsys.readouterr().err.splitlines()[-1:] == [
         "doodler has no scene for 1 word(s), and draws the icons with the nearest names: "
         "Penguins as penguin."
     ]
