@@ -60,7 +60,7 @@ def test_icons_draws_the_nearest_icon_for_a_word_of_your_own(drawer):
 def test_an_unknown_word_is_named_with_what_is_drawn_for_it(drawer, capsys):
     show_notices()
     DRAWERS.build({"type": "doodler"}).preflight(["cat", "arrest", "Penguins"])
-    assert capsys.readouterr().err.splitlines()[-1:] == [
+    assert capsys.readouterr().err.splitlines() == [
         "doodler has no scene for 1 word(s), and draws the icons with the nearest names: "
         "Penguins as penguin."
     ]
