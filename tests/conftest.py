@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import sys
 import textwrap
@@ -20,6 +21,9 @@ from toy_plugins import TOYS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+# Tests, and the commands that they start, use the CPU unless they ask for CUDA.
+os.environ["ISQA_BENCH_DEVICE"] = "cpu"
 
 # A job that a shell has put in the background ignores Ctrl-C, which some tests press.
 signal.signal(signal.SIGINT, signal.default_int_handler)

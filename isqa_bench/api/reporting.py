@@ -12,10 +12,11 @@ from isqa_bench_registry.games import all_flags
 from ..reports import comparison
 from ..reports.console import show_notices
 from ..runner.options import as_list
-from ..runner.rescoring import opening_if_there
+from ..runner.rescoring import opening_if_there, score_on
 from ..store.finished import FinishedRun
 from ..store.latest import only_latest
 from ..store.owning import Outputs
+from ..store.superseded import without_superseded
 from .runs import Paths, as_path, folders_of
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,8 @@ def report(
         raise InputError(f"--out {folder}: give a folder.")
     outputs = Outputs(folder, "report", "Give another --out, or move that folder's files away.")
     outputs.check(["report.md", "results.csv", "games.pdf"])
-    folders = folders_of(runs, files)
+    given = folders_of(runs, files)
+    folders = without_superseded(given) or given
     methods = Methods(only_latest(folders) if latest else folders, as_list(metric), x, rename)
     for name in (
         each for each, value in flags.items() if value is not None and each != methods.axis
@@ -81,6 +83,8 @@ def report(
         instead = f": --{methods.axis} does" if methods.axis in all_flags() else ""
         raise InputError(f"--{name} does not choose the examples of {methods.first.game}{instead}.")
     position, images = flags.get(methods.axis or ""), opening_if_there(methods.first, files)
-    written = report_files(methods, str(baseline) if baseline else None, position, games, images)
+    written = report_files(
+        methods, str(baseline) if baseline else None, position, games, images, score_on
+    )
     outputs.write(written, only=True)
     return [folder / name for name in written]

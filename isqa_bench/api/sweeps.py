@@ -30,6 +30,7 @@ def run(
     scheduler: str | None = None,
     out: str | Path | None = None,
     fresh: bool | None = None,
+    resume: bool | None = None,
     plugin: str | Path | Sequence[str | Path] | None = None,
     config: str | Path | None = None,
     **seats_and_flags: Any,

@@ -16,8 +16,8 @@ from isqa_bench_registry.registries import RECIPES, registry
 from ..reports.console import progress_bar, show_notices
 from ..runner.options import as_list
 from ..runner.signals import stopping_like_ctrl_c
-from ..training.config import given_suite, recipe_config
-from ..training.lessons import for_suite, learning_seats, rules_of
+from ..training.config import default_config, given_suite, recipe_config
+from ..training.lessons import for_suite, learning_seats, rules_of, with_suites_partners
 
 if TYPE_CHECKING:
     from ..training.job import Job
@@ -36,6 +36,7 @@ def train(
     seed: int = 0,
     device: str | None = None,
     plugin: str | Path | Sequence[str | Path] | None = None,
+    resume: bool = False,
 ) -> Path | list[Path]:
     """Train a model, or resume its training, as `isqa-bench train` does. Return its preset.
 
@@ -49,7 +50,7 @@ def train(
     load_plugins(as_list(plugin))
     config_file, photos = (Path(each).expanduser() if each else None for each in (config, data))
     job = make_job(recipe, settings or {}, config_file, name, photos, Path(out).expanduser())
-    trained = perform(replace(job, seed=seed, device=device))
+    trained = perform(replace(job, seed=seed, device=device, resume=resume))
     assert trained
     for figure, value in trained[1].items():
         log.info("%s: %.4g", figure, value)
@@ -77,12 +78,14 @@ def make_job(
         log.info("With --data, %s is the recipe %s.", recipe, declared.name)
     if declared.defaults.get("any_game"):
         declared = for_suite(declared, given_suite(declared, settings, config), settings)
+    elif "suite" in default_config(declared):
+        declared = with_suites_partners(declared, given_suite(declared, settings, config))
     filled = recipe_config(declared, settings, config)
     if "freeze" in filled:  # so that a bad rule or seat is named before torch is imported
         rules_of(filled)
         learning_seats(filled)
     check_name(name := name or f"my-{recipe}")
-    data = data and local_data(data, filled.get("split"))
+    data = data and local_data(data, filled.get("split"), usual=["train"])
 
     from ..training.job import Job
 

@@ -17,7 +17,6 @@ from ..store.finished import FinishedRun
 from ..store.run import RunFolder
 from .agreement import disagreement
 from .describing import examples_of
-from .files import write_model
 from .folder import BoardFolder
 from .kinds import open_board
 from .placing import board_for, start
@@ -64,12 +63,9 @@ def submit(
         raise
     if started:
         log.info("Started the board %s, on these %d questions.", path, len(first.ids))
-    for name, entry in entries.items():
-        if name in standing:
-            log.info("Replacing %s, which has the same players, weights and rules.", name)
-        write_model(path / "entries" / name, entry)
-    if marks != replays:
-        board.write_replays(marks)
+    for name in filter(standing.__contains__, entries):
+        log.info("Replacing %s, which has the same players, weights and rules.", name)
+    board.write_entries(entries, replays, marks)
     if board.shown_ids and not board.methods.examples:
         _take_examples(first, board, replaying.files)
     return path, [path / "entries" / name for name in entries]
@@ -118,8 +114,11 @@ def _require_one_program(
     everyone = {**standing, **entries}
     accused: dict[str, tuple[Path, AnyEntry, str]] = {}
     for name, entry in entries.items():
-        if name in standing and (role := _recoded(entry, standing[name], [*entry.players])):
-            if cause := disagreement(standing[name], entry):
+        if name in standing:
+            # The source of an agent that is not reusable does not say what it read.
+            unkeyed = RunFolder(origins[name]).manifest.get("tensors", {})
+            role = _recoded(entry, standing[name], [*entry.players]) or next(iter(unkeyed), None)
+            if role and (cause := disagreement(standing[name], entry)):
                 raise _refusal(origins[name], entry, role, name, cause)
         if witnesses := _witnesses(entry, everyone, standing):
             # Its own replay shows that the installed code is the code that was submitted.
@@ -170,7 +169,7 @@ def _recoded(entry: AnyEntry, other: AnyEntry, roles: Sequence[str]) -> str | No
 def _refusal(origin: Path, entry: AnyEntry, role: str, other: str, cause: str) -> InputError:
     player = entry.players[role]
     return InputError(
-        f"{origin}: the code of its {role} {player.name} has changed since version "
+        f"{origin}: its {role} {player.name} has changed since version "
         f"{player.version} played {other}, and {cause}. Give the changed player a new version."
     )
 

@@ -1,4 +1,4 @@
-"""A board's answer in words: who leads, by how much, and whether that is real."""
+"""A board's answer in words: who leads, by how much, and whether that is significant."""
 
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,8 @@ from .standings import Row
 if TYPE_CHECKING:
     from .page import BoardPage
 
-AMONG_MANY = "Alone it would look real, but among so many pairs of rows it may be chance."
+AMONG_MANY = "Alone it would be significant, but among so many pairs of rows it may be chance."
+_VERBS = {1: "beats", 0: "is not significantly different from", -1: "loses to"}
 
 
 def leader(page: "BoardPage") -> str:
@@ -19,7 +20,7 @@ def leader(page: "BoardPage") -> str:
     control = ", a control," * first.entry.marked("control")
     level = sum(row.area == first.area for row in page.standings.ranked) - 1
     joint = f", level with {counted(level, 'other row')}" * bool(level)
-    return f"{page.label(first)}{control} leads{joint}. Its {' is '.join(score_of(page, first))}."
+    return f"{page.badged(first)}{control} leads{joint}. Its {' is '.join(score_of(page, first))}."
 
 
 def score_of(page: "BoardPage", row: Row) -> tuple[str, str]:
@@ -29,21 +30,21 @@ def score_of(page: "BoardPage", row: Row) -> tuple[str, str]:
 
 
 def lead(page: "BoardPage") -> str:
-    """Whether the first row really beats the second."""
+    """Say whether the first row is significantly better than the second."""
     tests, best = page.standings.ranks, page.standings.ranked[:2]
     if len(best) < 2:
         return "It is the only ranked row." * len(best)
     if tests.no_verdict:
-        return f"No verdict on any two rows: {tests.no_verdict}. The ranks are open, not tied."
-    difference, second = tests.difference(*best), page.label(best[1])
+        return f"No verdict on any two rows: {tests.no_verdict}. The ranks are open."
+    difference, second = tests.difference(*best), page.badged(best[1])
     size = f"{number(difference.value, page.decimals)}{evidence(difference, page.decimals)}"
     if difference.sign:
-        return f"Its lead is real: it beats the second, {second}, by {size}."
+        return f"Its lead is significant: it beats the second, {second}, by {size}."
     rivals = [row for row in page.standings.ranked if page.ranks[row][0] == 1]
     controls = [row for row in rivals if row.entry.marked("control")]
-    even = f", even the control {page.label(controls[-1])}" if controls else ""
+    even = f", even the control {page.badged(controls[-1])}" if controls else ""
     return (
-        f"Its lead may be chance: it ties with the second, {second}, at a difference of {size}. "
+        f"It is not significantly different from the second, {second}: the difference is {size}. "
         f"Any of {len(rivals)} rows could be the best{even}."
     )
 
@@ -51,12 +52,12 @@ def lead(page: "BoardPage") -> str:
 def between(page: "BoardPage", first: Row, second: Row) -> str:
     difference = page.pairs.between(first, second)
     size = number(difference.value, page.decimals, True) + evidence(difference, page.decimals)
-    verb = {1: "beats", 0: "ties with", -1: "loses to"}[difference.sign]
+    verb = _VERBS[difference.sign]
     if difference.no_verdict:
         verb, size = "against", f"{size}. No verdict: {difference.no_verdict}"
-    said = f"{page.label(first)} {verb} {page.label(second)}: {size}."
+    said = f"{page.badged(first)} {verb} {page.badged(second)}: {size}."
     low, high = (round(each or 0, page.decimals) for each in (difference.low, difference.high))
-    return said + f" {AMONG_MANY}" * (verb == "ties with" and low * high > 0)
+    return said + f" {AMONG_MANY}" * (verb == _VERBS[0] and low * high > 0)
 
 
 def evidence(difference: Difference, decimals: int) -> str:

@@ -8,7 +8,7 @@ from ..stats.paired import Difference, holm, paired
 from ..stats.spread import Bounds
 from .standings import Floats, Row, Standings
 
-VERDICTS = {1: "wins", -1: "loses", 0: "tie"}
+VERDICTS = {1: "wins", -1: "loses", 0: "not significantly different"}
 
 # A row's further scores by their keys, each with its bounds.
 Details = Callable[[Row], Mapping[Any, tuple[Sequence[float] | Floats, Bounds | None]]]

@@ -1,7 +1,7 @@
 """A board on disk: what its files hold, and how runs fill them."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from isqa_bench_registry.loaded import package_of
 
 from ..interfaces.game import AnyGame
 from ..reports.comparison import is_mean
+from ..runner.tolerance import outcome_of
 from ..store.files import write_atomically
 from ..store.finished import UNLIMITED, FinishedRun, data_mismatch, traits_of
 from ..store.privacy import public, public_id
@@ -23,6 +24,7 @@ from .scores import covers, measurer, values_of
 
 HOME = Path("leaderboards")
 
+_COMING_REPLAYS = ".replays.json"  # the marks of entries that are being written
 _ENTRY_BYTES, _BYTES_PER_QUESTION = 140_000, 250
 NO_AXIS = 1.0  # where the entries stand of a game that ranks over none
 
@@ -86,11 +88,11 @@ class BoardFolder:
 
     def replays(self, entries: Mapping[str, Any]) -> dict[str, Replay]:
         """Those that still speak of the entry as it is."""
-        path = self.path / "replays.json"
-        replays = read_model(path, Replays).entries if path.exists() else {}
+        files = filter(Path.exists, (self.path / "replays.json", self.path / _COMING_REPLAYS))
         return {
             name: replay
-            for name, replay in replays.items()
+            for file in files
+            for name, replay in read_model(file, Replays).entries.items()
             if name in entries and replay.digest == entries[name].digest()
         }
 
@@ -112,12 +114,29 @@ class BoardFolder:
                 raise InputError(f"{path} is malformed for {name}: {cause}.")
         return shown
 
+    def write_entries(
+        self, entries: Mapping[str, Any], before: Mapping[str, Replay], after: Mapping[str, Replay]
+    ) -> None:
+        """Write entries and their replay marks, so that no kill parts an entry from its mark."""
+        if (coming := self.path / _COMING_REPLAYS).exists():
+            self.write_replays(before)
+        if after != before:
+            write_atomically(coming, self._replays_text(after))
+        for name, entry in entries.items():
+            write_model(self.path / "entries" / name, entry)
+        if after != before:
+            self.write_replays(after)
+
     def write_replays(self, replays: Mapping[str, Replay]) -> None:
+        write_atomically(self.path / "replays.json", self._replays_text(replays))
+        (self.path / _COMING_REPLAYS).unlink(missing_ok=True)
+
+    @staticmethod
+    def _replays_text(replays: Mapping[str, Replay]) -> bytes:
         content = Replays(format=1, entries=dict(sorted(replays.items())))
         listed = content.model_dump(exclude_defaults=True)["entries"].items()
         lines = ",\n".join(f" {compact(name)}: {compact(each)}" for name, each in listed)
-        text = f'{{"format": {content.format}, "entries": {{\n{lines}\n}}}}\n'
-        write_atomically(self.path / "replays.json", text.encode())
+        return f'{{"format": {content.format}, "entries": {{\n{lines}\n}}}}\n'.encode()
 
     @cached_property
     def methods(self) -> Methods:
@@ -152,6 +171,13 @@ class BoardFolder:
         return sorted({*map(types.get(self.game.ranking.axis or "", float), self.board.grid)}) or [
             NO_AXIS
         ]
+
+    @property
+    def rules(self) -> object:
+        """The rules of its ranked rows, if it records them all."""
+        with suppress(AttributeError, TypeError, InputError):
+            return self.game.rules(**self.board.rules)
+        return None
 
     def showing_order(self) -> Sequence[int]:
         """The places of its questions, from those that its pages should show first."""
@@ -233,8 +259,7 @@ class BoardFolder:
 
     def outcome(self, episode: Any) -> object:
         """As an entry's `outcomes` have it: here a digest, which gives nothing away."""
-        facts = json.loads(json.dumps(dict(self.game.facts(episode))), parse_float=_coarse)
-        return digest_of(facts)[:8]
+        return digest_of(outcome_of(self.game, episode))[:8]
 
     def scores_follow(self, entry: Any, samples: Sequence[Any]) -> bool | None:
         """Whether its scores are those of its outcomes. None if only a whole replay can tell."""
@@ -244,8 +269,3 @@ class BoardFolder:
 def replayed(replays: Mapping[str, Replay]) -> set[str]:
     """The entries that have been replayed whole."""
     return {name for name, each in replays.items() if each.whole is not None}
-
-
-def _coarse(number: str) -> str:
-    """Without the last digits, which depend on the machine."""
-    return f"{float(number):.3g}"

@@ -34,7 +34,10 @@ class _Listed:
         if self.cover.is_level:
             return ", level with the second"
         real = self.cover.is_real
-        verdicts = {True: ", and really beats the second", False: ", but that may be chance"}
+        verdicts = {
+            True: ", significantly ahead of the second",
+            False: ", but is not significantly different from the second",
+        }
         return "" if real is None else verdicts[real]
 
 

@@ -23,7 +23,7 @@ from ..reports.document import (
 from ..reports.escaping import to_csv
 from ..reports.numbers import decimals_for, number, with_interval
 from ..reports.plots import colours_of
-from ..store.finished import UNLIMITED
+from ..store.finished import SEEN, SEEN_NOTE, UNLIMITED
 from . import answer
 from .folder import BoardFolder
 from .meanings import Meaning, of_metric
@@ -116,11 +116,17 @@ class BoardPage:
             f"measured. {_EVIDENCE}"
         )
 
+    def badged(self, row: Row) -> str:
+        """Return a row's label, which says so if no replay has verified the row."""
+        return self.label(row) if row.is_replayed else f"{self.label(row)} [{row.evidence}]"
+
     def note(self, row: Row) -> str:
         entry, marks = row.entry, self.folder.game.marks
         if entry.marked(UNLIMITED):
             return "ceiling"
         notes = ["oracle"] if entry.is_oracle else [e for m, e in marks.items() if entry.marked(m)]
+        if entry.marked(SEEN):
+            notes.append(SEEN_NOTE)
         lacking = "" if row.complete else f"lacks a {self.ranking.axis}"
         return ", ".join(filter(None, [*notes, lacking]))
 
@@ -151,7 +157,7 @@ class BoardPage:
         yield f"{answer.leader(self)} {answer.lead(self)}".strip()
         if ranked := self.standings.ranked:
             lines = [
-                {"rank": self.rank(row), "method": self.label(row), "note": self.note(row)}
+                {"rank": self.rank(row), "method": self.badged(row), "note": self.note(row)}
                 | {self.score_name: self.area(row), "evidence": row.evidence}
                 for row in ranked[:_SHORT]
             ]

@@ -12,10 +12,10 @@ from isqa_bench_registry.registries import DATASETS
 from ..interfaces.loading import load_game
 from ..store.finished import UNLIMITED, FinishedRun, data_mismatch, marked
 from ..store.privacy import public, public_id
-from .files import validate, write_model
+from .files import model_text, validate, write_model
 from .folder import HOME
 from .kinds import board_paths, kind_of, summary_of
-from .schema import Data, digest_of
+from .schema import Data, Model, digest_of
 
 # The project's boards are not in the wheel, so it knows them by their data's digests.
 PUBLISHED = {
@@ -57,8 +57,6 @@ def _with_data(run: FinishedRun, home: Path) -> list[Path]:
 
 
 def start(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any]]) -> None:
-    if path.exists() and (path.is_file() or any(path.iterdir())):
-        raise InputError(f"{path} is not a board, and a new board needs a new or empty folder.")
     if run.result.get("among", len(run.ids)) != len(run.ids):
         raise InputError(
             f"{run.folder} has a study's choice of questions, and a board has a suite's first. "
@@ -82,8 +80,17 @@ def start(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any]]) ->
         rules_version=run.manifest["rules"]["version"],
         **terms,
     )
+    if path.is_file() or not all(_is_leftover(each, questions) for each in path.glob("*")):
+        raise InputError(f"{path} is not a board, and a new board needs a new or empty folder.")
     write_model(path / "questions.json", questions)
     write_model(path / "board.json", board)
+
+
+def _is_leftover(file: Path, questions: Model) -> bool:
+    """Return whether a file is one that a killed start of this same board leaves."""
+    if file.name == "questions.json":
+        return file.is_file() and file.read_bytes() == model_text(questions)
+    return file.match(".*.tmp")
 
 
 def _grid(axis: str | None, results: Sequence[Mapping[str, Any]]) -> list[float]:

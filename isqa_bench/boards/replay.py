@@ -25,9 +25,10 @@ from ..runner.plan import Plan
 from ..runner.spec import Spec
 from ..runner.suites import reopen_suite
 from ..runner.sweep import Progress
+from ..runner.tolerance import ANSWERS, FEWEST_FORGIVING
 from ..store.finished import FinishedRun
 from ..store.privacy import public
-from .agreement import ANSWERS, FEWEST_FORGIVING, disagreement
+from .agreement import disagreement
 from .files import validate
 from .folder import BoardFolder
 from .schema import AnyEntry, Judged, Player, digest_of
@@ -64,6 +65,8 @@ class Replayer:
         declared = DATASETS.component(board.data.suite)  # it may have gained parameters since
         self._suite = Choice(declared, {}, {**declared.params, **board.suite_params})
         self.data = self._game.dataset(suite, len(folder.questions.ids), str(folder.path))
+        if board.needs_files and (rules := folder.rules):
+            self.data = self.data.under([rules])
         ids = [sample.id for sample in self.data.samples]
         if ids != folder.ids_among(ids):
             raise InputError(f"{folder.path}: the suite no longer gives this board's questions.")
@@ -240,7 +243,7 @@ class Replayer:
     def _untrue(self, entry: AnyEntry, combination: Combination) -> str | None:
         """How an entry hides what it is, or has scores that do not follow from its answers."""
         marks = {kind: player.marks for kind, player in entry.players.items() if player.marks}
-        declared = combination.marks, combination.oracle, public(combination.traits)
+        declared = combination.marks(self.data), combination.oracle, public(combination.traits)
         if (marks, entry.is_oracle, entry.claims) != declared:
             return "it marks its players otherwise than their declarations do"
         follow = self._folder.scores_follow(entry, self.data.samples)

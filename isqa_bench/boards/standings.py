@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..stats.intervals import Clusters
 from ..stats.paired import Ranks
-from ..store.finished import UNLIMITED
+from ..store.finished import SEEN, UNLIMITED
 from ..store.privacy import public
 from .folder import BoardFolder, replayed
 from .schema import AnyEntry, Player, Replay
@@ -50,11 +50,16 @@ class Row:
     @property
     def ranked(self) -> bool:
         entry = self.entry
-        return self.complete and not (self.check or entry.is_oracle or entry.marked(UNLIMITED))
+        advantaged = entry.is_oracle or entry.marked(UNLIMITED) or entry.marked(SEEN)
+        return self.complete and not (self.check or advantaged)
+
+    @property
+    def is_replayed(self) -> bool:
+        return all(each.replayed for each in self.cells.values())
 
     @property
     def evidence(self) -> str:
-        return "replayed" if all(each.replayed for each in self.cells.values()) else "self-reported"
+        return "replayed" if self.is_replayed else "self-reported"
 
     def over_axis(self, values: Iterable[Any]) -> Floats:
         """The mean, over the axis's logarithm, of a value or a list of them for each cell."""

@@ -139,4 +139,5 @@ def _source(manifest: dict[str, Any], place: str) -> str:
     parts = [each["source"] for each in own["uses"].values()]
     parts += sorted(manifest.get("inputs", {}).get(place, {}).values())
     parts += filter(None, [own.get("commits"), manifest.get("facts", {}).get(place)])
+    parts += filter(None, [own.get("imports"), manifest.get("tensors", {}).get(place)])
     return str(digest_of([own["source"], *parts]) if parts else own["source"])[:16]

@@ -38,7 +38,7 @@ def triangle(page: "BoardPage", sides: Sides) -> Iterator[Block]:
     seat, costs = next(iter(next(iter(rows)).names)), [each for each, _ in rows.values()]
     for row, (cost, readable) in rows.items():
         figures = (page.score_name, row.area), (sides.cost, cost), (sides.judge, readable)
-        note = f"{page.label(row)}: {', '.join(f'{name} {_short(e)}' for name, e in figures)}"
+        note = f"{page.badged(row)}: {', '.join(f'{name} {_short(e)}' for name, e in figures)}"
         spread = page.standings.estimate(row.scores) if len(rows) <= _BARS else {}
         points[next(iter(row.names.values()))].append(
             Point(readable, row.area, spread.get("low"), spread.get("high"), note, cost)

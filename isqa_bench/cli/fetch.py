@@ -28,9 +28,11 @@ def execute(args: argparse.Namespace) -> int:
     from ..runner.plan import plan_without_data
 
     spec = specs.read_spec(args)
-    models = fetch_models(plan_without_data(spec), download=not args.dry_run)
+    plan = plan_without_data(spec)
+    models = fetch_models(plan, download=not args.dry_run)
     if spec.data and on_hub(spec.data) and not args.dry_run:
-        log.info("The data is in %s.", local_data(spec.data, spec.split))
+        usual = plan.suite.component.defaults.get("scored_splits", ())
+        log.info("The data is in %s.", local_data(spec.data, spec.split, usual))
     total = sum(each.bytes or 0 for each in models)
     if args.json:
         listing = {"models": [*map(asdict, models)], "bytes": total, "cache": HF_HUB_CACHE}

@@ -127,3 +127,12 @@ def read_settings(pairs: list[str]) -> dict[str, list[object]]:
         if not key or not settings[key]:
             raise InputError(f"--set {pair}: write it as KEY=VALUE.")
     return settings
+
+
+def add_resume(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument(
+        "--resume",
+        action="store_true",
+        default=None,
+        help=f"carry on with {what} even if its plugins do not repeat their results",
+    )

@@ -34,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--scripted", action="store_true", default=None, help="label the players as scripts")
     add("--out", type=options.path, metavar="DIR", help="default: studies/NAME or studies/lobby")
     options.add_set(parser, "set a parameter, such as rules.seconds=60")
+    options.add_resume(parser, "a study")
     options.add_compute(parser)
     options.add_plugin(parser)
 

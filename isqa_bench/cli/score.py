@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from ..api.runs import folders_of
+    from ..reports.console import progress_bar
     from ..reports.results_table import results_table
     from ..runner.rescoring import add_scores, asked_metrics, make_scorer, opening
     from ..runner.scoring import Scorer
@@ -30,11 +31,13 @@ def execute(args: argparse.Namespace) -> int:
         raise InputError("give the metrics to add with --metric.")
     spec, rows = specs.read_spec(args), []
     scorers: dict[str, Scorer] = {}  # by their data, so that a judge loads once
-    with redirect_stdout(sys.stderr):
+    with progress_bar() as show, redirect_stdout(sys.stderr):
         for run in map(FinishedRun, folders_of(args.runs, args.data)):
             if (data := json.dumps(run.data)) not in scorers:
                 metrics = asked_metrics(spec, run)
-                scorers[data] = make_scorer(metrics, run, opening(run, args.data), args.device)
+                scorers[data] = make_scorer(
+                    metrics, run, opening(run, args.data), args.device, show
+                )
             add_scores(run, scorers[data])
             rows.append(run.row)
     print(json.dumps({"results": rows}, indent=1) if args.json else results_table(rows))

@@ -35,6 +35,6 @@ def execute(args: argparse.Namespace) -> int:
         if not files:
             raise InputError(f"{run.folder}: its game has no picture of a sketch.")
         folder = args.out / run.folder.name if args.out and len(runs) > 1 else args.out
-        Outputs(folder := folder or run.folder / "sketches", "sketches").write(files)
+        Outputs(folder := folder or run.folder / "sketches", "sketches").write(files, only=True)
         print(f"Wrote {len(files)} sketches to {folder}.")
     return 0

@@ -27,6 +27,7 @@ def add_common(parser: argparse.ArgumentParser) -> None:
         default=None,
         help="play every game again, in new runs, and reuse none",
     )
+    options.add_resume(parser, "an interrupted run")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     options.add_compute(parser)
     options.add_plugin(parser)

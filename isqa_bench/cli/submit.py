@@ -5,6 +5,8 @@ import shlex
 import sys
 from contextlib import redirect_stdout
 
+from isqa_bench_registry.errors import InputError
+
 from ..reports.console import progress_bar
 from . import options
 
@@ -26,11 +28,17 @@ def execute(args: argparse.Namespace) -> int:
     from ..boards.admission import Replaying, submit
     from ..store.finished import run_folders
     from ..store.latest import only_latest
+    from ..store.superseded import without_superseded
     from ..studies.current import with_studies
 
     with progress_bar() as show, redirect_stdout(sys.stderr):
         runs = run_folders(with_studies(args.runs, args.data))
-        runs = only_latest(runs) if args.latest else runs
+        if not (current := without_superseded(runs)):
+            raise InputError(
+                f"{runs[0]} is superseded by a later run, in which its agent played differently. "
+                "Give its `isqa-bench run` command again."
+            )
+        runs = only_latest(current) if args.latest else current
         board, entries = submit(runs, args.board, Replaying(args.data, args.device, show))
     print(*(f"Wrote {entry}" for entry in entries), sep="\n")
     print(f"Rebuild the tables with: isqa-bench leaderboard {shlex.quote(str(board))}")

@@ -5,12 +5,15 @@ import sys
 from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import player_kinds
-from isqa_bench_registry.presets import load_preset
 
 from . import options
+
+if TYPE_CHECKING:
+    from ..training.job import Job
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,12 +39,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="where models and checkpoints are kept (default: models)",
     )
+    options.add_resume(parser, "the checkpoints")
     options.add_compute(parser)
     options.add_plugin(parser)
 
 
-def execute(args: argparse.Namespace) -> int:
-    from ..api.training import make_job, perform
+def job_of(args: argparse.Namespace) -> "Job":
+    from ..api.training import make_job
 
     settings = options.read_settings(args.set)
     for key, values in settings.items():
@@ -51,14 +55,20 @@ def execute(args: argparse.Namespace) -> int:
     for key in (each for each in ("suite", "split", "freeze", *player_kinds()) if vars(args)[each]):
         if single.setdefault(key, vars(args)[key]) is not vars(args)[key]:
             raise InputError(f"give --{key} or --set {key}, not both.")
-    job = replace(
+    return replace(
         make_job(args.recipe, single, args.config, args.name, args.data, args.out),
         seed=args.seed or 0,
         device=args.device,
         command=args.command_line,
         prepare_only=args.prepare,
+        resume=bool(args.resume),
     )
 
+
+def execute(args: argparse.Namespace) -> int:
+    job = job_of(args)
+
+    from ..api.training import perform
     from ..training.next_steps import next_step
 
     with redirect_stdout(sys.stderr):
@@ -69,7 +79,7 @@ def execute(args: argparse.Namespace) -> int:
             print(f"{figure}: {value:.4g}")
         for preset in presets:
             print(f"Saved {preset}, with its weights and model card.")
-        print(next_step(job, [*map(load_preset, presets)], [*args.plugin, *map(str, presets)]))
+        print(next_step(job, presets, args.plugin))
     elif args.prepare:
         print(f"The caches in {args.out} are full. Give the command without --prepare to train.")
     return 0

@@ -20,13 +20,17 @@ class Dataset(Generic[ItemT]):
     most_at_once: int | None = None
 
     def __init__(self, suite: Any, limit: int | None, name: str) -> None:
-        self.suite = suite
+        self.suite, self.limit = suite, limit
         self.samples: list[ItemT] = list(suite.samples(limit))
         if not self.samples:
             raise InputError(f"{name}: there is nothing to play.")
         if len({sample.id for sample in self.samples}) < len(self.samples):
             raise InputError(f"{name}: the suite gives two games the same id.")
         self.notes: list[str] = list(getattr(suite, "notes", ()))
+
+    def under(self, rules: Sequence[Any]) -> Self:
+        """Return it with the first `limit` items that can be played fairly under these rules."""
+        return self
 
     def among(self, ids: Collection[str]) -> Self:
         """A copy with only these items."""

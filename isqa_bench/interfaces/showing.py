@@ -58,7 +58,9 @@ class Wording:
 
     Attributes:
         item, unit: What one game is about, and what the statistics cluster by.
-        legend: What its metrics mean, under a table of results.
+        legend: What to say under every table of its results.
+        columns: What each metric means, by its name or a pattern such as `*-distance`. A table
+            explains only those that it has.
         truth: What a player that requires "truth" is shown.
         lacks: For a capability, what to say of a player that requires it in vain.
         tall: Whether it has so many metrics that each run needs a table of its own.
@@ -70,6 +72,7 @@ class Wording:
     truth: str = "the truth"
     lacks: Mapping[str, str] = field(default_factory=dict)
     tall: bool = False
+    columns: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def units(self) -> str:

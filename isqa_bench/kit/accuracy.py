@@ -36,12 +36,12 @@ _SPELLINGS = {
 
 
 def answer_accuracy(answer: str, sample: Sample) -> float:
-    """The score of an answer, from 0 to 1, under its sample's `match`. A blank one scores 0."""
-    if sample.match == "fair":
-        score = _agreement(fair_form(answer), [*map(fair_form, sample.answers)])
-    else:
-        score = vqa_accuracy(answer, sample.answers)
-    return score if answer.strip() else 0.0
+    """The score of an answer, from 0 to 1, under its sample's `match`. A blank one scores 0.
+
+    Unlike `vqa_accuracy`, it cleans the answer also where all ten people agree.
+    """
+    clean = fair_form if sample.match == "fair" else _vqa_form
+    return _agreement(clean(answer), [*map(clean, sample.answers)]) if answer.strip() else 0.0
 
 
 def vqa_accuracy(prediction: str, answers: Sequence[str]) -> float:
@@ -57,6 +57,10 @@ def vqa_accuracy(prediction: str, answers: Sequence[str]) -> float:
     if len(answers) < _OFFICIAL_ANSWERS or len(set(texts[1:])) > 1:
         texts = [normalise(text) for text in texts]
     return _agreement(texts[0], texts[1:])
+
+
+def _vqa_form(text: str) -> str:
+    return normalise(re.sub(r"[\n\t]", " ", text).strip())
 
 
 def _agreement(prediction: str, answers: list[str]) -> float:

@@ -70,7 +70,15 @@ def send_ink(ink: Tensor, like: Tensor, allowance: Tensor) -> tuple[Tensor, Tens
         refuse((levels < 0) | (levels > INK_LEVELS), "returned ink outside [0, 1]")
     pixels = levels.sign().flatten(1).sum(1).long()
     refuse_excess(pixels, allowance, "pixels")
-    return straight_through(levels.div_(INK_LEVELS), ink), pixels
+    return straight_through(from_levels(levels), ink), pixels
+
+
+def from_levels(levels: Tensor) -> Tensor:
+    """Scale levels from 0 to 255 to the range from 0 to 1, with the same rounding on any device.
+
+    CUDA divides by a plain number by multiplying with its inverse, which rounds differently.
+    """
+    return levels / torch.full((1,), INK_LEVELS, dtype=torch.uint8, device=levels.device)
 
 
 def straight_through(value: Tensor, *sources: Tensor) -> Tensor:

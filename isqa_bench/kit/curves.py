@@ -35,7 +35,7 @@ def draw_strokes(points: Tensor, size: tuple[int, int], used: Tensor | None = No
     piece, x, y = _inked(ends.detach(), drawn, size, pieces)
     ink = torch.exp(_squared_distance(ends.index_select(0, piece), x, y) / -(_SPREAD * width**2))
     places = (piece // max(strokes * pieces, 1) * height + y) * width + x
-    white = ink.new_zeros(count * height * width).index_add(0, places, (-_DARKEST * ink).log1p())
+    white = _summed((-_DARKEST * ink).log1p(), places, count * height * width)
     return -white.expm1().view(count, 1, height, width)
 
 
@@ -52,6 +52,13 @@ def strokes_svg(strokes: Iterable[Tensor], size: tuple[int, int] = (128, 128)) -
         f'height="{height}" fill="none" stroke="black" stroke-width="{pen:.2f}" '
         f'stroke-linecap="round">\n{"".join(paths)}</svg>\n'
     )
+
+
+def _summed(values: Tensor, places: Tensor, size: int) -> Tensor:
+    """Add up the values at each place in a fixed order, which takes another op on each device."""
+    if values.is_cuda:
+        return values.new_zeros(size).index_put((places,), values, accumulate=True)
+    return values.new_zeros(size).index_add(0, places, values)
 
 
 def _check(points: Tensor, dims: int, shape: str) -> None:

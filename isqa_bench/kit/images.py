@@ -3,7 +3,8 @@
 import io
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -11,14 +12,15 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageCms, ImageFile, ImageOps
 
-from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.component import file_sha256
+from isqa_bench_registry.errors import InputError, refuse_lfs_pointer
 
-from ..store.files import files_under
+from ..store.files import data_files
 
 MAX_PIXELS = 250_000_000  # phones take photos of 200 million
 _PIXELS_AT_ONCE = 50_000_000
-_SUFFIXES = ".avif .bmp .gif .heic .heif .jfif .jpeg .jpg .png .tif .tiff .webp".split()
-_LITTER = ("__MACOSX", "@eaDir")
+# Pillow recognises these, but they hold video, data or icons, or need another program to decode.
+_NOT_PHOTOS = ("BUFR", "CUR", "EPS", "GRIB", "HDF5", "ICNS", "ICO", "IPTC", "MPEG", "WMF")
 _WHITES = (1, 255, 1023, 4095, 16383, 65535)  # of floats, and of 8 to 16 bits
 
 pillow_heif.register_heif_opener()
@@ -53,14 +55,27 @@ _room = _Room()
 
 
 def photo_files(folder: Path) -> list[Path]:
-    """The photos at any depth, in order, without hidden files and those that systems leave."""
+    """Return the photos at any depth, in order, in every format that Pillow decodes.
 
-    def is_photo(file: Path) -> bool:
-        parts = file.relative_to(folder).parts
-        hidden = any(each.startswith(".") or each in _LITTER for each in parts)
-        return file.suffix.lower() in _SUFFIXES and not hidden
+    Hidden files, those that systems leave, and isqa-bench's own runs and models are left out.
+    """
+    formats = Image.registered_extensions()
+    suffixes = {each for each, name in formats.items() if name in Image.OPEN or name == "MPO"}
+    photos = {each for each in suffixes if formats[each] not in _NOT_PHOTOS}
+    return sorted(file for file in data_files(folder) if file.suffix.lower() in photos)
 
-    return sorted(filter(is_photo, files_under(folder)))
+
+def content_digests(files: Iterable[Path]) -> dict[Path, bytes]:
+    """Return the SHA-256 of each of these files that can be read."""
+
+    def digest(file: Path) -> tuple[Path, bytes | None]:
+        with suppress(OSError, ValueError):
+            if file.is_file():
+                return file, bytes.fromhex(file_sha256(file))
+        return file, None
+
+    with ThreadPoolExecutor() as threads:
+        return {file: found for file, found in threads.map(digest, files) if found}
 
 
 def load_image(path: str | Path, size: int | None = None, *, paper: str = "white") -> Image.Image:
@@ -72,6 +87,7 @@ def load_image(path: str | Path, size: int | None = None, *, paper: str = "white
             with _room.taking(file.width * file.height), closing(file):
                 return _decoded(file, size, paper)
     except Image.UnidentifiedImageError as error:
+        refuse_lfs_pointer(path)
         raise InputError(f"{path}: not an image in a format that Pillow reads.") from error
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: an image may have at most {MAX_PIXELS:,} pixels.") from error

@@ -1,6 +1,7 @@
 """The paper's pixel selection (Eq. 4d), and the sender that needs nothing else."""
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -24,8 +25,8 @@ def select_pixels(
     """Keep the best `allowance[B]` pixels of ink[B,1,H,W] that were not yet sent.
 
     Pixels in requested boxes go first, by ink times the box map of Eq. 7d. What does not fit there
-    goes to the darkest pixels elsewhere. Ties go in reading order, and white is never chosen.
-    Gradients pass through the choice.
+    goes to the darkest pixels elsewhere. Pixels that tie are thinned evenly over the canvas, and
+    white is never chosen. Gradients pass through the choice.
     """
     flat = ink.flatten(1)
     wanted = None
@@ -42,11 +43,23 @@ def select_pixels(
     chosen = (priority >= threshold) & allowed
     if (chosen.count_nonzero(1) > count[:, 0]).any():
         tied, room = priority == threshold, count - (best > threshold).sum(1, keepdim=True)
-        chosen &= ~tied | (tied.cumsum(1) <= room)
+        order, places = (each.to(flat.device) for each in _scattered(*ink.shape[-2:]))
+        chosen &= ~tied | (tied[:, order].cumsum(1) <= room)[:, places]
     if not flat.requires_grad:
         return flat.where(chosen, 0).view_as(ink)
     soft = _surrogate((priority - threshold).to(flat.dtype) / _SOFTNESS) * allowed
     return (flat * (chosen + soft)).view_as(ink)
+
+
+@lru_cache(maxsize=8)
+def _scattered(height: int, width: int) -> tuple[Tensor, Tensor]:
+    """Return an order of the pixels in which any first part is spread evenly, and its inverse.
+
+    It is the R2 low-discrepancy sequence, in whole numbers, so it is the same on every machine.
+    """
+    rows, columns = np.indices((height, width), np.int64)
+    order = np.argsort((columns * 3242174889 + rows * 2447445413).ravel() % 2**32, kind="stable")
+    return torch.from_numpy(order), torch.from_numpy(np.argsort(order))
 
 
 def _largest(rows: Tensor, count: int) -> Tensor:

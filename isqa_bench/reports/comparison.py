@@ -19,6 +19,7 @@ from ..store.finished import (
     FinishedRun,
     marked,
     oracle_in,
+    seen_notices,
     shared_ids,
     title_of,
 )
@@ -74,7 +75,7 @@ def rule_notices(runs: Sequence[Described], with_settled: bool = True) -> list[s
     for row in (run.result for run in runs):
         if place := oracle_in(row):
             notices.append(f"The {place} {row[place]} sees {game.wording.truth}.")
-        notices += game.remarks(row)
+        notices += [*seen_notices(row), *game.remarks(row)]
     for run in runs:
         notices += [f"{name} is a script, not a person." for name in marked(run.result, SCRIPTED)]
     return list(dict.fromkeys(notices))
@@ -121,17 +122,27 @@ def measured_by(identity: dict[str, Any]) -> dict[str, Any]:
     return {"version": identity["version"], "SHA-256": identity["weights"], **params}
 
 
-def same_measure(first: dict[str, Any], second: dict[str, Any]) -> bool:
-    """Whether two stored metrics' values may meet. A built-in one changes only with its version."""
-    name = first["name"]
-    own = not (name in METRICS and is_built_in(METRICS.component(name)))
-    known = {"commits", *["source"] * own} & first.keys() & second.keys()
-    read = first.get("inputs", {}).keys() & second.get("inputs", {}).keys() if own else ()
-    return (
-        measured_by(first) == measured_by(second)
-        and (first.get("live") or all(first[key] == second[key] for key in known))
-        and all(first["inputs"][place] == second["inputs"][place] for place in read)
-    )
+def same_measure(*metrics: dict[str, Any]) -> bool:
+    """Return whether the stored values of these identities of one metric may be compared.
+
+    A built-in metric changes only with its version. Of any other, all that was recorded must agree,
+    and none may have been measured before the metric was seen to change.
+    """
+    first, name = metrics[0], metrics[0]["name"]
+    if any(measured_by(each) != measured_by(first) for each in metrics):
+        return False
+    if first.get("live"):
+        return True
+    is_plugin = not (name in METRICS and is_built_in(METRICS.component(name)))
+    parts = ("commits", "source", "imports", "tensors") if is_plugin else ("commits",)
+    recorded = [{part: each[part] for part in parts if part in each} for each in metrics]
+    if is_plugin:
+        recorded += [each.get("inputs", {}) for each in metrics]  # the digests of files it read
+        changed_at = max(each.get("changed_at", "") for each in metrics)
+        if any(each.get("measured_at", "") < changed_at for each in metrics):
+            return False
+    merged = {key: value for each in recorded for key, value in each.items()}
+    return all(each.items() <= merged.items() for each in recorded)
 
 
 def is_mean(run: FinishedRun, metric: str, rows: dict[str, dict[str, Any]]) -> bool:

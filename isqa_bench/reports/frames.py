@@ -6,12 +6,13 @@ from typing import Any
 import pandas as pd
 
 from ..interfaces.loading import load_game
-from ..store.finished import FinishedRun, traits_of, who_played
+from ..store.finished import SEEN, FinishedRun, marked, traits_of, who_played
 
 
 def results_frame(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     """A row for each run, and a column for each setting, metric and end of its interval."""
     settings = list(dict.fromkeys(key for row in rows for key in row["params"]))
+    any_seen = any(marked(row, SEEN) for row in rows)
     return pd.DataFrame(
         {
             **who_played(row),
@@ -24,6 +25,7 @@ def results_frame(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
             },
             **{f"{name}_p": e["p"] for name, e in row["metrics"].items() if "p" in e},
             **{key: e[key] for e in row["metrics"].values() for key in e.keys() & {"unanswered"}},
+            **({"trained_on_these_photos": bool(marked(row, SEEN))} if any_seen else {}),
             **{key: row[key] for key in ("n", "oracle", "run")},
         }
         for row in rows

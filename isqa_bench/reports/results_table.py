@@ -1,5 +1,6 @@
 """Results as a table for the terminal."""
 
+import fnmatch
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -8,7 +9,7 @@ import pandas as pd
 
 from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
-from ..store.finished import oracle_in, places_of, title_of, who_played
+from ..store.finished import SEEN, oracle_in, places_of, seen_notices, title_of, who_played
 from ..store.sharing import sharing_notices
 from .numbers import decimals_for, gaps, p_value, with_interval
 
@@ -23,9 +24,13 @@ def results_table(rows: Sequence[Row]) -> str:
 def _of_one_game(game: AnyGame, rows: Sequence[Row]) -> str:
     words = game.wording
     tables = [*map(_tall, rows)] if words.tall else [_wide(game, rows)]
-    space = " " * bool(words.legend[-1:].strip())
-    legend = f"{words.legend}{space}[low, high]: 95% interval, over {words.units}."
+    metrics = {name for row in rows for name in row["metrics"]}
+    parts = [text for pattern, text in words.columns.items() if fnmatch.filter(metrics, pattern)]
+    parts += [words.legend.strip(), f"[low, high]: 95% interval, over {words.units}."]
+    legend = "\n".join(filter(None, parts))
     remarks = [remark for row in rows for remark in _remarks(game, row)]
+    if len({(row["suite"], row["n"]) for row in rows}) > len({row["suite"] for row in rows}):
+        remarks.append(f"The runs differ in n. `report` compares them on the same {words.item}s.")
     remarks += gaps(each for row in rows for each in _scores(row, words.tall))
     return "\n\n".join([*tables, "\n".join([legend, *dict.fromkeys(remarks)])])
 
@@ -65,6 +70,8 @@ def _head(row: Row) -> dict[str, str]:
     cells = {name: "" if value is None else str(value) for name, value in named.items()}
     if place := oracle_in(row):
         cells[place] += "*"
+    for role in (role for role, marks in row["marks"].items() if SEEN in marks):
+        cells[role] += " (seen)"
     return {**cells, "settings": " ".join(f"{k}={value}" for k, value in row["params"].items())}
 
 
@@ -116,6 +123,7 @@ def _remarks(game: AnyGame, row: Row) -> Iterator[str]:
     items = f"{game.wording.item}s"
     if row["oracle"]:
         yield f"* sees {game.wording.truth}, so it is not comparable."
+    yield from (f"(seen): {notice}" for notice in seen_notices(row))
     yield from game.remarks(row)
     yield from sharing_notices(row)
     if _unanswered(row):

@@ -10,7 +10,7 @@ from isqa_bench_registry.component import CREDITS
 
 from ..store.privacy import public
 from .choices import Choice
-from .keys import used_by
+from .reusable import used_by
 
 
 def about(choice: Choice) -> dict[str, object]:

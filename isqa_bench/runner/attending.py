@@ -19,6 +19,7 @@ from ..store.run import RunFolder
 from .choices import Choice
 from .loading import load_player
 from .suites import as_given
+from .tensors import tensors_digest
 
 _TRIES = 100  # to find an episode of another unit
 
@@ -42,6 +43,9 @@ class Attended:
         if place not in self._members:
             choice = self.players.get(place) or _installed(place, self.run.manifest[place])
             player = load_player(choice, torch.device(self.device))
+            played_with = self.run.manifest.get("tensors", {}).get(place)
+            if played_with and place not in self.players and played_with != tensors_digest(player):
+                raise Unavailable(f"the installed {choice.name} has other tensors than in this run")
             self._members[place] = Member(choice.component, choice.params, player)
         return self._members[place]
 

@@ -1,11 +1,9 @@
 """One command's work, in order: plan, play, store, score."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,28 +11,23 @@ import torch
 
 from isqa_bench_registry.classes import target_of
 from isqa_bench_registry.errors import InputError, IsqaError
-from isqa_bench_registry.loaded import is_built_in, package_of
 
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Played
 from ..interfaces.suite import unit_of
 from ..store.run import RunFolder
-from .about import about
 from .baselines import FOLDER
 from .combination import Combination
 from .devices import choose_device
-from .keys import make_key
 from .loading import keeping_modes, load_player
-from .manifests import description_of, invocation_of, row_of
+from .manifests import invocation_of, manifest_of, row_of
 from .metrics import Metrics
 from .plan import Plan
+from .reuse import Sweep
 from .scoring import Scorer
 from .spec import Spec
-from .stage import Outcome, Stage, Work
-from .sweep import Cell, Progress, missing_work, preflight, store
-from .takes import take_for
-
-log = logging.getLogger(__name__)
+from .stage import Stage
+from .sweep import Cell, Play, Progress, preflight
 
 _EXAMPLES = 4
 
@@ -71,81 +64,47 @@ def run_benchmark(
 def settle(
     spec: Spec, plan: Plan, data: Dataset[Any], show: Progress
 ) -> tuple[dict[Combination, Result | IsqaError], list[IsqaError]]:
-    """How each combination ended, and the errors of broken metrics."""
+    """Return how each combination ended, and the errors of broken metrics."""
     device = choose_device(None if spec.scheduler else spec.device)  # a cluster has its own
     asked = dict.fromkeys(plan.combinations)
     every = [*asked, *(each for each in plan.baselines.values() if each not in asked)]
-    descriptions = {each: description_of(spec, plan, data, each) for each in every}
+    manifests = {each: manifest_of(spec, plan, data, each) for each in every}
     ranked_by = [each for each in plan.metrics.wanted if each.name == plan.game.ranking.metric]
     in_full, briefly = (
-        Scorer(metrics, plan.game, lambda: data, str(device))
+        Scorer(metrics, plan.game, lambda: data, str(device), show)
         for metrics in (plan.metrics, Metrics(ranked_by * (len(every) > len(asked))))
     )
     _make_folder(spec.out)
-    ids = {sample.id for sample in data.samples}
-    by_key: dict[str, Cell] = {}
-    manifests, keys = {}, {each: make_key(own) for each, own in descriptions.items()}
-    for combination, description in descriptions.items():
-        if (key := keys[combination]) not in by_key:
-            home = spec if combination in asked else replace(spec, out=spec.out / FOLDER)
-            run, replaced = take_for(home, plan.suite.name, combination, key)
-            by_key[key] = Cell(combination, run, ids - run.played())
-            manifests[key] = {
-                "key": key,
-                **description,
-                "about": {place: about(each) for place, each in combination.players.items()},
-                **(
-                    {}
-                    if is_built_in(game := plan.game.declaration)
-                    else {"package": package_of(game)}
-                ),
-                **({"replaces": replaced} if replaced else {}),
-            }
-    cells = list(by_key.values())
+    with Sweep(spec, plan.suite.name, data) as sweep:
+        cells = {
+            each: sweep.add(each, manifest, spec.out if each in asked else spec.out / FOLDER)
+            for each, manifest in manifests.items()
+        }
+        with _seated(spec, sweep.unfinished, data, device) as play:
+            sweep.play(play, invocation_of(spec, len(data.samples), device), show)
 
-    if reused := sum(len(ids) - len(cell.missing) for cell in cells if cell.combination in asked):
-        log.info("Reusing %d stored episodes from %s.", reused, spec.out)
-    unfinished = [cell for cell in cells if cell.missing]
-    invocation = invocation_of(spec, len(ids), device)
-    with _seated(spec, unfinished, data, device) as play:
-        for key, cell in by_key.items():
-            if not cell.failure and (cell.missing or not cell.run.manifest):
-                cell.run.begin(manifests[key], invocation)
-            elif not cell.failure:
-                cell.run.reuse(invocation["time"])
-        if unfinished:
-            store(
-                unfinished,
-                play(missing_work(unfinished, data, spec.batch_size)),
-                spec.batch_size,
-                show,
-            )
-
-    ends: dict[str, Result | IsqaError] = {}
+    ends: dict[Cell, Result | IsqaError] = {}
     order = [sample.id for sample in data.samples]
-    for key, cell in by_key.items():
-        show("Scoring", len(ends), len(cells))
+    for cell in sweep.cells:
         if cell.failure:
-            ends[key] = cell.failure
-        else:
-            row = {"run": str(cell.run.folder), **row_of(spec, plan, data, cell.combination)}
-            if facts := cell.run.manifest.get("facts"):
-                row["facts"] = facts
-            scorer = in_full if cell.combination in asked else briefly
-            with keeping_modes(cell.combination.players.values()):
-                scores = scorer.score(cell.run, order, cell.combination.players)
-            cell.run.gain({**row, "episodes": order, **scorer.covering(cell.run, scores)})
-            row["metrics"] = scores.metrics
-            ends[key] = Result(
-                row, partial(_examples, plan.game, cell.run, data), bool(cell.missing)
-            )
-    return {each: ends[key] for each, key in keys.items()}, in_full.failures
+            ends[cell] = cell.failure
+            continue
+        row = {"run": str(cell.run.folder), **row_of(spec, plan, data, cell.combination)}
+        if facts := cell.run.manifest.get("facts"):
+            row["facts"] = facts
+        scorer = in_full if cell.combination in asked else briefly
+        with keeping_modes(cell.combination.players.values()):
+            scores = scorer.score(cell.run, order, cell.combination.players)
+        cell.run.gain({**row, "episodes": order, **scorer.covering(cell.run, scores)})
+        row["metrics"] = scores.metrics
+        ends[cell] = Result(row, partial(_examples, plan.game, cell.run, data), bool(cell.missing))
+    return {each: ends[cell] for each, cell in cells.items()}, in_full.failures
 
 
 @contextmanager
 def _seated(
     spec: Spec, cells: Sequence[Cell], data: Dataset[Any], device: torch.device
-) -> Iterator[Callable[[Iterator[Work]], Iterator[Outcome]]]:
+) -> Iterator[Play]:
     """Loads the cells' players, here or on workers, and yields what plays them."""
     combinations = [cell.combination for cell in cells]
     choices = dict.fromkeys(choice for each in combinations for choice in each.players.values())
@@ -166,14 +125,8 @@ def _seated(
         stage = Stage(dict(enumerate(combinations)), device, spec.seed)
         for place, error in stage.failures.items():
             cells[place].failure = error
-        for name, files in stage.outdated().items():
-            log.warning(
-                "%s has changed since this process read it. %s plays with what is in memory, and "
-                "its results are not reused until Python is restarted.",
-                *(files[0], name),
-            )
         preflight(cells, {choice: each.player for choice, each in stage.members.items()}, data)
-        yield lambda works: chain.from_iterable(map(stage.play, works))
+        yield stage.play_all
     stage.members.clear()  # makes room for the judges
 
 

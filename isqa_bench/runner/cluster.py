@@ -151,6 +151,7 @@ def _assignment(spec: Spec, combinations: Sequence[Combination]) -> Assignment:
             f"the {live.component.kind} {live.name} exists only in this process, so no worker can "
             "play it. Put it in a plugin file, and if that has changed restart Python."
         )
+    reloads = spec.fresh or any(each.not_reusable for each in combinations)
     return Assignment(
         game=combinations[0].game.declaration.name,
         players=[
@@ -162,7 +163,7 @@ def _assignment(spec: Spec, combinations: Sequence[Combination]) -> Assignment:
             for each in combinations
         ],
         plugins=loaded_plugins(),
-        fresh=uuid.uuid4().hex if spec.fresh else None,
+        fresh=uuid.uuid4().hex if reloads else None,
         folder=os.getcwd(),
         referee=referee_digest(combinations[0].game),
         seed=spec.seed,

@@ -4,9 +4,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from isqa_bench_registry.component import Component
+
+from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame
 from ..interfaces.team import Member, Team
+from ..store.finished import SEEN
 from .choices import Choice
+from .overlap import roles_trained_on
+from .reusable import declares_reusable, is_reusable
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,17 +56,26 @@ class Combination:
         return {**params, **{f"rules.{key}": value for key, value in self.changed_rules.items()}}
 
     @property
+    def not_reusable(self) -> dict[str, Component]:
+        """The agents, by role, and the game, whose episodes cannot be reused without a replay."""
+        found = {role: e.component for role, e in self.players.items() if not is_reusable(e)}
+        if not declares_reusable(self.game.declaration):
+            found["game"] = self.game.declaration
+        return found
+
+    @property
     def oracle(self) -> bool:
         return any("truth" in each.component.requires for each in self.players.values())
 
-    @property
-    def marks(self) -> dict[str, list[str]]:
-        """For each place that has some."""
-        return {
-            place: marks
-            for place, choice in self.players.items()
-            if (marks := [mark for mark in self.game.marks if mark in choice.component.provides])
+    def marks(self, data: Dataset[Any]) -> dict[str, list[str]]:
+        """Return the marks of each role that has any, when the team plays this data."""
+        marks = {
+            role: [mark for mark in self.game.marks if mark in choice.component.provides]
+            for role, choice in self.players.items()
         }
+        for role in roles_trained_on(self.players, data):
+            marks[role].append(SEEN)
+        return {role: marks[role] for role in marks if marks[role]}
 
     @property
     def traits(self) -> Mapping[str, Any]:

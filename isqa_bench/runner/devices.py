@@ -1,6 +1,7 @@
 """Choosing the device."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -53,8 +54,8 @@ def exact_float32() -> Iterator[None]:
 
 
 def choose_device(name: str | None) -> torch.device:
-    """The named device, or CUDA where there is one, or the CPU."""
-    if name is None:
+    """Return the named device, or that in ISQA_BENCH_DEVICE, or else CUDA where there is one."""
+    if not (name := name or os.environ.get("ISQA_BENCH_DEVICE")):
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     try:
         device = torch.device(name)

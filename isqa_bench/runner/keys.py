@@ -1,28 +1,29 @@
 """Keys: a stored result is reused only when all that could change it is the same.
 
-A key holds what is known before any player is imported, and `inputs` the rest. Batch size, device
-and limit are left out, and recorded in `run.json`.
+A key holds what the components declare. Batch size, device and limit are left out, and recorded in
+`run.json`. `reusable.py` says for which components that is enough.
 """
 
 import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from isqa_bench_registry import reads
-from isqa_bench_registry.classes import root_module, target_name
+from isqa_bench_registry.classes import target_name
 from isqa_bench_registry.component import Component, file_sha256
 from isqa_bench_registry.pretrained import commit_of
 from isqa_bench_registry.registries import registry
 
+from ..compat.configs import read_model_config
 from ..interfaces.game import AnyGame
 from ..store.files import files_under
 from .choices import Choice
 from .combination import Combination
+from .reusable import keyed_imports
 from .sources import code_digest, files_digest, kit_digest
 
 
@@ -59,33 +60,10 @@ def describe_run(
     }
 
 
-def used_by(choice: Choice) -> list[Component]:
-    """The components that its parameters name, and those that theirs do."""
-    return list(_used(choice.component, choice.params))
-
-
-def _used(component: Component, params: Mapping[str, Any]) -> Iterator[Component]:
-    for key, kind in component.uses.items():
-        yield (used := registry(kind).component(params[key]))
-        yield from _used(used, used.params)
-
-
-def named_paths(choice: Choice) -> list[str | Path]:
-    """The files and folders whose content is in its key."""
-    weights = (each.weights for each in (choice.component, *used_by(choice)))
-    return [*(each.path for each in weights if each), *_paths_in(identity(choice)["params"])]
-
-
-def _paths_in(value: Any) -> Iterator[str]:
-    if isinstance(value, dict) and "sha256" in value:
-        yield os.path.expanduser(value.get("file") or value.get("folder") or os.devnull)
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _paths_in(each)
-
-
-def _identity(component: Component, params: Mapping[str, Any]) -> dict[str, Any]:
-    reads.note_plugin(root_module(component))
+def _identity(
+    component: Component, params: Mapping[str, Any], overrides: Mapping[str, object] | None = None
+) -> dict[str, Any]:
+    """`overrides` are the parameters that the component which uses this one gives it."""
     weights = component.weights
     if weights:
         weights.verify()  # here too, since a finished run builds no player
@@ -93,8 +71,6 @@ def _identity(component: Component, params: Mapping[str, Any]) -> dict[str, Any]
     # A vocabulary's words and a component's name are no paths, whatever lies in this folder.
     lists = (key for key, value in params.items() if isinstance(value, list))
     names = {*used, *(key for key in lists if weights and key in weights.trained_for)}
-    hub = ((key, params[key], files) for key, files in component.downloads.items() if params[key])
-    commits = {key: commit for key, name, files in hub if (commit := commit_of(name, files))}
     return {
         "name": component.name,
         "version": component.version,
@@ -106,10 +82,31 @@ def _identity(component: Component, params: Mapping[str, Any]) -> dict[str, Any]
         },
         "weights": weights and weights.sha256,
         **({"family": weights.family, "seed": weights.seed} if weights and weights.family else {}),
-        **({"commits": commits} if commits else {}),
+        **_indirect_inputs(component, {**params, **(overrides or {})}),
         "source": code_digest(component),
-        "uses": {key: _identity(each, each.params) for key, each in used.items()},
+        "uses": {
+            key: _identity(each, each.params, params.get(f"{key}_params"))
+            for key, each in used.items()
+        },
     }
+
+
+def _indirect_inputs(component: Component, params: Mapping[str, Any]) -> dict[str, object]:
+    """Describe the hub models, the base configs and the outside code that a component loads."""
+    models = {key: params[key] for key in component.downloads if params[key]}
+    commits = {key: commit_of(name, component.downloads[key]) for key, name in models.items()}
+    copied = (key for key, name in models.items() if os.path.exists(os.path.expanduser(name)))
+    configs = (
+        os.path.expanduser(params[key] or "") for key in component.defaults.get("configs", ())
+    )
+    imports = keyed_imports(component)
+    found: dict[str, object] = {
+        "commits": {key: commit for key, commit in commits.items() if commit},
+        "copies_of": [component.params[key] for key in copied if component.params[key]],
+        "configs": [make_key(read_model_config(e).to_dict()) for e in configs if os.path.isfile(e)],
+        "imports": imports and files_digest(imports),
+    }
+    return {name: value for name, value in found.items() if value}
 
 
 def by_content(value: Any) -> Any:

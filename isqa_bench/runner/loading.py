@@ -13,12 +13,11 @@ from isqa_bench_registry.games import kinds
 
 from .choices import Choice
 from .devices import exact_float32
-from .inputs import watching
 
 
 def load_player(choice: Choice, device: torch.device) -> Any:
     """A network that nothing has trained starts the same each time, as its run's key promises."""
-    with torch.random.fork_rng(devices=[]), exact_float32(), watching([choice]):
+    with torch.random.fork_rng(devices=[]), exact_float32():
         torch.default_generator.manual_seed(0)
         player = choice.build()
     kind = choice.component.kind

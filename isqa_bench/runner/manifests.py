@@ -8,10 +8,12 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from isqa_bench_registry.hub_data import data_name
+from isqa_bench_registry.loaded import is_built_in, package_of
 
 from ..interfaces.dataset import Dataset
+from .about import about
 from .combination import Combination
-from .keys import describe_run
+from .keys import describe_run, make_key
 from .plan import Plan
 from .spec import Spec
 
@@ -28,6 +30,18 @@ def description_of(
 ) -> dict[str, Any]:
     played = {"digest": data.suite.digest, "split": _split(spec, data), "seed": spec.seed}
     return describe_run(combination, plan.suite, played, spec.seed)
+
+
+def manifest_of(
+    spec: Spec, plan: Plan, data: Dataset[Any], combination: Combination
+) -> dict[str, Any]:
+    description, game = description_of(spec, plan, data, combination), plan.game.declaration
+    return {
+        "key": make_key(description),
+        **description,
+        "about": {place: about(each) for place, each in combination.players.items()},
+        **({} if is_built_in(game) else {"package": package_of(game)}),
+    }
 
 
 def invocation_of(spec: Spec, limit: int, device: object) -> dict[str, Any]:
@@ -61,7 +75,7 @@ def row_of(spec: Spec, plan: Plan, data: Dataset[Any], combination: Combination)
         "game": combination.terms["game"],
         "params": combination.params,
         "oracle": combination.oracle,
-        "marks": combination.marks,
+        "marks": combination.marks(data),
     }
 
 

@@ -31,6 +31,7 @@ _PLAIN: dict[str, object] = {
     "workers": Count,
     "scheduler": str,
     "fresh": bool,
+    "resume": bool,
 }
 _WHERE = {"workers", "scheduler"}  # either replaces both of a config file's
 
@@ -63,6 +64,8 @@ def make_spec(given: Mapping[str, Any], config: str | Path | None, command: str)
         raise InputError(
             "give --workers for local processes or --scheduler for a cluster, not both."
         )
+    if options.get("fresh") and options.get("resume"):
+        raise InputError("give --fresh to start again or --resume to carry on, not both.")
     return Spec(
         **{key: options[key] for key in ("suite", *_PLAIN) if key in options},
         players={kind: options[kind] for kind in player_kinds() if kind in options},

@@ -14,7 +14,7 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import registry
 
 from .choices import Choice
-from .sources import edited_since_import
+from .reusable import is_stale
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ def _live(kind: str, name: str, thing: Any) -> Choice:
 
 
 def _live_if_edited(choice: Choice) -> Choice:
-    if choice.live or not edited_since_import(choice.component):
+    if choice.live or not is_stale(choice):
         return choice
     log.warning(
         "The files of %s have changed since this process began. It plays the code in memory, and "

@@ -1,7 +1,7 @@
 """From a spec to its combinations, by declarations and the suite: no player is imported."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from isqa_bench_registry.component import Component
@@ -17,7 +17,7 @@ from .metrics import Metrics, suite_metrics
 from .picks import pick_one
 from .rules import all_rules
 from .spec import Spec
-from .suites import open_dataset
+from .suites import open_dataset, open_suite
 
 Opener = Callable[[Spec, Choice], Dataset[Any]]
 
@@ -40,10 +40,16 @@ class Plan:
         return game_of(self.suite.component)
 
 
-def make_plan(spec: Spec, opener: Opener = open_dataset) -> tuple[Plan, Dataset[Any]]:
+def make_plan(spec: Spec, opener: Opener | None = None) -> tuple[Plan, Dataset[Any]]:
     """The suite is opened only once the command is found good."""
     draft = _Draft(spec)
-    data = opener(spec, draft.suite)
+    if opener:
+        data = opener(spec, draft.suite)
+        return draft.fitted(data), data
+    suite = open_suite(draft.suite, spec.source)
+    notes = draft.take_defaults(getattr(suite, "flags", {}))
+    data = open_dataset(spec, draft.suite, suite).under(draft.rules)
+    data.notes += notes
     return draft.fitted(data), data
 
 
@@ -55,7 +61,7 @@ class _Draft:
     """The teams and the rules that a spec asks for."""
 
     def __init__(self, spec: Spec) -> None:
-        settings = Settings(spec.settings)
+        self._spec, settings = spec, Settings(spec.settings)
         self.suite = settings.single(pick_one("dataset", spec.suite, spec.long_lived), "suite")
         suite = self.suite.component
         self._game = game = game_of(suite)
@@ -68,20 +74,35 @@ class _Draft:
                 self._skipped.append(reason)
             else:
                 self._teams += variants
-        self._rules = list(all_rules(spec, suite, game, settings))
+        self.rules = list(all_rules(spec, suite, game, settings))
         self._metrics = suite_metrics(spec, suite, settings)
         settings.refuse_leftovers()
         if not self._teams:
             raise InputError(" ".join(dict.fromkeys(self._skipped)))
 
+    def take_defaults(self, flags: Mapping[str, float]) -> list[str]:
+        """Give each flag that the command leaves open the value that suits the data, and say so."""
+        spec, notes = self._spec, []
+        for name, value in flags.items():
+            if not (
+                spec.flags.get(name) or spec.settings.keys() & {f"rules.{name}", "rules.preset"}
+            ):
+                self.rules = [replace(each, **{name: value}) for each in self.rules]
+                notes.append(
+                    f"So that this little data gives enough {self._game.wording.units} for an "
+                    f"interval, --{name} defaults to {value}."
+                )
+        return notes
+
     def fitted(self, data: Dataset[Any] | None) -> Plan:
         combinations, skipped = [], list(self._skipped)
         for players in self._teams:
             fitted = []
-            for rules in self._rules:
+            for rules in self.rules:
                 try:
                     own = self._game.fit(rules, team_of(players), data)
-                    fitted += [own] * (own not in fitted)
+                    if own not in fitted:
+                        fitted.append(own)
                 except Skip as reason:
                     skipped.append(str(reason))
             combinations += [Combination(self._game, players, rules) for rules in fitted]

@@ -1,4 +1,4 @@
-"""Measuring stored episodes. No game is replayed, and no row is measured twice."""
+"""Measuring stored episodes, with no replay. A reusable metric measures each episode once."""
 
 import json
 import math
@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 import pandas as pd
@@ -33,11 +34,14 @@ from ..store.sharing import KEY, sharing
 from .attending import Attended
 from .choices import Choice
 from .devices import exact_float32
-from .inputs import Tracker, changed, watching
 from .keys import identity, make_key
 from .loading import blaming
 from .metrics import Metrics
+from .remeasuring import store_remeasured
+from .reusable import is_reusable
 from .sources import kit_digest
+from .sweep import Progress
+from .tensors import tensors_digest
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,10 @@ class Scores:
 
 @dataclass
 class _Sheet:
-    """One metric's rows for one run, by their episodes' digests. `reason` says why it failed."""
+    """One metric's rows for one run, by their episodes' digests. `reason` says why it failed.
+
+    A metric that is not reusable has no `file` until all its rows are measured.
+    """
 
     choice: Choice
     ids: Sequence[str]
@@ -64,17 +71,27 @@ class Scorer:
     """`failures` collects the errors of broken metrics, whose values are null."""
 
     def __init__(
-        self, metrics: Metrics, game: AnyGame, data: Callable[[], Dataset[Any]], device: str
+        self,
+        metrics: Metrics,
+        game: AnyGame,
+        data: Callable[[], Dataset[Any]],
+        device: str,
+        show: Progress | None = None,
     ) -> None:
-        self._asked, self._device = metrics, device
+        self._asked, self._device, self._show = metrics, device, show
         self._decode: Callable[[Record], Played] = lambda record: game.decode(record, data)
         self._metrics: dict[Choice, Metric[Any]] = {}
         for choice in (*metrics.fallbacks.values(), *metrics.wanted):
-            with watching([choice]), blaming(choice.component):
+            with blaming(choice.component):
                 metric = self._metrics[choice] = choice.build()
                 if able(metric, DeviceMetric):
                     metric.to(device)
-        self._trackers = {choice: Tracker(choice) for choice in self._metrics}
+        self._time = datetime.now(UTC).isoformat(timespec="microseconds")
+        self._tensors = {
+            choice: tensors_digest(metric)
+            for choice, metric in self._metrics.items()
+            if not (choice.live or is_reusable(choice))
+        }
         self._unavailable: dict[Choice, str] = {}
         self.failures: list[IsqaError] = []
 
@@ -121,7 +138,10 @@ class Scorer:
         sheets = []
         for choice, ids in asked.items():
             metric = self._metrics[choice]
-            file, rows = _stored_rows(run, choice, ids if able(metric, RunMetric) else None)
+            calls_agents = able(metric, RunMetric)
+            file, rows = "", dict[str, Any]()
+            if choice not in self._tensors and not (calls_agents and run.manifest.get("tensors")):
+                file, rows = _stored_rows(run, choice, ids if calls_agents else None)
             read = ids[: metric.subsample] if able(metric, SubsampledMetric) else ids
             sheets.append(_Sheet(choice, read, file, rows, len(rows)))
         try:
@@ -130,8 +150,15 @@ class Scorer:
             self._save(run, sheets)
         for sheet in sheets:
             name, summary = sheet.choice.name, None
+            if not (sheet.file or sheet.reason):
+                stamps = {"measured_at": self._time, "tensors": self._tensors.get(sheet.choice)}
+                sheet.file = store_remeasured(run, identity(sheet.choice) | stamps, sheet.rows)
             with self._guarding(sheet):
-                summary = None if sheet.reason else self._summary(run, sheet)
+                summary = (
+                    None
+                    if sheet.reason
+                    else summary_of(self._metrics[sheet.choice], run, sheet.ids, sheet.rows)
+                )
             if (
                 summary
                 and is_judge(name)
@@ -148,11 +175,14 @@ class Scorer:
             if own and (reason := self._unavailable.get(sheet.choice)):
                 sheet.reason = reason
                 own.clear()
-        saved_at = time.monotonic()
+        saved_at, done, total = time.monotonic(), 0, sum(map(len, missing))
         for records in run.records(set().union(*missing)):
             episodes = {each.id: self._decode(each) for each in records}
             for sheet, own in zip(sheets, missing, strict=True):
                 if not sheet.reason and (new := {i: e for i, e in episodes.items() if i in own}):
+                    if self._show:
+                        self._show(f"Measuring {sheet.choice.name}", done, total)
+                    done += len(new)
                     with self._guarding(sheet):
                         rows = measured_rows(sheet.choice, self._metrics[sheet.choice], new)
                         sheet.rows.update({run.index[id].digest: row for id, row in rows.items()})
@@ -161,30 +191,9 @@ class Scorer:
                 saved_at = time.monotonic()
 
     def _save(self, run: RunFolder, sheets: Sequence[_Sheet]) -> None:
-        for sheet in (each for each in sheets if len(each.rows) > each.saved):
-            inputs = self._trackers[sheet.choice].inputs()
-            measurer = identity(sheet.choice) | ({"inputs": inputs} if inputs else {})
-            run.add_scores(sheet.file, measurer, sheet.rows)
+        for sheet in (each for each in sheets if each.file and len(each.rows) > each.saved):
+            run.add_scores(sheet.file, identity(sheet.choice), sheet.rows)
             sheet.saved = len(sheet.rows)
-
-    def _summary(self, run: RunFolder, sheet: _Sheet) -> dict[str, Any]:
-        metric, stored = self._metrics[sheet.choice], map(run.index.__getitem__, sheet.ids)
-        own = ((sheet.rows[each.digest], each.unit) for each in stored)
-        rows = pd.DataFrame([{**row, "cluster": row.get("unit", unit)} for row, unit in own])
-        if hasattr(metric, "annotate"):
-            rows = metric.annotate(rows)
-        summary = summarise(
-            rows, *(getattr(metric, k, None) for k in ("reduce", "bounds", "resamples"))
-        )
-        summary.update({key: int(rows[key].sum()) for key in getattr(metric, "tallies", ())})
-        if summary["value"] is not None and able(metric, PermutedMetric):
-            summary["p"] = float(metric.p_value(rows))
-        value = math.nan if summary["value"] is None else summary["value"]
-        if reason := getattr(metric, "undefined", None):
-            _explain(summary, reason)
-        elif not math.isfinite(value):
-            raise IsqaError(f"its value is {value}")
-        return summary
 
     @contextmanager
     def _guarding(self, sheet: _Sheet) -> Iterator[None]:
@@ -202,6 +211,28 @@ class Scorer:
             self.failures[-1].__cause__ = error
 
 
+def summary_of(
+    metric: Metric[Any], run: RunFolder, ids: Sequence[str], measured: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return a metric's score on these episodes, from its rows by their episodes' digests."""
+    own = ((measured[each.digest], each.unit) for each in map(run.index.__getitem__, ids))
+    rows = pd.DataFrame([{**row, "cluster": row.get("unit", unit)} for row, unit in own])
+    if hasattr(metric, "annotate"):
+        rows = metric.annotate(rows)
+    summary = summarise(
+        rows, *(getattr(metric, k, None) for k in ("reduce", "bounds", "resamples"))
+    )
+    summary.update({key: int(rows[key].sum()) for key in getattr(metric, "tallies", ())})
+    if summary["value"] is not None and able(metric, PermutedMetric):
+        summary["p"] = float(metric.p_value(rows))
+    value = math.nan if summary["value"] is None else summary["value"]
+    if reason := getattr(metric, "undefined", None):
+        _explain(summary, reason)
+    elif not math.isfinite(value):
+        raise IsqaError(f"its value is {value}")
+    return summary
+
+
 def _explain(summary: dict[str, Any], reason: str) -> None:
     if summary["value"] is None:
         summary["reason"] = reason
@@ -212,7 +243,7 @@ def _explain(summary: dict[str, Any], reason: str) -> None:
 def measured_rows(
     choice: Choice, metric: Metric[Any], episodes: Mapping[str, Played]
 ) -> dict[str, Any]:
-    with exact_float32(), watching([choice]):
+    with exact_float32():
         rows = _measured(choice, metric, [*episodes.values()])
     if len(rows) != len(episodes):
         raise IsqaError(f"it gave {len(rows)} rows for {len(episodes)} episodes")
@@ -240,18 +271,15 @@ def _measured(choice: Choice, metric: Metric[Any], episodes: Sequence[Played]) -
 def _stored_rows(
     run: RunFolder, metric: Choice, among: Sequence[str] | None
 ) -> tuple[str, dict[str, Any]]:
-    """The first file of its key whose inputs are unchanged, or a new one, with its rows.
+    """Return the name of the file for a reusable metric's rows, and the rows that it holds.
 
     `among` are the episodes of the run, if each row depends on them.
     """
     own = {**identity(metric), "among": among} if among else identity(metric)
     params = {key: value for key, value in own["params"].items() if key != "subsample"}
     key = make_key({**own, "params": params, "kit": kit_digest()})
-    while True:
-        measured, rows = run.read_scores(name := f"{metric.name}-{key[:12]}")
-        if not changed(measured.get("inputs", {}), metric.component):
-            return name, rows
-        key = make_key({"after": key})
+    name = f"{metric.name}-{key[:12]}"
+    return name, run.read_scores(name)[1]
 
 
 def plain_row(row: Any, episode: str) -> dict[str, Any]:

@@ -6,14 +6,22 @@ import sys
 import time
 import uuid
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from pathlib import Path
 
-from isqa_bench_registry.classes import root_module, target_name
+from isqa_bench_registry.classes import root_module, target_name, target_of
 from isqa_bench_registry.component import Component, file_sha256
 from isqa_bench_registry.loaded import declared_in, loaded_at
+
+# Like the device, the libraries that isqa-bench installs move only a network's last digits.
+_NOT_FOLLOWED = sys.stdlib_module_names.union(
+    "PIL cv2 huggingface_hub isqa_bench isqa_bench_registry matplotlib mmcv mmdet mmengine numpy "
+    "open_clip openai pandas pydantic safetensors scipy timm torch torchvision tqdm "
+    "transformers".split()
+)
 
 
 def files_digest(files: Iterable[Path], root: Path | None = None) -> str:
@@ -28,7 +36,7 @@ def files_digest(files: Iterable[Path], root: Path | None = None) -> str:
 @cache
 def kit_digest() -> str:
     """Of the helpers that any plugin may call."""
-    return files_digest(Path(__file__).parents[1].glob("kit/*.py"))
+    return files_digest(Path(__file__).parents[1].glob("kit/**/*.py"))
 
 
 def code_digest(component: Component) -> str:
@@ -38,7 +46,7 @@ def code_digest(component: Component) -> str:
 
 
 def source_digest(component: Component) -> str:
-    """For training, which no audit follows: a package counts whole."""
+    """Return the digest that a training records, in which a package counts whole."""
     spec = spec_of(root_module(component))
     if spec and spec.submodule_search_locations:
         return files_digest(package_files(spec))
@@ -53,12 +61,44 @@ def code_files(component: Component) -> set[Path]:
     return files | _imported_from(filter(None, [declared_in(component)]))
 
 
-def edited_since_import(component: Component) -> bool:
-    """Whether the code in memory may no longer be the code on disk."""
+def external_files(component: Component) -> set[Path]:
+    """Return the code that a plugin imports from outside its own package or folder.
+
+    An installed library counts whole. Any other code is followed one import at a time.
+    """
+    with suppress(Exception, SystemExit):  # a class that does not import is named when it is built
+        target_of(component)  # its module may add to sys.path
+    own = code_files(component)
+    followed, unread, libraries = set(own), list(own), dict[str, ModuleSpec]()
+    while unread:
+        file = unread.pop()
+        near = set() if file in own else imported_by(file, file.parent)
+        for name in {name for level, name in imports_of(file) if not level}:
+            top, _, rest = name.partition(".")
+            if top in _NOT_FOLLOWED or top == root_module(component) or not (spec := spec_of(top)):
+                continue
+            folders = [*map(Path, spec.submodule_search_locations or ())]
+            if any(map(_is_installed, folders or package_files(spec))):
+                libraries[top] = spec
+            elif folders:
+                near.update(each for folder in folders for each in _files_on_the_way(folder, rest))
+            else:
+                near |= package_files(spec)
+        unread += [each for each in near - followed if each.suffix == ".py"]
+        followed |= near
+    return followed.union(*map(package_files, libraries.values())) - own
+
+
+def edited_since_import(component: Component, external: Iterable[Path] = ()) -> bool:
+    """Return whether the code in memory may no longer be the code on disk."""
     root = root_module(component)
     since = loaded_at(declared_in(component) or root)
-    times = (file.stat().st_mtime for file in code_files(component))
+    times = (file.stat().st_mtime for file in (*code_files(component), *external))
     return root in sys.modules and any(since < each <= time.time() for each in times)
+
+
+def _is_installed(module: Path) -> bool:
+    return module.parent.name in ("site-packages", "dist-packages")
 
 
 def spec_of(top: str) -> ModuleSpec | None:
@@ -81,8 +121,7 @@ def _imported_from(modules: Iterable[str]) -> set[Path]:
                 found |= reachable(_files_on_the_way(folder, rest), folder.parent, only=top)
         elif spec and spec.origin and spec.origin.endswith(".py"):
             file = Path(spec.origin)
-            installed = file.parent.name in ("site-packages", "dist-packages")
-            found |= {file} if installed else reachable([file], file.parent)
+            found |= {file} if _is_installed(file) else reachable([file], file.parent)
     return found
 
 
@@ -114,27 +153,22 @@ def _files_on_the_way(folder: Path, dotted: str, itself: bool = True) -> Iterato
     return filter(Path.is_file, candidates)
 
 
-def imports_of(file: Path) -> list[tuple[int, str]]:
-    """Each with its leading dots counted. In `from a import b`, b may be a module."""
+def imports_of(file: Path) -> tuple[tuple[int, str], ...]:
+    """Return each import's leading dots and name. In `from a import b`, b may be a module."""
+    return _imports_in(file.read_bytes())
+
+
+@lru_cache(maxsize=1024)
+def _imports_in(source: bytes) -> tuple[tuple[int, str], ...]:
+    try:
+        nodes = ast.walk(ast.parse(source))
+    except SyntaxError:  # then it cannot run, and imports nothing
+        return ()
     found = []
-    for node in nodes_of(file):
+    for node in nodes:
         if isinstance(node, ast.Import):
             found += [(0, alias.name) for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             names = (".".join(filter(None, [node.module, each.name])) for each in node.names)
             found += [(node.level, name) for name in names]
-    return found
-
-
-def nodes_of(file: Path) -> tuple[ast.AST, ...]:
-    """Its imports and constants."""
-    return _parsed(file.read_bytes())
-
-
-@lru_cache(maxsize=1024)
-def _parsed(source: bytes) -> tuple[ast.AST, ...]:
-    try:
-        nodes = ast.walk(ast.parse(source))
-    except SyntaxError:  # then it cannot run, and imports nothing
-        return ()
-    return tuple(e for e in nodes if isinstance(e, ast.Import | ast.ImportFrom | ast.Constant))
+    return tuple(found)

@@ -32,6 +32,7 @@ class Spec:
     scheduler: str | None = None
     out: Path = Path("runs")
     fresh: bool = False
+    resume: bool = False
     command: str = ""
     long_lived: bool = False
     baselines: bool = False

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import torch
 
@@ -16,8 +17,9 @@ from ..store.chunks import Record
 from .choices import Choice
 from .combination import Combination
 from .devices import exact_float32, watching_memory
-from .inputs import Inputs, Tracker, changed, watching
 from .loading import blaming, load_player
+from .reusable import is_reusable
+from .tensors import tensors_digest
 
 _ADVICE = "Finished games are kept: give the command again with a lower --batch-size."
 
@@ -36,10 +38,10 @@ class Work:
 
 @dataclass(frozen=True)
 class Harvest:
-    """New records, with each place's inputs so far and the `facts` that its player reports."""
+    """New records, each agent's `facts`, and the tensor digests of those that are not reusable."""
 
     records: list[Record]
-    inputs: dict[str, Inputs]
+    tensors: dict[str, str]
     facts: dict[str, dict[str, str]]
 
 
@@ -59,7 +61,7 @@ class Stage:
     ) -> None:
         self._combinations, self._device, self._seed = combinations, device, seed
         self.members: dict[Choice, Member] = {}
-        self._trackers: dict[Choice, Tracker] = {}
+        self._tensors: dict[Choice, str] = {}
         self.failures: dict[int, IsqaError] = {}
         places: dict[Choice, list[int]] = defaultdict(list)
         for place, combination in combinations.items():
@@ -78,18 +80,14 @@ class Stage:
             with watching_memory(f"{choice.name} does not fit: play fewer players at once."):
                 player = load_player(choice, self._device)
             self.members[choice] = Member(choice.component, choice.params, player)
-            self._trackers[choice] = Tracker(choice)
+            if not (choice.live or is_reusable(choice)):
+                self._tensors[choice] = tensors_digest(player)
         except InputError:
             raise
         except IsqaError as error:
             if choice.optional and isinstance(error, Unavailable):
                 error = Skipped(f"Skipped: {choice.component.kind} {choice.name}: {error}")
             self.failures.update(dict.fromkeys(places, error))
-
-    def outdated(self) -> dict[str, list[str]]:
-        """By player, the files of which this process holds an earlier content."""
-        found = {c: changed(each.inputs(), c.component) for c, each in self._trackers.items()}
-        return {choice.name: files for choice, files in found.items() if files}
 
     def play(self, work: Work) -> Iterator[Outcome]:
         with watching_memory(_ADVICE):
@@ -102,18 +100,20 @@ class Stage:
                 outcome = error
             yield place, outcome
 
+    def play_all(self, works: Iterator[Work]) -> Iterator[Outcome]:
+        return chain.from_iterable(map(self.play, works))
+
     def _played(self, table: Table, place: int, samples: list[Item]) -> Harvest:
         combination = self._combinations[place]
         game, team = combination.game, combination.players
         members = {role: self.members[choice] for role, choice in team.items()}
-        with watching_memory(_ADVICE), exact_float32(), watching(team.values()):
-            with blaming(game.declaration):
-                records = [*map(game.encode, table.play(combination.rules, members, samples))]
+        with watching_memory(_ADVICE), exact_float32(), blaming(game.declaration):
+            records = [*map(game.encode, table.play(combination.rules, members, samples))]
         if [each.id for each in records] != [each.id for each in samples]:
             raise IsqaError(f"game {game.declaration.name} did not give an episode for each item.")
         return Harvest(
             records,
-            {role: self._trackers[choice].inputs() for role, choice in team.items()},
+            {role: self._tensors[each] for role, each in team.items() if each in self._tensors},
             {role: _facts(each.player) for role, each in members.items()},
         )
 

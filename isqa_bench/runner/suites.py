@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.hub_data import local_data
-from isqa_bench_registry.reads import unwatched
 from isqa_bench_registry.registries import DATASETS
 
 from ..interfaces.dataset import Dataset
@@ -22,15 +21,16 @@ from .spec import Spec
 ItemT = TypeVar("ItemT", bound=Item)
 
 
-def open_dataset(spec: Spec, choice: Choice) -> Dataset[Any]:
-    suite, name = open_suite(choice, spec.source), str(spec.data or choice.name)
+def open_dataset(spec: Spec, choice: Choice, suite: Suite | None = None) -> Dataset[Any]:
+    suite, name = suite or open_suite(choice, spec.source), str(spec.data or choice.name)
     limit = spec.limit or getattr(suite, "limit", choice.component.defaults.get("limit"))
     return game_of(choice.component).dataset(suite, limit, name)
 
 
 def open_suite(choice: Choice, source: Source) -> Suite:
     if source.data is not None:
-        source = replace(source, data=local_data(source.data, source.split))
+        usual = choice.component.defaults.get("scored_splits", ())
+        source = replace(source, data=local_data(source.data, source.split, usual))
     suite: Suite = choice.build(source=source)
     return suite
 
@@ -39,7 +39,10 @@ def reopen_suite(
     recorded: Mapping[str, Any], params: Mapping[str, Any], path: Path | str | None
 ) -> Suite:
     """The suite that a run's or a board's `data` describes, unless its content has changed."""
-    choice = Choice(DATASETS.component(recorded["suite"]), params, params)
+    declared = DATASETS.component(recorded["suite"])
+    # A record that lacks one of the suite's parameters was made with the value in `unrecorded`.
+    params = {**declared.defaults.get("unrecorded", {}), **params}
+    choice = Choice(declared, params, params)
     data = Path(path) if path else None
     suite = open_suite(choice, Source(data=data, split=recorded["split"], seed=recorded["seed"]))
     return _unchanged(suite, recorded, path or choice.name)
@@ -75,8 +78,7 @@ def loaded_batches(
     """Each with its content. One thread loads the next while the caller plays this one."""
 
     def load(batch: list[ItemT]) -> tuple[list[ItemT], object]:
-        with unwatched():  # the suite's digest covers its files
-            return batch, data.content(batch, rules)
+        return batch, data.content(batch, rules)
 
     with ThreadPoolExecutor(1) as thread:
         batches = _batches(items, min(size, data.most_at_once or size))

@@ -13,12 +13,12 @@ from ..store.chunks import Record
 from ..store.run import SAVE_SECONDS, RunFolder
 from .choices import Choice
 from .combination import Combination
-from .inputs import watching
 from .loading import blaming
 from .stage import Harvest, Outcome, Work
 from .suites import loaded_batches
 
 Progress = Callable[[str, int, int], None]
+Play = Callable[[Iterator[Work]], Iterator[Outcome]]
 
 # All that a kill can cost, over all of a sweep's runs and with the batch in play.
 _MOST_UNSAVED = 256
@@ -41,7 +41,7 @@ class Cell:
 
     def take(self, played: Harvest) -> None:
         """Games of a player that is no longer what it was never join its earlier ones."""
-        if clash := self.run.depend_on(played.inputs, played.facts):
+        if clash := self.run.note_agents(played.tensors, played.facts):
             role, what = clash
             self.failure = IsqaError(
                 f"the {role} {self.combination.players[role].name} is not the one that began "
@@ -63,7 +63,7 @@ def preflight(cells: Sequence[Cell], players: Mapping[Choice, Any], data: Datase
         if own and hasattr(player, "preflight"):
             items = [each for each in data.samples if any(each.id in c.missing for c in own)]
             try:
-                with blaming(choice.component), watching([choice]):
+                with blaming(choice.component):
                     player.preflight(*data.preview(items, [c.combination.rules for c in own]))
             except InputError:
                 raise

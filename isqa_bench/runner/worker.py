@@ -4,15 +4,17 @@ import os
 import pickle
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 
 import torch
 
-from isqa_bench_registry.discovery import load_plugins
+from isqa_bench_registry.discovery import forget_plugin_files, load_plugins
 from isqa_bench_registry.errors import InputError, IsqaError
+from isqa_bench_registry.loaded import is_built_in, state
 from isqa_bench_registry.registries import registry, resolve_params
 
 from ..interfaces.loading import load_game
@@ -20,7 +22,8 @@ from .choices import Choice
 from .combination import Combination
 from .devices import choose_device
 from .keys import identity, make_key, referee_digest
-from .sources import edited_since_import
+from .reusable import is_stale, used_by
+from .sources import code_files
 from .stage import Outcome, Stage
 
 _MEND = "Give every worker the same packages and files, and restart those that have run others."
@@ -58,6 +61,7 @@ class Assignment:
 
 _turn = threading.Lock()  # a worker may have several threads, and players expect one
 _stages: dict[bytes, Stage] = {}  # the latest alone
+_files_to_reload: set[str] = set()  # the source files of the plugins that are loaded
 
 
 def perform(assignment: bytes, work: bytes | None, name: object) -> bytes:
@@ -65,9 +69,9 @@ def perform(assignment: bytes, work: bytes | None, name: object) -> bytes:
     result: list[Outcome] | IsqaError
     with _turn, redirect_stdout(sys.stderr):
         try:
-            # A new command loads again what would not load for the last, or has changed since.
+            # A new command loads again what would not load for the last.
             stage = _stages.get(assignment)
-            if not stage or (not work and (stage.failures or stage.outdated())):
+            if not stage or (not work and stage.failures):
                 stage = None
                 _stages.clear()
                 stage = _stages[assignment] = _set_stage(pickle.loads(assignment), name)
@@ -81,11 +85,17 @@ def _set_stage(assignment: Assignment, name: object) -> Stage:
     with suppress(OSError):  # so that relative paths mean the same, where the folder is shared
         os.chdir(assignment.folder)
     try:
+        _refuse_edited(assignment.players)
+        if assignment.fresh:
+            _forget_plugins()
         load_plugins(each for each in assignment.plugins if "://" in each or os.path.isfile(each))
         game = load_game(assignment.game)
         if referee_digest(game) != assignment.referee:
             raise InputError(f"its game {assignment.game} has other source code.")
         choices = [_choice(each) for each in assignment.players]
+        agents = (each for choice in choices for each in (choice.component, *used_by(choice)))
+        for plugin in filterfalse(is_built_in, (game.declaration, *agents)):
+            _files_to_reload.update(map(str, code_files(plugin)))
     except InputError as error:
         raise InputError(f"{error} {_MEND}") from error
     device = choose_device(assignment.device)
@@ -97,10 +107,28 @@ def _set_stage(assignment: Assignment, name: object) -> Stage:
         Combination(game, {place: choices[n] for place, n in places.items()}, pickle.loads(rules))
         for rules, places in assignment.combinations
     )
-    stage = Stage(dict(enumerate(combinations)), device, assignment.seed)
-    for player, files in stage.outdated().items():
-        raise InputError(f"it holds {player} in memory from before {files[0]} changed. {_MEND}")
-    return stage
+    return Stage(dict(enumerate(combinations)), device, assignment.seed)
+
+
+def _refuse_edited(players: Sequence[Player]) -> None:
+    for player in (each for each in players if each.name in registry(each.role)):
+        component = registry(player.role).component(player.name)
+        if is_stale(Choice(component, {}, component.params)):
+            who = f"the {player.role} {player.name}"
+            raise InputError(f"it holds {who} in memory from before its files changed.")
+
+
+def _forget_plugins() -> None:
+    """Unload the plugins of earlier commands, whose modules may hold what they read then."""
+    forget_plugin_files()
+    installed = set(state.origins.values())
+    for name, module in [*sys.modules.items()]:
+        if (
+            getattr(module, "__dict__", {}).get("__file__") in _files_to_reload
+            and name not in installed
+        ):
+            del sys.modules[name]
+    _files_to_reload.clear()
 
 
 def _choice(player: Player) -> Choice:
@@ -108,8 +136,6 @@ def _choice(player: Player) -> Choice:
     if player.name not in registry(player.role):
         raise InputError(f"it lacks the plugin of {who}, as a package or at the path of --plugin.")
     component = registry(player.role).component(player.name)
-    if edited_since_import(component):
-        raise InputError(f"it holds {who} in memory from before its files changed.")
     params = resolve_params(component, player.overrides)
     choice = Choice(component, player.overrides, params, optional=player.optional)
     own = identity(choice)

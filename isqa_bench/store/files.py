@@ -3,9 +3,9 @@
 import json
 import logging
 import os
-import re
+import unicodedata
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,31 +15,58 @@ from isqa_bench_registry.errors import IsqaError
 log = logging.getLogger(__name__)
 
 _QUIET_SECONDS = 3
+_SYSTEM_FILES = ("__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini", "__pycache__")
+_WRITERS = (".train-", ".report.")  # the records of commands whose folders hold no one's data
 
 
 class Unwritable(IsqaError):
     """The disk's fault, such as its being full, and no plugin's."""
 
 
-def files_under(folder: Path) -> Iterator[Path]:
-    """At any depth and through links, but never round a loop of them."""
+def files_under(folder: Path, enter: Callable[[Path], bool] = bool) -> Iterator[Path]:
+    """Yield the files in each subfolder that `enter` accepts. Links are followed, but no loop."""
     for parent, folders, names in os.walk(folder, followlinks=True):
         above = {each.resolve() for each in (Path(parent), *Path(parent).parents)}
-        folders[:] = [each for each in folders if Path(parent, each).resolve() not in above]
+        below = (Path(parent, name) for name in folders)
+        folders[:] = [each.name for each in below if each.resolve() not in above and enter(each)]
         yield from (Path(parent, name) for name in names)
 
 
-def file_names(ids: Iterable[str]) -> dict[str, str]:
-    """A name for each id, which is valid and distinct on file systems that ignore case too."""
+def data_files(folder: Path) -> Iterator[Path]:
+    """Yield a folder's files, without hidden ones, a system's own, or isqa-bench's output."""
+
+    def is_data(path: Path) -> bool:
+        return not (path.name.startswith(".") or path.name in _SYSTEM_FILES)
+
+    def is_output(path: Path) -> bool:
+        records = path.glob(".*.written")
+        is_run = (path / "run.json").exists() and (path / ".lock").exists()
+        return is_run or any(each.name.startswith(_WRITERS) for each in records)
+
+    for path in files_under(folder, lambda each: is_data(each) and not is_output(each)):
+        if is_data(path):
+            yield path
+
+
+def file_names(ids: Iterable[str], only_ascii: bool = False) -> dict[str, str]:
+    """Return a name for each id that is valid and distinct, also where case is ignored."""
     names: dict[str, str] = {}
     taken: set[str] = set()
     for place, id in enumerate(dict.fromkeys(ids)):
-        name = re.sub(r"[^\w-]", "-", id, flags=re.ASCII)[-80:]
+        letters = id if only_ascii else unicodedata.normalize("NFC", id)
+        name = "".join(each if _may_stay(each, only_ascii) else "-" for each in letters)[-80:]
+        name = name.encode()[-200:].decode(errors="ignore")
         while name.lower() in taken:
             name += f"-{place}"
         names[id] = name
         taken.add(name.lower())
     return names
+
+
+def _may_stay(letter: str, only_ascii: bool) -> bool:
+    if letter.isascii():
+        return letter.isalnum() or letter in "_-"
+    return letter.isprintable() and not only_ascii
 
 
 @contextmanager

@@ -14,11 +14,14 @@ from isqa_bench_registry.seats import RESERVED, kind_at
 from .chunks import DamagedChunk, Record
 from .privacy import public
 from .run import RunFolder
+from .superseded import without_superseded
 
 log = logging.getLogger(__name__)
 
 HUMAN, SCRIPTED = "human", "scripted"  # the marks of a person, and of a script in a person's seat
 UNLIMITED = "unlimited"  # the mark of a player that no budget binds: a ceiling, and unranked
+SEEN = "trained-on-these-photos"  # the mark of an agent that is scored on its training photos
+SEEN_NOTE = "trained on these photos"
 _AGAIN = "Give its `isqa-bench run` command again, which plays only what is missing."
 
 Scores = tuple[dict[str, Any], dict[str, dict[str, Any]]]
@@ -58,9 +61,17 @@ def marked(result: Mapping[str, Any], mark: str) -> list[str]:
     return list(dict.fromkeys(result[role] for role in roles))
 
 
+def seen_notices(result: Mapping[str, Any]) -> list[str]:
+    return [
+        f"{name} was trained on some of these photos, so its score is not one on unseen data."
+        for name in marked(result, SEEN)
+    ]
+
+
 def title_of(result: Mapping[str, Any]) -> str:
     parts = [f"{key} {each}" for key, each in who_played(result).items()]
-    return ", ".join([*parts, *(f"{key}={value}" for key, value in result["params"].items())])
+    parts += [f"{key}={value}" for key, value in result["params"].items()]
+    return ", ".join(parts) + (f" ({SEEN_NOTE})" if marked(result, SEEN) else "")
 
 
 class FinishedRun:
@@ -155,14 +166,12 @@ class FinishedRun:
 
 
 def run_folders(paths: Sequence[Path]) -> list[Path]:
-    """Each path is a run, or a folder of runs, less those that --fresh has played again."""
+    """Each path is a run, or a folder of runs, less those that are superseded."""
     return list(dict.fromkeys(run for each in paths for run in _runs_in(each) or [each]))
 
 
 def _runs_in(folder: Path) -> list[Path]:
-    found = [file.parent for file in sorted(folder.glob("*/run.json"))]
-    replaced = {name for each in found for name in RunFolder(each).manifest.get("replaces", ())}
-    found = [each for each in found if each.name not in replaced]
+    found = without_superseded([file.parent for file in sorted(folder.glob("*/run.json"))])
     begun = [e for e in found if (e / "result.json").exists() or any(e.glob("episodes/*.npz"))]
     for each in (each for each in found if begun and each not in begun):
         log.warning("%s is left out: it has played no game.", each)

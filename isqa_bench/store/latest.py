@@ -11,6 +11,7 @@ from .run import RunFolder
 log = logging.getLogger(__name__)
 
 LATEST = " (latest)"
+_PROGRAM = ("version", "weights", "source", "imports")
 
 
 def last_run(manifest: Mapping[str, Any]) -> str:
@@ -41,9 +42,11 @@ def only_latest(folders: Sequence[Path]) -> list[Path]:
     for run, stored in sorted(runs, key=lambda each: last_run(each[0].manifest), reverse=True):
         manifest, result = run.manifest, {**stored, "game": run.manifest["game"]}
         own: dict[object, object] = {
-            (place, result[place]): [manifest[place][e] for e in ("version", "weights", "source")]
+            (place, result[place]): [manifest[place].get(part) for part in _PROGRAM]
             for place in places_of(result)
         }
+        for place, digest in manifest.get("tensors", {}).items():  # which parameters may change
+            own[place, result[place], repr(manifest[place]["params"])] = digest
         own[title_of(result), manifest["data"]["digest"]] = run.folder
         if [key for key, each in own.items() if newest.setdefault(key, each) != each]:
             outdated.add(run.folder)

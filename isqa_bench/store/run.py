@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 FORMAT = 1
 SAVE_SECONDS = 60  # how long games or scores may wait to be stored
 
-ByRole = Mapping[str, Mapping[str, str]]
+Facts = Mapping[str, Mapping[str, str]]  # what each role's agent reported in play
 
 
 class Stored(NamedTuple):
@@ -67,34 +67,26 @@ class RunFolder:
             self.manifest = {**stored, "format": FORMAT, **description, "invocations": invocations}
             write_json(self._manifest, self.manifest)
 
-    def reuse(self, time: str) -> None:
-        """Record that a command asked for it, and found all its episodes played."""
+    def amend(self, **fields: object) -> None:
+        """Change some fields of the manifest."""
         with locking(self.folder):
-            self.manifest = {**self._read_manifest(), "reused": time}
+            self.manifest = {**self._read_manifest(), **fields}
             write_json(self._manifest, self.manifest)
 
-    def depend_on(self, inputs: ByRole, facts: ByRole) -> tuple[str, str] | None:
-        """Record what the players have read and learned, or else say whose differs, and how."""
-        news = [
-            (part, role, key, value)
-            for part, roles in {"inputs": inputs, "facts": facts}.items()
-            for role, own in roles.items()
-            for key, value in own.items()
-            if self.manifest.get(part, {}).get(role, {}).get(key) != value
-        ]
-        if not news:
-            return None
-        with locking(self.folder):
-            manifest = self._read_manifest()
-            for part, role, key, value in news:
-                then = manifest.setdefault(part, {}).setdefault(role, {}).setdefault(key, value)
-                if then != value and part == "facts":
-                    return role, f"its {key} was {then}, and is {value}"
-                if then != value:
-                    return role, f"{key} has changed"
-            self.manifest = manifest
-            write_json(self._manifest, manifest)
-        return None
+    def note_agents(self, tensors: Mapping[str, str], facts: Facts) -> tuple[str, str] | None:
+        """Record the agents' tensor digests and facts, or return the role that changed and how."""
+        if _with_agents(self.manifest, tensors, facts) != self.manifest:
+            with locking(self.folder):
+                self.manifest = self._read_manifest()
+                if not changed_agent(self.manifest, tensors, facts):
+                    self.manifest = _with_agents(self.manifest, tensors, facts)
+                    write_json(self._manifest, self.manifest)
+        return changed_agent(self.manifest, tensors, facts)
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether a command has finished with it. If not, it was interrupted or is in play."""
+        return (self.folder / "result.json").exists()
 
     def add(self, records: Sequence[Record]) -> None:
         with locking(self.folder):
@@ -139,7 +131,7 @@ class RunFolder:
                 yield found
 
     def read_scores(self, name: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        """A metric's identity and `inputs`, and its rows by the digest of the record measured."""
+        """A metric's identity, and its rows by the digest of the record measured."""
         path = self.folder / "scores" / f"{name}.json"
         try:
             stored = json.loads(path.read_bytes())
@@ -152,9 +144,7 @@ class RunFolder:
 
     def add_scores(self, name: str, metric: Mapping[str, Any], rows: Mapping[str, Any]) -> None:
         with locking(self.folder):
-            earlier, stored = self.read_scores(name)
-            if inputs := {**earlier.get("inputs", {}), **metric.get("inputs", {})}:
-                metric = {**metric, "inputs": inputs}
+            _, stored = self.read_scores(name)
             merged = {"metric": metric, "rows": {**rows, **stored}}
             write_json(self.folder / "scores" / f"{name}.json", merged, None)
 
@@ -183,6 +173,32 @@ class RunFolder:
         folder = self.folder / "episodes"
         names = fnmatch.filter(os.listdir(folder), "[!.]*.npz") if folder.is_dir() else []
         return [folder / name for name in sorted(each for each in names if each not in without)]
+
+
+def changed_agent(
+    manifest: Mapping[str, Any], tensors: Mapping[str, str], facts: Facts
+) -> tuple[str, str] | None:
+    """Return a role whose agent has other tensors or facts than a manifest records, and how."""
+    for role, digest in tensors.items():
+        if manifest.get("tensors", {}).get(role, digest) != digest:
+            return role, "its tensors have changed"
+    for role, reported in facts.items():
+        for key, value in reported.items():
+            if (then := manifest.get("facts", {}).get(role, {}).get(key, value)) != value:
+                return role, f"its {key} was {then}, and is {value}"
+    return None
+
+
+def _with_agents(
+    manifest: Mapping[str, Any], tensors: Mapping[str, str], facts: Facts
+) -> dict[str, Any]:
+    updated = dict(manifest)
+    if tensors:
+        updated["tensors"] = {**manifest.get("tensors", {}), **tensors}
+    for role in filter(facts.get, facts):
+        known = updated.get("facts", {})
+        updated["facts"] = {**known, role: {**known.get(role, {}), **facts[role]}}
+    return updated
 
 
 def _merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:

@@ -25,9 +25,14 @@ def sharing_notices(result: Mapping[str, object]) -> Iterator[str]:
 
 
 def _models(identity: Mapping[str, object]) -> Iterator[object]:
-    """The hub names that it and its parts load, and the digests of the local copies."""
-    params = _part(identity, "params")
-    yield from (str(params[key]).partition("@")[0] for key in _part(identity, "commits"))
+    """Yield the hub models that it and its parts load, and the digests of their local files.
+
+    A local copy stands for the model that its parameter names by default.
+    """
+    params, copied = _part(identity, "params"), identity.get("copies_of")
+    names = [params[key] for key in _part(identity, "commits")]
+    names += copied if isinstance(copied, list) else []
+    yield from (str(name).partition("@")[0] for name in names)
     yield from _copies(params)
     for used in _part(identity, "uses").values():
         yield from _models(used) if isinstance(used, Mapping) else ()

@@ -4,7 +4,6 @@ import json
 import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -25,7 +24,7 @@ from ..runner.plan import make_plan, plan_without_data
 from ..runner.spec import Spec
 from ..runner.suites import open_suite
 from ..store.files import write_json
-from .agents import RECORD, change_in
+from .agents import change_in_agents
 from .items import choose_items
 from .ledger import Ledger
 from .study import FORMAT, LEDGER, MACHINE, MANIFEST, Study
@@ -35,7 +34,7 @@ from .tasks import all_tasks, task_named
 log = logging.getLogger(__name__)
 
 _ITEMS = 20
-_CODE = ("source", "referee")  # digests that any upgrade changes, and so are no terms
+_CODE = ("source", "imports", "referee")  # digests that any upgrade changes, and so are no terms
 
 
 class OtherGame(InputError):
@@ -50,6 +49,7 @@ class Design:
             raise InputError(f"give its task, one of {', '.join(all_tasks())}.")
         self.protocol, given = split_options(options)
         self.free = free
+        self._agent_changes: dict[Path, str | None] = {}
         self.task = task = task_named(self.protocol.task)
         for key in given.keys() & set(team_keys()) - set(task.takes):
             raise InputError(f"{key} is not for the task {task.name}.")
@@ -70,7 +70,10 @@ class Design:
 
         def open_items(spec: Spec, choice: Choice) -> Dataset[Any]:
             opened, name = open_suite(choice, spec.source), str(spec.data or suite.name)
-            first = partial(game_of(suite).dataset, opened, name=name)
+
+            def first(limit: int) -> Dataset[Any]:
+                return game_of(suite).dataset(opened, limit, name).under(rules)
+
             usual = task.free_items if free else _ITEMS
             data, self._among, items[:] = choose_items(
                 first, self.protocol.items, spec.limit, usual, rules
@@ -99,7 +102,7 @@ class Design:
         for folder in begun:
             study = Study(folder)
             study.ledger.close()
-            if not (self._change_in(study) or change_in(self._agents, folder)):
+            if not (self._change_in(study) or self._change_in_agents(study)):
                 return folder
         name = f"{self.task.name}_{make_key(self.terms)[:8]}"
         names = chain([name], (f"{name}_{number}" for number in count(2)))
@@ -111,16 +114,18 @@ class Design:
             return None
         study = Study(folder, hosting=True)
         advice = "Change it back, or give another --out for a new study."
-        if not (change := self._change_in(study)) and (change := change_in(self._agents, folder)):
-            advice += f" If it plays just as it did, delete {folder / RECORD} to carry on."
+        if not (change := self._change_in(study)) and (change := self._change_in_agents(study)):
+            advice += " If it plays just as it did, or is not deterministic, give --resume."
         if change:
             study.ledger.close()
             raise InputError(f"the study in {folder} has begun, and {change}. {advice}")
         return study
 
-    @property
-    def _agents(self) -> list[Choice]:
-        return [each for team in self.plan.combinations for each in team.players.values()]
+    def _change_in_agents(self, study: Study) -> str | None:
+        """This loads agents, so the answer is kept for the `resume` that follows `folder_in`."""
+        if not self.spec.resume and study.folder not in self._agent_changes:
+            self._agent_changes[study.folder] = change_in_agents(self, study)
+        return self._agent_changes.get(study.folder)
 
     def _change_in(self, study: Study) -> str | None:
         """The machine's games hold the study's questions, so those outlast a suite's version."""

@@ -3,26 +3,22 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from isqa_bench_registry.errors import InputError, IsqaError
+from isqa_bench_registry.errors import IsqaError
 from isqa_bench_registry.games import games_of
 from isqa_bench_registry.registries import DATASETS, METRICS
 
 from ..interfaces.loading import load_game
 from ..interfaces.metric import JUDGE_SUFFIX
+from ..reports.console import progress_bar
 from ..reports.picture import games_png
 from ..runner.choices import Choice, Settings
 from ..runner.metrics import Metrics, standing_metrics, suite_metrics
-from ..runner.picks import pick_one
-from ..runner.rescoring import add_scores, make_scorer, opening
+from ..runner.rescoring import Opening, add_scores, as_recorded, make_scorer, opening
 from ..runner.spec import Spec
 from ..store.files import write_atomically
 from ..store.finished import FinishedRun, title_of
-
-if TYPE_CHECKING:
-    from ..runner.scoring import Scorer
 
 log = logging.getLogger(__name__)
 
@@ -40,13 +36,13 @@ def measure(
 
     data, game = opening(runs[0], spec.data), load_game(runs[0].game)
     metrics = _asked(runs[0], spec, judged, every_judge)
-    failures = _add(runs, make_scorer(metrics, runs[0], data, spec.device))
+    failures = _add(runs, metrics, data, spec.device)
     for name, params in earlier.items():
         if not any(name in run.metrics for run in runs) or _lacking(runs, name):
             log.info("Measuring %s on the new answers.", name)
             try:
-                metric = _as_before(name, params)
-                failures += _add(runs, make_scorer(Metrics([metric]), runs[0], data, spec.device))
+                metric = as_recorded(name, params)
+                failures += _add(runs, Metrics([metric]), data, spec.device)
             except IsqaError as error:  # its files have moved, say
                 log.warning("%s cannot be measured as it was before: %s", name, error)
     for run in runs:
@@ -55,9 +51,13 @@ def measure(
     return failures
 
 
-def _add(runs: Sequence[FinishedRun], scorer: "Scorer") -> list[IsqaError]:
-    for run in runs:
-        add_scores(run, scorer, quietly=True)
+def _add(
+    runs: Sequence[FinishedRun], metrics: Metrics, data: Opening, device: str | None
+) -> list[IsqaError]:
+    with progress_bar() as show:
+        scorer = make_scorer(metrics, runs[0], data, device, show)
+        for run in runs:
+            add_scores(run, scorer, quietly=True)
     return scorer.failures
 
 
@@ -75,22 +75,6 @@ def _outgrown(runs: Sequence[FinishedRun]) -> dict[str, Mapping[str, Any]]:
             if wanted and (identity := run.stored.read_scores(file)[0]):
                 found[name] = identity["params"]
     return found
-
-
-def _as_before(name: str, params: Mapping[str, Any]) -> Choice:
-    metric = pick_one("metric", name)
-    given = {key: _given(value) for key, value in params.items()}
-    return metric.with_settings({k: v for k, v in given.items() if v != metric.params.get(k)})
-
-
-def _given(stored: Any) -> Any:
-    """A path is stored with the digest of what was there."""
-    if not (isinstance(stored, Mapping) and "sha256" in stored):
-        return stored
-    path = stored.get("file") or stored["folder"]
-    if not Path(path).expanduser().exists():
-        raise InputError(f"{path}: no such file or folder.")
-    return path
 
 
 def _asked(run: FinishedRun, spec: Spec, judged: bool, every_judge: bool) -> Metrics:

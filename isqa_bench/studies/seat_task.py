@@ -37,7 +37,7 @@ class SeatTask(Task):
         agents = (
             c for e in self._teams for place, c in e.players.items() if place not in self.seats
         )
-        self._agents = Agents(agents, design.spec.device, study.folder)
+        self._agents = Agents(agents, design, study.folder)
         self.data: Dataset[Any] = design.data
         self.device, self.seed = self._agents.device, design.spec.seed
 

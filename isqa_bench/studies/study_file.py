@@ -12,7 +12,7 @@ from isqa_bench_registry.values import convert
 from ..runner.options import read_options
 
 MOST_PEOPLE = 1000
-SHARED = ("suite", "data", "split", "seed", "limit", "rules", "settings", "plugin", "device", "out")
+SHARED = tuple("suite data split seed limit rules settings plugin device out resume".split())
 
 
 class StudyOptions(BaseModel):

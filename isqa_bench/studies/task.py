@@ -122,6 +122,11 @@ class Task(ABC):
         """From the description of each team."""
         return [[each] for each in range(len(teams))]
 
+    @classmethod
+    def warm_up(cls, design: "Design", kind: str, agent: object) -> object:
+        """Call an agent before anyone plays, and return what it did, as plain values."""
+        return None
+
     @abstractmethod
     def view(self, seat: Sitting) -> dict[str, Any] | None:
         """All that the seat's page gets of its turn, or None if the turn has just ended."""

@@ -71,7 +71,7 @@ def _prepared(choice: Choice, given: Any, spec: Spec, settings: Settings) -> Cal
             flags[flag.name] = values[len(values) // 2]
 
     def check() -> Verdicts:
-        from ..runner.devices import choose_device
+        from ..runner.devices import choose_device, exact_float32
         from .playthrough import check_by_playing, check_suite
 
         device = choose_device(spec.device)
@@ -79,9 +79,10 @@ def _prepared(choice: Choice, given: Any, spec: Spec, settings: Settings) -> Cal
         needs_games = choice.component.kind == "metric" and able(
             target_of(choice.component), RunMetric
         )
-        if able(game, HasOwnChecks) and not needs_games:
-            return game.check(subject)
-        return check_suite(subject) if choice is suite else check_by_playing(subject)
+        with exact_float32():
+            if able(game, HasOwnChecks) and not needs_games:
+                return game.check(subject)
+            return check_suite(subject) if choice is suite else check_by_playing(subject)
 
     return check
 

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +12,22 @@ from isqa_bench_registry.component import file_sha256
 from isqa_bench_registry.errors import InputError, describe
 from isqa_bench_registry.retraining import paths_file
 
-from ..runner.keys import make_key
+from ..runner.keys import by_content, make_key
 from ..store.files import write_json
 from ..store.owning import Outputs
+from .config import is_description
+from .first_step import FirstStep
 from .provenance import Provenance
 
 FORMAT = 1
+_NOT_SETTINGS = ("format", "depends", "read", "data read", "first step")
 _SUFFIXES = (".safetensors", ".json", ".md")
+
+
+def checkpoints_in(work_dir: Path) -> list[Path]:
+    """Return the checkpoints in the order of their steps. A user's renamed copy is not one."""
+    named = (re.fullmatch(r"iter_(\d+)\.pth", each.name) for each in work_dir.glob("iter_*.pth"))
+    return [work_dir / each[0] for each in sorted(filter(None, named), key=lambda e: int(e[1]))]
 
 
 class Claim:
@@ -42,6 +53,7 @@ class Claim:
         )
         self._provenance, self._file = provenance, self.work_dir / "settings.json"
         self._earlier: dict[str, Any] = {}
+        self.data_digest: str | None = None  # known only once the recipe has read its data
         self._outputs = Outputs(
             out, f"train-{name}", "Give another --name, or move the model's files.", self._made_here
         )
@@ -49,18 +61,19 @@ class Claim:
     @property
     def family(self) -> str:
         """The same for trainings that differ in nothing but their seed."""
-        read = sorted(each for own in self._provenance.read().values() for each in own.values())
-        return _family({**self._settings, **self._depends, **({"files": read} if read else {})})
+        tensors = self._provenance.partner_tensors
+        partners = {"partners' tensors": tensors} if tensors else {}
+        return _family({**self._settings, "data": self.data_digest, **self._depends, **partners})
 
     def check(self) -> bool:
         """Whether there are checkpoints to resume. Nothing is written."""
-        resumes = any(self.work_dir.glob("iter_*.pth"))
+        resumes = bool(checkpoints_in(self.work_dir))
         earlier = self._read() if resumes or self._file.exists() else {}
         self._earlier = earlier if resumes else {}
         if resumes and (changed := self._changed()):
             raise InputError(
-                f"{self.work_dir} holds a training with another {', '.join(changed)}. Give "
-                "another --name, or delete that folder and any model of this name."
+                f"{self.work_dir} holds a training with another {', '.join(changed)}. Change that "
+                "back to resume it, or give another --name."
             )
         for file in self._files if not resumes else ():
             if os.path.lexists(file):
@@ -71,17 +84,28 @@ class Claim:
         self._outputs.check(each.name for each in self._files)
         return resumes
 
+    def require_same_plugins(self, step: FirstStep) -> None:
+        """Refuse to resume unless the plugins that are not reusable repeat the first step."""
+        if "first step" in self._earlier:
+            cause = step.difference_from(FirstStep(**self._earlier["first step"]))
+        else:
+            cause = self._earlier.get("read") and "nothing shows that they read the same files"
+        if cause:
+            plugins = " or the ".join(self._provenance.not_reusable())
+            raise InputError(
+                f"{self.work_dir} holds a training in which the {plugins} may have differed: "
+                f"{cause}. Give another --name to start again, or --resume to carry on anyway."
+            )
+
     def begin(self) -> None:
+        """Record what makes the checkpoints that are about to be written."""
         if not self._earlier:
             self._outputs.write({}, only=True)  # which forgets an earlier model of this name
-        self.record()
+        record = self._earlier or {"format": FORMAT, **self._settings, "data": self.data_digest}
+        write_json(self._file, {**record, "depends": self._depends, "data read": self.data_digest})
 
-    def record(self) -> None:
-        """Again before each checkpoint, since a plugin may open a file at any step."""
-        before, now = self._earlier.get("read", {}), self._provenance.read()
-        read = {key: {**before.get(key, {}), **now.get(key, {})} for key in {**before, **now}}
-        settings = self._earlier or {"format": FORMAT, **self._settings}
-        write_json(self._file, {**settings, "depends": self._depends, "read": read})
+    def keep_first_step(self, step: FirstStep) -> None:
+        write_json(self._file, {**self._read(), "first step": asdict(step)})
 
     def save(self, models: Mapping[Path, tuple[bytes, str, str]], paths: str) -> None:
         """By preset, each model's weights, preset and card. One that is there already stays."""
@@ -111,11 +135,23 @@ class Claim:
         """A key that the record lacks had its default."""
         depends = self._earlier.get("depends", self._depends)
         then = {**self._defaults, **_own(self._earlier), **depends}
+        then.pop("data", None)
         now = {**self._settings, **self._depends}
         changed = [key for key in {**then, **now} if then.get(key) != now.get(key)]
         had = {key: f" ({then[key]})" for key in self._defaults if type(then[key]) in (int, float)}
-        files = self._provenance.changed(self._earlier.get("read", {}))
-        return [*(key + had.get(key, "") for key in changed), *files]
+        return [*(key + had.get(key, "") for key in changed), *["data"] * self._data_changed()]
+
+    def _data_changed(self) -> bool:
+        folder, recorded = self._provenance.data, self._earlier.get("data")
+        if not (folder and recorded):
+            return bool(folder or recorded)
+        if self.data_digest is None:
+            return False
+        if "data read" in self._earlier:
+            return bool(self._earlier["data read"] != self.data_digest)
+        # A record without that key holds the digest of the whole folder.
+        whole = by_content(folder.resolve())["sha256"]
+        return recorded not in (self._provenance.folder_digest, whole)
 
     def _made_here(self, file: Path) -> bool:
         """For a model with no record of its files: whether its preset names this training."""
@@ -132,8 +168,9 @@ class Claim:
 
 
 def _own(record: Mapping[str, object]) -> dict[str, object]:
-    return {key: each for key, each in record.items() if key not in ("format", "depends", "read")}
+    return {key: each for key, each in record.items() if key not in _NOT_SETTINGS}
 
 
 def _family(settings: Mapping[str, object]) -> str:
-    return make_key({key: value for key, value in settings.items() if key != "seed"})[:16]
+    kept = (key for key in settings if key != "seed" and not is_description(key))
+    return make_key({key: settings[key] for key in kept})[:16]

@@ -33,6 +33,7 @@ _TRAINER = {
     "optimizer": "AdamW",
     "lr_steps": None,
     "version": None,
+    **dict.fromkeys(("summary", "authors", "paper", "code", "provides")),
 }
 _COUNTS = (
     "steps",
@@ -47,10 +48,16 @@ _COUNTS = (
 _TYPES: dict[str, object] = {
     **dict.fromkeys(_COUNTS, Annotated[int, Field(ge=1)]),
     **dict.fromkeys(("lr", "weight_decay", "warmup", "clip_grad"), float),
-    "version": str | None,
+    **dict.fromkeys(("version", "summary", "authors", "paper", "code"), str | None),
+    "provides": list[str] | None,
     "bfloat16": bool | Literal["auto"],
     "lr_steps": list[tuple[float, float]] | None,
 }
+
+
+def is_description(key: str) -> bool:
+    """Return whether a key only describes the trained model, and so changes no weight."""
+    return key.endswith("summary") or key in ("authors", "paper", "code", "provides")
 
 
 def default_config(recipe: Component) -> dict[str, Any]:

@@ -17,6 +17,8 @@ from isqa_bench_registry.errors import IsqaError
 from ..compat.opencv import tolerate_missing_opencv
 from ..interfaces.seeds import derive_seed
 from ..store.files import writing
+from .claiming import checkpoints_in
+from .first_step import FirstStep, StepRecorder
 from .normalising import SharedNorms, has_batch_norm
 from .optimising import optim_wrapper, schedule
 from .recipe import Recipe
@@ -81,8 +83,8 @@ class _Model(BaseModel):
 class _Watch(Hook):
     priority = "LOWEST"
 
-    def __init__(self, report: Report, before_saving: Callable[[], None]) -> None:
-        self.report, self.before_saving = report, before_saving
+    def __init__(self, report: Report) -> None:
+        self.report = report
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
@@ -93,8 +95,19 @@ class _Watch(Hook):
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         """Keep to tensors and plain values, which torch loads without running pickled code."""
         checkpoint["message_hub"] = {"log_scalars": {}, "runtime_info": {}, "resumed_keys": {}}
-        if runner.rank == 0:
-            self.before_saving()
+
+
+class _KeepFirstStep(Hook):
+    priority = "HIGH"  # before any checkpoint is written
+
+    def __init__(self, recipe: Recipe, keep: Callable[[FirstStep], None]) -> None:
+        self._recorder, self._keep = StepRecorder(recipe), keep
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
+    ) -> None:
+        if batch_idx == 0:
+            self._keep(self._recorder.finish(outputs))
 
 
 class _Runner(Runner):
@@ -117,11 +130,30 @@ class _Runner(Runner):
         """Skip the survey of compilers and libraries."""
 
 
-def fit(recipe: Recipe, work_dir: Path, report: Report, before_saving: Callable[[], None]) -> None:
+def replay_first_step(recipe: Recipe) -> FirstStep:
+    """Compute the first step's losses and gradient again, and leave the network as it was."""
+    model, recorder = _Model(recipe).to(recipe.device).train(), StepRecorder(recipe)
+    buffers = [(each, each.clone()) for each in model.buffers()]
+    losses = model(0)
+    torch.autograd.backward([each.mean() for each in losses.values() if each.requires_grad])
+    model.zero_grad()
+    for buffer, before in buffers:
+        buffer.detach().copy_(before)
+    return recorder.finish(losses)
+
+
+def fit(
+    recipe: Recipe,
+    work_dir: Path,
+    report: Report,
+    keep_first_step: Callable[[FirstStep], None] | None = None,
+) -> None:
     """Train `recipe.network`, carrying on from the last checkpoint in `work_dir` if it has one."""
     config = recipe.config
-    saved = sorted(work_dir.glob("iter_*.pth"), key=lambda path: int(path.stem[len("iter_") :]))
-    finished = [path for path in saved if _is_whole(path)]
+    finished = [path for path in checkpoints_in(work_dir) if _is_whole(path)]
+    hooks: list[Hook] = [_Watch(report)]
+    if keep_first_step and not finished:
+        hooks.append(_KeepFirstStep(recipe, keep_first_step))
     runner = _Runner(
         model=_Model(recipe),
         work_dir=str(work_dir),
@@ -144,7 +176,7 @@ def fit(recipe: Recipe, work_dir: Path, report: Report, before_saving: Callable[
             "logger": {"type": "LoggerHook", "interval": 50, "log_metric_by_epoch": False},
             "sampler_seed": None,
         },
-        custom_hooks=[_Watch(report, before_saving)],
+        custom_hooks=hooks,
         log_processor={"by_epoch": False, "window_size": 50},
         visualizer={"type": "Visualizer", "vis_backends": [{"type": "LocalVisBackend"}]},
         log_level="ERROR",

@@ -67,7 +67,7 @@ def model_files(
 ) -> tuple[bytes, str, str]:
     """The weights, the preset and the card.
 
-    `origin` holds the `recipe`, `family`, `seed` and `training` of the weights.
+    `origin` holds the `recipe`, `family`, `seed`, `training` and `photos` of the weights.
     """
     network = recipe.network if trained.network is None else trained.network
     # Copies, since safetensors refuses tied weights.
@@ -90,16 +90,18 @@ def model_files(
         trained_for=tuple(k for k in trained.params if not (used.get(k) or k in trained.settable)),
         trained_with={key: each.sha256 for key, each in used.items() if each},
     )
+    config = recipe.config
+    summary = config.get(f"{trained.kind}_summary") or config.get("summary") or trained.summary
     component = Component(
         kind=trained.kind,
         name=preset.stem,
         target=trained.target,
-        version=recipe.config.get("version") or trained.version,
-        summary=trained.summary,
-        **{key: getattr(trained, key) for key in CREDITS},
+        version=config.get("version") or trained.version,
+        summary=summary,
+        **{key: config.get(key) or getattr(trained, key) for key in CREDITS},
         params=trained.params,
         uses=trained.uses,
-        provides=trained.provides,
+        provides=(*trained.provides, *(config.get("provides") or ())),
         requires=trained.requires,
         downloads=trained.downloads,
     )
@@ -112,5 +114,5 @@ def model_files(
         **{name: f"{value:.4g}" for name, value in figures.items()},
     }
     table = "".join(f"| {name} | {value} |\n" for name, value in rows.items())
-    card = f"# {preset.stem}\n\n{trained.summary}\n\n| | |\n|---|---|\n{table}\n{trained.limits}"
+    card = f"# {preset.stem}\n\n{summary}\n\n| | |\n|---|---|\n{table}\n{trained.limits}"
     return content, preset_text(component, weights), card.rstrip() + "\n"

@@ -2,15 +2,17 @@
 
 import logging
 import random
+import shutil
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from mmengine.dist import barrier, get_dist_info
+from mmengine.dist import barrier, get_dist_info, is_main_process
 from numpy.typing import NDArray
 
 from ..interfaces.seeds import derive_seed
@@ -23,6 +25,7 @@ _FILES_AT_ONCE = 16
 _SECONDS_BETWEEN_LINES = 20
 
 Load = Callable[[list[int], random.Random], Any]
+Make = Callable[[list[int]], Sequence[bytes]]
 
 
 class Feed:
@@ -52,11 +55,17 @@ class Feed:
         return rng.permutation(self._count)
 
 
-def fill_cache(
-    folder: Path, names: Sequence[str], make: Callable[[list[int]], Sequence[bytes]]
-) -> list[Path]:
-    """The processes of one training divide the missing files, and wait for each other."""
+def fill_cache(folder: Path, names: Sequence[str], make: Make, verify: bool = False) -> list[Path]:
+    """The processes of one training divide the missing files, and wait for each other.
+
+    With `verify`, the files that are there are kept only if `make` repeats a batch of them.
+    """
     files = [folder / name[:2] / name for name in names]
+    if verify:
+        if is_main_process() and not _is_repeated(files, make):
+            log.info("%s is made again, since a plugin no longer gives the same files.", folder)
+            shutil.rmtree(folder)
+        barrier()
     rank, processes = get_dist_info()
     own = {files[row]: row for row in range(rank, len(files), processes)}
     missing = [row for file, row in own.items() if not file.is_file()]
@@ -71,3 +80,8 @@ def fill_cache(
                 log.info("Made %d/%d", start + len(rows), len(missing))
     barrier()
     return files
+
+
+def _is_repeated(files: Sequence[Path], make: Make) -> bool:
+    rows = [*islice((row for row, file in enumerate(files) if file.is_file()), _FILES_AT_ONCE)]
+    return not rows or [*make(rows)] == [files[row].read_bytes() for row in rows]

@@ -15,15 +15,17 @@ from mmengine.dist import get_world_size, is_main_process
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.loaded import loaded_plugins
+from isqa_bench_registry.photos import pack_fingerprints
 from isqa_bench_registry.registries import RECIPES
 
 from ..interfaces.seeds import derive_seed
 from ..runner.devices import has_fast_bfloat16, watching_memory
+from ..runner.overlap import training_photos
 from ..store.files import locking
 from .blaming import blaming
-from .claiming import FORMAT, Claim
-from .config import default_config
-from .engine import Report, fit
+from .claiming import FORMAT, Claim, checkpoints_in
+from .config import default_config, is_description
+from .engine import Report, fit, replay_first_step
 from .export import model_files, round_for_export, settings_given
 from .processes import failing_together, joining, share_of
 from .provenance import Provenance
@@ -47,6 +49,7 @@ class Job:
     device: str | None
     command: str
     prepare_only: bool = False
+    resume: bool = False
 
     def stem(self, seat: str) -> str:
         """What the model of a team's seat is named."""
@@ -58,39 +61,58 @@ def train(job: Job, report: Report) -> tuple[list[Path], dict[str, float]] | Non
 
     Only the first of several processes returns them, and none does for `prepare_only`.
     """
-    declared = job.recipe
-    provenance = Provenance(declared, job.config, job.data)
-    with joining(job.device) as device, ExitStack() as held:
-        held.enter_context(blaming(declared, [*provenance.players.values()]))
+    provenance = Provenance(job.recipe, job.config, job.data, job.resume)
+    with joining(job.device) as device, provenance.training(), ExitStack() as held:
+        held.enter_context(blaming(job.recipe, [*provenance.players.values()]))
         held.enter_context(watching_memory(_IF_OUT_OF_MEMORY))
-        kind, leads = RECIPES.get(declared.name), is_main_process() and not job.prepare_only
-        settings = {"recipe": job.recipe.name, **job.config, **kind.derived(job.config)}
-        settings.update(seed=job.seed, **provenance.contents())
-        stems = [*map(job.stem, declared.defaults.get("seats", [""]))]
-        claim = Claim(job.out, job.name, stems, settings, default_config(declared), provenance)
-        config = _local_config(job, claim.work_dir, device)
+        claim, leads = claim_of(job, provenance), is_main_process() and not job.prepare_only
         with failing_together():
             if leads:
                 claim.check()
-        MMLogger.get_current_instance().setLevel(logging.ERROR)  # or it lists every tensor it fills
-        torch.manual_seed(derive_seed("init", job.seed))
-        with provenance.watching(claim.work_dir, Path(config.cache_dir)):
-            recipe = kind(config)
-            if job.prepare_only:
-                return None
-            with failing_together():
-                if leads:
-                    held.enter_context(locking(claim.work_dir, timeout=0))
-                    if claim.check():  # again, since another may have begun meanwhile
-                        log.info("Resuming from the last checkpoint in %s.", claim.work_dir)
-                    claim.begin()
-            fit(recipe, claim.work_dir, report, claim.record)
-            if not leads:
-                return None
-            with torch.no_grad():
-                round_for_export(recipe)
-                figures = recipe.evaluate()
-        return _save(job, recipe, claim, figures), figures
+        recipe = build_recipe(job, claim, provenance, device)
+        if job.prepare_only:
+            return None
+        must_replay = provenance.not_reusable() and not job.resume
+        step = replay_first_step(recipe) if must_replay and checkpoints_in(claim.work_dir) else None
+        with failing_together():
+            if leads:
+                held.enter_context(locking(claim.work_dir, timeout=0))
+                if claim.check():  # again, with the data, and since another may have begun
+                    if step:
+                        claim.require_same_plugins(step)
+                    log.info("Resuming from the last checkpoint in %s.", claim.work_dir)
+                claim.begin()
+        keep = claim.keep_first_step if leads and provenance.not_reusable() else None
+        fit(recipe, claim.work_dir, report, keep)
+        if not leads:
+            return None
+        with torch.no_grad():
+            round_for_export(recipe)
+            figures = recipe.evaluate()
+        models = exported(job, recipe, claim, provenance, figures)
+        paths = {"plugins": loaded_plugins(), **({"data": recipe.config.data} if job.data else {})}
+        claim.save(models, json.dumps(paths))
+        return [*models], figures
+
+
+def claim_of(job: Job, provenance: Provenance) -> Claim:
+    derived = RECIPES.get(job.recipe.name).derived(job.config)
+    settings = {"recipe": job.recipe.name, **job.config, **derived, "seed": job.seed}
+    stems = [*map(job.stem, job.recipe.defaults.get("seats", [""]))]
+    settings.update(provenance.contents())
+    return Claim(job.out, job.name, stems, settings, default_config(job.recipe), provenance)
+
+
+def build_recipe(job: Job, claim: Claim, provenance: Provenance, device: torch.device) -> Recipe:
+    """Build the recipe with its seeded initial weights, and tell the claim what data it read."""
+    config = _local_config(job, claim.work_dir, device)
+    MMLogger.get_current_instance().setLevel(logging.ERROR)  # or it lists every tensor it fills
+    torch.manual_seed(derive_seed("init", job.seed))
+    recipe: Recipe = RECIPES.get(job.recipe.name)(config)
+    if job.data:
+        read = recipe.training_data
+        claim.data_digest = read.digest if read else provenance.folder_digest
+    return recipe
 
 
 def _local_config(job: Job, work_dir: Path, device: torch.device) -> ConfigDict:
@@ -106,7 +128,10 @@ def _local_config(job: Job, work_dir: Path, device: torch.device) -> ConfigDict:
     return config
 
 
-def _save(job: Job, recipe: Recipe, claim: Claim, figures: dict[str, float]) -> list[Path]:
+def exported(
+    job: Job, recipe: Recipe, claim: Claim, provenance: Provenance, figures: Mapping[str, float]
+) -> dict[Path, tuple[bytes, str, str]]:
+    """Return the weights, preset and card of each trained model, by the path of its preset."""
     config, processes = recipe.config, get_world_size()
     half = "float16" if config.float16 else "bfloat16" if config.bfloat16 else None
     devices = f"{processes} x " * (processes > 1) + recipe.device.type
@@ -117,6 +142,7 @@ def _save(job: Job, recipe: Recipe, claim: Claim, figures: dict[str, float]) -> 
     }
     given = settings_given(job.config, default_config(job.recipe))
     given.pop("version", None)  # a model that is trained again gets a name of its own
+    given = {key: value for key, value in given.items() if not is_description(key)}
     training = {"set": given, "data": bool(job.data)}
     origin = {
         "recipe": job.recipe.name,
@@ -124,10 +150,13 @@ def _save(job: Job, recipe: Recipe, claim: Claim, figures: dict[str, float]) -> 
         "seed": job.seed,
         "training": training,
     }
-    paths = {"plugins": loaded_plugins(), **({"data": config.data} if job.data else {})}
     described, models = recipe.describe(), {}
     for seat, trained in ({"": described} if isinstance(described, Trained) else described).items():
         preset = job.out / f"{job.stem(seat)}.json"
-        models[preset] = model_files(recipe, trained, origin, preset, facts, figures)
-    claim.save(models, json.dumps(paths))
-    return [*models]
+        # A model that starts from trained weights has seen their photos too.
+        starts = filter(None, map(provenance.players.get, (trained.kind, "start")))
+        photos = training_photos(starts)
+        photos = photos.union(recipe.training_data.photos if recipe.training_data else ())
+        recorded = {**origin, "photos": pack_fingerprints(photos) or None}
+        models[preset] = model_files(recipe, trained, recorded, preset, facts, figures)
+    return models

@@ -7,7 +7,7 @@ from typing import Any
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.games import player_kinds
-from isqa_bench_registry.registries import DATASETS
+from isqa_bench_registry.registries import DATASETS, registry
 
 from ..interfaces.abilities import able
 from ..interfaces.game import AnyGame
@@ -17,6 +17,7 @@ from ..runner.choices import Settings
 from ..runner.lineups import suite_default
 from ..runner.rules import all_rules
 from ..runner.spec import Spec
+from .config import default_config
 
 
 def for_suite(recipe: Component, name: str, keys: Iterable[str]) -> Component:
@@ -37,13 +38,26 @@ def for_suite(recipe: Component, name: str, keys: Iterable[str]) -> Component:
     settings: dict[str, object] = {}
     for seat in seats:
         usual = suite_default(suite, seat)[0] if seat in suite.defaults else None
-        settings |= {seat: usual, f"{seat}_params": {}}
+        settings |= {seat: usual, f"{seat}_params": {}, f"{seat}_summary": None}
     settings |= game.declaration.defaults.get("training", {})
     return replace(
         recipe,
         uses={**recipe.uses, **{seat: seat for seat in seats}},
+        types={**recipe.types, **{f"{seat}_summary": str | None for seat in seats}},
         defaults={**recipe.defaults, "settings": settings, "seats": seats},
     )
+
+
+def with_suites_partners(recipe: Component, name: str) -> Component:
+    """Return the recipe, with the suite's own partner for each that cannot play this suite."""
+    suite, config = DATASETS.component(name), default_config(recipe)
+    settings = dict(recipe.defaults.get("settings", {}))
+    for key, kind in recipe.uses.items():
+        if key in suite.defaults and config[key] and name != config["suite"]:
+            needs = registry(kind).component(config[key]).requires
+            if {*needs} & {*DATASETS.component(config["suite"]).provides} - {*suite.provides}:
+                settings[key] = suite_default(suite, key)[0]
+    return replace(recipe, defaults={**recipe.defaults, "settings": settings})
 
 
 def seats_of(game: AnyGame) -> list[str]:

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 import torch
 from mmengine.dist import broadcast_object_list, get_dist_info, is_distributed, is_main_process
+from mmengine.logging import logger
 from torch import distributed
 
 from isqa_bench_registry.errors import InputError, IsqaError
@@ -22,6 +23,8 @@ def joining(name: str | None) -> Iterator[torch.device]:
     """Yields this process's device. Only the first process gives notices."""
     device, joins = choose_device(name), "WORLD_SIZE" in os.environ and not is_distributed()
     if joins:
+        # mmengine names a log after the GPU of each process, and fails if there are too few.
+        logger._get_device_id = lambda: int(os.environ.get("LOCAL_RANK", 0))
         if device.type == "cuda":
             device = choose_device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}")
             torch.cuda.set_device(device)

@@ -4,8 +4,7 @@ import hashlib
 import json
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,19 @@ from mmengine import ConfigDict
 from torch import Tensor, nn
 
 from .feeding import Feed, Load, fill_cache
+from .provenance import current_training
 
-# Set by the trainer: from some of a config's keys to what their players' results depend on.
-cache_provenance: ContextVar[Callable[[Sequence[str] | None], object] | None] = ContextVar(
-    "cache_provenance", default=None
-)
+
+@dataclass(frozen=True)
+class TrainingData:
+    """What a recipe read under `--data`.
+
+    `digest` changes whenever that does. `photos` holds the `photo_fingerprints` of the photos that
+    the network learns from, without those that are held out.
+    """
+
+    digest: str
+    photos: Collection[bytes] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,10 +63,12 @@ class Recipe(ABC):
     """Built with its config, which also holds `seed`, `data`, `device` and `bfloat16`.
 
     `network` is what is trained, checkpointed and saved. Frozen helpers stay outside it. Where
-    several processes train, `config.batch_size` is this one's share.
+    several processes train, `config.batch_size` is this one's share. A recipe that sets no
+    `training_data` is taken to read every file under `--data`.
     """
 
     network: nn.Module
+    training_data: TrainingData | None = None
     step = 0  # set by the trainer
     _feed: Feed | None = None
 
@@ -99,12 +108,16 @@ class Recipe(ABC):
 
         `identity` is JSON that holds the settings that the contents depend on. The trainer adds the
         recipe's code and data, and the code, weights and files of the players under the config's
-        keys `uses`, by default all.
+        keys `uses`, by default all. If any of those is not reusable, only this training uses the
+        files, and only while `make` repeats a sample of them.
         """
-        provenance = cache_provenance.get()
-        key = json.dumps([identity, provenance and provenance(uses)], sort_keys=True)
-        digest = hashlib.sha256(key.encode()).hexdigest()
-        return fill_cache(Path(self.config.cache_dir, f"{kind}-{digest[:16]}"), names, make)
+        home, key, verify = Path(self.config.cache_dir), [identity], False
+        if training := current_training.get():
+            key.append(training.cache_key(uses))
+            if training.not_reusable(uses):
+                home, verify = Path(self.config.work_dir, "cache"), not training.resume
+        digest = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
+        return fill_cache(home / f"{kind}-{digest[:16]}", names, make, verify)
 
     @abstractmethod
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:

@@ -8,13 +8,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from isqa_bench_registry.component import CREDITS, Component
+from isqa_bench_registry.component import CREDITS, REUSABLE, Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import kinds
 from isqa_bench_registry.registries import registry
 from isqa_bench_registry.weights import thaw
 
 from ..interfaces.learning import UNTRAINED
+from .provenance import current_training
 from .recipe import Trained
 
 
@@ -32,6 +33,8 @@ def partner(
     player = _built(kind, name, params or {})
     if isinstance(player, nn.Module):
         player.to(device).eval().requires_grad_(False)
+    if training := current_training.get():
+        training.note_partner(registry(kind).component(name), player)
     return player
 
 
@@ -101,7 +104,7 @@ class Learner:
             params=self.params,
             settable=tuple(settable),
             uses=component.uses,
-            provides=component.provides,
+            provides=tuple(each for each in component.provides if each != REUSABLE),
             requires=tuple(each for each in needs if each != UNTRAINED),
             downloads=component.downloads,
             limits=limits,

@@ -30,7 +30,7 @@ from ..runner.picks import pick_one
 from ..runner.scoring import plain_row
 from ..runner.suites import by_unit, loaded_batches, open_suite
 from .lessons import learning_seats, rules_of, seats_of
-from .recipe import Recipe, Trained
+from .recipe import Recipe, Trained, TrainingData
 from .seats import Learner, partner
 
 log = logging.getLogger(__name__)
@@ -52,8 +52,12 @@ class TeamRecipe(Recipe):
         if reason := obstacle(self._suite.component, [*self._choices.values()]):
             raise InputError(reason)
         self._train, self._dev = self._open()
-        self._rules = self._fitted(self._train)
-        self._fitted(self._dev)
+        if config.data:
+            suite, items = self._train.suite, self._train.samples
+            seen = map(suite.fingerprints, items) if hasattr(suite, "fingerprints") else ()
+            self.training_data = TrainingData(suite.digest, set().union(*seen))
+        self._rules = self._fitted(self._dev)
+        self._fitted(self._train.under([self._rules]))
         self._require_enough()
         self._note_other_rules()
         offers = {**asdict(self._rules), **getattr(self._train.suite, "offers", {})}
@@ -77,7 +81,7 @@ class TeamRecipe(Recipe):
     def _open(self) -> tuple[Dataset[Any], Dataset[Any]]:
         """The items to train on, and the dev items: the split `dev`, or else the data's first."""
         config, usual = self.config, self._suite.component.defaults.get("limit", 0)
-        count = config.get("dev_games") or config.dev_scenes
+        count, rules = config.get("dev_games") or config.dev_scenes, [rules_of(config)]
 
         def opened(split: str | None, limit: int | None) -> Dataset[Any]:
             source = Source(data=config.data and Path(config.data), split=split)
@@ -90,8 +94,8 @@ class TeamRecipe(Recipe):
             enough = max(config.steps * config.batch_size * get_world_size(), usual or 0)
             data, own = opened(config.get("split") or "train", enough), opened("dev", count)
             if data.suite.digest != own.suite.digest:  # or the suite has no splits
-                return data, own
-        dev = _first_units(data.samples, min(count, len(data.samples) // 10))
+                return data, own.under(rules)
+        dev = _first_units(data.under(rules).samples, min(count, len(data.samples) // 10))
         if not 0 < len(dev) < len(data.samples):
             raise InputError(
                 f"{config.data or config.suite}: a tenth is held out for the figures, so a "

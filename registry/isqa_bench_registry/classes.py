@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .component import CREDITS, Component
+from .component import CREDITS, REUSABLE, Component
 from .errors import IsqaError, describe
 
 FILE_MODULE = "_isqa_plugin_"  # how the module of a plugin file is named
@@ -36,6 +36,8 @@ def from_class(kind: str, name: str, target: Callable[..., Any]) -> Component:
 def attributes(owner: object) -> dict[str, Any]:
     """The fields of a declaration that a class or an object may carry itself."""
     lists = {name: tuple(getattr(owner, name, ())) for name in _LISTS}
+    if "provides" not in getattr(owner, "__dict__", {}):  # a subclass may read other things
+        lists["provides"] = tuple(each for each in lists["provides"] if each != REUSABLE)
     authors = getattr(owner, "authors", None)
     if hasattr(owner, "rescore"):
         lists["provides"] += ("regions", "rescore")

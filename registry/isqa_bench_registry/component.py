@@ -11,6 +11,8 @@ from .errors import InputError
 from .seats import Flag, Seat
 
 CREDITS = ("authors", "paper", "code")
+# A component that provides this promises that its parameters name everything it reads.
+REUSABLE = "reusable"
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+@-]*")
 
@@ -36,7 +38,8 @@ class Weights:
     (see `Component.uses`) to the hash of the weights which that component had in training.
     `base` is the component whose class a shared recipe trained. Weights of one `family` come from
     trainings that differ in nothing but their `seed`. `training` is what `isqa-bench train` was
-    given, from which the command can be written again.
+    given, from which the command can be written again. `photos` holds the packed fingerprints of
+    the photos that it was trained on.
     """
 
     path: Path
@@ -49,6 +52,7 @@ class Weights:
     family: str | None = None
     seed: int | None = None
     training: Mapping[str, Any] | None = None
+    photos: str | None = field(default=None, repr=False)
 
     def verify(self) -> None:
         """Raise unless the file is there and has the declared hash."""

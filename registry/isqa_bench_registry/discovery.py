@@ -13,7 +13,7 @@ from types import ModuleType
 
 import pluggy
 
-from . import hooks, hub, reads
+from . import hooks, hub
 from .classes import FILE_MODULE
 from .component import Component
 from .errors import InputError, Unavailable, describe, unknown
@@ -39,7 +39,6 @@ def discover() -> dict[str, str]:
     for point in sorted(
         points, key=lambda p: (p.module.partition(".")[0] not in BUILT_IN, p.value)
     ):
-        reads.note_plugin(point.module.partition(".")[0])
         state.packages.update({point.module: point.dist.name} if point.dist else {})
         with _on_behalf_of(point):
             components = _components_of(point.load())
@@ -98,6 +97,16 @@ def _load(source: str) -> None:
         state.registrars[each] = module.__name__ if module else ""
 
 
+def forget_plugin_files() -> None:
+    """Undo `load_plugins`, so that the same files can be loaded and run again."""
+    for (kind, name), module in state.registrars.items():
+        registry(kind).withdraw(name)
+        if (plugin := sys.modules.pop(module, None)) and _manager.is_registered(plugin):
+            _manager.unregister(plugin)
+    state.registrars.clear()
+    state.files.clear()
+
+
 def _declared() -> set[tuple[str, str]]:
     return {(kind, name) for kind, each in [*REGISTRIES.items()] for name in each.names()}
 
@@ -110,7 +119,6 @@ def _import_file(path: Path) -> ModuleType:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     state.times[name] = time.time()
     sys.path.append(str(path.parent))  # so that it can import its neighbours, as a script can
-    reads.note_import(path)
     # Compiled afresh: cached bytecode misses an edit of the same length within one second.
     exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
     return module

@@ -2,7 +2,11 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from difflib import get_close_matches
+from pathlib import Path
+
+_LFS_POINTER = b"version https://git-lfs"
 
 
 class IsqaError(Exception):
@@ -23,6 +27,13 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     near = get_close_matches(name.lower(), names, n=3, cutoff=0.5)
     hint = f"Did you mean {' or '.join(near)}? " if near else ""
     return InputError(f"unknown {what} {name!r}. {hint}Known: {', '.join(names) or 'none'}.")
+
+
+def refuse_lfs_pointer(path: str | Path) -> None:
+    """Raise an InputError if a file that could not be read is only a Git LFS pointer."""
+    with suppress(OSError, ValueError), open(path, "rb") as file:
+        if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
+            raise InputError(f"{path}: a Git LFS pointer, not the file itself. Run `git lfs pull`.")
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -1,6 +1,5 @@
 """Presets on the Hugging Face hub."""
 
-import re
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -10,14 +9,19 @@ from .hub_requests import cause_of, download
 from .presets import load_preset
 
 PREFIX = "hf://"
-_NAME = re.compile(r"hf://([\w.-]+/[\w.-]+)(?:@([\w.-]+))?/(.+\.json)")
 
 
 def load_hub_preset(name: str) -> Component:
     """Download a preset and its weights, or take them from the hub's cache."""
-    if not (match := _NAME.fullmatch(name)):
+    from huggingface_hub import parse_hf_uri
+
+    try:
+        uri = parse_hf_uri(name)
+    except ValueError:
+        uri = None
+    if not (uri and uri.type == "model" and uri.path_in_repo.endswith(".json")):
         raise InputError("write it as hf://OWNER/REPO/NAME.json, or with REPO@REVISION.")
-    repository, revision, preset = match.groups()
+    repository, revision, preset = uri.id, uri.revision, uri.path_in_repo
 
     def fetch(file: PurePosixPath, revision: str | None) -> Path:
         try:

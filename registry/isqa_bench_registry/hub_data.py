@@ -1,18 +1,20 @@
 """`--data hf://datasets/OWNER/REPO/PATH`: a Parquet file, or a folder, on the Hugging Face hub."""
 
+import glob
 import logging
-import re
+from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from .errors import InputError, Unavailable
 from .hub_requests import cause_of, download, metadata
 from .pretrained import megabytes
+from .splits import NoSplit, split_of
 
 log = logging.getLogger("isqa_bench")
 
 _KIND = "dataset"
-# A path has made one slash of the two.
-_NAME = re.compile(r"hf:/datasets/([\w.-]+/[\w.-]+)(?:@([\w.-]+))?(?:/(.+))?")
 _FORM = "hf://datasets/OWNER/REPO/PATH"
 
 
@@ -21,19 +23,21 @@ def data_name(data: Path) -> str:
     return data.as_posix().replace("/", "//", 1) if on_hub(data) else str(data.resolve())
 
 
-def local_data(data: Path, split: str | None = None) -> Path:
-    """The data on this machine. Of a folder on the hub, a split that it has is fetched alone."""
+def local_data(data: Path, split: str | None = None, usual: Sequence[str] = ()) -> Path:
+    """Return the data's path on this machine, which may be a pattern such as train-*.parquet.
+
+    Of a folder of Parquet files on the hub, only one split is fetched: `split`, or else the first
+    of the `usual` ones that it has.
+    """
     if not on_hub(data):
-        if not data.exists():
+        if not (data.exists() or parquet_matches(data)):
             raise InputError(f"{data}: no such file or folder.")
         return data
-    if not (named := _NAME.fullmatch(data.as_posix())):
-        raise InputError(f"{data_name(data)}: write it as {_FORM}, or with REPO@REVISION.")
-    repository, revision, path = named[1], named[2] or "main", named[3] or ""
+    repository, revision, path = _parsed(data_name(data))
     try:
-        if path.endswith(".parquet"):
+        if path.endswith(".parquet") and "*" not in path:
             return _file(repository, revision, path)
-        return _folder(repository, revision, path, split)
+        return _files(repository, revision, path, split, usual)
     except InputError:
         raise
     except Exception as error:  # the client raises its own errors, its transport's and the system's
@@ -42,6 +46,12 @@ def local_data(data: Path, split: str | None = None) -> Path:
             f"network, fetch {path or 'the files'} of https://huggingface.co/datasets/{repository} "
             "on another machine, and give the copy as --data."
         ) from error
+
+
+def parquet_matches(pattern: Path) -> list[Path]:
+    """Return the Parquet files that a path with * in it stands for."""
+    matches = map(Path, glob.glob(str(pattern), recursive=True)) if "*" in str(pattern) else ()
+    return sorted(each for each in matches if each.suffix == ".parquet")
 
 
 def on_hub(data: Path) -> bool:
@@ -60,25 +70,58 @@ def _file(repository: str, revision: str, path: str) -> Path:
     return download(repository, path, revision, _KIND)
 
 
-def _folder(repository: str, revision: str, path: str, split: str | None) -> Path:
+def _files(
+    repository: str, revision: str, path: str, split: str | None, usual: Sequence[str]
+) -> Path:
     """The hub is always asked, since the cache cannot tell a whole folder from part of one."""
     from huggingface_hub import HfApi, constants
 
     listing = HfApi().dataset_info(
         repository, revision=revision, files_metadata=True, timeout=constants.HF_HUB_ETAG_TIMEOUT
     )
-    files = {e.rfilename: e.size or 0 for e in listing.siblings or ()}
-    inside = [each for each in files if PurePosixPath(path) in PurePosixPath(each).parents]
+    sizes = {PurePosixPath(each.rfilename): each.size or 0 for each in listing.siblings or ()}
+    if "*" in path:
+        inside = [each for each in sizes if each.suffix == ".parquet" and _matches(each, path)]
+    else:
+        inside = [each for each in sizes if PurePosixPath(path) in each.parents]
     if not inside:
-        raise InputError(f"{repository} has no folder {path}. Give a folder, or a .parquet file.")
-    shards = [e for e in inside if e.endswith(".parquet") and split in re.split(r"[/.-]", e)]
-    wanted = shards or inside
-    size = megabytes(sum(files[each] for each in wanted))
+        raise InputError(
+            f"{repository} has no folder {path}, and no Parquet file that matches it. Give a "
+            "folder, a .parquet file, or a pattern such as data/test-*.parquet."
+        )
+    wanted = _of_one_split(f"{repository}/{path}", inside, split, usual)
+    size = megabytes(sum(sizes[each] for each in wanted))
     log.info(
         "Using %d file(s) of %s (%s), from the hub's cache or the hub.",
-        len(wanted),
-        repository,
-        size,
+        *(len(wanted), repository, size),
     )
-    local = [download(repository, each, listing.sha, _KIND) for each in wanted]
-    return local[0].parents[len(PurePosixPath(wanted[0]).parts) - 1] / path
+    local = [download(repository, str(each), listing.sha, _KIND) for each in wanted]
+    return local[0].parents[len(wanted[0].parts) - 1] / path
+
+
+def _of_one_split(
+    name: str, files: list[PurePosixPath], split: str | None, usual: Sequence[str]
+) -> list[PurePosixPath]:
+    """Return the files to fetch, or refuse a split that is not there before anything is fetched."""
+    splits = {each: split_of(each) for each in files if each.suffix == ".parquet"}
+    present = set(splits.values())
+    if not any(present) or (len(present) == 1 and not split):
+        return files
+    if (chosen := split or next((each for each in usual if each in present), "")) not in present:
+        raise NoSplit.among(name, split, present)
+    return [file for file in splits if splits[file] == chosen]
+
+
+def _parsed(name: str) -> tuple[str, str, str]:
+    """Return the repository, the revision and the path."""
+    from huggingface_hub import parse_hf_uri
+
+    with suppress(ValueError):
+        if (uri := parse_hf_uri(name)).type == _KIND:
+            return uri.id, uri.revision or "main", uri.path_in_repo
+    raise InputError(f"{name}: write it as {_FORM}, or with REPO@REVISION.")
+
+
+def _matches(file: PurePosixPath, pattern: str) -> bool:
+    """In a pattern, **/ may stand for no folder at all."""
+    return fnmatchcase(str(file), pattern.replace("**/", "*"))

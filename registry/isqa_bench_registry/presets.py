@@ -8,10 +8,11 @@ from typing import Any
 from .classes import FILE_MODULE, root_module, target_name
 from .component import CREDITS, Component, Weights
 from .errors import InputError, describe
+from .photos import unpack_fingerprints
 from .registries import registry
 
 FORMAT = 1
-_OPTIONAL = ("base", "family", "seed", "training")
+_OPTIONAL = ("base", "family", "seed", "training", "photos")
 
 
 def load_preset(path: str | Path) -> Component:
@@ -44,6 +45,18 @@ def load_preset(path: str | Path) -> Component:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{path}: not a preset from `isqa-bench train` ({describe(error)})."
+        ) from error
+
+
+def photos_seen_by(preset: str | Path | None) -> frozenset[bytes]:
+    """Return the fingerprints of the photos that a preset's model was trained on."""
+    if preset is None:
+        return frozenset()
+    try:
+        return unpack_fingerprints(json.loads(Path(preset).read_bytes())["weights"]["photos"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{preset}: not a preset that lists its training photos ({describe(error)})."
         ) from error
 
 

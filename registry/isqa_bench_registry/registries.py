@@ -43,6 +43,11 @@ class ComponentRegistry(Registry):
         self._components[component.name] = component
         self._module_dict[component.name] = component.target
 
+    def withdraw(self, name: str) -> None:
+        """Remove a declaration, if there is one of this name."""
+        self._components.pop(name, None)
+        self._module_dict.pop(name, None)
+
     def names(self) -> list[str]:
         ComponentRegistry.discover()
         return sorted(self._components)

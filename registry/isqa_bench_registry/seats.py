@@ -13,9 +13,9 @@ RESERVED = frozenset(
     episodes facts format freeze fresh game games help host inputs instructions invocations items
     json key latest no_baseline prepare
     kind limit marks metric metrics n name oracle order out package params participants photo
-    picture play_seed plugin port question recipe referee reference replaces rules run runs
+    picture play_seed plugin port question recipe referee reference replaces resume rules run runs
     scheduler scores scripted seed set settings split study suite task title url version workers
-    about among choices component rename x""".split()
+    about among choices component rename tensors x""".split()
 )
 
 

@@ -115,7 +115,9 @@ def test_the_scaffolds_game_plays_is_checked_and_is_ranked(cli, dots):
     own, control = rows = cli("run --suite dots --json").results
     assert [row["artist"] for row in rows] == ["dots", "dots-random"]
     assert value(own, "dots-right") > 0.5 > value(control, "dots-right")
-    assert Image.open(own["picture"]).height > 1000 and "Reusing 200" in cli("run --suite dots").err
+    assert Image.open(own["picture"]).height > 1000
+    again = cli("run --suite dots --json")
+    assert again.results == rows and "not declared reusable: artist dots" in again.err
     assert "lower" in cli("compare", own["run"], control["run"]).out
     [gain] = json.loads(cli("compare --json", control["run"], "runs").out)["differences"]
     assert gain["verdict"] == "higher"

@@ -26,8 +26,13 @@ def test_the_darkest_pixels_keep_their_grey():
 
 
 @pytest.mark.parametrize("level", [0.5, 1.0])
-def test_ties_give_the_exact_count_in_reading_order(level):
-    assert chosen([level] * 6, 4) == [0, 1, 2, 3]
+def test_pixels_that_tie_are_thinned_evenly_to_the_exact_count(level):
+    rows, columns = torch.meshgrid(*[torch.arange(128) % 32 - 15.5] * 2, indexing="ij")
+    circles = level * ((rows.hypot(columns) - 10).abs() < 1)[None, None]
+    room = int(0.4 * circles.count_nonzero())
+    kept = select_pixels(circles, torch.tensor([room])) > 0
+    for_each_circle = kept.view(4, 32, 4, 32).sum((1, 3))
+    assert kept.sum() == room and (for_each_circle - room / 16).abs().max() < 0.2 * room / 16
 
 
 def test_white_and_sent_pixels_are_never_chosen():

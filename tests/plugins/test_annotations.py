@@ -37,26 +37,40 @@ def test_boxes_turn_with_their_photo(vqa, orientation):
 
 
 def test_bad_boxes_are_clipped_or_dropped_and_counted(vqa):
-    boxes = [[-10, 15, 30, 99], [50, 0, 5, 5], [5, 5, 0, 5], [5, 5, -3, 5], [float("nan"), 0, 5, 5]]
+    boxes = [[-10, 15, 30, 99], [50, 0, 5, 5], [5, 5, 0, 5], [5, 5, -3, 5], [5, 5, 5, 0]]
     for entry, box in zip(vqa.instances["annotations"], boxes, strict=False):
         entry["bbox"] = box
     vqa.instances["annotations"][5]["iscrowd"] = 1
     vqa.save("utf-8-sig")
     (vqa.path / "annotations").mkdir()
     vqa.instances_file.rename(vqa.path / "annotations" / vqa.instances_file.name)
-    photos, [note] = read_coco(vqa.path, vqa.split)
+    photos, [note, crowds] = read_coco(vqa.path, vqa.split)
     assert [len(each.things) for each in photos] == [1, 0, 0, 0, 0, 0, 1, 1, 1, 1]
     assert photos[0].things[0].box == (0, 0.5, 0.5, 1)
-    assert "1 boxes are clipped to their photo, and 4 are dropped" in note
+    assert "1 boxes are clipped to their photo, and 4 are dropped" in note and "1 annot" in crowds
+    assert all(each.crowds for each in photos[1:6])  # so that none is said to lack its object
 
 
 @pytest.mark.parametrize(
     ("spoil", "says"),
     [
-        (lambda v: v.instances.pop("images"), "lacks 'images'"),
-        (lambda v: v.instances["annotations"][0].update(category_id=3), "lacks 3, or names an id"),
-        (lambda v: v.instances["annotations"][0].update(bbox=[1, 2]), "not JSON in its data set"),
-        (lambda v: v.instances["images"][0].update(width=0), "a photo's size is"),
+        (lambda v: v.instances.pop("images"), "images: Field required"),
+        (
+            lambda v: v.instances["annotations"][0].update(category_id=3),
+            r"annotations\[0\].category_id is 3",
+        ),
+        (
+            lambda v: v.instances["annotations"][0].update(bbox=[1, 2]),
+            r"annotations\[0\].bbox: List should",
+        ),
+        (
+            lambda v: v.instances["images"][0].update(width=0),
+            r"images\[0\].width: .* greater than 0",
+        ),
+        (
+            lambda v: v.instances["annotations"][1].update(bbox=[float("nan"), 0, 5, 5]),
+            r"\[1\].bbox: .* finite",
+        ),
     ],
 )
 def test_a_malformed_file_is_named(vqa, spoil, says):

@@ -12,7 +12,7 @@ from helpers import episodes, skip_if_unavailable
 from isqa_bench import DATASETS, InputError, Source
 from isqa_bench.kit import pretrained
 from isqa_bench_plugins._shared.models import DINOV2, DINOV2_FILES
-from isqa_bench_plugins.coco_objects.nouns import noun
+from isqa_bench_plugins.vqa.nouns import noun
 
 KINDS = {"presence", "count", "position", "size", "relation"}
 SHARES = {"a twentieth": 0.05, "a tenth": 0.1, "a quarter": 0.25, "half": 0.5}
@@ -145,7 +145,7 @@ def test_it_reads_the_layouts_of_labelling_tools(coco, tmp_path, file, photos, p
 
 def test_boxes_turn_with_their_photo(coco):
     def answers():
-        asked = opened(coco.path, kinds="position").samples(None)
+        asked = opened(coco.path, kinds="position", box_frame="stored").samples(None)
         return {(e.image_id, e.question): e.answers[0] for e in asked if "left" in e.question}
 
     before, mirror = answers(), Image.Exif()
@@ -176,10 +176,10 @@ def test_missing_and_unreadable_photos_are_named_and_cost_only_their_own_questio
 @pytest.mark.parametrize(
     ("change", "says"),
     [
-        (lambda e: e.pop("categories"), "an entry lacks 'categories'"),
+        (lambda e: e.pop("categories"), "categories: Field required"),
         (lambda e: e["images"].append(e["images"][0]), "two images have the same id"),
         (lambda e: e["annotations"][0].update(image_id="0"), "no image has that id"),
-        (lambda e: e["annotations"][0].update(bbox=[1, 2]), "not JSON in its data set's format"),
+        (lambda e: e["annotations"][0].update(bbox=[1, 2]), r"annotations\[0\].bbox: List should"),
         (lambda e: e["annotations"].clear(), "allow no balanced question"),
     ],
 )

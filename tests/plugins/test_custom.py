@@ -14,8 +14,8 @@ from PIL import Image
 
 from helpers import episodes, value
 from isqa_bench import DATASETS, InputError, Source, load_run
+from isqa_bench.kit import tables
 from isqa_bench.reports.results_table import results_table
-from isqa_bench_plugins._shared import tables
 from isqa_bench_plugins.vqa import table
 
 CLEAN = """image,question,answer

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -112,4 +113,13 @@ def test_a_receiver_of_other_questions_is_refused_with_those_that_know_them(
 
 def test_a_recipe_names_the_suites_that_it_trains_on(cli):
     assert "scenes or details" in cli("train pragmatic --suite referential").error
-    assert "only the questions of `scenes`" in cli("train pragmatic --suite details").error
+    error = cli("train pragmatic --suite details --receiver mcan").error
+    assert "only the questions of `scenes`" in error
+
+
+@pytest.mark.parametrize("recipe", ["feedback --feedback asker-net", "pragmatic --set questions=1"])
+def test_a_recipe_takes_its_suites_own_receiver(cli, recipe):
+    outcome = cli(f"train {recipe} --suite details --set steps=1 batch_size=1 dev_scenes=1")
+    assert outcome.code == 0, outcome.err
+    assert "--suite details" in outcome.out
+    assert "mcan-details" in next(Path("models").glob("*.md")).read_text()

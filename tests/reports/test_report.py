@@ -327,13 +327,12 @@ def test_a_rule_of_words_is_the_axis_of_a_game_that_has_none(cli, pictionary):
     assert [[*row] for row in cells("seconds.tex")] == [["guesser", "False", "True"]] * 2
 
 
-def test_no_two_error_bars_stand_at_one_place(cli, toy, monkeypatch):
+def test_every_point_is_drawn_at_its_own_budget(cli, toy, monkeypatch):
     toy("--sender edges,blank,random --budget 0.01,0.02")
     places, drawn = [], Axes.errorbar
     monkeypatch.setattr(Axes, "errorbar", lambda *a, **k: places.append(a[1]) or drawn(*a, **k))
     assert cli("report runs --metric accuracy").code == 0
-    assert np.diff(np.log(places), axis=0).min() > 0.03
-    assert np.array(places) == pytest.approx(np.array([[0.01, 0.02]] * 3), rel=0.1)
+    assert places == [[0.01, 0.02]] * 3
 
 
 def test_runs_of_an_edited_plugin_say_which_is_the_latest(cli, toy, write):

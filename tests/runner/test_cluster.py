@@ -17,6 +17,7 @@ import torch
 import isqa_bench
 from helpers import episodes, transcripts
 from isqa_bench.runner import cluster, sweep, worker
+from toy_plugins import TOYS
 
 WATCHED = """
 import os, signal
@@ -151,7 +152,22 @@ def test_a_worker_plays_in_float32_with_the_files_as_they_are(toy, remote, write
     for word in ("one", "two"):
         write("told", word)
         assert {each.answer for each in episodes(toy(command).results[0])} == {f"{word} False"}
-    assert "Reusing" in toy(command).err
+
+
+def test_a_worker_loads_again_what_a_plugin_reads_as_it_is_imported(toy, remote, write):
+    write("helper.py", "WORD = open('told').read()")
+    write(
+        "told.py",
+        TOYS.replace('provides = ("reusable",)', "")
+        .replace('"parity"', '"told"')
+        .replace('"corner"', '"unused"')
+        .replace('"yes" if count % 2 else "no"', "helper.WORD")
+        + "import helper",
+    )
+    for word in ("one", "two"):
+        write("told", word)
+        [row] = toy(f"--plugin told.py --receiver told {remote}").results
+        assert {each.answer for each in episodes(row)} == {word}
 
 
 def test_a_sender_checks_its_files_before_any_worker_plays(toy, remote):
@@ -228,6 +244,7 @@ def test_a_lost_scheduler_ends_the_command_with_its_games_kept(toy, monkeypatch)
 
 
 def test_local_workers_take_the_gpus_in_turn(monkeypatch, notebook):
+    monkeypatch.delenv("ISQA_BENCH_DEVICE")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     threads, digest = torch.get_num_threads(), cluster.referee_digest(worker.load_game("isqa"))

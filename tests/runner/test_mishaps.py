@@ -28,6 +28,8 @@ from isqa_bench import DATASETS, METRICS, RECEIVERS, SENDERS, Reading
 
 @RECEIVERS.register_module("watched")
 class Watched:
+    provides = ("reusable",)
+
     def __init__(self):
         self.count = 0
         Path(f"ready-{os.getpid()}").touch()
@@ -67,6 +69,8 @@ class LeavingSuite:
 
 @RECEIVERS.register_module("noisy")
 class Noisy:
+    provides = ("reusable",)
+
     def read(self, view):
         os.write(1, b"from a library")
         os.system("echo from a child")
@@ -89,6 +93,8 @@ class Tf32:
 
 @METRICS.register_module("slow")
 class Slow:
+    provides = ("reusable",)
+
     def measure(self, episodes):
         with open("measured", "a") as file:
             if file.tell() and not Path("rested").exists():

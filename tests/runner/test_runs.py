@@ -19,6 +19,8 @@ def tally(what, count):
 
 @SENDERS.register_module("counting")
 class Counting(DenseSender):
+    provides = ("reusable",)
+
     def prepare(self, image, level):
         tally("prepare", len(image))
         return line_drawing(image)
@@ -29,6 +31,8 @@ class Counting(DenseSender):
 
 @RECEIVERS.register_module("counting")
 class Reader:
+    provides = ("reusable",)
+
     def read(self, view):
         tally(f"read{view.round}", len(view.canvas))
         return Reading(answers=["yes"] * len(view.canvas))
@@ -41,6 +45,8 @@ from isqa_bench.kit import select_pixels
 
 @SENDERS.register_module("stateful")
 class Stateful:
+    provides = ("reusable",)
+
     def draw(self, view):
         seeds = view.state or [[] for _ in view.seed]
         noise = []
@@ -53,6 +59,8 @@ class Stateful:
 
 @FEEDBACKS.register_module("quitter")
 class Quitter:
+    provides = ("reusable",)
+
     def request(self, view):
         games = len(view.seed)
         return Request(xyxy=torch.zeros(games, 0, 4), weight=torch.zeros(games, 0),
@@ -66,6 +74,8 @@ from isqa_bench import SENDERS, Drawing
 
 @SENDERS.register_module("dots")
 class Dots:
+    provides = ("reusable",)
+
     def __init__(self, file=None, label=""):
         from dots_helper import MORE
         self.count = 10 + MORE + (int(Path(file).read_text()) if file else 0)

@@ -12,6 +12,8 @@ from isqa_bench.pictionary import Guess, Stroke, Thumb
 
 @DRAWERS.register_module("box")
 class Box:
+    provides = ("reusable",)
+
     def __init__(self, height=250, crib=None):
         self.height = height
 
@@ -25,7 +27,7 @@ class Box:
 
 @GUESSERS.register_module("counter")
 class Counter:
-    provides, listens = ("knows-list",), True
+    provides, listens = ("knows-list", "reusable"), True
 
     def __init__(self, crib=None):
         pass

@@ -7,12 +7,16 @@ from isqa_bench import FEEDBACKS, RECEIVERS, Reading, Request
 
 @RECEIVERS.register_module("parity")
 class Parity:
+    provides = ("reusable",)
+
     def read(self, view):
         inked = (view.canvas < 1).flatten(1).sum(1)
         return Reading(answers=["yes" if count % 2 else "no" for count in inked.tolist()])
 
 @FEEDBACKS.register_module("corner")
 class Corner:
+    provides = ("reusable",)
+
     def __init__(self, side=40):
         self.side = side
 

@@ -312,6 +312,7 @@ def test_the_lines_that_it_prints_give_the_same_team_and_the_same_training(
         for name in ("own", "NAME")
     )
     assert {key for key in own if own[key] != other[key]} == {
+        "first step",
         "sender_params",
         "sender's weights or files",
     }
@@ -328,7 +329,10 @@ def test_a_feedback_is_used_with_the_partners_that_it_trained_with(cli, train):
 
 @pytest.mark.parametrize(
     ("file", "text", "says"),
-    [("side.txt", "32", "side.txt"), ("partners.py", f"{PARTNERS}# edited", "feedback's code")],
+    [
+        ("side.txt", "32", "the feedback left may have differed"),
+        ("partners.py", f"{PARTNERS}# edited", "feedback's code"),
+    ],
     ids=["a file that it opens", "its code"],
 )
 def test_checkpoints_of_another_partner_are_not_resumed(train, write, partners, file, text, says):

@@ -101,7 +101,7 @@ def test_a_protocol_grows_from_scratch_on_a_folder_and_holds_on_other_photos(cli
         Path(f"photos/{each}.png").rename(f"other/{each}.png")
     settings = "steps=120 batch_size=20 lr=0.01 rules.strokes=6 rules.candidates=10"
     outcome = train(f"{TEAM} --data photos --set {settings} --name own")
-    assert "Dev success (%) in 20 games" in outcome.out and "give it other data" in outcome.out
+    assert "Dev success (%) in 20 games" in outcome.out and "suite.unseen_by" in outcome.out
     [row] = advised(cli, outcome, "--data other --metric positive-listening")
     assert [row[e] for e in ("sender", "picker", "strokes", "n")] == [
         "own-sender",

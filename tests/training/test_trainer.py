@@ -57,7 +57,8 @@ class Mean(kit.Recipe):
 @hookimpl
 def isqa_bench_components():
     config = Path(__file__).with_name("mean.yaml")
-    return [Component(kind="recipe", name="mean", target=Mean, defaults={"config": config})]
+    return [Component(kind="recipe", name="mean", target=Mean, defaults={"config": config},
+                      provides=("reusable",))]
 """
 TRAIN = "train mean --plugin mean.py"
 # As torchrun would start it, but meeting through a file, and on loopback alone.

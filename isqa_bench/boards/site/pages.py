@@ -142,7 +142,7 @@ class Site:
         return cover.Cover(
             game=page.folder.game.declaration.name,
             game_summary=page.folder.game.declaration.summary,
-            leader=page.label(best[0]) if best else "",
+            leader=page.badged(best[0]) if best else "",
             score=" ".join(answer.score_of(page, best[0])) if best else "",
             is_real=bool(page.standings.ranks.difference(*best).sign) if tested else None,
             is_level=len(best) == 2 and best[0].area == best[1].area,

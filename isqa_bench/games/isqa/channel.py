@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...kit.channel import INK_LEVELS, Foul, check_shape, refuse, refuse_excess
+from ...kit.channel import INK_LEVELS, Foul, check_shape, from_levels, refuse, refuse_excess
 from .moves import Reading, Request
 from .rules import Rules
 
@@ -33,7 +33,7 @@ def send_boxes(
     if weight.numel():
         heaviest = weight.amax(1, keepdim=True)
         weight = weight / torch.where(heaviest > 0, heaviest, 1)
-    weight = (weight * INK_LEVELS).round() / INK_LEVELS * ~stop[:, None]
+    weight = from_levels((weight * INK_LEVELS).round()) * ~stop[:, None]
     used = weight > 0
 
     xyxy = request.xyxy.detach().to(device, torch.float32).masked_fill(~used[..., None], 0)

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isqa_bench_registry.errors import InputError
-from isqa_bench_registry.reads import unwatched
 
 from ...interfaces.dataset import Dataset
 from ...kit.blocks import block_of
@@ -61,8 +60,7 @@ class Questions(Dataset[Sample]):
             )
 
     def image(self, image_id: str) -> "Image":
-        with unwatched():  # the suite's digest covers its files
-            image: Image = self.suite.image(image_id)
+        image: Image = self.suite.image(image_id)
         return image
 
     def images(self, image_ids: Sequence[str]) -> "Tensor":
@@ -95,8 +93,7 @@ class Questions(Dataset[Sample]):
 
     def _read_images(self, limit: int) -> tuple[list[str], bool]:
         """Those of the suite's first questions, and whether it has no more."""
-        with unwatched():
-            samples = self.suite.samples(limit)
+        samples = self.suite.samples(limit)
         return _images_of(samples), len(samples) < limit
 
     def _pixels(self, image_ids: Sequence[str]) -> NDArray[np.uint8]:
@@ -110,7 +107,9 @@ def as_images(pixels: NDArray[np.uint8], device: object) -> "Tensor":
     """From [N,H,W,3]. Bytes cross to the device, being a quarter of the size."""
     import torch
 
-    return torch.from_numpy(pixels).to(str(device)).permute(0, 3, 1, 2).contiguous() / 255
+    from ...kit.channel import from_levels
+
+    return from_levels(torch.from_numpy(pixels).to(str(device)).permute(0, 3, 1, 2).contiguous())
 
 
 def _images_of(samples: Sequence[Sample]) -> list[str]:

@@ -111,7 +111,7 @@ def _reward(lesson: Lesson[Rules, Questions], samples: Sequence[Sample], moves: 
         if reading.logits is not None and hasattr(lesson.team["receiver"].player, "answers"):
             known = _known(lesson, own, reading.logits)
             right = reward.new_tensor([[answer in e.answers for answer in known] for e in own])
-            reward[rows] = (reading.logits.softmax(1) * right).sum(1)
+            reward[rows] = (reading.logits.to(right.device).softmax(1) * right).sum(1)
         else:
             reward[rows] = reward.new_tensor([*map(answer_accuracy, reading.answers, own)])
     return reward
@@ -128,5 +128,7 @@ def _policy_loss(reward: Tensor, moves: Moves, name: str) -> Tensor:
                 f"the feedback {name} must sample its request while it is `training`, and give "
                 "the request's log_prob[B]. In a team, --freeze feedback leaves it as it is."
             )
-        policy = policy - (advantage[rows] * request.log_prob).sum() / len(advantage)
+        policy = policy - (advantage[rows] * request.log_prob.to(reward.device)).sum() / len(
+            advantage
+        )
     return policy

@@ -38,9 +38,13 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
     wording = Wording(
         item="question",
         unit="image",
-        legend="accuracy: %. cost: share of the pixels spent. bits: the messages, compressed.\n"
-        "in-boxes: % of the later ink that fell in the boxes. distance: lower is nearer the "
-        "reference.",
+        columns={
+            "accuracy": "accuracy: %.",
+            "cost": "cost: share of the pixels spent.",
+            "bits": "bits: the messages, compressed.",
+            "in-boxes": "in-boxes: % of the later ink that fell in the boxes.",
+            "*-distance": "distance: lower is nearer the reference.",
+        },
         truth="the true boxes",
         lacks={
             ONE_ROUND: "plays one round only, with no feedback",

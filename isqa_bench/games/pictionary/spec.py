@@ -34,9 +34,15 @@ class Pictionary(GameSpec[Rules, Word, Episode]):
     marks = {"control": "control", "knows-list": "knows the list", "human": "a person"}
     wording = Wording(
         unit="word",
-        legend="wr: games won; wr@N: by guess N; swr: or with a synonym. frs: thumbs heeded.\n"
-        "aao: the guesser's actions that overlap the drawer's. "
-        "mats, mmd: lower is nearer people.\n",
+        columns={
+            "wr": "wr: games won.",
+            "wr@*": "wr@N: games won by guess N.",
+            "swr": "swr: games won with the word or a synonym.",
+            "frs": "frs: thumbs heeded.",
+            "aao": "aao: the guesser's actions that overlap the drawer's.",
+            "mats": "mats: lower is nearer people's pace.",
+            "*mmd": "mmd: lower is nearer people's drawings.",
+        },
         tall=True,
     )
 

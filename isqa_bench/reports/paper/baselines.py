@@ -122,7 +122,11 @@ def _named_columns(method: Method, terms: Sequence[str]) -> set[str] | None:
             name
             for name, own in (*method.columns.items(), *given)
             if value.lower() in (own.lower(), own.removesuffix(LATEST).lower())
-            and (key in (name, name.rpartition(".")[2]) if key else name in method.runs[0].places)
+            and (
+                key in (name, name.rpartition(".")[2])
+                if key
+                else name in (*method.runs[0].places, "pairing")
+            )
         }
         folders = (folder.resolve() for run in method.runs for folder in run.folders)
         if not fits and Path(term).resolve() not in folders:
@@ -135,7 +139,10 @@ def _agree(gathered: Methods, method: Method, baseline: Method, named: set[str])
     named = {*named, *method.runs[0].people, *baseline.runs[0].people}
     seats = (seat for seat in gathered.game.declaration.seats if seat.kind in named)
     settled = [rule for seat in seats for rule in seat.settles]
-    free = {*named, "run", *settled, *(f"rules.{rule}" for rule in settled)}
+    free = {*named, "run", "pairing", *settled, *(f"rules.{rule}" for rule in settled)}
+    pairings = {each.columns.get("pairing") for each in (method, baseline)} - {"", None}
+    if len(pairings) > 1 and "pairing" not in named:
+        return False
     return all(
         value == baseline.columns[name]
         for name, value in method.columns.items()

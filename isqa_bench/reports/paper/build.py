@@ -6,7 +6,7 @@ from typing import Any
 from isqa_bench_registry.errors import InputError
 
 from ...interfaces.game import Played
-from ...store.finished import FinishedRun
+from ...store.finished import FinishedRun, seen_notices
 from ...store.run import RunFolder
 from ...store.sharing import sharing_notices
 from ..document import Block, Table, to_latex_float, to_markdown
@@ -14,7 +14,7 @@ from ..escaping import to_csv
 from ..selection import public_notices
 from . import figures, tables
 from .baselines import contrasts, pair_up
-from .by_run import by_run
+from .by_run import Rescore, by_run
 from .methods import Methods
 from .scored import Scored
 
@@ -27,6 +27,7 @@ def report_files(
     position: float | None,
     games: int,
     data: Callable[[], Any] | None,
+    rescore: Rescore,
 ) -> dict[str, bytes]:
     pairs = pair_up(gathered, baseline) if baseline else {}
     for method, other in pairs.items():
@@ -36,7 +37,9 @@ def report_files(
         )
         gathered.notices += found
     firsts = (cell[0] for method in gathered.methods for cell in method.cells.values())
-    gathered.notices += [each for run in firsts for each in sharing_notices(run.result)]
+    gathered.notices += [
+        each for run in firsts for each in (*sharing_notices(run.result), *seen_notices(run.result))
+    ]
     position, strip = _strip(gathered, position, games, data)
     files = {"games.pdf": figures.games_pdf(gathered.game, strip)}
     named: dict[str, Table] = {}
@@ -57,7 +60,10 @@ def report_files(
         cells = (run for method in gathered.methods for run in method.runs)
         runs = [FinishedRun(folder) for run in cells for folder in run.folders]
         table, more = by_run(
-            runs, [*gathered.metrics * gathered.uneven, *gathered.pooled], gathered.shown
+            runs,
+            [*gathered.metrics * gathered.uneven, *gathered.pooled],
+            gathered.shown,
+            None if gathered.uneven else rescore,
         )
         each_run.append(table)
     words = gathered.words

@@ -1,10 +1,8 @@
 """A report's figures, as PDF with embedded TrueType fonts, which publishers ask for."""
 
 import io
-import math
 import textwrap
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from typing import Any
 
 import matplotlib
@@ -24,7 +22,6 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 _MARKERS, _DASHES = "osD^vP", ("-", "--", "-.", ":")
 _COLUMN_INCHES, _PANEL_INCHES = 3.4, 1.15
 _GRID = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": 0.06, "hspace": 0.2}
-_APART, _SPREAD = 0.07, 0.5  # between two curves' bars and over all, in steps along the axis
 
 
 @matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
@@ -70,16 +67,14 @@ def _curves(axes: Axes, gathered: Methods, metric: str) -> None:
         for each in gathered.methods
         if marked(each.runs[0].result, UNLIMITED) and gathered.x.is_usual
     ]
-    curves = [each for each in gathered.methods if each not in ceilings]
     for place, method in enumerate(gathered.methods):
         scores = [estimate(gathered, method, position, metric) for position in method.cells]
         colour = _COLOURS[place % len(_COLOURS)]
         if method in ceilings:
             handles.append(axes.axhline(scores[0]["value"], color=colour, lw=1, ls=":"))
             continue
-        aside = (curves.index(method) - (len(curves) - 1) / 2) * min(_APART, _SPREAD / len(curves))
         drawn = axes.errorbar(
-            [_beside(gathered, position, aside) for position in method.cells],
+            [*method.cells],
             [each["value"] for each in scores],
             list(zip(*map(_bar, scores), strict=True)),
             color=colour,
@@ -95,7 +90,8 @@ def _curves(axes: Axes, gathered: Methods, metric: str) -> None:
     texts = [f"{e:g}" if gathered.x.numeric else one_line(gathered.x.ticks[e]) for e in positions]
     axes.set_xticks(positions, texts)
     if len(positions) == 1:
-        axes.set_xlim(*(_beside(gathered, positions[0], side) for side in (-0.5, 0.5)))
+        [only] = positions
+        axes.set_xlim((only / 2, only * 2) if gathered.x.is_log else (only - 0.5, only + 0.5))
     axes.minorticks_off()
     labels = [one_line(gathered.label(each)) for each in gathered.methods]
     columns = 2 if max(map(len, labels)) < 28 else 1
@@ -108,13 +104,6 @@ def _curves(axes: Axes, gathered: Methods, metric: str) -> None:
         frameon=False,
         fontsize=7,
     )
-
-
-def _beside(gathered: Methods, position: float, share: float) -> float:
-    """A share of the least step between two positions away, so that bars do not hide each other."""
-    scale, unscale = (math.log, math.exp) if gathered.x.is_log else (float, float)
-    steps = (scale(after) - scale(before) for before, after in pairwise(gathered.positions))
-    return unscale(scale(position) + share * min(steps, default=1))
 
 
 @matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]

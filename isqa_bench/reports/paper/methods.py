@@ -15,11 +15,16 @@ from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.registries import METRICS
 
 from ...interfaces.loading import load_game
+from ...interfaces.metric import JUDGE_SUFFIX
 from ...stats.clusters import Clusters
 from ...stats.spread import Bounds
 from ...store.finished import (
     SCRIPTED,
+    SEEN,
+    SEEN_NOTE,
+    UNLIMITED,
     FinishedRun,
+    marked,
     oracle_in,
     require_same_data,
 )
@@ -27,11 +32,22 @@ from ...store.latest import LATEST, last_run, with_latest
 from ..comparison import bounds_of, same_measure
 from ..selection import SCRIPTS
 from .axis import Axis, settings_named
-from .scored import Answer, Scored
+from .scored import CROSS_PLAY, Answer, Scored
 
 log = logging.getLogger(__name__)
 
 Cell = Sequence[Scored]
+
+
+def by_seed(cell: Cell) -> list[list[Scored]]:
+    """Group a cell's runs by the training seed of the first role in which that varies."""
+    varying = (
+        seeds for seeds in zip(*(run.seeds for run in cell), strict=True) if len({*seeds}) > 1
+    )
+    groups: dict[object, list[Scored]] = defaultdict(list)
+    for run, seed in zip(cell, next(varying, [None] * len(cell)), strict=True):
+        groups[seed].append(run)
+    return [*groups.values()]
 
 
 @dataclass(eq=False)
@@ -44,6 +60,21 @@ class Method:
     @property
     def runs(self) -> list[Scored]:
         return [run for cell in self.cells.values() for run in cell]
+
+    @property
+    def seeded_roles(self) -> list[str]:
+        """The roles in which it pools several training seeds."""
+        return [role for role in self.runs[0].places if len({e.name(role) for e in self.runs}) > 1]
+
+    @property
+    def has_seen_the_data(self) -> bool:
+        return any(marked(run.result, SEEN) for run in self.runs)
+
+    @property
+    def is_rival(self) -> bool:
+        """Whether it plays on the same terms as others: not as an oracle or a ceiling."""
+        result = self.runs[0].result
+        return not (result["oracle"] or marked(result, UNLIMITED) or self.has_seen_the_data)
 
     @property
     def oracle(self) -> str | None:
@@ -96,7 +127,12 @@ class Methods:
         self.positions = sorted({position for each in self.methods for position in each.cells})
         self._shared = {metric: _common(runs, metric) for metric in self.metrics}
         names = self.methods[0].columns
-        varying = [name for name in names if len({m.columns[name] for m in self.methods}) > 1]
+        pooled = {role for method in self.methods for role in method.seeded_roles}
+        varying = [
+            name
+            for name in names
+            if name in pooled or len({m.columns[name] for m in self.methods}) > 1
+        ]
         settled = (
             rule
             for seat in self.game.declaration.seats
@@ -125,6 +161,8 @@ class Methods:
         ranking = self.game.ranking
         declared = METRICS.component(metric).defaults.get("better") if metric in METRICS else None
         ways = {ranking.cost: "lower", ranking.judge: "higher", ranking.metric: "higher"}
+        if metric.endswith(JUDGE_SUFFIX):
+            ways.setdefault(metric, "lower")
         return {"higher": 1, "lower": -1}.get(declared or ways.get(metric, ""), 0)
 
     def answers(self, cell: Cell, metric: str) -> list[Answer]:
@@ -138,9 +176,12 @@ class Methods:
         return Clusters([self.images[id] for id, _ in answers])
 
     def scores(self, cell: Cell, metric: str) -> NDArray[np.float64]:
-        """[seeds, answers]"""
+        """Return [seeds, answers]. The runs of one seed with several partners are averaged."""
         answers = self.answers(cell, metric)
-        return np.array([[run.values[metric][each] for each in answers] for run in cell], float)
+        scores = (
+            [[run.values[metric][each] for each in answers] for run in own] for own in by_seed(cell)
+        )
+        return np.array([np.mean(each, 0) for each in scores], float)
 
     def label(self, method: Method, plain: bool = False) -> str:
         """A `plain` one has the runs' own names."""
@@ -150,9 +191,12 @@ class Methods:
         for name in (each for each in self.varying if method.columns[each]):
             key = last if short[last := name.rpartition(".")[2]] == 1 else name
             key = key if plain else self.shown(name, key)
-            parts.append(f"{key}=" * (name not in self.places) + shown(method.columns[name]))
+            parts.append(
+                f"{key}=" * (name not in (*self.places, "pairing")) + shown(method.columns[name])
+            )
         label = ", ".join(parts) or shown(method.columns[self.places[0]])
-        return label + " (oracle)" * bool(method.oracle)
+        label += " (oracle)" * bool(method.oracle)
+        return label + f" ({SEEN_NOTE})" * method.has_seen_the_data
 
     def _comparable(self, runs: Sequence[Scored], wanted: Sequence[str] | None) -> list[str]:
         present = list(dict.fromkeys(name for run in runs for name in run.result["metrics"]))
@@ -165,7 +209,7 @@ class Methods:
                 continue
             if lacking := [run for run in runs if metric not in run.values]:
                 cause = f"{lacking[0].folder.name} has no mean of it (`isqa-bench score` adds one)"
-            elif not all(same_measure(runs[0].measures[metric], r.measures[metric]) for r in runs):
+            elif not same_measure(*(run.measures[metric] for run in runs)):
                 cause = "the runs measured it with different settings or code"
             else:
                 kept.append(metric)
@@ -177,7 +221,8 @@ class Methods:
 
     def _gather(self, runs: Sequence[Scored]) -> list[Method]:
         methods: dict[tuple[str, int], Method] = defaultdict(Method)
-        for run in sorted(runs, key=lambda each: (each.position, str(each.seeds))):
+        newest_first = sorted(runs, key=lambda each: last_run(each.manifest), reverse=True)
+        for run in sorted(newest_first, key=lambda each: (each.position, str(each.seeds))):
             takes = (methods[run.method(), take] for take in count())
             method = next(each for each in takes if not any(map(run.clashes_with, each.runs)))
             cell = method.cells[run.position]
@@ -198,6 +243,7 @@ class Methods:
             log.info("In the report, %s stands for %s.", shown, given)
         flags = [each.name for each in self.game.declaration.flags if each.name != self.axis]
         settings = sorted({key for run in runs for key in run.result["params"]} - {self.axis})
+        any_cross_play = any(run.pairing == CROSS_PLAY for run in runs)
         for method in methods.values():
             method.cells, run = dict(method.cells), method.runs[0]
             method.columns = {
@@ -205,6 +251,7 @@ class Methods:
                 **{at: _family_name(each.name(at) for each in method.runs) for at in run.places},
                 **{name: str(run.result[name]) for name in flags},
                 **{key: run.setting(key) for key in settings},
+                **({"pairing": run.pairing} if any_cross_play else {}),
             }
         uses = Counter(str(each.columns) for each in methods.values())
         titles = [str(each.columns) for each in methods.values()]

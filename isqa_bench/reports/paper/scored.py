@@ -2,10 +2,12 @@
 
 import json
 from collections import defaultdict
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from isqa_bench_registry.games import declared_game
+from isqa_bench_registry.seats import kind_at
 
 from ...store.finished import HUMAN, SCRIPTED, FinishedRun, places_of
 from ...store.privacy import public
@@ -14,6 +16,7 @@ from ..selection import from_study
 
 # A question, and the folder of the person who answered it. An agent's is empty.
 Answer = tuple[str, str]
+CROSS_PLAY = "cross-play"
 
 
 class Scored:
@@ -53,11 +56,29 @@ class Scored:
     def method(self) -> str:
         players = [self.people.get(role) or self._player(role) for role in self.places]
         rule = (self.axis or "").removeprefix("rules.")
-        return json.dumps([players, {**self.manifest["rules"], rule: None}], sort_keys=True)
+        rules = {**self.manifest["rules"], rule: None}
+        return json.dumps([players, self._trained_together(), rules], sort_keys=True)
+
+    @property
+    def pairing(self) -> str:
+        """Whether agents that trained as a team meet their own partners or another seed's."""
+        together = self._trained_together()
+        return "" if not together else "self-play" if all(together) else CROSS_PLAY
+
+    def _trained_together(self) -> list[bool]:
+        """For each two agents of one family and of different kinds, whether they have one seed."""
+        agents = [(kind_at(role), self.manifest[role]) for role in self.places]
+        return [
+            one["seed"] == other["seed"]
+            for (kind, one), (other_kind, other) in combinations(agents, 2)
+            if kind != other_kind and one.get("family") and one["family"] == other.get("family")
+        ]
 
     def clashes_with(self, other: "Scored") -> bool:
-        """Whether a player read other content from one file, or reported other facts."""
-        return any(
+        """Return whether one agent had other tensors, files or facts in the two runs."""
+        ours, theirs = (run.manifest.get("tensors", {}) for run in (self, other))
+        same_agents = (role for role in ours if self.manifest[role] == other.manifest.get(role))
+        return any(theirs.get(role, ours[role]) != ours[role] for role in same_agents) or any(
             other.manifest.get(part, {}).get(role, {}).get(key, value) != value
             for part in ("inputs", "facts")
             for role, own in self.manifest.get(part, {}).items()

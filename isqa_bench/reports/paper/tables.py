@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ...store.finished import UNLIMITED, marked
+from ...store.finished import SEEN_NOTE
 from ..document import Bold, Table
 from ..numbers import change, counted, decimals_for, gaps, number, with_interval
 from .baselines import Contrast
-from .methods import Method, Methods
+from .methods import Method, Methods, by_seed
 
 
 def estimate(
@@ -78,9 +78,11 @@ def difference_rows(
 
 def scores_table(gathered: Methods, metric: str) -> Table:
     rows = {method: _names(gathered, method) for method in gathered.methods}
-    several = any(len(cell) > 1 for each in gathered.methods for cell in each.cells.values())
+    several = any(
+        len(by_seed(cell)) > 1 for each in gathered.methods for cell in each.cells.values()
+    )
     for method, cells in rows.items():
-        counts = {len(cell) for cell in method.cells.values()}
+        counts = {len(by_seed(cell)) for cell in method.cells.values()}
         cells["seeds"] = " or ".join(map(str, sorted(counts))) if several else ""
     found: list[dict[str, Any]] = []
     for position in gathered.positions:
@@ -118,7 +120,7 @@ def groups_table(gathered: Methods, metric: str) -> Table:
 def _column(
     gathered: Methods, metric: str, scores: Mapping[Method, dict[str, Any]]
 ) -> dict[Method, str]:
-    """The best, as it is printed, is bold. An oracle or a ceiling is no rival."""
+    """The best, as it is printed, is bold. Only rivals compete for that."""
     decimals, texts = _decimals(gathered, metric), {}
     for method, score in scores.items():
         texts[method] = with_interval(score, decimals)
@@ -129,7 +131,7 @@ def _column(
     merits = {
         method: gathered.better(metric) * float(number(score["value"], decimals))
         for method, score in scores.items()
-        if not (method.runs[0].result["oracle"] or marked(method.runs[0].result, UNLIMITED))
+        if method.is_rival
     }
     if len({*merits.values()}) > 1:
         texts |= {m: Bold(texts[m]) for m, e in merits.items() if e == max(merits.values())}
@@ -148,7 +150,7 @@ def _table(
     if any(each["sd"] is not None for each in scores):
         caption.append("\N{PLUS-MINUS SIGN}: standard deviation over training seeds.")
     if any(isinstance(cell, Bold) for row in rows for cell in row.values()):
-        caption.append(f"Bold: the {best} mean, whether or not its lead is real.")
+        caption.append(f"Bold: the {best} mean, whether or not its lead is significant.")
     caption += gaps((metric, each) for each in scores if each["sd"] is None)
     return Table(" ".join(caption), rows, [*map(gathered.shown, gathered.varying)])
 
@@ -186,6 +188,7 @@ def _names(gathered: Methods, method: Method) -> dict[str, str]:
     return {
         gathered.shown(name): gathered.shown(method.columns[name])
         + " (oracle)" * (name == method.oracle)
+        + f" ({SEEN_NOTE})" * (method.has_seen_the_data and name == gathered.varying[-1])
         for name in gathered.varying
     }
 

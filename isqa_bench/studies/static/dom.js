@@ -34,6 +34,26 @@ export function form(submit, ...children) {
   return make("form", { onsubmit }, ...children);
 }
 
+// Runs `send` with the element's controls locked, so that what is shown is what is being stored.
+export async function whileSending(element, send) {
+  const focused = document.activeElement;
+  const controls = [...element.querySelectorAll("button:enabled, input:enabled")];
+  const main = element.querySelector("button.main");
+  const label = main.textContent;
+  const lock = (locked) => {
+    for (const each of controls) each.disabled = locked;
+    element.setAttribute("aria-busy", locked);
+    element.classList.toggle("locked", locked);
+    main.textContent = locked ? "Sending…" : label;
+  };
+  lock(true);
+  await send();
+  lock(false);
+  if (element.contains(focused)) focused.focus({ preventScroll: true });
+}
+
+export const isLocked = (element) => element.classList.contains("locked");
+
 // Scrolls so that as much as fits of the element is in view, from its top.
 export function reveal(element) {
   scrollTo(0, 0);

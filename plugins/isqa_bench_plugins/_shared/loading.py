@@ -24,7 +24,7 @@ def load_transformer(model_class: Any, folder: Path | str, revision: str | None 
     name = model_class.__name__
     try:
         model, report = model_class.from_pretrained(
-            folder, revision=revision, output_loading_info=True
+            folder, revision=revision, dtype="float32", output_loading_info=True
         )
     except Exception as error:  # a bad file surfaces as any of several libraries' errors
         raise InputError(f"{folder}: not weights for {name} ({str(error)[:200]}).") from error

@@ -12,13 +12,15 @@ from PIL.Image import Image
 from torch import Tensor, nn
 from torch.nn import functional
 
+from isqa_bench.kit import from_levels
+
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def stack_images(images: Iterable[Image | NDArray[np.uint8]], device: object = "cpu") -> Tensor:
     """[N,3,H,W], from 0 to 1."""
     pixels = torch.from_numpy(np.stack([np.asarray(image) for image in images])).to(str(device))
-    return pixels.permute(0, 3, 1, 2).contiguous() / 255
+    return from_levels(pixels.permute(0, 3, 1, 2).contiguous())
 
 
 def stack_canvases(canvases: Iterable[NDArray[np.float32]]) -> Tensor:

@@ -2,7 +2,7 @@
 
 from isqa_bench import Component, hookimpl
 
-from ..vqa import TRAINING_SPLITS
+from ..vqa import BOX_SETTINGS, BOX_TYPES, TRAINING_SPLITS
 
 
 @hookimpl
@@ -13,8 +13,8 @@ def isqa_bench_components() -> list[Component]:
             name="coco-objects",
             target=f"{__name__}.suite:CocoObjects",
             summary="Questions generated from the boxes of COCO-format photos, with true boxes.",
-            params={"skip_unreadable": False, "kinds": None},
-            types={"kinds": list[str] | str | None},
+            params={"skip_unreadable": False, "kinds": None, "unseen_by": None, **BOX_SETTINGS},
+            types={"kinds": list[str] | str | None, "unseen_by": str | None, **BOX_TYPES},
             provides=("truth",),
             defaults={
                 "sender": "prageo-coco",
@@ -22,6 +22,7 @@ def isqa_bench_components() -> list[Component]:
                 "feedback": ("attention", "none"),
                 "budgets": (0.03, 0.1),
                 "training_splits": TRAINING_SPLITS,
+                "unrecorded": {"box_frame": "stored", "unlabelled": "empty"},
                 "limit": 200,
                 "metrics": ("accuracy", "cost", "bits"),
                 "judges": ("clip-distance",),

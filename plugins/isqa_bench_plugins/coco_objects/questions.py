@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, islice
 
+from ..vqa.nouns import noun
 from ..vqa.objects import Box, Thing
-from .nouns import noun
 
 TINY = 0.01  # of the picture, by an object's box
 _MOST = 4  # objects to count

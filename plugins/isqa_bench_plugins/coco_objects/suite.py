@@ -11,9 +11,11 @@ from itertools import chain
 from pathlib import Path
 
 from isqa_bench import DETECTORS, InputError, Sample, Source
+from isqa_bench.kit import content_digests, photo_fingerprints, photos_seen_by
 
 from .._shared.tokens import tokenize
-from ..vqa.coco import find_instances, read_instances
+from ..vqa.coco import BoxOptions, find_instances, read_instances
+from ..vqa.nouns import noun
 from ..vqa.objects import Annotated, Box
 from ..vqa.photo_suite import SIZE, PhotoSuite, unreadable
 from .questions import ANSWERS, KINDS, Question, Scene, Set, question_sets
@@ -27,7 +29,13 @@ class CocoObjects(PhotoSuite):
     choices = ANSWERS
 
     def __init__(
-        self, source: Source, skip_unreadable: bool, kinds: list[str] | str | None
+        self,
+        source: Source,
+        skip_unreadable: bool,
+        kinds: list[str] | str | None,
+        unseen_by: str | None,
+        box_frame: str | None,
+        unlabelled: str,
     ) -> None:
         if source.data is None:
             raise InputError(
@@ -37,7 +45,11 @@ class CocoObjects(PhotoSuite):
         for each in (each for each in wanted if each not in KINDS):
             raise InputError(f"suite.kinds: {each!r} is not one of {', '.join(KINDS)}.")
         file, self.split = find_instances(source.data, source.split)
-        photos, notes = read_instances(file)
+        photos, notes = read_instances(file, BoxOptions(box_frame, unlabelled, "suite."))
+        if seen := photos_seen_by(unseen_by):
+            contents = content_digests(each.file for each in photos)
+            known = {e for e, own in contents.items() if seen & photo_fingerprints(own, e.name)}
+            photos = [each for each in photos if each.file not in known]
         self._photos = {each.coco_id or "": each for each in photos}
         missing = [each.file for each in photos if not os.path.isfile(each.file)]
         if missing and (not skip_unreadable or len(missing) == len(photos)):
@@ -62,7 +74,9 @@ class CocoObjects(PhotoSuite):
     def _note_unknown_classes(self) -> None:
         known = {(*tokenize(e),) for e in DETECTORS.component(_DEFAULT_DETECTOR).params["classes"]}
         classes = sorted({kind for each in self._scenes.values() for kind in each.by_kind})
-        if unknown := [e for e in classes if (*tokenize(e.replace("_", " ")),) not in known]:
+        if unknown := [
+            e for e in classes if not known & {(*tokenize(form),) for form in (e, noun(e).one)}
+        ]:
             self.notes.append(
                 f"{len(unknown)} of the {len(classes)} classes, such as {unknown[0]!r}, are not "
                 "COCO's, so mcan-dino can only guess about them. Give --receiver blip, or train "

@@ -20,6 +20,7 @@ class DinoDetectorRecipe(Recipe):
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
         self.album = album = with_objects(config)
+        self.training_data = self.album.training_data
         classes = commonest((e.kind for photo in album.train for e in photo.things), config.classes)
         self.places = {name: place for place, name in enumerate(classes)}
         config.model.roi_head.bbox_head.num_classes = len(classes)

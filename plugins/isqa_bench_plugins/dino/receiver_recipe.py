@@ -17,12 +17,12 @@ from isqa_bench.kit import Trained, answer_loss
 
 from .._shared.credits import ISQA_AUTHORS, ISQA_PAPER
 from .._shared.tokens import tokenize
-from ..coco_objects.nouns import noun
 from ..coco_objects.questions import ANSWERS
 from ..mcan.recipe import McanRecipe, hint_loss, stack_regions
 from ..photos.album import Photo, commonest, with_objects
 from ..photos.asking import Asked, generated, human
 from ..photos.kept import read_tensors
+from ..vqa.nouns import noun
 from .detector import DinoRCNN
 from .dev import DEV_BUDGETS, dev_sketches
 from .views import Views
@@ -36,6 +36,7 @@ class DinoMcanRecipe(McanRecipe):
         if not isinstance(self.detector, DinoRCNN):
             raise InputError(f"detector={config.detector}: give one from `train dino-rcnn`.")
         self.album = album = with_objects(config)
+        self.training_data = self.album.training_data
         self.files = self._find_regions()
         self.asked = self._deal(random.Random(config.seed))
         said = (mode(sorted(each.answers)) for each in human(album.train))

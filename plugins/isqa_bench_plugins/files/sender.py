@@ -62,7 +62,7 @@ class FileSender:
 
     def draw(self, view: SenderView) -> Drawing:
         ink = self.prepare(view.image, view.level) if view.prepared is None else view.prepared
-        # Black strokes all tie, and in reading order only the top of the sketch would be sent.
+        # Black strokes all tie. Each episode's seed decides which of their pixels are sent.
         order = ink * (1 - _TIE_BREAK * seeded_uniform(view.seed, ink.shape[1:]))
         chosen = select_pixels(order, view.allowance, view.sent, view.requests) > 0
         return Drawing(ink=ink * chosen)

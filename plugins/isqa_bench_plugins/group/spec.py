@@ -34,8 +34,11 @@ class Group(GameSpec[Rules, Picture, Meeting]):
     wording = Wording(
         item="picture",
         unit="picture",
-        legend="accuracy: %, over the receivers. all-right: % of games in which all were right.\n"
-        "cost: share of the pixels spent.",
+        columns={
+            "accuracy": "accuracy: %, over the receivers.",
+            "all-right": "all-right: % of games in which all were right.",
+            "cost": "cost: share of the pixels spent.",
+        },
         truth="the true boxes",
         lacks={
             "one-round": "plays one round only, with no feedback",

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from isqa_bench import Component, hookimpl, load_preset
 
+from ..vqa import BOX_SETTINGS, BOX_TYPES
+
 _HERE = Path(__file__).parent
 _STAGES = {
     "detector": {"reference": "sender"},
@@ -32,8 +34,10 @@ def isqa_bench_components() -> list[Component]:
             target=f"{__name__}.{stage}:Photo{stage.title()}Recipe",
             summary=summary,
             uses=_STAGES[stage],
+            types=BOX_TYPES,
             defaults={
                 "config": _HERE / "configs" / f"{name.replace('-', '_')}.py",
+                "settings": BOX_SETTINGS,
                 "suite": "vqa-v2",
                 **({"trains": stage} if stage == "sender" else {}),
                 **({"next": name.replace("rcnn", "mcan")} if stage == "detector" else {}),

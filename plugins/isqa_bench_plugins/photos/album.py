@@ -13,10 +13,10 @@ from mmengine import ConfigDict
 from torch import Tensor
 
 from isqa_bench import InputError, Sample
-from isqa_bench.kit import load_image
+from isqa_bench.kit import TrainingData, load_image, photo_fingerprints
 
 from .._shared.tensors import stack_images
-from ..vqa.coco import find_instances, read_coco, read_instances
+from ..vqa.coco import BoxOptions, find_instances, read_coco, read_instances
 from ..vqa.colours import mentions_colour
 from ..vqa.files import has_split, image_file, read_image_ids, read_samples
 from ..vqa.genome import is_genome, read_genome
@@ -38,6 +38,7 @@ class Photo:
     things: tuple[Thing, ...]
     samples: Sequence[Sample]
     crowds: frozenset[str] = frozenset()
+    coco_id: str | None = None  # of a photo that Visual Genome took from COCO
 
     def mirrored(self, side: int) -> "Photo":
         """Its boxes as in a mirror, and no question, since that may speak of left and right."""
@@ -56,6 +57,7 @@ class Album:
         config: ConfigDict,
         boxes: Mapping[Path, Annotated],
         samples: Mapping[Path, Sequence[Sample]],
+        in_genome: bool = False,
     ) -> None:
         self.size, files = config.size, list(samples or boxes)
 
@@ -68,11 +70,13 @@ class Album:
             with file.open("rb") as content:
                 digest = hashlib.file_digest(content, "sha256").hexdigest()[:32]
             crowds = boxes[file].crowds if file in boxes else frozenset()
-            return Photo(digest, file, things, samples.get(file, ()), crowds)
+            coco_id = boxes[file].coco_id if in_genome else None
+            return Photo(digest, file, things, samples.get(file, ()), crowds, coco_id)
 
         with ThreadPoolExecutor() as threads:
             found = list(threads.map(opened, files))
-        photos = sorted((each for each in found if isinstance(each, Photo)), key=lambda p: p.id)
+        distinct = {each.id: each for each in reversed(found) if isinstance(each, Photo)}
+        photos = sorted(distinct.values(), key=lambda photo: photo.id)
         if faults := [each for each in found if isinstance(each, str)]:
             cause = f"{len(faults):,} photo(s) cannot be read"
             if not config.skip_unreadable:
@@ -91,6 +95,15 @@ class Album:
     def name(self) -> str:
         return f"{len(self.train):,} photos of {self._source}"
 
+    @property
+    def training_data(self) -> TrainingData:
+        digest = hashlib.sha256()
+        for photo in (*self.dev, *self.train):
+            asked = [(each.question, each.answers) for each in photo.samples]
+            digest.update(repr((photo.id, photo.things, sorted(photo.crowds), asked)).encode())
+        seen = (photo_fingerprints(bytes.fromhex(e.id), e.file.name, e.coco_id) for e in self.train)
+        return TrainingData(digest.hexdigest(), set().union(*seen))
+
     def pictures(self, photos: Sequence[Photo]) -> Tensor:
         return stack_images(load_image(each.file, self.size) for each in photos)
 
@@ -100,16 +113,16 @@ def with_boxes(config: ConfigDict) -> Album:
     folder = _folder(config)
     if config.boxes not in (None, "coco", "visual-genome"):
         raise InputError(f"boxes={config.boxes}: give coco or visual-genome.")
-    if config.boxes == "visual-genome" or (config.boxes is None and is_genome(folder)):
+    if genome := config.boxes == "visual-genome" or (config.boxes is None and is_genome(folder)):
         photos, notes = read_genome(folder, bool(config.attributes))
         scored = read_image_ids(Path(config.held_out or folder).expanduser(), _SCORED_SPLIT)
         kept = [each for each in photos if each.coco_id not in scored]
         notes.append(f"Left out {len(photos) - len(kept):,} photos that are in {_SCORED_SPLIT}.")
     else:
-        kept, notes = read_coco(folder, config.split)
+        kept, notes = read_coco(folder, config.split, _box_options(config))
     for note in notes:
         log.info("%s", note)
-    return Album(config, {each.file: each for each in kept if each.things}, {})
+    return Album(config, {each.file: each for each in kept if each.things}, {}, genome)
 
 
 def with_questions(config: ConfigDict, boxes: bool = False) -> Album:
@@ -117,7 +130,7 @@ def with_questions(config: ConfigDict, boxes: bool = False) -> Album:
     folder = _folder(config)
     samples = _human_questions(folder, config.split)
     present(folder / config.split)
-    annotated = read_coco(folder, config.split)[0] if boxes else []
+    annotated = read_coco(folder, config.split, _box_options(config))[0] if boxes else []
     return Album(config, {each.file: each for each in annotated}, samples)
 
 
@@ -126,12 +139,16 @@ def with_objects(config: ConfigDict) -> Album:
     if not config.data:
         raise InputError("this recipe trains on photos with COCO's boxes: give them with --data.")
     file, split = find_instances(data := Path(config.data), config.split, training=True)
-    photos, notes = read_instances(file)
+    photos, notes = read_instances(file, _box_options(config))
     for note in notes:
         log.info("%s", note)
     asked = _human_questions(data, split) if split and has_split(data, split) else {}
     boxes = {each.file: each for each in photos}
     return Album(config, boxes, {file: asked.get(file, ()) for file in boxes})
+
+
+def _box_options(config: ConfigDict) -> BoxOptions:
+    return BoxOptions(config.box_frame, config.unlabelled)
 
 
 def _human_questions(folder: Path, split: str) -> Mapping[Path, Sequence[Sample]]:

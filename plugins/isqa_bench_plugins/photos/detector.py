@@ -21,6 +21,7 @@ class PhotoDetectorRecipe(DetectorRecipe):
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
         self.album = with_boxes(config)
+        self.training_data = self.album.training_data
         things = [thing for photo in self.album.train for thing in photo.things]
         classes = commonest((each.kind for each in things), config.classes)
         words = commonest((word for each in things for word in each.attributes), config.attributes)

@@ -25,8 +25,6 @@ class Drawings:
         if self.rgb:
             return
         draw = Reference(config.reference, config.reference_params.to_dict())
-        # Once, so that a sender which opens its files on first use has opened them.
-        draw(album.pictures(photos[:1]).to(recipe.device))
         self.identity += [config.reference, fingerprint(draw.sender)]
 
         def make(rows: list[int]) -> list[bytes]:

@@ -32,6 +32,7 @@ class PhotoReceiverRecipe(McanRecipe):
         super().__init__(config)
         glove = find_glove(config) if config.glove else None
         self.album = with_questions(config)
+        self.training_data = self.album.training_data
         self.asked = [(photo, sample) for photo in self.album.train for sample in photo.samples]
         samples = [sample for _, sample in self.asked]
         self.answers = commonest((mode(sorted(each.answers)) for each in samples), config.answers)
@@ -60,7 +61,6 @@ class PhotoReceiverRecipe(McanRecipe):
             found = self.detect(torch.cat([seen(*views[row]) for row in rows]))
             return [save({**each, "features": each["features"].half()}) for each in found]
 
-        make([0])  # so that a detector which opens its files on first use has opened them
         identity = [drawings.identity, config.budgets, self.params, fingerprint(self.detector)]
         names = [f"{photo.id}-{view}.safetensors" for photo, view in views]
         files: dict[Photo, list[Path]] = {}

@@ -26,6 +26,7 @@ class PhotoSenderRecipe(SenderRecipe):
         self.reference = Reference(config.reference, config.reference_params.to_dict())
         super().__init__(config)
         self.album = self._open()
+        self.training_data = self.album.training_data
         classes = getattr(getattr(self.receiver, "detector", None), "classes", ())
         self.places = {name: place for place, name in enumerate(classes)}
 

@@ -205,6 +205,7 @@ def _metrics() -> list[Component]:
             "frs",
             "interplay:Responsiveness",
             "The share of thumbs that the next guess responds to.",
+            version="2",
             params=_WORDS,
             downloads=_WORD_FILES,
         ),

@@ -36,7 +36,7 @@ class Overlap:
 
 
 class Responsiveness:
-    undefined = "no guess got such a thumb"
+    undefined = "no guess got such a thumb before the next guess began"
     bounds = (0, 1)
     resamples = 500
 
@@ -52,22 +52,25 @@ class Responsiveness:
         for episode in episodes:
             counts = dict.fromkeys(("up", "down", "up heeded", "down heeded"), 0)
             for guess, thumb in episode.thumbs:
+                place = episode.guesses.index(guess) + 1
+                if any(each.start < thumb.end for each in episode.guesses[place : place + 1]):
+                    continue  # it came too late for the next guess
                 counts[thumb.kind] += 1
-                counts[f"{thumb.kind} heeded"] += self._heeded(episode, guess, thumb)
+                counts[f"{thumb.kind} heeded"] += self._heeded(episode, place, thumb)
             rows.append(row_of(episode, **counts))
         return rows
 
-    def _heeded(self, episode: Episode, judged: Event, thumb: Event) -> bool:
+    def _heeded(self, episode: Episode, place: int, thumb: Event) -> bool:
+        """Return whether the guess at this place responds to the thumb on the one before it."""
         guesses = episode.guesses
-        place = next((n for n, each in enumerate(guesses) if each.start >= thumb.end), None)
-        if place is None:
+        if place == len(guesses):
             return False
         *earlier, following = (normalise(each.text or "") for each in guesses[: place + 1])
         if episode.sample.matches(following):
             return True
         if following in earlier:
             return False
-        similar = self._similarity(judged.text or "", following) >= SIMILAR
+        similar = self._similarity(guesses[place - 1].text or "", following) >= SIMILAR
         return similar == (thumb.kind == "up")
 
     def reduce(self, rows: pd.DataFrame) -> dict[str, float]:

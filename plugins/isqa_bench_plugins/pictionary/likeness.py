@@ -13,17 +13,17 @@ from numpy.typing import ArrayLike, NDArray
 from PIL.Image import Image
 
 from isqa_bench import InputError, Unavailable
-from isqa_bench.kit import load_image
+from isqa_bench.kit import load_image, photo_files
 from isqa_bench.pictionary import Episode, normalise
 
 from .._shared.encoders import ClipLarge, Dinov2, Encoder
 from .._shared.tensors import stack_images
-from .people import NO_REFERENCE, read_people
+from .people import NO_REFERENCE, left_out, read_people
 from .quickdraw import is_among
 from .wins import Row, row_of
 
 _MOST = 16  # of people's drawings of a word, and of photos
-_PHOTOS = {".jpg", ".jpeg", ".png"}
+
 
 Vectors = NDArray[np.float64]
 
@@ -49,10 +49,9 @@ class _Mmd:
 
     def __init__(self, reference: str | None, photos: str | None, weights: str) -> None:
         self._people, self._weights, self._device = read_people(reference), str(weights), "cpu"
-        files = Path(photos).expanduser().rglob("[!.]*") if photos else ()
-        self._photos = sorted(each for each in files if each.suffix.lower() in _PHOTOS)[:_MOST]
+        self._photos = photo_files(Path(photos).expanduser())[:_MOST] if photos else []
         if photos and not self._photos:
-            raise InputError(f"{photos}: holds no JPEG or PNG photos.")
+            raise InputError(f"{photos}: holds no photos.")
         self._vectors: dict[str, Vectors] = {}
         self._by_word: dict[object, list[float]] = {}
 
@@ -65,9 +64,9 @@ class _Mmd:
         rows = []
         for episode in episodes:
             word = normalise(episode.sample.text)
-            known = self._theirs(word, episode.sources)
+            known = self._theirs(word, sources := left_out(episode, self._people))
             vector = self._embed([episode.canvas()])[0].round(5) if known else None
-            rows.append(row_of(episode, word=word, vector=vector, sources=episode.sources))
+            rows.append(row_of(episode, word=word, vector=vector, sources=sources))
         return rows
 
     def reduce(self, rows: pd.DataFrame) -> dict[str, float]:

@@ -15,7 +15,7 @@ from scipy.special import softmax
 from isqa_bench import Unavailable
 from isqa_bench.pictionary import Episode
 
-from .people import ACTIONS, NO_REFERENCE, ends_of, read_people
+from .people import ACTIONS, NO_REFERENCE, ends_of, left_out, read_people
 from .quickdraw import is_among
 from .wins import Row, row_of
 
@@ -59,7 +59,7 @@ def distances(
 
 
 class Timing:
-    undefined = "the reference does not record this action, or nobody took it"
+    undefined = "apart from the scored games, the reference has no record of this action"
     resamples = 100
 
     def __init__(self, reference: str | None) -> None:
@@ -74,7 +74,15 @@ class Timing:
     def measure(self, episodes: Sequence[Episode]) -> list[Row]:
         if not self._people:
             raise Unavailable(NO_REFERENCE)
-        return [row_of(e, ends=ends_of(e), limit=e.limit, sources=e.sources) for e in episodes]
+        limits = {play.limit for plays in self._people.values() for play in plays}
+        for episode in (e for e in episodes if limits.isdisjoint([None, e.limit])):
+            raise Unavailable(
+                f"its reference has no game with this run's time limit, of {episode.limit:g} s"
+            )
+        return [
+            row_of(each, ends=ends_of(each), limit=each.limit, sources=left_out(each, self._people))
+            for each in episodes
+        ]
 
     def reduce(self, rows: pd.DataFrame) -> dict[str, float]:
         limit, replayed = (
@@ -85,11 +93,13 @@ class Timing:
         return distances(self._densities(replayed, limit), ends, limit)
 
     def _densities_without(self, keys: frozenset[str], limit: float) -> dict[str, Density]:
-        return {action: density(times, limit) for action, times in self._times(keys).items()}
+        return {action: density(times, limit) for action, times in self._times(keys, limit).items()}
 
-    def _times(self, without: frozenset[str]) -> dict[str, list[float]]:
+    def _times(self, without: frozenset[str], limit: float | None = None) -> dict[str, list[float]]:
         times: dict[str, list[float]] = {}
         for play in {each.key: each for own in self._people.values() for each in own}.values():
-            for action, ends in play.ends.items() if not is_among(play.key, without) else ():
+            if is_among(play.key, without) or (limit and play.limit not in (None, limit)):
+                continue
+            for action, ends in play.ends.items():
                 times.setdefault(action, []).extend(ends)
         return times

@@ -1,7 +1,8 @@
 """A reference of people's play: Quick, Draw! files, or games in which a seat was a person's."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,11 +18,15 @@ ACTIONS = {"drawer": ("draw", "up", "down"), "guesser": ("guess", "?")}
 
 @dataclass(frozen=True)
 class Play:
-    """`ends` has the times of each action that was recorded of the person, even if never taken."""
+    """`ends` has the times of each action that was recorded of the person, even if never taken.
+
+    `limit` is the time limit of a game of Pictionary. A drawing of Quick, Draw! has none.
+    """
 
     key: str
     ends: dict[str, list[float]]
     canvas: Callable[[], Any] | None = field(default=None, compare=False)
+    limit: float | None = None
 
 
 def ends_of(episode: Episode, roles: tuple[str, ...] = tuple(ACTIONS)) -> dict[str, list[float]]:
@@ -30,6 +35,18 @@ def ends_of(episode: Episode, roles: tuple[str, ...] = tuple(ACTIONS)) -> dict[s
         if event.role in roles:
             ends[event.kind if event.kind in ends else "draw"].append(event.end)
     return ends
+
+
+def key_of(episode: Episode) -> str:
+    """Return a name for a game that is the same in every copy of it."""
+    events = [(each.role, each.kind, each.start, each.end, each.text) for each in episode.events]
+    return hashlib.sha256(repr((episode.sample.text, events)).encode()).hexdigest()[:16]
+
+
+def left_out(episode: Episode, people: Mapping[str, Sequence[Play]]) -> list[str]:
+    """Return the keys of the reference's plays that this game replays, or that it is."""
+    key, same_word = key_of(episode), people.get(normalise(episode.sample.text), ())
+    return [*episode.sources, *{play.key for play in same_word} & {key}]
 
 
 def read_people(reference: str | None) -> dict[str, list[Play]]:
@@ -46,7 +63,7 @@ def read_people(reference: str | None) -> dict[str, list[Play]]:
         episode, roles = game.episode, game.roles
         canvas = episode.canvas if "drawer" in roles else None
         found[normalise(episode.sample.text)].append(
-            Play(game.key, ends_of(episode, roles), canvas)
+            Play(key_of(episode), ends_of(episode, roles), canvas, episode.limit)
         )
     if not found:
         raise InputError(

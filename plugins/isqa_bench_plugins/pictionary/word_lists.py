@@ -6,9 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from isqa_bench import InputError
+from isqa_bench.kit import Layout, Row, read_table
 from isqa_bench.pictionary import Word, normalise
-
-from .._shared.tables import Layout, Row, read_table
 
 BUILT_IN = Path(__file__).with_name("data") / "words.csv"
 

@@ -21,6 +21,7 @@ class LinesRecipe(Recipe):
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
         self.photos = Photos(config.data, config.photos, SCENES)
+        self.training_data = self.photos.training_data
         self.params = {"width": config.width, "blocks": config.blocks}
         self.network = LineGenerator(**self.params, weights=None)
 

@@ -1,5 +1,6 @@
 """Crops of real photos, mixed into training so that a sender draws more than clip art."""
 
+import hashlib
 import random
 from pathlib import Path
 
@@ -7,7 +8,13 @@ import torch
 from torch import Tensor
 
 from isqa_bench import InputError
-from isqa_bench.kit import load_image, photo_files
+from isqa_bench.kit import (
+    TrainingData,
+    content_digests,
+    load_image,
+    photo_files,
+    photo_fingerprints,
+)
 
 from .._shared.tensors import stack_images
 from ..scenes.generator import Generator
@@ -24,6 +31,10 @@ class Photos:
         self.files = photo_files(Path(folder)) if folder else []
         if folder and not self.files:
             raise InputError(f"{folder}: holds no photos.")
+        contents = content_digests(self.files) if count else {}
+        seen = (photo_fingerprints(content, file.name) for file, content in contents.items())
+        digest = hashlib.sha256(b"".join(contents.values())).hexdigest()
+        self.training_data = TrainingData(digest, set().union(*seen))
         self.trained_on = generator.trained_on
         if folder and count:
             name = "/".join(Path(folder).parts[-2:])

@@ -33,6 +33,7 @@ class SceneSenderRecipe(SenderRecipe):
         self.needed = own.answers
         check_team(config, (own.capability, "truth"))
         self.photos = Photos(config.data if config.a > 0 else None, config.photos, own)
+        self.training_data = self.photos.training_data
         super().__init__(config)
         if hasattr(self.receiver, "losses") and {*own.answers} - {*self.receiver.answers}:
             raise InputError(

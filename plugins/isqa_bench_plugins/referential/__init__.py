@@ -48,12 +48,16 @@ _SUITE = Component(
     name="referential",
     target=f"{__name__}.suite.either:open_pictures",
     summary="Generated clip art in classes and groups, or with --data a folder of photos.",
+    params={"unseen_by": None, "raw": False},
+    types={"unseen_by": str | None},
     provides=("strokes",),
     defaults={
+        "training_splits": ("train", "training", "train2014", "train2017"),
+        "unrecorded": {"raw": True},
         "game": "referential",
         "sender": "readable-sender",
         "picker": "readable-picker",
-        "limit": 600,
+        "limit": 2000,  # 100 galleries
         "judges": ("recognition",),
     },
 )

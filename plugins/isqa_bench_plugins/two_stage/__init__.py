@@ -13,5 +13,6 @@ def isqa_bench_components() -> list[Component]:
             summary="Any two-stage detector of MMDetection, from its config and checkpoint.",
             params={"config": None, "checkpoint": None, "regions": 16, "scale": 1},
             must_set=("config", "checkpoint"),
+            defaults={"configs": ("config",)},
         )
     ]

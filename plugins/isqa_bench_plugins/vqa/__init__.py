@@ -1,8 +1,16 @@
 """Suites of real photos."""
 
+from typing import Literal
+
 from isqa_bench import Component, hookimpl
 
 TRAINING_SPLITS = ("train2014", "train2017", "train")
+# The settings of every suite and recipe that reads a file of boxes.
+BOX_SETTINGS = {"box_frame": None, "unlabelled": "skip"}
+BOX_TYPES: dict[str, object] = {
+    "box_frame": Literal["stored", "upright"] | None,
+    "unlabelled": Literal["skip", "empty"],
+}
 
 _PLAYERS = {
     "sender": "prageo",
@@ -31,9 +39,11 @@ def isqa_bench_components() -> list[Component]:
                 "colour_questions": False,
                 "reference": "edges",
                 "reference_params": {},
+                "unseen_by": None,
             },
+            types={"unseen_by": str | None},
             uses={"reference": "sender"},
-            defaults=_SCORED,
+            defaults={**_SCORED, "scored_splits": ("validation",)},
         ),
         Component(
             kind="dataset",
@@ -41,7 +51,8 @@ def isqa_bench_components() -> list[Component]:
             version="2",
             target=f"{__name__}.custom:Custom",
             summary="Your own photos, from a table with the columns image, question and answer.",
-            params={"skip_unreadable": False, "colour_questions": True},
+            params={"skip_unreadable": False, "colour_questions": True, "unseen_by": None},
+            types={"unseen_by": str | None},
             defaults=_SCORED,
         ),
         Component(

@@ -4,7 +4,7 @@ import ast
 import re
 from contextlib import suppress
 
-from .._shared.tables import MAX_CHARACTERS, Row, parse_json
+from isqa_bench.kit import MAX_CHARACTERS, Row, parse_json
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _NUMBER = r"-?\d[\d.]*(?:e[+-]?\d+)?"
@@ -18,13 +18,20 @@ _VALUE = re.compile(
 
 
 def answers_in(row: Row, cell: object) -> list[str]:
-    """An answer may be one of VQA's objects, which has it under the key `answer`."""
+    """Return a cell's answers. An object has them under `answer`, as VQA's do, or `text`."""
     found = _parsed(row, cell.strip()) if isinstance(cell, str) else cell
     answers = []
     for each in found if isinstance(found, list) else [found]:
-        if isinstance(each, tuple | dict) and "answer" in (fields := dict(each)):
-            each = fields["answer"]
-        answers.append(row.as_text("answer", each))
+        if isinstance(each, tuple | dict):
+            fields = dict(each)
+            if not fields.keys() & {"answer", "text"}:
+                raise row.fault(
+                    f"its answer is not text, but has the keys {', '.join(map(str, fields))}"
+                )
+            each = fields.get("answer", fields.get("text"))
+        answers += [
+            row.as_text("answer", one) for one in (each if isinstance(each, list) else [each])
+        ]
     return [each for each in answers if each]
 
 

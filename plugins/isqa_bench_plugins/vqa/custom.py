@@ -14,17 +14,18 @@ from pathlib import Path
 from statistics import mode
 
 from isqa_bench import InputError, Sample, Source
-from isqa_bench.kit import fair_form
+from isqa_bench.kit import NoSplit, fair_form
 
 from .colours import dropping_note, mentions_colour
 from .parquet import parquet_files
 from .photo_suite import PhotoSuite
-from .splits import NoSplit
 from .table import Question, read_parquet_questions, read_questions
 
 
 class Custom(PhotoSuite):
-    def __init__(self, source: Source, skip_unreadable: bool, colour_questions: bool) -> None:
+    def __init__(
+        self, source: Source, skip_unreadable: bool, colour_questions: bool, unseen_by: str | None
+    ) -> None:
         rows = self._read(source)
         questions: dict[tuple[str, str], list[Question]] = defaultdict(list)
         self._places: dict[str, str] = {}
@@ -39,6 +40,7 @@ class Custom(PhotoSuite):
         self._typed = {key for key, rows in questions.items() if any(r.answer_type for r in rows)}
         kept = [e for e in samples if colour_questions or not mentions_colour(e.question)]
         super().__init__(kept, source.seed, skip_unreadable)
+        self._leave_out_seen(unseen_by)
         if not colour_questions:
             self.notes.append(dropping_note(len(samples), len(kept)))
         if repeats:

@@ -1,12 +1,15 @@
 """Photos that lie inside Parquet files. Those that are played are copied out, and no others."""
 
+import base64
 import hashlib
+import re
 import shutil
 import tempfile
 import threading
 import weakref
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -14,11 +17,12 @@ from typing import NamedTuple
 from PIL.Image import Image
 
 from isqa_bench import InputError
-from isqa_bench.kit import load_image
+from isqa_bench.kit import Row, load_image
 
-from .._shared.tables import Row
 from .parquet import cells_of, opened
 
+# A data URL, or else how a PNG, JPEG, GIF or WebP file begins.
+_BASE64 = re.compile(r"(?:data:[^,]*;base64,|(?=iVBORw0K|/9j/|R0lGOD|UklGR))([\w+/=\s]+)")
 _unpacking = threading.Lock()
 
 
@@ -31,9 +35,24 @@ class _Place(NamedTuple):
 
 
 def content_of(cell: object) -> bytes | None:
-    """A cell holds a photo's bytes, alone or as the hub has them: beside their `path`."""
-    found = dict(cell).get("bytes") if isinstance(cell, dict | tuple) else cell
+    """Return the photo in a cell: bytes, base64, the hub's {bytes, path}, or a list of one."""
+    found = only_item(cell)
+    found = dict(found).get("bytes") if isinstance(found, dict | tuple) else found
+    if isinstance(found, str) and (encoded := _BASE64.fullmatch(found)):
+        with suppress(ValueError):
+            return base64.b64decode(encoded[1])
     return found if isinstance(found, bytes) else None
+
+
+def only_item(cell: object) -> object:
+    return cell[0] if isinstance(cell, list) and len(cell) == 1 else cell
+
+
+def image_cell(row: Row) -> object:
+    cell = only_item(next(iter(row.values("image")), None))
+    if isinstance(cell, list) and cell:
+        raise row.fault(f"it has {len(cell)} images, and a question is about one")
+    return cell or None
 
 
 class Embedded:
@@ -46,7 +65,7 @@ class Embedded:
 
     def add(self, row: Row, group: int, place: int, image_id: str | None = None) -> str:
         """Notes where the row's photo is, and returns its id, which is by default its digest."""
-        content = content_of(next(iter(row.values("image")), None))
+        content = content_of(image_cell(row))
         digest = hashlib.sha256(content or b"").digest()
         image_id = image_id or digest.hex()[:16]
         first = self._places.setdefault(image_id, _Place(row.path, group, place, row.place, digest))

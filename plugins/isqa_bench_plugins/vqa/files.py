@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from isqa_bench import InputError, Sample
+from isqa_bench.kit import NoSplit, refuse_lfs_pointer
 
 from .sources import advice, present
-from .splits import no_split
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ def choose_split(folder: Path, asked: str | None) -> str:
         )
     split = asked or (splits[0] if len(splits) == 1 else _PREFERRED)
     if split not in splits:
-        raise no_split(folder, split, splits)
+        raise NoSplit.among(folder, split, splits)
     _require_answers(folder, split)
     return split
 
@@ -106,7 +106,7 @@ def _text(value: object) -> str:
 
 
 def _read(path: Path, key: str, convert: Callable[[dict[str, Any]], T]) -> dict[int, T]:
-    present(path)
+    refuse_lfs_pointer(present(path))
     try:
         # Keeping only each answer's text takes far less memory than two million dictionaries.
         content = json.loads(path.read_bytes(), object_hook=lambda each: each.get("answer", each))

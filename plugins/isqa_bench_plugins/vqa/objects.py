@@ -12,6 +12,7 @@ from typing import Any
 from PIL import ExifTags, Image
 
 from isqa_bench import InputError
+from isqa_bench.kit import refuse_lfs_pointer
 
 Box = tuple[float, float, float, float]
 
@@ -38,7 +39,8 @@ class Thing:
 class Annotated:
     """Its boxes are shares of `size`, the width and height that the annotation gives.
 
-    `crowds` are the kinds of which it has more than its boxes show.
+    `crowds` are the kinds of which it has more than its boxes show. The boxes were drawn on the
+    stored pixels, unless they are `upright`: on the photo as its EXIF orientation turns it.
     """
 
     file: Path
@@ -46,16 +48,14 @@ class Annotated:
     things: tuple[Thing, ...]
     coco_id: str | None
     crowds: frozenset[str] = frozenset()
+    upright: bool = False
 
     def on_canvas(self, side: int) -> tuple[Thing, ...]:
-        """In the pixels of the upright photo, squashed to a square as `load_image` does.
-
-        Boxes refer to the stored pixels, unless the annotation's size is that of the turned photo.
-        """
-        with Image.open(self.file) as photo:
-            orientation, stored = photo.getexif().get(ExifTags.Base.Orientation, 1), photo.size
+        """Return the boxes on the upright photo, squashed to a square as `load_image` does."""
+        orientation, stored = orientation_and_size(self.file)
         swap, *backwards = _TURNS.get(orientation, (False, False, False))
-        if swap and (stored[0] - stored[1]) * (self.size[0] - self.size[1]) < 0:
+        # An annotation that gives the size of the turned photo was drawn on that.
+        if self.upright or (swap and are_crosswise(stored, self.size)):
             swap, backwards = False, [False, False]
 
         def placed(box: Box) -> Box:
@@ -67,6 +67,18 @@ class Annotated:
             return side * left, side * top, side * right, side * bottom
 
         return tuple(replace(each, box=placed(each.box)) for each in self.things)
+
+
+def orientation_and_size(file: Path) -> tuple[int, tuple[int, int]]:
+    """Return a photo's EXIF orientation, and its width and height as it is stored."""
+    with Image.open(file) as photo:
+        orientation = photo.getexif().get(ExifTags.Base.Orientation)
+        return orientation if orientation in _TURNS else 1, photo.size
+
+
+def are_crosswise(size: tuple[float, float], other: tuple[float, float]) -> bool:
+    """Return whether one size is wide and the other tall."""
+    return (size[0] - size[1]) * (other[0] - other[1]) < 0
 
 
 class Mender:
@@ -103,6 +115,7 @@ class Mender:
 @contextmanager
 def reading(file: Path) -> Iterator[Any]:
     """Yields a JSON file's content, and blames the file for an entry of the wrong shape."""
+    refuse_lfs_pointer(file)
     try:
         yield json.loads(file.read_bytes())
     except OSError as error:

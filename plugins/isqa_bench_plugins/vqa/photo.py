@@ -5,9 +5,8 @@ import hashlib
 from PIL.Image import Image
 
 from isqa_bench import InputError, Sample, Source
-from isqa_bench.kit import load_image
+from isqa_bench.kit import MAX_CHARACTERS, load_image
 
-from .._shared.tables import MAX_CHARACTERS
 from .colours import mentions_colour
 from .photo_suite import SIZE
 

@@ -5,7 +5,6 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING
 from PIL.Image import Image
 
 from isqa_bench import InputError, Sample
-from isqa_bench.kit import load_image
+from isqa_bench.kit import content_digests, load_image, photo_fingerprints, photos_seen_by
 
 if TYPE_CHECKING:
     from .embedded import Embedded
@@ -44,12 +43,25 @@ class PhotoSuite(ABC):
             fields = each.id, each.image_id, each.question, each.answers, each.answer_type
             digest.update(json.dumps(fields).encode())
         ids = sorted({sample.image_id for sample in self._samples})
-        if self._embedded:
-            digest.update(b"".join(map(self._embedded.digest, ids)))
-        else:
-            with ThreadPoolExecutor() as pool:
-                digest.update(b"".join(pool.map(_content, map(self._file, ids))))
+        digest.update(b"".join(map(self._contents.__getitem__, ids)))
         return digest.hexdigest()
+
+    @cached_property
+    def _contents(self) -> dict[str, bytes]:
+        """The SHA-256 of each photo. One that cannot be read is named if it is to be played."""
+        ids = {sample.image_id for sample in self._samples}
+        if self._embedded:
+            return {id: self._embedded.digest(id) for id in ids}
+        found = content_digests(map(self._file, ids))
+        return {id: found.get(self._file(id), b"unreadable") for id in ids}
+
+    def fingerprints(self, sample: Sample) -> set[bytes]:
+        name = "" if self._embedded else self._file(sample.image_id).name
+        return photo_fingerprints(self._contents[sample.image_id], name)
+
+    def _leave_out_seen(self, preset: str | None) -> None:
+        if seen := photos_seen_by(preset):
+            self._samples = [e for e in self._samples if seen.isdisjoint(self.fingerprints(e))]
 
     def samples(self, limit: int | None) -> list[Sample]:
         shuffled = self._ordered()
@@ -102,12 +114,3 @@ def unreadable(faults: Sequence[str]) -> InputError:
         f"{len(faults)} photo(s) cannot be read. Mend them, or leave their questions out with "
         f"--set suite.skip_unreadable=true. {' '.join(named)}"
     )
-
-
-def _content(file: Path) -> bytes:
-    """A file that cannot be read is named by `samples`, if it is to be played."""
-    with suppress(OSError, ValueError):
-        if file.is_file():
-            with file.open("rb") as opened:
-                return hashlib.file_digest(opened, "sha256").digest()
-    return b"unreadable"

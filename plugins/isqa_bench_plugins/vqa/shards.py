@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from isqa_bench import Sample
+from isqa_bench.kit import Layout, Row
 
-from .._shared.tables import Layout, Row
 from .cells import answers_in
 from .embedded import Embedded
 from .parquet import parquet_rows

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from isqa_bench import InputError, Sample, Source
+from isqa_bench.kit import photo_fingerprints
 
 from .coco import instances_file, read_coco
 from .colours import dropping_note, mentions_colour
@@ -33,6 +34,7 @@ class VqaV2(PhotoSuite):
         colour_questions: bool,
         reference: str,
         reference_params: Mapping[str, Any],
+        unseen_by: str | None,
     ) -> None:
         everything = self._read(source)
         kept = [
@@ -41,6 +43,7 @@ class VqaV2(PhotoSuite):
             if colour_questions or not mentions_colour(sample.question)
         ]
         super().__init__(kept, source.seed, skip_unreadable)
+        self._leave_out_seen(unseen_by)
         self._reference = reference, reference_params
         self.notes += [
             dropping_note(len(everything), len(kept)),
@@ -70,6 +73,9 @@ class VqaV2(PhotoSuite):
         return (
             digest if name == "edges" else hashlib.sha256(f"{digest}/{name}".encode()).hexdigest()
         )
+
+    def fingerprints(self, sample: Sample) -> set[bytes]:
+        return photo_fingerprints(self._contents[sample.image_id], coco_id=sample.image_id)
 
     def reference(self, image: "Tensor") -> "Tensor":
         return self._drawer(image)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .._shared.tables import Layout, Row, read_table
+from isqa_bench.kit import Layout, Row, read_table
+
 from .cells import answers_in
-from .embedded import Embedded, content_of
+from .embedded import Embedded, content_of, image_cell
 from .parquet import parquet_rows
 
 _ANSWER = re.compile(r"answers?(?:[_.-]?\d+)?")
@@ -33,7 +34,7 @@ def read_parquet_questions(files: Sequence[Path]) -> tuple[list[Question], Embed
     questions, photos, named, blank = [], Embedded(), None, None
     for file in files:
         for row, group, place in parquet_rows(file, _layout(), _READ.__contains__):
-            cell = next(iter(row.values("image")), None)
+            cell = image_cell(row)
             path = dict(cell).get("path") if isinstance(cell, tuple) else cell
             if content_of(cell) is None and (
                 image := row.as_text("image", path) or row.text(_FILE_NAME)

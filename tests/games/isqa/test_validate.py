@@ -120,7 +120,7 @@ def test_bad_input_is_named(fan, cli):
     Path("fan/data/sketches/raw/gameID_3_trial_1_dark_closer.png").unlink()
     assert "0 sketches whose names start gameID_3_trial_1," in fan().error
     TABLE.write_text(TABLE.read_text().replace("dark,1", "dark,maybe", 1))
-    assert f"{TABLE}, row 2" in fan().error
+    assert f"{TABLE}, line 2" in fan().error
     TABLE.write_text(TABLE.read_text().replace(",", ";"))
     assert "lacks the column fname" in fan().error
 
@@ -133,7 +133,8 @@ def test_a_rate_study_is_judged_by_its_ratings(play, cli, write):
         while view := person.state()["view"]:
             person.move(ratings=[1 if each == blank else 0.25 for each in view["sketches"]])
     outcome = cli("validate cost --data studies/s --json")
-    assert areas(outcome) == {"cost": (1, 1), "ink": (1, 1)} and json.loads(outcome.out)["scripted"]
+    assert areas(outcome) == {"cost": (0, 0), "ink": (1, 1)}  # for cost, lower is better
+    assert json.loads(outcome.out)["scripted"]
 
 
 @pytest.mark.skipif(not REAL.is_dir(), reason=f"{REAL} is absent")

@@ -227,7 +227,8 @@ def test_in_turns_a_drawer_has_until_they_pass_or_time_is_up(study, play, spend)
 
 
 @pytest.mark.parametrize(
-    ("edited", "cause"), [("x.txt", "x.txt, which its drawer own reads"), ("own.py", "the code")]
+    ("edited", "cause"),
+    [("x.txt", "its drawer own has other tensors, or plays differently"), ("own.py", "the code")],
 )
 def test_a_study_does_not_go_on_with_a_changed_agent_and_a_lobby_begins_anew(
     study, play, write, cli, edited, cause
@@ -256,11 +257,10 @@ def test_a_study_does_not_go_on_with_a_changed_agent_and_a_lobby_begins_anew(
     with play(command):
         seated()
     assert visit_the_lobby() == visit_the_lobby() == 1
-    write(edited, Path(edited).read_text() + "\n")
+    write(edited, Path(edited).read_text() + ("0" if edited == "x.txt" else "\n"))
     assert cause in cli(f"play --port 0 --scripted {command}").error
     assert visit_the_lobby() == 2
-    Path("studies/s/.agents.json").unlink()
-    with play(command):
+    with play(f"{command} --resume"):
         assert participants("studies/s")[0].state()["view"]["ready"]
 
 

@@ -31,11 +31,14 @@ def pictures_of(counts, grouped=True):
     st.sampled_from(["random", "close", "far"]),
     st.randoms(),
 )
-def test_every_picture_gets_a_deal_by_the_rules(counts, size, match, distractors, rng):
+def test_every_target_gets_a_deal_by_the_rules(counts, size, match, distractors, rng):
     assume(len(counts) >= 3 * size or distractors != "close")
     pictures = rng.sample(ordered := pictures_of(counts), len(ordered))
     dealer = Dealer(Rules(candidates=size, match=match, distractors=distractors), pictures)
-    deals = [dealer.deal(each, random.Random(each.id)) for each in pictures]
+    deals = [dealer.deal(each, random.Random(each.id)) for each in dealer.targets]
+    assert match != "original" or distractors == "far" or len(deals) == len(pictures)
+    for gallery in dealer.galleries if match != "original" else ():
+        assert len({*Counter(each.label for each in gallery).values()}) == 1
     for deal in deals:
         target, right = deal.sample, deal.candidates[deal.answer]
         assert len({*deal.candidates}) == size and right.label == target.label

@@ -55,7 +55,7 @@ all("#compare").forEach((form) => {
     const [value, low, high, p, real] = pairs[Math.min(a, b)][Math.abs(a - b) - 1].split(" ");
     const signed = (text) => (+text === 0 ? "" : +text > 0 === a < b ? "+" : "-") + text.replace("-", "");
     if (!p) return `${first.value} against ${second.value}: ${signed(value)}. There are too few games for a verdict.`;
-    const verb = real === "0" ? "ties with" : +value > 0 === a < b ? "beats" : "loses to";
+    const verb = real === "0" ? "is not significantly different from" : +value > 0 === a < b ? "beats" : "loses to";
     const ends = (a < b ? [low, high] : [high, low]).map(signed).join(" to ");
     const said = `${first.value} ${verb} ${second.value}: ${signed(value)} (95% interval ${ends}, corrected p ${p}).`;
     return real === "0" && low * high > 0 ? `${said} ${form.dataset.amongMany}` : said;

@@ -186,8 +186,7 @@ class IsqaPage(BoardPage):
             "Each row is paired, question by question, with the same sender in one round and under "
             f"the feedback {self.folder.board.chance_feedback} (chance). A win or a loss has p "
             "below 0.05 after Holm's correction, which is the ranking's own, or for an unranked "
-            "row over its column. A tie is a difference that chance could explain. The intervals "
-            "are not corrected."
+            "row over its column. The intervals are not corrected."
         )
         if not self.standings.ranks.no_verdict:
             yield _verdicts(self._one_round)
@@ -274,12 +273,16 @@ KIND = BoardKind(IsqaFolder, IsqaPage)
 
 
 def _verdicts(one_round: Mapping[Row, Contrast]) -> Table:
-    """For each feedback, the senders with which it wins, ties and loses."""
+    """For each feedback, the senders with which it wins, loses, or does neither."""
     lines = []
     for name in sorted({row.names["feedback"] for row in one_round}):
         signs = {row: e.area.sign for row, e in one_round.items() if row.names["feedback"] == name}
         cells = {"feedback": name}
-        for sign, heading in {1: "wins with", 0: "ties with", -1: "loses with"}.items():
+        for sign, heading in {
+            1: "wins with",
+            0: "not significantly different with",
+            -1: "loses with",
+        }.items():
             senders = sorted({row.names["sender"] for row in signs if signs[row] == sign})
             cells[heading] = ", ".join(senders) or "-"
         lines.append(cells)

@@ -37,7 +37,7 @@ def export(spec: Spec) -> int:
     data = open_dataset(spec, choice)
     suite, samples = data.suite, {unit_of(each): each for each in data.samples}
     _claim(spec.out, suite.digest)
-    names = file_names(samples)
+    names = file_names(samples, only_ascii=True)  # which is part of the export's format
 
     def image(image_id: str) -> Image.Image:
         """As a sender is shown it."""

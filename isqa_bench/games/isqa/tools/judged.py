@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 from PIL.Image import Image
 
-from isqa_bench_registry.errors import InputError, describe
+from isqa_bench_registry.errors import InputError
 
 from ....kit.images import load_image, photo_files
+from ....kit.tables import Layout, read_table
 from ....runner.rescoring import opening
 from ....studies.study import Study
 from ..dataset import Questions
@@ -24,7 +25,12 @@ from ..samples import Sample
 
 _TABLE = Path("data/csv/sketchpad_basic_recog_group_data.csv")
 _SKETCHES, _OBJECTS = Path("data/sketches/raw"), Path("experiments/recog/object")
-_COLUMNS = ("fname", "target", "correct", "original_gameID")
+_COLUMNS = {
+    "fname": "sketch",
+    "target": "picture",
+    "correct": "outcome",
+    "original_gameid": "cluster",
+}
 _TRUTHS = {"1": 1, "true": 1, "1.0": 1, "0": 0, "false": 0, "0.0": 0}
 _SIZE = 224
 
@@ -95,21 +101,13 @@ def _judgements(folder: Path) -> pd.DataFrame:
         raise InputError(
             f"{folder} is neither a study nor people's judgements of sketches: it lacks {_TABLE}."
         )
-    try:
-        table = pd.read_csv(file, dtype=str, keep_default_na=False).rename(columns=str.strip)
-    except (ValueError, OSError) as error:
-        raise InputError(f"{file}: not a CSV file in UTF-8 ({describe(error)}).") from error
-    for name in (each for each in _COLUMNS if each not in table):
-        raise InputError(f"{file}: lacks the column {name}. Columns are separated by commas.")
-    table = table[[*_COLUMNS]].apply(lambda column: column.str.strip())
-    table = table[(table != "").any(axis=1)]
-    outcomes = table["correct"].str.lower().map(_TRUTHS)
-    for row in table.index[outcomes.isna() | (table == "").any(axis=1)]:
-        raise InputError(
-            f"{file}, row {row + 2}: give {', '.join(_COLUMNS)}, with correct as 1 or 0."
-        )
-    names = {"fname": "sketch", "target": "picture", "original_gameID": "cluster"}
-    return table.rename(columns=names).assign(outcome=outcomes)
+    judgements = []
+    for row in read_table(file, Layout(lambda heading: heading.strip().casefold(), (*_COLUMNS,))):
+        cells = {name: row.text(column) for column, name in _COLUMNS.items()}
+        if not all(cells.values()) or cells["outcome"].lower() not in _TRUTHS:
+            raise row.fault("give fname, target and original_gameID, and correct as 1 or 0")
+        judgements.append({**cells, "outcome": _TRUTHS[cells["outcome"].lower()]})
+    return pd.DataFrame(judgements, columns=[*_COLUMNS.values()])
 
 
 def _most_judged(rows: pd.DataFrame, limit: int | None) -> pd.DataFrame:

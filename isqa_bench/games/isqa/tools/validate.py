@@ -1,4 +1,4 @@
-"""How well judges foretell which sketches people understand."""
+"""How well judges predict which sketches people understand."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -75,10 +75,11 @@ def _built(choice: Choice, device: str | None) -> Metric[Episode] | None:
 def _scores(
     choice: Choice, metric: Metric[Episode], judged: Judged, show: Progress
 ) -> dict[str, float]:
-    """Higher stands for better understood, so a distance changes its sign."""
+    """Higher stands for better understood, so a metric for which lower is better is negated."""
     # Those of one picture stand together, since a judge keeps only its latest references.
     names = sorted(judged.episodes, key=lambda each: judged.episodes[each].sample.image_id)
-    sign = -1 if choice.name.endswith(JUDGE_SUFFIX) else 1
+    usual = "lower" if choice.name.endswith(JUDGE_SUFFIX) else "higher"
+    sign = -1 if choice.component.defaults.get("better", usual) == "lower" else 1
     scores: dict[str, float] = {}
     for start in range(0, len(names), _BATCH):
         show(f"Measuring {choice.name}", start, len(names))

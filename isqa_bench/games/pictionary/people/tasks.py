@@ -20,6 +20,7 @@ from ..timing import Foul
 from .live import LiveGame
 from .match import Agent, Match
 from .messages import MOST_POINTS, Action
+from .warming import warm_up
 
 if TYPE_CHECKING:
     from ....studies.design import Design
@@ -52,13 +53,18 @@ class _Pictionary(Task):
             for team in design.plan.combinations
         ]
         choices = (each for team in self._agents for each in team.values())
-        self._loaded = Agents(choices, design.spec.device, study.folder)
+        self._loaded = Agents(choices, design, study.folder)
         for choice, player in self._loaded.players.items():
             if choice.component.kind == "drawer" and hasattr(player, "preflight"):
                 with self._loaded.playing(), blaming(choice.component):
                     player.preflight([each.text for each in self._words.values()])
         self._thread = ThreadPoolExecutor(1)  # agents expect one
         self._matches: dict[int, Match] = {}
+
+    @classmethod
+    def warm_up(cls, design: "Design", kind: str, agent: object) -> object:
+        suite: Any = design.data.suite
+        return warm_up(kind, agent, design.data.samples[0], suite.words, design.spec.seed)
 
     def role(self, seat: Sitting) -> str:
         return self.unseated[0]

@@ -1,5 +1,6 @@
 """Training the drawer's hand, critic and tempo on Quick, Draw! files."""
 
+import hashlib
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from isqa_bench import InputError
-from isqa_bench.kit import Recipe, Trained
+from isqa_bench.kit import Recipe, Trained, TrainingData
 
 from ..._shared.models import MINILM, MINILM_FILES
 from .artist import Artist
@@ -56,6 +57,8 @@ class DoodlerRecipe(Recipe):
             self.train += [(word, each.points) for each in own[held:]]
             seen += [(word, e.fingerprint) for e in own[held:] if e.fingerprint is not None]
         self.train.sort(key=lambda each: len(each[1]))
+        drawings = (points.tobytes() for _, points in (*self.dev, *self.train))
+        self.training_data = TrainingData(hashlib.sha256(b"".join(drawings)).hexdigest())
         self.network = Skills(len(self.words), config.width, config.layers, len(seen))
         self.network.seen[:] = torch.tensor(seen).reshape(-1, 2)
         self.network.tempo.fit([each.strokes for each in self.timed])

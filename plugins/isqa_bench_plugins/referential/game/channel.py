@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from isqa_bench.kit import Foul, check_shape, draw_strokes, refuse, straight_through
+from isqa_bench.kit import Foul, check_shape, draw_strokes, from_levels, refuse, straight_through
 
 from .episode import LEVELS
 from .moves import Pick, Strokes
@@ -25,9 +25,9 @@ def send_strokes(move: Strokes, like: Tensor, allowed: int) -> tuple[Tensor, Ten
     refuse(~points.isfinite(), "returned a NaN or infinite point")
     levels = (points.detach() * LEVELS).round()
     refuse((levels < 0) | (levels > LEVELS), "returned a point off the canvas, which is 0 to 1")
-    points = straight_through(levels / LEVELS, points)
+    points = straight_through(from_levels(levels), points)
     ink = draw_strokes(points, (like.shape[2], like.shape[3]), used)
-    return points, used, straight_through((ink.detach() * LEVELS).round() / LEVELS, ink)
+    return points, used, straight_through(from_levels((ink.detach() * LEVELS).round()), ink)
 
 
 def check_pick(move: Pick, candidates: Tensor) -> tuple[Tensor, Tensor]:

@@ -3,8 +3,10 @@
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +43,23 @@ class Album(Dataset[Picture]):
         if rules not in self._dealers:
             self._dealers[rules] = self._dealing(rules, self.suite.samples(None))
         return self._dealers[rules]
+
+    def under(self, rules: Sequence[Rules]) -> Self:
+        first, *others = (self.dealer(each).targets for each in rules)
+        if any({*each[: self.limit]} != {*first[: self.limit]} for each in others):
+            raise InputError(
+                f"{self._name}: these rules play different pictures, since the classes differ in "
+                "size. Give each `candidates`, `match` and `distractors` a command of its own."
+            )
+        fair = copy(self)
+        fair.samples = first[: self.limit]
+        if not self.limit and (unused := len(self.samples) - len(first)):
+            fair.notes = [
+                *self.notes,
+                f"{unused:,} pictures of the larger classes are left out, so that the candidates "
+                "alone say nothing about the target.",
+            ]
+        return fair
 
     def training_dealer(self, rules: Rules, rng: random.Random) -> Dealer:
         """Of its own samples in a new order, without any that lack the twin that the rules need."""

@@ -2,6 +2,9 @@
 
 Pictures are split into galleries, and a game's candidates all come from its target's gallery.
 Games of different galleries then share no picture, so the gallery is the statistics' unit.
+
+Where the candidates must differ in class or group, a gallery has equally many pictures of each that
+it holds. Otherwise a picker could tell the target from the candidates alone, by the commoner class.
 """
 
 import random
@@ -48,8 +51,17 @@ class Dealer:
         pools = _by(attrgetter(self._kin) if self._kin else lambda _: "", pictures)
         self.galleries = [each for pool in pools.values() for each in self._split(pool)]
         self._homes = {each.id: gallery for gallery in self.galleries for each in gallery}
+        counts = Counter(map(attrgetter(self._apart), pictures))
+        # Galleries fill unevenly from uneven classes, so then they are played one after another.
+        dealt = (each for each in pictures if each.id in self._homes)
+        by_gallery = (each for gallery in self.galleries for each in gallery)
+        self.targets = [*(by_gallery if len({*counts.values()}) > 1 else dealt)]
 
     def gallery(self, picture: Picture) -> list[Picture]:
+        if picture.id not in self._homes:
+            raise InputError(
+                f"{picture.id} is in no gallery, since its {_NOUNS[self._apart][0]} is too common."
+            )
         return self._homes[picture.id]
 
     def deal(self, target: Picture, rng: random.Random) -> Deal:
@@ -66,7 +78,7 @@ class Dealer:
         )
 
     def _split(self, pool: Sequence[Picture]) -> list[list[Picture]]:
-        """Each lot joins the first gallery that has room and lacks its kind."""
+        """Each lot joins a gallery that lacks its kind: the first with room, or else any."""
         size, key = self._rules.candidates, attrgetter(self._apart)
         galleries: list[list[list[Picture]]] = []
         full, after = 0, Counter[str]()
@@ -86,12 +98,20 @@ class Dealer:
                 * (self._apart != "id")
             )
         spare = (lot for each in galleries[full:] for lot in each)
+        kinds, homeless = [{key(lot[0]) for lot in each} for each in galleries[:full]], set[str]()
         for turn, lot in enumerate(spare):
-            galleries[full - 1 - turn % full].append(lot)
+            if (kind := key(lot[0])) in homeless:
+                continue
+            places = (full - 1 - (turn + step) % full for step in range(full))
+            if (home := next((each for each in places if kind not in kinds[each]), None)) is None:
+                homeless.add(kind)
+            else:
+                galleries[home].append(lot)
+                kinds[home].add(kind)
         return [[each for lot in gallery for each in lot] for gallery in galleries[:full]]
 
     def _lots(self, pool: Sequence[Picture]) -> list[list[Picture]]:
-        """What must stay together: for `different`, two pictures of a class, or its last three."""
+        """What must stay together: for `different`, two pictures of a class."""
         if self._rules.match != "different":
             return [[each] for each in pool]
         lots, places = [], {each.id: place for place, each in enumerate(pool)}
@@ -104,7 +124,6 @@ class Dealer:
             )
         for own in classes.values():
             lots += [own[start : start + 2] for start in range(0, len(own) - 1, 2)]
-            lots[-1] += own[len(own) // 2 * 2 :]
         return sorted(lots, key=lambda lot: places[lot[0].id])
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -68,7 +69,8 @@ class Referee:
         if rules.context:
             answers = self._spent.new_tensor([each.answer for each in self._deals])
             wrong = torch.arange(rules.candidates).to(answers) != answers[:, None]
-            distractors = self._pictures[self._candidates[wrong].view(len(answers), -1)]
+            rows = self._candidates[wrong].view(len(answers), -1)
+            distractors = partial(self._pictures.__getitem__, rows)
         plain = replace(
             sender_view(self._images.clone(), 0),
             sent=self._sent.clone(),

@@ -39,8 +39,12 @@ class Referential(GameSpec[Rules, Picture, Episode]):
     wording = Wording(
         item="picture",
         unit="gallery",
-        legend="success: % of games in which the pick was right. pixels: inked. bits: the "
-        "message.\nA sender is bound by strokes or, if it sends pixels, by budget.",
+        legend="A sender is bound by strokes or, if it sends pixels, by budget.",
+        columns={
+            "success": "success: % of games in which the pick was right.",
+            "pixels": "pixels: inked.",
+            "bits": "bits: the message.",
+        },
         lacks={
             "training": "is untrained: `isqa-bench train team` makes a player of it",
             "one-round": "is ISQA's ceiling: here, give edges with --budget 1",

@@ -1,7 +1,8 @@
 """What each player sees of a batch of B games, and what it must do. 1 is white."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, cast
 
 from torch import Tensor
 
@@ -10,15 +11,33 @@ from isqa_bench import SenderView
 from .moves import Pick, Strokes
 
 
+class _OnFirstUse:
+    """A dataclass field that may be given as a function, which is called when it is first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, view: object, owner: type | None = None) -> Tensor | None:
+        if view is None:
+            return None  # the field's default
+        if callable(vars(view)[self._name]):
+            vars(view)[self._name] = vars(view)[self._name]()
+        return cast(Tensor | None, vars(view)[self._name])
+
+    def __set__(self, view: object, value: Tensor | Callable[[], Tensor] | None) -> None:
+        vars(view)[self._name] = value
+
+
 @dataclass(frozen=True, kw_only=True)
 class StrokeView(SenderView):
     """ISQA's view, with no boxes, and how many `strokes` may be drawn in this round.
 
-    Under the rule `context`, distractors[B,K-1,3,H,W] are the candidates that are wrong.
+    Under the rule `context`, distractors[B,K-1,3,H,W] are the candidates that are wrong. They take
+    memory only if they are read.
     """
 
     strokes: int
-    distractors: Tensor | None = None
+    distractors: _OnFirstUse = _OnFirstUse()
 
 
 @dataclass(frozen=True, kw_only=True)

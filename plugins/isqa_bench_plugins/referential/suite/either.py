@@ -6,11 +6,9 @@ from .folder import PhotoFolder
 from .generated import Generated
 
 
-def open_pictures(source: Source) -> Generated | PhotoFolder:
-    if source.data is None:
-        return Generated(source.split, source.seed)
-    if source.split:
-        raise InputError(
-            f"a folder of photos has no --split: give --data {source.data / source.split}."
-        )
-    return PhotoFolder(source.data, source.seed)
+def open_pictures(source: Source, unseen_by: str | None, raw: bool) -> Generated | PhotoFolder:
+    if source.data is not None:
+        return PhotoFolder(source.data, source.split, source.seed, unseen_by, raw)
+    if unseen_by:
+        raise InputError("suite.unseen_by is for a folder of photos, which --data gives.")
+    return Generated(source.split, source.seed)

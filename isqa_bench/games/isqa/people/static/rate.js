@@ -1,6 +1,6 @@
 // The rater: one picture's sketches, in the order that the server gives, with no names.
 
-import { form, make, reveal, row } from "../dom.js";
+import { form, make, reveal, row, whileSending } from "../dom.js";
 
 const SCALE = [[0, "fully"], [0.25, "mostly"], [0.5, "half"], [0.75, "barely"], [1, "not at all"]];
 
@@ -11,10 +11,9 @@ export function begin(stage, seat) {
     shown = true;
     const seconds = seat.timeRound(1);
     const next = make("button", { class: "main" }, "Next");
-    const send = async () => {
-      next.disabled = true;
-      await seat.exchange({ ratings: [...new FormData(sheet).values()].map(Number), seconds: seconds() });
-      next.disabled = false;
+    const send = () => {
+      const move = { ratings: [...new FormData(sheet).values()].map(Number), seconds: seconds() };
+      whileSending(sheet, () => seat.exchange(move));
     };
     const heading = make("h2", { tabindex: -1 }, "How well do you understand each sketch?");
     const sheet = form(send, make("div", { class: "cards" }, ...sketches.map(card)), row(next));

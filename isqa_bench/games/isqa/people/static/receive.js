@@ -1,6 +1,6 @@
 // The receiver: a sketch, a question, and boxes that ask for more.
 
-import { button, form, make, reveal, row, textBox } from "../dom.js";
+import { button, form, isLocked, make, reveal, row, textBox, whileSending } from "../dom.js";
 import { KEYS, boxing, pad, rectangle } from "../pad.js";
 import { say } from "../server.js";
 
@@ -22,13 +22,10 @@ function setOut(view, answer, seat) {
   const seconds = seat.timeRound(view.round);
   const boxes = [];
   const [marked, dragged] = [make("g"), make("g")];
-  let sending = false;
 
-  async function send(more) {
-    if (sending) return;
-    sending = true;
-    await seat.exchange({ round: view.round, answer: answer.value, more, boxes: more ? boxes : [], seconds: seconds() });
-    sending = false;
+  function send(more) {
+    const move = { round: view.round, answer: answer.value, more, boxes: more ? [...boxes] : [], seconds: seconds() };
+    whileSending(both, () => seat.exchange(move));
   }
 
   const more = button("", () => send(true));
@@ -41,7 +38,12 @@ function setOut(view, answer, seat) {
     undo.disabled = !boxes.length;
   }
 
-  const add = (box) => (boxes.length < view.boxes ? change(() => boxes.push(box)) : say(`There is ink for ${view.boxes} boxes at most.`));
+  function add(box) {
+    if (isLocked(both)) return;
+    if (boxes.length < view.boxes) change(() => boxes.push(box));
+    else say(`There is ink for ${view.boxes} boxes at most.`);
+  }
+
   const choose = (choice) => {
     answer.value = choice;
     answer.focus();
@@ -61,5 +63,6 @@ function setOut(view, answer, seat) {
   controls.append(make("div", { class: "row choices" }, ...view.choices.map((each) => button(each, () => choose(each)))));
   change(() => {});
   const sketch = pad(view.size, "The sketch", layers, last ? null : boxing(dragged, add));
-  return [make("h2", { tabindex: -1 }, view.question), make("div", { class: "beside" }, sketch, controls)];
+  const both = make("div", { class: "beside" }, sketch, controls);
+  return [make("h2", { tabindex: -1 }, view.question), both];
 }

@@ -15,7 +15,10 @@ export function guesser(view, act) {
     if (!move.text.trim()) return;
     [guess.value, typing] = ["", null];
     sent.add(move);
-    if (!(await act(move))) guess.value ||= move.text;
+    if (!(await act(move)) && !guess.value) {
+      guess.value = move.text;
+      guess.select(); // so that the next word replaces it
+    }
     sent.delete(move);
   }
 
@@ -24,6 +27,7 @@ export function guesser(view, act) {
   return {
     heading: ["What is it?"],
     layers: [],
+    isPaced: true,
     controls: [form(send, row(guess, ...buttons))],
     help: `${GUESS_TIME} The ? says that you are lost.`,
     unsettled: () => ({ sent: [...sent].map((each) => each.text), typed: guess.value.trim() }),

@@ -10,6 +10,7 @@ import { guesser } from "./guesser.js";
 export { outcome } from "./outcome.js";
 
 const POLL = 0.1; // seconds
+const MOST_QUEUED = 5.9; // seconds, which is just within the referee's limit
 const STARTLED = 1; // seconds after a game ends, in which a press was meant for that game
 
 export function begin(stage, seat) {
@@ -22,10 +23,18 @@ export function begin(stage, seat) {
     const move = { id: newId(), ...given };
     const others = () => (outbox.get() ?? []).filter((each) => each.id !== move.id);
     outbox.set([...others(), move]);
-    const taken = await seat.exchange(move);
+    const taken = await (table.own.isPaced ? paced(move) : seat.exchange(move));
     outbox.set(others());
     return taken;
   }
+
+  // The referee queues only a few seconds of a guesser's moves. The others wait here, in order.
+  let line = Promise.resolve();
+  const paced = (move) =>
+    (line = line.then(async () => {
+      while (!seat.over && (table?.queued() ?? Infinity) > MOST_QUEUED) await pause(POLL);
+      return seat.exchange(move);
+    }));
 
   function offerStart(role) {
     const start = button(`Start as the ${role}`, () => seat.exchange({ kind: "start" }), { class: "main" });
@@ -70,6 +79,7 @@ function setOut(stage, first, seat, act) {
   scrollTo(0, 0);
   (own.hand ? surface : side.querySelector("input")).focus({ preventScroll: true });
   let match = null;
+  let ahead = Infinity; // the seconds until this seat's last move ends
 
   function show(view) {
     if (view.match !== match) {
@@ -85,7 +95,9 @@ function setOut(stage, first, seat, act) {
     going.replaceChildren(...view.going.filter(isMark).map(shape));
     log.add(view.events);
     const sending = ({ text, end }) => (end > view.limit ? `${text} (too late: the time runs out first)` : text);
-    const queued = view.going.filter(isGuess).map(sending);
+    ahead = Math.max(0, ...view.going.filter((each) => each.role === first.role).map((each) => each.end - view.time));
+    const waiting = ahead > MOST_QUEUED ? (own.unsettled?.().sent ?? []) : [];
+    const queued = [...new Set([...view.going.filter(isGuess).map(sending), ...waiting])];
     write(pending, queued.length ? `Sending: ${queued.join(", ")}` : "");
     write(clock, `${Math.ceil(view.limit - view.time)} s left`);
     const turn = view.turns ? (view.my_turn ? "Your turn." : "The other player's turn.") : "";
@@ -93,5 +105,5 @@ function setOut(stage, first, seat, act) {
     own.show(view, log.said);
   }
 
-  return { show, own };
+  return { show, own, queued: () => ahead };
 }

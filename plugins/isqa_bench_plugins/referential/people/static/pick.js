@@ -1,6 +1,6 @@
 // The picker: a sketch, the candidates, and the choice to wait for more.
 
-import { button, make, reveal, row } from "../dom.js";
+import { button, make, reveal, row, whileSending } from "../dom.js";
 
 export function begin(stage, seat) {
   const holder = stage.appendChild(make("div"));
@@ -18,13 +18,10 @@ export function begin(stage, seat) {
 function setOut(view, seat) {
   const seconds = seat.timeRound(view.round);
   let chosen = null;
-  let sending = false;
 
-  async function send(pick) {
-    if (sending) return;
-    sending = true;
-    await seat.exchange({ round: view.round, pick, seconds: seconds() });
-    sending = false;
+  function send(pick) {
+    const move = { round: view.round, pick, seconds: seconds() };
+    whileSending(both, () => seat.exchange(move));
   }
 
   function choose(place) {
@@ -39,5 +36,6 @@ function setOut(view, seat) {
   const wait = view.round < view.rounds ? [button("Wait for more", () => send(null))] : [];
   const count = make("span", { class: "quiet", id: "round" }, view.rounds > 1 ? `Round ${view.round} of ${view.rounds}` : "");
   const sketch = make("div", { class: "pinned" }, make("img", { class: "pad", src: view.sketch, alt: "The sketch" }), row(confirm, ...wait, count));
-  return [make("h2", { tabindex: -1 }, "Which picture is it?"), make("div", { class: "choosing" }, sketch, make("div", { class: "tiles" }, ...tiles))];
+  const both = make("div", { class: "choosing" }, sketch, make("div", { class: "tiles" }, ...tiles));
+  return [make("h2", { tabindex: -1 }, "Which picture is it?"), both];
 }

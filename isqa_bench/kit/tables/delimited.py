@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from isqa_bench import InputError
+from isqa_bench_registry.errors import InputError
 
 from .rows import Layout, Row, fault_at
 

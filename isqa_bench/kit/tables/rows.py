@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from isqa_bench import InputError
+from isqa_bench_registry.errors import InputError
 
 MAX_CHARACTERS = 1000
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import ftfy
 from ftfy.badness import is_bad
 
-from isqa_bench import InputError
+from isqa_bench_registry.errors import InputError, refuse_lfs_pointer
 
 from .delimited import delimited_rows
 from .rows import MAX_CHARACTERS, Layout, Row, fault_at
@@ -38,6 +38,7 @@ def read_table(path: Path, layout: Layout) -> list[Row]:
 
 
 def _decode(path: Path) -> str:
+    refuse_lfs_pointer(path)
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
