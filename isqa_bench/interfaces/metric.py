@@ -86,6 +86,13 @@ class DeviceMetric(Protocol):
         """Called once, before anything is measured."""
 
 
+class ReferenceMetric(Protocol):
+    """A metric that compares with a reference of other runs, which may hold the scored one."""
+
+    def exclude(self, origin: str, /) -> None:
+        """Called before each run is measured, with a name that only that run's copies share."""
+
+
 class ScoredRun(Protocol):
     """The run whose episodes a `RunMetric` is about to measure."""
 

@@ -20,13 +20,18 @@ _SOFTNESS = 0.25
 
 
 def select_pixels(
-    ink: Tensor, allowance: Tensor, sent: Tensor | None = None, requests: Request | None = None
+    ink: Tensor,
+    allowance: Tensor,
+    sent: Tensor | None = None,
+    requests: Request | None = None,
+    *,
+    scatter_ties: bool = True,
 ) -> Tensor:
     """Keep the best `allowance[B]` pixels of ink[B,1,H,W] that were not yet sent.
 
     Pixels in requested boxes go first, by ink times the box map of Eq. 7d. What does not fit there
-    goes to the darkest pixels elsewhere. Pixels that tie are thinned evenly over the canvas, and
-    white is never chosen. Gradients pass through the choice.
+    goes to the darkest pixels elsewhere. Pixels that tie are thinned evenly over the canvas, or
+    without `scatter_ties` in reading order. White is never chosen. Gradients pass through the choice.
     """
     flat = ink.flatten(1)
     wanted = None
@@ -43,8 +48,11 @@ def select_pixels(
     chosen = (priority >= threshold) & allowed
     if (chosen.count_nonzero(1) > count[:, 0]).any():
         tied, room = priority == threshold, count - (best > threshold).sum(1, keepdim=True)
-        order, places = (each.to(flat.device) for each in _scattered(*ink.shape[-2:]))
-        chosen &= ~tied | (tied[:, order].cumsum(1) <= room)[:, places]
+        if scatter_ties:
+            order, places = (each.to(flat.device) for each in _scattered(*ink.shape[-2:]))
+            chosen &= ~tied | (tied[:, order].cumsum(1) <= room)[:, places]
+        else:
+            chosen &= ~tied | (tied.cumsum(1) <= room)
     if not flat.requires_grad:
         return flat.where(chosen, 0).view_as(ink)
     soft = _surrogate((priority - threshold).to(flat.dtype) / _SOFTNESS) * allowed

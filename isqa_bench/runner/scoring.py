@@ -22,6 +22,7 @@ from ..interfaces.metric import (
     Metric,
     OccasionalMetric,
     PermutedMetric,
+    ReferenceMetric,
     RunMetric,
     SubsampledMetric,
     is_judge,
@@ -101,6 +102,9 @@ class Scorer:
         scores = Scores({}, {})
         attended = Attended(run, ids, self._decode, self._device, players or {})
         for choice, metric in self._metrics.items():
+            if able(metric, ReferenceMetric):
+                self._unavailable.pop(choice, None)  # its reference may suit this run
+                metric.exclude(run.origin)
             if able(metric, RunMetric):
                 self._unavailable.pop(choice, None)  # what it lacked was an earlier run's player
                 with blaming(choice.component):

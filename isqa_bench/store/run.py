@@ -84,6 +84,10 @@ class RunFolder:
         return changed_agent(self.manifest, tensors, facts)
 
     @property
+    def origin(self) -> str:
+        return origin_of(self.manifest["key"], self.manifest["invocations"][0])
+
+    @property
     def is_scored(self) -> bool:
         """Whether a command has finished with it. If not, it was interrupted or is in play."""
         return (self.folder / "result.json").exists()
@@ -173,6 +177,11 @@ class RunFolder:
         folder = self.folder / "episodes"
         names = fnmatch.filter(os.listdir(folder), "[!.]*.npz") if folder.is_dir() else []
         return [folder / name for name in sorted(each for each in names if each not in without)]
+
+
+def origin_of(key: str, invocation: Mapping[str, Any]) -> str:
+    """Return a name for a run, from its first invocation, that only its copies share."""
+    return f"{key[:16]}@{invocation.get('time', '')}"
 
 
 def changed_agent(

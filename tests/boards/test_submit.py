@@ -1,7 +1,9 @@
 """`submit`: from real runs to entries."""
 
 import os
+import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -164,6 +166,7 @@ def test_changed_source_that_replays_its_row_keeps_its_version(cli, toy, row):
 
 def test_another_checkpoint_is_other_code(cli, toy, write):
     rewrite("count % 2", "(count + int(open('n').read())) % 2"), write("n", "2")
+    rewrite('provides = ("reusable",)', "")
     assert submit(cli, toy("--limit 40")).code == 0
     write("n", "1")
     assert "Give the changed player a new version" in submit(cli, toy("--limit 40")).error
@@ -213,3 +216,53 @@ def test_no_second_board_is_started_for_data_that_has_one(cli, toy, monkeypatch)
 def test_the_wheel_knows_each_of_the_projects_boards():
     boards = Path(__file__).parents[2].glob("leaderboards/*/board.json")
     assert placing.PUBLISHED == {each.parent.name: read(each)["data"]["digest"] for each in boards}
+
+
+def killed_at(monkeypatch, name):
+    """As a kill, it comes before a file of this name is written, and nothing is cleaned up."""
+    replace, state = Path.replace, {}
+
+    def copy_and_stop(draft, path):
+        if Path(path).name == name and not state:
+            state["board"] = shutil.copytree(BOARD, "as-killed")
+            raise KeyboardInterrupt
+        return replace(draft, path)
+
+    def restore():
+        shutil.rmtree(BOARD, ignore_errors=True)
+        shutil.copytree(state["board"], BOARD)
+
+    monkeypatch.setattr(Path, "replace", copy_and_stop)
+    return restore
+
+
+def test_a_submit_that_was_killed_as_it_started_a_board_carries_on(cli, toy, monkeypatch):
+    outcome, restore = toy(), killed_at(monkeypatch, "board.json")
+    assert submit(cli, outcome).code != 0
+    restore()
+    assert submit(cli, outcome).code == 0 and len(entries()) == 1
+
+
+def test_a_kill_between_an_entry_and_its_mark_loses_no_mark(cli, toy, monkeypatch):
+    submit(cli, toy())
+    assert cli(REPLAY).code == 0 and evidence() == 1
+    outcome, restore = toy("--batch-size 2 --fresh"), killed_at(monkeypatch, "replays.json")
+    assert submit(cli, outcome).code != 0
+    restore()
+    assert submit(cli, outcome).code == 0 and cli(f"leaderboard {BOARD}").code == 0
+    assert evidence() == 1
+
+
+def test_an_edited_entry_has_a_badge_wherever_it_leads(cli, toy):
+    submit(cli, toy())
+    shown = [
+        BOARD / "README.md",
+        BOARD / "index.html",
+        BOARD.parent / "README.md",
+        BOARD.parent / "index.html",
+    ]
+    assert cli(REPLAY).code == 0 and not any("[self-reported]" in e.read_text() for e in shown)
+    edit(entries()[0], accuracy=[100] * 6)
+    assert cli(f"leaderboard {BOARD}").code == 0
+    assert all(re.search(r"\[self-reported\\?\](</b>)? leads", e.read_text()) for e in shown)
+    assert '<span class="badge">self-reported</span>' in shown[1].read_text()

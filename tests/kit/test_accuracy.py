@@ -109,3 +109,10 @@ def test_no_answer_earns_nothing_where_the_official_evaluator_would_pay(answers)
     sample = Sample(id="q", image_id="i", question="Which letter?", answers=answers)
     assert vqa_accuracy(" ", answers) == answer_accuracy("a", sample) == 1
     assert answer_accuracy(" ", sample) == 0
+
+
+@pytest.mark.parametrize(("said", "truth"), [("No.", "no"), ("Two", "2"), ("t-shirt", "t-shirt")])
+def test_an_answer_is_cleaned_also_where_all_ten_people_agree(said, truth):
+    sample = Sample(id="0", image_id="0", question="?", answers=(truth,) * 10)
+    assert answer_accuracy(said, sample) == 1 and answer_accuracy("maybe", sample) == 0
+    assert vqa_accuracy(said, sample.answers) == (said == truth)

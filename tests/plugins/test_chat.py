@@ -233,3 +233,12 @@ def test_a_real_server(cli):
     [row] = cli(f"{command} --set {settings} chat.timeout=900").results
     print([(each.sample.question, each.turns[0].raw_answer, each.answer) for each in episodes(row)])
     assert all(each.answer for each in episodes(row))
+
+
+def test_an_error_under_status_200_is_retried_and_shown(chat, endpoint):
+    body = json.dumps({"error": {"code": 429, "message": "Slow down"}}).encode()
+    fault = 200, {"Content-Type": "application/json", **SOON}, body
+    endpoint.fault = lambda number: fault if number == 1 else None
+    assert chat("--limit 1").results and len(endpoint.requests) == 2
+    endpoint.fault = lambda number: fault
+    assert "answered 429" in (error := chat("chat.retries=1").error) and "Slow down" in error

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,14 @@ def test_a_local_backbone_plays_alike(cli, coco, backbone):
     [usual] = cli(play).results
     [local] = cli(play, "--set", f"receiver.detector_params={{'backbone':'{backbone}'}}").results
     assert (usual["receiver"], transcripts(usual)) == ("mcan-dino", transcripts(local))
+
+
+def test_a_local_copy_of_its_backbone_is_flagged_too(cli, coco):
+    copy = shutil.copytree(pretrained(DINOV2, DINOV2_FILES, "backbone"), "copy")
+    play = f"run --json --suite coco-objects --data {coco.path} --limit 2 --budget 0.03 "
+    play += "--feedback none --metric dinov2-distance --set"
+    [row] = cli(play, f"receiver.detector_params={{'backbone':'{copy}'}}").results
+    assert row["metrics"]["dinov2-distance"]["shares_model_with"] == ["receiver mcan-dino"]
 
 
 def test_a_judge_on_its_backbone_is_flagged_wherever_it_is_shown(cli, coco):

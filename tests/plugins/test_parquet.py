@@ -1,5 +1,6 @@
 """Photos and questions as Parquet, on disk and on a mock hub."""
 
+import base64
 import hashlib
 import io
 import json
@@ -217,3 +218,80 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
 
     (small, before), (large, after) = peak(200), peak(1600)
     assert large - small > 250 and after - before < 30
+
+
+def question(shade, answer="x", **more):
+    return {"image": {"bytes": png(shade)}, "question": "What?", "answer": answer, **more}
+
+
+def truths(data, split=None):
+    return sorted(each.answers for each in opened("custom", data, split).samples(None))
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_class_label_is_its_name_and_a_float32_its_own_digits(tmp_path, listed):
+    def cell(value):
+        return [value] if listed else value
+
+    label = {"_type": "ClassLabel", "names": ["cat", "dog"]}
+    features = {"answer": {"_type": "List", "feature": label} if listed else label}
+    table = pa.Table.from_pylist([question(1, cell(0)), question(2, cell(1))])
+    described = {"huggingface": json.dumps({"info": {"features": features}})}
+    parquet.write_table(table.replace_schema_metadata(described), file := tmp_path / "t.parquet")
+    assert truths(file) == [("cat",), ("dog",)]
+    floats = pa.array([cell(0.1), cell(2.5)], pa.list_(pa.float32()) if listed else pa.float32())
+    parquet.write_table(table.set_column(2, "answer", floats), file)
+    assert truths(file) == [("0.1",), ("2.5",)]
+
+
+@pytest.mark.parametrize("name", ["test/{}-00000-of-00001", "pets_{}", "default/{}/0000"])
+def test_splits_are_never_merged(tmp_path, name):
+    for shade, split in enumerate(("train", "test")):
+        save(tmp_path / "data" / f"{name.format(split)}.parquet", [question(shade, split)])
+    assert truths(tmp_path / "data", "test") == [("test",)]
+    with pytest.raises(InputError, match="Give --split test or train"):
+        truths(tmp_path / "data")
+
+
+def test_a_missing_shard_is_named_and_a_pattern_plays_the_others(tmp_path):
+    for number in (0, 2):
+        save(tmp_path / f"test-0000{number}-of-00003.parquet", [question(number)])
+    with pytest.raises(InputError, match=r"has only 2 of the 3 shards test-\*.parquet"):
+        truths(tmp_path)
+    assert len(truths(tmp_path / "test-*.parquet")) == 2
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"image": [{"bytes": png(1)}]},
+        {"image": base64.b64encode(png(1)).decode()},
+        {"image": f"data:image/png;base64,{base64.b64encode(png(1)).decode()}"},
+        {"answer": {"answer": ["x"], "answer_id": [1]}},
+    ],
+)
+def test_other_forms_of_a_cell_play_as_the_usual_one(tmp_path, cells):
+    usual, other = (
+        save(tmp_path / f"{n}.parquet", [question(1) | e]) for n, e in enumerate([{}, cells])
+    )
+    assert opened("custom", other).digest == opened("custom", usual).digest
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.csv"])
+def test_a_git_lfs_pointer_is_named(write, name):
+    with pytest.raises(InputError, match=f"{name}: a Git LFS pointer"):
+        truths(write(name, "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n"))
+
+
+def test_a_split_that_the_hub_lacks_is_refused_before_any_download(toy, shards, hub, tmp_path):
+    error = toy(f"--suite vqa-v2 --data {HUB}/data --split val").error
+    assert "has no split val" in error and "validation" in error
+    assert not [*tmp_path.glob("**/snapshots/**/*.parquet")]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["@refs/convert/parquet/data", "@refs%2Fconvert%2Fparquet/data", "/data/validation-*.parquet"],
+)
+def test_a_name_on_the_hub_is_read_as_the_hubs_client_reads_it(toy, shards, hub, name):
+    assert toy(f"--suite vqa-v2 --data {HUB}{name} --limit 100").results[0]["n"] == 20

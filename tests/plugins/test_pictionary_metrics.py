@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 from types import SimpleNamespace
 
 import numpy as np
@@ -222,3 +223,32 @@ def test_real_drawings_are_nearer_their_own_word_than_anothers(quickdraw):
     other = likeness.read_people(str(quickdraw / "raw" / "tree.ndjson"))["tree"][:6]
     trees = metric._embed([each.canvas() for each in other])
     assert likeness.mmd(cars[:6], cars[6:])[1] < 0.3 * likeness.mmd(trees, np.array(cars[6:]))[1]
+
+
+def test_a_thumb_that_ends_after_the_next_guess_has_begun_is_not_counted():
+    def counted(thumb_ends):
+        events = (
+            event("guess", 0, 3, "bus"),
+            event("down", 3, thumb_ends),
+            event("guess", 4, 7, "oak"),
+        )
+        return METRICS.build({"type": "frs"}).measure([episode("oak", *events)])[0]["down"]
+
+    assert (counted(4), counted(4.5)) == (1, 0)
+
+
+def test_mats_leaves_out_the_scored_games_and_those_of_another_time_limit(pictionary, cli, write):
+    def mats(reference):
+        command = f"score mine --json --metric mats --reference {reference}"
+        outcome = cli(command)
+        return outcome.results[0]["metrics"].get("mats", {}).get("value"), outcome.err
+
+    write("person.py", PERSON)
+    team = "--plugin person.py --guesser scripted-person --decider fixed"
+    pictionary(f"{team} --out mine")
+    pictionary(f"{team} --out all/hurried --set rules.seconds=20")
+    shutil.copytree("mine", "all/mine")
+    assert mats("mine")[0] is None
+    assert "no game with this run's time limit, of 120 s" in mats("all/hurried")[1]
+    pictionary(f"{team} --out all/slower --set decider.every=30")
+    assert mats("all")[0] == mats("all/slower")[0] > 0.01

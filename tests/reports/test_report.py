@@ -16,7 +16,7 @@ from helpers import value
 from isqa_bench.stats.intervals import Clusters
 from isqa_bench.stats.paired import paired, paired_over_seeds
 from isqa_bench_registry.component import file_sha256
-from studies import ISQA_TOYS, participants
+from studies import ISQA_TOYS, participants, read_csv
 
 DOTS = """
 import torch
@@ -378,3 +378,53 @@ def test_display_names_reach_the_table_of_pooled_metrics(cli, pictionary):
     pictionary()
     assert cli("report runs --rename box=Ours").code == 0
     assert cells("by-run.tex")[0]["drawer"] == "Ours" and table("by-run.csv")[0]["drawer"] == "box"
+
+
+def test_self_play_and_cross_play_are_separate_rows(cli):
+    senders, pickers = (f"mihai-hare-{seat},mihai-hare-b-{seat}" for seat in ("sender", "picker"))
+    command = "run --json --suite referential --limit 40 --metric success"
+    if (outcome := cli(f"{command} --sender {senders} --picker {pickers}")).code:
+        pytest.skip(outcome.error)
+    assert cli("report runs --metric success").code == 0
+    rows = {each["pairing"]: each for each in read_csv("report/results.csv")}
+    assert {name: each["seeds"] for name, each in rows.items()} == {
+        "cross-play": "2",
+        "self-play": "2",
+    }
+    assert float(rows["self-play"]["value"]) > 95 and float(rows["cross-play"]["value"]) < 30
+    assert cli(f"{command} --sender blank --picker {pickers} --out blank").code == 0
+    assert cli("report blank --metric success").code == 0
+    assert "mihai-hare-b-picker/mihai-hare-picker" in Path("report/success.tex").read_text()
+
+
+COUNTING = """
+from isqa_bench import METRICS
+
+@METRICS.register_module("count")
+class Count:
+    resamples = 4
+
+    def measure(self, episodes):
+        return [{"one": 1}] * len(episodes)
+
+    def reduce(self, rows):
+        return float(rows["one"].sum())
+"""
+
+
+def test_a_metric_that_is_no_mean_is_compared_on_equal_counts(cli, toy, write):
+    write("counting.py", COUNTING)
+    for sender, limit in (("edges", 4), ("blank", 8)):
+        toy(f"--plugin counting.py --metric count --sender {sender} --limit {limit}")
+    assert cli("report runs --plugin counting.py").code == 0
+    assert [float(each["value"]) for each in read_csv("report/by-run.csv")] == [4, 4]
+    assert "count is left out" in cli("report runs").out
+
+
+def test_a_table_explains_only_the_columns_that_it_has(cli, toy):
+    table = cli(
+        "run --plugin toys.py --receiver parity --feedback none --budget 0.01 --limit 2",
+        "--metric",
+        "cost",
+    ).out
+    assert "cost: share" in table and "in-boxes" not in table and "distance" not in table

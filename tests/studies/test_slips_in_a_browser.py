@@ -10,6 +10,7 @@ from studies import ISQA_TOYS, Visitor, participants, read_csv
 
 RECEIVE = f"s.yaml {ISQA_TOYS} --task receive --limit 3"
 RATE = "s.yaml --plugin toys.py --receiver parity --task rate --limit 3"
+PICK = "s.yaml --task pick --sender fitted-lines --picker random --candidates 4 --limit 3"
 PAIR = "pair.yaml --out studies/s"
 
 
@@ -250,3 +251,62 @@ def test_an_outcome_stays_until_it_is_dismissed_and_explains_a_late_guess(
         assert not guesser.state()["view"]["ready"]
         person.press("Start as the drawer")
         person.sees("Draw: bee")
+
+
+def hold_moves(page):
+    """As a slow link does. It gives what lets them through."""
+    held = []
+    page.route("**/api/move*", lambda route: held.append(route))
+    return lambda: [each.continue_() for each in held] and page.unroute("**/api/move*")
+
+
+@pytest.mark.parametrize(
+    ("command", "choose", "button"),
+    [
+        (RECEIVE, lambda person: person.page.get_by_label("Your answer").fill("yes"), "Answer"),
+        (
+            RATE,
+            lambda person: [e.check() for e in person.page.locator("[value='0']").all()],
+            "Next",
+        ),
+        (PICK, lambda person: person.button("Picture 1").click(), "Pick this one"),
+    ],
+    ids=["receive", "rate", "pick"],
+)
+def test_nothing_can_be_changed_while_it_is_being_sent(play, sit, command, choose, button):
+    with play(command):
+        person = sit(participants("studies/s")[0].link, "mouse")
+        expect(person.page.locator("#stage h2")).to_be_visible()
+        choose(person)
+        release = hold_moves(person.page)
+        person.button(button).click()
+        expect(person.button("Sending…")).to_be_disabled()
+        expect(person.page.locator("#stage :is(button, input):enabled")).to_have_count(0)
+        release()
+        person.sees("2 of")
+
+
+def test_a_request_that_is_retried_has_the_boxes_that_were_pressed(play, sit):
+    with play(RECEIVE):
+        person = sit(participants("studies/s")[0].link, "keyboard")
+        sent = []
+        person.page.route(
+            "**/api/move*", lambda route: sent.append(route.request.post_data_json) or route.abort()
+        )
+        person.press("Ask for more anywhere")
+        person.trace()
+        tries = len(sent)
+        while len(sent) <= tries:
+            person.page.wait_for_timeout(100)
+        assert sent[-1]["boxes"] == [] and not person.page.locator(".pad .box").count()
+
+
+def test_the_word_wins_after_six_quick_guesses(play, table, spend):
+    with play(PAIR):
+        person, drawer, guesser = table(1)
+        for word in ("cat", "dog", "hat", "mat", "bat", "rat", "spider"):
+            person.page.keyboard.type(word)
+            person.page.keyboard.press("Enter")
+        while not spend(1, drawer, guesser)["outcome"]:
+            person.page.wait_for_timeout(100)
+    assert [each.text for each in game().guesses] == "cat dog hat mat bat rat spider".split()

@@ -27,7 +27,9 @@ class HubServer(Server):
         self.requests.append(request.command)
         if len(self.requests) in self.troubles:
             return self.troubles[len(self.requests)], {}, b""
-        if request.path.startswith("/api/datasets/lab/models/revision/main"):
+        if re.match(
+            "/api/datasets/lab/models/revision/(main|refs%2Fconvert%2Fparquet)", request.path
+        ):
             return 200, {"Content-Type": "application/json"}, json.dumps(self._listing()).encode()
         named = re.fullmatch(r"(?:/datasets)?/lab/models/resolve/(\w+)/(.+)", request.path)
         commit = named and (self.commit if named[1] == "main" else named[1])

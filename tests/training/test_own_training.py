@@ -341,6 +341,9 @@ def test_checkpoints_of_another_partner_are_not_resumed(train, write, partners, 
     assert "Resuming" in train(command).err
     write(file, text)
     assert says in train(command, 2).error
+    assert ("Resuming" in train(f"{command} --resume", 2 * (file != "side.txt")).err) == (
+        file == "side.txt"
+    )
 
 
 def test_checkpoints_of_a_partner_whose_preset_was_edited_are_not_resumed(train):

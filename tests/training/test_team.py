@@ -1,6 +1,8 @@
 """`train team`."""
 
+import json
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ from safetensors.torch import load_file
 import isqa_bench
 from helpers import skip_if_unavailable, value
 from isqa_bench import RECEIVERS
+from isqa_bench.runner.keys import by_content
 from referential_games import PLAYERS, write_photos
 
 TEAM = "--suite referential --sender tint --picker linear"
@@ -216,3 +219,68 @@ def test_a_game_of_ones_own_trains_by_its_losses(cli, write):
     outcome = cli("train team --plugin times.py --suite numbers --set rules.factor=3")
     assert "Dev near in 256 games: 1\n" in outcome.out, outcome.err
     assert value(advised(cli, outcome, "")[0], "near") == 1
+
+
+QUICK = f"{TEAM} --name own --set steps=2 batch_size=2 rules.strokes=2 rules.candidates=2"
+
+
+def test_a_team_learns_from_the_training_split_alone(cli, train):
+    write_photos(
+        f"{split}/{label}/{n}.png"
+        for split in ("train", "test")
+        for label in "ab"
+        for n in range(10)
+    )
+    shutil.copy("photos/test/a/0.png", "photos/train/a/copy.png")
+    outcome = train(f"{QUICK} --data photos")
+    assert "18 pictures of referential" in Path("models/own-picker.md").read_text()
+    [row] = advised(cli, outcome, "")
+    assert (row["split"], row["n"], row["marks"]) == ("test", 20, {})
+
+
+def test_a_score_on_training_photos_is_marked_and_the_printed_command_avoids_them(cli, train):
+    write_photos(f"{each}.png" for each in range(40))
+    outcome = train(f"{QUICK} --data photos")
+    [held_out] = advised(cli, outcome, "--out held-out")
+    assert (held_out["n"], held_out["marks"]) == (4, {})
+    shutil.copytree("photos", "moved")
+    [seen] = advised(cli, outcome, "--data moved --set suite.unseen_by=null")
+    assert seen["marks"] == dict.fromkeys(("sender", "picker"), ["trained-on-these-photos"])  # noqa: RUF024
+    assert isqa_bench.load_results()["trained_on_these_photos"].all()
+    assert "own-sender was trained on some of these photos" in cli("score runs --metric bits").out
+    for command in (
+        "report runs",
+        "view runs --out v.html",
+        "submit runs --board b",
+        "leaderboard b",
+    ):
+        assert cli(command).code == 0
+    for file in ("report/success.tex", "report/report.md", "v.html", "b/index.html"):
+        assert "trained on these photos" in Path(file).read_text()
+
+
+def test_a_training_resumes_whatever_else_appears_beside_its_data(train, write):
+    write_photos((f"{each}.png" for each in range(20)), ".")
+    train(f"{QUICK} --data .")
+    write(".DS_Store", "litter"), write("notes.txt", "mine")
+    shutil.copy("models/checkpoints/own/iter_2.pth", "models/checkpoints/own/iter_2_backup.pth")
+    assert "Resuming" in train(f"{QUICK} --data .").err
+    Path("0.png").unlink()
+    assert "another data" in train(f"{QUICK} --data .", 2).error
+
+
+def test_a_checkpoint_that_recorded_its_whole_folder_resumes(train):
+    write_photos(f"{each}.png" for each in range(20))
+    train(f"{QUICK} --data photos")
+    recorded = json.loads((file := Path("models/checkpoints/own/settings.json")).read_bytes())
+    del recorded["data read"]
+    file.write_text(json.dumps({**recorded, "data": by_content(Path("photos"))["sha256"]}))
+    assert "Resuming" in train(f"{QUICK} --data photos").err
+
+
+def test_each_seats_summary_and_capabilities_are_settings(train):
+    train(f"{QUICK} picker_summary=Mine provides=[held-out]")
+    sender, picker = (
+        json.loads(Path(f"models/own-{e}.json").read_bytes()) for e in ("sender", "picker")
+    )
+    assert picker["summary"] == "Mine" != sender["summary"] and "held-out" in sender["provides"]

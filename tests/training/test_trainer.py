@@ -236,3 +236,15 @@ def test_mmengines_mixed_precision_casts_only_what_the_recipe_allows(cli, monkey
 def test_what_cannot_train_says_why(cli, setting, code, says):
     outcome = cli(f"{TRAIN} --device cpu --set {setting}")
     assert outcome.code == code and says in outcome.error
+
+
+def test_the_cache_of_a_recipe_that_is_not_reusable_is_made_again_when_it_changes(cli, write):
+    unkeyed = RECIPE.replace('provides=("reusable",)', "").replace(
+        "str(row)", "(Path('n').read_text())"
+    )
+    write("mean.py", unkeyed)
+    for number in "12":
+        write("n", number)
+        assert cli(f"{TRAIN} --prepare").code == 0
+        cached = Path("models/checkpoints").glob("*/cache/*/*/row*")
+        assert [each.read_text() for each in cached] == [number] * 12

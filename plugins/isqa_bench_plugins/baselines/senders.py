@@ -16,6 +16,12 @@ class Edges(WholeDrawing):
     def encode_image(self, image: Tensor) -> Tensor:
         return line_drawing(image)
 
+    def draw(self, view: SenderView) -> Drawing:
+        ink = self.prepare(view.image, view.level) if view.prepared is None else view.prepared
+        # Its ink is graded, so under 1% of it ties. The order of those is part of its version.
+        given = view.allowance, view.sent, view.requests
+        return Drawing(ink=select_pixels(ink, *given, scatter_ties=False))
+
 
 class RandomPixels(Edges):
     def draw(self, view: SenderView) -> Drawing:

@@ -18,7 +18,7 @@ from isqa_bench.pictionary import Episode, normalise
 
 from .._shared.encoders import ClipLarge, Dinov2, Encoder
 from .._shared.tensors import stack_images
-from .people import NO_REFERENCE, left_out, read_people
+from .people import NO_REFERENCE, AgainstPeople
 from .quickdraw import is_among
 from .wins import Row, row_of
 
@@ -40,7 +40,7 @@ def mmd(first: ArrayLike, second: ArrayLike) -> tuple[float, float]:
     return 1000 * (sum(k.mean() for k in within) - 2 * between), 1000 * (sum(apart) - 2 * between)
 
 
-class _Mmd:
+class _Mmd(AgainstPeople):
     name: str
     encoder_class: type[Encoder]
     undefined = "too few drawings of a word are on both sides, or there are no photos"
@@ -48,7 +48,8 @@ class _Mmd:
     resamples = 200
 
     def __init__(self, reference: str | None, photos: str | None, weights: str) -> None:
-        self._people, self._weights, self._device = read_people(reference), str(weights), "cpu"
+        super().__init__(reference)
+        self._weights, self._device = str(weights), "cpu"
         self._photos = photo_files(Path(photos).expanduser())[:_MOST] if photos else []
         if photos and not self._photos:
             raise InputError(f"{photos}: holds no photos.")
@@ -64,7 +65,7 @@ class _Mmd:
         rows = []
         for episode in episodes:
             word = normalise(episode.sample.text)
-            known = self._theirs(word, sources := left_out(episode, self._people))
+            known = self._theirs(word, sources := self._left_out(episode))
             vector = self._embed([episode.canvas()])[0].round(5) if known else None
             rows.append(row_of(episode, word=word, vector=vector, sources=sources))
         return rows

@@ -15,7 +15,7 @@ from scipy.special import softmax
 from isqa_bench import Unavailable
 from isqa_bench.pictionary import Episode
 
-from .people import ACTIONS, NO_REFERENCE, ends_of, left_out, read_people
+from .people import ACTIONS, NO_REFERENCE, AgainstPeople, ends_of
 from .quickdraw import is_among
 from .wins import Row, row_of
 
@@ -58,12 +58,12 @@ def distances(
     return {"value": float(np.mean(known)) if known else math.nan, **found}
 
 
-class Timing:
+class Timing(AgainstPeople):
     undefined = "apart from the scored games, the reference has no record of this action"
     resamples = 100
 
     def __init__(self, reference: str | None) -> None:
-        self._people = read_people(reference)
+        super().__init__(reference)
         self._densities = lru_cache(maxsize=8)(self._densities_without)
         for action, times in self._times(frozenset()).items():
             if len(times) < _FEW:
@@ -80,7 +80,7 @@ class Timing:
                 f"its reference has no game with this run's time limit, of {episode.limit:g} s"
             )
         return [
-            row_of(each, ends=ends_of(each), limit=each.limit, sources=left_out(each, self._people))
+            row_of(each, ends=ends_of(each), limit=each.limit, sources=self._left_out(each))
             for each in episodes
         ]
 

@@ -1,8 +1,7 @@
 """A reference of people's play: Quick, Draw! files, or games in which a seat was a person's."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -37,16 +36,19 @@ def ends_of(episode: Episode, roles: tuple[str, ...] = tuple(ACTIONS)) -> dict[s
     return ends
 
 
-def key_of(episode: Episode) -> str:
-    """Return a name for a game that is the same in every copy of it."""
-    events = [(each.role, each.kind, each.start, each.end, each.text) for each in episode.events]
-    return hashlib.sha256(repr((episode.sample.text, events)).encode()).hexdigest()[:16]
+class AgainstPeople:
+    """A metric with a reference of people's play, from which the scored games are left out."""
 
+    def __init__(self, reference: str | None) -> None:
+        self._people, self._origin = read_people(reference), ""
 
-def left_out(episode: Episode, people: Mapping[str, Sequence[Play]]) -> list[str]:
-    """Return the keys of the reference's plays that this game replays, or that it is."""
-    key, same_word = key_of(episode), people.get(normalise(episode.sample.text), ())
-    return [*episode.sources, *{play.key for play in same_word} & {key}]
+    def exclude(self, origin: str) -> None:
+        self._origin = origin
+
+    def _left_out(self, episode: Episode) -> list[str]:
+        """Return the keys of the reference's plays that this game replays, or that it is."""
+        keys = {play.key for play in self._people.get(normalise(episode.sample.text), ())}
+        return [*episode.sources, *keys & {f"{self._origin}/{episode.sample.id}"}]
 
 
 def read_people(reference: str | None) -> dict[str, list[Play]]:
@@ -63,7 +65,7 @@ def read_people(reference: str | None) -> dict[str, list[Play]]:
         episode, roles = game.episode, game.roles
         canvas = episode.canvas if "drawer" in roles else None
         found[normalise(episode.sample.text)].append(
-            Play(key_of(episode), ends_of(episode, roles), canvas, episode.limit)
+            Play(game.key, ends_of(episode, roles), canvas, episode.limit)
         )
     if not found:
         raise InputError(

@@ -69,5 +69,8 @@ class PlanRecipe(Recipe):
         return {f"{label}, {plan}": 100 * value.item() for plan, value in figures.items()}
 
     def describe(self) -> Trained:
-        summary = "Learned: asks where the answer should lie, and only when that is worth the ink."
+        summary = (
+            "Has learnt where the answer should lie, and asks for more ink there only when that is "
+            "worth it."
+        )
         return self.network.describe(summary, self.config.senders, self.config.receiver)

@@ -121,8 +121,8 @@ def test_bad_input_is_named(fan, cli):
     assert "0 sketches whose names start gameID_3_trial_1," in fan().error
     TABLE.write_text(TABLE.read_text().replace("dark,1", "dark,maybe", 1))
     assert f"{TABLE}, line 2" in fan().error
-    TABLE.write_text(TABLE.read_text().replace(",", ";"))
-    assert "lacks the column fname" in fan().error
+    TABLE.write_text(TABLE.read_text().replace("fname", "file"))
+    assert "fname" in fan().error
 
 
 def test_a_rate_study_is_judged_by_its_ratings(play, cli, write):
@@ -141,3 +141,10 @@ def test_a_rate_study_is_judged_by_its_ratings(play, cli, write):
 def test_on_peoples_most_judged_sketches_ink_has_its_known_area(cli):
     [ink] = cli("validate ink --json --limit 400 --data", REAL).results
     assert ink["auc"]["low"] < ink["auc"]["value"] == pytest.approx(0.59, abs=0.03)
+
+
+@pytest.mark.parametrize(("separator", "title"), [(";", ""), ("\t", ""), (",", "Our judgements\n")])
+def test_a_table_as_people_save_it_gives_the_same_result(fan, separator, title):
+    clean = fan().out
+    TABLE.write_text(title + TABLE.read_text().replace(",", separator))
+    assert (again := fan()).code == 0 and again.out == clean

@@ -292,7 +292,7 @@ def test_peoples_games_are_a_reference_and_scripts_are_not(
             spend(1.5, person)
             person.act("stroke", points=LINE)
         assert spend(2, person)["place"] == 1
-    [run] = pictionary().results
+    [run] = pictionary("--set rules.seconds=8").results
     outcome = cli("score --json --metric mats --reference studies/s", run["run"])
     if scripted:
         assert "scripted players do not count" in outcome.error
@@ -305,7 +305,7 @@ def test_peoples_games_are_a_reference_and_scripts_are_not(
 
 @pytest.mark.parametrize("given", ["studies/s", "studies/s/runs"])
 def test_a_reference_has_each_game_in_the_ledger_once(study, play, spend, pictionary, cli, given):
-    [run] = pictionary().results
+    [run] = pictionary("--set rules.seconds=8").results
 
     def draw_and_score(pause):
         person.act("start")
@@ -346,3 +346,22 @@ def test_a_metric_keeps_its_reference_as_a_study_grows(study, play, spend, cli):
         draw("studies/s")
     [run] = read_csv("studies/s/runs.csv")
     assert run["n"] == "2" and 0 <= float(run["mats"]) < 1
+
+
+def test_an_agent_is_warm_before_the_clock_starts(study, play, write):
+    write(
+        "cold.py",
+        """
+        from pathlib import Path
+        from isqa_bench import GUESSERS
+
+        @GUESSERS.register_module("cold")
+        class Cold:
+            def guess(self, view):
+                if view.marks:
+                    Path("warm").touch()
+        """,
+    )
+    with play("--task draw --guesser cold --plugin cold.py --limit 1") as served:
+        [person] = served.lobby.join("draw")
+        assert Path("warm").exists() and not person.state()["view"]["ready"]

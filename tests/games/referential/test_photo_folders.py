@@ -3,7 +3,15 @@
 import shutil
 from pathlib import Path
 
-from helpers import transcripts
+import pytest
+import torch
+from PIL import Image
+
+from helpers import transcripts, value
+from isqa_bench_plugins.referential.game.dataset import Album
+from isqa_bench_plugins.referential.game.referee import Referee
+from isqa_bench_plugins.referential.game.rules import Rules
+from isqa_bench_plugins.referential.suite.generated import Generated
 from referential_games import played, write_photos
 
 PLAY = (
@@ -58,3 +66,95 @@ class Loud:
     def __init__(self):
         raise RuntimeError("a model was loaded")
 """
+
+FAVOURS_BRIGHT = """
+from isqa_bench import registry
+from isqa_bench_plugins.referential import Pick
+
+@registry("picker").register_module("bright")
+class Bright:
+    def pick(self, view):
+        return Pick(scores=view.pictures.mean((1, 2, 3))[view.candidates])
+"""
+
+
+def write_classes(**sizes):
+    """The photos of the first class are bright, and the others dark."""
+    for level, (label, size) in zip((200, 0), sizes.items(), strict=True):
+        Path("photos", label).mkdir(parents=True)
+        for n in range(size):
+            Image.new("RGB", (8, 8), (level + n % 40, level + n // 40, level)).save(
+                f"photos/{label}/{n}.png"
+            )
+
+
+@pytest.mark.parametrize(("match", "limit"), [("same", 600), ("same", 40), ("different", 600)])
+def test_the_candidates_alone_say_nothing_about_the_target(cli, write, match, limit):
+    write("bright.py", FAVOURS_BRIGHT), write_classes(common=120, rare=31)
+    command = f"{PLAY.replace('random', 'bright')} --plugin bright.py --candidates 2"
+    outcome = cli(f"{command} --set rules.match={match} --limit {limit}")
+    assert value(outcome.results[0], "success") == 50
+    assert cli("submit runs --board board").code == 0
+    assert cli("leaderboard board --replay --plugin bright.py --data photos").code == 0
+    assert "self-reported" not in Path("board/ranking.csv").read_text()
+
+
+@pytest.mark.parametrize("name", ["{split}/{label}", "set/{split}/{label}", "{label}/{split}"])
+@pytest.mark.parametrize("scored", ["test", "val"])
+def test_folders_named_for_splits_are_splits_and_no_classes(cli, name, scored):
+    sizes = {"train": 6, scored: 2}
+    folders = (
+        (name.format(split=split, label=label), sizes[split]) for split in sizes for label in "ab"
+    )
+    write_photos(f"{folder}/{n}.png" for folder, size in folders for n in range(size))
+    [usual], [train] = (cli(f"{PLAY} --candidates 2 {e}").results for e in ("", "--split train"))
+    assert (usual["split"], usual["n"], train["n"]) == (scored, 4, 12)
+    assert {each.sample.label[-1] for each in played(usual)} == {"a", "b"}
+
+
+def test_a_class_may_be_called_train(cli):
+    write_photos(["train/1.png", "bus/1.ppm", "car/1.pgm"])
+    [row] = cli(f"{PLAY} --candidates 2").results
+    assert {each.sample.label for each in played(row)} == {"train", "bus", "car"}
+
+
+def test_identical_files_count_once(cli):
+    write_photos(f"{each}.png" for each in range(4))
+    for file in [*Path("photos").iterdir()]:
+        shutil.copy(file, f"{file}-copy.png"), shutil.copy(file, f"{file}-again.png")
+    assert cli(f"{PLAY} --candidates 2").results[0]["n"] == 4
+    assert cli(f"{PLAY} --candidates 2 --set suite.raw=true").results[0]["n"] == 12
+
+
+def test_a_small_folder_gets_enough_galleries_by_default(cli):
+    write_photos(f"{each}.png" for each in range(60))
+    outcome = cli(PLAY)
+    assert len({each.gallery for each in played(outcome.results[0])}) == 10
+    assert "--candidates defaults to 6" in outcome.err
+    assert cli(f"{PLAY} --candidates 20").results[0]["candidates"] == 20
+
+
+def test_the_default_run_has_a_hundred_galleries(cli):
+    [row] = cli(PLAY.replace("--data photos", "--batch-size 200")).results
+    assert len({each.gallery for each in played(row)}) == 100
+
+
+def test_sketches_keep_their_photos_names_and_never_mix_two_runs(cli):
+    write_photos(["猫.jpg", "犬.jpg", "bird.jpg"])
+    [row] = cli(f"{PLAY} --candidates 2").results
+    assert cli(f"sketches {row['run']} --out drawn").code == 0
+    assert {each.stem for each in Path("drawn").glob("[!.]*")} == {"猫-jpg", "犬-jpg", "bird-jpg"}
+    assert cli(f"sketches {row['run']} --out drawn --limit 1").code == 0
+    assert len([*Path("drawn").glob("[!.]*")]) == 1
+
+
+def test_distractors_take_memory_only_if_the_sender_reads_them():
+    rules, pictures = Rules(candidates=50, context=True), Generated("dev", 0)
+    data = Album(pictures, 8, "dev")
+    hand = data.content(data.samples, [rules])
+    referee = Referee(rules, [*hand.deals[rules].values()], hand.pixels)
+    with torch.profiler.profile(profile_memory=True) as profile:
+        view = referee.view()
+    largest = max(each.cpu_memory_usage for each in profile.events())
+    assert view.distractors.shape == (8, 49, 3, 128, 128)
+    assert largest < view.distractors.nbytes / 40

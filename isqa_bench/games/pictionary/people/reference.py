@@ -8,6 +8,7 @@ from typing import Any
 
 from ....store.chunks import Record
 from ....store.finished import HUMAN, FinishedRun
+from ....store.run import origin_of
 from ....studies.seating import peoples_games
 from ....studies.study import MANIFEST, Study, studies_at
 from ..episode import Episode, from_record
@@ -16,7 +17,7 @@ from ..referee import SEATS
 
 @dataclass(frozen=True)
 class PersonsGame:
-    """`roles` are the seats that people had. `key` names its run and its word."""
+    """`roles` are the seats that people had. `key` is its run's origin and its word's id."""
 
     key: str
     roles: tuple[str, ...]
@@ -35,16 +36,17 @@ def games_of_people(folder: str | Path) -> list[PersonsGame]:
             teams = peoples_games(study, study.ledger.answers())
         for team, _ in teams:
             if (run := team.folder.resolve()).is_relative_to(path.resolve()):
-                found[run] = [*_games(run, team.row, team.records)]
+                origin = origin_of(team.description["key"], study.manifest["invocation"])
+                found[run] = [*_games(origin, team.row, team.records)]
     for result in path.rglob("result.json"):
         if (run := result.parent.resolve()) not in found:
             finished = FinishedRun(result.parent)
             records = (finished.records[id] for id in finished.ids)
-            found[run] = [*_games(run, finished.result, records)]
+            found[run] = [*_games(finished.stored.origin, finished.result, records)]
     return [*{game.key: game for run in sorted(found) for game in found[run]}.values()]
 
 
-def _games(run: Path, row: Mapping[str, Any], records: Iterable[Record]) -> Iterator[PersonsGame]:
+def _games(origin: str, row: Mapping[str, Any], records: Iterable[Record]) -> Iterator[PersonsGame]:
     if roles := tuple(role for role in SEATS if HUMAN in row["marks"].get(role, ())):
         for record in records:
-            yield PersonsGame(f"{run.name}/{record.id}", roles, from_record(record))
+            yield PersonsGame(f"{origin}/{record.id}", roles, from_record(record))

@@ -26,7 +26,7 @@ _DEV_SHARE, _DEV_MOST = 0.1, 10  # of each word's drawings
 _ALIKE = 12  # a batch comes from this many batches' worth of drawings of like length
 _MUDDLED = 0.08  # of the critic's drawings
 _TAKES = 2  # drawings of each word, for the card
-_CANDIDATES, _TEMPERATURE = 24, 0.7  # on dev data, a lower one drew too near its training drawings
+_CANDIDATES, _TEMPERATURE = 24, 0.25
 _AT_PLAY = {
     "candidates": _CANDIDATES,
     "temperature": _TEMPERATURE,

@@ -1,0 +1,196 @@
+"""COCO-format files as labelling tools export them: true answers, or the cause of the refusal."""
+
+import json
+import shutil
+
+import pytest
+from PIL import Image
+
+import isqa_bench
+from isqa_bench import DATASETS, InputError, Source
+from isqa_bench_plugins.vqa.nouns import noun
+
+STORED_AS = {3: Image.Transpose.ROTATE_180, 6: Image.Transpose.ROTATE_90}
+
+
+def asked(coco, data=None, **params):
+    coco.save()
+    suite = DATASETS.build(
+        {"type": "coco-objects", **params}, source=Source(data=data or coco.path)
+    )
+    return [
+        (each.image_id, each.question, each.answers, each.relevant) for each in suite.samples(None)
+    ]
+
+
+def store_as_a_phone_does(coco, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    for file in coco.photos.iterdir():
+        Image.open(file).transpose(STORED_AS[orientation]).save(file, exif=exif)
+
+
+def swap_sizes(coco):
+    for each in coco.content["images"]:
+        each["width"], each["height"] = each["height"], each["width"]
+
+
+def boxes(coco):
+    return coco.content["annotations"]
+
+
+@pytest.mark.parametrize("case", ["upside down", "square", "stored size", "size swapped"])
+def test_boxes_that_can_be_read_in_two_ways_need_their_frame(coco, case):
+    if case == "square":
+        for file in coco.photos.iterdir():
+            Image.open(file).crop((0, 0, 100, 100)).save(file)
+        for each in coco.content["images"]:
+            each["height"] = 100
+    true = asked(coco)
+    if case != "size swapped":
+        store_as_a_phone_does(coco, 3 if case == "upside down" else 6)
+    if case in ("stored size", "size swapped"):
+        swap_sizes(coco)
+    with pytest.raises(InputError, match=r"the image 0, 0.png, .*suite.box_frame=upright"):
+        asked(coco)
+    assert asked(coco, box_frame="upright") == true
+
+
+def test_the_size_of_the_upright_photo_says_that_the_boxes_are_upright(coco):
+    true = asked(coco)
+    store_as_a_phone_does(coco, 6)
+    assert asked(coco) == true
+
+
+def test_a_rotated_box_is_where_it_was_turned_to(coco):
+    true = asked(coco)
+    for each in boxes(coco):
+        x, y, w, h = each["bbox"]
+        each.update(bbox=[x + (w - h) / 2, y + (h - w) / 2, h, w], attributes={"rotation": 90})
+    assert [each[:3] for each in asked(coco)] == [each[:3] for each in true]
+
+
+@pytest.mark.parametrize("other", ["Hot Dog", "hot_dog", "hot-dogs"])
+def test_two_spellings_of_a_class_are_one_class(coco, other):
+    def counts():
+        found = asked(coco, kinds="count")
+        return {(e[0], e[2]) for e in found if "hot" in e[1].lower()}
+
+    coco.content["categories"].append({"id": 9, "name": other})
+    for each in [each for each in boxes(coco) if each["category_id"] == 5][::2]:
+        each["category_id"] = 9
+    assert counts()
+    for image, (answer,) in counts():
+        own = [e for e in boxes(coco) if str(e["image_id"]) == image and e["category_id"] in (5, 9)]
+        assert int(answer) == len(own)
+
+
+@pytest.mark.parametrize(
+    ("name", "forms"),
+    [
+        ("cars", ("car", "a car", "cars")),
+        ("people", ("person", "a person", "people")),
+        ("cameras", ("camera", "a camera", "cameras")),
+        ("bus", ("bus", "a bus", "buses")),
+        ("sheep", ("sheep", "a sheep", "sheep")),
+        ("wine_glass", ("wine glass", "a wine glass", "wine glasses")),
+        ("Butterfly", ("Butterfly", "a Butterfly", "Butterflies")),
+        ("RBC", ("RBC", "an RBC", "RBCs")),
+        (
+            "safety goggles",
+            ("pair of safety goggles", "a pair of safety goggles", "pairs of safety goggles"),
+        ),
+        ("狗", ("狗", "a 狗", "狗")),
+        ("0", ("0", "a 0", "0")),
+    ],
+)
+def test_a_class_is_named_in_correct_english_or_as_it_is(name, forms):
+    assert noun(name) == forms
+
+
+def test_numbers_that_are_written_as_text_are_read(coco):
+    true = asked(coco)
+    for each in coco.content["images"]:
+        each["width"] = str(each["width"])
+    for each in boxes(coco):
+        each["iscrowd"] = str(each["iscrowd"])
+    assert asked(coco) == true
+
+
+def each_box(change):
+    return lambda content: [e.update(change(*e["bbox"])) for e in content["annotations"]]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "says"),
+    [
+        (lambda e: e["annotations"][3].update(bbox=[40, 40, -9, 9]), r"annotations\[3\].*negative"),
+        (lambda e: e["annotations"][3].update(bbox=[]), r"annotations\[3\].bbox"),
+        (lambda e: e["annotations"][3].pop("bbox"), r"annotations\[3\].bbox: Field required"),
+        (lambda e: e["annotations"][3].update(category_id=None), r"annotations\[3\].category_id"),
+        (lambda e: e["images"][2].update(width=None), r"images\[2\].width"),
+        (lambda e: e["categories"][1].update(name=None), r"categories\[1\].name is None"),
+        (lambda e: e["categories"][1].update(name="_"), r"categories\[1\].name is '_'"),
+        (lambda e: e["images"][1].update(file_name="0.png"), "the images 0 and 1 are one photo"),
+        (each_box(lambda *_: {"iscrowd": 1}), "every annotation has iscrowd 1"),
+        (each_box(lambda *box: {"bbox": [e / 100 for e in box]}), "every bbox is from 0 to 1"),
+        (each_box(lambda x, y, w, h: {"bbox": [x, y, x + w, y + h]}), "read as two corners"),
+        (
+            each_box(lambda x, y, w, h: {"bbox": [x + w / 2, y + h / 2, w, h]}),
+            "a centre and a size",
+        ),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_its_entry_and_cause(coco, spoil, says):
+    spoil(coco.content)
+    with pytest.raises(InputError, match=f"instances_val2017.json: .*{says}"):
+        asked(coco)
+
+
+def test_a_photo_that_is_saved_twice_with_the_same_boxes_counts_once(coco):
+    true = asked(coco)
+    shutil.copy(coco.photos / "0.png", coco.photos / "copy.png")
+    coco.content["images"].append({**coco.content["images"][0], "id": 99, "file_name": "copy.png"})
+    boxes(coco).extend([{**e, "image_id": 99} for e in boxes(coco) if e["image_id"] == 0])
+    assert asked(coco) == true
+
+
+@pytest.mark.parametrize(
+    ("file", "photos", "prefix", "data"),
+    [
+        ("result.json", "images", "..\\..\\upload\\4\\", "."),
+        ("annotations/val.json", "val", "", "annotations/val.json"),
+        ("annotations/val.json", "val", "", "."),
+    ],
+)
+def test_photos_are_found_where_the_export_put_them(coco, tmp_path, file, photos, prefix, data):
+    true, lab = asked(coco), tmp_path / "lab"
+    shutil.copytree(coco.photos, lab / photos)
+    for each in coco.content["images"]:
+        each["file_name"] = prefix + each["file_name"]
+    (lab / file).parent.mkdir(exist_ok=True)
+    (lab / file).write_text(json.dumps(coco.content))
+    assert asked(coco, lab / data) == true
+
+
+def test_an_unlabelled_photo_is_no_evidence_of_absence_but_in_cocos_own_files(coco):
+    def photos(**params):
+        return {int(each[0]) for each in asked(coco, **params)}
+
+    coco.content["annotations"] = [each for each in boxes(coco) if each["image_id"] < 40]
+    assert max(photos()) < 40 <= max(photos(unlabelled="empty"))
+    coco.content["info"] = {"url": "http://cocodataset.org"}
+    assert max(photos()) >= 40
+
+
+def test_a_run_that_recorded_neither_setting_opens_with_its_photos(toy, coco):
+    coco.content["annotations"] = [each for each in boxes(coco) if each["image_id"] < 40]
+    store_as_a_phone_does(coco, 3), coco.save()
+    settings = "--set suite.unlabelled=empty suite.box_frame=stored"
+    [row] = toy(f"--suite coco-objects --data {coco.path} {settings}").results
+    with open(manifest := f"{row['run']}/run.json") as file:
+        recorded = json.load(file)
+    recorded["suite"]["params"] = {"skip_unreadable": False, "kinds": None}
+    with open(manifest, "w") as file:
+        json.dump(recorded, file)
+    assert isqa_bench.load_run(row["run"]).episodes[0].image().size == (224, 224)
