@@ -30,8 +30,9 @@ def select_pixels(
     """Keep the best `allowance[B]` pixels of ink[B,1,H,W] that were not yet sent.
 
     Pixels in requested boxes go first, by ink times the box map of Eq. 7d. What does not fit there
-    goes to the darkest pixels elsewhere. Pixels that tie are thinned evenly over the canvas, or
-    without `scatter_ties` in reading order. White is never chosen. Gradients pass through the choice.
+    goes to the darkest pixels elsewhere, and white is never chosen. Pixels that tie are thinned
+    evenly over the canvas, or without `scatter_ties` taken in reading order. Gradients pass through
+    the choice.
     """
     flat = ink.flatten(1)
     wanted = None
