@@ -229,7 +229,7 @@ class AnyEntry(Model):
         return {key: value for key, value in own.items() if value != theirs[key]}
 
     def source(self, place: str) -> JsonValue:
-        """The digest of a player's code, and of the files that it read."""
+        """Return the digest of an agent's code and tensors."""
         sources = vars(self)["provenance"].get("source")
         return sources.get(place) if isinstance(sources, dict) else None
 
