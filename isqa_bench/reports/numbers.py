@@ -25,7 +25,7 @@ def change(difference: Difference, decimals: int) -> str:
 
 
 def verdict(difference: Difference, words: Mapping[int, str]) -> str:
-    """The word for its sign. A difference that was not tested is never called a tie."""
+    """The word for its sign. A difference that was not tested gets no verdict."""
     return "no verdict" if difference.no_verdict else words[difference.sign]
 
 

@@ -22,7 +22,7 @@ class Difference:
     """`low` and `high` bound this difference alone. `p` is corrected once `holm` has seen it.
 
     `no_interval` says why there is no interval. `no_verdict` says why nothing was tested: `p` is
-    then 1 and `sign` 0, which is not a tie.
+    then 1 and `sign` 0, which does not mean that the two are equal.
     """
 
     value: float

@@ -40,9 +40,8 @@ def board(cli):
 
 
 def names(page):
-    return [
-        each.split("  ")[0].strip() for each in page.locator(".row:visible th").all_inner_texts()
-    ]
+    cells = page.locator(".row:visible th").all_inner_texts()
+    return [each.split("  ")[0].strip().removesuffix(" self-reported") for each in cells]
 
 
 @pytest.mark.parametrize("name", BOARDS)
@@ -133,13 +132,13 @@ def test_columns_are_explained_and_a_phone_can_show_them_all(visit):
     assert cells.first.is_visible() and not overflows(page)
 
 
-def test_a_tie_whose_interval_leaves_out_zero_says_why(cli, visit):
+def test_an_insignificant_lead_whose_interval_leaves_out_zero_says_why(cli, visit):
     board = Board()
     for name, score in {"good": 88, "plain": 80, **{f"other {n}": 20 for n in range(20)}}.items():
         board.add(name, "none", [score] * 3)
     assert cli("leaderboard").code == 0
     said = cli("leaderboard", board.path, "--pair", "good", "plain").out.strip()
-    assert "ties with" in said and "among so many pairs" in said
+    assert "is not significantly different from" in said and "among so many pairs" in said
     assert visit(board.path / "index.html").inner_text("#verdict") == said
 
 
@@ -158,11 +157,11 @@ def test_the_page_and_the_command_test_any_two_rows_alike(cli, board, visit):
     rows = {"good + pointer": "good,pointer", "poor + one round": "poor", "good + oracle": "oracle"}
     said = set()
     for first, second in [(a, b) for a in rows for b in rows if a != b]:
-        page.get_by_label("First row").select_option(first)
-        page.get_by_label("Second row").select_option(second)
+        page.get_by_label("First row").select_option(f"{first} [self-reported]")
+        page.get_by_label("Second row").select_option(f"{second} [self-reported]")
         outcome = cli("leaderboard", board.path, "--pair", rows[first], rows[second])
         assert page.inner_text("#verdict") == outcome.out.strip()
-        said.add(outcome.out.partition(":")[0])
+        said.add(outcome.out.partition(":")[0].replace(" [self-reported]", ""))
     assert {"good + pointer beats poor + one round", "good + pointer loses to good + oracle"} < said
     assert (
         "3 rows have the names 'good'"

@@ -14,6 +14,7 @@ from helpers import skip_if_unavailable, value
 from isqa_bench import METRICS
 from isqa_bench.pictionary import normalise
 from isqa_bench_plugins.pictionary import interplay, likeness, pace
+from isqa_bench_plugins.pictionary.people import read_people
 from isqa_bench_plugins.pictionary.quickdraw import is_reference
 from isqa_bench_plugins.pictionary.word_lists import BUILT_IN, read_words
 from pictionary_games import episode, event
@@ -220,7 +221,7 @@ def test_real_drawings_are_nearer_their_own_word_than_anothers(quickdraw):
             {"type": "dinov2-mmd", "reference": str(quickdraw / "raw" / "car.ndjson")}
         )
         cars = metric._theirs("car")
-    other = likeness.read_people(str(quickdraw / "raw" / "tree.ndjson"))["tree"][:6]
+    other = read_people(str(quickdraw / "raw" / "tree.ndjson"))["tree"][:6]
     trees = metric._embed([each.canvas() for each in other])
     assert likeness.mmd(cars[:6], cars[6:])[1] < 0.3 * likeness.mmd(trees, np.array(cars[6:]))[1]
 

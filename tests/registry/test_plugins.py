@@ -197,7 +197,7 @@ FAULTY = """
 from isqa_bench import METRICS, SENDERS, kit
 
 def ratio(count):
-    return 1 / count
+    return 1 / bool(count)
 
 @SENDERS.register_module("fragile")
 class Fragile(kit.DenseSender):
@@ -226,7 +226,7 @@ def test_an_exception_names_the_plugin_its_episode_and_its_line(toy, write):
     third = scenes(6, "test")[1][4].mean().item()
     outcome = toy(f"--plugin faulty.py --sender fragile,edges --set fragile.third={third}")
     assert outcome.code == 1 and outcome.error == (
-        "error: sender fragile raised ZeroDivisionError: float division by zero, at faulty.py:5 in "
+        "error: sender fragile raised ZeroDivisionError: division by zero, at faulty.py:5 in "
         "ratio (episode test-0-2/1, round 1)."
     )
     outcome = toy("--plugin faulty.py --metric brittle")

@@ -261,7 +261,8 @@ def test_a_boards_page_shows_its_tables_and_plots_on_a_phone_too(cli, visit):
         summary.press("Enter")
     assert "This board is closed" in page.inner_text("body")
     cells = page.locator(".row").first.locator("td, th").all_inner_texts()
-    assert cells[:2] == ["1", f"{HOSTILE} + {SCRIPT}"] and cells[2].startswith("70.0 [")
+    assert cells[:2] == ["1", f"{HOSTILE} + {SCRIPT} self-reported"]
+    assert cells[2].startswith("70.0 [")
     assert page.locator("svg").count() == 4 and page.locator("polyline").first.is_visible()
     for link in page.locator("a:not(.skip)").all():
         assert (board.path / unquote(link.get_attribute("href"))).is_file()
