@@ -133,6 +133,7 @@ def reader(cli, play, notebook, endpoint, monkeypatch):
     return Reader(cli, play, endpoint)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", EXAMPLES)
 def test_a_page_can_be_followed(reader, page, install):
     if page.startswith("examples/"):

@@ -179,6 +179,7 @@ def test_a_users_file_in_a_board_is_never_replaced(cli, board, name):
     assert outcome.code == 2 and name in outcome.error and files(board.path) == before
 
 
+@pytest.mark.slow
 def test_the_bytes_do_not_depend_on_the_process_and_need_no_torch(cli, board):
     for sender in "abc":
         for feedback in ("none", "random", "good"):

@@ -72,6 +72,7 @@ def test_what_a_replay_forgives_is_never_shown(cli, toy, judged):
     assert (BOARD / "cells.csv").read_text() == honest
 
 
+@pytest.mark.slow
 def test_unmarked_replays_only_what_is_still_self_reported(cli, toy, entry):
     assert cli(f"{REPLAY} --unmarked").code == 0 and evidence() == 1
     submit(cli, toy("--sender blank --limit 40"))

@@ -44,6 +44,7 @@ def names(page):
     return [each.split("  ")[0].strip().removesuffix(" self-reported") for each in cells]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BOARDS)
 def test_each_of_our_boards_answers_on_its_first_screen(visit, name):
     assert (OURS / name / "index.html").stat().st_size < 1e6
@@ -114,6 +115,7 @@ def test_rows_sort_filter_and_search_by_keyboard(board, visit):
     assert names(page) == ["poor + one round"]
 
 
+@pytest.mark.slow
 def test_columns_are_explained_and_a_phone_can_show_them_all(visit):
     page = visit(OURS / "details-v1/index.html")
     page.get_by_text("Skip the ranking").press("Enter")
@@ -262,6 +264,7 @@ class Pen(kit.DenseSender):
 '''
 
 
+@pytest.mark.slow
 def test_a_plugins_page_has_its_words_its_sketches_and_a_command_that_works(cli, toy, write, visit):
     write("pen.py", PEN)
     team = "--plugin pen.py --sender pen --budget 0.01,0.02 --set sender.gain=0.5 rules.shift=1"

@@ -63,6 +63,7 @@ def test_a_longer_run_enters_with_the_boards_questions(cli, toy, entry):
     assert read(entry)["answers"] == before["answers"] and entries() == [entry]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("other", "cause"),
     [
@@ -114,6 +115,7 @@ def test_a_board_never_starts_among_other_files(cli, toy, write):
     assert outcome.code == 2 and files("paper") == {Path("paper/README.md"): readme.read_bytes()}
 
 
+@pytest.mark.slow
 def test_official_vqa_files_start_an_open_board(cli, toy, entry, vqa):
     photos = toy("--suite vqa-v2 --data", vqa.path)
     assert "its suite is vqa-v2, not scenes" in submit(cli, photos).error
@@ -136,6 +138,7 @@ def row(cli, toy):
     assert submit(cli, toy("--limit 40 --budget 0.01,0.02")).code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "again", ["--budget 0.02", "--budget 0.01,0.02", "--budget 0.02 --feedback none"]
 )
@@ -172,6 +175,7 @@ def test_another_checkpoint_is_other_code(cli, toy, write):
     assert "Give the changed player a new version" in submit(cli, toy("--limit 40")).error
 
 
+@pytest.mark.slow
 def test_a_second_submission_loses_nothing(cli, toy, judged):
     assert cli(f"{REPLAY} --plugin judges.py").code == 0 and evidence() == 1
     cells = (BOARD / "cells.csv").read_text()
@@ -179,6 +183,7 @@ def test_a_second_submission_loses_nothing(cli, toy, judged):
     assert cli("leaderboard").code == 0 and (BOARD / "cells.csv").read_text() == cells
 
 
+@pytest.mark.slow
 def test_a_new_judge_joins_a_replayed_row_only_by_a_replay(cli, toy, entry, judges):
     assert cli(REPLAY).code == 0
     said = submit(cli, toy("--limit 40 --plugin judges.py --metric pixel-distance")).err

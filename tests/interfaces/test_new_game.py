@@ -145,6 +145,7 @@ def test_a_forged_entry_of_a_new_game_is_caught(cli, dots):
     assert "answers are not those recorded" in cli("leaderboard --replay --limit 8").error
 
 
+@pytest.mark.slow
 def test_a_new_games_viewer_shows_its_frames_as_text(cli, chorus, visit):
     hostile = "<img src=x onerror=window.hit=1>"
     assert cli("run --plugin chorus.py --suite notes --set", f"low.word=o,{hostile}").code == 0
@@ -183,6 +184,7 @@ def test_a_seat_holds_a_group_and_a_flag_is_ranked_over(cli, chorus):
     assert "holds one player" in chorus("--sender blank:edges").error
 
 
+@pytest.mark.slow
 def test_a_group_plays_the_same_on_workers(chorus):
     group = "--singer low:hoarse --limit 6"
     [here], [there] = chorus(group).results, chorus(f"{group} --workers 1 --out there").results

@@ -55,6 +55,7 @@ def test_the_example_in_its_help_passes_the_checks(notebook, role):
     assert check(name, kind=kind.lower())["runs"] == "passed"
 
 
+@pytest.mark.slow
 def test_mypy_rejects_a_wrong_signature(tmp_path):
     (tmp_path / "players.py").write_text(TYPED)
     # torch's own types are not at stake, and take a minute to read.

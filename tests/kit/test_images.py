@@ -118,6 +118,7 @@ print(peak() - before)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the peak is read from /proc")
 def test_six_huge_photos_take_about_the_memory_of_one(tmp_path):
     Image.new("RGB", (8160, 6120), "teal").save(tmp_path / "huge.jpg")

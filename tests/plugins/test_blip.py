@@ -11,6 +11,8 @@ from isqa_bench.kit import line_drawing, load_image
 from isqa_bench_plugins._shared.answers import clean
 from isqa_bench_plugins._shared.tensors import stack_images
 
+pytestmark = pytest.mark.slow
+
 QUESTIONS = ["What is on the tracks?", "How many trains are there in this picture?", "Is it a cat?"]
 
 

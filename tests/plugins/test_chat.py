@@ -37,6 +37,7 @@ def chat(cli, endpoint):
     return run
 
 
+@pytest.mark.slow
 def test_the_model_gets_the_sketch_and_the_question_and_both_answers_are_kept(chat, endpoint):
     [row] = chat("--limit 1").results
     [episode], [(path, headers, body, _)] = episodes(row), endpoint.requests
@@ -168,6 +169,7 @@ def test_a_run_is_not_carried_on_by_another_model_of_the_same_name(chat, endpoin
     assert "may" in error and "june" in error
 
 
+@pytest.mark.slow
 def test_one_interrupt_ends_a_process_whose_request_has_stalled(endpoint, tmp_path):
     asked, released = threading.Event(), threading.Event()
     endpoint.fault = lambda number: asked.set() or (released.wait() and None)

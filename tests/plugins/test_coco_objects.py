@@ -100,6 +100,7 @@ def test_each_question_has_each_of_its_answers_equally_often(coco):
     assert_balanced(opened(coco.path).samples(None))
 
 
+@pytest.mark.slow
 def test_the_real_photos_give_two_thousand_balanced_questions(real_photos):
     suite = opened(real_photos / "test")
     assert_balanced(suite.samples(None))
@@ -226,6 +227,7 @@ def test_two_files_that_may_be_meant_are_named(coco):
         opened(coco.photos)
 
 
+@pytest.mark.slow
 def test_a_team_trains_on_the_training_split_and_not_on_what_runs_play(cli, coco):
     CocoFolder(coco.path, "train2017", count=60)
     sizes = {e: len(opened(coco.path, e).samples(None)) for e in ("train2017", "val2017")}

@@ -250,6 +250,7 @@ def test_unreadable_photos_are_all_named_with_their_lines_and_skipping_is_opt_in
     assert len(skipping.samples(None)) == 4 and skipping.digest != suite(content).digest
 
 
+@pytest.mark.slow
 def test_it_is_scored_like_any_suite_and_never_from_the_cache_once_edited(suite, toy, cli, write):
     write(
         "agent.py",

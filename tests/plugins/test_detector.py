@@ -94,6 +94,7 @@ def test_nms_keeps_the_better_of_two_overlapping_boxes():
     assert nms(boxes, torch.tensor([0.5, 0.9, 0.7]), 0.5)[1].tolist() == [1, 2]
 
 
+@pytest.mark.slow
 def test_the_detector_and_the_trainer_work_where_opencv_does_not_import(tmp_path, write):
     write("cv2.py", "raise ImportError('libGL.so.1: cannot open shared object file')")
     command = "train sketch-rcnn --set steps=1 batch_size=2 dev_scenes=2".split()

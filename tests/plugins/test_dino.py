@@ -60,6 +60,7 @@ def test_gradients_reach_the_canvas_and_a_blank_one_is_read(receiver):
     assert torch.allclose(reading.attention.sum(1), torch.ones(2))
 
 
+@pytest.mark.slow
 def test_a_local_backbone_plays_alike(cli, coco, backbone):
     play = (
         f"run --json --suite coco-objects --data {coco.path} --limit 4 --budget 0.03 --metric cost"
@@ -69,6 +70,7 @@ def test_a_local_backbone_plays_alike(cli, coco, backbone):
     assert (usual["receiver"], transcripts(usual)) == ("mcan-dino", transcripts(local))
 
 
+@pytest.mark.slow
 def test_a_local_copy_of_its_backbone_is_flagged_too(cli, coco):
     copy = shutil.copytree(pretrained(DINOV2, DINOV2_FILES, "backbone"), "copy")
     play = f"run --json --suite coco-objects --data {coco.path} --limit 2 --budget 0.03 "
@@ -77,6 +79,7 @@ def test_a_local_copy_of_its_backbone_is_flagged_too(cli, coco):
     assert row["metrics"]["dinov2-distance"]["shares_model_with"] == ["receiver mcan-dino"]
 
 
+@pytest.mark.slow
 def test_a_judge_on_its_backbone_is_flagged_wherever_it_is_shown(cli, coco):
     play = f"run --suite coco-objects --data {coco.path} --limit 6 --budget 0.03 --sender edges "
     play += "--feedback none --receiver mcan-dino,mcan-coco --metric dinov2-distance"
@@ -95,6 +98,7 @@ def test_a_judge_on_its_backbone_is_flagged_wherever_it_is_shown(cli, coco):
     assert "mcan-dino" in marked and "† marks a judge" in ranking
 
 
+@pytest.mark.slow
 def test_a_whole_team_trains_on_a_labs_boxes_and_each_sketch_is_encoded_once(
     cli, coco, monkeypatch
 ):
@@ -130,12 +134,14 @@ def test_mcan_dino_needs_a_detector_of_its_kind(cli, coco):
     assert "give one from `train dino-rcnn`" in outcome.error
 
 
+@pytest.mark.slow
 def test_on_real_photos_edges_leaves_blank_behind(cli, real_photos):
     play = "run --json --suite coco-objects --limit 300 --budget 0.1 --feedback none --metric cost"
     edges, blank = cli(f"{play} --sender edges,blank --data", real_photos / "test").results
     assert value(edges) >= value(blank) + 18 and value(blank) < 52
 
 
+@pytest.mark.slow
 def test_every_feedback_that_reads_regions_asks_it_for_some(cli, real_photos):
     names = "gradcam,gradcam++,saliency,attention,occlusion,confidence,random"
     play = (

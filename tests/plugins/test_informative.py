@@ -90,6 +90,7 @@ def test_a_download_must_have_the_published_hash(toy, hub, generator_file, tmp_p
     assert "is not the published checkpoint" in toy(f"{command} --out other").error
 
 
+@pytest.mark.slow
 def test_where_it_cannot_be_had_it_fails_by_name_and_is_skipped_by_all(toy, hub):
     assert "--set informative.weights=PATH" in toy("--sender informative").error
     outcome = toy("--sender all --limit 1")

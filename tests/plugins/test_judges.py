@@ -51,6 +51,7 @@ def test_eq_3_against_a_case_worked_on_paper():
     assert distance(sketch, reference).tolist() == pytest.approx([5 + 4 + 0.4, 0], abs=1e-6)
 
 
+@pytest.mark.slow
 @torch.no_grad()
 def test_clip_reads_blocks_2_5_8_and_11_of_the_quickgelu_model(clip_file):
     import open_clip
@@ -75,6 +76,7 @@ def test_clip_reads_blocks_2_5_8_and_11_of_the_quickgelu_model(clip_file):
     torch.testing.assert_close([*found.layers, found.embedding], [*outputs, embedding])
 
 
+@pytest.mark.slow
 def test_clip_distance_from_a_local_file_needs_no_hub_and_no_fallback(toy, clip_file, hub_lacks):
     hub_lacks(CLIP, DINOV2)
     command = "--metric clip-distance --feedback none --budget 0.02,1 --limit 2 --set"
@@ -83,6 +85,7 @@ def test_clip_distance_from_a_local_file_needs_no_hub_and_no_fallback(toy, clip_
     assert value(whole, "clip-distance") < 1e-3 < value(sparse, "clip-distance")
 
 
+@pytest.mark.slow
 def test_without_clip_dinov2_is_reported_under_its_own_name(toy, hub_lacks, dinov2):
     hub_lacks(CLIP)
     command = "--metric clip-distance --budget 0.01,0.2 --set dinov2-distance.subsample=4"
@@ -107,6 +110,7 @@ def test_a_receiver_that_cannot_be_had_fails_the_run_and_says_what_to_fetch(toy,
     assert BLIP in outcome.error and "--set receiver.weights=PATH" in outcome.error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("content", ["page", "other tensors"])
 def test_a_file_that_is_not_clip_is_refused(toy, write, content):
     file = write("clip.safetensors", "<html>Sign in</html>")
@@ -123,6 +127,7 @@ def test_a_folder_with_tensors_missing_is_not_filled_at_random(toy, tmp_path, di
     assert outcome.code == 2 and "part: lacks" in outcome.error
 
 
+@pytest.mark.slow
 def test_the_judges_of_one_model_encode_each_canvas_once(toy, clip_file, tmp_path, monkeypatch):
     shutil.copy(clip_file[0], "own.safetensors")
     encoded, forward = [], Clip.forward

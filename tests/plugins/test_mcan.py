@@ -54,6 +54,7 @@ def test_gradcam_asks_for_boxes_and_survives_a_blank_canvas(cli):
     assert all(episode.spent <= 25 for episode in episodes(blank))
 
 
+@pytest.mark.slow
 def test_answers_hardly_depend_on_the_batch_size(cli):
     def answers(options):
         [row] = cli(f"run --budget 0.03 --limit 100 --metric cost --json {options}").results

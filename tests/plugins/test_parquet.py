@@ -204,6 +204,7 @@ print(status.partition("VmHWM:")[2].split()[0])
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak from /proc")
 def test_memory_does_not_grow_with_the_file(tmp_path):
     """Even in one row group. Its pages, of which one is held at a time, are of 32 photos."""

@@ -53,6 +53,7 @@ def test_icons_moves_on_from_silence_unless_it_is_too_late(drawer, now, marks):
     assert draw_on(game, drawer) == marks
 
 
+@pytest.mark.slow
 def test_icons_draws_the_nearest_icon_for_a_word_of_your_own(drawer):
     assert drawer._ideas("Penguins")[0].main[0].icon == "penguin"
 
@@ -109,6 +110,7 @@ def test_a_folder_that_is_not_drawings_is_named(pictionary, write, text, says):
     assert outcome.code == 2 and says in outcome.error
 
 
+@pytest.mark.slow
 def test_every_real_drawing_keeps_the_rules_and_counts_once(quickdraw):
     both, raw = read_folder(quickdraw), read_folder(quickdraw / "raw")
     assert len(raw) == 90 and raw.keys() <= LIST.keys()
@@ -151,6 +153,7 @@ def test_the_fixed_decider_keeps_its_pace_and_the_random_guesser_repeats_nothing
     assert "decider.every must be" in pictionary("--decider fixed --set decider.every=x").error
 
 
+@pytest.mark.slow
 def test_blip_reads_drawings_and_only_its_hearing_twin_uses_thumbs(drawer, real_photos):
     with skip_if_unavailable():
         hearing, deaf = (GUESSERS.build({"type": name}) for name in ("blip", "blip-deaf"))
@@ -171,6 +174,7 @@ def test_blip_reads_drawings_and_only_its_hearing_twin_uses_thumbs(drawer, real_
     assert np.array_equal(after(True, deaf), after(False, deaf))
 
 
+@pytest.mark.slow
 def test_the_default_team_plays_and_says_what_it_shares(cli, real_photos):
     with skip_if_unavailable():
         GUESSERS.build({"type": "blip"})
@@ -184,6 +188,7 @@ def test_the_default_team_plays_and_says_what_it_shares(cli, real_photos):
     assert row["shared"] == ["sentence-transformers/all-MiniLM-L6-v2"] and value(row, "wr") > 0
 
 
+@pytest.mark.slow
 def test_a_vision_language_model_plays_in_turns(pictionary, real_photos):
     with skip_if_unavailable():
         isqa_bench.kit.pretrained(GUESSERS.component("vlm").params["model"], ["config.json"], "")

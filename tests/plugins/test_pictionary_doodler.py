@@ -55,6 +55,7 @@ def strokes(game):
     return [each.points[:, :2].tolist() for each in game.episode().marks if each.kind == "stroke"]
 
 
+@pytest.mark.slow
 def test_a_trained_drawer_draws_its_own_words_and_never_meets_them_in_a_reference(
     cli, write, doodler
 ):
@@ -150,6 +151,7 @@ def test_the_measure_of_copying_finds_copies():
     assert copied_share(fresh, unseen, training) <= 0.05
 
 
+@pytest.mark.slow
 def test_its_drawings_are_no_nearer_its_training_drawings_than_unseen_ones(doodler, quickdraw):
     """A drawer that had memorised would be nearer them far more often than half of the time."""
     nearer = []

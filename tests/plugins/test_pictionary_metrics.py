@@ -215,6 +215,7 @@ def test_of_recorded_runs_only_a_persons_seat_is_a_reference(pictionary, write):
     assert same["draw"] is None
 
 
+@pytest.mark.slow
 def test_real_drawings_are_nearer_their_own_word_than_anothers(quickdraw):
     with skip_if_unavailable():
         metric = METRICS.build(

@@ -6,6 +6,8 @@ import pytest
 
 from helpers import episodes, value
 
+pytestmark = pytest.mark.slow
+
 
 def accuracies(cli, command, by="sender"):
     results = cli(f"run {command} --limit 300 --metric cost --json").results

@@ -50,6 +50,7 @@ def test_no_plan_overspends(max_boxes):
     assert max(each.weight.count_nonzero() for each in plans(max_boxes).values()) == max_boxes
 
 
+@pytest.mark.slow
 def test_scout_looks_where_the_question_points_and_beats_chance(cli):
     command = "run --split dev --sender edges --feedback scout,random --budget 0.01 --limit 300"
     scout, chance = cli(f"{command} --metric cost --json").results

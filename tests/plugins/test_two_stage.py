@@ -21,6 +21,7 @@ def build(settings, **more):
     return DETECTORS.build({"type": "mmdet", **params, **more})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "width"),
     [
@@ -50,6 +51,7 @@ def test_the_features_are_what_the_detector_classifies(tmp_path):
     assert torch.allclose(1 - scores[..., -1], regions.confidence, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_one_command_refits_mcan_and_ties_it_to_those_weights(cli, tmp_path):
     save_detector(tmp_path)
     files = "detector.config=detector.py detector.checkpoint=detector.pth detector.regions=4"

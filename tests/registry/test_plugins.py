@@ -241,6 +241,7 @@ def test_a_player_that_cannot_be_built_harms_no_other(toy, write):
     assert [row["sender"] for row in json.loads(outcome.out)["results"]] == ["edges"]
 
 
+@pytest.mark.slow
 def test_a_sweep_of_all_skips_what_needs_a_setting(toy):
     outcome = toy("--sender all --feedback none --limit 2")
     assert "files" not in {row["sender"] for row in outcome.results}

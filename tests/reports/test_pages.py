@@ -29,6 +29,7 @@ def right(episode, round=-1):
     return episode.turns[round].answer in episode.sample.answers
 
 
+@pytest.mark.slow
 def test_the_viewer_filters_and_steps_through_two_runs(cli, visit):
     command = "run --sender edges --feedback oracle,none --budget 0.01 --limit 40 --metric cost"
     results = cli(f"{command} --json").results
@@ -77,6 +78,7 @@ def test_the_viewer_filters_and_steps_through_two_runs(cli, visit):
     assert page.inner_text("#place") == f"Game 1 of {counting}"
 
 
+@pytest.mark.slow
 def test_questions_and_answers_stay_text_in_the_viewer(cli, toy, vqa, visit, write):
     for question, annotation in zip(vqa.questions, vqa.annotations, strict=True):
         question["question"], annotation["answers"] = SCRIPT, [{"answer": HOSTILE}] * 10
@@ -192,6 +194,7 @@ def test_a_viewer_fits_and_can_be_read_on_every_screen(cli, play_games, visit):
         assert not faint_texts(page)
 
 
+@pytest.mark.slow
 def test_the_address_holds_what_is_shown(cli, play_games, visit, write):
     page = visit(view(cli, play_games(6, 6)))
     first = shown(page)
@@ -234,6 +237,7 @@ def test_the_page_says_what_it_leaves_out(cli, play_games, visit):
     assert "Game 1 of 3" in text
 
 
+@pytest.mark.slow
 def test_a_studys_page_has_every_answer_in_its_ledger(cli, play, visit, write):
     write("s.json", json.dumps({"task": "receive", "participants": 2, "limit": 4}))
     with play(f"s.json {ISQA_TOYS} --sender blank"):
@@ -250,6 +254,7 @@ def test_a_studys_page_has_every_answer_in_its_ledger(cli, play, visit, write):
     assert (said.count("first"), said.count("second")) == (4, 1)
 
 
+@pytest.mark.slow
 def test_a_boards_page_shows_its_tables_and_plots_on_a_phone_too(cli, visit):
     board = Board(title=SCRIPT, notes=[HOSTILE], closed=True)
     board.add(HOSTILE, "none", [20, 50, 80], distance=1)

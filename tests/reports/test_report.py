@@ -51,6 +51,7 @@ def preset(name, count, family, seed):
     return f"--plugin {name}.json"
 
 
+@pytest.mark.slow
 def test_a_swept_parameter_is_a_column_and_each_sender_has_its_own_baseline(cli, toy):
     sweep = "--sender edges,random --feedback none,corner --budget 0.01,0.02"
     rows = toy(f"{sweep} --set feedback.side=5,30,100 --limit 12").results
@@ -85,6 +86,7 @@ def test_a_swept_parameter_is_a_column_and_each_sender_has_its_own_baseline(cli,
     assert Path("report/games.pdf").read_bytes().count(b"/Subtype /Image") == 3 * (1 + 7)
 
 
+@pytest.mark.slow
 def test_a_baseline_may_be_a_setting_or_a_run_and_an_unclear_one_is_refused(cli, toy):
     first, *_ = toy("--sender edges,random --set feedback.side=5,30").results
     for baseline, count in {
@@ -164,6 +166,7 @@ def test_users_text_stays_text(cli, toy, write):
     assert "<img" not in Path("report/report.md").read_text(encoding="utf-8").replace(r"\<", "")
 
 
+@pytest.mark.slow
 def test_any_label_that_it_prints_is_a_baseline(cli, toy, write):
     write("dots.py", DOTS)
     toy("--plugin dots.py --sender dots --set", 'sender.label=x_y,"a, b=c"', "feedback.side=5")
@@ -181,6 +184,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
+@pytest.mark.slow
 def test_a_second_report_leaves_none_of_the_first_and_nothing_of_the_users_is_lost(cli, toy, write):
     toy("--feedback none,corner")
     write("report/notes.md", "mine")
@@ -196,6 +200,7 @@ def test_a_second_report_leaves_none_of_the_first_and_nothing_of_the_users_is_lo
         assert outcome.code == 2 and says in outcome.error and contents(out) == before
 
 
+@pytest.mark.slow
 def test_too_few_images_have_no_verdict_and_the_reason(cli, toy):
     toy("--feedback none,corner")
     outcome = cli("report runs --metric accuracy,bits --baseline none")
@@ -224,6 +229,7 @@ def test_a_report_and_a_page_hold_no_local_path_and_no_path_of_a_url(cli, toy, v
             assert private.encode() not in content, name
 
 
+@pytest.mark.slow
 def test_a_study_is_reported_whole_from_its_ledger(cli, play, write):
     study = {"task": "receive", "participants": 2, "limit": 4, "order": "fixed"}
     write("s.json", json.dumps(study))
@@ -265,6 +271,7 @@ def cells(name):
     return [dict(zip(head, row, strict=True)) for row in rows]
 
 
+@pytest.mark.slow
 def test_the_best_is_bold_and_an_oracle_or_a_ceiling_never_is(cli):
     team = "--sender edges,blank,unlimited --feedback none,oracle --budget 0.01 --metric cost"
     rows = cli(f"run --json {team} --limit 24").results
@@ -303,6 +310,7 @@ def test_display_names_are_printed_as_text_and_leave_the_csv_alone(cli, toy):
     assert "give NAME=TEXT" in cli("report runs --rename edges").error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["side", "corner.side", "feedback.side"])
 def test_a_swept_setting_is_the_axis(cli, toy, key):
     rows = toy("--feedback none,corner --set feedback.side=5,30,100").results
@@ -321,6 +329,7 @@ def test_a_swept_setting_is_the_axis(cli, toy, key):
     assert "They have: budget, rounds, feedback.side" in cli("report runs --x size").error
 
 
+@pytest.mark.slow
 def test_a_rule_of_words_is_the_axis_of_a_game_that_has_none(cli, pictionary):
     pictionary("--set rules.turns=false,true --guesser counter,counter-deaf")
     assert cli("report runs --x turns --metric seconds").code == 0
@@ -335,6 +344,7 @@ def test_every_point_is_drawn_at_its_own_budget(cli, toy, monkeypatch):
     assert places == [[0.01, 0.02]] * 3
 
 
+@pytest.mark.slow
 def test_runs_of_an_edited_plugin_say_which_is_the_latest(cli, toy, write):
     runs = []
     for count in (10, 20, 30):
@@ -349,6 +359,7 @@ def test_runs_of_an_edited_plugin_say_which_is_the_latest(cli, toy, write):
     assert Path("page.html").read_text(encoding="utf-8").count("(latest)") == 1
 
 
+@pytest.mark.slow
 def test_the_latest_is_the_code_that_was_run_last_and_can_stand_alone(cli, toy, write):
     def pixels(more=""):
         assert cli(f"report runs {more}").code == 0
@@ -363,6 +374,7 @@ def test_the_latest_is_the_code_that_was_run_last_and_can_stand_alone(cli, toy, 
     assert pixels("--latest") == {("blank", 0, ""), ("dots", 10, "")}
 
 
+@pytest.mark.slow
 def test_a_method_that_stands_at_every_value_is_tested_once(cli, toy):
     toy("--limit 40 --feedback none,corner --set feedback.side=5,30,100")
     toy("--limit 40 --feedback random")
@@ -374,6 +386,7 @@ def test_a_method_that_stands_at_every_value_is_tested_once(cli, toy):
     assert found[0] == found[1] and "by Width" in Path("report/report.md").read_text()
 
 
+@pytest.mark.slow
 def test_display_names_reach_the_table_of_pooled_metrics(cli, pictionary):
     pictionary()
     assert cli("report runs --rename box=Ours").code == 0

@@ -38,6 +38,7 @@ def test_it_prints_one_round_at_the_same_cost_and_the_paired_difference(play, cl
     assert [*map(float, re.findall(r"-?\d+\.\d\b", line))] == pytest.approx(expected, abs=0.051)
 
 
+@pytest.mark.slow
 def test_the_verdict_is_of_the_questions_asked_for(play):
     terms = "--receiver late --feedback corner --budget 0.02"
     assert gains(play(f"{terms} --limit 400"))[0].endswith("helps")

@@ -19,6 +19,8 @@ from helpers import episodes, transcripts
 from isqa_bench.runner import cluster, sweep, worker
 from toy_plugins import TOYS
 
+pytestmark = pytest.mark.slow
+
 WATCHED = """
 import os, signal
 from contextlib import suppress

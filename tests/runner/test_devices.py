@@ -70,6 +70,7 @@ with joining("cpu"):
 """
 
 
+@pytest.mark.slow
 def test_more_cpu_processes_than_gpus_can_log():
     done = subprocess.run([sys.executable, "-c", SECOND_PROCESS], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -127,6 +127,7 @@ def same_games_and_scores(first, second):
     return all(transcripts(a) == transcripts(b) and a["metrics"] == b["metrics"] for a, b in pairs)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGKILL")
 def test_a_kill_costs_a_whole_sweep_at_most_256_episodes(cli):
     with start(SWEEP, DIE_AT="672") as killed:
@@ -136,6 +137,7 @@ def test_a_kill_costs_a_whole_sweep_at_most_256_episodes(cli):
     assert same_games_and_scores(resumed, cli(f"{SWEEP} --out whole").results)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no signals to catch")
 def test_sigterm_costs_only_the_batch_in_play(cli):
     with start(SWEEP, DIE_AT="193", DIE_OF=str(int(signal.SIGTERM))) as stopped:
@@ -143,6 +145,7 @@ def test_sigterm_costs_only_the_batch_in_play(cli):
     assert "Reusing 192 stored" in cli(SWEEP).err
 
 
+@pytest.mark.slow
 def test_standard_output_holds_only_the_json(cli):
     with start(
         f"{RUN.replace('receiver watched', 'receiver noisy')} --budget 0.01 --limit 2"
@@ -177,6 +180,7 @@ def test_a_wait_for_a_lock_names_the_file_to_delete(tmp_path, monkeypatch):
         assert f"has left {left}: delete that file" in said[0]
 
 
+@pytest.mark.slow
 def test_two_processes_on_one_folder_store_each_game_once_and_agree(cli):
     command = f"{RUN} --budget 0.01 --limit 300"
     both = [
@@ -205,6 +209,7 @@ def test_writers_that_know_nothing_of_each_other_lose_nothing(tmp_path):
     assert RunFolder(tmp_path).manifest["invocations"] == [{"by": "ab"}, {"by": "bc"}]
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_at_any_write_costs_only_what_was_not_saved(cli, monkeypatch):
     command, room = f"{RUN} --budget 0.01 --limit 4 --batch-size 2", []
     monkeypatch.setattr("isqa_bench.runner.sweep._MOST_UNSAVED", 2)

@@ -129,6 +129,7 @@ def test_holm():
     assert holm([untested, family[0]]) == [untested, family[0]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("images", [10, 30])
 def test_the_level_holds_in_every_simulated_world(images):
     """A short pass finds the doubtful cases, and a long one on other data measures them."""

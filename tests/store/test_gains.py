@@ -35,6 +35,7 @@ def stored(row):
     return FinishedRun(Path(row["run"])).result
 
 
+@pytest.mark.slow
 def test_a_smaller_command_takes_nothing_away(run, cli):
     large = run("--limit 12 --metric one-distance")
     small = run("--limit 4 --metric other")

@@ -7,7 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.client import HTTPException
 
+import pytest
+
 from studies import participants, read_csv
+
+pytestmark = pytest.mark.slow
 
 STUDY = "task: receive\nparticipants: 20\nlimit: 5\nscripted: true\nfeedback: random"
 

@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 import isqa_bench
 from studies import ISQA_TOYS, participants, read_csv
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<img src=x onerror=hit=1>"
 
 

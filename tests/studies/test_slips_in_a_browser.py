@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 import isqa_bench
 from studies import ISQA_TOYS, Visitor, participants, read_csv
 
+pytestmark = pytest.mark.slow
+
 RECEIVE = f"s.yaml {ISQA_TOYS} --task receive --limit 3"
 RATE = "s.yaml --plugin toys.py --receiver parity --task rate --limit 3"
 PICK = "s.yaml --task pick --sender fitted-lines --picker random --candidates 4 --limit 3"

@@ -59,6 +59,7 @@ def needs(name, fixture):
     return {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "name"), BUILT_INS)
 def test_every_built_in_passes(kind, name, request):
     with skip_if_unavailable():
@@ -230,6 +231,7 @@ def test_every_check_has_a_broken_plugin():
     assert checks == {name for name, _ in BROKEN} | {"light import"}
 
 
+@pytest.mark.slow
 def test_an_installed_plugin_that_imports_torch_fails(cli, install, write, tmp_path):
     write(
         "heavy.py",

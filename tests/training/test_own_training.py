@@ -131,6 +131,7 @@ def test_a_preset_plays_the_trained_weights_and_fixes_what_they_were_trained_for
     assert "Give that one's file with --plugin" in cli("list --plugin models/own.json").error
 
 
+@pytest.mark.slow
 def test_a_receiver_learns_and_can_then_teach_a_sender(cli, train):
     settings = "receiver=bag steps=25 batch_size=8 lr=0.3 rounds=2 dev_scenes=1"
     train(f"receiver --set {settings} --name reader")

@@ -37,6 +37,7 @@ def preset(name):
     return json.loads(Path(f"models/{name}.json").read_bytes())
 
 
+@pytest.mark.slow
 def test_the_small_system_trains_on_photos_and_plays(cli, fit):
     data, plugins = "--data fit", "--plugin models/eyes.json --plugin models/reader.json"
     eyes = trained(cli, f"sketch-rcnn {data} --name eyes --set {FEW}")
@@ -52,6 +53,7 @@ def test_the_small_system_trains_on_photos_and_plays(cli, fit):
     assert row["feedback"] == "gradcam" and row["metrics"]["cost"]["value"] > 0.05
 
 
+@pytest.mark.slow
 def test_every_stage_of_the_papers_recipe_takes_real_steps(
     cli, genome, real_photos, generator_file, clip_file
 ):
@@ -133,6 +135,7 @@ def test_photos_of_val2014_are_left_out_of_visual_genome_and_counted(cli, genome
     assert json.loads(losses.splitlines()[-1])["loss_attributes"] > 0
 
 
+@pytest.mark.slow
 def test_sketches_and_regions_are_made_once_and_resume_exactly(cli, fit, monkeypatch):
     command = "mcan --data fit --prepare --set size=64 views=2"
     monkeypatch.setattr(feeding, "_FILES_AT_ONCE", 4)

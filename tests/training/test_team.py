@@ -97,6 +97,7 @@ def weights(name):
     return load_file(f"models/{name}.safetensors")
 
 
+@pytest.mark.slow
 def test_a_protocol_grows_from_scratch_on_a_folder_and_holds_on_other_photos(cli, train):
     write_photos(f"{each}.png" for each in range(260))
     Path("other").mkdir()
@@ -116,6 +117,7 @@ def test_a_protocol_grows_from_scratch_on_a_folder_and_holds_on_other_photos(cli
     assert "180 pictures of referential" in Path("models/own-picker.md").read_text()
 
 
+@pytest.mark.slow
 def test_a_team_starts_from_trained_weights_and_a_frozen_seat_stays_as_it_is(cli, train):
     train(f"{TEAM} {SHORT} --name first")
     trained = (
@@ -134,6 +136,7 @@ def test_a_team_starts_from_trained_weights_and_a_frozen_seat_stays_as_it_is(cli
     assert "from the weights of first-sender" in Path("models/tuned-sender.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_command_for_other_weights_works_and_forgotten_rules_are_named(cli, train):
     train(f"{TEAM} {SHORT} rules.strokes=6 --name six")
     own = "--plugin players.py --plugin models/six-sender.json"
@@ -185,6 +188,7 @@ def test_a_class_that_loses_a_twin_to_the_dev_games_does_not_stop_the_training(t
     assert "Saved" in train(f"{TEAM} --data photos {SHORT} rules.match=different").out
 
 
+@pytest.mark.slow
 def test_the_default_pair_learns_over_rounds_and_then_plays(notebook):
     with skip_if_unavailable():
         settings = {"steps": 2, "batch_size": 6, "dev_games": 3, "rules.preset": "qiu"}
@@ -224,6 +228,7 @@ def test_a_game_of_ones_own_trains_by_its_losses(cli, write):
 QUICK = f"{TEAM} --name own --set steps=2 batch_size=2 rules.strokes=2 rules.candidates=2"
 
 
+@pytest.mark.slow
 def test_a_team_learns_from_the_training_split_alone(cli, train):
     write_photos(
         f"{split}/{label}/{n}.png"
@@ -238,6 +243,7 @@ def test_a_team_learns_from_the_training_split_alone(cli, train):
     assert (row["split"], row["n"], row["marks"]) == ("test", 20, {})
 
 
+@pytest.mark.slow
 def test_a_score_on_training_photos_is_marked_and_the_printed_command_avoids_them(cli, train):
     write_photos(f"{each}.png" for each in range(40))
     outcome = train(f"{QUICK} --data photos")

@@ -116,6 +116,7 @@ def test_lr_steps_are_factors_of_the_rate(cli):
     assert rates.tolist() == pytest.approx([0.25, 0.25, 1, 1, 1, 1, 0.2], abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named for Linux")
 def test_two_processes_divide_the_work_and_train_what_one_does(cli):
     (first, code), (second, other) = in_two_processes(f"{TRAIN} --name two")
@@ -165,6 +166,7 @@ def isqa_bench_components():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named for Linux")
 @pytest.mark.parametrize("uneven", [0, 1], ids=["the same layers", "one plays a round more"])
 def test_batch_norm_sees_the_whole_batch_of_two_processes(cli, write, uneven):

@@ -164,6 +164,7 @@ def test_bad_requests_name_their_cause(group, options, cause):
     assert cause in group(options).error
 
 
+@pytest.mark.slow
 def test_a_judge_reads_the_shared_canvas_among_the_pictures_of_its_block(group):
     [row] = group("--feedback none --limit 6").results
     *_, last = games = meetings(row)

@@ -29,6 +29,7 @@ def by_combination(results, read):
     return {(row["sender"], row["feedback"], row["budget"]): read(row) for row in results}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [{}, {"binary": True, "shift": 2, "first_share": 0.3}])
 def test_players_with_no_network_give_the_plain_loops_transcripts(toy, notebook, rules):
     settings = "".join(f" --set rules.{key}={value}" for key, value in rules.items())
@@ -45,6 +46,7 @@ def test_players_with_no_network_give_the_plain_loops_transcripts(toy, notebook,
     }
 
 
+@pytest.mark.slow
 def test_the_networks_give_the_plain_loops_answers(cli):
     command = "run --json --metric cost --feedback none,gradcam,attention --budget 0.01,0.02"
     swept = by_combination(cli(f"{command} --limit 20").results, episodes)
@@ -56,6 +58,7 @@ def test_the_networks_give_the_plain_loops_answers(cli):
     assert len(answers[0]) == 120 and len(answers[0] - answers[1]) <= 1
 
 
+@pytest.mark.slow
 def test_four_feedbacks_cost_the_first_round_of_one(cli, monkeypatch):
     calls = Counter()
 

@@ -40,6 +40,7 @@ def move(game, excess, answer):
     return Request(xyxy=torch.cat([low, low + 2], -1), weight=weight, stop=torch.rand(games) < 0.2)
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(st.data(), RULES, st.integers(0, 2**16))
 def test_no_moves_overspend_and_a_stored_game_replays(tmp_path_factory, data, rules, seed):

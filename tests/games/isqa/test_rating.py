@@ -44,6 +44,7 @@ def test_alpha_is_the_ratio_of_squared_differences_within_units_and_overall():
     assert math.isnan(alpha_of([[1], [0]])) and math.isnan(alpha_of([[0.1] * 3] * 2))
 
 
+@pytest.mark.slow
 def test_blind_ratings_reach_their_senders(write, play, cli):
     write("s.yaml", "task: rate\nparticipants: 2\nlimit: 6\nsender: [edges, lines, blank]")
     write("judge.py", JUDGE)

@@ -64,6 +64,7 @@ def test_people_stand_beside_the_machine_by_answer_type(study, play, cli):
     assert table[-1]["typed"] == "'=nothing" and table[-1]["scripted"] == "True"
 
 
+@pytest.mark.slow
 def test_their_runs_are_ordinary_ones(study, play, cli):
     with play(study()):
         for each in participants("studies/s"):

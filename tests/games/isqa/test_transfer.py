@@ -22,6 +22,7 @@ class Colour(Channels):
 """
 
 
+@pytest.mark.slow
 def test_each_model_is_best_on_its_own_kind_of_input(cli):
     rows = {(r["trained_on"], r["tested_on"]): r for r in cli("transfer --limit 48 --json").results}
     for own, other in (("rgb", "sketch"), ("sketch", "rgb")):

@@ -137,6 +137,7 @@ def test_a_rate_study_is_judged_by_its_ratings(play, cli, write):
     assert json.loads(outcome.out)["scripted"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not REAL.is_dir(), reason=f"{REAL} is absent")
 def test_on_peoples_most_judged_sketches_ink_has_its_known_area(cli):
     [ink] = cli("validate ink --json --limit 400 --data", REAL).results

@@ -133,6 +133,7 @@ def test_strokes_drawn_through_a_network_cut_are_all_kept(study, play, spend, cl
     assert timeline(game)[:-1] == [("stroke", at, at + 1) for at in range(1, 13)]
 
 
+@pytest.mark.slow
 def test_quick_dots_are_all_kept_and_do_not_hurry_the_clock(study, play, spend, cli):
     with play(study("pair")):
         drawer, guesser = both = seated()
@@ -226,6 +227,7 @@ def test_in_turns_a_drawer_has_until_they_pass_or_time_is_up(study, play, spend)
         assert spend(2.5, *both)["outcome"] == {"word": "spider", "won": False, "seconds": 6}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edited", "cause"),
     [("x.txt", "its drawer own has other tensors, or plays differently"), ("own.py", "the code")],

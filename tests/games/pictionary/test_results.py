@@ -52,6 +52,7 @@ def test_the_table_python_score_and_compare(cli, pictionary, notebook):
     assert run.picture([0]).width > 1000
 
 
+@pytest.mark.slow
 def test_workers_play_the_same_games(pictionary):
     [there], [here] = pictionary("--workers 1 --out there").results, pictionary().results
     assert transcripts(there) == transcripts(here)
@@ -76,6 +77,7 @@ def test_the_games_options_do_not_mix(cli, command, says):
     assert outcome.code == 2 and says in outcome.error
 
 
+@pytest.mark.slow
 def test_isqa_plays_without_it(tmp_path):
     absent = "import sys; sys.modules['isqa_bench.games.pictionary'] = None; "
     program = absent + "from isqa_bench.cli.main import main; sys.exit(main())"
@@ -118,6 +120,7 @@ def test_a_board_ranks_by_early_wins_and_says_what_feedback_and_asynchrony_are_w
     assert "current" in cli("leaderboard board --check").out
 
 
+@pytest.mark.slow
 def test_a_replay_marks_true_entries_and_catches_false_ones(cli, board):
     assert "4 entries, 4 replayed" in cli(f"leaderboard board --replay {PLUGIN}").out
     file = next(Path("board/entries").iterdir())
@@ -134,6 +137,7 @@ def test_a_replay_marks_true_entries_and_catches_false_ones(cli, board):
     assert "partial or padded" in cli("leaderboard board").error
 
 
+@pytest.mark.slow
 def test_a_board_flags_shared_files_and_refuses_other_rules_and_games(cli, pictionary, toy, board):
     Path("crib.txt").touch()
     [row] = pictionary("--limit 60 --set drawer.crib=crib.txt guesser.crib=./crib.txt").results
@@ -146,6 +150,7 @@ def test_a_board_flags_shared_files_and_refuses_other_rules_and_games(cli, picti
     assert "its suite is scenes" in cli(f"submit {toy().results[0]['run']} --board board").error
 
 
+@pytest.mark.slow
 def test_the_viewer_replays_a_game_on_its_timeline_and_text_stays_text(
     cli, pictionary, write, visit
 ):

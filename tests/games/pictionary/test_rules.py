@@ -208,6 +208,7 @@ def test_a_fault_names_its_player_and_spares_the_other_teams(pictionary, write, 
     assert outcome.out.count('"run":') == 1
 
 
+@pytest.mark.slow
 def test_a_game_depends_on_its_seed_and_not_on_the_machines_speed(pictionary, monkeypatch):
     [fast] = pictionary("--guesser random").results
     clock = iter(range(0, 10**12, 7))

@@ -70,6 +70,7 @@ def test_the_probe_is_held_out_and_so_at_chance_on_noise():
     assert measures.probe_accuracy(noise + 2 * rng.normal(size=(10, 256))[labels], labels) == 1
 
 
+@pytest.mark.slow
 def test_traced_sketches_have_structure_and_random_ones_none(referential):
     command = "--sender fitted-curves,random-lines --split unseen --limit 108"
     command += f" --metric {','.join(STRUCTURE)}"
@@ -94,6 +95,7 @@ def test_blank_sketches_have_no_correlation_and_say_why(referential):
     assert value(row, "semanticity") is None and value(row, "positive-signalling") == 0
 
 
+@pytest.mark.slow
 def test_iconicity_is_the_success_of_a_picker_that_did_not_play(referential):
     senders = "--sender fitted-lines,random-lines"
     asked = referential(
@@ -103,6 +105,7 @@ def test_iconicity_is_the_success_of_a_picker_that_did_not_play(referential):
     assert [value(row, "iconicity") for row in asked.results] == own and own[0] > 85 > 20 > own[1]
 
 
+@pytest.mark.slow
 def test_listening_is_0_for_a_deaf_picker_and_for_an_empty_channel(referential, cli):
     rows = referential("--sender fitted-lines,blank --picker overlap,random").results
     scored = cli("score runs --metric positive-listening --plugin players.py --json").results
@@ -125,6 +128,7 @@ def test_listening_serves_isqa(cli):
     assert value(edges, "positive-listening") > 40 and value(blank, "positive-listening") == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "play",
     [

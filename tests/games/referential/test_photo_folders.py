@@ -19,6 +19,7 @@ PLAY = (
 )
 
 
+@pytest.mark.slow
 def test_all_photos_play_though_they_are_more_than_the_usual_limit(cli):
     write_photos(f"{each}.png" for each in range(603))
     [row] = cli(f"{PLAY} --candidates 100 --batch-size 200").results
@@ -134,6 +135,7 @@ def test_a_small_folder_gets_enough_galleries_by_default(cli):
     assert cli(f"{PLAY} --candidates 20").results[0]["candidates"] == 20
 
 
+@pytest.mark.slow
 def test_the_default_run_has_a_hundred_galleries(cli):
     [row] = cli(PLAY.replace("--data photos", "--batch-size 200")).results
     assert len({each.gallery for each in played(row)}) == 100

@@ -21,6 +21,7 @@ def games(picker):
     return isqa_bench.load_run(folder).episodes
 
 
+@pytest.mark.slow
 def test_a_person_waits_and_picks_through_a_restart_and_learns_no_answer(play, study):
     with play(STUDY):
         [person] = participants("studies/s")
@@ -51,6 +52,7 @@ def test_a_person_waits_and_picks_through_a_restart_and_learns_no_answer(play, s
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("means", ["mouse", "touch", "keyboard"])
 def test_the_page(play, sit, study, means):
     with play(f"{STUDY} --limit 1"):

@@ -97,6 +97,7 @@ def test_a_sender_that_fouls_at_once_keeps_no_one_from_the_other_runs(referentia
     assert outcome.code == 0 and "is left out: it has played no game" in outcome.err
 
 
+@pytest.mark.slow
 def test_a_picker_that_never_learnt_to_match_a_class_is_remarked_on(cli):
     play = "run --suite referential --limit 2 --metric success"
     assert "learnt to find the sender's own picture" in cli(f"{play} --set rules.preset=qiu").out
@@ -162,6 +163,7 @@ def test_a_preset_gives_its_rules_and_a_rule_that_is_given_wins(referential):
     assert "from 2 to 1000, not 1" in referential("--candidates 1").error
 
 
+@pytest.mark.slow
 def test_a_game_is_the_same_whatever_the_limit_the_batch_and_the_workers(referential):
     rules = "--set rules.match=different"
     whole = transcripts(referential(f"--limit 12 {rules}").results[0])

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 JUDGE = """
 from isqa_bench import METRICS
 
@@ -20,6 +22,7 @@ def table(page, caption):
     return [[cell.replace("\\", "").strip() for cell in row.split("|")[1:-1]] for row in rows]
 
 
+@pytest.mark.slow
 def test_a_board_shows_all_three_and_is_replayed(referential, cli, write):
     write("judge.py", JUDGE)
     play = "--plugin judge.py --metric recognition --candidates 2"

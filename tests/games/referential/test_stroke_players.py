@@ -48,6 +48,7 @@ def test_a_private_code_is_read_by_its_partner_alone(notebook):
     assert own > 85 and max(other_seed, stranger) < 25
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stranger", ["clip", "dinov2"])
 def test_a_stranger_reads_the_readable_pair_half_as_far_above_chance(notebook, stranger):
     partner, other = success(sender=["readable-sender"], picker=["readable-picker", stranger])
