@@ -17,6 +17,7 @@ def disagreement(recorded: AnyEntry, found: AnyEntry) -> str | None:
         return f"{wrong} of {len(then)} answers are not those recorded"
     amounts = found.amounts()
     for (name, model), values in recorded.amounts().items():
-        if (others := amounts.get((name, model))) is not None and amounts_differ(values, others):
+        others = amounts.get((name, model))
+        if others is not None and amounts_differ(values, others, found.margin(name)):
             return f"{name} is {fmean(others):.4g}, and {fmean(values):.4g} is recorded"
     return None

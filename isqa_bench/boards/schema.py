@@ -215,6 +215,10 @@ class AnyEntry(Model):
     def amounts(self) -> dict[tuple[str, str], Sequence[float]]:
         """Its other results, by their name and the model that measured them."""
 
+    def margin(self, name: str) -> float:
+        """How far one of `amounts` may move in a replay, if that is more than the usual share."""
+        return 0
+
     @abstractmethod
     def measures(self) -> dict[str, str]:
         """The model of each metric that it reports beside the basic ones."""

@@ -24,9 +24,10 @@ def too_many(differing: int, count: int, share: float = ANSWERS) -> bool:
     return differing > max(count >= FEWEST_FORGIVING, share * count)
 
 
-def amounts_differ(stored: ArrayLike, replayed: ArrayLike) -> bool:
+def amounts_differ(stored: ArrayLike, replayed: ArrayLike, margin: float = 0) -> bool:
+    """Whether they are further apart, on average, than both the usual share and `margin`."""
     then, now = np.asarray(stored, float), np.asarray(replayed, float)
-    return bool(abs(then - now).mean() > _AMOUNTS * abs(now).mean() + 1e-4)
+    return bool(abs(then - now).mean() > max(_AMOUNTS * abs(now).mean(), margin) + 1e-4)
 
 
 def outcome_of(game: AnyGame, episode: Played) -> object:

@@ -111,14 +111,14 @@ def test_a_pair_of_rows_has_one_verdict(cli, board):
     """Alone, this lead is a win. Among all the ranking's pairs it is not."""
     board.add("s", "none", [80] * 3)
     board.add("s", "good", [88] * 3)
-    for verdict, crowd in (("beats", 0), ("is not significantly different from", 20)):
+    for verdict, crowd in (("it beats", 0), ("It is not significantly different from", 20)):
         for number in range(crowd):
             board.add(f"other {number}", "none", [20] * 3)
         rebuild(cli)
         page = board.read("details.md")
         for text in (page, board.read("README.md"), board.read("index.html")):
             assert re.search(r"s \+ good \\?\[self-reported\\?\] leads", text)
-            assert f"it {verdict} the second, s + one round" in text
+            assert f"{verdict} the second, s + one round" in text
         assert ("| good | s | - | - |" in page) == (not crowd) == ("| 1 | s | good |" in page)
 
 

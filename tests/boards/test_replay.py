@@ -38,6 +38,7 @@ def test_only_a_whole_replay_marks_an_entry_and_an_edit_unmarks_it(cli, entry):
     assert cli("leaderboard").code == 0 and evidence() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [

@@ -72,6 +72,7 @@ def test_each_of_our_boards_answers_on_its_first_screen(visit, name):
     assert page.evaluate("[...document.images].every(each => each.naturalWidth)")
 
 
+@pytest.mark.slow
 def test_the_index_shows_each_game_and_each_leader(visit):
     page = visit(OURS / "index.html")
     page.set_viewport_size(PHONE)

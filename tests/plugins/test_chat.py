@@ -50,6 +50,7 @@ def test_the_model_gets_the_sketch_and_the_question_and_both_answers_are_kept(ch
     assert episode.turns[0].raw_answer == "Yes, it is."
 
 
+@pytest.mark.slow
 def test_a_quoted_prompt_keeps_its_commas_and_a_null_option_is_not_sent(chat, endpoint):
     chat("--limit 1 --set chat.temperature=null", 'chat.prompt="Look, then say: {question} {x}"')
     [(_, _, body, _)] = endpoint.requests
@@ -62,6 +63,7 @@ def test_concurrency_is_used_and_bounded(chat, endpoint):
     assert chat("chat.concurrency=3").results and endpoint.most_open == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [(429, SOON, b""), (503, SOON, b""), (None, {}, b"")])
 def test_a_passing_fault_is_retried(chat, endpoint, fault):
     endpoint.fault = lambda number: fault if number == 2 else None
@@ -70,6 +72,7 @@ def test_a_passing_fault_is_retried(chat, endpoint, fault):
     assert {each.turns[0].raw_answer for each in episodes(row)} == {"Yes, it is."}
 
 
+@pytest.mark.slow
 def test_retry_after_is_obeyed(chat, endpoint):
     endpoint.fault = lambda number: (429, {"Retry-After": 1}, b"") if number == 1 else None
     assert chat("--limit 1").results

@@ -68,6 +68,7 @@ def test_an_svgs_thin_strokes_are_drawn_and_one_with_no_size_is_refused(toy, ske
     assert "test-0-0.svg: the SVG has no size" in toy(PLAY).error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paper", ["black", "none"])
 def test_white_lines_are_refused_until_their_paper_is_named(toy, sketches, paper):
     for name, length in zip(NAMES[1:], (20, 30), strict=True):

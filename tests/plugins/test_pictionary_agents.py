@@ -58,6 +58,7 @@ def test_icons_draws_the_nearest_icon_for_a_word_of_your_own(drawer):
     assert drawer._ideas("Penguins")[0].main[0].icon == "penguin"
 
 
+@pytest.mark.slow
 def test_an_unknown_word_is_named_with_what_is_drawn_for_it(drawer, capsys):
     show_notices()
     DRAWERS.build({"type": "doodler"}).preflight(["cat", "arrest", "Penguins"])

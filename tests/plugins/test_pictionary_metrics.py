@@ -201,6 +201,7 @@ class Scripted:
 """
 
 
+@pytest.mark.slow
 def test_of_recorded_runs_only_a_persons_seat_is_a_reference(pictionary, write):
     write("person.py", PERSON)
     assert pictionary("--out agents").code == 0

@@ -11,6 +11,8 @@ from isqa_bench_plugins.pictionary.ideas import parse
 from isqa_bench_plugins.pictionary.learned.tapes import Tape, TapeDrawer, TapeGuesser, record
 from pictionary_games import do, draw_on
 
+pytestmark = pytest.mark.slow
+
 FEW = dict.fromkeys(("bicycle", "car", "cat", "fork", "spoon", "sun", "truck", "tree"), "noun")
 
 
@@ -41,7 +43,6 @@ def belief(guesser, game):
     return dict(zip(FEW, guesser.belief(view), strict=True))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["siglip", "clip"])
 def test_one_class_reads_drawings_with_either_model(icons, real_photos, name):
     with skip_if_unavailable():
@@ -86,7 +87,6 @@ def test_a_folder_that_is_no_model_is_named(write):
         GUESSERS.build({"type": "siglip", "weights": str(folder)})
 
 
-@pytest.mark.slow
 def test_peoples_drawings_are_guessed(cli, write, twins, quickdraw):
     write("words.txt", "\n".join(FEW))
     [row] = cli(
@@ -128,7 +128,6 @@ def test_a_tape_replays_the_drawing_and_what_the_guesser_made_of_it(twins, icons
     )
 
 
-@pytest.mark.slow
 def test_a_decider_learns_to_wait_for_the_drawing_and_then_to_guess(pictionary, cli, write):
     write("slow.py", SLOW)
     write("words.txt", "\n".join(letter * length for letter in "ab" for length in range(7, 15)))
@@ -178,7 +177,6 @@ def test_learned_does_not_wait_for_ever_on_a_still_canvas(pictionary):
         assert np.diff([0, *ends, game.seconds]).max() <= 13 + 3 + 0.5
 
 
-@pytest.mark.slow
 def test_the_learnt_team_plays_shares_nothing_and_gives_its_words_apart(cli, write, twins):
     write("words.txt", "word,pos\nbicycle,noun\nenvelope,noun\nsleep,verb\n")
     [row] = cli(

@@ -64,6 +64,7 @@ def test_scout_looks_where_the_question_points_and_beats_chance(cli):
     assert left < 50 and right > 78
 
 
+@pytest.mark.slow
 def test_both_recipes_make_a_preset_that_plays(cli):
     assert cli(f"train scout-map --name map --set {TINY} width=8").code == 0
     outcome = cli(f"train scout --plugin models/map.json --name own --set {TINY} map=map batches=1")

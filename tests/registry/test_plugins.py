@@ -75,6 +75,7 @@ def test_broken_installed_plugins_are_listed_and_the_others_work(tmp_path, write
     assert "surprise" in wrong
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "argv",
     [

@@ -60,6 +60,7 @@ def test_a_missing_or_misshapen_tensor_is_refused(toy, edit):
     assert "mine.safetensors: not weights" in outcome.error and "head.bias" in outcome.error
 
 
+@pytest.mark.slow
 def test_other_weights_make_another_run(toy):
     copy_preset("lines")
     [before] = toy("--plugin mine.json --sender mine").results

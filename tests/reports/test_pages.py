@@ -143,6 +143,7 @@ class Late:
 """
 
 
+@pytest.mark.slow
 def test_a_game_with_no_box_is_not_fixed_by_feedback(cli, toy, visit, write):
     write("toys.py", Path("toys.py").read_text() + SILENT)
     results = toy("--receiver late --feedback corner,silent --limit 24").results
@@ -185,6 +186,7 @@ def shown(page):
     return [*controls, page.inner_text("nav"), page.inner_text("h2"), page.inner_text("main")]
 
 
+@pytest.mark.slow
 def test_a_viewer_fits_and_can_be_read_on_every_screen(cli, play_games, visit):
     page = visit(view(cli, play_games(3, 3)))
     for size, scheme in SCREENS:
@@ -230,6 +232,7 @@ def place(state):
     return re.search(r"Game \d+ of \d+", state[3])[0]
 
 
+@pytest.mark.slow
 def test_the_page_says_what_it_leaves_out(cli, play_games, visit):
     results = play_games(6, 4)
     text = visit(view(cli, results, "--limit", 3)).inner_text("body")

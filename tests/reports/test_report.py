@@ -212,6 +212,7 @@ def test_too_few_images_have_no_verdict_and_the_reason(cli, toy):
     assert all(each["no_verdict"] and not each["p"] for each in table("differences.csv"))
 
 
+@pytest.mark.slow
 def test_a_report_and_a_page_hold_no_local_path_and_no_path_of_a_url(cli, toy, vqa, write):
     write("dots.py", DOTS)
     photo, url = vqa.photo(1).resolve(), "https://example.org/s3cret/v1"
@@ -254,6 +255,7 @@ def test_a_study_is_reported_whole_from_its_ledger(cli, play, write):
     assert next(means) == pytest.approx(next(means))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "metric"), [("rate", "scripted-rating"), ("receive", "accuracy"), ("pair", "wr")]
 )
@@ -298,6 +300,7 @@ def test_the_answer_types_are_columns(cli, toy):
         )
 
 
+@pytest.mark.slow
 def test_display_names_are_printed_as_text_and_leave_the_csv_alone(cli, toy):
     toy("--sender edges,blank")
     names = "edges=Ours & co", "sender=Method", "accuracy=Acc."

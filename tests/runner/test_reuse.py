@@ -429,6 +429,7 @@ def test_a_metric_that_is_not_reusable_is_measured_again_with_no_replay(toy, wri
     assert isqa_bench.load_run(outcome.results[0]["run"]).questions()["M"].tolist() == [4] * 12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edited", ["n", "m.py"])
 def test_scores_of_a_metric_that_has_changed_never_meet(toy, write, cli, edited):
     measure = "def measure(self, games): return [int(open('n').read())] * len(games)"

@@ -28,6 +28,7 @@ def create(cli, install, name, kind):
     return Path(name, module)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", PLAY)
 def test_each_kind_is_short_passes_its_own_test_and_gets_a_score(cli, install, kind):
     if kind == "dataset":
@@ -44,6 +45,7 @@ def test_each_kind_is_short_passes_its_own_test_and_gets_a_score(cli, install, k
     assert 0 < value(row, "my-idea" if kind == "metric" else "cost") <= 1
 
 
+@pytest.mark.slow
 def test_a_new_picker_reads_sketches(cli, install):
     create(cli, install, "my-idea", "picker")
     assert cli("check my-idea").code == 0

@@ -69,6 +69,7 @@ def study(rng, images, accuracy):
     return labels, rng.beta(2 * accuracy, 2 * (1 - accuracy), images)[labels]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("images", "accuracy"), [(500, 0.6), (200, 0.97), (30, 0.5), (30, 0.9)])
 def test_intervals_cover_the_truth_95_times_in_100(images, accuracy):
     rng = np.random.default_rng(images)
@@ -216,6 +217,7 @@ def squared_gap(rows):
     return float(np.mean((np.sort(rows["x"]) - np.sort(rows["y"])) ** 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reduce", [likeness, squared_gap])
 def test_a_reduce_over_pairs_covers_zero_on_random_data(reduce):
     rng = np.random.default_rng(0)

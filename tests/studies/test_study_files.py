@@ -89,6 +89,7 @@ def test_a_port_in_use_is_named(cli):
         assert f"port {port}" in cli(f"play --port {port}").error
 
 
+@pytest.mark.slow
 def test_the_lobby_offers_the_tasks_that_its_agents_play(play):
     with play("--plugin agents.py --guesser counter") as served:
         assert [each["task"] for each in served.lobby.state()["lobby"]] == ["draw"]

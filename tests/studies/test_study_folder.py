@@ -42,6 +42,7 @@ def snapshot(folder="."):
     return {e: e.is_file() and (e.read_bytes(), e.stat().st_mtime_ns) for e in found}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loaded", [True, False])
 def test_stopping_keeps_the_judges_of_earlier_results(play, cli, loaded):
     with play(RATE):
@@ -120,6 +121,7 @@ def test_an_edited_table_is_not_replaced(play, cli):
         assert snapshot() == before
 
 
+@pytest.mark.slow
 def test_tables_with_no_record_of_their_writing_are_known_by_their_headings(play):
     with play(RATE):
         rate(0, 0)

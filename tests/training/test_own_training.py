@@ -103,6 +103,7 @@ def pasted(cli, text, lead, *more):
     return cli("", *shlex.split(text.partition(f"{lead}: isqa-bench ")[2]), *more)
 
 
+@pytest.mark.slow
 def test_a_sender_trains_over_three_rounds_with_a_real_feedback_and_becomes_a_preset(cli, train):
     train(f"{PEN} lr=0 --name start")
     Path("rounds.txt").unlink()
@@ -117,6 +118,7 @@ def test_a_sender_trains_over_three_rounds_with_a_real_feedback_and_becomes_a_pr
     assert "100% of its batches had 3 rounds, with feedback from attention" in card("own")
 
 
+@pytest.mark.slow
 def test_a_preset_plays_the_trained_weights_and_fixes_what_they_were_trained_for(cli, train):
     train(f"{PEN} sender=thrifty sender.size=5 steps=12 lr=1 --name own")
     assert load_file("models/own.safetensors")["conv.bias"] > 2  # by its own loss

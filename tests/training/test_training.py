@@ -46,6 +46,7 @@ def steps(monkeypatch):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stop", "torn", "redone"), [("SIGINT", False, 2), ("SIGINT", True, 4), ("SIGTERM", False, 2)]
 )

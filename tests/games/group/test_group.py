@@ -58,6 +58,7 @@ def meetings(row):
     return isqa_bench.load_run(row["run"]).episodes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -179,6 +180,7 @@ def test_a_judge_reads_the_shared_canvas_among_the_pictures_of_its_block(group):
     assert sum(drawn) / 6 > 90 and sum(blank) / 6 == pytest.approx(50)
 
 
+@pytest.mark.slow
 def test_on_a_board_one_round_is_ranked_and_the_controls_are_not(group, cli, tmp_path):
     for options in ("--feedback none,corner", "--rounds 3", "--set rules.askers=1"):
         assert group(f"--limit 12 {options}").results

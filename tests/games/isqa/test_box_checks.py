@@ -97,6 +97,7 @@ def test_in_one_round_they_make_no_other_run(toy):
     )
 
 
+@pytest.mark.slow
 def test_pointing_counts_the_games_with_a_box_and_a_true_one(toy):
     rows = toy("--feedback oracle,corner,none --limit 60 --metric pointing").results
     oracle, corner, alone = (row["metrics"]["pointing"] for row in rows)

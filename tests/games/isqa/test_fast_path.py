@@ -83,6 +83,7 @@ def test_four_feedbacks_cost_the_first_round_of_one(cli, monkeypatch):
         assert calls == {"encode_image": 4, "prepare": 4 * 3, "draw": 4 * 2, "encode": 8 * 2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("feedback", ["gradcam", "attention", "oracle"])
 def test_a_batch_takes_as_many_tensor_operations_whatever_its_size(feedback):
     """So none is made, and no device is waited for, once for each episode."""

@@ -76,6 +76,7 @@ def test_their_runs_are_ordinary_ones(study, play, cli):
     assert "a study's choice of questions" in cli("submit --board b", runs[-1]).error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scripted", [False, True])
 def test_a_board_takes_a_person_and_no_script(study, play, cli, scripted):
     with play(study(limit=1), scripted):
@@ -89,6 +90,7 @@ def test_a_board_takes_a_person_and_no_script(study, play, cli, scripted):
         assert "1 entry, 0 replayed" in cli("leaderboard --replay b").out
 
 
+@pytest.mark.slow
 def test_a_restart_carries_on_within_a_game_and_keeps_the_links(study, play, cli):
     with play(study()):
         first, _ = participants("studies/s")
@@ -177,6 +179,7 @@ def test_a_typed_answer_gets_the_fair_match_on_a_users_table(study, play, write,
     assert [each["accuracy"] for each in read_csv("studies/s/answers.csv")] == ["100", "100", "0"]
 
 
+@pytest.mark.slow
 def test_a_study_carries_on_with_its_own_questions_under_a_new_version_of_its_suite(study, play):
     with play(study()):
         participants("studies/s")[0].move(round=1, answer="yes")

@@ -146,6 +146,7 @@ def test_quick_dots_are_all_kept_and_do_not_hurry_the_clock(study, play, spend, 
     assert len(games(cli)[0][1].marks) == 60
 
 
+@pytest.mark.slow
 def test_a_stroke_that_its_page_left_keeps_its_own_time(study, play, spend, cli):
     with play(study("pair")):
         drawer, guesser = both = seated()
@@ -284,6 +285,7 @@ def test_an_agents_fault_is_kept_from_the_page(study, play, write):
     assert "spider" not in "".join(person.received) and "drawer bad raised" in served.last.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scripted", [False, True])
 def test_peoples_games_are_a_reference_and_scripts_are_not(
     study, play, spend, pictionary, cli, scripted
@@ -305,6 +307,7 @@ def test_peoples_games_are_a_reference_and_scripts_are_not(
         assert parts["guess"]["value"] is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("given", ["studies/s", "studies/s/runs"])
 def test_a_reference_has_each_game_in_the_ledger_once(study, play, spend, pictionary, cli, given):
     [run] = pictionary("--set rules.seconds=8").results

@@ -11,6 +11,8 @@ from PIL import Image
 
 import isqa_bench
 from helpers import transcripts, value
+from isqa_bench.boards.agreement import disagreement
+from isqa_bench.games.pictionary.board.folder import PictionaryEntry
 from studies import read_csv
 
 SCRIPT = "</script><script>window.hit=1</script><b>x"
@@ -96,6 +98,7 @@ def board(cli, pictionary):
     return rows
 
 
+@pytest.mark.slow
 def test_a_board_ranks_by_early_wins_and_says_what_feedback_and_asynchrony_are_worth(cli, board):
     by_team = {(row["guesser"], "turns" if row["params"] else "free"): row for row in board}
     ranking = sheet("ranking.csv")
@@ -174,6 +177,7 @@ def test_the_viewer_replays_a_game_on_its_timeline_and_text_stays_text(
     assert page.inner_text("#place") == "Game 2 of 2" and page.inner_text("#play") == "Play"
 
 
+@pytest.mark.slow
 def test_a_report_has_its_tables_differences_and_pictures(cli, pictionary):
     rows = pictionary("--guesser counter,counter-deaf --limit 40").results
     outcome = cli("report runs --baseline counter-deaf")
@@ -193,3 +197,15 @@ def test_a_boards_command_has_its_own_limit(cli, pictionary):
     assert cli("leaderboard board").code == 0
     page = Path("board/README.md").read_text(encoding="utf-8")
     assert "NAME --set rules.seconds=30 --out mine" in page
+
+
+def test_a_pooled_metric_may_move_by_a_quarter_of_the_replays_interval():
+    file = next(Path(__file__).parents[3].glob("leaderboards/pictionary-v1/entries/*.json"))
+
+    def entry(value, low, high):
+        metric = {"model": "version 1", "value": value, "low": low, "high": high}
+        return PictionaryEntry(**json.loads(file.read_bytes()) | {"metrics": {"mmd": metric}})
+
+    replay = entry(2.83, 2.5, 3.2)
+    assert disagreement(entry(2.91, 2.6, 3.3), replay) is None
+    assert disagreement(entry(2.6, 0, 9), replay) == "mmd is 2.83, and 2.6 is recorded"

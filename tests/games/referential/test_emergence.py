@@ -31,6 +31,7 @@ def test_success_is_in_percent_and_above_chance_from_0_to_1(referential):
     assert np.mean(AboveChance().measure(games)) == pytest.approx(0.6)
 
 
+@pytest.mark.slow
 def test_a_picker_that_does_not_look_is_at_chance(referential):
     command = "--sender blank --picker random --candidates 4 --limit 400"
     [row] = referential(f"{command} --metric above-chance,return").results
@@ -43,6 +44,7 @@ def test_the_worked_correlations():
     assert measures.pair_correlation(MEANINGS, SKETCHES, False) == pytest.approx(0.952806, abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ranked", [True, False])
 def test_random_vectors_correlate_at_0_and_the_permutation_test_keeps_its_level(ranked):
     rng = np.random.default_rng(0)
@@ -88,6 +90,7 @@ def test_traced_sketches_have_structure_and_random_ones_none(referential):
     assert traced["topographic-similarity"]["p"] < 0.01
 
 
+@pytest.mark.slow
 def test_blank_sketches_have_no_correlation_and_say_why(referential):
     outcome = referential(f"--sender blank --limit 6 --metric {','.join(STRUCTURE)}")
     [row] = measured(outcome, *STRUCTURE)

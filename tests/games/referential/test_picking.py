@@ -193,6 +193,7 @@ def test_sketches_are_written_as_svg_or_png(referential, cli):
     assert episode.canvas()[rasterize(svg, episode.size)[0] > 0].mean() < 0.35
 
 
+@pytest.mark.slow
 def test_the_viewer_the_report_and_the_comparison_take_its_runs(referential, cli, visit):
     referential("--sender fitted-lines,random-lines --candidates 4")
     assert cli("view runs").code == cli("report runs --baseline random-lines").code == 0

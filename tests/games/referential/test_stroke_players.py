@@ -55,6 +55,7 @@ def test_a_stranger_reads_the_readable_pair_half_as_far_above_chance(notebook, s
     assert partner > 90 and other - 5 >= (partner - 5) / 2
 
 
+@pytest.mark.slow
 def test_a_stranger_waits_while_unsure_and_never_times_out(referential):
     with skip_if_unavailable():
         isqa_bench.build("picker", "dinov2")
@@ -64,6 +65,7 @@ def test_a_stranger_waits_while_unsure_and_never_times_out(referential):
     assert all(each.pick is not None for each in (*curves, *blank))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["referential", "fitted-curves", "readable-picker", "success"])
 def test_they_pass_the_checks(cli, name):
     outcome = cli(f"check {name}")

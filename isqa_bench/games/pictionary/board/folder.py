@@ -102,6 +102,13 @@ class PictionaryEntry(AnyEntry):
         pooled = {(name, each.model): [each.value] for name, each in self.metrics.items()}
         return {("seconds", ""): [fmean(self.seconds)], **pooled}
 
+    def margin(self, name: str) -> float:
+        """About one standard error. A pooled metric may rest on few games, and move with one."""
+        metric = self.metrics.get(name)
+        if metric is None or metric.low is None or metric.high is None:
+            return 0
+        return (metric.high - metric.low) / 4
+
     def measures(self) -> dict[str, str]:
         """A metric's parts are labelled with its name and a space."""
         return {label.split(" ")[0]: each.model for label, each in self.metrics.items()}
