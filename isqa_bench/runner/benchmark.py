@@ -74,8 +74,7 @@ def settle(
         Scorer(metrics, plan.game, lambda: data, str(device), show)
         for metrics in (plan.metrics, Metrics(ranked_by * (len(every) > len(asked))))
     )
-    _make_folder(spec.out)
-    with Sweep(spec, plan.suite.name, data) as sweep:
+    with _output_folder(spec.out), Sweep(spec, plan.suite.name, data) as sweep:
         cells = {
             each: sweep.add(each, manifest, spec.out if each in asked else spec.out / FOLDER)
             for each, manifest in manifests.items()
@@ -130,11 +129,20 @@ def _seated(
     stage.members.clear()  # makes room for the judges
 
 
-def _make_folder(out: Path) -> None:
+@contextmanager
+def _output_folder(out: Path) -> Iterator[None]:
+    """Make the folder, and remove it again if an agent refuses its input before any play."""
+    existed = out.exists()
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"--out {out}: cannot make this folder ({error.strerror}).") from error
+    try:
+        yield
+    except InputError:
+        if not existed and not any(out.iterdir()):
+            out.rmdir()
+        raise
 
 
 def _examples(game: AnyGame, run: RunFolder, data: Dataset[Any]) -> list[Played]:

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import isqa_bench
 from boards import HOSTILE, Board, edit, player
 from isqa_bench.boards.pictures import MOST_BYTES, checked_png, png_of
 from isqa_bench.interfaces.showing import Frame
@@ -306,10 +307,9 @@ def test_a_board_on_a_users_files_holds_no_picture_unless_it_is_told_to(cli, toy
 
 
 def test_drawings_from_a_users_files_stay_off_an_open_board(cli, pictionary, write):
-    write("people/cat.ndjson", json.dumps({"drawing": [[[0, 255], [9, 30]]]}))
-    assert (
-        pictionary("--drawer quickdraw --set drawer.folder=people").code == pictionary().code == 0
-    )
+    for each in isqa_bench.load_run(pictionary().results[0]["run"]).episodes:
+        write(f"people/{each.sample.text}.ndjson", json.dumps({"drawing": [[[0, 255], [9, 30]]]}))
+    assert pictionary("--drawer quickdraw --set drawer.folder=people").code == 0
     assert cli("submit runs --board mine").code == 0
     pictures = {
         e.name[:3]: json.loads(e.read_bytes())["pictures"] for e in Path("mine/entries").iterdir()

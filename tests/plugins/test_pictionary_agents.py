@@ -2,6 +2,7 @@
 
 import json
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -76,14 +77,16 @@ def test_quickdraw_replays_a_raw_drawing_on_the_canvas_at_its_own_times(pictiona
     lines.append({"word": "cat", "key_id": "2", "recognized": True, "drawing": RAW})
     write("people/cat.ndjson", "\N{BYTE ORDER MARK}" + "\r\n\n".join(map(json.dumps, lines)))
     write("words.txt", "Cat\ndog\n")
-    outcome = pictionary(
-        "--data words.txt --limit 2 --drawer quickdraw --set drawer.folder=people rules.seconds=4"
-    )
-    assert "has no drawing of 1 of these 2 words, such as dog" in outcome.err
+    command = "--data words.txt --drawer quickdraw --set drawer.folder=people rules.seconds=4"
+    refused = pictionary(command)
+    assert refused.code == 2 and not Path("runs").exists()
+    assert "people has no drawing of 1 of these 2 words, such as dog" in refused.error
+    write("people/dog.ndjson", json.dumps({"key_id": "3", "drawing": RAW}))
+    outcome = pictionary(command)
     games = {e.sample.text: e for e in isqa_bench.load_run(outcome.results[0]["run"]).episodes}
     assert [(each.start, each.end) for each in games["Cat"].marks] == [(0, 1.5), (2.5, 3)]
     assert games["Cat"].marks[0].points[:, :2].tolist() == [[16, 72], [240, 184]]
-    assert games["Cat"].sources == ("2",) and not games["dog"].marks
+    assert games["Cat"].sources == ("2",) and games["dog"].sources == ("3",)
 
 
 def test_a_binary_file_gives_what_its_simplified_one_does(tmp_path, write):

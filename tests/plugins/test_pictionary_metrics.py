@@ -184,6 +184,7 @@ def test_against_quick_draw_files_only_drawing_is_timed(pictionary, people, vqa)
 def test_a_replayed_drawing_is_kept_out_of_the_reference(pictionary, people, write):
     write("people/cat.ndjson", drawing("cat", *reference_keys("cat", 1), 50))
     write("people/dog.ndjson", drawing("dog", *reference_keys("dog", 1), 70))
+    write("words.txt", "cat\ndog\n")
     [row] = pictionary(f"{people} --drawer quickdraw --set drawer.folder=people").results
     assert value(row, "mats") is None and value(row, "dinov2-mmd") is None
 

@@ -1,6 +1,5 @@
 """The drawer `quickdraw`."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,8 +7,6 @@ from isqa_bench import InputError
 from isqa_bench.pictionary import Stroke, View, normalise
 
 from .quickdraw import read_folder
-
-log = logging.getLogger(__name__)
 
 
 class ReplayDrawer:
@@ -24,15 +21,14 @@ class ReplayDrawer:
     def preflight(self, words: Sequence[str]) -> None:
         lacking = [each for each in words if normalise(each) not in self._drawings]
         if lacking:
-            log.warning(
-                "%s has no drawing of %d of these %d words, such as %s: their canvases stay blank. "
-                "--data takes a list of your own.",
-                *(self._folder, len(lacking), len(words), lacking[0]),
+            raise InputError(
+                f"{self._folder} has no drawing of {len(lacking)} of these {len(words)} words, "
+                f"such as {lacking[0]}. Give --data a list of the words that it has."
             )
 
     def act(self, view: View) -> Stroke | None:
         if "strokes" not in view.memory:
-            own = self._drawings.get(normalise(view.word or ""))
+            own = self._drawings.get(normalise(view.word or ""))  # `check` has its own words
             view.memory["strokes"] = iter(view.rng.choice(own).strokes if own else ())
         stroke: Stroke | None = next(view.memory["strokes"], None)
         return stroke
