@@ -13,7 +13,7 @@ from isqa_bench_registry.loaded import is_built_in
 from isqa_bench_registry.registries import registry
 from isqa_bench_registry.seats import kind_at
 
-from ..store.finished import FinishedRun
+from ..store.finished import SEEN, SEEN_NOTE, FinishedRun
 from ..store.run import RunFolder
 from .agreement import disagreement
 from .describing import examples_of
@@ -65,6 +65,8 @@ def submit(
         log.info("Started the board %s, on these %d questions.", path, len(first.ids))
     for name in filter(standing.__contains__, entries):
         log.info("Replacing %s, which has the same players, weights and rules.", name)
+    for name in (name for name, entry in entries.items() if entry.marked(SEEN)):
+        log.info("%s is not ranked, since an agent was %s.", name, SEEN_NOTE)
     board.write_entries(entries, replays, marks)
     if board.shown_ids and not board.methods.examples:
         _take_examples(first, board, replaying.files)
@@ -132,7 +134,7 @@ def _require_one_program(
     origin = next(iter(accused.values()))[0]
     played_on = FinishedRun(origin).manifest["invocations"][-1].get("data")
     replayer = Replayer(board, replaying.files or played_on, replaying.device)
-    log.info("The code has changed under one version: replaying %d entries.", len(accused))
+    log.info("An agent has changed under one version: replaying %d entries.", len(accused))
     verdicts = replayer.answers({name: everyone[name] for name in accused}, replaying.show)
     for name, cause in verdicts.faults.items():
         raise _refusal(*accused[name], name, cause)

@@ -117,8 +117,9 @@ class BoardPage:
         )
 
     def badged(self, row: Row) -> str:
-        """Return a row's label, which says so if no replay has verified the row."""
-        return self.label(row) if row.is_replayed else f"{self.label(row)} [{row.evidence}]"
+        """Return a row's label, which says if it is unverified or scored on training photos."""
+        badges = [SEEN_NOTE] * bool(row.entry.marked(SEEN)) + [row.evidence] * (not row.is_replayed)
+        return " ".join([self.label(row), *(f"[{each}]" for each in badges)])
 
     def note(self, row: Row) -> str:
         entry, marks = row.entry, self.folder.game.marks

@@ -14,6 +14,7 @@ from isqa_bench_registry.words import write_value
 from ..runner.lineups import GROUP
 from ..store.finished import HUMAN, SCRIPTED, FinishedRun, data_mismatch, marked, places_of
 from ..store.privacy import public
+from ..store.run import file_digests
 from ..store.sharing import KEY
 from .describing import about_of, may_show, pictures_of
 from .files import validate
@@ -138,6 +139,7 @@ def _source(manifest: dict[str, Any], place: str) -> str:
     own = manifest[place]
     parts = [each["source"] for each in own["uses"].values()]
     parts += sorted(manifest.get("inputs", {}).get(place, {}).values())
+    parts += file_digests(own)
     parts += filter(None, [own.get("commits"), manifest.get("facts", {}).get(place)])
     parts += filter(None, [own.get("imports"), manifest.get("tensors", {}).get(place)])
     return str(digest_of([own["source"], *parts]) if parts else own["source"])[:16]

@@ -9,7 +9,7 @@ import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from isqa_bench_registry.errors import IsqaError
@@ -29,6 +29,14 @@ from .tolerance import replay_difference
 log = logging.getLogger(__name__)
 
 _FOLDER = ".replays"  # under --out, with a locked folder inside it for each command
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why a stored run is not this team's. It may be chance, unless an agent is `known` changed."""
+
+    reason: str
+    known: bool = False
 
 
 @contextmanager
@@ -54,7 +62,7 @@ def replay_folder(out: Path) -> Iterator[Path]:
 
 def resume_obstacles(
     cells: Sequence[Cell], play: Play, data: Dataset[Item], batch_size: int
-) -> list[str | None]:
+) -> list[Obstacle | None]:
     """Replay one stored batch of each cell's run, and say why that run cannot be carried on.
 
     `cells` are all those that `play` serves. One whose `missing` is empty is not checked.
@@ -64,20 +72,22 @@ def resume_obstacles(
         replace(cell, missing={*[id for id in ordered if id in cell.missing][:batch_size]})
         for cell in cells
     ]
-    obstacles: list[str | None] = [None] * len(cells)
+    obstacles: list[Obstacle | None] = [None] * len(cells)
     for place, played in play(missing_work(probes, data, batch_size)):
         probe = probes[place]
         if isinstance(played, IsqaError):
             cells[place].failure = played
         elif change := changed_agent(probe.run.manifest, played.tensors, played.facts):
             role, how = change
-            obstacles[place] = f"the {role} {probe.combination.players[role].name} differs: {how}"
+            name = probe.combination.players[role].name
+            obstacles[place] = Obstacle(f"the {role} {name} differs: {how}", known=True)
         else:
             probe.unsaved = [*probe.unsaved, *played.records]
-    return [
-        obstacle or replay_difference(probe.combination.game, probe.run, [probe.unsaved])
-        for obstacle, probe in zip(obstacles, probes, strict=True)
-    ]
+    for place, probe in enumerate(probes):
+        if not obstacles[place]:
+            difference = replay_difference(probe.combination.game, probe.run, [probe.unsaved])
+            obstacles[place] = Obstacle(difference) if difference else None
+    return obstacles
 
 
 def file_replays(
@@ -95,14 +105,29 @@ def file_replays(
                 for cell, attempts in replays.items()
                 if attempts.out == out and (stale := _file(cell, attempts, runs, keep_apart))
             ]
-            current = superseded_among(runs.values()) | {e.run.folder.name for e in played}
-            others = [run for name, run in runs.items() if name not in current]
-            for cell, stale in changes:
-                outdated = _runs_of_changed_agents(cell, stale, others)
-                supersede(cell.run, (run.folder.name for run in outdated))
-                others = [run for run in others if run not in outdated]
-                if outdated:
-                    log.info("It also supersedes %d other run(s) of that agent.", len(outdated))
+            if count := _supersede_outdated(changes, runs, played):
+                log.info("It also supersedes %d other run(s) of that agent.", count)
+
+
+def file_spot_checks(stale: Mapping[Cell, RunFolder], played: Sequence[Cell], out: Path) -> None:
+    """Supersede the runs of the agents of each cell that did not repeat a stored run."""
+    with locking(out / _FOLDER):
+        runs = {run.folder.name: run for run in runs_in(out)}
+        count = _supersede_outdated([*stale.items()], runs, played)
+    log.info("The new runs supersede %d earlier run(s) of that agent.", count)
+
+
+def _supersede_outdated(
+    changes: Sequence[tuple[Cell, RunFolder]], runs: Mapping[str, RunFolder], played: Sequence[Cell]
+) -> int:
+    """`changes` pairs cells with stored runs that they differ from. Return the count superseded."""
+    current = superseded_among(runs.values()) | {each.run.folder.name for each in played}
+    others, count = [run for name, run in runs.items() if name not in current], 0
+    for cell, stale in changes:
+        outdated = _runs_of_changed_agents(cell, stale, others)
+        supersede(cell.run, (run.folder.name for run in outdated))
+        others, count = [run for run in others if run not in outdated], count + len(outdated)
+    return count
 
 
 def _file(

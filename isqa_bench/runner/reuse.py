@@ -10,15 +10,18 @@ from pathlib import Path
 
 from ..interfaces.dataset import Dataset
 from ..interfaces.suite import Item
-from ..store.run import RunFolder
+from ..store.run import RunFolder, changed_agent
 from ..store.superseded import runs_in, superseded_among
 from .attempts import Attempts
 from .combination import Combination
-from .replaying import file_replays, replay_folder, resume_obstacles
+from .replaying import Obstacle, file_replays, file_spot_checks, replay_folder, resume_obstacles
 from .spec import Spec
+from .spot_checks import spot_checks
 from .sweep import Cell, Play, Progress, missing_work, store
 
 log = logging.getLogger(__name__)
+
+_FORCE = " For an agent that is not deterministic, --resume carries on instead."
 
 
 class Sweep(ExitStack):
@@ -33,6 +36,7 @@ class Sweep(ExitStack):
         self._attempts: dict[Cell, Attempts] = {}
         self._replays: list[Cell] = []
         self._interrupted: dict[Cell, RunFolder] = {}
+        self._forced: dict[Cell, dict[str, str]] = {}  # the tensors with which each had begun
         self._superseded: dict[Path, set[str]] = {}
 
     @property
@@ -42,7 +46,17 @@ class Sweep(ExitStack):
     @cached_property
     def unfinished(self) -> list[Cell]:
         """The cells whose agents must be loaded."""
-        return [cell for cell in self.cells if cell.missing]
+        return [*(cell for cell in self.cells if cell.missing), *self._spot_checks.values()]
+
+    @cached_property
+    def _spot_checks(self) -> dict[Cell, Cell]:
+        out = self._spec.out
+        asked = {
+            cell: own for cell, own in self._manifests.items() if self._attempts[cell].out == out
+        }
+        if self._spec.resume or not any(cell.combination.not_reusable for cell in asked):
+            return {}
+        return spot_checks(asked, [run for run in runs_in(out) if not self._is_superseded(run)])
 
     def add(self, combination: Combination, manifest: Mapping[str, object], out: Path) -> Cell:
         """Find the run of a combination under `out`. Combinations with one key share a cell."""
@@ -67,7 +81,8 @@ class Sweep(ExitStack):
 
     def play(self, play: Play, invocation: Mapping[str, object], show: Progress) -> None:
         """Play and store all that is missing, with the agents of the `unfinished` cells."""
-        self._resume(play)
+        obstacles = self._obstacles(play)
+        self._resume(obstacles)
         self._announce()
         for cell in (each for each in self.cells if not each.failure):
             if cell.run.manifest and not cell.run.index:  # it stopped before it stored an episode
@@ -82,6 +97,23 @@ class Sweep(ExitStack):
         played = [cell for cell in self.cells if not cell.failure]
         finished = {cell: self._attempts[cell] for cell in self._replays if not cell.failure}
         file_replays(finished, played, keep_apart=self._spec.fresh)
+        self._file_spot_checks(obstacles, played)
+        for cell, tensors in self._forced.items():
+            if change := changed_agent(cell.run.manifest, tensors, {}):
+                log.warning(
+                    "%s mixes two versions of its %s: %s. --fresh plays it again from the start.",
+                    *(cell.run.folder, *change),
+                )
+
+    def _file_spot_checks(self, obstacles: Mapping[Cell, Obstacle], played: list[Cell]) -> None:
+        """Runs whose agents are known to differ need nothing, since reports keep them apart."""
+        stale = {}
+        for cell, check in self._spot_checks.items():
+            if (obstacle := obstacles.get(check)) and not (obstacle.known or cell.failure):
+                log.info("%s is out of date, since %s.", check.run.folder, obstacle.reason)
+                stale[cell] = check.run
+        if stale:
+            file_spot_checks(stale, played, self._spec.out)
 
     @cached_property
     def _replay_folder(self) -> Path:
@@ -100,41 +132,44 @@ class Sweep(ExitStack):
             self._superseded[out] = superseded_among(runs_in(out))
         return run.folder.name in self._superseded[out]
 
-    def _resume(self, play: Play) -> None:
+    def _resume(self, obstacles: Mapping[Cell, Obstacle]) -> None:
         """Carry on with each interrupted run whose agents still play as they did."""
-        obstacles = {} if self._spec.fresh or self._spec.resume else self._obstacles(play)
         for cell, run in self._interrupted.items():
             if cell.failure:
                 continue
             if obstacle := obstacles.get(cell):
-                log.info(
-                    "Starting %s again, since %s. For an agent that is not deterministic, --resume "
-                    "carries on instead.",
-                    *(self._attempts[cell].stored()[0].folder, obstacle),
+                folder, advice = (
+                    self._attempts[cell].stored()[0].folder,
+                    _FORCE * (not obstacle.known),
                 )
+                log.info("Starting %s again, since %s.%s", folder, obstacle.reason, advice)
             if obstacle or self._spec.fresh:
                 shutil.rmtree(cell.run.folder, ignore_errors=True)
                 cell.run = RunFolder(cell.run.folder)
                 continue
             if self._spec.resume:
+                self._forced[cell] = run.manifest.get("tensors", {})
                 run.amend(tensors={})
             if run is not cell.run:
                 self._replays.remove(cell)
             cell.run, cell.missing = run, self._ids - run.played()
 
-    def _obstacles(self, play: Play) -> dict[Cell, str | None]:
-        if not self._interrupted:
+    def _obstacles(self, play: Play) -> dict[Cell, Obstacle]:
+        """Replay one batch of each interrupted run, and of each run that is spot-checked."""
+        runs = {} if self._spec.fresh or self._spec.resume else dict(self._interrupted)
+        runs |= {check: check.run for check in self._spot_checks.values()}
+        if not runs:
             return {}
         probes = [
             replace(cell, run=run, missing=run.played())
-            if (run := self._interrupted.get(cell))
+            if (run := runs.get(cell))
             else replace(cell, missing=set())
             for cell in self.unfinished
         ]
         found = resume_obstacles(probes, play, self._data, self._spec.batch_size)
         for cell, probe in zip(self.unfinished, probes, strict=True):
             cell.failure = probe.failure
-        return dict(zip(self.unfinished, found, strict=True))
+        return {cell: each for cell, each in zip(self.unfinished, found, strict=True) if each}
 
     def _announce(self) -> None:
         out = self._spec.out

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .finished import places_of, title_of
-from .run import RunFolder
+from .run import RunFolder, file_digests
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,9 @@ def only_latest(folders: Sequence[Path]) -> list[Path]:
             (place, result[place]): [manifest[place].get(part) for part in _PROGRAM]
             for place in places_of(result)
         }
+        for place in places_of(result):  # the same settings may name files that have changed
+            given = {k: e for k, e in result["params"].items() if k.startswith(f"{place}.")}
+            own["files", place, result[place], repr(given)] = file_digests(manifest[place])
         for place, digest in manifest.get("tensors", {}).items():  # which parameters may change
             own[place, result[place], repr(manifest[place]["params"])] = digest
         own[title_of(result), manifest["data"]["digest"]] = run.folder

@@ -184,6 +184,17 @@ def origin_of(key: str, invocation: Mapping[str, Any]) -> str:
     return f"{key[:16]}@{invocation.get('time', '')}"
 
 
+def file_digests(described: object) -> list[str]:
+    """Return the digests of the files and folders that an agent's recorded parameters name."""
+    if isinstance(described, Mapping):
+        if "sha256" in described:
+            return [described["sha256"]]
+        described = [described[key] for key in sorted(described)]
+    if isinstance(described, list):
+        return [digest for each in described for digest in file_digests(each)]
+    return []
+
+
 def changed_agent(
     manifest: Mapping[str, Any], tensors: Mapping[str, str], facts: Facts
 ) -> tuple[str, str] | None:

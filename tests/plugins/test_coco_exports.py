@@ -194,3 +194,22 @@ def test_a_run_that_recorded_neither_setting_opens_with_its_photos(toy, coco):
     with open(manifest, "w") as file:
         json.dump(recorded, file)
     assert isqa_bench.load_run(row["run"]).episodes[0].image().size == (224, 224)
+
+
+def test_boxes_in_percent_are_refused(coco):
+    for each in coco.content["images"]:
+        each.update(width=640, height=480)
+    boxes(coco)[:] = [{**boxes(coco)[0], "bbox": [n, 50, 20, 30]} for n in range(20)]
+    with pytest.raises(InputError, match="every bbox is from 0 to 100"):
+        asked(coco)
+
+
+def test_an_export_with_no_photos_or_still_zipped_says_what_to_do(coco, write):
+    with pytest.raises(InputError, match=r"export\.zip is an archive\. Unzip it"):
+        asked(coco, write("export.zip", "PK"))
+    with pytest.raises(InputError, match="Export the labels in COCO's format"):
+        asked(coco, write("tasks.json", "[]"))
+    for photo in coco.photos.iterdir():
+        photo.unlink()
+    with pytest.raises(InputError, match=r"none of its \d+ photos was found, such as 0\.png\. Put"):
+        asked(coco, skip_unreadable=True)

@@ -471,3 +471,42 @@ def test_a_large_checkout_is_followed_a_file_at_a_time(play, write, monkeypatch)
     monkeypatch.setattr(sources, "imports_of", lambda file: parsed.append(file) or imports_of(file))
     assert play().pixels == [3]
     assert 0 < sum(each.name == "m30.py" for each in parsed) < 10
+
+
+@pytest.mark.parametrize("workers", ["", pytest.param("--workers 1", marks=pytest.mark.slow)])
+def test_a_new_budget_never_joins_the_row_of_an_agent_that_has_changed(play, write, workers):
+    write("dots.py", dots(drawn="open('n').read()"))
+    write("n", "3")
+    play("--budget 0.01"), play(f"--budget 0.02 {workers}")
+    assert current() == [(0.01, 6, 3), (0.02, 6, 3)]
+    write("n", "4")
+    assert "is out of date" in play(f"--budget 0.03,0.04 {workers}").err
+    assert current() == [(0.03, 6, 4), (0.04, 6, 4)]
+    write("n", "5"), play("--budget 0.05 --resume")
+    assert current() == [(0.03, 6, 4), (0.04, 6, 4), (0.05, 6, 5)]
+
+
+@pytest.mark.parametrize("at_first", ["3", None])
+def test_a_reusable_plugins_changed_file_is_another_program(play, write, cli, at_first):
+    built = "open(label).read() if os.path.exists(label) else 3"
+    write("dots.py", dots(built=built, reusable=True).replace("=0", "='n'"))
+    if at_first:
+        write("n", at_first)
+    play("--budget 0.01,0.02")
+    assert cli("submit runs --board early --plugin dots.py").code == 0
+    write("n", "40"), play("--budget 0.02")
+    assert cli("report runs --metric cost --latest").code == 0
+    assert [row["budget"] for row in read_csv("report/results.csv")] == ["0.02"]
+    assert cli("submit runs --latest --board late --plugin dots.py").code == 0
+    assert len([*Path("late/entries").iterdir()]) == 1
+    refused = cli("submit runs --latest --board early --plugin dots.py")
+    assert "Give the changed player a new version" in refused.error
+
+
+def test_resume_is_not_advised_after_a_change_of_tensors_and_says_what_it_mixes(interrupted):
+    again = interrupted()
+    torch.save(torch.ones(2), "w")
+    assert "mixes two versions of its sender: its tensors have changed" in again("--resume").err
+    again = interrupted()
+    torch.save(torch.zeros(2), "w")
+    assert "Starting" in (said := again().err) and "--resume" not in said

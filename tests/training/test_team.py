@@ -14,6 +14,7 @@ from helpers import skip_if_unavailable, value
 from isqa_bench import RECEIVERS
 from isqa_bench.runner.keys import by_content
 from referential_games import PLAYERS, write_photos
+from studies import read_csv
 
 TEAM = "--suite referential --sender tint --picker linear"
 SHORT = "--set steps=2 batch_size=4 dev_games=4 rules.candidates=4"
@@ -263,6 +264,22 @@ def test_a_score_on_training_photos_is_marked_and_the_printed_command_avoids_the
         assert cli(command).code == 0
     for file in ("report/success.tex", "report/report.md", "v.html", "b/index.html"):
         assert "trained on these photos" in Path(file).read_text()
+    assert {row["trained_on_these_photos"] for row in read_csv("report/results.csv")} == {"True"}
+
+
+@pytest.mark.slow
+def test_the_mark_of_training_photos_names_its_agent_and_reaches_a_boards_verdicts(cli, train):
+    write_photos(f"{each}.png" for each in range(40))
+    train(f"{QUICK} --data photos")
+    plugins = "--plugin players.py --plugin models/own-sender.json"
+    agents = "--sender own-sender,blank --picker readable-picker,mihai-hare-picker"
+    run = f"run --suite referential --data photos {plugins} {agents}"
+    assert cli(f"{run} --metric success --json").results and cli("report runs").code == 0
+    table = Path("report/success.tex").read_text()
+    assert "sender (trained on these photos)" in table and "picker (trained" not in table
+    assert cli("submit runs --board b").err.count("is not ranked") == 2
+    said = cli("leaderboard b --pair own-sender,readable-picker blank,readable-picker").out
+    assert said.startswith("own-sender + readable-picker [trained on these photos]")
 
 
 def test_a_training_resumes_whatever_else_appears_beside_its_data(train, write):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ...store.finished import SEEN_NOTE
+from ...store.finished import SEEN, SEEN_NOTE
 from ..document import Bold, Table
 from ..numbers import change, counted, decimals_for, gaps, number, with_interval
 from .baselines import Contrast
@@ -46,10 +46,16 @@ def group_rows(gathered: Methods, metric: str) -> list[dict[str, Any]]:
     ]
 
 
+def _columns(gathered: Methods, method: Method) -> dict[str, str | bool]:
+    if not any(each.has_seen_the_data for each in gathered.methods):
+        return {**method.columns}
+    return {**method.columns, "trained_on_these_photos": method.has_seen_the_data}
+
+
 def score_rows(gathered: Methods) -> list[dict[str, Any]]:
     return [
         {
-            **method.columns,
+            **_columns(gathered, method),
             **gathered.x.at(position),
             "metric": metric,
             **estimate(gathered, method, position, metric),
@@ -65,7 +71,7 @@ def difference_rows(
 ) -> list[dict[str, Any]]:
     return [
         {
-            **each.method.columns,
+            **_columns(gathered, each.method),
             **gathered.x.at(each.position),
             "metric": metric,
             "baseline": gathered.label(each.baseline),
@@ -185,10 +191,13 @@ def _by(gathered: Methods, comma: str = "") -> str:
 
 
 def _names(gathered: Methods, method: Method) -> dict[str, str]:
+    seen = {e for run in method.runs for e, marks in run.result["marks"].items() if SEEN in marks}
+    if seen.difference(gathered.varying):  # that agent is in every row, and has no column
+        seen.add(gathered.varying[-1])
     return {
         gathered.shown(name): gathered.shown(method.columns[name])
         + " (oracle)" * (name == method.oracle)
-        + f" ({SEEN_NOTE})" * (method.has_seen_the_data and name == gathered.varying[-1])
+        + f" ({SEEN_NOTE})" * (name in seen)
         for name in gathered.varying
     }
 

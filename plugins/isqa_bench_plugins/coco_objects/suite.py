@@ -52,7 +52,12 @@ class CocoObjects(PhotoSuite):
             photos = [each for each in photos if each.file not in known]
         self._photos = {each.coco_id or "": each for each in photos}
         missing = [each.file for each in photos if not os.path.isfile(each.file)]
-        if missing and (not skip_unreadable or len(missing) == len(photos)):
+        if missing and len(missing) == len(photos):
+            raise InputError(
+                f"{file}: none of its {len(photos):,} photos was found, such as {missing[0].name}. "
+                "Put them beside this file, or in a folder named images there."
+            )
+        if missing and not skip_unreadable:
             raise unreadable([f"{e}: {file.name} lists it, and it is missing." for e in missing])
         self._scenes = {id: _scene(id, each) for id, each in self._photos.items()}
         found = question_sets([*self._scenes.values()], random.Random(0))
@@ -79,8 +84,8 @@ class CocoObjects(PhotoSuite):
         ]:
             self.notes.append(
                 f"{len(unknown)} of the {len(classes)} classes, such as {unknown[0]!r}, are not "
-                "COCO's, so mcan-dino can only guess about them. Give --receiver blip, or train "
-                "dino-rcnn and mcan-dino on your photos."
+                "COCO's, so the default receiver, mcan-dino, can only guess about them. blip can "
+                "answer, and so can dino-rcnn and mcan-dino once trained on your photos."
             )
 
     @cached_property

@@ -114,7 +114,7 @@ def read_instances(
             if not kept:
                 crowds.add(kinds[each.category_id])
         photos.append(Annotated(path, size, (*things,), str(photo.id), frozenset(crowds), upright))
-    notes = [mender.note(file)]
+    notes = mender.notes(file)
     if crowded := sum(bool(each.iscrowd) for each in parsed.annotations):
         notes.append(f"{crowded:,} annotations have iscrowd 1, so nothing is asked about them.")
     if unlabelled := len(listed) - len(photos):

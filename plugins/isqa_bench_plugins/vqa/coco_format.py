@@ -23,6 +23,8 @@ _OTHER_FORMS: dict[str, Callable[..., Box]] = {
     "two corners": lambda left, top, right, bottom: (left, top, right, bottom),
     "a centre and a size": lambda x, y, w, h: (x - w / 2, y - h / 2, x + w / 2, y + h / 2),
 }
+_OTHER_FORMAT = "not a JSON object with images and annotations. Export the labels in COCO's format."
+_FEWEST_PERCENTAGES = 20  # fewer boxes might all lie in the corners of their photos by chance
 _ODD_SHARE = 0.1  # of the boxes that may contradict COCO's form, where all fit another
 _SLACK = 0.02  # of a photo's side, by which a box that is drawn by hand may leave it
 
@@ -88,7 +90,7 @@ def read_coco_file(file: Path) -> CocoFile:
             first = error.errors(include_url=False)[0]
             place = "".join(f"[{e}]" if isinstance(e, int) else f".{e}" for e in first["loc"][:3])
             given = "" if first["type"] == "missing" else f" It is {repr(first['input'])[:40]}."
-            cause = f"{place[1:]}: {first['msg']}.{given}" if place else "not a JSON object."
+            cause = f"{place[1:]}: {first['msg']}.{given}" if place else _OTHER_FORMAT
             raise InputError(f"{file}: {cause}") from error
     if fault := _broken_reference(parsed):
         raise InputError(f"{file}: {fault}.")
@@ -133,6 +135,14 @@ def misread_boxes(parsed: CocoFile) -> str | None:
         )
     if boxes and all(max(each.bbox) <= 1.01 for each in boxes):
         return f"every bbox is from 0 to 1, such as annotations[0].bbox, {boxes[0].bbox}. {wanted}"
+    in_large_photos = [each for each in boxes if min(sizes[each.image_id]) >= 300]
+    in_a_corner = all(
+        _fits((x, y, x + w, y + h), (100, 100)) for x, y, w, h in (e.bbox for e in boxes)
+    )
+    if in_a_corner and len(in_large_photos) >= _FEWEST_PERCENTAGES:
+        return (
+            f"every bbox is from 0 to 100, such as annotations[0].bbox, {boxes[0].bbox}. {wanted}"
+        )
 
     for form, corners_of in _OTHER_FORMS.items():
         if not all(_fits(corners_of(*each.bbox), sizes[each.image_id]) for each in boxes):

@@ -36,7 +36,7 @@ def read_genome(folder: Path, attributes: bool) -> tuple[list[Annotated], list[s
             things = mender.things(size, map(entry, each["objects"]))
             photo = second if second.is_file() else first
             photos.append(Annotated(photo, size, things, None if coco_id is None else str(coco_id)))
-    return photos, [mender.note(file)]
+    return photos, mender.notes(file)
 
 
 def _attributes(file: Path) -> dict[int, list[str]]:

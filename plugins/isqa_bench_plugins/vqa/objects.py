@@ -105,17 +105,20 @@ class Mender:
                 self._counts["dropped"] += 1
         return tuple(kept)
 
-    def note(self, file: Path) -> str:
-        return (
+    def notes(self, file: Path) -> list[str]:
+        note = (
             f"{file.name}: {self._counts['clipped']:,} boxes are clipped to their photo, and "
             f"{self._counts['dropped']:,} are dropped as empty, unnamed or off it."
         )
+        return [note] if self._counts.total() else []
 
 
 @contextmanager
 def reading(file: Path) -> Iterator[Any]:
     """Yields a JSON file's content, and blames the file for an entry of the wrong shape."""
     refuse_lfs_pointer(file)
+    if file.suffix.lower() == ".zip":
+        raise InputError(f"{file} is an archive. Unzip it, and give --data its folder.")
     try:
         yield json.loads(file.read_bytes())
     except OSError as error:
