@@ -13,6 +13,7 @@ from safetensors.torch import save_file
 
 from boards import HOSTILE
 from helpers import value
+from isqa_bench.reports.paper.methods import _family_name
 from isqa_bench.stats.intervals import Clusters
 from isqa_bench.stats.paired import paired, paired_over_seeds
 from isqa_bench_registry.component import file_sha256
@@ -444,3 +445,16 @@ def test_a_table_explains_only_the_columns_that_it_has(cli, toy):
         "cost",
     ).out
     assert "cost: share" in table and "in-boxes" not in table and "distance" not in table
+
+
+@pytest.mark.parametrize(
+    ("names", "shown"),
+    [
+        (["mine-0", "mine-1"], "mine"),
+        (["mine", "mine-seed1"], "mine"),
+        (["mine-sender", "mine1-sender", "mine-2-sender"], "mine-sender"),
+        (["ours-0", "theirs-1"], "ours-0/theirs-1"),
+    ],
+)
+def test_a_row_of_seeds_is_named_by_what_their_names_share(names, shown):
+    assert _family_name(names) == shown

@@ -281,7 +281,8 @@ def _common(runs: Sequence[Scored], metric: str) -> list[Answer]:
 def _family_name(names: Iterable[str]) -> str:
     """What the names of a method's seeds have in common: mine-0 and mine-1 are mine."""
     distinct = sorted(set(names))
-    stems = {re.sub(r"([-_@]?seed|[-_@]s)?[-_@]?\d*$", "", name, count=1) for name in distinct}
+    seed = r"([-_@]?seed|[-_@]s)?[-_@]?\d+(?=(-[a-z]+)?$)"  # a team's names end in their role
+    stems = {re.sub(seed, "", name, count=1) for name in distinct}
     return (
         stems.pop() if len(distinct) > 1 and len(stems) == 1 and all(stems) else "/".join(distinct)
     )

@@ -125,4 +125,5 @@ class Referential(GameSpec[Rules, Picture, Episode]):
 
     def glance(self, episode: Episode, /) -> tuple[Frame | None, Frame]:
         given = frames.target(episode) if episode.has_images else None
-        return given, frames.sketch(episode, len(episode.turns))
+        sketch = frames.sketch(episode, len(episode.turns))
+        return given, Frame(sketch.image, sketch.title, f"{episode.outcome}: {sketch.caption}")
