@@ -1,7 +1,7 @@
 """What a run's folder says of it: its name, its manifest and its row of results."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
@@ -42,6 +42,12 @@ def manifest_of(
         "about": {place: about(each) for place, each in combination.players.items()},
         **({} if is_built_in(game) else {"package": package_of(game)}),
     }
+
+
+def key_with_rule(manifest: Mapping[str, Any], rule: str, value: object) -> str:
+    """Return the key that a run from `manifest_of` would have with another value of one rule."""
+    description = {k: each for k, each in manifest.items() if k not in ("key", "about", "package")}
+    return make_key({**description, "rules": {**description["rules"], rule: value}})
 
 
 def invocation_of(spec: Spec, limit: int, device: object) -> dict[str, Any]:

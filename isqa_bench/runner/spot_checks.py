@@ -6,11 +6,10 @@ a new budget, it replays one batch of the latest stored run that would share tha
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from ..store.latest import last_run
 from ..store.run import RunFolder
-from .keys import make_key
+from .manifests import key_with_rule
 from .sweep import Cell
 
 
@@ -24,22 +23,20 @@ def spot_checks(
     """
     rows: dict[str, list[Cell]] = {}
     for cell, manifest in manifests.items():
-        if cell.combination.not_reusable and cell.combination.game.ranking.axis:
-            rows.setdefault(_row(cell, manifest), []).append(cell)
+        if cell.combination.not_reusable and (axis := cell.combination.game.ranking.axis):
+            rows.setdefault(key_with_rule(manifest, axis, None), []).append(cell)
     checks = {}
-    for row, (cell, *others) in rows.items():
-        runs = [run for run in stored if run.is_scored and _row(cell, run.manifest) == row]
+    for cell, *others in rows.values():
+        axis = str(cell.combination.game.ranking.axis)
+        runs = [run for run in stored if _differs_only_in(axis, run, manifests[cell])]
         keys = {manifests[each]["key"] for each in (cell, *others)}
         if runs and not any(run.manifest["key"] in keys for run in runs):
             latest = max(runs, key=lambda run: last_run(run.manifest))
-            axis = str(cell.combination.game.ranking.axis)
             rules = replace(cell.combination.rules, **{axis: latest.manifest["rules"][axis]})
             checks[cell] = Cell(replace(cell.combination, rules=rules), latest, set())
     return checks
 
 
-def _row(cell: Cell, manifest: Mapping[str, Any]) -> str:
-    """Digest all that a run of this cell's game is, except its position on the ranking's axis."""
-    parts = ("game", "referee", "suite", "data", "play_seed", *cell.combination.players)
-    rules = {**manifest["rules"], cell.combination.game.ranking.axis: None}
-    return make_key({"rules": rules, **{part: manifest.get(part) for part in parts}})
+def _differs_only_in(rule: str, run: RunFolder, manifest: Mapping[str, object]) -> bool:
+    value = run.manifest["rules"].get(rule)
+    return run.is_scored and run.manifest["key"] == key_with_rule(manifest, rule, value)
