@@ -57,7 +57,7 @@ def test_each_of_our_boards_answers_on_its_first_screen(visit, name):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=scheme)
         assert cover["leader"] in page.inner_text(".leader") and not overflows(page)
-        assert ("is real" in page.inner_text(".answer")) == cover["is_real"]
+        assert ("lead is significant" in page.inner_text(".answer")) == cover["is_real"]
         for cell in page.locator(".row").first.locator("td, th").all()[:3]:
             box = cell.bounding_box()
             assert (

@@ -175,7 +175,7 @@ def test_a_worker_loads_again_what_a_plugin_reads_as_it_is_imported(toy, remote,
 def test_a_sender_checks_its_files_before_any_worker_plays(toy, remote):
     Path("sketches").mkdir()
     outcome = toy(f"{remote} --sender files --feedback none --set files.folder=sketches")
-    assert outcome.code == 2 and not [*Path("runs").iterdir()]
+    assert outcome.code == 2 and not Path("runs").exists()
 
 
 def test_a_worker_without_the_plugin_is_named(toy, remote, monkeypatch):
