@@ -121,7 +121,7 @@ def reader(cli, play, notebook, endpoint, monkeypatch):
     for name, code in FILES.items():
         Path(name).write_text(code, encoding="utf-8")
     shutil.copytree(ROOT / "tests/data/formats/1/studies/receive", "studies/receive")
-    doodler = ROOT / "plugins/isqa_bench_plugins/pictionary/weights/doodler.json"
+    doodler = ROOT / "plugins/isqa_bench_plugins/pictionary/drawers/doodler/weights/doodler.json"
     Path("NOUNS").write_text("\n".join(json.loads(doodler.read_bytes())["params"]["words"]))
     config, run = training.recipe_config, isqa_bench.run
 

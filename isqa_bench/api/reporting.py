@@ -15,7 +15,7 @@ from ..runner.options import as_list
 from ..runner.rescoring import opening_if_there, score_on
 from ..store.finished import FinishedRun
 from ..store.latest import only_latest
-from ..store.owning import Outputs
+from ..store.outputs import Outputs
 from ..store.superseded import without_superseded
 from .runs import Paths, as_path, folders_of
 

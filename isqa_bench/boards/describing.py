@@ -9,7 +9,7 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import registry
 from isqa_bench_registry.seats import kind_at
 
-from ..interfaces.showing import Frame
+from ..interfaces.presentation import Frame
 from ..store.finished import HUMAN, FinishedRun
 from ..store.privacy import public
 from .folder import BoardFolder

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from isqa_bench_registry.games import DEFAULT_GAME, declared_game
 
-from ..interfaces.abilities import able
+from ..interfaces.capabilities import able
 from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
 from .files import read_model

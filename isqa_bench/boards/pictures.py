@@ -5,7 +5,7 @@ import io
 
 from PIL import Image, ImageDraw
 
-from ..interfaces.showing import Frame
+from ..interfaces.presentation import Frame
 
 SHOWN = 3  # items of a board
 MOST_BYTES, MOST_SIDE = 16_000, 256

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from isqa_bench_registry.errors import InputError
 
-from ..store.owning import Outputs
+from ..store.outputs import Outputs
 from . import options
 
 

@@ -10,10 +10,10 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import NoReturn
 
+from isqa_bench import __version__
 from isqa_bench_registry.discovery import discover, load_plugins
 from isqa_bench_registry.errors import InputError, IsqaError, describe, unknown
 
-from .. import __version__
 from ..reports.console import show_notices
 from ..runner.signals import Stopped, stopping_like_ctrl_c
 from . import (

@@ -20,7 +20,7 @@ def execute(args: argparse.Namespace) -> int:
     from ..interfaces.loading import load_game
     from ..store.files import file_names
     from ..store.finished import FinishedRun, run_folders
-    from ..store.owning import Outputs
+    from ..store.outputs import Outputs
 
     runs = [*map(FinishedRun, run_folders([args.run]))]
     for run in runs:

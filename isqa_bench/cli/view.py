@@ -5,7 +5,7 @@ import logging
 
 from isqa_bench_registry.errors import InputError
 
-from ..store.owning import Outputs
+from ..store.outputs import Outputs
 from . import options
 
 log = logging.getLogger(__name__)

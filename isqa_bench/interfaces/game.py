@@ -13,8 +13,8 @@ from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 from isqa_bench_registry.seats import Seat
 
 from .dataset import Dataset
+from .presentation import Frame, Ranking, Wording
 from .seeds import derive_seed
-from .showing import Frame, Ranking, Wording
 from .suite import Item, unit_of
 from .team import Team, blame, players_by_kind
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from ..interfaces.game import AnyGame, Played
-from ..interfaces.showing import Frame
+from ..interfaces.presentation import Frame
 from ..store.files import write_atomically
 
 _PANEL, _PANELS, _GAP, _LINE = 256, 5, 12, 20

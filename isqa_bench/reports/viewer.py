@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from ..interfaces.abilities import able
+from ..interfaces.capabilities import able
 from ..interfaces.game import AnyGame, Played
 from ..interfaces.loading import load_game
 from .pages import data_url, page

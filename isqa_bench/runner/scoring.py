@@ -14,7 +14,7 @@ import pandas as pd
 from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
-from ..interfaces.abilities import able
+from ..interfaces.capabilities import able
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Played
 from ..interfaces.metric import (
@@ -32,11 +32,11 @@ from ..store.chunks import Record
 from ..store.files import Unwritable
 from ..store.run import SAVE_SECONDS, RunFolder
 from ..store.sharing import KEY, sharing
-from .attending import Attended
 from .choices import Choice
 from .devices import exact_float32
 from .keys import identity, make_key
 from .loading import blaming
+from .metric_context import Attended
 from .metrics import Metrics
 from .remeasuring import store_remeasured
 from .reusable import is_reusable

@@ -35,8 +35,10 @@ def files_digest(files: Iterable[Path], root: Path | None = None) -> str:
 
 @cache
 def kit_digest() -> str:
-    """Of the helpers that any plugin may call."""
-    return files_digest(Path(__file__).parents[1].glob("kit/**/*.py"))
+    """Return the digest of the helpers that any plugin may call."""
+    core = Path(__file__).parents[1]
+    folders = ("channel", "data", "evaluation")
+    return files_digest((file for name in folders for file in (core / name).rglob("*.py")), core)
 
 
 def code_digest(component: Component) -> str:

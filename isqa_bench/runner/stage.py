@@ -9,7 +9,7 @@ import torch
 
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
-from ..interfaces.abilities import ReportsFacts, able
+from ..interfaces.capabilities import ReportsFacts, able
 from ..interfaces.game import Table
 from ..interfaces.suite import Item
 from ..interfaces.team import Member

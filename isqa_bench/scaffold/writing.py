@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 from string import Template
 
+from isqa_bench import __version__
 from isqa_bench_registry.classes import target_name
 from isqa_bench_registry.component import check_name
 from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.games import all_seats, declared_games, kinds
 from isqa_bench_registry.registries import DATASETS, registry
 
-from .. import __version__
-from ..interfaces.abilities import able
+from ..interfaces.capabilities import able
 from ..interfaces.loading import working_games
 from ..runner.lineups import GROUP, suite_default
 from ..store.files import write_atomically

@@ -7,7 +7,7 @@ from pathlib import Path
 from isqa_bench_registry.errors import InputError, IsqaError
 
 from ..reports.escaping import to_csv
-from ..store.owning import Outputs
+from ..store.outputs import Outputs
 from .ledger import Ledger
 from .study import LEDGER, MANIFEST, RUNS, Study
 from .task import Rows, Task

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from isqa_bench_registry.errors import unknown
 
-from ..interfaces.abilities import able
+from ..interfaces.capabilities import able
 from ..interfaces.loading import working_games
 from .task import Task
 

@@ -9,7 +9,7 @@ from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.games import games_of, kinds
 from isqa_bench_registry.registries import DATASETS, registry
 
-from ..interfaces.abilities import able
+from ..interfaces.capabilities import able
 from ..interfaces.loading import game_of
 from ..interfaces.metric import RunMetric
 from ..runner.choices import Choice, Settings

@@ -7,7 +7,7 @@ from typing import Any
 
 from isqa_bench_registry.errors import IsqaError, Unavailable
 
-from ..interfaces.abilities import able
+from ..interfaces.capabilities import able
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Played
 from ..interfaces.learning import UNTRAINED

@@ -17,7 +17,7 @@ from isqa_bench_registry.errors import IsqaError
 from ..compat.opencv import tolerate_missing_opencv
 from ..interfaces.seeds import derive_seed
 from ..store.files import writing
-from .claiming import checkpoints_in
+from .checkpoints import checkpoints_in
 from .first_step import FirstStep, StepRecorder
 from .normalising import SharedNorms, has_batch_norm
 from .optimising import optim_wrapper, schedule

@@ -23,7 +23,7 @@ from ..runner.devices import has_fast_bfloat16, watching_memory
 from ..runner.overlap import training_photos
 from ..store.files import locking
 from .blaming import blaming
-from .claiming import FORMAT, Claim, checkpoints_in
+from .checkpoints import FORMAT, Claim, checkpoints_in
 from .config import default_config, is_description
 from .engine import Report, fit, replay_first_step
 from .export import model_files, round_for_export, settings_given

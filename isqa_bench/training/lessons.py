@@ -9,7 +9,7 @@ from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.games import player_kinds
 from isqa_bench_registry.registries import DATASETS, registry
 
-from ..interfaces.abilities import able
+from ..interfaces.capabilities import able
 from ..interfaces.game import AnyGame
 from ..interfaces.learning import TrainableGame
 from ..interfaces.loading import game_of

@@ -13,7 +13,7 @@ import torch
 from mmengine import ConfigDict
 from torch import Tensor, nn
 
-from .feeding import Feed, Load, fill_cache
+from .loader import Feed, Load, fill_cache
 from .provenance import current_training
 
 

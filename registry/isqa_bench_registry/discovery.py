@@ -17,7 +17,7 @@ from . import hooks, hub
 from .classes import FILE_MODULE
 from .component import Component
 from .errors import InputError, Unavailable, describe, unknown
-from .games import kinds
+from .games import DEFAULT_GAME, kinds
 from .loaded import BUILT_IN, state
 from .presets import load_preset
 from .registries import REGISTRIES, ComponentRegistry, registry
@@ -34,11 +34,8 @@ def discover() -> dict[str, str]:
     if state.started:
         return state.broken
     state.started, found = True, {}
-    # Built-ins go first, so that a clash of names is the newcomer's error.
     points = entry_points(group=hooks.PROJECT)
-    for point in sorted(
-        points, key=lambda p: (p.module.partition(".")[0] not in BUILT_IN, p.value)
-    ):
+    for point in sorted(points, key=_load_order):
         state.packages.update({point.module: point.dist.name} if point.dist else {})
         with _on_behalf_of(point):
             components = _components_of(point.load())
@@ -49,6 +46,12 @@ def discover() -> dict[str, str]:
         with _on_behalf_of(point):
             _declare(each for each in components if each.kind != "game")
     return state.broken
+
+
+def _load_order(point: EntryPoint) -> tuple[bool, bool, str]:
+    """Put the default game first and outside plugins last, so that a clash is the newcomer's."""
+    parts = point.module.split(".")
+    return parts[0] not in BUILT_IN, DEFAULT_GAME not in parts, point.value
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Any
 from .classes import FILE_MODULE, root_module, target_name
 from .component import CREDITS, Component, Weights
 from .errors import InputError, describe
+from .moved import current_target
 from .photos import unpack_fingerprints
 from .registries import registry
 
@@ -26,7 +27,9 @@ def load_preset(path: str | Path) -> Component:
         return Component(
             **{key: fields[key] for key in ("kind", "name", "version", "summary")},
             **{key: fields.get(key, "") for key in CREDITS},
-            target=fields["target"] or _base_target(path, fields["kind"], weights["base"]),
+            target=current_target(fields["target"])
+            if fields["target"]
+            else _base_target(path, fields["kind"], weights["base"]),
             params=fields["params"],
             uses=fields["uses"],
             provides=tuple(fields["provides"]),

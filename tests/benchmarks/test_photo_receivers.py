@@ -5,8 +5,8 @@ import torch
 
 from helpers import receiver_view, skip_if_unavailable
 from isqa_bench import DATASETS, RECEIVERS, Source
-from isqa_bench_plugins._shared.tensors import stack_images
-from isqa_bench_plugins.scenes.batches import plain_sketches
+from isqa_bench.kit import stack_images
+from isqa_bench_plugins.isqa.datasets.scenes.batches import plain_sketches
 
 
 @pytest.mark.benchmark(group="eight questions on photos")

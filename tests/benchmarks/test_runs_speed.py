@@ -10,10 +10,10 @@ import torch
 
 from helpers import SCALE
 from isqa_bench.runner import cluster
-from isqa_bench_plugins._shared.encoders import Clip, Dinov2
-from isqa_bench_plugins.mcan.network import Mcan
-from isqa_bench_plugins.prageo.sender import PraGeoSender
-from isqa_bench_plugins.sketch_rcnn.detector import SketchRCNN
+from isqa_bench_plugins.common.encoders import Clip, Dinov2
+from isqa_bench_plugins.isqa.detectors.sketch_rcnn.detector import SketchRCNN
+from isqa_bench_plugins.isqa.receivers.mcan.network import Mcan
+from isqa_bench_plugins.isqa.senders.prageo.sender import PraGeoSender
 from plain import plain_sweep
 
 SENDERS = ["pragmatic", "prageo", "geometric"]

@@ -9,8 +9,8 @@ import torch
 from helpers import scenes
 from isqa_bench import DETECTORS
 from isqa_bench.kit import draw_strokes, line_drawing, select_pixels
-from isqa_bench_plugins.scenes.batches import pictures, plain_sketches
-from isqa_bench_plugins.scenes.generator import SCENES
+from isqa_bench_plugins.isqa.datasets.scenes.batches import pictures, plain_sketches
+from isqa_bench_plugins.isqa.datasets.scenes.generator import SCENES
 from referential_games import dense_lines
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 import isqa_bench
 from boards import HOSTILE, Board, edit, player
 from isqa_bench.boards.pictures import MOST_BYTES, checked_png, png_of
-from isqa_bench.interfaces.showing import Frame
+from isqa_bench.interfaces.presentation import Frame
 from isqa_bench.stats.intervals import Clusters
 from isqa_bench.stats.paired import Ranks
 from screens import PHONE, SCREENS, faint_texts, overflows

@@ -2,8 +2,7 @@
 
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from isqa_bench import InputError
 from isqa_bench.kit import draw_strokes, rasterize, strokes_svg

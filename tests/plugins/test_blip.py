@@ -7,9 +7,8 @@ import torch
 
 from helpers import episodes, receiver_view, skip_if_unavailable, value
 from isqa_bench import RECEIVERS
-from isqa_bench.kit import line_drawing, load_image
-from isqa_bench_plugins._shared.answers import clean
-from isqa_bench_plugins._shared.tensors import stack_images
+from isqa_bench.kit import line_drawing, load_image, stack_images
+from isqa_bench_plugins.common.blip.answers import clean
 
 pytestmark = pytest.mark.slow
 

@@ -8,15 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from PIL import Image
 
 from helpers import episodes, value
 from isqa_bench import DATASETS, InputError, Source, load_run
-from isqa_bench.kit import tables
+from isqa_bench.data import tables
 from isqa_bench.reports.results_table import results_table
-from isqa_bench_plugins.vqa import table
+from isqa_bench_plugins.isqa.datasets.vqa import table
 
 CLEAN = """image,question,answer
 photos/a.jpg,What is the code?,007

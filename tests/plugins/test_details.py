@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from isqa_bench import DATASETS, Source
-from isqa_bench_plugins.details.world import SIGNS, lay_out
+from isqa_bench_plugins.isqa.datasets.details.world import SIGNS, lay_out
 
 STEPS = {"left of": (0, -1), "right of": (0, 1), "above": (-1, 0), "below": (1, 0)}
 

@@ -7,10 +7,10 @@ import torch
 
 from isqa_bench import DETECTORS
 from isqa_bench.kit import enable_mmdet, mean_average_precision
-from isqa_bench_plugins.scenes.batches import pictures, plain_sketches, true_boxes
-from isqa_bench_plugins.scenes.generator import SCENES
-from isqa_bench_plugins.sketch_rcnn.detector import SketchRCNN
-from isqa_bench_plugins.sketch_rcnn.proposals import propose
+from isqa_bench_plugins.isqa.datasets.scenes.batches import pictures, plain_sketches, true_boxes
+from isqa_bench_plugins.isqa.datasets.scenes.generator import SCENES
+from isqa_bench_plugins.isqa.detectors.sketch_rcnn.detector import SketchRCNN
+from isqa_bench_plugins.isqa.detectors.sketch_rcnn.proposals import propose
 
 enable_mmdet()
 

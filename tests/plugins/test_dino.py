@@ -13,8 +13,8 @@ from safetensors.torch import load_file
 from helpers import episodes, receiver_view, scenes, skip_if_unavailable, transcripts, value
 from isqa_bench import DETECTORS, RECEIVERS
 from isqa_bench.kit import line_drawing, pretrained
-from isqa_bench_plugins._shared.models import DINOV2, DINOV2_FILES
-from isqa_bench_plugins.dino.backbone import Backbone
+from isqa_bench_plugins.common.models import DINOV2, DINOV2_FILES
+from isqa_bench_plugins.isqa.detectors.dino_rcnn.backbone import Backbone
 
 
 @pytest.fixture(scope="module", autouse=True)

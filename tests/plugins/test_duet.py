@@ -7,8 +7,8 @@ import torch
 
 from helpers import episodes, receiver_view, scenes, value
 from isqa_bench import RECEIVERS, SENDERS, FeedbackView, Request, kit
-from isqa_bench_plugins.duet.asker import Asker
-from isqa_bench_plugins.duet.listener import Listener
+from isqa_bench_plugins.isqa.feedback.asker.policy import Asker
+from isqa_bench_plugins.isqa.senders.listener.sender import Listener
 
 BOX = (32, 32, 64, 64)
 

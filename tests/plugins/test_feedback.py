@@ -9,7 +9,7 @@ from test_gradcam import BOXES, FEATURES, GRADIENTS, VALID, linear
 from helpers import episodes, transcripts, value
 from isqa_bench import FEEDBACKS, FeedbackView, Reading, Regions
 from isqa_bench.kit import request_map
-from isqa_bench_plugins.feedback.gradcam import plus_plus_scores
+from isqa_bench_plugins.isqa.feedback.gradcam import plus_plus_scores
 
 POINTERS = ["gradcam", "gradcam++", "saliency", "attention", "occlusion", "random", "confidence"]
 REGIONS = Regions(

@@ -16,7 +16,7 @@ import torch
 
 from isqa_bench import FEEDBACKS, FeedbackView, Reading, Regions
 from isqa_bench.kit import request_map
-from isqa_bench_plugins.feedback.gradcam import region_weights
+from isqa_bench_plugins.isqa.feedback.gradcam import region_weights
 
 FEATURES = torch.tensor([[[1.0, 2], [3, 0], [0, 4]]])
 GRADIENTS = torch.tensor(

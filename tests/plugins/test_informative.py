@@ -9,8 +9,8 @@ from torch.nn import functional
 from helpers import episodes, scenes, skip_if_unavailable
 from isqa_bench import DATASETS, SENDERS, Source, Unavailable
 from isqa_bench.kit import line_drawing
-from isqa_bench_plugins.prageo import informative
-from isqa_bench_plugins.prageo.sender import PraGeoSender
+from isqa_bench_plugins.isqa.senders.prageo import informative
+from isqa_bench_plugins.isqa.senders.prageo.sender import PraGeoSender
 
 
 def by_the_table(tensors, image):

@@ -6,8 +6,8 @@ import torch
 from safetensors.torch import save_file
 
 from helpers import skip_if_unavailable, value
-from isqa_bench_plugins._shared.encoders import Clip, Dinov2, Encoding, distance
-from isqa_bench_plugins._shared.models import BLIP, CLIP, DINOV2
+from isqa_bench_plugins.common.encoders import Clip, Dinov2, Encoding, distance
+from isqa_bench_plugins.common.models import BLIP, CLIP, DINOV2
 from isqa_bench_registry import pretrained
 
 

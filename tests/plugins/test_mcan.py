@@ -5,7 +5,7 @@ import torch
 
 from helpers import episodes, receiver_view, scenes
 from isqa_bench import RECEIVERS
-from isqa_bench_plugins.scenes.batches import plain_sketches
+from isqa_bench_plugins.isqa.datasets.scenes.batches import plain_sketches
 
 
 @pytest.fixture(scope="module")

@@ -13,8 +13,8 @@ from isqa_bench import DECIDERS, DRAWERS, GUESSERS, InputError
 from isqa_bench.pictionary import Guess, Puzzled, Stroke, Thumb
 from isqa_bench.reports.console import show_notices
 from isqa_bench.testing import check
-from isqa_bench_plugins.pictionary.ideas import icons, ideas, named_icons
-from isqa_bench_plugins.pictionary.quickdraw import read_folder
+from isqa_bench_plugins.pictionary.datasets.quickdraw import read_folder
+from isqa_bench_plugins.pictionary.drawers.icons.ideas import icons, ideas, named_icons
 from pictionary_games import LIST, do, draw_on, start
 
 

@@ -12,15 +12,15 @@ import isqa_bench
 from helpers import skip_if_unavailable, value
 from isqa_bench import DRAWERS, InputError
 from isqa_bench.pictionary import Guess, Puzzled, Stroke, Thumb
-from isqa_bench_plugins.pictionary.doodler.artist import _log_odds
-from isqa_bench_plugins.pictionary.doodler.copying import copied_share, nearest
-from isqa_bench_plugins.pictionary.doodler.hand import Hand, _features
-from isqa_bench_plugins.pictionary.doodler.lessons import read_lessons, read_timed
-from isqa_bench_plugins.pictionary.doodler.points import BLANK, lines_of, points_of
-from isqa_bench_plugins.pictionary.doodler.tempo import Tempo
-from isqa_bench_plugins.pictionary.ideas import ideas
-from isqa_bench_plugins.pictionary.people import read_people
-from isqa_bench_plugins.pictionary.quickdraw import is_among, read_folder
+from isqa_bench_plugins.pictionary.datasets.quickdraw import is_among, read_folder
+from isqa_bench_plugins.pictionary.drawers.doodler.artist import _log_odds
+from isqa_bench_plugins.pictionary.drawers.doodler.copying import copied_share, nearest
+from isqa_bench_plugins.pictionary.drawers.doodler.hand import Hand, _features
+from isqa_bench_plugins.pictionary.drawers.doodler.lessons import read_lessons, read_timed
+from isqa_bench_plugins.pictionary.drawers.doodler.points import BLANK, lines_of, points_of
+from isqa_bench_plugins.pictionary.drawers.doodler.tempo import Tempo
+from isqa_bench_plugins.pictionary.drawers.icons.ideas import ideas
+from isqa_bench_plugins.pictionary.metrics.reference import read_people
 from pictionary_games import do, draw_on, start
 
 TINY = "width=48 layers=1 least=20 batch_size=16 bfloat16=false"

@@ -13,10 +13,14 @@ from torch.nn.functional import adaptive_avg_pool2d as pool
 from helpers import skip_if_unavailable, value
 from isqa_bench import METRICS
 from isqa_bench.pictionary import normalise
-from isqa_bench_plugins.pictionary import interplay, likeness, pace
-from isqa_bench_plugins.pictionary.people import read_people
-from isqa_bench_plugins.pictionary.quickdraw import is_reference
-from isqa_bench_plugins.pictionary.word_lists import BUILT_IN, read_words
+from isqa_bench_plugins.pictionary.datasets.quickdraw import is_reference
+from isqa_bench_plugins.pictionary.datasets.word_lists import BUILT_IN, read_words
+from isqa_bench_plugins.pictionary.metrics import (
+    interaction as interplay,
+    mmd as likeness,
+    timing as pace,
+)
+from isqa_bench_plugins.pictionary.metrics.reference import read_people
 from pictionary_games import episode, event
 
 WORDS = {each.text: each for each in read_words(BUILT_IN)[0]}

@@ -7,8 +7,13 @@ import isqa_bench
 from helpers import skip_if_unavailable, value
 from isqa_bench import DECIDERS, DRAWERS, GUESSERS, InputError
 from isqa_bench.pictionary import Erase, Game, Guess, Highlight, Rules, Stroke, Thumb, Word
-from isqa_bench_plugins.pictionary.ideas import parse
-from isqa_bench_plugins.pictionary.learned.tapes import Tape, TapeDrawer, TapeGuesser, record
+from isqa_bench_plugins.pictionary.deciders.learned.tapes import (
+    Tape,
+    TapeDrawer,
+    TapeGuesser,
+    record,
+)
+from isqa_bench_plugins.pictionary.drawers.icons.ideas import parse
 from pictionary_games import do, draw_on
 
 pytestmark = pytest.mark.slow

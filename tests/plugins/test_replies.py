@@ -1,10 +1,9 @@
 """Model-written replies, each with the answer that a person would read in it."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from isqa_bench_plugins._shared.replies import read_answer, read_phrase
+from isqa_bench_plugins.common.replies import read_answer, read_phrase
 
 WHAT, COUNT, IF = "What is it?", "How many cups are there?", "In this picture, is there a dog?"
 

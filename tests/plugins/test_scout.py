@@ -3,11 +3,11 @@ import torch
 
 from helpers import episodes, value
 from isqa_bench import Regions
+from isqa_bench.channel.messages import Request
 from isqa_bench.games.isqa.channel import send_boxes
-from isqa_bench.games.isqa.moves import Request
 from isqa_bench.kit import request_map
-from isqa_bench_plugins.scout.network import relevance
-from isqa_bench_plugins.scout.plans import PLANS, lay_plans
+from isqa_bench_plugins.isqa.feedback.scout.network import relevance
+from isqa_bench_plugins.isqa.feedback.scout.plans import PLANS, lay_plans
 
 OBJECTS = torch.tensor([[[8.0, 16, 40, 40], [88, 80, 120, 120]]])
 TINY = "steps=2 batch_size=2 dev_batches=1 senders=['edges']"

@@ -4,7 +4,7 @@ import torch
 from helpers import scenes
 from isqa_bench import SENDERS
 from isqa_bench.kit import line_drawing
-from isqa_bench_plugins.prageo.sender import PraGeoSender
+from isqa_bench_plugins.isqa.senders.prageo.sender import PraGeoSender
 
 TRAINED = {"pragmatic": 0, "prageo": 0.5, "geometric": 1}
 

@@ -3,8 +3,8 @@ import pytest
 
 from helpers import samples
 from isqa_bench import METRICS, Episode, Turn
-from isqa_bench_plugins.group.episode import Meeting
-from isqa_bench_plugins.group.suite import Picture
+from isqa_bench.games.group.dataset import Picture
+from isqa_bench.games.group.episode import Meeting
 
 
 def game(*turns):

@@ -7,7 +7,7 @@ import huggingface_hub
 import pytest
 
 import isqa_bench_plugins
-from isqa_bench_plugins._shared import models
+from isqa_bench_plugins.common import models
 from isqa_bench_registry.errors import Unavailable
 from isqa_bench_registry.pins import PINS
 from isqa_bench_registry.pretrained import commit_of, pretrained

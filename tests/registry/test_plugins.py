@@ -71,7 +71,7 @@ def test_broken_installed_plugins_are_listed_and_the_others_work(tmp_path, write
     assert summaries["outside"] == "Outside." != summaries["edges"]
     raises, clashes, wrong = (cause for _, cause in sorted(listing["broken"].items()))
     assert "no licence server" in raises
-    assert "'edges' is taken by isqa_bench_plugins.baselines" in clashes
+    assert "'edges' is taken by isqa_bench_plugins.common" in clashes
     assert "surprise" in wrong
 
 

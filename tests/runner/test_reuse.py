@@ -362,7 +362,7 @@ def test_a_players_code_is_what_it_imports_and_not_its_whole_package():
     def names(sender):
         return {"/".join(each.parts[-2:]) for each in code_files(SENDERS.component(sender))}
 
-    assert {"baselines/senders.py", "baselines/__init__.py", "_shared/tensors.py"} <= names("edges")
+    assert {"baselines/senders.py", "baselines/__init__.py", "common/tensors.py"} <= names("edges")
     assert not [each for each in names("edges") if each.startswith(("chat", "prageo"))]
     assert "prageo/sender.py" in names("prageo")
 

@@ -7,8 +7,8 @@ import torch
 
 from isqa_bench import DATASETS, ReceiverView, Sample, Source, Unavailable
 from isqa_bench.games.isqa.records import from_record
+from isqa_bench.kit import stack_images
 from isqa_bench.store.run import RunFolder
-from isqa_bench_plugins._shared.tensors import stack_images
 
 # Multiplies the benchmarks' questions, which are few by default to keep CI short.
 SCALE = int(os.environ.get("BENCH_SCALE", 1))

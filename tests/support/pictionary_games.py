@@ -3,7 +3,7 @@
 import numpy as np
 
 from isqa_bench.pictionary import Episode, Event, Game, Rules, Word
-from isqa_bench_plugins.pictionary.word_lists import BUILT_IN, read_words
+from isqa_bench_plugins.pictionary.datasets.word_lists import BUILT_IN, read_words
 
 # `box` draws a line for each letter of its word, and `counter` tries the words of that length.
 AGENTS = """

@@ -8,8 +8,7 @@ from itertools import product
 import torch
 
 from isqa_bench import DATASETS, FEEDBACKS, RECEIVERS, SENDERS, Game, Rules, Source
-from isqa_bench.kit import feedback_view
-from isqa_bench_plugins._shared.tensors import stack_images
+from isqa_bench.kit import feedback_view, stack_images
 
 
 def plain_sweep(senders, receiver, feedbacks, budgets, limit, **rules):

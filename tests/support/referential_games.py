@@ -7,9 +7,9 @@ import torch
 from PIL import Image
 
 import isqa_bench
-from isqa_bench_plugins.referential.game.dataset import Album
-from isqa_bench_plugins.referential.game.referee import Referee
-from isqa_bench_plugins.referential.suite.generated import Generated
+from isqa_bench.games.referential.dataset import Album
+from isqa_bench.games.referential.referee import Referee
+from isqa_bench_plugins.referential.datasets.generated import Generated
 
 PLAYERS = """
 import torch

@@ -57,7 +57,7 @@ class Bag(nn.Module):
 class RightHalf:
     '''Knows every answer, if the right half has most of the ink.'''
     def __init__(self):
-        from isqa_bench_plugins.scenes.questions import ANSWERS
+        from isqa_bench_plugins.isqa.datasets.scenes.questions import ANSWERS
         self.answers = list(ANSWERS)
 
     def read(self, view):
@@ -216,7 +216,7 @@ def test_a_preset_comes_from_the_hub_by_name_and_then_plays_offline(cli, train, 
 PARTNERS = """
 import torch
 from isqa_bench import FEEDBACKS, RECEIVERS, Reading, Request
-from isqa_bench_plugins.scenes.questions import ANSWERS
+from isqa_bench_plugins.isqa.datasets.scenes.questions import ANSWERS
 
 @RECEIVERS.register_module("mean")
 class Mean:

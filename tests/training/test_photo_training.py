@@ -13,10 +13,10 @@ from safetensors.torch import load_file
 from fixtures.datasets import VqaFolder
 from helpers import skip_if_unavailable
 from isqa_bench.kit import answer_loss, pretrained
-from isqa_bench.training import feeding
+from isqa_bench.training import loader as feeding
 from isqa_bench.training.config import default_config
-from isqa_bench_plugins.photos import drawings
-from isqa_bench_plugins.sketch_rcnn.detector import SketchRCNN
+from isqa_bench_plugins.isqa.detectors.sketch_rcnn.detector import SketchRCNN
+from isqa_bench_plugins.isqa.recipes.photos import drawings
 from isqa_bench_registry.registries import RECIPES
 
 FEW = "steps=2 batch_size=2 size=64"

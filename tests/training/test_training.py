@@ -13,7 +13,7 @@ from helpers import skip_if_unavailable
 from isqa_bench.cli.options import read_settings
 from isqa_bench.training import engine
 from isqa_bench.training.config import recipe_config
-from isqa_bench_plugins.prageo.lines_recipe import LinesRecipe
+from isqa_bench_plugins.isqa.senders.prageo.lines_recipe import LinesRecipe
 from isqa_bench_registry.registries import RECIPES
 
 LINES = "train lines --set steps=6 batch_size=1 width=4 checkpoint_every=2"

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from isqa_bench.reports.document import Block, Figure, Heading
+from isqa_bench.reports.numbers import number, p_value
+from isqa_bench.reports.pages import page as render
+from isqa_bench.stats.paired import Difference
 from isqa_bench_registry.seats import kind_at
 
-from ...reports.document import Block, Figure, Heading
-from ...reports.numbers import number, p_value
-from ...reports.pages import page as render
-from ...stats.paired import Difference
 from .. import answer
 from ..files import model_text
 from ..schema import Picture

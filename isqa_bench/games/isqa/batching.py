@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...kit.channel import Foul
+from isqa_bench.channel.ink import Foul
 
 T = TypeVar("T")
 

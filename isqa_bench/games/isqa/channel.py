@@ -7,8 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...kit.channel import INK_LEVELS, Foul, check_shape, from_levels, refuse, refuse_excess
-from .moves import Reading, Request
+from isqa_bench.channel.ink import INK_LEVELS, Foul, check_shape, from_levels, refuse, refuse_excess
+from isqa_bench.channel.messages import Request
+
+from .moves import Reading
 from .rules import Rules
 
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from isqa_bench.data.blocks import block_of
+from isqa_bench.interfaces.dataset import Dataset
 from isqa_bench_registry.errors import InputError
 
-from ...interfaces.dataset import Dataset
-from ...kit.blocks import block_of
 from .rules import Rules
 from .samples import Sample
 
@@ -86,7 +86,7 @@ class Questions(Dataset[Sample]):
         return [image for id, image in block.items() if id != image_id]
 
     def draw_reference(self, images: "Tensor") -> "Tensor":
-        from ...kit.lines import line_drawing
+        from isqa_bench.channel.lines import line_drawing
 
         ink: Tensor = getattr(self.suite, "reference", line_drawing)(images)
         return ink
@@ -107,7 +107,7 @@ def as_images(pixels: NDArray[np.uint8], device: object) -> "Tensor":
     """From [N,H,W,3]. Bytes cross to the device, being a quarter of the size."""
     import torch
 
-    from ...kit.channel import from_levels
+    from isqa_bench.channel.ink import from_levels
 
     return from_levels(torch.from_numpy(pixels).to(str(device)).permute(0, 3, 1, 2).contiguous())
 

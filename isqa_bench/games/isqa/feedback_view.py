@@ -7,9 +7,11 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from ...interfaces.abilities import able
+from isqa_bench.channel.messages import Request
+from isqa_bench.interfaces.capabilities import able
+
 from .batching import take
-from .moves import Reading, Request
+from .moves import Reading
 from .roles import Receiver, RescoringReceiver
 from .samples import Sample
 from .views import FeedbackView, ReceiverView

@@ -9,11 +9,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from isqa_bench.evaluation.accuracy import answer_accuracy
+from isqa_bench.evaluation.logits import answer_loss, known_answers
+from isqa_bench.interfaces.learning import Lesson
 from isqa_bench_registry.errors import InputError
 
-from ...interfaces.learning import Lesson
-from ...kit.accuracy import answer_accuracy
-from ...kit.logits import answer_loss, known_answers
 from .dataset import Questions
 from .feedback_view import feedback_view
 from .moves import Reading

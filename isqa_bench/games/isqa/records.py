@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...store.chunks import Record
+from isqa_bench.store.chunks import Record
+
 from .episode import Episode, Turn
 from .samples import Sample
 

@@ -9,17 +9,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from isqa_bench.channel.ink import INK_LEVELS, Foul, deliver, send_ink, straight_through
+from isqa_bench.channel.messages import Drawing, Request
+from isqa_bench.channel.views import SenderView
+from isqa_bench.interfaces.seeds import derive_seed
 from isqa_bench_registry.errors import IsqaError
 
-from ...interfaces.seeds import derive_seed
-from ...kit.channel import INK_LEVELS, Foul, deliver, send_ink, straight_through
 from .batching import take
 from .channel import check_reading, deliver_boxes, send_boxes
 from .episode import Episode, SparseInk, Turn
-from .moves import Drawing, Reading, Request
+from .moves import Reading
 from .rules import BOX_COST, Rules
 from .samples import Sample
-from .views import FeedbackView, ReceiverView, SenderView
+from .views import FeedbackView, ReceiverView
 
 Role = Literal["sender", "receiver", "feedback"]
 _MOVES = {"sender": Drawing, "receiver": Reading, "feedback": Request}

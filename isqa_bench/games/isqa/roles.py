@@ -12,10 +12,13 @@ from typing import Protocol
 from PIL.Image import Image
 from torch import Tensor
 
-from ...interfaces.suite import Suite
-from .moves import Drawing, Reading, Regions, Request
+from isqa_bench.channel.messages import Drawing, Request
+from isqa_bench.channel.views import SenderView
+from isqa_bench.interfaces.suite import Suite
+
+from .moves import Reading, Regions
 from .samples import Box, Sample
-from .views import FeedbackView, ReceiverView, SenderView
+from .views import FeedbackView, ReceiverView
 
 
 class Sender(Protocol):

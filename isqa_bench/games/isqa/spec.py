@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...interfaces.game import GameSpec, Skip, Table
-from ...interfaces.learning import UNTRAINED, Lesson
-from ...interfaces.showing import Frame, Ranking, Wording
-from ...interfaces.team import Team
-from ...store.chunks import Record
-from ...store.finished import UNLIMITED
+from isqa_bench.interfaces.game import GameSpec, Skip, Table
+from isqa_bench.interfaces.learning import UNTRAINED, Lesson
+from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
+from isqa_bench.interfaces.team import Team
+from isqa_bench.store.chunks import Record
+from isqa_bench.store.finished import UNLIMITED
+
 from .dataset import Pixels, Questions
 from .episode import Episode
 from .records import from_record, to_record
@@ -21,12 +22,12 @@ from .samples import Sample
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from ...boards.kinds import BoardKind
-    from ...reports.selection import Selection
-    from ...scaffold.starter import Starter
-    from ...studies.task import Task
-    from ...testing.subject import Subject
-    from ...testing.verdicts import Verdicts
+    from isqa_bench.boards.kinds import BoardKind
+    from isqa_bench.reports.selection import Selection
+    from isqa_bench.scaffold.starter import Starter
+    from isqa_bench.studies.task import Task
+    from isqa_bench.testing.subject import Subject
+    from isqa_bench.testing.verdicts import Verdicts
 
 
 class Isqa(GameSpec[Rules, Sample, Episode]):

@@ -9,22 +9,23 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
+from isqa_bench.channel.ink import Foul
+from isqa_bench.channel.messages import Drawing, Request
+from isqa_bench.channel.views import SenderView
+from isqa_bench.interfaces.capabilities import able
+from isqa_bench.interfaces.team import Member, Team
 from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 
-from ...interfaces.abilities import able
-from ...interfaces.team import Member, Team
-from ...kit.channel import Foul
 from .batching import take
 from .dataset import Pixels, as_images
 from .episode import Episode
 from .feedback_view import feedback_view
-from .moves import Drawing, Request
 from .referee import Game
 from .roles import EncodingSender, Feedback, PreparingSender, Sender
 from .rules import Rules
 from .samples import Sample
-from .views import FeedbackView, ReceiverView, SenderView
+from .views import FeedbackView, ReceiverView
 
 # The runner plays a sender's teams in the order of their rules, so only the latest work recurs.
 _KEPT_LEVELS, _KEPT_OPENINGS = 4, 2

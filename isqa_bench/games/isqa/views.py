@@ -2,38 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from torch import Tensor
 
-from .moves import Reading, Regions, Request
+from isqa_bench.channel.messages import Request
+from isqa_bench.channel.views import View
 
-
-@dataclass(frozen=True, kw_only=True)
-class View:
-    """`round` counts from 1. `seed[B]` differs by player, episode and round."""
-
-    round: int
-    rounds: int
-    seed: Tensor
-    state: Any = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class SenderView(View):
-    """image[B,3,H,W], the ink sent[B,1,H,W] so far, and how many pixels are allowed now.
-
-    `requests` holds the latest boxes, with K = 0 in round 1. `level[B]` is the budget scheduled up
-    to this round, as a share of the pixels, whatever was spent. `prepared` is the result of the
-    sender's own `prepare(image, level)` where the runner has it.
-    """
-
-    image: Tensor
-    sent: Tensor
-    requests: Request
-    allowance: Tensor
-    level: Tensor
-    prepared: Any = None
+from .moves import Reading, Regions
 
 
 @dataclass(frozen=True, kw_only=True)

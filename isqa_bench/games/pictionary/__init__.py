@@ -1,26 +1,5 @@
-"""Asynchronous Pictionary. `isqa_bench.pictionary` has its public names."""
+"""Asynchronous Pictionary: a drawer draws a word while a guesser guesses it."""
 
-from isqa_bench_registry.component import Component
-from isqa_bench_registry.hooks import hookimpl
-from isqa_bench_registry.seats import Seat
+import lazy_loader
 
-
-@hookimpl
-def isqa_bench_components() -> list[Component]:
-    return [
-        Component(
-            kind="game",
-            name="pictionary",
-            target=f"{__name__}.spec:Pictionary",
-            summary="A drawer draws a word while a guesser guesses, each whenever it decides to.",
-            seats=(
-                Seat("drawer", "act", "who draws the word"),
-                Seat("guesser", "guess", "who guesses it"),
-                Seat("decider", "decide", "what says when each of them acts"),
-            ),
-            defaults={
-                "suite": "pictionary",
-                "metrics": ("wr", "wr@1", "wr@3", "wr@5", "swr", "seconds", "aao"),
-            },
-        )
-    ]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

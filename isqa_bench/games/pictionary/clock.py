@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ...interfaces.abilities import able
+from isqa_bench.interfaces.capabilities import able
+
 from .moves import Move, Puzzled
 from .referee import SEATS, Game
 from .roles import ConfidentGuesser, ReactingDrawer

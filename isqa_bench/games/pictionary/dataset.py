@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from ...interfaces.dataset import Dataset
+from isqa_bench.interfaces.dataset import Dataset
+
 from .words import Word
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...store.chunks import Record
+from isqa_bench.store.chunks import Record
+
 from .events import Event, History
 from .words import Word
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
+from isqa_bench.interfaces.seeds import derive_seed
 from isqa_bench_registry.errors import IsqaError
 
-from ...interfaces.seeds import derive_seed
 from .episode import Episode
 from .events import Event
 from .moves import Move, Stroke

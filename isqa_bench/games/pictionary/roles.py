@@ -7,7 +7,8 @@ numbers from `view.rng`, and keep a game's data in `view.memory`, never on `self
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from ...interfaces.suite import Suite
+from isqa_bench.interfaces.suite import Suite
+
 from .moves import Erase, Guess, Highlight, Puzzled, Stroke, Thumb
 from .views import View
 from .words import Word

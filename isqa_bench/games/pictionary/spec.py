@@ -6,22 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...interfaces.game import GameSpec, Table
-from ...interfaces.showing import Frame, Ranking, Wording
-from ...interfaces.team import Member, Team
-from ...store.chunks import Record
+from isqa_bench.interfaces.game import GameSpec, Table
+from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
+from isqa_bench.interfaces.team import Member, Team
+from isqa_bench.store.chunks import Record
+
 from .dataset import Words
 from .episode import Episode, from_record, to_record
 from .rules import Rules
 from .words import Word
 
 if TYPE_CHECKING:
-    from ...boards.kinds import BoardKind
-    from ...reports.selection import Selection
-    from ...scaffold.starter import Starter
-    from ...studies.task import Task
-    from ...testing.subject import Subject
-    from ...testing.verdicts import Verdicts
+    from isqa_bench.boards.kinds import BoardKind
+    from isqa_bench.reports.selection import Selection
+    from isqa_bench.scaffold.starter import Starter
+    from isqa_bench.studies.task import Task
+    from isqa_bench.testing.subject import Subject
+    from isqa_bench.testing.verdicts import Verdicts
 
 _TURN_BASED = "turn-based"  # provided by a player that can play in no other way
 _SHOWN_GUESSES = 4

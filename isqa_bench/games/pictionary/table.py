@@ -5,10 +5,10 @@ from typing import Any
 
 import torch
 
+from isqa_bench.interfaces.team import Team
 from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 
-from ...interfaces.team import Team
 from . import clock
 from .episode import Episode
 from .referee import Game

@@ -5,9 +5,9 @@ from contextlib import suppress
 from copy import copy
 from math import isfinite
 
+from isqa_bench.interfaces.game import AnyGame
 from isqa_bench_registry.errors import InputError
 
-from ...interfaces.game import AnyGame
 from .scored import Scored
 
 _LOG_RANGE = 10  # positive values that span so many times their least are set on a log scale

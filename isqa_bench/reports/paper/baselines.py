@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from isqa_bench.stats.paired import Difference, holm, paired_over_seeds
+from isqa_bench.store.latest import LATEST
 from isqa_bench_registry.errors import InputError
 
-from ...stats.paired import Difference, holm, paired_over_seeds
-from ...store.latest import LATEST
 from ..escaping import latex_text, markdown_text, one_line
 from .methods import Cell, Method, Methods
 from .scored import Answer

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+from isqa_bench.interfaces.game import Played
+from isqa_bench.store.finished import FinishedRun, seen_notices
+from isqa_bench.store.run import RunFolder
+from isqa_bench.store.sharing import sharing_notices
 from isqa_bench_registry.errors import InputError
 
-from ...interfaces.game import Played
-from ...store.finished import FinishedRun, seen_notices
-from ...store.run import RunFolder
-from ...store.sharing import sharing_notices
 from ..document import Block, Table, to_latex_float, to_markdown
 from ..escaping import to_csv
 from ..selection import public_notices

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from isqa_bench.store.finished import SEEN, SEEN_NOTE, FinishedRun, marked, who_played
 from isqa_bench_registry.errors import IsqaError, unknown
 
-from ...store.finished import SEEN, SEEN_NOTE, FinishedRun, marked, who_played
 from ..document import Table, to_latex_float
 from ..escaping import to_csv
 from ..numbers import decimals_for, gaps, with_interval

@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from ...interfaces.game import AnyGame, Played
-from ...interfaces.showing import Frame
-from ...store.finished import UNLIMITED, marked
+from isqa_bench.interfaces.game import AnyGame, Played
+from isqa_bench.interfaces.presentation import Frame
+from isqa_bench.store.finished import UNLIMITED, marked
+
 from ..escaping import one_line
 from .methods import Methods
 from .tables import estimate

@@ -11,14 +11,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from isqa_bench_registry.errors import InputError, unknown
-from isqa_bench_registry.registries import METRICS
-
-from ...interfaces.loading import load_game
-from ...interfaces.metric import JUDGE_SUFFIX
-from ...stats.clusters import Clusters
-from ...stats.spread import Bounds
-from ...store.finished import (
+from isqa_bench.interfaces.loading import load_game
+from isqa_bench.interfaces.metric import JUDGE_SUFFIX
+from isqa_bench.stats.clusters import Clusters
+from isqa_bench.stats.spread import Bounds
+from isqa_bench.store.finished import (
     SCRIPTED,
     SEEN,
     SEEN_NOTE,
@@ -28,7 +25,10 @@ from ...store.finished import (
     oracle_in,
     require_same_data,
 )
-from ...store.latest import LATEST, last_run, with_latest
+from isqa_bench.store.latest import LATEST, last_run, with_latest
+from isqa_bench_registry.errors import InputError, unknown
+from isqa_bench_registry.registries import METRICS
+
 from ..comparison import bounds_of, same_measure
 from ..selection import SCRIPTS
 from .axis import Axis, settings_named

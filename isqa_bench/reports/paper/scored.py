@@ -6,11 +6,11 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from isqa_bench.store.finished import HUMAN, SCRIPTED, FinishedRun, places_of
+from isqa_bench.store.privacy import public
 from isqa_bench_registry.games import declared_game
 from isqa_bench_registry.seats import kind_at
 
-from ...store.finished import HUMAN, SCRIPTED, FinishedRun, places_of
-from ...store.privacy import public
 from ..comparison import is_mean
 from ..selection import from_study
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ...store.finished import SEEN, SEEN_NOTE
+from isqa_bench.store.finished import SEEN, SEEN_NOTE
+
 from ..document import Bold, Table
 from ..numbers import change, counted, decimals_for, gaps, number, with_interval
 from .baselines import Contrast

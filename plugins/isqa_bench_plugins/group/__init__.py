@@ -1,35 +1,11 @@
 """ISQA for a group: one sender, several receivers with a question each, and one canvas."""
 
-from isqa_bench import Component, Flag, Seat, hookimpl
+from isqa_bench import Component, hookimpl
 
-_GAME = Component(
-    kind="game",
-    name="group",
-    target=f"{__name__}.spec:Group",
-    summary="A sender sketches one image for several receivers, who have a question each.",
-    seats=(
-        Seat("sender", "draw", "who draws", first_fit=True),
-        Seat("receiver", "read", "who answers", many=True, first_fit=True),
-        Seat(
-            "feedback",
-            "request",
-            many=True,
-            first_fit=True,
-            settles=("rounds", "first_share", "jitter", "equal_weights", "askers"),
-            baseline=("none", "one round"),
-        ),
-    ),
-    flags=(Flag("budget", float, within=(0, 1)), Flag("rounds", int)),
-    defaults={
-        "suite": "group",
-        "metrics": ("accuracy", "all-right", "cost"),
-        "always": ("in-boxes",),
-    },
-)
 _SUITE = Component(
     kind="dataset",
     name="group",
-    target=f"{__name__}.suite:Pinboards",
+    target=f"{__name__}.datasets:Pinboards",
     summary="The pinboards of `details`, with a question for each receiver of a group.",
     provides=("detail-questions", "truth"),
     defaults={
@@ -60,4 +36,4 @@ def isqa_bench_components() -> list[Component]:
         )
         for name, (target, summary) in _METRICS.items()
     )
-    return [_GAME, _SUITE, *metrics]
+    return [_SUITE, *metrics]

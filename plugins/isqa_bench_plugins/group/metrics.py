@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from isqa_bench import InputError
-
-from .episode import Meeting
+from isqa_bench.group import Meeting
 
 
 class AllRight:

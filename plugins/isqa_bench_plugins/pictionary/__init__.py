@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from isqa_bench import Component, hookimpl, load_preset
-
-from .._shared import models
+from isqa_bench_plugins.common import models
 
 _HERE = Path(__file__).parent
 _GAME = {"game": "pictionary"}
@@ -38,7 +37,7 @@ def isqa_bench_components() -> list[Component]:
         _declare(
             "dataset",
             "pictionary",
-            "suite:Words",
+            "datasets.suite:Words",
             "Pictionary, on the 200 words of Sketchtopia or on your own list.",
             defaults={
                 "drawer": "icons",
@@ -51,7 +50,7 @@ def isqa_bench_components() -> list[Component]:
         *_players(),
         *_metrics(),
         *_recipes(),
-        *map(load_preset, sorted(_HERE.glob("weights/*.json"))),
+        *map(load_preset, sorted(_HERE.glob("*/*/weights/*.json"))),
     ]
 
 
@@ -60,18 +59,18 @@ def _recipes() -> list[Component]:
         _declare(
             "recipe",
             "doodler",
-            "doodler.recipe:DoodlerRecipe",
+            "drawers.doodler.recipe:DoodlerRecipe",
             "Train Pictionary's generative drawer on Quick, Draw! files.",
             types={"times": str | None},
-            defaults={"config": _HERE / "doodler" / "configs" / "doodler.py"},
+            defaults={"config": _HERE / "drawers" / "doodler" / "configs" / "doodler.py"},
         ),
         _declare(
             "recipe",
             "decider",
-            "learned.recipe:DeciderRecipe",
+            "deciders.learned.recipe:DeciderRecipe",
             "Train Pictionary's decider by self-play over the dev words.",
             uses={"drawer": "drawer", "guesser": "guesser"},
-            defaults={"config": _HERE / "learned" / "configs" / "decider.py"},
+            defaults={"config": _HERE / "deciders" / "learned" / "configs" / "decider.py"},
         ),
     ]
 
@@ -81,7 +80,7 @@ def _players() -> list[Component]:
         _declare(
             "drawer",
             "icons",
-            "icons:IconDrawer",
+            "drawers.icons.drawer:IconDrawer",
             "Composes line icons, gives thumbs, and adds, highlights or starts again.",
             params=_WORDS,
             downloads=_WORD_FILES,
@@ -90,7 +89,7 @@ def _players() -> list[Component]:
         _declare(
             "drawer",
             "quickdraw",
-            "replay:ReplayDrawer",
+            "drawers.quickdraw:ReplayDrawer",
             "Replays people's drawings from a folder of Quick, Draw! files, at their speed.",
             params={"folder": None},
             must_set=("folder",),
@@ -99,7 +98,7 @@ def _players() -> list[Component]:
         _declare(
             "guesser",
             "blip",
-            "ranking:Ranker",
+            "guessers.blip:Ranker",
             "Ranks the word list with BLIP-VQA (1.6 GB), and heeds the drawer's thumbs up or down.",
             provides=("knows-list",),
             **_BLIP,
@@ -107,7 +106,7 @@ def _players() -> list[Component]:
         _declare(
             "guesser",
             "blip-deaf",
-            "ranking:DeafRanker",
+            "guessers.blip:DeafRanker",
             "A control: blip, ignoring thumbs and highlights.",
             provides=("knows-list", "control"),
             **_BLIP,
@@ -115,7 +114,7 @@ def _players() -> list[Component]:
         _declare(
             "guesser",
             "siglip",
-            "contrast:Contraster",
+            "guessers.contrastive:Contraster",
             "Ranks the word list with SigLIP (0.8 GB), and heeds the drawer's thumbs up or down.",
             provides=("knows-list",),
             **_open_clip(models.SIGLIP),
@@ -123,7 +122,7 @@ def _players() -> list[Component]:
         _declare(
             "guesser",
             "siglip-deaf",
-            "contrast:DeafContraster",
+            "guessers.contrastive:DeafContraster",
             "A control: siglip, ignoring thumbs and highlights.",
             provides=("knows-list", "control"),
             **_open_clip(models.SIGLIP),
@@ -131,7 +130,7 @@ def _players() -> list[Component]:
         _declare(
             "guesser",
             "clip",
-            "contrast:Contraster",
+            "guessers.contrastive:Contraster",
             "Ranks the word list as siglip does, with CLIP ViT-B/32, which is quicker and weaker.",
             provides=("knows-list",),
             **_open_clip(models.CLIP),
@@ -139,14 +138,14 @@ def _players() -> list[Component]:
         _declare(
             "guesser",
             "random",
-            "chance:RandomGuesser",
+            "guessers.random_guesser:RandomGuesser",
             "A control: any word of the list that it has not tried.",
             provides=("knows-list", "control"),
         ),
         _declare(
             "guesser",
             "vlm",
-            "prompting:Prompted",
+            "guessers.vlm:Prompted",
             "Prompts any vision-language model of the hub, in turns.",
             version="2",
             params={"model": "HuggingFaceTB/SmolVLM-256M-Instruct", "prompt": None},
@@ -156,7 +155,7 @@ def _players() -> list[Component]:
         _declare(
             "decider",
             "confident",
-            "deciders:Confident",
+            "deciders.baselines:Confident",
             "Guesses when the canvas has changed and the guesser is sure, or has stopped changing.",
             params={"sure": 0.5, "change": 900, "patience": 2.0},
             types={"change": float},
@@ -164,7 +163,7 @@ def _players() -> list[Component]:
         _declare(
             "decider",
             "fixed",
-            "deciders:FixedPace",
+            "deciders.baselines:FixedPace",
             "A control: a guess every so many seconds, whatever the canvas shows.",
             params={"every": 6.0},
             provides=("control",),
@@ -174,12 +173,12 @@ def _players() -> list[Component]:
 
 def _metrics() -> list[Component]:
     return [
-        _declare("metric", "wr", "wins:Wins", "The share of games won.", defaults=_HIGHER),
+        _declare("metric", "wr", "metrics.wins:Wins", "The share of games won.", defaults=_HIGHER),
         *(
             _declare(
                 "metric",
                 f"wr@{count}",
-                "wins:Wins",
+                "metrics.wins:Wins",
                 f"The share won by guess {count}.",
                 params={"within": count},
                 defaults=_HIGHER,
@@ -189,21 +188,21 @@ def _metrics() -> list[Component]:
         _declare(
             "metric",
             "swr",
-            "wins:SoftWins",
+            "metrics.wins:SoftWins",
             "The share of games in which the word or a synonym was guessed.",
             defaults=_HIGHER,
         ),
         _declare(
             "metric",
             "seconds",
-            "wins:Seconds",
+            "metrics.wins:Seconds",
             "How long a game lasts.",
             defaults={"better": "lower"},
         ),
         _declare(
             "metric",
             "frs",
-            "interplay:Responsiveness",
+            "metrics.interaction:Responsiveness",
             "The share of thumbs that the next guess responds to.",
             version="2",
             params=_WORDS,
@@ -212,13 +211,13 @@ def _metrics() -> list[Component]:
         _declare(
             "metric",
             "aao",
-            "interplay:Overlap",
+            "metrics.interaction:Overlap",
             "The share of the guesser's actions that overlap the drawer's.",
         ),
         _declare(
             "metric",
             "mats",
-            "pace:Timing",
+            "metrics.timing:Timing",
             "How far the actions' times are from people's.",
             version="2",
             params=_PEOPLE,
@@ -226,7 +225,7 @@ def _metrics() -> list[Component]:
         _declare(
             "metric",
             "cmmd",
-            "likeness:ClipMmd",
+            "metrics.mmd:ClipMmd",
             "How far the drawings are from people's, through CLIP ViT-L/14.",
             version="2",
             params={**_PEOPLE, "photos": None, "weights": models.CLIP_LARGE},
@@ -236,7 +235,7 @@ def _metrics() -> list[Component]:
         _declare(
             "metric",
             "dinov2-mmd",
-            "likeness:Dinov2Mmd",
+            "metrics.mmd:Dinov2Mmd",
             "How far the drawings are from people's, through DINOv2-small.",
             version="2",
             params={**_PEOPLE, "photos": None, "weights": models.DINOV2},

@@ -9,7 +9,7 @@ import torch
 from helpers import episodes, samples, value
 from isqa_bench import RECEIVERS, Drawing, Game, InputError, Reading, Rules
 from isqa_bench.games.isqa.episode import Episode, Turn
-from isqa_bench_plugins.metrics.bits import Bits, messages
+from isqa_bench_plugins.common.metrics.bits import Bits, messages
 
 # Two private codes for a fact about the image: one in a pixel's grey, and one in its place.
 CODES = """

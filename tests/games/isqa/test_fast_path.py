@@ -5,8 +5,7 @@ from collections import Counter
 
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from helpers import episodes, scenes, transcripts
@@ -19,8 +18,8 @@ from isqa_bench.kit import select_pixels
 from isqa_bench.runner.plan import plan_without_data
 from isqa_bench.runner.spec import Spec
 from isqa_bench.runner.suites import loaded_batches
-from isqa_bench_plugins.mcan.network import Mcan
-from isqa_bench_plugins.prageo.sender import PraGeoSender
+from isqa_bench_plugins.isqa.receivers.mcan.network import Mcan
+from isqa_bench_plugins.isqa.senders.prageo.sender import PraGeoSender
 from isqa_bench_registry.discovery import load_plugins
 from plain import plain_sweep
 

@@ -5,8 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from helpers import samples
 from isqa_bench import Drawing, Game, IsqaError, Reading, Request, Rules

@@ -6,14 +6,13 @@ from collections import Counter
 from itertools import combinations
 
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import assume, given, strategies as st
 
 from isqa_bench import InputError
+from isqa_bench.games.referential.dealing import Dealer
+from isqa_bench.games.referential.rules import PRESETS, Rules
 from isqa_bench_plugins.referential import Picture
-from isqa_bench_plugins.referential.game.dealing import Dealer
-from isqa_bench_plugins.referential.game.rules import PRESETS, Rules
-from isqa_bench_plugins.referential.suite.generated import Generated
+from isqa_bench_plugins.referential.datasets.generated import Generated
 
 
 def pictures_of(counts, grouped=True):

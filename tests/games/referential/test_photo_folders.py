@@ -8,10 +8,10 @@ import torch
 from PIL import Image
 
 from helpers import transcripts, value
-from isqa_bench_plugins.referential.game.dataset import Album
-from isqa_bench_plugins.referential.game.referee import Referee
-from isqa_bench_plugins.referential.game.rules import Rules
-from isqa_bench_plugins.referential.suite.generated import Generated
+from isqa_bench.games.referential.dataset import Album
+from isqa_bench.games.referential.referee import Referee
+from isqa_bench.games.referential.rules import Rules
+from isqa_bench_plugins.referential.datasets.generated import Generated
 from referential_games import played, write_photos
 
 PLAY = (

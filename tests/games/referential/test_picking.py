@@ -12,12 +12,12 @@ from PIL import Image
 from helpers import transcripts, value
 from isqa_bench import InputError, IsqaError
 from isqa_bench.games.isqa.dataset import Questions
+from isqa_bench.games.referential.records import from_record, to_record
+from isqa_bench.games.referential.rules import Rules
 from isqa_bench.kit import draw_strokes, rasterize
 from isqa_bench_plugins.referential import Pick, Strokes
-from isqa_bench_plugins.referential.game.records import from_record, to_record
-from isqa_bench_plugins.referential.game.rules import Rules
+from isqa_bench_plugins.referential.datasets.generated import Generated
 from isqa_bench_plugins.referential.metrics.scores import Return
-from isqa_bench_plugins.referential.suite.generated import Generated
 from referential_games import played, referee_for
 
 

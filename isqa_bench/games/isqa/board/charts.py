@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from ....boards.standings import Row, Standings
-from ....reports.document import Figure
-from ....reports.plots import Panel, Point, Series, plot
+from isqa_bench.boards.standings import Row, Standings
+from isqa_bench.reports.document import Figure
+from isqa_bench.reports.plots import Panel, Point, Series, plot
+
 from .judges import Judges, is_distance
 
 _BUDGET, _ACCURACY = "budget (share of the pixels)", "accuracy (%)"

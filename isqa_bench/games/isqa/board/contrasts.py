@@ -5,8 +5,8 @@ from statistics import fmean
 
 import numpy as np
 
-from ....boards.contrasts import Contrast, contrasts
-from ....boards.standings import Row, Standings
+from isqa_bench.boards.contrasts import Contrast, contrasts
+from isqa_bench.boards.standings import Row, Standings
 
 
 def against_one_round(standings: Standings) -> dict[Row, Contrast]:

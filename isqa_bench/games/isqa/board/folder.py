@@ -6,10 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue
 
-from isqa_bench_registry.errors import InputError
-
-from ....boards.folder import BoardFolder
-from ....boards.schema import (
+from isqa_bench.boards.folder import BoardFolder
+from isqa_bench.boards.schema import (
     Amount,
     AnyBoard,
     AnyEntry,
@@ -20,10 +18,12 @@ from ....boards.schema import (
     Player,
     Questions,
 )
-from ....boards.scores import covers, judges_of, rounded, values_of
-from ....interfaces.game import AnyGame
-from ....kit.accuracy import answer_accuracy
-from ....store.finished import FinishedRun
+from isqa_bench.boards.scores import covers, judges_of, rounded, values_of
+from isqa_bench.evaluation.accuracy import answer_accuracy
+from isqa_bench.interfaces.game import AnyGame
+from isqa_bench.store.finished import FinishedRun
+from isqa_bench_registry.errors import InputError
+
 from ..episode import Episode
 from ..records import from_record
 from ..samples import Sample

@@ -4,11 +4,11 @@ from collections import Counter
 
 import numpy as np
 
-from ....boards.pareto import pareto_front
-from ....boards.standings import Cell, Floats, Row, Standings
-from ....interfaces.metric import RECOGNITION
-from ....stats.intervals import Clusters
-from ....store.sharing import KEY
+from isqa_bench.boards.pareto import pareto_front
+from isqa_bench.boards.standings import Cell, Floats, Row, Standings
+from isqa_bench.interfaces.metric import RECOGNITION
+from isqa_bench.stats.intervals import Clusters
+from isqa_bench.store.sharing import KEY
 
 
 def is_distance(judge: str) -> bool:

@@ -4,18 +4,19 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ....boards.contrasts import VERDICTS, Contrast
-from ....boards.folder import BoardFolder
-from ....boards.kinds import BoardKind
-from ....boards.meanings import Meaning
-from ....boards.page import BoardPage, Sheet, interval, span
-from ....boards.schema import Replay
-from ....boards.sections import difference
-from ....boards.standings import Row
-from ....boards.triangle import Sides, triangle
-from ....reports.document import Block, Heading, Table
-from ....reports.numbers import change, decimals_for, number, verdict, with_interval
-from ....stats.clusters import FEWEST_WITHOUT_BOUNDS
+from isqa_bench.boards.contrasts import VERDICTS, Contrast
+from isqa_bench.boards.folder import BoardFolder
+from isqa_bench.boards.kinds import BoardKind
+from isqa_bench.boards.meanings import Meaning
+from isqa_bench.boards.page import BoardPage, Sheet, interval, span
+from isqa_bench.boards.schema import Replay
+from isqa_bench.boards.sections import difference
+from isqa_bench.boards.standings import Row
+from isqa_bench.boards.triangle import Sides, triangle
+from isqa_bench.reports.document import Block, Heading, Table
+from isqa_bench.reports.numbers import change, decimals_for, number, verdict, with_interval
+from isqa_bench.stats.clusters import FEWEST_WITHOUT_BOUNDS
+
 from . import charts
 from .contrasts import against_chance, against_one_round, against_plain, ink_to_match
 from .folder import IsqaFolder

@@ -1,15 +1,15 @@
 """`isqa-bench check` for ISQA, whose batched calls can be tried one by one."""
 
+from isqa_bench.interfaces.learning import UNTRAINED
+from isqa_bench.runner.lineups import as_a_training_builds, as_if_trained, obstacle
+from isqa_bench.runner.loading import keeping_modes
+from isqa_bench.runner.picks import pick_one
+from isqa_bench.runner.suites import open_suite
+from isqa_bench.testing.playthrough import check_by_playing
+from isqa_bench.testing.subject import Subject
+from isqa_bench.testing.verdicts import Verdicts
 from isqa_bench_registry.errors import InputError
 
-from ....interfaces.learning import UNTRAINED
-from ....runner.lineups import as_a_training_builds, as_if_trained, obstacle
-from ....runner.loading import keeping_modes
-from ....runner.picks import pick_one
-from ....runner.suites import open_suite
-from ....testing.playthrough import check_by_playing
-from ....testing.subject import Subject
-from ....testing.verdicts import Verdicts
 from ..dataset import Questions
 from .behaviour import check_behaviour
 from .candidates import CANDIDATES, Setting

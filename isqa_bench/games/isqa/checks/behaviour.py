@@ -7,11 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
-
-from ....kit.channel import Foul, OutOfRange, Overspent
-from ....testing.subject import ambient
-from ....testing.verdicts import (
+from isqa_bench.channel.ink import Foul, OutOfRange, Overspent
+from isqa_bench.testing.subject import ambient
+from isqa_bench.testing.verdicts import (
     NOT_REACHED,
     PASSED,
     Failed,
@@ -21,6 +19,8 @@ from ....testing.verdicts import (
     failure,
     verdict_of,
 )
+from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
+
 from ..rules import Rules
 from .candidates import Candidate, Parts, Probe, SenderCandidate
 from .likeness import difference, mutation

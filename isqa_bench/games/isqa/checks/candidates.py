@@ -12,25 +12,27 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from isqa_bench.channel.ink import INK_LEVELS, Foul, OutOfRange, send_ink
+from isqa_bench.channel.lines import line_drawing
+from isqa_bench.channel.messages import Drawing, Request
+from isqa_bench.channel.selection import select_pixels
+from isqa_bench.channel.views import SenderView
+from isqa_bench.runner.choices import Choice
+from isqa_bench.runner.loading import load_player
+from isqa_bench.runner.scoring import plain_row
+from isqa_bench.testing.verdicts import Skipped
 from isqa_bench_registry.errors import InputError, IsqaError
 
-from ....kit.channel import INK_LEVELS, Foul, OutOfRange, send_ink
-from ....kit.lines import line_drawing
-from ....kit.selection import select_pixels
-from ....runner.choices import Choice
-from ....runner.loading import load_player
-from ....runner.scoring import plain_row
-from ....testing.verdicts import Skipped
 from ..batching import take
 from ..channel import send_boxes
 from ..dataset import Questions
 from ..episode import Episode
 from ..feedback_view import feedback_view
-from ..moves import Drawing, Reading, Request
+from ..moves import Reading
 from ..referee import Game
 from ..rules import Rules
 from ..samples import Sample
-from ..views import FeedbackView, ReceiverView, SenderView
+from ..views import FeedbackView, ReceiverView
 from .contracts import check_full_reading, check_regions, check_rescore, check_type, region_parts
 
 Parts = dict[str, Any]  # what is compared of one episode's result

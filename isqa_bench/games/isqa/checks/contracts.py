@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ....kit.channel import Foul, check_shape, refuse
+from isqa_bench.channel.ink import Foul, check_shape, refuse
+
 from ..channel import check_reading
 from ..moves import Reading, Regions
 from ..views import ReceiverView

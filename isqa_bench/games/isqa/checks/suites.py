@@ -5,12 +5,12 @@ from typing import cast
 
 from PIL.Image import Image
 
+from isqa_bench.interfaces.suite import Source
+from isqa_bench.runner.choices import Choice
+from isqa_bench.runner.suites import open_suite
+from isqa_bench.testing.verdicts import NOT_REACHED, PASSED, Failed, Verdicts, failure, verdict_of
 from isqa_bench_registry.errors import InputError
 
-from ....interfaces.suite import Source
-from ....runner.choices import Choice
-from ....runner.suites import open_suite
-from ....testing.verdicts import NOT_REACHED, PASSED, Failed, Verdicts, failure, verdict_of
 from ..roles import ImageSuite
 from ..samples import Sample
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ....interfaces.showing import Frame
+from isqa_bench.interfaces.presentation import Frame
+
 from ..episode import Episode
 from ..rules import BOX_COST
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ....kit.accuracy import answer_accuracy
-from ....reports.pages import data_url, page
-from ....reports.selection import Selection
+from isqa_bench.evaluation.accuracy import answer_accuracy
+from isqa_bench.reports.pages import data_url, page
+from isqa_bench.reports.selection import Selection
+
 from ..episode import Episode, Turn
 from ..records import from_record
 from ..rules import BOX_COST

@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
+from isqa_bench.studies.ledger import Answer
+from isqa_bench.studies.study import Study
+from isqa_bench.studies.task import Collected, Message, Refused, Rows, Seconds, Sitting, Task
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 
-from ....studies.ledger import Answer
-from ....studies.study import Study
-from ....studies.task import Collected, Message, Refused, Rows, Seconds, Sitting, Task
 from ..records import from_record
 from .rating_report import add_ratings, rating_tables
 from .sketches import sketch_url
 from .task import IsqaTask
 
 if TYPE_CHECKING:
-    from ....studies.design import Design
+    from isqa_bench.studies.design import Design
 
 _MOST_SKETCHES = 12
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from ....interfaces.metric import JUDGE_SUFFIX
-from ....runner.keys import make_key
-from ....stats.agreement import alpha, correlations
-from ....stats.intervals import summarise
-from ....store.finished import SCRIPTED, FinishedRun
-from ....studies.ledger import Answer
-from ....studies.task import Collected, Rows
+from isqa_bench.interfaces.metric import JUDGE_SUFFIX
+from isqa_bench.runner.keys import make_key
+from isqa_bench.stats.agreement import alpha, correlations
+from isqa_bench.stats.intervals import summarise
+from isqa_bench.store.finished import SCRIPTED, FinishedRun
+from isqa_bench.studies.ledger import Answer
+from isqa_bench.studies.task import Collected, Rows
 
 _RESAMPLES = 500
 

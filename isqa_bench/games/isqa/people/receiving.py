@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from pydantic import Field
 
+from isqa_bench.evaluation.accuracy import normalise
+from isqa_bench.studies.seat_task import SeatTask
+from isqa_bench.studies.study import Study
+from isqa_bench.studies.task import Collected, Message, Refused, Rows, Seconds, Sitting, Task
 from isqa_bench_registry.errors import IsqaError
 
-from ....kit.accuracy import normalise
-from ....studies.seat_task import SeatTask
-from ....studies.study import Study
-from ....studies.task import Collected, Message, Refused, Rows, Seconds, Sitting, Task
 from ..dataset import Questions
 from ..records import from_record
 from ..rules import BOX_COST
@@ -20,7 +20,8 @@ from .sketches import sketch_url
 from .task import IsqaTask
 
 if TYPE_CHECKING:
-    from ....studies.design import Design
+    from isqa_bench.studies.design import Design
+
     from ..referee import Game
 
 MOST_BOXES = 20
@@ -132,7 +133,9 @@ def _reply(game: "Game", move: Mapping[str, Any], sample: Sample) -> None:
     """For VQA's evaluator an answer is cleaned first, as it skips that for ten equal truths."""
     import torch
 
-    from ..moves import Reading, Request
+    from isqa_bench.channel.messages import Request
+
+    from ..moves import Reading
 
     typed = move["answer"]
     answer = typed if sample.match == "fair" else normalise(typed) or typed

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from ....stats.intervals import Clusters
-from ....stats.paired import paired
-from ....store.finished import FinishedRun
-from ....studies.task import Collected, Rows
+from isqa_bench.stats.intervals import Clusters
+from isqa_bench.stats.paired import paired
+from isqa_bench.store.finished import FinishedRun
+from isqa_bench.studies.task import Collected, Rows
 
 
 def people_and_machine(found: Collected) -> Rows:

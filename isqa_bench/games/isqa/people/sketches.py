@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ....reports.pages import data_url
+from isqa_bench.reports.pages import data_url
 
 
 def sketch_url(canvas: NDArray[np.float32]) -> str:

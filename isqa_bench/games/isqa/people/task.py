@@ -2,9 +2,8 @@
 
 from typing import Any
 
+from isqa_bench.studies.task import Task
 from isqa_bench_registry.component import Component
-
-from ....studies.task import Task
 
 
 class IsqaTask(Task):

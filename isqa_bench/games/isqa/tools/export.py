@@ -9,17 +9,16 @@ from typing import cast
 
 from PIL import Image
 
+from isqa_bench.interfaces.loading import game_of
+from isqa_bench.interfaces.suite import unit_of
+from isqa_bench.runner.choices import Settings
+from isqa_bench.runner.picks import pick_one
+from isqa_bench.runner.rules import flag_values
+from isqa_bench.runner.spec import Spec
+from isqa_bench.runner.suites import open_dataset
+from isqa_bench.store.files import file_names, write_atomically
+from isqa_bench.store.outputs import Outputs
 from isqa_bench_registry.errors import InputError
-
-from ....interfaces.loading import game_of
-from ....interfaces.suite import unit_of
-from ....runner.choices import Settings
-from ....runner.picks import pick_one
-from ....runner.rules import flag_values
-from ....runner.spec import Spec
-from ....runner.suites import open_dataset
-from ....store.files import file_names, write_atomically
-from ....store.owning import Outputs
 
 FORMAT = 1
 

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from PIL.Image import Image
 
+from isqa_bench.data.images import load_image, photo_files
+from isqa_bench.data.tables import Layout, read_table
+from isqa_bench.runner.rescoring import opening
+from isqa_bench.studies.study import Study
 from isqa_bench_registry.errors import InputError
 
-from ....kit.images import load_image, photo_files
-from ....kit.tables import Layout, read_table
-from ....runner.rescoring import opening
-from ....studies.study import Study
 from ..dataset import Questions
 from ..episode import Episode, Turn
 from ..people.rating_report import ratings_of

@@ -9,20 +9,21 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from isqa_bench.evaluation.accuracy import answer_accuracy
+from isqa_bench.evaluation.mean_ap import mean_average_precision
+from isqa_bench.interfaces.capabilities import able
+from isqa_bench.interfaces.seeds import derive_seed
+from isqa_bench.runner.choices import Choice, Settings
+from isqa_bench.runner.devices import choose_device, exact_float32, watching_memory
+from isqa_bench.runner.lineups import obstacle
+from isqa_bench.runner.loading import blaming, load_player
+from isqa_bench.runner.picks import pick_one
+from isqa_bench.runner.spec import Spec
+from isqa_bench.runner.suites import loaded_batches, open_suite
+from isqa_bench.runner.sweep import Progress
+from isqa_bench.stats.intervals import summarise
 from isqa_bench_registry.errors import InputError
 
-from ....interfaces.abilities import able
-from ....interfaces.seeds import derive_seed
-from ....kit import answer_accuracy, mean_average_precision
-from ....runner.choices import Choice, Settings
-from ....runner.devices import choose_device, exact_float32, watching_memory
-from ....runner.lineups import obstacle
-from ....runner.loading import blaming, load_player
-from ....runner.picks import pick_one
-from ....runner.spec import Spec
-from ....runner.suites import loaded_batches, open_suite
-from ....runner.sweep import Progress
-from ....stats.intervals import summarise
 from ..dataset import Questions, as_images
 from ..roles import AnnotatedSuite, NamingDetector
 from ..samples import Sample

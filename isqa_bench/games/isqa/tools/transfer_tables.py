@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ....reports.document import Table, to_markdown
-from ....reports.numbers import gaps, number, with_interval
+from isqa_bench.reports.document import Table, to_markdown
+from isqa_bench.reports.numbers import gaps, number, with_interval
 
 _PRECISIONS = {"mAP": "map@0.5", "weighted": "weighted-map@0.5"}
 _TYPES = ("other", "yes/no", "number")

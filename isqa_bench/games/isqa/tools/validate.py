@@ -7,21 +7,21 @@ from typing import Any
 
 import pandas as pd
 
+from isqa_bench.interfaces.capabilities import able
+from isqa_bench.interfaces.metric import JUDGE_SUFFIX, DeviceMetric, Metric, PooledMetric, RunMetric
+from isqa_bench.reports.numbers import gaps, with_interval
+from isqa_bench.runner.choices import Choice, Settings
+from isqa_bench.runner.devices import choose_device
+from isqa_bench.runner.loading import blaming
+from isqa_bench.runner.metrics import choose_metrics
+from isqa_bench.runner.scoring import measured_rows
+from isqa_bench.runner.spec import Spec
+from isqa_bench.runner.sweep import Progress
+from isqa_bench.stats.concordance import auc
+from isqa_bench.stats.intervals import Clusters
+from isqa_bench.studies.study import MANIFEST
 from isqa_bench_registry.errors import InputError
 
-from ....interfaces.abilities import able
-from ....interfaces.metric import JUDGE_SUFFIX, DeviceMetric, Metric, PooledMetric, RunMetric
-from ....reports.numbers import gaps, with_interval
-from ....runner.choices import Choice, Settings
-from ....runner.devices import choose_device
-from ....runner.loading import blaming
-from ....runner.metrics import choose_metrics
-from ....runner.scoring import measured_rows
-from ....runner.spec import Spec
-from ....runner.sweep import Progress
-from ....stats.concordance import auc
-from ....stats.intervals import Clusters
-from ....studies.study import MANIFEST
 from ..episode import Episode
 from .judged import Judged, of_recognition_data, of_study
 

@@ -6,11 +6,21 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from ....boards.folder import NO_AXIS, BoardFolder
-from ....boards.schema import Amount, AnyBoard, AnyEntry, Data, Model, Name, Player, Questions
-from ....boards.scores import measurer, rounded
-from ....interfaces.game import AnyGame
-from ....store.finished import FinishedRun
+from isqa_bench.boards.folder import NO_AXIS, BoardFolder
+from isqa_bench.boards.schema import (
+    Amount,
+    AnyBoard,
+    AnyEntry,
+    Data,
+    Model,
+    Name,
+    Player,
+    Questions,
+)
+from isqa_bench.boards.scores import measurer, rounded
+from isqa_bench.interfaces.game import AnyGame
+from isqa_bench.store.finished import FinishedRun
+
 from ..episode import Episode, from_record
 from ..rules import MOST_CHARACTERS
 from ..words import Word

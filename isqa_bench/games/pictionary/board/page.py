@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ....boards.contrasts import VERDICTS, Contrast, contrasts
-from ....boards.folder import BoardFolder
-from ....boards.kinds import BoardKind
-from ....boards.meanings import Meaning
-from ....boards.page import BoardPage, Sheet, interval
-from ....boards.schema import Replay
-from ....boards.standings import Floats, Row
-from ....boards.triangle import Sides, triangle
-from ....reports.document import Block, Heading, Table
-from ....reports.numbers import change, gaps, number, verdict, with_interval
-from ....stats.intervals import Bounds, Clusters
-from ....stats.paired import Difference
+from isqa_bench.boards.contrasts import VERDICTS, Contrast, contrasts
+from isqa_bench.boards.folder import BoardFolder
+from isqa_bench.boards.kinds import BoardKind
+from isqa_bench.boards.meanings import Meaning
+from isqa_bench.boards.page import BoardPage, Sheet, interval
+from isqa_bench.boards.schema import Replay
+from isqa_bench.boards.standings import Floats, Row
+from isqa_bench.boards.triangle import Sides, triangle
+from isqa_bench.reports.document import Block, Heading, Table
+from isqa_bench.reports.numbers import change, gaps, number, verdict, with_interval
+from isqa_bench.stats.intervals import Bounds, Clusters
+from isqa_bench.stats.paired import Difference
+
 from ..rules import Rules
 from ..words import half_of
 from .folder import PictionaryFolder

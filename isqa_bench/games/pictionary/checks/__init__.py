@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ....runner.picks import pick_one
-from ....testing.playthrough import Rehearsal, check_by_playing, check_suite
-from ....testing.subject import Subject
-from ....testing.verdicts import Failed, Verdicts
+from isqa_bench.runner.picks import pick_one
+from isqa_bench.testing.playthrough import Rehearsal, check_by_playing, check_suite
+from isqa_bench.testing.subject import Subject
+from isqa_bench.testing.verdicts import Failed, Verdicts
+
 from ..dataset import Words
 from ..episode import Episode
 from ..moves import Guess, Stroke, Thumb

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ....reports.pages import page
-from ....reports.selection import Selection
+from isqa_bench.reports.pages import page
+from isqa_bench.reports.selection import Selection
+
 from ..episode import Episode, from_record
 from ..events import PEN_WIDTH, Event
 from ..rules import SIZE

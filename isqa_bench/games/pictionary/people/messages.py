@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ....studies.task import Message, Refused
+from isqa_bench.studies.task import Message, Refused
+
 from ..moves import Erase, Guess, Highlight, Move, Puzzled, Stroke, Thumb
 from ..rules import MOST_CHARACTERS
 

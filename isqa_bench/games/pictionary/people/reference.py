@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ....store.chunks import Record
-from ....store.finished import HUMAN, FinishedRun
-from ....store.run import origin_of
-from ....studies.seating import peoples_games
-from ....studies.study import MANIFEST, Study, studies_at
+from isqa_bench.store.chunks import Record
+from isqa_bench.store.finished import HUMAN, FinishedRun
+from isqa_bench.store.run import origin_of
+from isqa_bench.studies.seating import peoples_games
+from isqa_bench.studies.study import MANIFEST, Study, studies_at
+
 from ..episode import Episode, from_record
 from ..referee import SEATS
 

@@ -3,11 +3,12 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ....interfaces.team import Member
-from ....studies.agents import Agents
-from ....studies.ledger import Answer
-from ....studies.study import Study
-from ....studies.task import Refused, Sitting, Task
+from isqa_bench.interfaces.team import Member
+from isqa_bench.studies.agents import Agents
+from isqa_bench.studies.ledger import Answer
+from isqa_bench.studies.study import Study
+from isqa_bench.studies.task import Refused, Sitting, Task
+
 from .. import clock
 from ..episode import from_record, to_record
 from ..events import PEN_WIDTH, Event
@@ -23,7 +24,7 @@ from .messages import MOST_POINTS, Action
 from .warming import warm_up
 
 if TYPE_CHECKING:
-    from ....studies.design import Design
+    from isqa_bench.studies.design import Design
 
 _DRAW = (
     "Draw the word so that it can be guessed before the time is up. Write no letters or numbers. "
@@ -44,7 +45,7 @@ class _Pictionary(Task):
     unseated: ClassVar[tuple[str, ...]]
 
     def __init__(self, design: "Design", study: Study) -> None:
-        from ....runner.loading import blaming
+        from isqa_bench.runner.loading import blaming
 
         super().__init__(design, study)
         self._words: dict[str, Any] = {each.id: each for each in design.data.samples}

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ....interfaces.abilities import able
+from isqa_bench.interfaces.capabilities import able
+
 from ..moves import Guess, Stroke
 from ..referee import Game
 from ..roles import ReactingDrawer

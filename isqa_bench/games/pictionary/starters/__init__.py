@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ....scaffold.starter import Starter
+from isqa_bench.scaffold.starter import Starter
 
 _HERE, _RUN = Path(__file__).parent, "run --suite pictionary --limit 10"
 

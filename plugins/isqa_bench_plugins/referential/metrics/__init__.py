@@ -3,8 +3,7 @@
 from typing import Any
 
 from isqa_bench import Component
-
-from ..._shared.models import MINILM, MINILM_FILES, RESNET18, RESNET18_FILES
+from isqa_bench_plugins.common.models import MINILM, MINILM_FILES, RESNET18, RESNET18_FILES
 
 
 def _metric(name: str, target: str, summary: str, **more: Any) -> Component:

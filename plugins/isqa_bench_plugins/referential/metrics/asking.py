@@ -6,12 +6,8 @@ import numpy as np
 from torch import Tensor
 
 from isqa_bench import Member
-
-from ..._shared.tensors import seeds_of
-from ..game.channel import check_pick
-from ..game.episode import Episode
-from ..game.referee import laid_out
-from ..game.views import PickerView
+from isqa_bench.kit import seeds_of
+from isqa_bench.referential import Episode, PickerView, check_pick, laid_out
 
 
 def picks_right(picker: Member, episodes: Sequence[Episode], canvas: Tensor, rounds: int) -> Tensor:

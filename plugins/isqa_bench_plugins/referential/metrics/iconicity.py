@@ -6,9 +6,9 @@ from functools import cached_property
 import torch
 
 from isqa_bench import InputError, Member, build, registry
+from isqa_bench.kit import stack_canvases
+from isqa_bench.referential import Episode
 
-from ..._shared.tensors import stack_canvases
-from ..game.episode import Episode
 from .asking import picks_right
 
 _BATCH = 32

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..game.episode import Episode
+from isqa_bench.referential import Episode
 
 
 class Success:

@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from isqa_bench import InputError
+from isqa_bench.kit import stack_canvases, stack_images
+from isqa_bench.referential import Episode
+from isqa_bench_plugins.common.encoders import ResNet18
+from isqa_bench_plugins.common.similarity import Similarity, similarity_of
+from isqa_bench_plugins.common.tensors import distinct
 
-from ..._shared.encoders import ResNet18
-from ..._shared.tensors import distinct, stack_canvases, stack_images
-from ...pictionary.similarity import Similarity, similarity_of
-from ..game.episode import Episode
 from . import measures
 
 _BATCH = 32

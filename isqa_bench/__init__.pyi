@@ -1,0 +1,71 @@
+from .api.building import build as build
+from .api.reporting import compare as compare, report as report
+from .api.runs import Run as Run, load_results as load_results, load_run as load_run
+from .api.sweeps import run as run
+from .api.training import train as train
+from .channel.messages import Drawing as Drawing, Request as Request
+from .channel.views import SenderView as SenderView
+from .declarations import (
+    DATASETS as DATASETS,
+    DECIDERS as DECIDERS,
+    DETECTORS as DETECTORS,
+    DRAWERS as DRAWERS,
+    FEEDBACKS as FEEDBACKS,
+    GAMES as GAMES,
+    GUESSERS as GUESSERS,
+    METRICS as METRICS,
+    RECEIVERS as RECEIVERS,
+    SENDERS as SENDERS,
+    Component as Component,
+    Flag as Flag,
+    InputError as InputError,
+    IsqaError as IsqaError,
+    Seat as Seat,
+    Unavailable as Unavailable,
+    Weights as Weights,
+    hookimpl as hookimpl,
+    load_preset as load_preset,
+    registry as registry,
+)
+from .games.isqa.episode import Episode as Episode, Turn as Turn
+from .games.isqa.moves import Reading as Reading, Regions as Regions
+from .games.isqa.referee import Game as Game
+from .games.isqa.roles import (
+    AnnotatedSuite as AnnotatedSuite,
+    Detector as Detector,
+    EncodingSender as EncodingSender,
+    Feedback as Feedback,
+    ImageSuite as ImageSuite,
+    NamingDetector as NamingDetector,
+    PreflightSender as PreflightSender,
+    PreparingSender as PreparingSender,
+    Receiver as Receiver,
+    ReferenceSuite as ReferenceSuite,
+    RescoringReceiver as RescoringReceiver,
+    Sender as Sender,
+)
+from .games.isqa.rules import Rules as Rules
+from .games.isqa.samples import Sample as Sample
+from .games.isqa.views import FeedbackView as FeedbackView, ReceiverView as ReceiverView
+from .interfaces.capabilities import ReportsFacts as ReportsFacts
+from .interfaces.dataset import Dataset as Dataset
+from .interfaces.game import GameSpec as GameSpec, Skip as Skip, Table as Table
+from .interfaces.learning import Lesson as Lesson, TrainableGame as TrainableGame
+from .interfaces.metric import (
+    BoundedMetric as BoundedMetric,
+    DeviceMetric as DeviceMetric,
+    Metric as Metric,
+    OccasionalMetric as OccasionalMetric,
+    PermutedMetric as PermutedMetric,
+    PooledMetric as PooledMetric,
+    RunMetric as RunMetric,
+    ScoredRun as ScoredRun,
+    SubsampledMetric as SubsampledMetric,
+)
+from .interfaces.presentation import Frame as Frame, Ranking as Ranking, Wording as Wording
+from .interfaces.suite import Item as Item, Source as Source, Suite as Suite
+from .interfaces.team import Member as Member
+from .scaffold.starter import HasStarters as HasStarters, Starter as Starter
+from .store.chunks import Record as Record
+
+__version__: str

@@ -1,0 +1,1 @@
+"""What the games share: the sender's view, messages, their cost and their rendering."""

@@ -1,0 +1,1 @@
+"""Reading users' images and tables, and grouping a dataset's samples."""

@@ -1,0 +1,1 @@
+"""Scoring answers and detections, in evaluation and in training."""

@@ -1,0 +1,3 @@
+from .dataset import Picture as Picture
+from .episode import Meeting as Meeting
+from .rules import Rules as Rules

@@ -1,0 +1,47 @@
+"""The declaration of the game `isqa`: its seats, flags and defaults."""
+
+from isqa_bench_registry.component import Component
+from isqa_bench_registry.hooks import hookimpl
+from isqa_bench_registry.seats import Flag, Seat
+
+
+@hookimpl
+def isqa_bench_components() -> list[Component]:
+    feedback = "how the receiver asks for more; `none` is one round"
+    budget = "the total over all rounds, as a share of the image's pixels, such as 0.01,0.05"
+    return [
+        Component(
+            kind="game",
+            name="isqa",
+            target=f"{__package__}.spec:Isqa",
+            summary="Interactive sketch question answering: a sender sketches an image for a "
+            "receiver, who has a question about it.",
+            seats=(
+                Seat("sender", "draw", "who draws", first_fit=True),
+                Seat("receiver", "read", "who answers", first_fit=True),
+                Seat(
+                    "feedback",
+                    "request",
+                    feedback,
+                    first_fit=True,
+                    settles=("rounds", "first_share", "jitter", "equal_weights"),
+                    baseline=("none", "one round"),
+                ),
+                Seat("detector", "detect", plays=False),
+            ),
+            flags=(Flag("budget", float, budget, (0, 1)), Flag("rounds", int, "default: 2")),
+            defaults={
+                "suite": "scenes",
+                "metrics": ("accuracy", "cost", "bits"),
+                "always": ("in-boxes",),
+                "training": {
+                    "steps": 300,
+                    "batch_size": 12,
+                    "lr": 1e-4,
+                    "budgets": None,
+                    "repeats": 4,
+                    "cost_weight": 0.0,
+                },
+            },
+        )
+    ]

@@ -1,0 +1,83 @@
+"""A person as the picker."""
+
+from typing import TYPE_CHECKING, Annotated, cast
+
+from PIL import Image
+from pydantic import Field
+
+from isqa_bench.reports.pages import data_url
+from isqa_bench.studies.seat_task import SeatTask
+from isqa_bench.studies.task import Message, Refused, Sitting
+
+from ..dataset import Album
+from ..dealing import Deal
+from ..moves import Pick
+
+if TYPE_CHECKING:
+    from ..referee import Referee
+
+
+class Choice(Message):
+    """The place of a candidate, or None to wait."""
+
+    round: int
+    pick: Annotated[int, Field(ge=0)] | None
+    seconds: Annotated[float, Field(ge=0, le=1e7)] = 0
+
+
+class Picking(SeatTask):
+    name, game, suite, package = "pick", "referential", "referential", __package__
+    seats, message, script = ("picker",), Choice, "referential/pick.js"
+    takes = ("sender", "picker", "candidates", "strokes", "budget", "rounds")
+    title = "Pick the picture that was sketched"
+    instructions = (
+        "A program has sketched a picture. Pick that picture, or if it is not there, another of "
+        "the same thing. Where you can, you may first wait for more of the sketch."
+    )
+
+    def view(self, seat: Sitting) -> dict[str, object]:
+        referee, deal = self._game(seat)
+        sketch = (255 * referee.canvas[0, 0]).round().byte().cpu().numpy()
+        with self.agents(seat):
+            candidates = [*map(cast(Album, self.data).image, deal.candidates)]
+        return {
+            "sketch": data_url(Image.fromarray(sketch), "PNG"),
+            "candidates": [data_url(each, "WEBP", quality=90) for each in candidates],
+            "round": referee.round,
+            "rounds": self.rules(seat).rounds,
+        }
+
+    def take(self, seat: Sitting, message: Choice) -> None:
+        self.require_round(seat, message.round)
+        referee, deal = self._game(seat)
+        if message.pick is None and referee.round == self.rules(seat).rounds:
+            raise Refused("This is the last round: pick your best guess.")
+        if (message.pick or 0) >= len(deal.candidates):
+            raise Refused(f"There are {len(deal.candidates)} pictures to pick from.")
+        referee.step(_move(message.pick, deal))
+        self.record(seat, message, None if referee.turn else referee.episodes()[0])
+
+    def _game(self, seat: Sitting) -> tuple["Referee", Deal]:
+        """At the picker's turn, after as many waits as are stored."""
+        from ..referee import Referee
+        from ..table import take_turn
+
+        album, rules = cast(Album, self.data), self.rules(seat)
+        [target] = (each for each in album.samples if each.id == seat.item)
+        with self.agents(seat) as team:
+            deal = album.deal(rules, target)
+            referee = Referee(
+                rules, [deal], album.hand({rules: [deal]}).pixels, self.device, self.seed
+            )
+            take_turn(referee, team["sender"])
+            for _ in self.moves(seat):
+                referee.step(_move(None, deal))
+                take_turn(referee, team["sender"])
+        return referee, deal
+
+
+def _move(pick: int | None, deal: Deal) -> Pick:
+    import torch
+
+    scores = torch.arange(len(deal.candidates))[None] == (pick or 0)
+    return Pick(scores=scores, wait=torch.tensor([pick is None]))

@@ -1,0 +1,57 @@
+from .channel.batches import (
+    seeds_of as seeds_of,
+    stack_canvases as stack_canvases,
+    stack_images as stack_images,
+)
+from .channel.boxes import request_map as request_map, top_boxes as top_boxes
+from .channel.curves import draw_strokes as draw_strokes, strokes_svg as strokes_svg
+from .channel.ink import (
+    Foul as Foul,
+    check_shape as check_shape,
+    deliver as deliver,
+    from_levels as from_levels,
+    refuse as refuse,
+    send_ink as send_ink,
+    straight_through as straight_through,
+)
+from .channel.lines import line_drawing as line_drawing
+from .channel.selection import DenseSender as DenseSender, select_pixels as select_pixels
+from .channel.strokes import rasterize as rasterize
+from .channel.views import sender_view as sender_view
+from .compat.configs import read_model_config as read_model_config
+from .compat.mmdetection import enable_mmdet as enable_mmdet
+from .data.assets import (
+    NoSplit as NoSplit,
+    is_split_name as is_split_name,
+    load_weights as load_weights,
+    parquet_matches as parquet_matches,
+    photo_fingerprints as photo_fingerprints,
+    photos_seen_by as photos_seen_by,
+    pretrained as pretrained,
+    refuse_lfs_pointer as refuse_lfs_pointer,
+    split_of as split_of,
+)
+from .data.blocks import block_of as block_of
+from .data.images import (
+    content_digests as content_digests,
+    load_image as load_image,
+    photo_files as photo_files,
+)
+from .data.tables import (
+    MAX_CHARACTERS as MAX_CHARACTERS,
+    Layout as Layout,
+    Row as Row,
+    parse_json as parse_json,
+    read_table as read_table,
+)
+from .evaluation.accuracy import answer_accuracy as answer_accuracy, vqa_accuracy as vqa_accuracy
+from .evaluation.logits import answer_loss as answer_loss, known_answers as known_answers
+from .evaluation.matching import fair_form as fair_form
+from .evaluation.mean_ap import mean_average_precision as mean_average_precision
+from .games.isqa.feedback_view import feedback_view as feedback_view
+from .games.isqa.learning import play_out as play_out
+from .games.isqa.records import from_record as from_record, to_record as to_record
+from .games.isqa.rules import BOX_COST as BOX_COST
+from .training.recipe import Recipe as Recipe, Trained as Trained, TrainingData as TrainingData
+from .training.seats import Learner as Learner, partner as partner
+from .training.team import TeamRecipe as TeamRecipe

@@ -1,0 +1,18 @@
+"""ISQA's datasets, agents, metrics and recipes. Each method is one folder under its kind."""
+
+from isqa_bench import Component, hookimpl
+
+from . import datasets, detectors, feedback, metrics, receivers, recipes, senders
+
+
+@hookimpl
+def isqa_bench_components() -> list[Component]:
+    return [
+        *datasets.components(),
+        *detectors.components(),
+        *feedback.components(),
+        *metrics.components(),
+        *receivers.components(),
+        *recipes.components(),
+        *senders.components(),
+    ]

@@ -1,0 +1,26 @@
+"""`details`: generated pinboards, on which a place is cheap to find and dear to draw."""
+
+from isqa_bench import Component
+
+
+def components() -> list[Component]:
+    return [
+        Component(
+            kind="dataset",
+            name="details",
+            version="1",
+            target=f"{__name__}.suite:Details",
+            summary="Generated pinboards of twelve cards, built so that feedback can pay.",
+            provides=("detail-questions", "truth"),
+            defaults={
+                "sender": "edges",
+                "receiver": "mcan-details",
+                "feedback": ("attention", "gradcam", "none"),
+                "budgets": (0.005, 0.01, 0.02),
+                "limit": 400,
+                "metrics": ("accuracy", "cost", "bits"),
+                # An interval takes 30 pictures, and each has four questions.
+                "judges": ({"type": "clip-distance", "subsample": 128},),
+            },
+        )
+    ]

@@ -1,0 +1,27 @@
+"""`scenes`: generated pictures of clip art on clutter, with questions and true boxes."""
+
+from isqa_bench import Component
+
+
+def components() -> list[Component]:
+    return [
+        Component(
+            kind="dataset",
+            name="scenes",
+            version="1",
+            target=f"{__name__}.suite:Scenes",
+            summary="Generated 128 px pictures of clip art on clutter. Nothing to download.",
+            provides=("scene-questions", "truth"),
+            defaults={
+                "sender": "prageo",
+                "receiver": "mcan",
+                "feedback": ("gradcam", "none"),
+                "budgets": (0.01, 0.03, 0.1),
+                "limit": 400,
+                "rated": ("pragmatic", "prageo", "geometric"),
+                "transfer": {"rgb": "mcan-rgb", "sketch": "mcan"},
+                "metrics": ("accuracy", "cost", "bits"),
+                "judges": ("clip-distance",),
+            },
+        )
+    ]

@@ -1,0 +1,52 @@
+"""What a generated suite is made of, for its games and for the recipes that train on it."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PIL.Image import Image
+
+from isqa_bench_plugins.isqa.tokens import tokenize
+
+from .clip_art import KINDS
+from .questions import ANSWERS, Question, ask
+from .world import Scene, lay_out, render, scene_id
+
+
+@dataclass(frozen=True, kw_only=True)
+class Generator:
+    """`name` is its suite's. A player that knows only its questions requires `capability`."""
+
+    name: str
+    capability: str
+    kinds: tuple[str, ...]
+    answers: tuple[str, ...]
+    lay_out: Callable[[str], Scene]
+    render: Callable[[Scene], Image]
+    ask: Callable[[Scene, random.Random], Question]
+
+    @property
+    def trained_on(self) -> str:
+        return f"{self.name} version 1, train split"
+
+    def train_scenes(self, rng: random.Random, count: int) -> list[Scene]:
+        return [self.lay_out(scene_id("train", 0, rng.getrandbits(40))) for _ in range(count)]
+
+    def dev_scenes(self, count: int) -> list[Scene]:
+        return [self.lay_out(scene_id("dev", 0, index)) for index in range(count)]
+
+    def vocabulary(self, rng: random.Random) -> list[str]:
+        """The words of 10,000 questions."""
+        scenes = rng.choices(self.train_scenes(rng, 1000), k=10_000)
+        return sorted({word for scene in scenes for word in tokenize(self.ask(scene, rng).text)})
+
+
+SCENES = Generator(
+    name="scenes",
+    capability="scene-questions",
+    kinds=KINDS,
+    answers=ANSWERS,
+    lay_out=lay_out,
+    render=render,
+    ask=ask,
+)

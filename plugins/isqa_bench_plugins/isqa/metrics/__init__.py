@@ -1,0 +1,66 @@
+"""The triangular metric: accuracy, cost and interpretability."""
+
+from isqa_bench import Component
+from isqa_bench_plugins.common.models import CLIP, CLIP_FILE, DINOV2, DINOV2_FILES
+
+_SUBSAMPLE = 64
+_ASKED = {"game": ("isqa", "group")}
+
+
+def components() -> list[Component]:
+    return [
+        Component(
+            kind="metric",
+            name="accuracy",
+            target=f"{__name__}.task:Accuracy",
+            summary="The accuracy of the last answer, in percent, under its suite's match.",
+            defaults=_ASKED,
+        ),
+        Component(
+            kind="metric",
+            name="cost",
+            target=f"{__name__}.task:Cost",
+            summary="Pixels, and 5 for each box, as a share of the image's pixels.",
+            defaults={**_ASKED, "better": "lower"},
+        ),
+        Component(
+            kind="metric",
+            name="pointing",
+            target=f"{__name__}.pointing:Pointing",
+            summary="How often the heaviest box is on an object that the answer rests on, in %.",
+        ),
+        Component(
+            kind="metric",
+            name="in-boxes",
+            target=f"{__name__}.steering:InBoxes",
+            summary="The share of the ink after round one that fell in the boxes asked for, in %.",
+            defaults=_ASKED,
+        ),
+        Component(
+            kind="metric",
+            name="box-area",
+            target=f"{__name__}.steering:BoxArea",
+            summary="The share of the image that a request's boxes cover, in percent.",
+            defaults=_ASKED,
+        ),
+        Component(
+            kind="metric",
+            name="clip-distance",
+            target=f"{__name__}.judges:ClipDistance",
+            summary="How far the final sketch is from the line drawing, as CLIP sees them.",
+            params={"weights": CLIP, "subsample": _SUBSAMPLE},
+            types={"subsample": int | None},
+            downloads={"weights": (CLIP_FILE,)},
+            defaults={"fallback": "dinov2-distance", "better": "lower"},
+        ),
+        Component(
+            kind="metric",
+            name="dinov2-distance",
+            target=f"{__name__}.judges:Dinov2Distance",
+            summary="How far the final sketch is from the line drawing, as DINOv2 sees them.",
+            defaults={"better": "lower"},
+            params={"weights": DINOV2, "subsample": _SUBSAMPLE},
+            types={"subsample": int | None},
+            downloads={"weights": DINOV2_FILES},
+        ),
+    ]

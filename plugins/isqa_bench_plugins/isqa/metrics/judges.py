@@ -1,0 +1,57 @@
+"""Interpretability: Eq. 3 between the final sketch and the suite's reference drawing."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from isqa_bench import Episode, InputError
+from isqa_bench.kit import stack_canvases
+from isqa_bench_plugins.common.encoders import Clip, Dinov2, Encoder, Encoding, distance
+from isqa_bench_plugins.common.encodings import Encodings, encodings_of
+
+_BATCH = 8
+
+
+class _Judge:
+    """Reads the first `subsample` questions, or all for None. The model loads on first use."""
+
+    name: str
+    encoder_class: type[Encoder]
+
+    def __init__(self, weights: str, subsample: int | None) -> None:
+        if subsample is not None and not (isinstance(subsample, int) and subsample > 0):
+            raise InputError(f"subsample must be a whole number from 1, or null: not {subsample}.")
+        self.weights, self.subsample = str(weights), subsample
+        self._device = "cpu"
+
+    def to(self, device: str) -> None:
+        self._device = device
+
+    @cached_property
+    def _encodings(self) -> Encodings:
+        return encodings_of(self.encoder_class, self.weights, f"{self.name}.weights")
+
+    @torch.no_grad()
+    def measure(self, episodes: Sequence[Episode]) -> list[float]:
+        values: list[float] = []
+        for start in range(0, len(episodes), _BATCH):
+            some = episodes[start : start + _BATCH]
+            sketches = self._encode([each.canvas() for each in some])
+            values += distance(sketches, self._encode([each.reference() for each in some])).tolist()
+        return values
+
+    def _encode(self, canvases: Sequence[NDArray[np.float32]]) -> Encoding:
+        return self._encodings(stack_canvases(canvases).to(self._device))
+
+
+class ClipDistance(_Judge):
+    name = "clip-distance"
+    encoder_class = Clip
+
+
+class Dinov2Distance(_Judge):
+    name = "dinov2-distance"
+    encoder_class = Dinov2

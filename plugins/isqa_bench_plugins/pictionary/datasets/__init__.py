@@ -1,0 +1,1 @@
+"""Pictionary's word lists, and Quick, Draw! files."""

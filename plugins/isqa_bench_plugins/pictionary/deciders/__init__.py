@@ -1,0 +1,1 @@
+"""Deciders, which say when the drawer and the guesser act."""

@@ -1,0 +1,1 @@
+"""Drawers, which draw the word."""

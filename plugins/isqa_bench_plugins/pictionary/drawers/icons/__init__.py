@@ -1,0 +1,1 @@
+"""`icons`: a drawer that composes scenes from line icons."""

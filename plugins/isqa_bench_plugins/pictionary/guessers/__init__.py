@@ -1,0 +1,1 @@
+"""Guessers, which name the word from the canvas."""

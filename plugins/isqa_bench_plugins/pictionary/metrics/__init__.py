@@ -1,0 +1,1 @@
+"""Pictionary's metrics."""

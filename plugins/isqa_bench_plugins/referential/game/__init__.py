@@ -1,1 +1,0 @@
-"""The referential game itself: its rules, its referee and its records."""
