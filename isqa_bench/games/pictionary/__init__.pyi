@@ -20,5 +20,6 @@ from .roles import (
     WordSuite as WordSuite,
 )
 from .rules import Rules as Rules
+from .table import play_episode as play_episode
 from .views import View as View
 from .words import Word as Word, half_of as half_of, normalise as normalise

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import torch
-
 from isqa_bench.interfaces.team import Team
 from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.errors import IsqaError, is_out_of_memory
@@ -12,9 +10,21 @@ from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 from . import clock
 from .episode import Episode
 from .referee import Game
+from .roles import Decider, Drawer, Guesser
 from .rules import Rules
 from .views import View
 from .words import Word
+
+
+def play_episode(game: Game, drawer: Drawer, guesser: Guesser, decider: Decider) -> Episode:
+    """Play `game` to its end on the virtual clock, exactly as a run does, and return the episode.
+
+    An exception that an agent raises is passed on unchanged.
+    """
+    agents = {"drawer": drawer, "guesser": guesser, "decider": decider}
+    names = {role: type(agent).__name__ for role, agent in agents.items()}
+    clock.play(game, agents, names, lambda role, method, view: getattr(agents[role], method)(view))
+    return game.episode()
 
 
 class Easel:
@@ -23,11 +33,13 @@ class Easel:
     def __init__(self, words: Mapping[str, str], seed: int) -> None:
         self._words, self._seed = words, seed
 
-    @torch.no_grad()
     def play(self, rules: Rules, team: Team, words: Sequence[Word], /) -> list[Episode]:
+        import torch
+
         games = [Game(rules, word, self._words, self._seed) for word in words]
-        for game in games:
-            clock.play(game, *seated(game, team))
+        with torch.no_grad():
+            for game in games:
+                clock.play(game, *seated(game, team))
         return [game.episode() for game in games]
 
 
