@@ -1,19 +1,20 @@
-"""The players of one game, and whose fault an exception is."""
+"""The team of agents that plays an episode."""
 
 import traceback
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
-from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.errors import IsqaError, is_out_of_memory
+from isqa_bench_registry.errors import IsqaError
+
+from .blame import blaming, plugin_error
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """One player's declaration and parameters and, once play begins, the `player` itself."""
+    """One agent of a team: its declaration, its parameters and, once loaded, its `player`."""
 
     component: Component
     params: Mapping[str, Any]
@@ -23,23 +24,22 @@ class Member:
     def name(self) -> str:
         return self.component.name
 
-    @contextmanager
-    def answering_for(self, where: str) -> Iterator[None]:
-        """For a game's own `table`: an exception inside becomes an error that names this player."""
-        try:
-            yield
-        except (Exception, SystemExit) as error:
-            if is_out_of_memory(error):
-                raise
-            raise _fault(error, self.component, where) from error
+    def answering_for(self, where: str) -> AbstractContextManager[None]:
+        """Return a context in which an exception becomes an error that names this agent.
+
+        A game's own `table` wraps each call to an agent in it. `where` is the point of play, such
+        as "episode 7, round 1".
+        """
+        return blaming(self.component, where)
 
 
-# By place: a seat's kind, and in a group also that kind with 2, 3 and so on.
+# A team maps each place to its agent. A place is a seat's kind, such as "receiver". The further
+# agents of a group are at "receiver2", "receiver3" and so on.
 Team = Mapping[str, Member]
 
 
 def players_by_kind(game: Component, team: Team) -> dict[str, Any]:
-    """Each seat's player, or the list of a group's."""
+    """Return each seat's loaded agent, or the list of them for a seat that holds a group."""
     groups = {
         seat: [team[place].player for place in seat.places_among(team)]
         for seat in game.seats
@@ -49,13 +49,10 @@ def players_by_kind(game: Component, team: Team) -> dict[str, Any]:
 
 
 def blame(error: BaseException, game: Component, team: Team, episode: str) -> IsqaError:
-    """The error that names the player whose method raised it, or else the game."""
-    selves = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
-    members = (each for own in selves for each in team.values() if each.player is own)
-    return _fault(error, next((each.component for each in members), game), f"episode {episode}")
-
-
-def _fault(error: BaseException, culprit: Component, where: str) -> IsqaError:
-    verb = "failed:" if isinstance(error, IsqaError) else "raised"
-    cause = describe_at(error, culprit)
-    return IsqaError(f"{culprit.kind} {culprit.name} {verb} {cause} ({where}).")
+    """Return an error that names the agent whose method raised an exception, or else the game."""
+    instances = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    members = (
+        member for instance in instances for member in team.values() if member.player is instance
+    )
+    culprit = next((member.component for member in members), game)
+    return plugin_error(error, culprit, f"episode {episode}")

@@ -6,11 +6,10 @@ from typing import Any
 
 import torch
 
-from isqa_bench_registry.classes import describe_at
-from isqa_bench_registry.component import Component
-from isqa_bench_registry.errors import InputError, IsqaError, is_out_of_memory
+from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import kinds
 
+from ..interfaces.blame import blaming as blaming
 from .choices import Choice
 from .devices import exact_float32
 
@@ -38,17 +37,3 @@ def keeping_modes(choices: Iterable[Choice]) -> Iterator[None]:
     finally:
         for module, training in modes.items():
             module.training = training
-
-
-@contextmanager
-def blaming(component: Component) -> Iterator[None]:
-    """Names the component, and its line, in any exception that it did not mean to raise."""
-    try:
-        yield
-    except IsqaError:
-        raise
-    except (Exception, SystemExit) as error:
-        if is_out_of_memory(error):
-            raise
-        cause = describe_at(error, component)
-        raise IsqaError(f"{component.kind} {component.name} raised {cause}.") from error

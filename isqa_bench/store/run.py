@@ -13,13 +13,11 @@ from isqa_bench_registry.errors import InputError, describe
 
 from .chunks import DamagedChunk, Record, read_chunk, write_chunk
 from .files import locking, write_json
+from .manifest import FORMAT, Facts
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
 SAVE_SECONDS = 60  # how long games or scores may wait to be stored
-
-Facts = Mapping[str, Mapping[str, str]]  # what each role's agent reported in play
 
 
 class Stored(NamedTuple):

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -114,3 +114,10 @@ class Component:
             raise InputError(f"the game {self.name} needs at least one of `seats`.")
         if len(set(names)) < len(names):
             raise InputError(f"the game {self.name} has two seats or flags of one name.")
+
+    def unmet_requirements(
+        self, partners: Iterable["Component"], also_provided: Iterable[str] = ()
+    ) -> list[str]:
+        """Return the capabilities that it requires and that none of its partners provides."""
+        provided = {*also_provided, *(word for partner in partners for word in partner.provides)}
+        return [word for word in self.requires if word not in provided]

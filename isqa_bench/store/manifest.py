@@ -1,0 +1,101 @@
+"""The manifest, `run.json`: what a run is, and which commands played it.
+
+The types here describe the stored JSON, so a manifest is a plain dictionary when the program runs.
+Besides the keys of `Manifest`, it holds one `Identity` for each place in the team, such as "sender"
+or "receiver2". Those keys depend on the game, so `identity_at` reads them.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NotRequired, TypedDict, cast
+
+FORMAT = 1
+
+# For each place in the team, what its agent reported during play. See `ReportsFacts`.
+Facts = Mapping[str, Mapping[str, str]]
+
+
+class Identity(TypedDict, total=False):
+    """Everything about an agent, a suite or a metric that can change its results.
+
+    It also has the key "class", the name of the class without its module. In `params`, a path is
+    stored as {"file" or "folder": path, "sha256": digest}.
+    """
+
+    name: str
+    version: str
+    params: dict[str, Any]
+    weights: str | None  # the SHA-256 of its weight file
+    source: str  # the digest of its code
+    uses: dict[str, "Identity"]  # the components that its parameters name
+    # The remaining keys are present only where they apply.
+    family: str  # shared by weights whose trainings differ only in `seed`
+    seed: int | None
+    commits: dict[str, str]  # of the hub models that its parameters name
+    copies_of: list[str]  # the hub models for which it was given a local copy
+    configs: list[str]  # the digests of the model configs that it reads
+    imports: str  # the digest of the code that it imports from outside its package
+    live: bool  # whether it was passed from Python as a class or an object
+    # These are only for a metric that is not reusable.
+    measured_at: str
+    changed_at: str
+    tensors: str | None
+
+
+class About(TypedDict):
+    """What a leaderboard's page says about an agent. None of it is part of a run's key."""
+
+    summary: str
+    authors: str
+    paper: str
+    code: str
+    parameters: int  # in its own weight files, not counting pretrained models
+    trained_on: str
+    pretrained: list[str]
+
+
+class PlayedData(TypedDict):
+    """The suite's digest and split, and the seed that ordered its items."""
+
+    digest: str
+    split: str | None
+    seed: int
+
+
+class Invocation(TypedDict):
+    """One command that played episodes into a run. None of it is part of the run's key."""
+
+    command: str
+    time: NotRequired[str]  # ISO 8601, in UTC
+    data: str | None  # the value of --data
+    limit: int
+    batch_size: int
+    device: str
+    threads: int
+    workers: NotRequired[int]
+    versions: dict[str, str]  # of Python and the main libraries
+
+
+class Manifest(TypedDict, total=False):
+    """The content of `run.json`. It is empty for a run that has not begun."""
+
+    format: int
+    key: str  # the hash of the agents' identities and of the next six values
+    game: str
+    rules: dict[str, Any]  # the fields of the game's rules, and their "version"
+    referee: str  # the digest of the game's code
+    suite: Identity
+    data: PlayedData
+    play_seed: int
+    invocations: list[Invocation]
+    # The remaining keys are present only where they apply.
+    about: dict[str, About]  # by place
+    package: str | None  # the distribution that provides a game that is not built in
+    tensors: dict[str, str]  # by place, a digest of the tensors of each non-reusable agent
+    facts: dict[str, dict[str, str]]
+    replaces: list[str]  # the folder names of the runs that this one supersedes
+    reused: str  # when a command last reused the run without playing
+
+
+def identity_at(manifest: Manifest, place: str) -> Identity:
+    """Return the identity of the agent at a place in the team, such as "sender"."""
+    return cast(Mapping[str, Identity], manifest)[place]
