@@ -1,4 +1,4 @@
-"""Check that a component keeps the rules, and that its results can be trusted to repeat."""
+"""Check that a component follows its game's rules, and that its results are reproducible."""
 
 import argparse
 import json
@@ -9,10 +9,11 @@ from . import options, specs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Seats and flags choose its partners and its games. The suite has defaults."
+    """Add the command's arguments."""
+    parser.epilog = "A game's options choose the partners and rules. The defaults are the suite's."
     add = parser.add_argument
-    add("name", metavar="NAME", help="see `isqa-bench list`")
-    add("--kind", metavar="KIND", help="default: each kind that has this name")
+    add("name", metavar="NAME", help="the component to check; see `isqa-bench list`")
+    add("--kind", metavar="KIND", help="its kind (default: every kind that has this name)")
     options.add_data(parser)
     options.add_teams(parser)
     add("--json", action="store_true", help="print the verdicts as JSON")
@@ -22,12 +23,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..testing.inspection import inspect
+    """Print each check's verdict, and return 1 if any check failed."""
+    from ..testing.engine import check_all_kinds
 
     with redirect_stdout(sys.stderr):
-        reports = inspect(args.name, args.kind, args.suite, specs.read_spec(args))
+        reports = check_all_kinds(args.name, args.kind, args.suite, specs.read_spec(args))
     if args.json:
         print(json.dumps({"checks": reports}, indent=1, default=str))
-    for title, verdicts in () if args.json else reports.items():
-        print(title, *(f"  {name:17} {verdict}" for name, verdict in verdicts.items()), sep="\n")
-    return int(any(each.failed for verdicts in reports.values() for each in verdicts.values()))
+    else:
+        for title, verdicts in reports.items():
+            print(title)
+            for name, verdict in verdicts.items():
+                print(f"  {name:17} {verdict}")
+    failed = any(verdict.failed for verdicts in reports.values() for verdict in verdicts.values())
+    return int(failed)

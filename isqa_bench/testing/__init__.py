@@ -1,41 +1,24 @@
-"""Conformance checks for a plugin's own tests."""
+"""Conformance checks, which find the faults in a plugin that would spoil a comparison.
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+Call `check` from a plugin's tests. One engine runs the same standard checks for every game, and a
+game adds its own by implementing `HasChecks`.
 
-__all__ = ["check"]
+`subject.py` says what is checked, `harness.py` how it is exercised, and `engine.py` which checks
+run and in what order.
+"""
 
+from .engine import Checks, HasChecks, check
+from .harness import CheckFailed, CheckSkipped, DatasetHarness, EpisodeHarness, Harness
+from .subject import Subject
 
-def check(
-    component: Any,
-    *,
-    kind: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-    suite: Any = None,
-    data: str | Path | None = None,
-    split: str | None = None,
-    device: str | None = None,
-    **more: Any,
-) -> dict[str, str]:
-    """Run the checks of `isqa-bench check` on a name, a class or an object.
-
-    Raises AssertionError with every check that failed. Otherwise it returns each check's verdict:
-    "passed", or "skipped" with the reason. Further keywords are its game's seats and flags, such
-    as the `receiver` that a feedback is checked with, or the `budget`.
-    """
-    from ..runner.options import make_spec
-    from .inspection import inspect
-
-    values = {key: [value] for key, value in (settings or {}).items()}
-    given = {"settings": values, "data": data, "split": split, "device": device, **more}
-    reports = inspect(component, kind, suite, make_spec(given, None, "check"))
-    failures = [
-        f"{title}, {name}: {verdict}"
-        for title, verdicts in reports.items()
-        for name, verdict in verdicts.items()
-        if verdict.failed
-    ]
-    if failures:
-        raise AssertionError("\n".join(failures))
-    return {name: str(each) for verdicts in reports.values() for name, each in verdicts.items()}
+__all__ = [
+    "CheckFailed",
+    "CheckSkipped",
+    "Checks",
+    "DatasetHarness",
+    "EpisodeHarness",
+    "Harness",
+    "HasChecks",
+    "Subject",
+    "check",
+]

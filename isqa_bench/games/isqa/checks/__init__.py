@@ -1,38 +1,83 @@
-"""`isqa-bench check` for ISQA, whose batched calls can be tried one by one."""
+"""ISQA's additions to `isqa-bench check`.
 
-from isqa_bench.interfaces.learning import UNTRAINED
-from isqa_bench.runner.lineups import as_a_training_builds, as_if_trained, obstacle
-from isqa_bench.runner.loading import keeping_modes
-from isqa_bench.runner.picks import pick_one
-from isqa_bench.runner.suites import open_suite
-from isqa_bench.testing.playthrough import check_by_playing
-from isqa_bench.testing.subject import Subject
-from isqa_bench.testing.verdicts import Verdicts
-from isqa_bench_registry.errors import InputError
+Its agents and metrics are called on batches, so their calls are recorded and checked one at a
+time. `calls.py` has those checks, and `roles.py` says how each kind of component is called. The
+checks of a suite's questions and images are here.
+"""
 
-from ..dataset import Questions
-from .behaviour import check_behaviour
-from .candidates import CANDIDATES, Setting
-from .suites import check_suite
+from collections.abc import Sequence
+from typing import cast
 
-_GAMES = 4
+from PIL.Image import Image
+
+from isqa_bench.interfaces.suite import Suite
+from isqa_bench.testing import CheckFailed, Checks, DatasetHarness, Subject
+
+from ..roles import ImageSuite
+from ..samples import Sample
+from .roles import HARNESSES
 
 
-def check(subject: Subject) -> Verdicts:
-    choice, suite, kind = subject.choice, subject.suite, subject.choice.component.kind
-    if kind == "game":
-        return check_by_playing(subject)
-    if kind == "dataset":
-        return check_suite(choice, subject.source)
-    receiver = subject.partner("receiver") if kind == "feedback" else None
-    if receiver:
-        nobody = pick_one("sender", {"lines": object()})
-        if reason := obstacle(suite.component, (nobody, receiver, as_if_trained(choice))):
-            raise InputError(f"{reason} Choose a receiver with --receiver.")
-    data = Questions(open_suite(suite, subject.source), 4 * _GAMES, suite.name)
-    if UNTRAINED in choice.component.requires:
-        choice = as_a_training_builds(choice, getattr(data.suite, "offers", {}))
-    samples = list({each.image_id: each for each in reversed(data.samples)}.values())[-_GAMES:]
-    setting = Setting(data, samples, subject.flags.get("budget", 0.03), subject.device, receiver)
-    with keeping_modes(filter(None, (choice, receiver))):
-        return check_behaviour(CANDIDATES[kind](choice, setting))
+def checks_for(subject: Subject) -> Checks:
+    """Return the harness and the extra checks for one of ISQA's components."""
+    if subject.kind == "dataset":
+        return Checks(_ImageSuiteHarness(subject))
+    if subject.kind == "game" or subject.is_run_metric:
+        return Checks()
+    return HARNESSES[subject.kind](subject).checks()
+
+
+check = checks_for
+
+
+class _ImageSuiteHarness(DatasetHarness):
+    """Validates a suite's questions and images, and compares its images as well as its samples."""
+
+    validates = ("shapes", "ranges")
+    samples: Sequence[Sample]
+
+    def run(self) -> None:
+        super().run()
+        images = [cast(ImageSuite, self.suite).image(sample.image_id) for sample in self.samples]
+        if problem := self._malformed_questions() or _malformed_images(images):
+            raise CheckFailed(problem, "shapes")
+        width, height = images[0].size
+        for sample in self.samples:
+            for left, top, right, bottom in sample.relevant:
+                if not (0 <= left < right <= width and 0 <= top < bottom <= height):
+                    problem = f"a ground-truth box of sample {sample.id} is empty or off the image"
+                    raise CheckFailed(problem, "ranges")
+        self._pixels = [image.tobytes() for image in images]
+
+    def read(self, suite: Suite, limit: int) -> list[Sample]:
+        return list(cast(ImageSuite, suite).samples(limit))
+
+    def difference(self, suite: Suite) -> str | None:
+        if part := super().difference(suite):
+            return part
+        expected = list(zip(self.samples, self._pixels, strict=True))
+        if suite is self.suite:
+            expected.reverse()  # This shows a suite that depends on the order of its reads.
+        for sample, pixels in expected:
+            if cast(ImageSuite, suite).image(sample.image_id).tobytes() != pixels:
+                return "image"
+        return None
+
+    def _malformed_questions(self) -> str | None:
+        if not isinstance(self.suite.digest, str) or not self.samples:
+            return "it needs a digest that is a string, and at least one question"
+        for sample in self.samples:
+            texts = sample.id, sample.image_id, sample.question, sample.answer_type, *sample.answers
+            if isinstance(sample.answers, str) or not all(isinstance(text, str) for text in texts):
+                return f"sample {sample.id} needs strings, and a tuple of them as its answers"
+        if len({sample.id for sample in self.samples}) < len(self.samples):
+            return "two questions have the same id"
+        return None
+
+
+def _malformed_images(images: Sequence[Image]) -> str | None:
+    if not all(isinstance(image, Image) and image.mode == "RGB" for image in images):
+        return "an image is not a Pillow image in RGB"
+    if len({image.size for image in images}) > 1:
+        return "its images differ in size"
+    return None
