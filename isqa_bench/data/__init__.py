@@ -1,1 +1,1 @@
-"""Reading users' images and tables, and grouping a dataset's samples."""
+"""Helpers for datasets: reading users' images, tables and words, and grouping samples."""

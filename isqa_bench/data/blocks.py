@@ -1,4 +1,4 @@
-"""Setting each picture against others that are no luckier than it is."""
+"""Fixed blocks of samples, within which each sample is compared with the others."""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -7,10 +7,11 @@ T = TypeVar("T")
 
 
 def block_of(ordered: Sequence[T], member: T, size: int) -> Sequence[T]:
-    """Cut into blocks of this size, the one with the member. The last reaches back to be full.
+    """Cut a sequence into blocks of this size, and return the block that holds the member.
 
-    Each member of a block is set against the rest, so their luck cancels. Against one fixed set
-    of others, it would not.
+    The last block overlaps the one before it, so that it is full. When each member is compared with
+    the rest of its block, the luck of drawing easy or hard distractors cancels out. With one fixed
+    set of distractors it would not.
     """
     start = min(ordered.index(member) // size * size, max(len(ordered) - size, 0))
     return ordered[start : start + size]

@@ -9,8 +9,8 @@ from PIL import Image
 from fixtures.datasets import SHARED
 from isqa_bench import InputError
 from isqa_bench.kit import load_image
-from isqa_bench_plugins.isqa.datasets.vqa.coco import read_coco
-from isqa_bench_plugins.isqa.datasets.vqa.genome import read_genome
+from isqa_bench_plugins.isqa.datasets.formats.coco import read_coco
+from isqa_bench_plugins.isqa.datasets.formats.genome import read_genome
 from isqa_bench_plugins.isqa.receivers.mcan.glove import read_glove
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 import isqa_bench
 from isqa_bench import DATASETS, InputError, Source
-from isqa_bench_plugins.isqa.datasets.vqa.nouns import noun
+from isqa_bench_plugins.isqa.datasets.nouns import noun
 
 STORED_AS = {3: Image.Transpose.ROTATE_180, 6: Image.Transpose.ROTATE_90}
 

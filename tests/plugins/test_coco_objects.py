@@ -12,7 +12,7 @@ from helpers import episodes, skip_if_unavailable
 from isqa_bench import DATASETS, InputError, Source
 from isqa_bench.kit import pretrained
 from isqa_bench_plugins.common.models import DINOV2, DINOV2_FILES
-from isqa_bench_plugins.isqa.datasets.vqa.nouns import noun
+from isqa_bench_plugins.isqa.datasets.nouns import noun
 
 KINDS = {"presence", "count", "position", "size", "relation"}
 SHARES = {"a twentieth": 0.05, "a tenth": 0.1, "a quarter": 0.25, "half": 0.5}

@@ -15,7 +15,7 @@ from helpers import episodes, value
 from isqa_bench import DATASETS, InputError, Source, load_run
 from isqa_bench.data import tables
 from isqa_bench.reports.results_table import results_table
-from isqa_bench_plugins.isqa.datasets.vqa import table
+from isqa_bench_plugins.isqa.datasets.custom import read_questions
 
 CLEAN = """image,question,answer
 photos/a.jpg,What is the code?,007
@@ -236,7 +236,7 @@ TEXT = st.text(st.characters(categories=["L", "N", "P", "S"], include_characters
 def test_any_question_comes_back_from_any_dialect(tmp_path_factory, question, delimiter, encoding):
     file = tmp_path_factory.getbasetemp() / "any.csv"
     file.write_bytes(saved([ROWS[0], ["a", question, "no"]], delimiter=delimiter).encode(encoding))
-    [row] = table.read_questions(file)
+    [row] = read_questions(file)
     assert row.question == unicodedata.normalize("NFC", " ".join(question.split()))
 
 

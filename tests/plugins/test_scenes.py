@@ -5,10 +5,10 @@ from itertools import combinations
 import pytest
 
 from isqa_bench import DATASETS, Source
+from isqa_bench_plugins.isqa.datasets.photo_base import mentions_colour
 from isqa_bench_plugins.isqa.datasets.scenes.clip_art import KINDS, plural
 from isqa_bench_plugins.isqa.datasets.scenes.questions import ANSWERS
 from isqa_bench_plugins.isqa.datasets.scenes.world import lay_out
-from isqa_bench_plugins.isqa.datasets.vqa.colours import mentions_colour
 
 
 def suite(split="test", seed=0):

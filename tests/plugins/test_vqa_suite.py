@@ -3,7 +3,7 @@ from PIL import Image
 
 from fixtures.datasets import VqaFolder
 from isqa_bench import DATASETS, InputError, Source
-from isqa_bench_plugins.isqa.datasets.vqa.colours import mentions_colour
+from isqa_bench_plugins.isqa.datasets.photo_base import mentions_colour
 
 
 def open_suite(path, split=None, seed=0, **params):

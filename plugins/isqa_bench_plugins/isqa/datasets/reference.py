@@ -1,7 +1,6 @@
-"""A reference drawing: all that some sender would draw, with no budget."""
+"""Reference drawings: everything that a sender would draw of an image if it had no budget."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,10 +10,13 @@ from isqa_bench.kit import DenseSender
 
 
 class Reference:
-    """`setting` is how a user gives this sender local weights."""
+    """A function from images to their reference drawings, made by the named `DenseSender`.
+
+    If the sender's weights cannot be downloaded, the error tells the user to give `setting`.
+    """
 
     def __init__(
-        self, name: str, params: Mapping[str, Any], setting: str = "reference.weights=PATH"
+        self, name: str, params: Mapping[str, object], setting: str = "reference.weights=PATH"
     ) -> None:
         try:
             self.sender = SENDERS.build({**params, "type": name})
@@ -25,7 +27,7 @@ class Reference:
 
     @torch.no_grad()
     def __call__(self, image: Tensor) -> Tensor:
-        """Ink [B,1,H,W]."""
+        """Return the ink [B,1,H,W] for images [B,3,H,W]."""
         if isinstance(self.sender, nn.Module):
             self.sender.to(image.device).eval()
         return self.sender.prepare(image, image.new_ones(len(image))).float()

@@ -1,8 +1,8 @@
-"""`coco-objects`: questions generated from the boxes of any COCO-format file."""
+"""The suite `coco-objects`: questions generated from the boxes of any COCO-format file."""
 
 from isqa_bench import Component
 
-from ..vqa import BOX_SETTINGS, BOX_TYPES, TRAINING_SPLITS
+from ..formats import BOX_SETTINGS, BOX_TYPES, TRAINING_SPLITS
 
 
 def components() -> list[Component]:
@@ -11,7 +11,7 @@ def components() -> list[Component]:
             kind="dataset",
             name="coco-objects",
             target=f"{__name__}.suite:CocoObjects",
-            summary="Questions generated from the boxes of COCO-format photos, with true boxes.",
+            summary="Real photos, with questions generated from boxes in COCO's format.",
             params={"skip_unreadable": False, "kinds": None, "unseen_by": None, **BOX_SETTINGS},
             types={"kinds": list[str] | str | None, "unseen_by": str | None, **BOX_TYPES},
             provides=("truth",),

@@ -1,4 +1,4 @@
-"""`details`: generated pinboards, on which a place is cheap to find and dear to draw."""
+"""The suite `details`: generated pinboards, whose cards are cheap to find but expensive to draw."""
 
 from isqa_bench import Component
 
@@ -10,7 +10,7 @@ def components() -> list[Component]:
             name="details",
             version="1",
             target=f"{__name__}.suite:Details",
-            summary="Generated pinboards of twelve cards, built so that feedback can pay.",
+            summary="Generated pinboards of twelve cards, designed to reward feedback.",
             provides=("detail-questions", "truth"),
             defaults={
                 "sender": "edges",
@@ -19,7 +19,7 @@ def components() -> list[Component]:
                 "budgets": (0.005, 0.01, 0.02),
                 "limit": 400,
                 "metrics": ("accuracy", "cost", "bits"),
-                # An interval takes 30 pictures, and each has four questions.
+                # A confidence interval needs 30 pictures, and each has four questions.
                 "judges": ({"type": "clip-distance", "subsample": 128},),
             },
         )

@@ -1,7 +1,7 @@
-"""Questions about a pinboard, in four families. Any change is a new version of the suite.
+"""Question templates for a pinboard, in four families. Any change is a new version of the suite.
 
-A family says how the card that answers a question is found. Each kind of question gives its
-answers about equally often.
+A family says how the card that answers a question is found. Each template gives its answers about
+equally often, and its function name is the `kind` of its questions.
 """
 
 import random
@@ -17,11 +17,13 @@ from ..scenes.world import Scene, Thing
 from .world import CELLS, SIGNS, Cell, cards_of, cell_of, lay_out, render
 
 _STEPS = {"left of": (0, -1), "right of": (0, 1), "above": (-1, 0), "below": (1, 0)}
-_CLEARLY = 4  # pixels between the sides of two cards that are compared
+_SIZE_MARGIN = 4  # pixels between the sides of two cards that are compared
 
 
 @dataclass(frozen=True)
 class Detail(Question):
+    """A question about a pinboard. Results group these by `family`."""
+
     family: str = ""
 
     @property
@@ -30,7 +32,7 @@ class Detail(Question):
 
     @property
     def hinted(self) -> tuple[Thing, ...]:
-        """Of a comparison only the first card, so that the hint tells the two apart."""
+        """The relevant cards, but only the first of a comparison, which tells the two apart."""
         return self.relevant[:1] if self.kind == "compare" else self.relevant
 
 
@@ -38,10 +40,11 @@ Template = Callable[[Scene, random.Random], Detail | None]
 
 
 def ask(scene: Scene, rng: random.Random, family: str | None = None) -> Detail:
-    family = family or rng.choice([*FAMILIES])
+    """Return a random question of this family, or of a random family."""
+    family = family or rng.choice(list(FAMILIES))
     templates = FAMILIES[family]
     while True:
-        [template] = rng.choices([*templates], [*templates.values()])
+        [template] = rng.choices(list(templates), list(templates.values()))
         if question := template(scene, rng):
             return replace(question, kind=template.__name__.lstrip("_"), family=family)
 
@@ -56,6 +59,7 @@ def _counts(scene: Scene) -> Counter[str]:
 
 
 def _singles(scene: Scene) -> list[Thing]:
+    """Return the cards that are the only one of their class."""
     counts = _counts(scene)
     return [card for card in scene.things if counts[card.kind] == 1]
 
@@ -83,7 +87,7 @@ def _cell(scene: Scene, rng: random.Random) -> Detail:
 
 def _check(scene: Scene, rng: random.Random) -> Detail:
     card, truth = rng.choice(cards_of(scene)), rng.random() < 0.5
-    kind = card.kind if truth else rng.choice([each for each in KINDS if each != card.kind])
+    kind = card.kind if truth else rng.choice([other for other in KINDS if other != card.kind])
     return Detail(f"Is there {with_article(kind)} in {_place(card)}?", yes_no(truth), (card,))
 
 
@@ -105,14 +109,14 @@ def _sign(scene: Scene, rng: random.Random) -> Detail | None:
 
 def _exists(scene: Scene, rng: random.Random) -> Detail:
     present, counts = rng.random() < 0.5, _counts(scene)
-    kind = rng.choice([each for each in KINDS if (each in counts) == present])
+    kind = rng.choice([kind for kind in KINDS if (kind in counts) == present])
     return Detail(f"Is there {with_article(kind)}?", yes_no(present), all_of(scene, kind))
 
 
 def _count(scene: Scene, rng: random.Random) -> Detail:
     counts = _counts(scene)
     [count] = rng.choices([0, 1, max(counts.values())], [1, 1, 3])
-    kind = rng.choice([each for each in KINDS if counts[each] == count])
+    kind = rng.choice([kind for kind in KINDS if counts[kind] == count])
     return Detail(f"How many {plural(kind)} are there?", str(count), all_of(scene, kind))
 
 
@@ -124,7 +128,7 @@ def _row(scene: Scene, rng: random.Random) -> Detail:
 
 def _compare(scene: Scene, rng: random.Random) -> Detail | None:
     singles = _singles(scene)
-    pairs = [(a, b) for a, b in product(singles, singles) if abs(a.side - b.side) >= _CLEARLY]
+    pairs = [(a, b) for a, b in product(singles, singles) if abs(a.side - b.side) >= _SIZE_MARGIN]
     if not pairs:
         return None
     (a, b), [word] = rng.choice(pairs), rng.choices(["bigger", "smaller"], [3, 1])
@@ -132,6 +136,8 @@ def _compare(scene: Scene, rng: random.Random) -> Detail | None:
     return Detail(f"Is the {a.kind} {word} than the {b.kind}?", answer, (a, b))
 
 
+# Each family's templates, with their sampling weights. The card is `given` by its cell, found from
+# the board's `layout`, found beside a `named` sign, or searched for over the `whole` board.
 FAMILIES: dict[str, dict[Template, int]] = {
     "given": {_cell: 3, _check: 1},
     "layout": {_size: 1, _gap: 1},

@@ -1,4 +1,4 @@
-"""The `details` suite."""
+"""The suite `details`."""
 
 import random
 from collections.abc import Iterator
@@ -10,11 +10,11 @@ from .questions import DETAILS, FAMILIES, ask
 
 
 class Details(Generated):
-    """Each pinboard has one question of each family, in a shuffled order."""
+    """Pinboards, each with one question of every family in a shuffled order."""
 
     generator, per_scene = DETAILS, len(FAMILIES)
 
     def questions(self, scene: Scene, rng: random.Random) -> Iterator[Question]:
         while True:
-            for family in rng.sample([*FAMILIES], len(FAMILIES)):
+            for family in rng.sample(list(FAMILIES), len(FAMILIES)):
                 yield ask(scene, rng, family)

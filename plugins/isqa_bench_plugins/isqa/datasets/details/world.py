@@ -1,8 +1,8 @@
-"""The layout and the picture of one pinboard. Any change to either is a new version of the suite.
+"""Lay out and render one pinboard. Any change to either is a new version of the suite.
 
-Each cell of a grid holds a card, a sign or nothing. Four pins give a card's place and size, and
-about ten pixels a whole sign. A card's clip art lies at any angle, and so takes many more to tell:
-upright, a dozen pixels would name it.
+Each cell of a grid holds a card, a sign or nothing. Four pixels, its pins, show a card's place and
+size, and about ten show a whole sign. A card's clip art is rotated at random so that it takes many
+more pixels to recognise: upright, a dozen would be enough.
 """
 
 import random
@@ -24,24 +24,25 @@ SIGNS = {
 _CELL = SIZE // CELLS
 _SMALLEST, _USUAL, _LARGEST = 19, (23, 27), 31  # a card's side, in pixels
 _SIGN_BOX = 15
-_REPEATS = ((2,), (3,), (4,), (2, 2), (3, 2), (4, 2))  # the cards of each kind that recurs
+_REPEATS = ((2,), (3,), (4,), (2, 2), (3, 2), (4, 2))  # how many cards each repeated class has
 
 Cell = tuple[int, int]
 
 
 def cell_of(thing: Thing) -> Cell:
-    """Its row and column, from 0."""
+    """Return the row and the column of a card or sign, counted from 0."""
     return int(thing.y // _CELL), int(thing.x // _CELL)
 
 
 def cards_of(scene: Scene) -> list[Thing]:
+    """Return a pinboard's cards, without its signs."""
     return [thing for thing in scene.things if thing.kind not in SIGNS]
 
 
 def lay_out(id: str) -> Scene:
-    """Twelve cards, of which one is clearly the largest and one the smallest, and three signs."""
+    """Place three signs and twelve cards, with one clearly the largest and one the smallest."""
     rng = random.Random(f"pinboard/{id}")
-    counts = [*rng.choice(_REPEATS)]
+    counts = list(rng.choice(_REPEATS))
     counts += [1] * (CARDS - sum(counts))
     shown = zip(rng.sample(KINDS, len(counts)), counts, strict=True)
     kinds = [kind for kind, count in shown for _ in range(count)]
@@ -54,6 +55,7 @@ def lay_out(id: str) -> Scene:
 
 
 def render(scene: Scene) -> Image.Image:
+    """Draw a pinboard, in pale random colours."""
     rng = random.Random(f"colours/{scene.id}")
     board = [rng.randint(205, 235) for _ in range(3)]
     image = Image.new("RGB", (SIZE, SIZE), tuple(board))
@@ -63,7 +65,7 @@ def render(scene: Scene) -> Image.Image:
         if thing.kind in SIGNS:
             pen.point(_sign_points(thing), "black")
             continue
-        paper = tuple(each + rng.randint(8, 20) for each in board)
+        paper = tuple(channel + rng.randint(8, 20) for channel in board)
         pen.rectangle((left, top, right - 1, bottom - 1), paper)
         width, height = art_size(thing.kind, thing.angle, thing.side - rng.randint(1, 3))
         x, y = rng.randint(left, right - width), rng.randint(top, bottom - height)
@@ -73,9 +75,10 @@ def render(scene: Scene) -> Image.Image:
 
 
 def _place(cell: int, kind: str, side: int, rng: random.Random) -> Thing:
+    """Return a card or sign near the middle of its cell, at a random angle."""
     slack = _CELL - side
-    reach = range(max(0, slack // 2 - 4), min(slack, slack // 2 + 5))
-    top, left = (_CELL * each + rng.choice(reach) for each in divmod(cell, CELLS))
+    offsets = range(max(0, slack // 2 - 4), min(slack, slack // 2 + 5))
+    top, left = (_CELL * index + rng.choice(offsets) for index in divmod(cell, CELLS))
     box = left, top, left + side, top + side
     return Thing(kind, box, rng.randrange(0, 360, 5), rng.random() < 0.5)
 

@@ -1,4 +1,4 @@
-"""`scenes`: generated pictures of clip art on clutter, with questions and true boxes."""
+"""The suite `scenes`: generated pictures of clip art on clutter, with questions and true boxes."""
 
 from isqa_bench import Component
 
@@ -10,7 +10,7 @@ def components() -> list[Component]:
             name="scenes",
             version="1",
             target=f"{__name__}.suite:Scenes",
-            summary="Generated 128 px pictures of clip art on clutter. Nothing to download.",
+            summary="Generated pictures of clip art on clutter, with nothing to download.",
             provides=("scene-questions", "truth"),
             defaults={
                 "sender": "prageo",

@@ -1,13 +1,14 @@
-"""The kinds of object in a scene, and their pictures (OpenMoji, CC BY-SA 4.0)."""
+"""The object classes of a scene, and their clip art (OpenMoji, CC BY-SA 4.0)."""
 
 from functools import cache
 from pathlib import Path
 
 from PIL import Image
 
-SHEET = Path(__file__).with_name("clip_art.png")
-TILE = 96
+SHEET = Path(__file__).with_name("clip_art.png")  # one row of tiles, in the order of KINDS
+TILE = 96  # a tile's side, in pixels
 
+# Each class, with the Unicode code point of its emoji.
 CODE_POINTS = {
     "anchor": "2693",
     "apple": "1F34E",
@@ -60,11 +61,8 @@ def _sheet() -> Image.Image:
 
 @cache
 def picture(kind: str, angle: int) -> Image.Image:
-    """One kind's picture, turned by an angle in degrees and cropped to what shows."""
+    """Return a class's clip art, rotated by an angle in degrees and cropped to what is visible."""
     left = KINDS.index(kind) * TILE
-    art = (
-        _sheet()
-        .crop((left, 0, left + TILE, TILE))
-        .rotate(angle, Image.Resampling.BICUBIC, expand=True)
-    )
+    art = _sheet().crop((left, 0, left + TILE, TILE))
+    art = art.rotate(angle, Image.Resampling.BICUBIC, expand=True)
     return art.crop(art.getchannel("A").point(lambda alpha: 255 * (alpha > 64)).getbbox())

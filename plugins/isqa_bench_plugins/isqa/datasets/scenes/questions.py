@@ -1,6 +1,7 @@
-"""Questions about a scene that need no colour. Any change is a new version of the suite.
+"""Question templates for a scene. Any change is a new version of the suite.
 
-Each kind of question gives its answers equally often, and is not asked where it is a close call.
+No question needs colour. Each template gives its answers equally often, and returns None where the
+answer would be a close call. A template's function name is the `kind` of its questions.
 """
 
 import math
@@ -24,12 +25,12 @@ _DIRECTIONS: dict[str, Callable[[Thing], tuple[float, float]]] = {
 }
 _RELATIONS = {"left": "left of", "right": "right of", "top": "above", "bottom": "below"}
 _EXTREMES = {"left": "leftmost", "right": "rightmost", "top": "highest", "bottom": "lowest"}
-_MARGIN = 8  # pixels
+_MARGIN = 8  # pixels by which a position must be clear
 
 
 @dataclass(frozen=True)
 class Question:
-    """`kind` names its template."""
+    """A question, its answer and the objects that decide it. `kind` names its template."""
 
     text: str
     answer: str
@@ -38,7 +39,7 @@ class Question:
 
     @property
     def hinted(self) -> tuple[Thing, ...]:
-        """What a receiver in training is told to attend to."""
+        """The objects to which a receiver's attention is guided in training."""
         return self.relevant
 
     @property
@@ -53,6 +54,7 @@ class Question:
 
 
 def ask(scene: Scene, rng: random.Random) -> Question:
+    """Return a random question about a scene."""
     while True:
         [template] = rng.choices(list(_TEMPLATES), list(_TEMPLATES.values()))
         for _ in range(4):
@@ -65,18 +67,21 @@ def yes_no(truth: bool) -> str:
 
 
 def all_of(scene: Scene, kind: str) -> tuple[Thing, ...]:
+    """Return a scene's objects of one class."""
     return tuple(thing for thing in scene.things if thing.kind == kind)
 
 
 def _singles(scene: Scene) -> list[Thing]:
+    """Return the objects that are the only one of their class."""
     return [thing for thing in scene.things if len(all_of(scene, thing.kind)) == 1]
 
 
 def _repeated(scene: Scene) -> str:
+    """Return the one class that has several objects."""
     return Counter(thing.kind for thing in scene.things).most_common(1)[0][0]
 
 
-def _kind(scene: Scene, rng: random.Random, present: bool) -> str:
+def _random_kind(scene: Scene, rng: random.Random, present: bool) -> str:
     shown = {thing.kind for thing in scene.things}
     return rng.choice([kind for kind in KINDS if (kind in shown) == present])
 
@@ -87,14 +92,14 @@ def _bigger(a: Thing, b: Thing) -> bool:
 
 def _exists(scene: Scene, rng: random.Random) -> Question:
     present = rng.random() < 0.5
-    kind = _kind(scene, rng, present)
+    kind = _random_kind(scene, rng, present)
     return Question(f"Is there {with_article(kind)}?", yes_no(present), all_of(scene, kind))
 
 
 def _count(scene: Scene, rng: random.Random) -> Question:
-    # The repeated kind has 2, 3 or 4 members, so each count from 0 to 4 gets a fifth.
-    options = [_kind(scene, rng, False), rng.choice(_singles(scene)).kind, _repeated(scene)]
-    [kind] = rng.choices(options, [1, 1, 3])
+    # The repeated class has 2, 3 or 4 objects, so each count from 0 to 4 is equally likely.
+    absent, single = _random_kind(scene, rng, present=False), rng.choice(_singles(scene)).kind
+    [kind] = rng.choices([absent, single, _repeated(scene)], [1, 1, 3])
     things = all_of(scene, kind)
     return Question(f"How many {plural(kind)} are there?", str(len(things)), things)
 
@@ -133,7 +138,7 @@ def _compare(scene: Scene, rng: random.Random) -> Question | None:
 
 
 def _winner(text: str, scene: Scene, beats: Callable[[Thing, Thing], bool]) -> Question | None:
-    """Ask for the thing that clearly beats every thing of another kind, if there is one."""
+    """Ask for the object that clearly beats every object of another class, if there is one."""
     for thing in scene.things:
         if all(beats(thing, other) for other in scene.things if other.kind != thing.kind):
             return Question(text, thing.kind, (thing,))
@@ -162,8 +167,8 @@ def _nearest(scene: Scene, rng: random.Random) -> Question | None:
         return math.hypot(thing.x - anchor.x, thing.y - anchor.y)
 
     text = f"What is closest to the {anchor.kind}?"
-    found = _winner(text, others, lambda a, b: 1.4 * distance(a) <= distance(b))
-    return found and Question(text, found.answer, (anchor, *found.relevant))
+    nearest = _winner(text, others, lambda a, b: 1.4 * distance(a) <= distance(b))
+    return nearest and Question(text, nearest.answer, (anchor, *nearest.relevant))
 
 
 def _several(scene: Scene, rng: random.Random) -> Question:
@@ -171,6 +176,7 @@ def _several(scene: Scene, rng: random.Random) -> Question:
     return Question("What appears more than once?", kind, all_of(scene, kind))
 
 
+# Each template, with its sampling weight.
 _TEMPLATES: dict[Callable[[Scene, random.Random], Question | None], int] = {
     _exists: 12,
     _half: 5,

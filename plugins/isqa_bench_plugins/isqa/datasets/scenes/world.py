@@ -1,4 +1,4 @@
-"""The layout and the picture of one scene. Any change to either is a new version of the suite."""
+"""Lay out and render one scene. Any change to either is a new version of the suite."""
 
 import random
 from dataclasses import dataclass
@@ -8,14 +8,16 @@ from PIL import Image, ImageDraw
 from .clip_art import KINDS, picture
 
 SIZE = 128
-_SIDES = (22, 42)  # an object's longer side, in pixels
+_SIDES = (22, 42)  # the range of an object's longer side, in pixels
 _OVERSAMPLE = 2
 
-Box = tuple[int, int, int, int]
+Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 
 @dataclass(frozen=True)
 class Thing:
+    """One object of the class `kind`, whose centre is at `x` and `y`. `angle` is in degrees."""
+
     kind: str
     box: Box
     angle: int
@@ -40,23 +42,25 @@ class Thing:
 
 @dataclass(frozen=True)
 class Scene:
+    """The objects of one picture."""
+
     id: str
     things: tuple[Thing, ...]
 
 
 def scene_id(split: str, seed: int, index: int) -> str:
-    """The id seeds everything in a scene, and holds the split: no two splits share one."""
+    """Return the id that seeds a scene. It holds the split, so no two splits share a scene."""
     return f"{split}-{seed}-{index}"
 
 
 def lay_out(id: str) -> Scene:
-    """Two to four objects of one kind and three to five of other kinds, none overlapping."""
+    """Place two to four objects of one class and three to five of others, without overlap."""
     rng = random.Random(f"layout/{id}")
     repeated, *singles = rng.sample(KINDS, 1 + rng.randint(3, 5))
     kinds = [repeated] * rng.randint(2, 4) + singles
     while True:
         rng.shuffle(kinds)
-        sides = sorted((_side(rng) for _ in kinds), reverse=True)
+        sides = sorted((_random_side(rng) for _ in kinds), reverse=True)
         things: list[Thing] = []
         for kind, side in zip(kinds, sides, strict=True):
             thing = _place(kind, side, things, rng)
@@ -68,6 +72,7 @@ def lay_out(id: str) -> Scene:
 
 
 def render(scene: Scene) -> Image.Image:
+    """Draw a scene's objects on a cluttered background."""
     image = _clutter(random.Random(f"clutter/{scene.id}"))
     for thing in scene.things:
         paste(image, thing)
@@ -75,6 +80,7 @@ def render(scene: Scene) -> Image.Image:
 
 
 def paste(image: Image.Image, thing: Thing) -> None:
+    """Paste an object's clip art into its box."""
     left, top, right, bottom = thing.box
     art = picture(thing.kind, thing.angle)
     art = art.resize((right - left, bottom - top), Image.Resampling.HAMMING)
@@ -84,17 +90,18 @@ def paste(image: Image.Image, thing: Thing) -> None:
 
 
 def art_size(kind: str, angle: int, side: int) -> tuple[int, int]:
-    """The width and height of a kind's picture whose longer side is `side`."""
+    """Return the width and height of a class's clip art when its longer side is `side`."""
     size = picture(kind, angle).size
     return round(side * size[0] / max(size)), round(side * size[1] / max(size))
 
 
-def _side(rng: random.Random) -> int:
+def _random_side(rng: random.Random) -> int:
     smallest, largest = _SIDES
     return round(smallest + (largest - smallest) * rng.random() ** 1.7)
 
 
 def _place(kind: str, side: int, placed: list[Thing], rng: random.Random) -> Thing | None:
+    """Return an object at a random free place, or None if 60 tries find none."""
     angle = rng.randrange(-15, 16, 5)
     width, height = art_size(kind, angle, side)
     for _ in range(60):
@@ -110,7 +117,7 @@ def _overlap(a: Box, b: Box) -> bool:
 
 
 def _clutter(rng: random.Random) -> Image.Image:
-    """Pale patches under dark strokes, which compete with the objects' outlines for ink."""
+    """Draw pale patches under dark strokes, which compete with the objects' outlines for ink."""
     size = SIZE * _OVERSAMPLE
 
     def colour(low: int, high: int) -> tuple[int, ...]:

@@ -1,4 +1,4 @@
-"""The suite of one question about a user's own photo."""
+"""The suite `photo`: one question about one photo, which `isqa-bench ask` plays."""
 
 import hashlib
 
@@ -7,11 +7,12 @@ from PIL.Image import Image
 from isqa_bench import InputError, Sample, Source
 from isqa_bench.kit import MAX_CHARACTERS, load_image
 
-from .colours import mentions_colour
-from .photo_suite import SIZE
+from .photo_base import SIZE, mentions_colour
 
 
 class Photo:
+    """A suite with a single sample, which has no true answer."""
+
     def __init__(self, source: Source, question: str) -> None:
         if source.data is None:
             raise InputError('give a photo and a question: isqa-bench ask PHOTO "QUESTION"')
@@ -22,10 +23,9 @@ class Photo:
             raise InputError(f"the question is over {MAX_CHARACTERS:,} characters.")
         self._image = load_image(source.data, SIZE)
         self.digest = hashlib.sha256(self._image.tobytes()).hexdigest()
-        about_colour = mentions_colour(self._question)
-        self.notes = (
-            ["A sketch has no colour, so the answer may be a guess."] if about_colour else []
-        )
+        self.notes = []
+        if mentions_colour(self._question):
+            self.notes.append("A sketch has no colour, so the answer may be a guess.")
 
     def samples(self, limit: int | None) -> list[Sample]:
         return [Sample(id="question", image_id="photo", question=self._question, answers=())]
