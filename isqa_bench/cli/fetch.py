@@ -6,8 +6,8 @@ import logging
 from dataclasses import asdict
 
 from isqa_bench_registry.errors import Unavailable
+from isqa_bench_registry.hub import megabytes
 from isqa_bench_registry.hub_data import local_data, on_hub
-from isqa_bench_registry.pretrained import megabytes
 
 from . import run, specs
 

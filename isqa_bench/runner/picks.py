@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import update_wrapper
 from typing import Any
 
-from isqa_bench_registry.classes import attributes, class_name, from_class, target_name
+from isqa_bench_registry.classes import class_name, declared_fields, from_class, target_name
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import registry
@@ -73,7 +73,7 @@ def _live(kind: str, name: str, thing: Any) -> Choice:
         return thing
 
     target: Any = update_wrapper(existing, type(thing), updated=())
-    component = Component(kind=kind, name=name, target=target, **attributes(thing))
+    component = Component(kind=kind, name=name, target=target, **declared_fields(thing))
     # An instance of an installed class can do what every declaration of that class can.
     kindred = map(registry(kind).component, registry(kind).names())
     kin = [each for each in kindred if target_name(each) == class_name(type(thing))]

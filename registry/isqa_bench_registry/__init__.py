@@ -1,3 +1,7 @@
-"""What exists: declarations, discovery and the registries. Import these from `isqa_bench`."""
+"""The registry of components: their declarations, and how plugins that declare them are found.
 
-from . import discovery as discovery  # which gives the registries their way to the plugins
+Nothing here imports torch or an agent's code, so every command starts quickly. Plugins import these
+names from `isqa_bench`. Read `component`, `registries` and `discovery` first.
+"""
+
+from . import discovery as discovery  # importing it lets the registries load installed plugins

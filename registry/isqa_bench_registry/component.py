@@ -1,11 +1,11 @@
-"""Declarations: all that is known about a component without importing it."""
+"""Declarations: everything that is known about a component without importing it."""
 
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypedDict, cast
 
 from .errors import InputError
 from .seats import Flag, Seat
@@ -18,11 +18,13 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+@-]*")
 
 
 def file_sha256(path: Path) -> str:
+    """Return the SHA-256 of a file's content, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def check_name(name: str) -> None:
+    """Raise an InputError unless this is a valid name for a component."""
     if not _NAME.fullmatch(name) or name == "all":
         raise InputError(
             f"{name!r} cannot name a component: use letters, digits and _ + @ -, and not 'all'."
@@ -31,15 +33,21 @@ def check_name(name: str) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Weights:
-    """A safetensors file and what it was trained for.
+    """A safetensors file, and how it was trained.
 
-    `recipe` is the `isqa-bench train` recipe that makes such a file. `trained_for` names the
-    parameters that the file fixes. `trained_with` maps a parameter that names another component
-    (see `Component.uses`) to the hash of the weights which that component had in training.
-    `base` is the component whose class a shared recipe trained. Weights of one `family` come from
-    trainings that differ in nothing but their `seed`. `training` is what `isqa-bench train` was
-    given, from which the command can be written again. `photos` holds the packed fingerprints of
-    the photos that it was trained on.
+    Attributes:
+        path: The file.
+        sha256: Its hash, which is checked whenever it is used.
+        recipe: The `isqa-bench train` recipe that makes such a file.
+        trained_on: A description of the training data.
+        trained_for: The parameters that the file fixes, which `--set` cannot change.
+        trained_with: For each parameter in `Component.uses`, the hash of the weights that the
+            named component had during training.
+        base: The untrained component, if a shared recipe such as `team` trained one.
+        family: An id shared by weights whose trainings differ only in their seed.
+        seed: The seed of the training.
+        training: What `isqa-bench train` was given, from which the command can be rebuilt.
+        photos: The packed fingerprints of the training photos.
     """
 
     path: Path
@@ -55,38 +63,93 @@ class Weights:
     photos: str | None = field(default=None, repr=False)
 
     def verify(self) -> None:
-        """Raise unless the file is there and has the declared hash."""
+        """Raise an InputError unless the file exists and has the declared hash."""
         try:
-            found = file_sha256(Path(self.path))
+            actual = file_sha256(Path(self.path))
         except OSError as error:
             raise InputError(f"{self.path}: cannot read the weights ({error.strerror}).") from error
-        if found != self.sha256:
+        if actual != self.sha256:
             raise InputError(
-                f"{self.path}: its SHA-256 is {found[:12]}, not the declared {self.sha256[:12]}. "
+                f"{self.path}: its SHA-256 is {actual[:12]}, not the declared {self.sha256[:12]}. "
                 "The file is damaged or was replaced: install or train it again."
             )
 
 
+class Defaults(TypedDict, total=False):
+    """The keys of `Component.defaults` that have a fixed meaning. All are optional.
+
+    A suite also gives its default agents under the name of each seat, such as "sender", and its
+    default values under the name of each flag, such as "rounds". Those keys depend on the game.
+    """
+
+    # For a suite or a metric.
+    game: str | Sequence[str]  # only a metric may name several. Without it, the game is ISQA.
+
+    # For a suite.
+    budgets: float | Sequence[float]  # the default values of the flag `budget`
+    limit: int  # how many items to play
+    metrics: Sequence[str]  # always measured. A game gives these for the suites that do not.
+    judges: Sequence[str]  # measured unless --metric is given
+    rated: Sequence[str]  # the senders whose sketches people rate
+    transfer: Mapping[str, str]  # the component of each kind that `isqa-bench transfer` uses
+    scored_splits: Sequence[str]  # the splits to evaluate on, in order of preference
+    training_splits: Sequence[str]  # the splits to train on, in order of preference
+    unrecorded: Mapping[str, object]  # the value of each parameter that older runs did not store
+
+    # For a game.
+    suite: str  # the suite that `check`, `train` and `new-plugin` use
+    always: Sequence[str]  # metrics that are measured in addition to any suite's
+    training: Mapping[str, object]  # settings that the game adds to the recipe `team`
+
+    # For a metric.
+    better: Literal["higher", "lower"]
+    fallback: str  # the metric to measure where this one is unavailable
+
+    # For an agent.
+    configs: Sequence[str]  # the parameters that name mmengine configs, whose bases count too
+    assets: Sequence[str]  # the data that it is built on, besides the models in `downloads`
+
+    # For a recipe.
+    config: str | Path  # its mmengine config file
+    settings: Mapping[str, object]  # overrides of that file
+    trains: str  # the seat of the agent that it trains
+    seats: Sequence[str]  # the seats, if it trains several agents and writes a preset for each
+    with_data: str  # the recipe to use instead when --data is given
+    any_game: bool  # whether it can train the agents of any trainable game
+
+
 @dataclass(frozen=True, kw_only=True)
 class Component:
-    """One game, player, metric, dataset or recipe.
+    """The declaration of a game, an agent, a metric, a dataset or a recipe.
 
-    `target` is a string, "package.module:Class", imported only when the component is built. It is
-    called with `params`. If there are weights, it gets `weights=<path>`, or is filled from the file
-    if it has no such argument. `uses` maps a parameter that names another component to that
-    component's kind. `must_set` names the parameters that have no default, and `incidental` those
-    that cannot change a result. A combination can be played when all that each part `requires` is
-    among what the parts `provide`. `defaults` holds a suite's default players, budgets and
-    metrics, or a metric's `fallback`. `downloads` maps a parameter that names a model on the hub
-    to the files that are read of it. `types` gives the type of a parameter whose default does not
-    show it, such as `float | None`, which spares importing the class to read its annotation. A
-    game has `seats` and `flags`. A board's page for a player shows its `summary`, its `authors`,
-    and the addresses of its `paper` and `code`.
+    Attributes:
+        kind: A seat of any game, such as "sender", or "metric", "dataset", "recipe" or "game".
+        name: The name by which commands choose it.
+        target: Its class, or "package.module:Class", which is imported only to build it.
+        version: Change it when the component's behaviour changes.
+        summary: One line for `isqa-bench list` and for a leaderboard's page.
+        authors: Who made it. A leaderboard's page shows this, `paper` and `code`.
+        paper: The URL of its paper.
+        code: The URL of its code.
+        params: The arguments of `target`, with their defaults.
+        types: The type of each parameter whose default does not show it, such as `float | None`.
+            This avoids importing the class to read its annotation.
+        weights: Its trained weights. `target` gets `weights=<path>` if it has such an argument,
+            and is otherwise filled from the file.
+        uses: For each parameter that names another component, that component's kind.
+        provides: Capabilities that it offers to the rest of the team.
+        requires: Capabilities that the suite or another agent must provide.
+        must_set: The parameters that have no default.
+        incidental: The parameters that cannot change a result.
+        downloads: For each parameter that names a hub model, the files of it that are read.
+        defaults: Further settings, which depend on the kind. See `Defaults`.
+        seats: A game's kinds of agent.
+        flags: A game's rules that have command-line options of their own.
     """
 
     kind: str
     name: str
-    target: str | Callable[..., Any]
+    target: str | Callable[..., object]
     version: str = "1"
     summary: str = ""
     authors: str | Sequence[str] = ""
@@ -109,11 +172,16 @@ class Component:
         check_name(self.name)
         if not isinstance(self.authors, str):
             object.__setattr__(self, "authors", ", ".join(map(str, self.authors or ())))
-        names = [*(each.kind for each in self.seats), *(each.name for each in self.flags)]
-        if self.kind == "game" and not any(each.plays for each in self.seats):
+        if self.kind == "game" and not any(seat.plays for seat in self.seats):
             raise InputError(f"the game {self.name} needs at least one of `seats`.")
+        names = [*(seat.kind for seat in self.seats), *(flag.name for flag in self.flags)]
         if len(set(names)) < len(names):
             raise InputError(f"the game {self.name} has two seats or flags of one name.")
+
+    @property
+    def known_defaults(self) -> Defaults:
+        """The same mapping as `defaults`, typed for the keys that have a fixed meaning."""
+        return cast(Defaults, self.defaults)
 
     def unmet_requirements(
         self, partners: Iterable["Component"], also_provided: Iterable[str] = ()

@@ -18,11 +18,11 @@ class InputError(IsqaError):
 
 
 class Unavailable(IsqaError):
-    """A pretrained model cannot be had. A metric that raises this is null, with the reason."""
+    """A pretrained model cannot be loaded. A metric that raises this is null, with the reason."""
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a name that does not exist, with the nearest ones that do."""
+    """Return the error for a name that does not exist, which suggests the nearest that do."""
     names = sorted(known)
     near = get_close_matches(name.lower(), names, n=3, cutoff=0.5)
     hint = f"Did you mean {' or '.join(near)}? " if near else ""
@@ -37,13 +37,16 @@ def refuse_lfs_pointer(path: str | Path) -> None:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """torch has a class for it on a GPU, and on the CPU only its allocator's name."""
+    """Return whether an exception means that a device ran out of memory.
+
+    torch has an exception class for this on a GPU. On the CPU, only the message tells.
+    """
     torch = sys.modules.get("torch")
     on_cpu = isinstance(error, RuntimeError) and "DefaultCPUAllocator" in str(error)
     return on_cpu or isinstance(error, (MemoryError, getattr(torch, "OutOfMemoryError", ())))
 
 
 def describe(error: BaseException) -> str:
-    """Any exception as one line."""
+    """Describe any exception in one line."""
     text = " ".join(str(error).split())
     return text if isinstance(error, IsqaError) else f"{type(error).__name__}: {text}"

@@ -1,4 +1,4 @@
-"""The one hook that a plugin answers."""
+"""The pluggy hook through which an installed plugin declares its components."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""`--data hf://datasets/OWNER/REPO/PATH`: a Parquet file, or a folder, on the Hugging Face hub."""
+"""Resolving `--data`, which may be hf://datasets/OWNER/REPO/PATH, to local files."""
 
 import glob
 import logging
@@ -8,39 +8,40 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from .errors import InputError, Unavailable
-from .hub_requests import cause_of, download, metadata
-from .pretrained import megabytes
+from .hub import cached_file, cause_of, download, megabytes, metadata, snapshot_of
 from .splits import NoSplit, split_of
 
 log = logging.getLogger("isqa_bench")
 
-_KIND = "dataset"
-_FORM = "hf://datasets/OWNER/REPO/PATH"
+
+def on_hub(data: Path) -> bool:
+    """Return whether a value of `--data` names a dataset on the Hugging Face hub."""
+    return data.parts[:1] == ("hf:",)
 
 
 def data_name(data: Path) -> str:
-    """What finds the same data from any folder."""
+    """Return a name for the data that does not depend on the working directory."""
     return data.as_posix().replace("/", "//", 1) if on_hub(data) else str(data.resolve())
 
 
-def local_data(data: Path, split: str | None = None, usual: Sequence[str] = ()) -> Path:
+def local_data(data: Path, split: str | None = None, preferred: Sequence[str] = ()) -> Path:
     """Return the data's path on this machine, which may be a pattern such as train-*.parquet.
 
-    Of a folder of Parquet files on the hub, only one split is fetched: `split`, or else the first
-    of the `usual` ones that it has.
+    Data on the hub is downloaded first. From a folder of Parquet files only one split is
+    downloaded: `split`, or else the first of the `preferred` ones that the folder has.
     """
     if not on_hub(data):
         if not (data.exists() or parquet_matches(data)):
             raise InputError(f"{data}: no such file or folder.")
         return data
-    repository, revision, path = _parsed(data_name(data))
+    repository, revision, path = _parse_uri(data_name(data))
     try:
         if path.endswith(".parquet") and "*" not in path:
-            return _file(repository, revision, path)
-        return _files(repository, revision, path, split, usual)
+            return _download_file(repository, revision, path)
+        return _download_folder(repository, revision, path, split, preferred)
     except InputError:
         raise
-    except Exception as error:  # the client raises its own errors, its transport's and the system's
+    except Exception as error:  # from huggingface_hub, its HTTP library or the system
         raise Unavailable(
             f"cannot download {data_name(data)} ({cause_of(error)}). Check the name. With no "
             f"network, fetch {path or 'the files'} of https://huggingface.co/datasets/{repository} "
@@ -49,79 +50,71 @@ def local_data(data: Path, split: str | None = None, usual: Sequence[str] = ()) 
 
 
 def parquet_matches(pattern: Path) -> list[Path]:
-    """Return the Parquet files that a path with * in it stands for."""
+    """Return the Parquet files that match a path with * in it."""
     matches = map(Path, glob.glob(str(pattern), recursive=True)) if "*" in str(pattern) else ()
-    return sorted(each for each in matches if each.suffix == ".parquet")
+    return sorted(path for path in matches if path.suffix == ".parquet")
 
 
-def on_hub(data: Path) -> bool:
-    return data.parts[:1] == ("hf:",)
+def _parse_uri(name: str) -> tuple[str, str, str]:
+    """Return the repository, the revision and the path."""
+    from huggingface_hub import parse_hf_uri
+
+    with suppress(ValueError):
+        if (uri := parse_hf_uri(name)).type == "dataset":
+            return uri.id, uri.revision or "main", uri.path_in_repo
+    raise InputError(f"{name}: write it as hf://datasets/OWNER/REPO/PATH, or with REPO@REVISION.")
 
 
-def _file(repository: str, revision: str, path: str) -> Path:
-    """One in the cache costs no request."""
-    from huggingface_hub import try_to_load_from_cache
-
-    found = try_to_load_from_cache(repository, path, revision=revision, repo_type=_KIND)
-    if isinstance(found, str):
-        return Path(found)
-    size = metadata(repository, path, revision, _KIND).size  # which fails at once with no network
+def _download_file(repository: str, revision: str, path: str) -> Path:
+    if cached := cached_file(repository, path, revision, "dataset"):
+        return cached
+    size = metadata(repository, path, revision, "dataset").size  # fails at once when offline
     log.info("Downloading %s (%s) from huggingface.co.", path, megabytes(size or 0))
-    return download(repository, path, revision, _KIND)
+    return download(repository, path, revision, "dataset")
 
 
-def _files(
-    repository: str, revision: str, path: str, split: str | None, usual: Sequence[str]
+def _download_folder(
+    repository: str, revision: str, path: str, split: str | None, preferred: Sequence[str]
 ) -> Path:
-    """The hub is always asked, since the cache cannot tell a whole folder from part of one."""
+    """Download a folder or a pattern. Only the hub can say whether the cache has all of it."""
     from huggingface_hub import HfApi, constants
 
     listing = HfApi().dataset_info(
         repository, revision=revision, files_metadata=True, timeout=constants.HF_HUB_ETAG_TIMEOUT
     )
-    sizes = {PurePosixPath(each.rfilename): each.size or 0 for each in listing.siblings or ()}
-    if "*" in path:
-        inside = [each for each in sizes if each.suffix == ".parquet" and _matches(each, path)]
-    else:
-        inside = [each for each in sizes if PurePosixPath(path) in each.parents]
+    sizes = {PurePosixPath(file.rfilename): file.size or 0 for file in listing.siblings or ()}
+    inside = [file for file in sizes if _is_selected(file, path)]
     if not inside:
         raise InputError(
             f"{repository} has no folder {path}, and no Parquet file that matches it. Give a "
             "folder, a .parquet file, or a pattern such as data/test-*.parquet."
         )
-    wanted = _of_one_split(f"{repository}/{path}", inside, split, usual)
-    size = megabytes(sum(sizes[each] for each in wanted))
+    files = _files_of_split(f"{repository}/{path}", inside, split, preferred)
+    size = megabytes(sum(sizes[file] for file in files))
     log.info(
         "Using %d file(s) of %s (%s), from the hub's cache or the hub.",
-        *(len(wanted), repository, size),
+        *(len(files), repository, size),
     )
-    local = [download(repository, str(each), listing.sha, _KIND) for each in wanted]
-    return local[0].parents[len(wanted[0].parts) - 1] / path
+    local = [download(repository, str(file), listing.sha, "dataset") for file in files]
+    return snapshot_of(local[0], str(files[0])) / path
 
 
-def _of_one_split(
-    name: str, files: list[PurePosixPath], split: str | None, usual: Sequence[str]
+def _is_selected(file: PurePosixPath, path: str) -> bool:
+    if "*" not in path:
+        return PurePosixPath(path) in file.parents
+    # In a pattern, **/ may stand for no folder at all.
+    return file.suffix == ".parquet" and fnmatchcase(str(file), path.replace("**/", "*"))
+
+
+def _files_of_split(
+    name: str, files: list[PurePosixPath], split: str | None, preferred: Sequence[str]
 ) -> list[PurePosixPath]:
-    """Return the files to fetch, or refuse a split that is not there before anything is fetched."""
-    splits = {each: split_of(each) for each in files if each.suffix == ".parquet"}
+    """Return the files to download, or raise NoSplit before anything is downloaded."""
+    splits = {file: split_of(file) for file in files if file.suffix == ".parquet"}
     present = set(splits.values())
     if not any(present) or (len(present) == 1 and not split):
         return files
-    if (chosen := split or next((each for each in usual if each in present), "")) not in present:
+    chosen = split or next((candidate for candidate in preferred if candidate in present), "")
+    if chosen not in present:
         raise NoSplit.among(name, split, present)
     return [file for file in splits if splits[file] == chosen]
-
-
-def _parsed(name: str) -> tuple[str, str, str]:
-    """Return the repository, the revision and the path."""
-    from huggingface_hub import parse_hf_uri
-
-    with suppress(ValueError):
-        if (uri := parse_hf_uri(name)).type == _KIND:
-            return uri.id, uri.revision or "main", uri.path_in_repo
-    raise InputError(f"{name}: write it as {_FORM}, or with REPO@REVISION.")
-
-
-def _matches(file: PurePosixPath, pattern: str) -> bool:
-    """In a pattern, **/ may stand for no folder at all."""
-    return fnmatchcase(str(file), pattern.replace("**/", "*"))

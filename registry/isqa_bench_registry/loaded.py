@@ -9,52 +9,57 @@ from .classes import root_module
 from .component import Component
 
 BUILT_IN = ("isqa_bench", "isqa_bench_plugins")
-_STARTED = time.time()
+_PROCESS_START = time.time()
 
 
 @dataclass
 class Loaded:
-    """`origins` and `registrars` give the installed module or the file's of each kind and name."""
+    """What discovery has loaded so far. Components are identified by their kind and name."""
 
     started: bool = False
-    broken: dict[str, str] = field(default_factory=dict)
-    files: set[Path | str] = field(default_factory=set)
-    origins: dict[tuple[str, str], str] = field(default_factory=dict)
-    registrars: dict[tuple[str, str], str] = field(default_factory=dict)
-    packages: dict[str, str] = field(default_factory=dict)
-    times: dict[str, float] = field(default_factory=dict)
+    broken: dict[str, str] = field(default_factory=dict)  # why each entry point failed to load
+    files: set[Path | str] = field(default_factory=set)  # the values of --plugin
+    origins: dict[tuple[str, str], str] = field(default_factory=dict)  # installed modules
+    file_origins: dict[tuple[str, str], str] = field(default_factory=dict)  # --plugin's modules
+    packages: dict[str, str] = field(default_factory=dict)  # each installed module's distribution
+    load_times: dict[str, float] = field(default_factory=dict)  # of --plugin's modules
 
 
 state = Loaded()
 
 
 def origin(component: Component) -> str | None:
-    """The module that every command imports to learn of an installed component."""
+    """Return the entry-point module that declares an installed component."""
     return state.origins.get((component.kind, component.name))
 
 
 def package_of(component: Component) -> str | None:
-    """What pip installs to get it."""
-    return state.packages.get(origin(component) or "")
+    """Return the distribution to install for a component, or for the class of a preset."""
+    if module := origin(component):
+        return state.packages.get(module)
+    roots = {module.partition(".")[0]: package for module, package in state.packages.items()}
+    return roots.get(root_module(component))
 
 
 def declared_in(component: Component) -> str | None:
-    """The module of the plugin, installed or a file, that declared it or its untrained base."""
-    names = (component.name, component.weights and component.weights.base)
-    found = {**state.origins, **state.registrars}
-    modules = (found.get((component.kind, str(name))) for name in names)
-    return next((each for each in modules if each in sys.modules), None)
+    """Return the module of the plugin that declared a component, or else its untrained base."""
+    for name in (component.name, component.weights and component.weights.base):
+        key = component.kind, str(name)
+        if (module := state.file_origins.get(key, state.origins.get(key))) in sys.modules:
+            return module
+    return None
 
 
 def is_built_in(component: Component) -> bool:
+    """Return whether a component's class ships with isqa-bench."""
     return root_module(component) in BUILT_IN
 
 
 def loaded_at(module: str) -> float:
-    """The earliest time at which a plugin's module can have been read."""
-    return state.times.get(module, _STARTED)
+    """Return the earliest time at which a plugin's module can have been read."""
+    return state.load_times.get(module, _PROCESS_START)
 
 
 def loaded_plugins() -> list[str]:
-    """What `load_plugins` has loaded, as another process can load it."""
+    """Return what `load_plugins` has loaded, in the form in which another process can load it."""
     return sorted(map(str, state.files))

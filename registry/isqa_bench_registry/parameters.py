@@ -1,4 +1,4 @@
-"""The type of each of a component's parameters, and the settings that have taken those types."""
+"""Finding the type of a component's parameter, and converting a user's value to it."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -14,48 +14,50 @@ from .words import plain
 def typed(
     component: Component, overrides: Mapping[str, object], owner: str = ""
 ) -> dict[str, object]:
-    """The overrides as plain data of their parameters' types. Python's objects pass as they are.
+    """Convert overrides to JSON-like data of their parameters' types.
 
-    `owner` is what the user called the component, if not by its name.
+    Other Python objects, such as tensors, pass unchanged. `owner` is what the user called the
+    component, such as "sender", if not by its name.
     """
-    found = dict(overrides)
+    converted = dict(overrides)
     for key, value in overrides.items():
         if key not in component.params:
             raise unknown(f"{component.name} parameter", str(key), component.params)
-        if _is_setting(value, component.params[key]):
-            kind = _planned_type(component, key, value)
-            found[key] = convert(f"{owner or component.name}.{key}", value, kind)
-    return found
+        if _needs_conversion(value, component.params[key]):
+            kind = _type_for_planning(component, key, value)
+            converted[key] = convert(f"{owner or component.name}.{key}", value, kind)
+    return converted
 
 
 def arguments(component: Component, overrides: Mapping[str, object]) -> dict[str, object]:
-    """What the class is called with: each override as an instance of its type."""
-    found = {**component.params, **overrides}
+    """Return the constructor's arguments, with each override as an instance of its type."""
+    values = dict(component.params)
     for key, value in typed(component, overrides).items():
-        if _is_setting(value, component.params[key]):
-            kind = _full_type(component, key)
+        if _needs_conversion(value, component.params[key]):
+            kind = _parameter_type(component, key)
             value = instantiate(convert(f"{component.name}.{key}", value, kind), kind)
-        found[key] = value
-    return found
+        values[key] = value
+    return values
 
 
-def _is_setting(value: object, default: object) -> bool:
-    """A default is never refused, even where its own annotation would not allow it."""
+def _needs_conversion(value: object, default: object) -> bool:
+    """The default is never converted, so it is accepted even where its annotation is wrong."""
     return is_data(value) and not (type(value) is type(default) and value == default)
 
 
-def _planned_type(component: Component, key: str, value: object) -> object:
-    """A class is imported for its annotation only if its declaration leaves the value in doubt."""
-    if key in component.types or not isinstance(component.target, str):
-        return _full_type(component, key)
-    shown, given = type(component.params[key]), type(plain(value))
-    if (given is shown and shown in (bool, int, float, str)) or (given, shown) == (int, float):
-        return shown
-    return _full_type(component, key)
+def _type_for_planning(component: Component, key: str, value: object) -> object:
+    """Return a parameter's type, without importing the class if the value is like the default."""
+    if key not in component.types and isinstance(component.target, str):
+        default_type, value_type = type(component.params[key]), type(plain(value))
+        if value_type is default_type and default_type in (bool, int, float, str):
+            return default_type
+        if value_type is int and default_type is float:
+            return float
+    return _parameter_type(component, key)
 
 
-def _full_type(component: Component, key: str) -> object:
-    """As declared, or else as annotated, or else as the default shows."""
+def _parameter_type(component: Component, key: str) -> object:
+    """Return the type in the declaration, or else in the annotation, or else of the default."""
     default = component.params[key]
     kind = component.types[key] if key in component.types else _annotation(component, key)
     if is_checkable(kind):
@@ -65,24 +67,21 @@ def _full_type(component: Component, key: str) -> object:
 
 
 def _annotation(component: Component, key: str) -> object:
-    """Each is evaluated alone, since another may name what is imported only for type checkers."""
+    """Evaluate one annotation alone, since another may name a type imported only for mypy."""
     try:
-        target = target_of(component)
-        function, annotation = _find(target, key)
+        owner, annotation = _find_parameter(target_of(component), key)
         holder = type("Holder", (), {"__annotations__": {key: annotation}})
-        return get_type_hints(holder, vars(inspect.getmodule(function)), include_extras=True)[key]
-    except (Exception, SystemExit):  # a class that does not import is named when it is built
+        return get_type_hints(holder, vars(inspect.getmodule(owner)), include_extras=True)[key]
+    except (Exception, SystemExit):  # a class that does not import is reported when it is built
         return object
 
 
-def _find(target: Callable[..., object], key: str) -> tuple[object, object]:
-    """The annotation, and the class or function that has it. `**kwargs` may lead to a base's."""
+def _find_parameter(target: Callable[..., object], key: str) -> tuple[object, object]:
+    """Return the class that takes a parameter, and its annotation. It may be a base class."""
     for owner in getattr(target, "__mro__", [target]):
         if inspect.isclass(owner) and "__init__" not in vars(owner):
             continue
         if parameter := inspect.signature(owner).parameters.get(key):
-            return (
-                owner,
-                object if parameter.annotation is parameter.empty else parameter.annotation,
-            )
+            is_annotated = parameter.annotation is not parameter.empty
+            return owner, parameter.annotation if is_annotated else object
     raise LookupError(key)

@@ -1,9 +1,9 @@
-"""The command that trains a model again with other parameters."""
+"""Rebuilding the command that trained a model, to suggest it when other parameters are wanted."""
 
 import json
 import os
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from .component import Component, Weights
@@ -12,32 +12,39 @@ from .words import write_value
 
 
 def paths_file(weights: Path) -> Path:
-    """Where a training's plugins and data lie. It is apart from the preset, which is shared."""
+    """Return the file that records a training's local paths, which a shared preset must not."""
     return weights.with_name(f".{weights.stem}.paths")
 
 
-def retraining(component: Component, changes: Mapping[str, object], lead: str) -> str:
-    """A sentence that ends in the model's own training, with `changes` to its parameters."""
+def retraining_advice(component: Component, changes: Mapping[str, object], lead: str) -> str:
+    """Return advice that starts with `lead` and ends in the training command with `changes`."""
     weights = component.weights
     assert weights is not None
-    training = weights.training or _implied(component, weights)
-    if weights.base and not training["keys"]:
+    training = weights.training or _inferred_training(component, weights)
+    config_keys = training["keys"]  # the recipe's setting for each parameter
+    if weights.base and not config_keys:
         return f"They went on from earlier weights, so train {weights.base} anew with that value."
-    if fixed := [param for param in changes if param not in training["keys"]]:
+    if fixed := [param for param in changes if param not in config_keys]:
         return f"The recipe {weights.recipe} has no setting of its own for {fixed[0]}."
-    changed = {training["keys"][param]: value for param, value in changes.items()}
-    kept = {k: v for k, v in training["set"].items() if k.rpartition(".")[0] not in changed}
+    changed = {config_keys[param]: value for param, value in changes.items()}
+    kept = {
+        key: value
+        for key, value in training["set"].items()
+        if key.rpartition(".")[0] not in changed
+    }
     settings = [f"{key}={write_value(value)}" for key, value in {**kept, **changed}.items()]
-    words = ["isqa-bench", "train", weights.recipe]
-    words += ["--seed", str(weights.seed)] if weights.seed else []
-    words += ["--set", *settings, *_places(Path(weights.path)), "--name", "NAME"]
-    lacking = training.get("data") and "--data" not in words
-    note = "They were trained with photos, so add --data and your own folder. " if lacking else ""
-    return f"{note}{lead}: {shlex.join(words)}"
+    command = ["isqa-bench", "train", weights.recipe]
+    if weights.seed:
+        command += ["--seed", str(weights.seed)]
+    command += ["--set", *settings, *_path_options(Path(weights.path)), "--name", "NAME"]
+    advice = f"{lead}: {shlex.join(command)}"
+    if training.get("data") and "--data" not in command:
+        return f"They were trained with photos, so add --data and your own folder. {advice}"
+    return advice
 
 
-def _implied(component: Component, weights: Weights) -> dict[str, dict[str, object]]:
-    """What can be told of the training from a declaration that does not record it."""
+def _inferred_training(component: Component, weights: Weights) -> dict[str, dict[str, object]]:
+    """Infer `Weights.training` for a declaration that does not record it."""
     prefix = f"{component.kind}." if weights.base else ""
     named = component.params if weights.base else component.uses
     settings = {prefix + key: component.params[key] for key in named}
@@ -47,22 +54,23 @@ def _implied(component: Component, weights: Weights) -> dict[str, dict[str, obje
     }
 
 
-def _places(weights: Path) -> list[str]:
-    """The options that name files."""
+def _path_options(weights: Path) -> list[str]:
+    """Return the training's --plugin, --data and --out, as far as those paths still exist."""
     file = paths_file(weights)
-    paths = json.loads(file.read_bytes()) if file.is_file() else {}
-    loaded = [each for each in loaded_plugins() if Path(each).name != f"{weights.stem}.json"]
-    names = {Path(each).name for each in loaded}
-    others = [each for each in paths.get("plugins", ()) if Path(each).name not in names]
-    others = [each for each in others if "://" in each or os.path.exists(each)]
-    words = _each("--plugin", [*loaded, *others])
-    words += _each("--data", filter(os.path.exists, [paths.get("data", "")]))
-    if paths and weights.parent.resolve() != Path("models").resolve():
-        words += _each("--out", [str(weights.parent)])
-    return words
+    recorded = json.loads(file.read_bytes()) if file.is_file() else {}
+    plugins = [path for path in loaded_plugins() if Path(path).name != f"{weights.stem}.json"]
+    names = {Path(path).name for path in plugins}
+    for path in recorded.get("plugins", ()):
+        if Path(path).name not in names and ("://" in path or os.path.exists(path)):
+            plugins.append(path)
+    options = [word for path in plugins for word in ("--plugin", _shortened(path))]
+    if os.path.exists(recorded.get("data", "")):
+        options += ["--data", _shortened(recorded["data"])]
+    if recorded and weights.parent.resolve() != Path("models").resolve():
+        options += ["--out", _shortened(str(weights.parent))]
+    return options
 
 
-def _each(option: str, paths: Iterable[str]) -> list[str]:
+def _shortened(path: str) -> str:
     here = Path.cwd()
-    short = (str(Path(p).relative_to(here)) if Path(p).is_relative_to(here) else p for p in paths)
-    return [word for each in short for word in (option, each)]
+    return str(Path(path).relative_to(here)) if Path(path).is_relative_to(here) else path

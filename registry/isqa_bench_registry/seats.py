@@ -1,4 +1,4 @@
-"""What a game declares of itself, so that flags and lists need no import of it."""
+"""A game's seats and flags, which are declared so that commands can offer them without it."""
 
 import keyword
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .errors import InputError
 
-# The core's own options and kinds, and the keys that its rows and manifests have.
+# A seat or a flag cannot take the name of an option, a kind, or a key of a row or a manifest.
 RESERVED = frozenset(
     """baseline batch_size board command command_line config data dataset debug device dry_run
     episodes facts format freeze fresh game games help host inputs instructions invocations items
@@ -15,26 +15,26 @@ RESERVED = frozenset(
     kind limit marks metric metrics n name oracle order out package params participants photo
     picture play_seed plugin port question recipe referee reference replaces resume rules run runs
     scheduler scores scripted seed set settings split study suite task title url version workers
-    about among choices component rename tensors x""".split()
+    about among choices component rename tensors x packages""".split()
 )
 
 
 @dataclass(frozen=True)
 class Seat:
-    """A kind of player. It becomes a registry, a flag of `run` and a kind of `new-plugin`.
+    """A kind of agent in a game. It gets a registry, an option of `run` and a `new-plugin` kind.
 
     Attributes:
-        kind: Its name, in small letters. Games that name the same kind share its players.
-        method: The method that every player of this kind has.
-        help: What `run --help` says of it.
-        many: Whether it holds a group, written `a:b`, whose players the game gets as a list.
-        first_fit: Whether a suite's defaults for it are in order of preference, so that only the
-            first that fits the team is played. Otherwise all are.
-        settles: The rules that its player may decide, through the game's `fit`. Runs that differ
-            in those are still on equal terms.
-        baseline: The player that stands for having none in this seat, and what to call that. `run`
-            then also plays each team with it, and prints the paired difference.
-        plays: False for a part that players use, which has a registry and no place in a team.
+        kind: Its name, in lower case. Games that name the same kind share its agents.
+        method: The method that every agent of this kind has.
+        help: Its text in `run --help`.
+        many: Whether it holds a group of agents, written `a:b`, which the game gets as a list.
+        first_fit: Whether a suite's default agents for it are in order of preference, so that only
+            the first that fits the team is played. Otherwise all are played.
+        settles: The rules that its agent may determine, through the game's `fit`. Runs that differ
+            only in those are still comparable.
+        plays: False for a part of an agent, such as a detector, which has no place in a team.
+        baseline: The name of the agent that stands for an empty seat, and a label for that. `run`
+            also plays each team with this agent, and prints the paired difference.
     """
 
     kind: str
@@ -50,10 +50,11 @@ class Seat:
         _check("seat", self.kind)
 
     def place(self, number: int) -> str:
-        """What results call its player of this number, counted from 1."""
+        """Return the place of the seat's nth agent, from 1: "receiver", "receiver2" and so on."""
         return self.kind if number == 1 else f"{self.kind}{number}"
 
     def places_among(self, names: Iterable[str]) -> list[str]:
+        """Return the names that are places of this seat."""
         return [name for name in names if kind_at(name) == self.kind]
 
 
@@ -61,8 +62,8 @@ class Seat:
 class Flag:
     """A rule with an option of its own, such as `--budget`, and a column in results.
 
-    A suite gives its default values under its name or that name's plural. With `within`, a value
-    must be above the first bound, and at most the second.
+    A suite's `defaults` give its default values under its name. With `within`, a value must be
+    above the first bound, and at most the second.
     """
 
     name: str
@@ -75,6 +76,7 @@ class Flag:
 
     @property
     def takes(self) -> str:
+        """A description of its valid values, for error messages."""
         kind = "whole numbers" if self.type is int else "numbers"
         return f"{kind} in {self._range}" if self.within else kind
 
@@ -83,6 +85,7 @@ class Flag:
         return "({:g}, {:g}]".format(*self.within or ())
 
     def checked(self, value: float) -> float:
+        """Return the value as the flag's type, or raise an InputError if it is out of range."""
         if self.within and not self.within[0] < value <= self.within[1]:
             meaning = f": it is {self.help}" if self.help else ""
             raise InputError(f"{self.name} {value:g} is outside {self._range}{meaning}.")
@@ -90,7 +93,7 @@ class Flag:
 
 
 def kind_at(place: str) -> str:
-    """The places of a seat that has several players are numbered."""
+    """Return the kind of the seat that a place belongs to: "receiver" for "receiver2"."""
     return place.rstrip("0123456789")
 
 

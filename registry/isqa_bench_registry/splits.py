@@ -1,4 +1,4 @@
-"""Telling a data set's splits from the names of its files and folders."""
+"""Finding a dataset's files, locally or on the Hugging Face hub, and the split of each."""
 
 import re
 from collections.abc import Iterable
@@ -11,16 +11,18 @@ _SPLIT = re.compile(r"(train(ing)?|val(id(ation)?)?|dev|eval|test(ing)?)(20\d\d)
 
 
 class NoSplit(InputError, LookupError):
-    """The data lacks a split. Being a LookupError tells a training that it may try another."""
+    """The data lacks a split. It is a LookupError, so that a training can try another split."""
 
     @classmethod
     def among(cls, data: object, asked: str | None, present: Iterable[str | None]) -> "NoSplit":
+        """Return the error for a missing or ambiguous split, which lists those present."""
         known = " or ".join(sorted(filter(None, present)))
         cause = f"has no split {asked}" if asked else "has several splits"
         return cls(f"{data}: {cause}. Give {f'--split {known}' if known else 'no --split'}.")
 
 
 def is_split_name(name: str) -> bool:
+    """Return whether a name is a usual one for a split, such as "train" or "val2014"."""
     return bool(_SPLIT.fullmatch(name))
 
 

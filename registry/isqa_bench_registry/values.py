@@ -1,4 +1,4 @@
-"""The one place where a value from a user takes the type that is wanted, or is refused."""
+"""Converting a user's value to the type that is wanted, with pydantic."""
 
 import json
 import re
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 _THOUSANDS = re.compile(r'"[1-9]\d{0,2}\.000"')  # 1.000 is one, or in many countries a thousand
-_IN_WORDS = {
+_TYPE_NAMES = {
     "integer": "a whole number",
     "number": "a number",
     "boolean": "true or false",
@@ -26,49 +26,52 @@ _IN_WORDS = {
     "object": "a dictionary",
     "null": "null",
 }
+_BOUND_NAMES = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "up to"}
 
 
 def convert(name: str, value: object, kind: object) -> Any:
-    """The value as JSON's kinds of data, valid for the type `kind`. `object` is an unknown type.
+    """Return a value as JSON-like data that is valid for the type `kind`, or raise an InputError.
 
     >>> convert("model", Word("3.10", 3.1), str), convert("seed", "010", int)
     ('3.10', 10)
 
-    A whole number stays one where a float is wanted, so that labels and keys show what was typed.
+    A value that is already valid is unchanged. So a whole number stays one where a float is wanted,
+    and labels and keys show what was typed. Otherwise pydantic converts the text that was written.
+    `object` stands for an unknown type, and `name` is for the error message.
     """
-    meant = plain(value)
+    reading = plain(value)
     if kind is object:
-        map_leaves(lambda each: _refuse_doubt(name, each), value)
-        return meant
+        map_leaves(lambda leaf: _refuse_ambiguous(name, leaf), value)
+        return reading
     adapter = _adapter(kind)
     with suppress(ValueError, TypeError):
-        adapter.validate_json(json.dumps(meant), strict=True)
-        return meant
-    # `[1, 2]` may be a list of texts, or else one text; and `1e3` a whole number.
-    attempts = [value]
-    if isinstance(value, Word) and isinstance(meant, list | tuple | dict):
-        attempts.insert(0, value.reading)
-    elif isinstance(meant, float):
-        attempts.append(meant)
-    for written in attempts:
+        adapter.validate_json(json.dumps(reading), strict=True)
+        return reading
+    candidates = [value]
+    if isinstance(value, Word) and isinstance(reading, list | tuple | dict):
+        candidates.insert(0, value.reading)  # [1, 2] is a list of texts, or else one text
+    elif isinstance(reading, float):
+        candidates.append(reading)  # 1e3 may be a whole number
+    for candidate in candidates:
         with suppress(ValueError, TypeError):
-            text = json.dumps(map_leaves(_text, written))
-            found = adapter.dump_python(adapter.validate_json(text), mode="json")
-            if type(found) is int and _THOUSANDS.fullmatch(text):
+            text = json.dumps(map_leaves(_as_text, candidate))
+            converted = adapter.dump_python(adapter.validate_json(text), mode="json")
+            if type(converted) is int and _THOUSANDS.fullmatch(text):
                 break
-            if found is not None and found == found:  # NaN is no setting
-                return found
-    raise InputError(f"{name} must be {_in_words(adapter.json_schema())}, not {value!r}.")
+            if converted is not None and converted == converted:  # NaN is refused
+                return converted
+    raise InputError(f"{name} must be {_describe_schema(adapter.json_schema())}, not {value!r}.")
 
 
 def instantiate(value: object, kind: object) -> object:
-    """What `convert` gave, as the type itself: a `Path`, a tuple, a float or an enum's member."""
-    made = _adapter(kind).validate_python(value)
-    return list(made) if isinstance(made, Iterator) else made  # pydantic's Iterable is read once
+    """Turn the result of `convert` into the type itself, such as a `Path` or an enum's member."""
+    instance = _adapter(kind).validate_python(value)
+    # pydantic turns an Iterable into an iterator, which could be read only once.
+    return list(instance) if isinstance(instance, Iterator) else instance
 
 
 def is_checkable(kind: object) -> bool:
-    """Whether the type says something about a value that can be written down. A tensor's cannot."""
+    """Return whether a type constrains a value that can be written as text. `Tensor` does not."""
     from pydantic import PydanticUndefinedAnnotation, PydanticUserError
 
     try:
@@ -78,7 +81,7 @@ def is_checkable(kind: object) -> bool:
 
 
 def is_data(value: object) -> bool:
-    """Whether it could have been written down, as an object from a Python caller could not."""
+    """Return whether a value could be written as JSON, unlike an arbitrary Python object."""
     try:
         json.dumps(plain(value))
     except (TypeError, ValueError):
@@ -87,17 +90,19 @@ def is_data(value: object) -> bool:
 
 
 def type_like(default: object) -> Any:
-    """The type that a default shows, for want of an annotation. `gain=1` may become 0.5."""
+    """Infer a parameter's type from its default. An int allows a float, so `gain=1` can be 0.5."""
     if isinstance(default, Enum):
         return type(default)
     if isinstance(default, list | tuple):
-        kinds = {type_like(each) for each in default}
-        item = kinds.pop() if len(kinds) == 1 else object
-        return GenericAlias(*((list, item) if isinstance(default, list) else (tuple, (item, ...))))
+        item_types = {type_like(item) for item in default}
+        item_type = item_types.pop() if len(item_types) == 1 else object
+        if isinstance(default, list):
+            return GenericAlias(list, item_type)
+        return GenericAlias(tuple, (item_type, ...))
     if type(default) is int:
         return int | float
-    shown = (bool, float, str, Path, Mapping)
-    return next((each for each in shown if isinstance(default, each)), object)
+    simple_types = (bool, float, str, Path, Mapping)
+    return next((kind for kind in simple_types if isinstance(default, kind)), object)
 
 
 @lru_cache(maxsize=256)
@@ -107,46 +112,50 @@ def _adapter(kind: Any) -> "TypeAdapter[object]":
     return TypeAdapter(kind)
 
 
-def _text(leaf: object) -> object:
-    """Only text is left to pydantic's conversions, which would otherwise take True for 1.
+def _as_text(leaf: object) -> object:
+    """Return the text of a scalar. Given the scalar itself, pydantic would take True for 1.
 
-    A float from Python has lost its digits, so it never becomes text.
+    A float from Python has lost the digits that were typed, so it never becomes text.
     """
     if isinstance(leaf, Word):
         return leaf.text
-    if isinstance(leaf := plain(leaf), bool):
+    leaf = plain(leaf)
+    if isinstance(leaf, bool):
         raise TypeError("true and false are neither numbers nor text")
     return str(leaf) if isinstance(leaf, int) else leaf
 
 
-def _refuse_doubt(name: str, leaf: object) -> None:
-    """With no type to go by, a word is read only if its reading loses nothing of it."""
+def _refuse_ambiguous(name: str, leaf: object) -> None:
+    """Refuse text such as 3.10 for a parameter with no type, since a number would lose the 0."""
     if not isinstance(leaf, Word):
         return
     if not isinstance(leaf.reading, bool | float):
-        map_leaves(lambda each: _refuse_doubt(name, each), leaf.reading)
+        map_leaves(lambda inner: _refuse_ambiguous(name, inner), leaf.reading)
         return
-    plain, text = json.dumps(leaf.reading), leaf.text.lower()
-    padded = text.endswith("0") and "e" not in text
-    if text != plain and (padded or isinstance(leaf.reading, bool)):
+    canonical, text = json.dumps(leaf.reading), leaf.text.lower()
+    is_padded = text.endswith("0") and "e" not in text
+    if text != canonical and (is_padded or isinstance(leaf.reading, bool)):
         raise InputError(
-            f"{name} has no declared type, so {leaf.text} is ambiguous: write {plain}, or put "
+            f"{name} has no declared type, so {leaf.text} is ambiguous: write {canonical}, or put "
             "it in quotes (after --set, in quotes that the shell leaves)."
         )
 
 
-def _in_words(schema: Mapping[str, Any], defined: Mapping[str, Any] | None = None) -> str:
-    """What a JSON schema allows, such as "a whole number from 1 or null"."""
-    defined = defined or schema.get("$defs", {})
-    schema = defined.get(schema.get("$ref", "").rpartition("/")[2], schema)
-    if options := schema.get("anyOf"):
-        each = dict.fromkeys(_in_words(option, defined) for option in options)
-        return " or ".join(key for key in each if key != "a whole number" or "a number" not in each)
+def _describe_schema(schema: Mapping[str, Any], defs: Mapping[str, Any] | None = None) -> str:
+    """Describe what a JSON schema allows, such as "a whole number from 1 or null"."""
+    defs = defs or schema.get("$defs", {})
+    schema = defs.get(schema.get("$ref", "").rpartition("/")[2], schema)
+    if "anyOf" in schema:
+        options = dict.fromkeys(_describe_schema(option, defs) for option in schema["anyOf"])
+        if "a number" in options:
+            options.pop("a whole number", None)
+        return " or ".join(options)
     if "enum" in schema or "const" in schema:
         return " or ".join(map(repr, schema.get("enum", [schema.get("const")])))
-    words = _IN_WORDS.get(schema.get("type", ""), "any value")
-    for key, phrase in ("minimum", "from"), ("exclusiveMinimum", "above"), ("maximum", "up to"):
-        words += f" {phrase} {schema[key]}" if key in schema else ""
+    phrases = [_TYPE_NAMES.get(schema.get("type", ""), "any value")]
+    phrases += [f"{bound} {schema[key]}" for key, bound in _BOUND_NAMES.items() if key in schema]
     if least := schema.get("minItems"):
-        words += f" of {least}" + " or more" * (least != schema.get("maxItems"))
-    return words + (f" (each {_in_words(item, defined)})" if (item := schema.get("items")) else "")
+        phrases.append(f"of {least}" if least == schema.get("maxItems") else f"of {least} or more")
+    if items := schema.get("items"):
+        phrases.append(f"(each {_describe_schema(items, defs)})")
+    return " ".join(phrases)

@@ -1,4 +1,4 @@
-"""Strict loading of safetensors weights."""
+"""Loading safetensors weights into a network strictly, and unfreezing them for more training."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,13 +9,12 @@ from .errors import InputError, describe
 if TYPE_CHECKING:
     from torch import nn
 
-
-# For each filled module: its file, and the parameters that its class had left free to learn.
-_filled = WeakKeyDictionary["nn.Module", tuple[Path, list[str]]]()
+# For each loaded module: its file, and the parameters that were trainable before it was frozen.
+_loaded = WeakKeyDictionary["nn.Module", tuple[Path, list[str]]]()
 
 
 def load_weights(module: "nn.Module", path: str | Path) -> None:
-    """Fill every tensor of `module` from a safetensors file, and freeze it for play."""
+    """Fill every tensor of a module from a safetensors file, and freeze the module."""
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
@@ -25,15 +24,17 @@ def load_weights(module: "nn.Module", path: str | Path) -> None:
         raise InputError(
             f"{path}: not weights for {type(module).__name__} ({describe(error)[:300]})."
         ) from error
-    _filled[module] = Path(path), [k for k, each in module.named_parameters() if each.requires_grad]
+    trainable = [name for name, parameter in module.named_parameters() if parameter.requires_grad]
+    _loaded[module] = Path(path), trainable
     module.eval().requires_grad_(False)
 
 
-def thaw(player: "nn.Module", path: str | Path) -> "nn.Module | None":
-    """The part of a player that `load_weights` filled from this file, free to learn again."""
-    for module in player.modules():
-        if module in _filled and _filled[module][0] == Path(path):
-            for name in _filled[module][1]:
+def thaw(agent: "nn.Module", path: str | Path) -> "nn.Module | None":
+    """Unfreeze and return the part of an agent that `load_weights` filled from this file."""
+    for module in agent.modules():
+        file, trainable = _loaded.get(module, (None, []))
+        if file == Path(path):
+            for name in trainable:
                 module.get_parameter(name).requires_grad_()
             return module
     return None

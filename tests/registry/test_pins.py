@@ -9,8 +9,7 @@ import pytest
 import isqa_bench_plugins
 from isqa_bench_plugins.common import models
 from isqa_bench_registry.errors import Unavailable
-from isqa_bench_registry.pins import PINS
-from isqa_bench_registry.pretrained import commit_of, pretrained
+from isqa_bench_registry.pretrained import PINS, commit_of, pretrained
 
 NAME, FILES = "lab/models", ["config.txt", "weights.txt"]
 OLD, NEW = "a" * 40, "b" * 40
