@@ -1,1 +1,1 @@
-"""What the core asks of any game, suite, metric and player. Read `game` first."""
+"""What the core asks of any game, suite, metric and agent. Read `game` first."""

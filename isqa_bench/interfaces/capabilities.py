@@ -1,4 +1,4 @@
-"""Optional abilities that a player of any game may have, and how the core asks for one."""
+"""Optional abilities of a plugin's objects, and how the core tests for one."""
 
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -8,20 +8,21 @@ T = TypeVar("T")
 
 
 class ReportsFacts(Protocol):
-    """A player that learns in play something which a run must not mix, such as a served model.
+    """An agent that learns something in play which must not change within a run.
 
-    The core reads `facts` after each batch, stores them, and stops a run in which one changes.
+    An example is the model behind a service. The runner reads `facts` after each batch, stores
+    them, and stops a run in which one changes.
     """
 
     @property
     def facts(self) -> Mapping[str, str]: ...
 
 
-def able(thing: object, ability: Callable[..., T]) -> TypeGuard[T]:
-    """Whether it has each member that the ability's own class defines."""
-    return all(hasattr(thing, name) for name in _members(ability))
+def able(instance: object, protocol: Callable[..., T]) -> TypeGuard[T]:
+    """Return whether an object has every member that a protocol defines, ignoring its bases."""
+    return all(hasattr(instance, name) for name in _members(protocol))
 
 
 @cache
-def _members(ability: Callable[..., object]) -> list[str]:
-    return [name for name in vars(ability) if not name.startswith("_")]
+def _members(protocol: Callable[..., object]) -> list[str]:
+    return [name for name in vars(protocol) if not name.startswith("_")]

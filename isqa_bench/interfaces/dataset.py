@@ -1,4 +1,4 @@
-"""A suite, opened for one command."""
+"""A dataset: the items of a suite that one command plays."""
 
 from collections.abc import Collection, Sequence
 from copy import copy
@@ -12,9 +12,10 @@ ItemT = TypeVar("ItemT", bound=Item)
 
 
 class Dataset(Generic[ItemT]):
-    """A suite's first items. A game whose items are too large to hold subclasses this.
+    """The first `limit` items of a suite, as `samples`, with `notes` to show the user.
 
-    `most_at_once` bounds a batch, for a game so slow that its work should be stored more often.
+    A game whose items are too large to hold in memory subclasses this, and loads them in `content`.
+    `most_at_once` caps the batch size, for a game so slow that its work should be stored often.
     """
 
     most_at_once: int | None = None
@@ -25,27 +26,27 @@ class Dataset(Generic[ItemT]):
         if not self.samples:
             raise InputError(f"{name}: there is nothing to play.")
         if len({sample.id for sample in self.samples}) < len(self.samples):
-            raise InputError(f"{name}: the suite gives two games the same id.")
+            raise InputError(f"{name}: the suite gives two items the same id.")
         self.notes: list[str] = list(getattr(suite, "notes", ()))
 
     def under(self, rules: Sequence[Any]) -> Self:
-        """Return it with the first `limit` items that can be played fairly under these rules."""
+        """Return the dataset of the first `limit` items that these rules can play fairly."""
         return self
 
     def among(self, ids: Collection[str]) -> Self:
-        """A copy with only these items."""
+        """Return a copy with only these items."""
         narrowed, wanted = copy(self), set(ids)
         narrowed.samples = [sample for sample in self.samples if sample.id in wanted]
         return narrowed
 
     def unit(self, item: ItemT, rules: Sequence[Any]) -> str:
-        """What it shares with other items, under these rules. A person meets each unit once."""
+        """Return an item's cluster under these rules. A person sees one item of each cluster."""
         return unit_of(item)
 
     def content(self, items: Sequence[ItemT], rules: Sequence[Any]) -> object:
-        """What `table` needs to play the items under these rules. A thread loads it ahead."""
+        """Load what the game's `table` needs to play a batch. A thread calls this ahead of play."""
         return None
 
     def preview(self, items: Sequence[ItemT], rules: Sequence[Any]) -> tuple[object, ...]:
-        """The arguments of `preflight`, by which the first seat's player may refuse a run."""
+        """Return the arguments of `preflight`, by which the first agent may refuse a run."""
         return (items,)

@@ -1,22 +1,23 @@
-"""What scores finished games."""
+"""The interface of a metric, and the optional abilities that one may have."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from .game import Played
+from .game import AnyGame, Played
 from .team import Member
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-JUDGE_SUFFIX = "-distance"  # ends the name of a metric of readability, for which lower is better
-RECOGNITION = "recognition"  # the one for which higher is
+# A judge is a metric of how recognisable a sketch is. Its name shows which way is better.
+JUDGE_SUFFIX = "-distance"  # lower is better
+RECOGNITION = "recognition"  # higher is better
 
 EpisodeT_contra = TypeVar("EpisodeT_contra", contravariant=True)
 
 
 class Metric(Protocol[EpisodeT_contra]):
-    """Gives each finished game a row. The score is the mean of the rows' values.
+    """A metric gives each episode a row. A run's score is the mean of the rows' values.
 
     It reads stored episodes, so a new metric needs no replay. Its class attribute `defaults` names
     its `game`, or a tuple of games, and is for ISQA without one. It may also be a `BoundedMetric`,
@@ -32,88 +33,95 @@ class Metric(Protocol[EpisodeT_contra]):
     def measure(
         self, episodes: Sequence[EpisodeT_contra], /
     ) -> Iterable[float | Mapping[str, object]]:
-        """For each episode a number, or a mapping with its `value` and perhaps its `group`.
+        """Return a number for each episode, or a mapping with its `value` and optional `group`.
 
-        A row's own `unit` replaces its episode's, for a value that depends on less than the game.
+        A row's `unit` replaces its episode's as the cluster that confidence intervals use.
         """
 
 
 class BoundedMetric(Protocol):
-    """A metric that knows its range, and so has an interval and a verdict on fewer items."""
+    """A metric with a known range, which needs fewer items for an interval and a test."""
 
     @property
     def bounds(self) -> tuple[float, float]:
-        """The least and the most that an episode can score."""
+        """The lowest and the highest value that an episode can get."""
 
 
 class PooledMetric(Protocol):
-    """A metric that is no mean. Its interval comes from `resamples` random halves of the items.
+    """A metric whose score is not a mean, such as a correlation.
 
-    It may have `annotate(rows)`, which returns all the rows with what must be fitted only once,
-    such as their clusters.
+    Its interval comes from `resamples` random halves of the items. It may have `annotate(rows)`,
+    which adds the columns that must be fitted once on all the rows, such as a clustering.
     """
 
     def reduce(self, rows: "DataFrame", /) -> float | Mapping[str, float]:
-        """The score of these rows, or a mapping of its `value` and its parts."""
+        """Return the score of these rows, or a mapping of its `value` and its parts."""
 
 
 class PermutedMetric(Protocol):
-    """A pooled metric with a test of its own against chance."""
+    """A pooled metric with a permutation test against chance."""
 
     def p_value(self, rows: "DataFrame", /) -> float:
-        """The share of shuffles of these rows that score as much. It is the score's `p`."""
+        """Return the share of permutations that score at least as high. It is reported as `p`."""
 
 
 class SubsampledMetric(Protocol):
-    """A metric too slow to read every game."""
+    """A metric that is too slow to measure every episode."""
 
     @property
     def subsample(self) -> int | None:
-        """How many of the first games it reads, or None for all."""
+        """How many of the first episodes it measures, or None for all."""
 
 
 class OccasionalMetric(Protocol):
-    """A metric that has nothing to say of some runs, whose results then go without it."""
+    """A metric that applies only to some runs, and is left out of the others' results."""
 
     def applies(self, rules: Mapping[str, Any], /) -> bool:
-        """Whether it measures a run under these rules."""
+        """Return whether it measures a run under these rules."""
 
 
 class DeviceMetric(Protocol):
     """A metric with a network of its own."""
 
     def to(self, device: str, /) -> object:
-        """Called once, before anything is measured."""
+        """Move to a device. This is called once, before anything is measured."""
 
 
 class ReferenceMetric(Protocol):
-    """A metric that compares with a reference of other runs, which may hold the scored one."""
+    """A metric that compares with reference runs, which may include the run being scored."""
 
     def exclude(self, origin: str, /) -> None:
-        """Called before each run is measured, with a name that only that run's copies share."""
+        """Leave a run out of the reference. This is called before each run is measured.
+
+        `origin` is a name that only copies of that run share.
+        """
 
 
 class ScoredRun(Protocol):
     """The run whose episodes a `RunMetric` is about to measure."""
 
     @property
+    def game(self) -> AnyGame:
+        """The game that the run played."""
+
+    @property
     def rules(self) -> Mapping[str, Any]:
-        """As they were played."""
+        """The rules under which the run was played."""
 
     def member(self, place: str, /) -> Member:
-        """The player in this place, loaded now. A person or an absent one is `Unavailable`."""
+        """Load the agent at a place. Raise `Unavailable` for a person or an uninstalled agent."""
 
     def others(self, episodes: Sequence[Played], /) -> Sequence[Any]:
-        """For each episode, a seeded choice of another in the run, if possible of another unit."""
+        """Return a seeded random other episode for each, from another cluster if possible."""
 
 
 class RunMetric(Protocol):
-    """A metric that asks a player what it would have done, and so needs more than an episode."""
+    """A metric that needs more than the episodes, such as to query one of the run's agents."""
 
     def attend(self, run: ScoredRun, /) -> None:
-        """Called before each run is measured."""
+        """Take the run that is about to be measured."""
 
 
 def is_judge(metric: str) -> bool:
-    """Whether a metric of this name is of readability."""
+    """Return whether the metric of this name measures how recognisable a sketch is."""
     return metric == RECOGNITION or metric.endswith(JUDGE_SUFFIX)

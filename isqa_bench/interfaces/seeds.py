@@ -4,5 +4,5 @@ import hashlib
 
 
 def derive_seed(*parts: object) -> int:
-    """A 32-bit seed, which every common generator accepts."""
+    """Hash the parts into a 32-bit seed, which every common generator accepts."""
     return int.from_bytes(hashlib.sha256("/".join(map(str, parts)).encode()).digest()[:4])

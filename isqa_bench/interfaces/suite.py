@@ -1,4 +1,4 @@
-"""What a suite supplies: the things to play."""
+"""A game's data: the suite that supplies its items, and the dataset that a command plays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,28 +16,29 @@ class Source:
 
 
 class Item(Protocol):
-    """What one game is about, such as a question or a word. It must be picklable.
+    """What one episode is about, such as a question or a word. It must be picklable.
 
     Items that are not independent, such as the questions about one image, have the same `unit`,
-    by which the statistics cluster them. Without that attribute each item is its own.
+    by which the statistics cluster them. Without that attribute, each item is its own cluster.
     """
 
     @property
     def id(self) -> str:
-        """Unique within its suite."""
+        """An id that is unique within the suite."""
 
 
 def unit_of(item: Item) -> str:
+    """Return the name of the cluster that an item belongs to."""
     return str(getattr(item, "unit", item.id))
 
 
 class Suite(Protocol):
     """A fixed series of items. It is built as `MySuite(source=Source(...), **params)`.
 
-    Its class attribute `defaults` names its `game`, which is ISQA if absent, and what a command
-    need not then give: a player for each seat, `limit`, `metrics` and `judges`. It may have
-    `split`, the one that it chose, `limit`, where that depends on its data, and `notes`, lines for
-    the person who runs it. A suite for ISQA gives `Sample`s and is an `ImageSuite`:
+    The class attribute `defaults` names its `game` (ISQA if absent), and gives defaults for a
+    command: an agent for each seat, `limit`, `metrics` and `judges`. An instance may have `split`,
+    the split that it chose, `limit`, a default that depends on its data, and `notes`, lines to show
+    the user. A suite for ISQA gives `Sample`s and is an `ImageSuite`:
 
         @DATASETS.register_module("grey")
         class Grey:
@@ -55,7 +56,7 @@ class Suite(Protocol):
 
     @property
     def digest(self) -> str:
-        """Changes whenever the data's content does, and never with the limit."""
+        """A string that changes whenever the data's content does, and never with the limit."""
 
     def samples(self, limit: int | None, /) -> Sequence[Item]:
-        """The first `limit` items of a fixed order, or all of them for None."""
+        """Return the first `limit` items of a fixed order, or all of them for None."""

@@ -44,7 +44,10 @@ def identity(choice: Choice) -> dict[str, Any]:
 def referee_digest(game: AnyGame) -> str:
     """Of the code that decides a game, and of the kit."""
     own = files_digest(files) if (files := [*game.sources()]) else code_digest(game.declaration)
-    return make_key({"game": own, "kit": kit_digest()})
+    description = {"game": own, "kit": kit_digest()}
+    if "variant_of" in game.declaration.defaults:
+        description["variant"] = code_digest(game.declaration)
+    return make_key(description)
 
 
 def describe_run(

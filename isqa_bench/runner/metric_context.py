@@ -11,7 +11,7 @@ from isqa_bench_registry.errors import IsqaError, Unavailable
 from isqa_bench_registry.registries import registry
 from isqa_bench_registry.seats import kind_at
 
-from ..interfaces.game import Played
+from ..interfaces.game import AnyGame, Played
 from ..interfaces.seeds import derive_seed
 from ..interfaces.team import Member
 from ..store.chunks import Record
@@ -28,6 +28,7 @@ _TRIES = 100  # to find an episode of another unit
 class Attended:
     """`players` are those of the command that plays it. Without them, it names its own."""
 
+    game: AnyGame
     run: RunFolder
     ids: Sequence[str]
     decode: Callable[[Record], Played]

@@ -80,6 +80,7 @@ class Scorer:
         show: Progress | None = None,
     ) -> None:
         self._asked, self._device, self._show = metrics, device, show
+        self._game = game
         self._decode: Callable[[Record], Played] = lambda record: game.decode(record, data)
         self._metrics: dict[Choice, Metric[Any]] = {}
         for choice in (*metrics.fallbacks.values(), *metrics.wanted):
@@ -100,7 +101,7 @@ class Scorer:
         self, run: RunFolder, ids: Sequence[str], players: Mapping[str, Choice] | None = None
     ) -> Scores:
         scores = Scores({}, {})
-        attended = Attended(run, ids, self._decode, self._device, players or {})
+        attended = Attended(self._game, run, ids, self._decode, self._device, players or {})
         for choice, metric in self._metrics.items():
             if able(metric, ReferenceMetric):
                 self._unavailable.pop(choice, None)  # its reference may suit this run

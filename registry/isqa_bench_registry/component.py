@@ -91,7 +91,7 @@ class Defaults(TypedDict, total=False):
     metrics: Sequence[str]  # always measured. A game gives these for the suites that do not.
     judges: Sequence[str]  # measured unless --metric is given
     rated: Sequence[str]  # the senders whose sketches people rate
-    transfer: Mapping[str, str]  # the component of each kind that `isqa-bench transfer` uses
+    transfer: Mapping[str, str]  # the "rgb" and "sketch" receivers of `isqa-bench transfer`
     scored_splits: Sequence[str]  # the splits to evaluate on, in order of preference
     training_splits: Sequence[str]  # the splits to train on, in order of preference
     unrecorded: Mapping[str, object]  # the value of each parameter that older runs did not store
@@ -100,6 +100,8 @@ class Defaults(TypedDict, total=False):
     suite: str  # the suite that `check`, `train` and `new-plugin` use
     always: Sequence[str]  # metrics that are measured in addition to any suite's
     training: Mapping[str, object]  # settings that the game adds to the recipe `team`
+    variant_of: str  # the game that it subclasses, all of whose metrics it gets
+    shared_metrics: Sequence[str]  # other games' metrics that its episodes support
 
     # For a metric.
     better: Literal["higher", "lower"]
@@ -115,6 +117,7 @@ class Defaults(TypedDict, total=False):
     trains: str  # the seat of the agent that it trains
     seats: Sequence[str]  # the seats, if it trains several agents and writes a preset for each
     with_data: str  # the recipe to use instead when --data is given
+    next: str  # the recipe that is suggested afterwards
     any_game: bool  # whether it can train the agents of any trainable game
 
 

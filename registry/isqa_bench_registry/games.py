@@ -69,13 +69,23 @@ def games_of(component: Component) -> list[str]:
     """Return the names of the games that a component is for.
 
     An agent is for every game that has its seat. Other components name theirs in `defaults`.
+    A metric is also for the variants of its games, and for any game that lists it as shared.
     """
     if component.kind == "game":
         return [component.name]
     if games := games_with_seat(component.kind):
         return [game.name for game in games]
     named = component.known_defaults.get("game", DEFAULT_GAME)
-    return [named] if isinstance(named, str) else list(named)
+    names = [named] if isinstance(named, str) else list(named)
+    if component.kind != "metric":
+        return names
+    borrowers = [
+        game.name
+        for game in declared_games()
+        if game.known_defaults.get("variant_of") in names
+        or component.name in game.known_defaults.get("shared_metrics", ())
+    ]
+    return list(dict.fromkeys([*names, *borrowers]))
 
 
 def places_in(game: Component, names: Iterable[str]) -> list[str]:

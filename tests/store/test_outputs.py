@@ -73,7 +73,6 @@ def test_answers_replaces_only_its_own_file(cli, toy, vqa, write):
     write("mine.json", "[1]")
     assert cli("answers --out mine.json", run).code == 2 and Path("mine.json").read_text() == "[1]"
     assert cli("answers --out a.json", run).code == 0
-    Path(".answers-a.json.written").unlink()
     toy("--suite vqa-v2 --limit 4 --data", vqa.path)
     assert cli("answers --out a.json", run).code == 0
     assert len(json.loads(Path("a.json").read_bytes())) == 4
@@ -82,7 +81,6 @@ def test_answers_replaces_only_its_own_file(cli, toy, vqa, write):
 @pytest.mark.parametrize("pattern", ["images/*.png", "export.json"])
 def test_an_export_grows_and_keeps_what_was_edited(cli, tmp_path, pattern):
     assert cli("export --limit 1").code == 0
-    Path("export/.export.written").unlink()
     assert cli("export --limit 8").code == 0
     file = min(Path("export").glob(pattern))
     if file.suffix == ".png":
