@@ -8,7 +8,7 @@ import torch
 from helpers import episodes, receiver_view, skip_if_unavailable, value
 from isqa_bench import RECEIVERS
 from isqa_bench.kit import line_drawing, load_image, stack_images
-from isqa_bench_plugins.common.blip.answers import clean
+from isqa_bench_plugins.common.blip.receiver import clean_answer
 
 pytestmark = pytest.mark.slow
 
@@ -45,7 +45,7 @@ def view(photo):
     ],
 )
 def test_answers_are_written_as_vqa_writes_them(raw, cleaned):
-    assert clean(raw) == cleaned
+    assert clean_answer(raw) == cleaned
 
 
 def test_a_batch_reads_and_scores_as_the_library_does_one_by_one(blip, view):

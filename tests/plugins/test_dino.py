@@ -14,7 +14,7 @@ from helpers import episodes, receiver_view, scenes, skip_if_unavailable, transc
 from isqa_bench import DETECTORS, RECEIVERS
 from isqa_bench.kit import line_drawing, pretrained
 from isqa_bench_plugins.common.models import DINOV2, DINOV2_FILES
-from isqa_bench_plugins.isqa.detectors.dino_rcnn.backbone import Backbone
+from isqa_bench_plugins.isqa.detectors.dino_rcnn.detector import Backbone
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -46,7 +46,7 @@ def test_only_the_heads_are_shipped(receiver):
     ],
 )
 def test_it_finds_the_classes_that_a_question_names(receiver, question, named):
-    found = receiver.mcan.grounding.named(question)
+    found = receiver.mcan.grounding.named_classes(question)
     assert [receiver.detector.classes[each] for each in found if each >= 0] == named
 
 

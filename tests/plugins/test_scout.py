@@ -6,8 +6,8 @@ from isqa_bench import Regions
 from isqa_bench.channel.messages import Request
 from isqa_bench.games.isqa.channel import send_boxes
 from isqa_bench.kit import request_map
-from isqa_bench_plugins.isqa.feedback.scout.network import relevance
-from isqa_bench_plugins.isqa.feedback.scout.plans import PLANS, lay_plans
+from isqa_bench_plugins.isqa.feedback.scout.plans import PLANS, fit_plans
+from isqa_bench_plugins.isqa.feedback.scout.recipe import relevance_target
 
 OBJECTS = torch.tensor([[[8.0, 16, 40, 40], [88, 80, 120, 120]]])
 TINY = "steps=2 batch_size=2 dev_batches=1 senders=['edges']"
@@ -15,11 +15,11 @@ TINY = "steps=2 batch_size=2 dev_batches=1 senders=['edges']"
 
 def plans(max_boxes=9):
     """Over a map that is sure of the first object, and half sure of the second."""
-    heat = relevance(OBJECTS[:, :1]) + relevance(OBJECTS[:, 1:]) / 2
+    heat = relevance_target(OBJECTS[:, :1]) + relevance_target(OBJECTS[:, 1:]) / 2
     ones = torch.ones(1, 2)
     regions = Regions(xyxy=OBJECTS, features=ones[..., None], valid=ones > 0, confidence=ones)
     allowed = torch.tensor([max_boxes])
-    laid, _ = lay_plans(heat, regions, allowed)
+    laid, _ = fit_plans(heat, regions, allowed)
     return {
         name: send_boxes(Request(xyxy=xyxy, weight=weight), 128, 128, allowed)[0]
         for name, xyxy, weight in zip(

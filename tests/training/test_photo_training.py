@@ -16,7 +16,7 @@ from isqa_bench.kit import answer_loss, pretrained
 from isqa_bench.training import loader as feeding
 from isqa_bench.training.config import default_config
 from isqa_bench_plugins.isqa.detectors.sketch_rcnn.detector import SketchRCNN
-from isqa_bench_plugins.isqa.recipes.photos import drawings
+from isqa_bench_plugins.isqa.recipes import photo_cache
 from isqa_bench_registry.registries import RECIPES
 
 FEW = "steps=2 batch_size=2 size=64"
@@ -140,7 +140,7 @@ def test_sketches_and_regions_are_made_once_and_resume_exactly(cli, fit, monkeyp
     command = "mcan --data fit --prepare --set size=64 views=2"
     monkeypatch.setattr(feeding, "_FILES_AT_ONCE", 4)
     assert "caches in whole are full" in trained(cli, f"{command} --out whole").out
-    made, png = [], drawings._png
+    made, png = [], photo_cache._png
 
     def interrupted(grey):
         made.append(grey)
@@ -148,7 +148,7 @@ def test_sketches_and_regions_are_made_once_and_resume_exactly(cli, fit, monkeyp
             raise KeyboardInterrupt
         return png(grey)
 
-    monkeypatch.setattr(drawings, "_png", interrupted)
+    monkeypatch.setattr(photo_cache, "_png", interrupted)
     assert cli(f"train {command}").code == 130
     assert "6 of 10 files to make" in trained(cli, command).err
     assert trained(cli, command).err.count(": 0 of ") == 2

@@ -182,7 +182,7 @@ def test_the_answer_loss_reaches_the_pragmatic_encoder_alone(several_rounds):
 
 def test_photos_join_the_distance_loss_and_the_card_says_so(vqa):
     recipe = sender_recipe(1, data=str(vqa.path))
-    assert recipe.photos.crops(random.Random(0)).shape == (2, 3, 128, 128)
+    assert recipe.crops.sample(random.Random(0)).shape == (2, 3, 128, 128)
     assert recipe.losses(random.Random(0), 0)["distance"] > 0
     assert "10 photos" in recipe.describe().trained_on
 

@@ -1,4 +1,4 @@
-"""Eq. 3, the distance between two drawings, and the pretrained encoders it is taken through."""
+"""Frozen pretrained image encoders, and the perceptual distance between two drawings (Eq. 3)."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -15,17 +15,19 @@ from .loading import load_transformer
 from .models import CLIP, CLIP_FILE, CLIP_LARGE, DINOV2, DINOV2_FILES, RESNET18, RESNET18_FILES
 from .tensors import IMAGENET, model_input
 
-_BLOCKS = [2, 5, 8, 11]
+_BLOCKS = [2, 5, 8, 11]  # the transformer blocks whose features are compared
 _VIT_SIZE = 224
 
 
 class Encoding(NamedTuple):
+    """The features of a batch at several layers of an encoder, and its final embeddings."""
+
     layers: list[Tensor]
     embedding: Tensor
 
 
 def distance(sketch: Encoding, reference: Encoding) -> Tensor:
-    """For each drawing: the sum of the layers' mean squared errors, plus 1 - cosine."""
+    """Return Eq. 3 [B]: the layers' summed mean squared errors, plus 1 - the embeddings' cosine."""
     pairs = zip(sketch.layers, reference.layers, strict=True)
     errors = [(a - b).square().mean(tuple(range(1, a.dim()))).float() for a, b in pairs]
     cosine = functional.cosine_similarity(sketch.embedding.float(), reference.embedding.float())
@@ -33,9 +35,10 @@ def distance(sketch: Encoding, reference: Encoding) -> Tensor:
 
 
 class Encoder(nn.Module, ABC):
-    """`weights` is a hub name or a local copy, which a user gives by the key `setting`.
+    """A pretrained image encoder.
 
-    `loss_scale` brings a stand-in's distances to the order of CLIP's, for use as a loss.
+    `weights` is a hub name or a local copy, and `setting` is the `--set` key that errors tell the
+    user to change. `loss_scale` brings its distances to the order of CLIP's, for use as a loss.
     """
 
     hub_name: str
@@ -44,7 +47,7 @@ class Encoder(nn.Module, ABC):
 
     @classmethod
     def locate(cls, weights: str, setting: str) -> Path:
-        """The file of its weights."""
+        """Return the file of the weights, downloading it if need be."""
         return pretrained(weights, cls.files, setting) / cls.files[-1]
 
     @abstractmethod
@@ -85,22 +88,27 @@ class Clip(Encoder):
         self.statistics = open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD
 
     def forward(self, canvas: Tensor) -> Encoding:
-        found = self.visual.forward_intermediates(
+        output = self.visual.forward_intermediates(
             model_input(canvas, *self.statistics, self.size),
             indices=_BLOCKS,
             output_fmt="NLC",
             output_extra_tokens=True,
         )
-        tokens = zip(found["image_intermediates_prefix"], found["image_intermediates"], strict=True)
-        return Encoding([torch.cat(pair, 1) for pair in tokens], found["image_features"])
+        class_tokens, patches = output["image_intermediates_prefix"], output["image_intermediates"]
+        layers = [torch.cat(pair, 1) for pair in zip(class_tokens, patches, strict=True)]
+        return Encoding(layers, output["image_features"])
 
 
 class ClipLarge(Clip):
+    """OpenAI's ViT-L/14 at 336 px."""
+
     hub_name = CLIP_LARGE
     architecture, title, size = "ViT-L-14-336-quickgelu", "ViT-L/14 at 336 px", 336
 
 
 class Dinov2(Encoder):
+    """DINOv2-small, through transformers."""
+
     hub_name, files, size = DINOV2, DINOV2_FILES, _VIT_SIZE
 
     def __init__(self, weights: str, setting: str) -> None:
@@ -112,18 +120,19 @@ class Dinov2(Encoder):
         self.model = load_transformer(Dinov2Model, folder)
 
     def forward(self, canvas: Tensor) -> Encoding:
-        found = self.model(model_input(canvas, *IMAGENET, self.size), output_hidden_states=True)
-        return Encoding([found.hidden_states[block + 1] for block in _BLOCKS], found.pooler_output)
+        output = self.model(model_input(canvas, *IMAGENET, self.size), output_hidden_states=True)
+        layers = [output.hidden_states[block + 1] for block in _BLOCKS]
+        return Encoding(layers, output.pooler_output)
 
 
 class HalfSizeDinov2(Dinov2):
-    """At half the side, which is a quarter of the patches."""
+    """DINOv2-small at 112 px, which has a quarter of the patches."""
 
     size = _VIT_SIZE // 2
 
 
 class ResNet18(Encoder):
-    """Stages 1 to 3 at the canvas's own size: cheap enough to train through on a CPU."""
+    """ResNet-18's stages 1 to 3 at the canvas's size: cheap enough to train through on a CPU."""
 
     hub_name, files = RESNET18, RESNET18_FILES
     loss_scale = 0.05

@@ -1,4 +1,4 @@
-"""The gist of a drawing, by a frozen vision transformer: what it shows, and roughly where."""
+"""Embeddings of drawings, from a frozen vision transformer: what they show, and roughly where."""
 
 import math
 from functools import lru_cache
@@ -13,14 +13,15 @@ from .cache import Remembered
 from .encoders import Encoder
 from .encodings import Encodings, encodings_of
 
-_GRID, _LAYER = 4, 2  # the third of an encoding's layers is the ninth block's
+_GRID = 4
+_LAYER = 2  # an encoding's third layer, which is the transformer's ninth block
 
 
 class Gist:
-    """Unit vectors: `of_sketches` of canvas[B,1,H,W], and `of_pictures` of images' line drawings.
+    """Embeds canvases (`of_sketches`) and images' line drawings (`of_pictures`) as unit vectors.
 
-    The product of two is the mean of two cosines. One is of the drawings' embeddings, and the other
-    of their patches, pooled to a coarse grid.
+    The dot product of two vectors is the mean of two cosines: one between the encoder's embeddings,
+    and one between its patch features, pooled to a coarse grid.
     """
 
     def __init__(self, encode: Encodings) -> None:
@@ -41,15 +42,15 @@ _shared = lru_cache(maxsize=2)(Gist)
 
 
 def gist_of(encoder: type[Encoder], weights: str, setting: str) -> Gist:
-    """A picker and a judge of one model get the same."""
+    """Return the one embedder, with its cache, that all agents and metrics of a model share."""
     return _shared(encodings_of(encoder, weights, setting))
 
 
 def likeness(sketch: Tensor, drawings: Tensor) -> Tensor:
-    """Of the gist of a sketch[D] to that of each of drawings[K,D].
+    """Return the similarity [K] of the embedding sketch[D] to each of drawings[K,D].
 
-    A drawing that is like everything would always win, so its mean likeness to the others is
-    taken off.
+    A drawing that resembles everything would always score highest, so its mean similarity to the
+    other drawings is subtracted.
     """
     others = (drawings.sum(0) - drawings) / (len(drawings) - 1)
     return ((sketch - others) * drawings).sum(1)

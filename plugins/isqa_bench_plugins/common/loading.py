@@ -1,22 +1,27 @@
-"""Loading a transformers model strictly."""
+"""Finding a transformers model, and loading it strictly."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from isqa_bench import InputError
 from isqa_bench.kit import pretrained
 
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
+
 
 def locate(source: str, setting: str) -> tuple[str, str | None]:
-    """A name and a revision for `from_pretrained`, for a model whose files are not known ahead."""
+    """Return the name and revision for `from_pretrained` of a model whose files are not listed."""
     folder = pretrained(source, ["config.json"], setting)
     if folder == Path(source).expanduser():
         return str(folder), None
     return source.partition("@")[0], folder.name
 
 
-def load_transformer(model_class: Any, folder: Path | str, revision: str | None = None) -> Any:
-    """A frozen transformers model. Left alone, that library fills missing tensors at random."""
+def load_transformer(
+    model_class: "type[PreTrainedModel]", folder: Path | str, revision: str | None = None
+) -> "PreTrainedModel":
+    """Load a frozen model. Refuse missing tensors, which transformers would fill at random."""
     from transformers.utils import logging as transformers_logging
 
     transformers_logging.set_verbosity_error()

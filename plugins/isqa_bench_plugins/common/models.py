@@ -1,6 +1,6 @@
 """The hub names of the pretrained models that built-ins use, and the files that they read.
 
-Each name has its commit in isqa_bench_registry/pins.py.
+Each model is pinned to a commit in `isqa_bench_registry.pretrained.PINS`.
 """
 
 BLIP = "Salesforce/blip-vqa-base"

@@ -7,6 +7,7 @@ from . import datasets, detectors, feedback, metrics, receivers, recipes, sender
 
 @hookimpl
 def isqa_bench_components() -> list[Component]:
+    """Declare everything that ships for ISQA."""
     return [
         *datasets.components(),
         *detectors.components(),

@@ -1,4 +1,4 @@
-"""`blip`: a pretrained receiver for real photos."""
+"""`blip`: the pretrained BLIP-VQA model, as a receiver for sketches of real photos."""
 
 from isqa_bench import Component
 
@@ -12,7 +12,7 @@ def components() -> list[Component]:
             name="blip",
             version="2",
             target=f"{__name__}.receiver:BlipReceiver",
-            summary="BLIP-VQA at 224 px, with a grid of 16 regions. A 1.5 GB download.",
+            summary="Answers with the pretrained BLIP-VQA model (a 1.5 GB download).",
             params={"weights": BLIP},
             downloads={"weights": BLIP_FILES},
             provides=("regions", "rescore", "attention"),

@@ -1,4 +1,4 @@
-"""Detectors, which give a receiver the regions of a sketch."""
+"""Detectors, which find the regions of a sketch that a receiver reads."""
 
 from isqa_bench import Component
 

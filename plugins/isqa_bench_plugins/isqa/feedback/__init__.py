@@ -1,94 +1,88 @@
-"""Ways for a receiver to ask for more."""
+"""Feedback methods, which ask the sender for more ink in weighted boxes between rounds."""
 
-from typing import Any
+from functools import partial
 
 from isqa_bench import Component
 
-from ..credits import ISQA_AUTHORS, ISQA_PAPER
+from ..declarations import ISQA_AUTHORS, ISQA_PAPER
 from . import asker, scout
 
-_PAPER = {"boxes": 5, "stop_above": None}
-_POINTER = {**_PAPER, "boxes": 2}  # chosen on dev scenes
+_GRADCAM_PARAMS = {"boxes": 5, "stop_above": None}
+_PARAMS = {"boxes": 2, "stop_above": None}  # two boxes did best on dev scenes
 _GRADIENTS = ("regions", "rescore")
-_CONTROL = ("control",)
-
-
-def _feedback(name: str, target: str, summary: str, **more: Any) -> Component:
-    types = {"stop_above": float | None} if "params" in more else {}
-    target = f"{__name__}.{target}"
-    return Component(
-        kind="feedback", name=name, target=target, summary=summary, types=types, **more
-    )
 
 
 def components() -> list[Component]:
+    top_boxes_feedback = partial(Component, kind="feedback", types={"stop_above": float | None})
     return [
         *asker.components(),
         *scout.components(),
-        _feedback(
-            "gradcam",
-            "gradcam:GradCam",
-            "Asks for the regions that most support the receiver's first answer, by Grad-CAM.",
+        top_boxes_feedback(
+            name="gradcam",
+            target=f"{__name__}.gradcam:GradCam",
+            summary="Asks for the regions that Grad-CAM weights most, as in the ISQA paper.",
             authors=ISQA_AUTHORS,
             paper=ISQA_PAPER,
-            params={**_PAPER, "top_answers": 1},
+            params={**_GRADCAM_PARAMS, "top_answers": 1},
             requires=_GRADIENTS,
         ),
-        _feedback(
-            "gradcam++",
-            "gradcam:GradCamPlusPlus",
-            "Asks as gradcam does, but weighs the regions by Grad-CAM++, like the authors' code.",
+        top_boxes_feedback(
+            name="gradcam++",
+            target=f"{__name__}.gradcam:GradCamPlusPlus",
+            summary="Asks for the regions that Grad-CAM++ weights most, as in ISQA's code.",
             authors=ISQA_AUTHORS,
             paper=ISQA_PAPER,
-            params=_PAPER,
+            params=_GRADCAM_PARAMS,
             requires=_GRADIENTS,
         ),
-        _feedback(
-            "saliency",
-            "saliency:Saliency",
-            "Asks for the regions on which the answer's gradient is largest.",
-            params=_POINTER,
+        top_boxes_feedback(
+            name="saliency",
+            target=f"{__name__}.attribution:Saliency",
+            summary="Asks for the regions on which the answer's gradient is largest.",
+            params=_PARAMS,
             requires=_GRADIENTS,
         ),
-        _feedback(
-            "attention",
-            "attention:Attention",
-            "Asks for the regions that the receiver attends to.",
-            params=_POINTER,
+        top_boxes_feedback(
+            name="attention",
+            target=f"{__name__}.attribution:Attention",
+            summary="Asks for the regions that the receiver attends to.",
+            params=_PARAMS,
             requires=("regions", "attention"),
         ),
-        _feedback(
-            "occlusion",
-            "occlusion:Occlusion",
-            "Asks for the regions, or grid cells, without which the answer falls most.",
-            params={**_POINTER, "grid": 4},
+        top_boxes_feedback(
+            name="occlusion",
+            target=f"{__name__}.attribution:Occlusion",
+            summary="Asks for the regions whose removal most lowers the answer's score.",
+            params={**_PARAMS, "grid": 4},
         ),
-        _feedback(
-            "none",
-            "controls:NoFeedback",
-            "One round, with the whole budget.",
+        Component(
+            kind="feedback",
+            name="none",
+            target=f"{__name__}.controls:NoFeedback",
+            summary="Gives no feedback, so one round has the whole budget.",
             provides=("one-round",),
         ),
-        _feedback(
-            "random",
-            "controls:RandomBoxes",
-            "A control: random regions, or random grid cells.",
-            params={**_POINTER, "grid": 4},
-            provides=_CONTROL,
+        top_boxes_feedback(
+            name="random",
+            target=f"{__name__}.controls:RandomBoxes",
+            summary="A control that asks for random regions or grid cells.",
+            params={**_PARAMS, "grid": 4},
+            provides=("control",),
         ),
-        _feedback(
-            "confidence",
-            "controls:Confidence",
-            "A control, blind to the question: the regions most likely to be objects.",
-            params=_POINTER,
-            provides=_CONTROL,
+        top_boxes_feedback(
+            name="confidence",
+            target=f"{__name__}.controls:Confidence",
+            summary="A control that asks for the likeliest objects, whatever the question.",
+            params=_PARAMS,
+            provides=("control",),
             requires=("regions",),
         ),
-        _feedback(
-            "oracle",
-            "controls:Oracle",
-            "A privileged control: the true boxes that the answer rests on.",
-            provides=_CONTROL,
+        Component(
+            kind="feedback",
+            name="oracle",
+            target=f"{__name__}.controls:Oracle",
+            summary="A control that asks for the true boxes of the relevant objects.",
+            provides=("control",),
             requires=("truth",),
         ),
     ]

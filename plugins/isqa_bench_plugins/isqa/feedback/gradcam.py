@@ -1,6 +1,7 @@
-"""Grad-CAM over regions, as the paper writes it and as its authors' code computes it.
+"""Grad-CAM over regions, as the ISQA paper writes it (Eq. 7) and as its authors' code computes it.
 
-The sender's `select_pixels` applies Eq. 7c and 7d.
+This module weights the regions (Eq. 7a and 7b). The sender's `select_pixels` spreads each weight
+over its box (Eq. 7c and 7d).
 """
 
 import torch
@@ -8,45 +9,49 @@ from torch import Tensor
 
 from isqa_bench import FeedbackView, Request
 
-from .pointer import Pointer, Scored, area, feature_gradient, regions_of, whole
+from .base import ScoredBoxes, TopBoxesFeedback, area, feature_gradient, positive_int, regions_of
 
 
 def region_weights(features: Tensor, gradient: Tensor, valid: Tensor) -> Tensor:
-    """w[B,R] from features[B,R,D] and the gradient of the top answers' probability on them."""
-    beta = (gradient * valid[..., None]).sum(1, keepdim=True)  # Eq. 7a
-    return (beta * features).sum(-1).relu() * valid  # Eq. 7b
+    """Return Grad-CAM's weights [B,R] from features[B,R,D] and the answers' gradient on them.
+
+    Each channel is weighted by its gradient, summed over the regions (Eq. 7a). A region's weight
+    is the weighted sum of its channels, or 0 if that is negative (Eq. 7b).
+    """
+    beta = (gradient * valid[..., None]).sum(1, keepdim=True)
+    return (beta * features).sum(-1).relu() * valid
 
 
-class GradCam(Pointer):
-    """`top_answers` is the paper's l."""
+class GradCam(TopBoxesFeedback):
+    """Scores regions by Grad-CAM for the `top_answers` likeliest answers (the paper's l)."""
 
     def __init__(self, boxes: int, top_answers: int, stop_above: float | None = None) -> None:
         super().__init__(boxes, stop_above)
-        self.top_answers = whole("top_answers", top_answers)
+        self.top_answers = positive_int("top_answers", top_answers)
 
-    def score(self, view: FeedbackView) -> Scored:
-        def top(log_probs: Tensor) -> Tensor:
-            # The log of Eq. 7a's sum: the same ratios between weights, and no underflow.
+    def score(self, view: FeedbackView) -> ScoredBoxes:
+        def top_log_prob(log_probs: Tensor) -> Tensor:
+            # The log of Eq. 7a's sum gives the same ratios between weights, and cannot underflow.
             return log_probs.topk(min(self.top_answers, log_probs.shape[1])).values.logsumexp(1)
 
         regions = regions_of(view)
-        gradient = feature_gradient(view, top)
+        gradient = feature_gradient(view, top_log_prob)
         return regions.xyxy, region_weights(regions.features, gradient, regions.valid)
 
 
 def plus_plus_scores(features: Tensor, gradient: Tensor) -> Tensor:
-    """score[B,R], without the factor e^p that an episode's regions have in common."""
+    """Return Grad-CAM++'s scores [B,R], without the factor e^p that all the regions share."""
     features, gradient = features.double(), gradient.double()  # a gradient's cube underflows
-    below = 2 * gradient**2 + (features * gradient**3).sum(-1, keepdim=True)
-    alpha = gradient**2 / torch.where(below != 0, below, 1)
+    denominator = 2 * gradient**2 + (features * gradient**3).sum(-1, keepdim=True)
+    alpha = gradient**2 / torch.where(denominator != 0, denominator, 1)
     channels = (alpha * gradient.relu()).sum(1, keepdim=True)
     return (channels * features).sum(-1).relu()
 
 
-class GradCamPlusPlus(Pointer):
-    """Chooses by score / area^(1/2), and paints score / area^(1/4)."""
+class GradCamPlusPlus(TopBoxesFeedback):
+    """Ranks regions by Grad-CAM++ score / area^(1/2), and weights pixels by score / area^(1/4)."""
 
-    def score(self, view: FeedbackView) -> Scored:
+    def score(self, view: FeedbackView) -> ScoredBoxes:
         regions = regions_of(view)
         gradient = feature_gradient(view, lambda log_probs: log_probs.amax(1).exp())
         score = plus_plus_scores(regions.features, gradient) * regions.valid

@@ -1,11 +1,12 @@
-"""Recipes that train a user's own receiver or feedback, and the photos that recipes share."""
+"""Recipes that train any receiver or feedback, and the photo data that all recipes share."""
 
 from pathlib import Path
 
 from isqa_bench import Component
 
+from ..declarations import SEATS
+
 _CONFIGS = Path(__file__).with_name("configs")
-_SEATS = {seat: seat for seat in ("sender", "receiver", "feedback")}
 
 
 def components() -> list[Component]:
@@ -15,7 +16,7 @@ def components() -> list[Component]:
             name="receiver",
             target="isqa_bench.kit:TeamRecipe",
             summary="Train your receiver on the answer loss of every round.",
-            uses=_SEATS,
+            uses=SEATS,
             defaults={"config": _CONFIGS / "receiver.py", "trains": "receiver"},
         ),
         Component(
@@ -23,7 +24,7 @@ def components() -> list[Component]:
             name="feedback",
             target="isqa_bench.kit:TeamRecipe",
             summary="Train your feedback by policy gradient on the last answer.",
-            uses=_SEATS,
+            uses=SEATS,
             defaults={
                 "config": _CONFIGS / "feedback.py",
                 "trains": "feedback",
@@ -34,9 +35,9 @@ def components() -> list[Component]:
             kind="recipe",
             name="objects-feedback",
             target="isqa_bench.kit:TeamRecipe",
-            summary="Train a feedback by policy gradient on the questions of coco-objects.",
+            summary="Train a feedback by policy gradient on coco-objects.",
             types={"split": str | None},
-            uses={**_SEATS, "suite": "dataset"},
+            uses={**SEATS, "suite": "dataset"},
             defaults={"config": _CONFIGS / "objects_feedback.py", "trains": "feedback"},
         ),
     ]

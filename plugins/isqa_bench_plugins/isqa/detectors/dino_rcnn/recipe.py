@@ -1,56 +1,125 @@
-"""Training the heads of a Faster R-CNN on cached tokens."""
+"""Training the heads of `dino-rcnn` on the backbone's tokens, which are cached on disk."""
 
 import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
 import torch
 from mmengine import ConfigDict
+from safetensors.torch import save
 from torch import Tensor
 
-from isqa_bench.kit import Recipe, Trained, mean_average_precision
+from isqa_bench.kit import Recipe, Trained, line_drawing
 from isqa_bench_plugins.common.models import DINOV2_FILES
-from isqa_bench_plugins.isqa.recipes.photos.album import commonest, true_boxes, with_objects
+from isqa_bench_plugins.common.tensors import fingerprint
+from isqa_bench_plugins.isqa.datasets.scenes.batches import thinned
+from isqa_bench_plugins.isqa.recipes.photo_cache import read_tensors, seeded_by
+from isqa_bench_plugins.isqa.recipes.photos import (
+    OBJECTS_DEV_BUDGETS,
+    Photo,
+    PhotoDataset,
+    load_object_photos,
+    most_common,
+)
 
-from ..sketch_rcnn.detector import Truth
-from .detector import DinoRCNN
-from .dev import DEV_BUDGETS, dev_sketches
-from .views import Views
+from ..sketch_rcnn.detector import Targets
+from ..sketch_rcnn.recipe import detector_map
+from .detector import Backbone, DinoRCNN
+
+
+@dataclass(frozen=True)
+class AugmentedView:
+    """One random sketch of a photo. An odd `number` is flipped, as are the boxes of its `photo`."""
+
+    photo: Photo
+    number: int
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.photo.id}-{self.number}.safetensors"
+
+
+class TokenCache:
+    """The backbone's tokens for `config.views` random sketches of each training photo.
+
+    `identity` holds what the tokens depend on, for the keys of caches that are derived from them.
+    """
+
+    def __init__(self, recipe: Recipe, dataset: PhotoDataset, backbone: Backbone) -> None:
+        config, by_id = recipe.config, {photo.id: photo for photo in dataset.train}
+        self.views: list[AugmentedView] = []
+        for photo in dataset.train:
+            flips = photo, photo.mirrored(dataset.size)
+            self.views += [
+                AugmentedView(flips[number % 2], number) for number in range(config.views)
+            ]
+
+        @lru_cache(maxsize=2)  # a photo's views are consecutive
+        def lines(photo_id: str) -> Tensor:
+            return line_drawing(dataset.images([by_id[photo_id]]))
+
+        def sketch(view: AugmentedView) -> Tensor:
+            ink = lines(view.photo.id).flip(-1) if view.number % 2 else lines(view.photo.id)
+            with seeded_by(view.file_name) as rng:
+                return thinned(ink, [view.photo], rng, config.budgets, config.boxed)
+
+        @torch.no_grad()
+        def make(rows: list[int]) -> list[bytes]:
+            canvas = torch.cat([sketch(self.views[row]) for row in rows]).to(recipe.device)
+            with recipe.autocast():
+                return [save({"tokens": tokens.half().cpu()}) for tokens in backbone(canvas)]
+
+        boxes = [[(thing.kind, thing.box) for thing in photo.things] for photo in dataset.train]
+        self.identity = [dataset.size, config.budgets, config.boxed, backbone.side, boxes]
+        self.identity.append(fingerprint(backbone))
+        names = [view.file_name for view in self.views]
+        self._files = recipe.cached("tokens", self.identity, names, make, uses=[])
+
+    def load(self, rows: Sequence[int]) -> Tensor:
+        """Return the tokens [B,1+patches,D] of these rows of `views`."""
+        return torch.stack([read_tensors(self._files[row])["tokens"] for row in rows]).float()
 
 
 class DinoDetectorRecipe(Recipe):
+    """Trains the detector's heads on Faster R-CNN's losses. The backbone stays frozen."""
+
     def __init__(self, config: ConfigDict) -> None:
         super().__init__(config)
-        self.album = album = with_objects(config)
-        self.training_data = self.album.training_data
-        classes = commonest((e.kind for photo in album.train for e in photo.things), config.classes)
-        self.places = {name: place for place, name in enumerate(classes)}
+        self.dataset = load_object_photos(config)
+        self.training_data = self.dataset.training_data
+        kinds = (thing.kind for photo in self.dataset.train for thing in photo.things)
+        classes = most_common(kinds, config.classes)
+        self.class_ids = {name: index for index, name in enumerate(classes)}
         config.model.roi_head.bbox_head.num_classes = len(classes)
         self.params = {"model": config.model.to_dict(), "classes": classes}
         self.params |= {key: config[key] for key in ("backbone", "side", "blocks")}
         self.detector = DinoRCNN(**self.params, weights=None).to(self.device)
         self.network = self.detector.rcnn
         self.detector.rcnn.init_weights()
-        self.views = Views(self, album, self.detector.backbone, range(config.views))
+        self.tokens = TokenCache(self, self.dataset, self.detector.backbone)
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
-        tokens, truth = self.next_batch(len(self.views.all), self._load)
+        tokens, targets = self.next_batch(len(self.tokens.views), self._load)
         with self.autocast():
             features = self.detector.from_tokens(tokens.to(self.device))
-        frames = torch.empty(len(truth), 0, self.album.size, self.album.size, device=self.device)
-        return self.detector.losses(features, frames, truth)
+        size = self.dataset.size
+        no_pixels = torch.empty(len(targets), 0, size, size, device=self.device)  # only its shape
+        return self.detector.losses(features, no_pixels, targets)
 
-    def _load(self, rows: list[int], rng: random.Random) -> tuple[Tensor, Truth]:
-        views = [self.views.all[row] for row in rows]
-        truth = [true_boxes(each.photo.things, self.places) for each in views]
-        return self.views.tokens(views), truth
+    def _load(self, rows: list[int], rng: random.Random) -> tuple[Tensor, Targets]:
+        targets = [self.tokens.views[row].photo.labelled_boxes(self.class_ids) for row in rows]
+        return self.tokens.load(rows), targets
 
     def evaluate(self) -> dict[str, float]:
-        truth = [true_boxes(each.things, self.places) for each in self.album.dev]
+        targets = [photo.labelled_boxes(self.class_ids) for photo in self.dataset.dev]
+        if not any(len(labels) for _, labels in targets):
+            return {}
         figures = {}
-        for budget in DEV_BUDGETS if any(len(kinds) for _, kinds in truth) else ():
-            sketches = dev_sketches(self.album, budget)
-            found = [e for some in sketches for e in self.detector.detections(some.to(self.device))]
-            label = f"Dev mAP@0.5 on {len(truth)} photos, `edges` at budget {budget}"
-            figures[label] = mean_average_precision(found, truth)[0]
+        for budget in OBJECTS_DEV_BUDGETS:
+            sketches = self.dataset.dev_sketches(budget)
+            label = f"Dev mAP@0.5 on {len(targets)} photos, `edges` at budget {budget}"
+            figures[label], _ = detector_map(self.detector, sketches, targets, self.device)
         return figures
 
     def describe(self) -> Trained:
@@ -59,11 +128,11 @@ class DinoDetectorRecipe(Recipe):
             kind="detector",
             target=f"{__package__}.detector:DinoRCNN",
             summary="An MMDetection Faster R-CNN over a frozen DINOv2, for sketches of photos.",
-            trained_on=f"{config.views} sketches each of {self.album.name}",
+            trained_on=f"{config.views} sketches each of {self.dataset.description}",
             params=self.params,
             settable=("backbone",),
             downloads={"backbone": DINOV2_FILES},
-            limits=f"It knows the {len(self.places)} commonest classes of its photos. Its backbone "
-            f"is the first {config.blocks} blocks of {config.backbone}, at {config.side} px, and "
-            "is not in its weights.",
+            limits=f"It knows the {len(self.class_ids)} most frequent classes of its photos. Its "
+            f"backbone is the first {config.blocks} blocks of {config.backbone}, at {config.side} "
+            "px, and is not in its weights.",
         )

@@ -9,7 +9,7 @@ def components() -> list[Component]:
             kind="detector",
             name="mmdet",
             target=f"{__name__}.detector:TwoStage",
-            summary="Any two-stage detector of MMDetection, from its config and checkpoint.",
+            summary="Wraps any two-stage MMDetection model, from its config and checkpoint.",
             params={"config": None, "checkpoint": None, "regions": 16, "scale": 1},
             must_set=("config", "checkpoint"),
             defaults={"configs": ("config",)},

@@ -1,24 +1,37 @@
-"""Regions from any two-stage detector: what its last box head classifies."""
+"""Any two-stage MMDetection model as a detector, whose regions are what its box head classifies.
+
+The user supplies the model's config and checkpoint, both of which can run code when loaded.
+"""
 
 from contextlib import ExitStack, suppress
-from typing import Any
+from pathlib import Path
 
 import torch
+from mmengine.registry import DefaultScope
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from isqa_bench import InputError, Regions
+from isqa_bench.kit import enable_mmdet, read_model_config
 from isqa_bench_plugins.common.tensors import padded
 
-from .loading import build_model, load_checkpoint
+enable_mmdet()
+
+import mmdet  # noqa: E402
+from mmdet.models import BaseRoIExtractor, BBoxHead, TwoStageDetector  # noqa: E402
+from mmdet.registry import MODELS  # noqa: E402
+from mmdet.structures import DetDataSample  # noqa: E402
+
+_BUNDLED_PREFIX = "mmdet::"
 
 
-class _Classified(Exception):
+class _StopPrediction(Exception):
     """Ends a prediction once the regions are known, before any suppression or mask."""
 
 
 class TwoStage(nn.Module):
-    """The canvas is enlarged `scale` times, and prepared as the config prepares a photo."""
+    """Gives the `regions` most confident regions of a canvas that is enlarged `scale` times."""
 
     def __init__(self, config: str, checkpoint: str, regions: int, scale: float) -> None:
         super().__init__()
@@ -27,9 +40,9 @@ class TwoStage(nn.Module):
         if type(scale) not in (int, float) or not scale > 0:
             raise InputError(f"detector.scale must be a number above 0, not {scale}.")
         self.count, self.scale = regions, scale
-        self.rcnn = build_model(str(config), regions)
-        load_checkpoint(self.rcnn, str(checkpoint))
-        if not hasattr(_last(self.rcnn.roi_head.bbox_head), "fc_cls"):
+        self.rcnn = _build_model(str(config), regions)
+        _load_checkpoint(self.rcnn, str(checkpoint))
+        if not hasattr(self._last_stage()[1], "fc_cls"):
             raise InputError(f"{config}: its box head has no classifier fc_cls to take input from.")
 
     def detect(self, canvas: Tensor) -> Regions:
@@ -37,64 +50,106 @@ class TwoStage(nn.Module):
         rois, features, logits = self._classify(canvas)
         xyxy = (rois[:, 1:] / self.scale).clamp_min(0)
         xyxy = xyxy.minimum(xyxy.new_tensor([width, height, width, height]))
-        if getattr(_last(self.rcnn.roi_head.bbox_head).loss_cls, "use_sigmoid", False):
+        if getattr(self._last_stage()[1].loss_cls, "use_sigmoid", False):
             confidence = logits.sigmoid().amax(1)
         else:
             confidence = 1 - logits.softmax(1)[:, -1]
         order = confidence.argsort(descending=True, stable=True)
         kept = [order[rois[order, 0] == row][: self.count] for row in range(len(canvas))]
-        valid = (xyxy[:, 2:] > xyxy[:, :2]).all(1)
-        found = {"xyxy": xyxy, "features": features, "valid": valid, "confidence": confidence}
+
+        def by_canvas(values: Tensor) -> Tensor:
+            return padded([values[indices] for indices in kept], self.count)
+
         return Regions(
-            **{name: padded([all[own] for own in kept], self.count) for name, all in found.items()}
+            xyxy=by_canvas(xyxy),
+            features=by_canvas(features),
+            valid=by_canvas((xyxy[:, 2:] > xyxy[:, :2]).all(1)),
+            confidence=by_canvas(confidence),
         )
 
+    def _last_stage(self) -> tuple[BaseRoIExtractor, BBoxHead]:
+        """Return the last RoI extractor and box head. A cascade has a list of each."""
+        extractor, head = (
+            part[-1] if isinstance(part, nn.ModuleList) else part
+            for part in (self.rcnn.roi_head.bbox_roi_extractor, self.rcnn.roi_head.bbox_head)
+        )
+        return extractor, head
+
     def _classify(self, canvas: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """rois[N,5] with each one's image first, and the classifier's input and output."""
-        heads, seen = self.rcnn.roi_head, {}
+        """Return rois[N,5], each with its image's index first, and fc_cls's input and output."""
+        extractor, head = self._last_stage()
+        captured: dict[str, Tensor] = {}
 
-        def pooling(module: nn.Module, inputs: tuple[Any, ...]) -> None:
-            seen["rois"] = inputs[1].detach()
+        def capture_rois(module: nn.Module, inputs: tuple[object, Tensor]) -> None:
+            captured["rois"] = inputs[1].detach()
 
-        def classifying(module: nn.Module, inputs: tuple[Tensor], output: Tensor) -> None:
-            seen.update(features=inputs[0].flatten(0, -2), logits=output.detach().flatten(0, -2))
-            raise _Classified
+        def capture_classifier(module: nn.Module, inputs: tuple[Tensor], output: Tensor) -> None:
+            captured["features"] = inputs[0].flatten(0, -2)
+            captured["logits"] = output.detach().flatten(0, -2)
+            raise _StopPrediction
 
-        batch = self._prepare(canvas)
-        maps = self.rcnn.extract_feat(batch["inputs"])
+        images, samples = self._preprocess(canvas)
+        maps = self.rcnn.extract_feat(images)
         with torch.no_grad():
-            proposals = self.rcnn.rpn_head.predict(maps, batch["data_samples"], rescale=False)
-        with ExitStack() as hooks, suppress(_Classified):
-            hooks.enter_context(_last(heads.bbox_roi_extractor).register_forward_pre_hook(pooling))
-            hooks.enter_context(_last(heads.bbox_head).fc_cls.register_forward_hook(classifying))
-            heads.predict(maps, proposals, batch["data_samples"], rescale=False)
-        if "features" not in seen:  # no canvas had a proposal
-            classifier = _last(heads.bbox_head).fc_cls
-            sizes = (5, classifier.in_features, classifier.out_features)
-            seen = dict(
-                zip(
-                    ("rois", "features", "logits"),
-                    (canvas.new_zeros(0, n) for n in sizes),
-                    strict=True,
-                )
-            )
-        return seen["rois"], seen["features"], seen["logits"]
+            proposals = self.rcnn.rpn_head.predict(maps, samples, rescale=False)
+        with ExitStack() as hooks, suppress(_StopPrediction):
+            hooks.enter_context(extractor.register_forward_pre_hook(capture_rois))
+            hooks.enter_context(head.fc_cls.register_forward_hook(capture_classifier))
+            self.rcnn.roi_head.predict(maps, proposals, samples, rescale=False)
+        if "features" not in captured:  # no canvas had a proposal
+            width, classes = head.fc_cls.in_features, head.fc_cls.out_features
+            return canvas.new_zeros(0, 5), canvas.new_zeros(0, width), canvas.new_zeros(0, classes)
+        return captured["rois"], captured["features"], captured["logits"]
 
-    def _prepare(self, canvas: Tensor) -> Any:
-        from mmdet.structures import DetDataSample
-
+    def _preprocess(self, canvas: Tensor) -> tuple[Tensor, list[DetDataSample]]:
+        """Scale the canvases, and preprocess them as the config preprocesses photos."""
         if self.scale != 1:
             canvas = functional.interpolate(canvas, scale_factor=self.scale, mode="bilinear")
-        first = next(each for each in self.rcnn.backbone.modules() if isinstance(each, nn.Conv2d))
+        stem = next(layer for layer in self.rcnn.backbone.modules() if isinstance(layer, nn.Conv2d))
         shape = tuple(canvas.shape[-2:])
-        facts = {"img_shape": shape, "ori_shape": shape, "scale_factor": (1.0, 1.0)}
-        inputs = {
-            "inputs": list(255 * canvas.expand(-1, first.in_channels, -1, -1)),
-            "data_samples": [DetDataSample(metainfo=facts) for _ in canvas],
+        metainfo = {"img_shape": shape, "ori_shape": shape, "scale_factor": (1.0, 1.0)}
+        raw = {
+            "inputs": list(255 * canvas.expand(-1, stem.in_channels, -1, -1)),
+            "data_samples": [DetDataSample(metainfo=metainfo) for _ in canvas],
         }
-        return self.rcnn.data_preprocessor.to(canvas.device)(inputs, False)
+        batch = self.rcnn.data_preprocessor.to(canvas.device)(raw, False)
+        return batch["inputs"], batch["data_samples"]
 
 
-def _last(stages: nn.Module) -> Any:
-    """A cascade has a list, where other detectors have one module."""
-    return stages[-1] if isinstance(stages, nn.ModuleList) else stages
+def _build_model(config: str, proposals: int) -> TwoStageDetector:
+    """Build the model of a config file, or of one of MMDetection's as "mmdet::FOLDER/NAME.py"."""
+    path = Path(config).expanduser()
+    if config.startswith(_BUNDLED_PREFIX):
+        path = Path(mmdet.__file__).parent / ".mim/configs" / config.removeprefix(_BUNDLED_PREFIX)
+    if not path.is_file():
+        raise InputError(f"{config}: no such config file.")
+    try:
+        model = read_model_config(path).model
+        two_stage = model.get("rpn_head") and model.get("roi_head")
+        if two_stage and model.test_cfg.get("rpn"):
+            model.test_cfg.rpn.max_per_img = proposals
+        with DefaultScope.overwrite_default_scope("mmdet"):
+            built = MODELS.build(model) if two_stage else None
+    except Exception as error:  # whatever the config's own code raises
+        cause = f"{type(error).__name__}: {str(error)[:300]}"
+        raise InputError(f"{config}: MMDetection cannot build its model ({cause}).") from error
+    if built is None:
+        raise InputError(f"{config}: not a two-stage detector, with an rpn_head and a roi_head.")
+    return built
+
+
+def _load_checkpoint(model: TwoStageDetector, checkpoint: str) -> None:
+    """Load strictly, and freeze. mmengine's loader would only warn of missing tensors."""
+    path = Path(checkpoint).expanduser()
+    if not path.is_file():
+        raise InputError(f"{checkpoint}: no such checkpoint file.")
+    try:
+        if path.suffix == ".safetensors":
+            state = load_file(path)
+        else:  # a Runner's checkpoint holds pickled objects beside the weights
+            state = torch.load(path, map_location="cpu", weights_only=False)
+        model.load_state_dict(state.get("state_dict", state), strict=True)
+    except Exception as error:  # a bad file surfaces as any of several libraries' errors
+        cause = " ".join(str(error).split())[:300]
+        raise InputError(f"{checkpoint}: not weights for this config ({cause}).") from error
+    model.eval().requires_grad_(False)

@@ -1,20 +1,19 @@
-"""`asker-net`: a feedback that learns which regions to ask for."""
+"""`asker-net`: a feedback that learns by policy gradient which regions to ask for."""
 
 from pathlib import Path
 
-from isqa_bench import Component, load_preset
-
-_WEIGHTS = Path(__file__).with_name("weights")
+from isqa_bench import Component
+from isqa_bench_plugins.isqa.declarations import shipped_presets
 
 
 def components() -> list[Component]:
-    asker = Component(
+    untrained = Component(
         kind="feedback",
         name="asker-net",
         target=f"{__name__}.policy:Asker",
-        summary="Has learnt which regions to ask for, with what weights and margins, or for none.",
+        summary="A network that learns which regions to ask for, and with what weights.",
         params={"words": None, "boxes": 2},
         types={"words": list[str] | None},
         requires=("regions", "attention", "training"),
     )
-    return [asker, *map(load_preset, sorted(_WEIGHTS.glob("*.json")))]
+    return [untrained, *shipped_presets(Path(__file__).parent)]

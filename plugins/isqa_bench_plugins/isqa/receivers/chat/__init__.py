@@ -16,7 +16,7 @@ def components() -> list[Component]:
             name="chat",
             version="2",
             target=f"{__name__}.receiver:ChatReceiver",
-            summary="A vision-language model behind an OpenAI-compatible endpoint.",
+            summary="Asks a vision-language model through an OpenAI-compatible API.",
             params={
                 "url": None,
                 "model": None,

@@ -1,24 +1,89 @@
-"""Chat completions, through OpenAI's own client, which retries as its protocol says."""
+"""Calling an OpenAI-compatible chat endpoint, and parsing its responses.
+
+OpenAI's own client sends the requests, and retries them as its protocol says.
+"""
 
 import json
 import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
 from urllib.parse import unquote, urlsplit
 
 import openai
 from openai.types.chat import ChatCompletionMessageParam
+from pydantic import BaseModel
 
 from isqa_bench import InputError, IsqaError
 
-from .completions import Completion, is_filtered, read_completion
+Ending = Literal["finished", "cut off", "declined", "failed"]
 
 _NO_KEY = "none"  # local servers need no key, and the client insists on one
 _FILTER_STATUSES = (400, 403, 422, 451)
 _SHORTEST_SECRET = 8  # a server's placeholder, such as "none", may well be an answer too
+_ENDINGS: dict[str, Ending] = {
+    **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence"), "finished"),
+    **dict.fromkeys(("length", "max_tokens", "model_length"), "cut off"),
+    **dict.fromkeys(("refusal", "safety", "sensitive", "recitation", "tool_calls"), "declined"),
+}
+# How providers report a content filter, in an error's body or in a `finish_reason`.
+_FILTERED = re.compile(
+    r"content[ _-]?(filter|policy|management|exists risk)|prohibited.content|moderation.blocked"
+    r"|was flagged|data_?inspection_?failed|responsibleaipolicy|safety system",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Completion:
+    """A model's reply. `reason` is the server's word for the `ending`, and `model` its name."""
+
+    text: str
+    ending: Ending
+    reason: str | None = None
+    model: str | None = None
+
+
+class _Part(BaseModel):
+    type: str = "text"
+    text: str = ""
+    refusal: str = ""
+
+
+class _Message(BaseModel):
+    content: str | list[_Part] | None = None
+    refusal: str | None = None
+
+    def text_and_refusal(self) -> tuple[str, str]:
+        parts = [_Part(text=self.content)] if isinstance(self.content, str) else self.content or []
+        text = "".join(part.text for part in parts if part.type in ("text", "output_text"))
+        return text, self.refusal or "".join(part.refusal for part in parts)
+
+
+class _Choice(BaseModel):
+    message: _Message | None = None
+    finish_reason: str | None = None
+
+
+class _Body(BaseModel):
+    choices: list[_Choice]
+    model: str | None = None
+
+
+def _parse_completion(content: str) -> Completion:
+    """Parse a response's body, or raise a ValueError if it is not a chat completion."""
+    body = _Body.model_validate_json(content)
+    if not body.choices:
+        if not _FILTERED.search(content):
+            raise ValueError("it has no choices")
+        return Completion("", "declined", model=body.model)
+    message, reason = body.choices[0].message or _Message(), body.choices[0].finish_reason
+    text, refusal = message.text_and_refusal()
+    if refusal or _FILTERED.search(reason or ""):
+        return Completion(refusal or text, "declined", reason, body.model)
+    return Completion(text, _ENDINGS.get((reason or "stop").lower(), "failed"), reason, body.model)
 
 
 class _Response(Protocol):
@@ -37,7 +102,7 @@ def _expose_error(response: _Response) -> None:
 
 
 class Endpoint:
-    """Its messages hold neither the key nor the URL's path, in which a token may stand."""
+    """A chat endpoint. Its errors show neither the key nor the URL's path, which may be secret."""
 
     def __init__(self, url: str, key_env: str, retries: int, timeout: float) -> None:
         url = url.rstrip("/").removesuffix("/chat/completions")
@@ -71,29 +136,31 @@ class Endpoint:
         messages: Sequence[ChatCompletionMessageParam],
         fields: Mapping[str, object],
     ) -> Completion:
+        """Send one request, with `fields` added to its body, and return the reply."""
         try:
             response = self._client.chat.completions.with_raw_response.create(
                 model=model, messages=messages, extra_body=fields
             )
         except openai.APIStatusError as error:
-            status, said = error.status_code, self._quoted(error.response.text)
-            if status in _FILTER_STATUSES and is_filtered(error.response.text):
+            status, body = error.status_code, self._quoted(error.response.text)
+            if status in _FILTER_STATUSES and _FILTERED.search(error.response.text):
                 return Completion(f"[blocked by a content filter: {status}]", "declined")
-            hint = f" The key is read from {self._key_env}." * (status in (401, 403))
+            hint = f" The key is read from {self._key_env}." if status in (401, 403) else ""
             # Not chained: the client's error may quote the key, which --debug would print.
-            raise self.failure(f"answered {status}: {said}.{hint}") from None
+            raise self.failure(f"answered {status}: {body}.{hint}") from None
         except openai.APIError as error:
             raise self.failure(f"gave no reply ({type(error).__name__}).") from None
         try:
-            completion = read_completion(response.text)
+            completion = _parse_completion(response.text)
         except ValueError:
-            said = self._quoted(response.text)
-            raise self.failure(f"gave a reply that is not a chat completion: {said}.") from None
+            body = self._quoted(response.text)
+            raise self.failure(f"gave a reply that is not a chat completion: {body}.") from None
         return replace(completion, text=self._hide_key(completion.text))
 
     def failure(self, cause: str) -> IsqaError:
+        """Return the error that ends a run when the endpoint fails."""
         return IsqaError(
-            f"{self._origin} {cause} The run is incomplete, and the same command carries on."
+            f"{self._origin} {cause} The run is incomplete, and the same command resumes it."
         )
 
     def _quoted(self, text: str) -> str:
@@ -103,7 +170,7 @@ class Endpoint:
         return text.replace(self._key, "***") if len(self._key) >= _SHORTEST_SECRET else text
 
     def _hide_path(self, text: str) -> str:
-        """A server's error may quote the path, or a part of it."""
+        """Mask the URL's path, and its long segments, wherever a server's error quotes them."""
         for path in filter(None, (self._path, unquote(self._path))):
             text = text.replace(path, "/***")
             for part in path.split("/"):

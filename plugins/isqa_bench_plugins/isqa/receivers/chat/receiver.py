@@ -1,8 +1,11 @@
-"""The receiver that asks a chat model."""
+"""A receiver that sends each sketch and question to a chat model, several at a time."""
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from queue import SimpleQueue
+from threading import Event, Lock, Thread
+from typing import TypeVar
 
 from openai.types.chat import ChatCompletionUserMessageParam
 from PIL import Image
@@ -12,15 +15,16 @@ from isqa_bench import InputError, IsqaError, Reading, ReceiverView
 from isqa_bench_plugins.common.replies import read_answer
 
 from .endpoint import Endpoint
-from .threads import map_in_threads
 
-_OWN_FIELDS = ("model", "messages", "stream", "n")
+_RESERVED_FIELDS = ("model", "messages", "stream", "n")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class ChatReceiver:
-    """Each round is a new conversation. A request's field that is None is not sent.
+    """Asks a chat model, in a new conversation each round. A field set to None is not sent.
 
-    `facts` holds the model that the replies name, so that no run mixes two.
+    `facts` records the model that the replies name, so that a run never mixes two models.
     """
 
     def __init__(
@@ -45,27 +49,27 @@ class ChatReceiver:
             raise InputError(
                 "chat.prompt must hold {question}. Put one that has a comma in quotes of its own."
             )
-        if taken := [name for name in _OWN_FIELDS if name in extra_body]:
-            raise InputError(f"chat.extra_body may not set {taken[0]}, which chat decides itself.")
+        if clashes := [name for name in _RESERVED_FIELDS if name in extra_body]:
+            raise InputError(f"chat.extra_body may not set {clashes[0]}, which chat sets itself.")
         self._endpoint = Endpoint(url, key_env, retries, timeout)
         self._model, self._prompt, self._concurrency = model, prompt, concurrency
         # A server that takes this field refuses `max_tokens` beside it.
-        self._limit = "max_completion_tokens"
-        if extra_body.get(self._limit) is None:
-            self._limit = "max_tokens"
-        fields = {self._limit: max_tokens, "temperature": temperature, **extra_body}
+        self._limit_field = "max_completion_tokens"
+        if extra_body.get(self._limit_field) is None:
+            self._limit_field = "max_tokens"
+        fields = {self._limit_field: max_tokens, "temperature": temperature, **extra_body}
         self._fields = {name: value for name, value in fields.items() if value is not None}
         self.facts: dict[str, str] = {}
 
     def read(self, view: ReceiverView) -> Reading:
-        asked = list(zip(map(_data_url, view.canvas), view.question, strict=True))
-        replies = map_in_threads(lambda each: self._ask(*each), asked, self._concurrency)
+        prompts = list(zip(map(_data_url, view.canvas), view.question, strict=True))
+        replies = _map_in_threads(lambda prompt: self._ask(*prompt), prompts, self._concurrency)
         return Reading(
             answers=[answer for answer, _ in replies], raw_answers=[raw for _, raw in replies]
         )
 
     def _ask(self, picture: str, question: str) -> tuple[str, str]:
-        """The answer, which is blank if the reply has none, and the whole reply."""
+        """Return the answer, which is blank if the reply has none, and the whole reply."""
         message: ChatCompletionUserMessageParam = {
             "role": "user",
             "content": [
@@ -85,7 +89,7 @@ class ChatReceiver:
             return "", reply.text
         answer = read_answer(reply.text, question, cut_off=reply.ending == "cut off")
         if reply.ending == "cut off" and not answer:
-            setting = "chat." * (self._limit == "max_tokens") + self._limit
+            setting = "chat.max_tokens" if self._limit_field == "max_tokens" else self._limit_field
             raise self._endpoint.failure(f"ran out of tokens before it answered: raise {setting}.")
         return answer, reply.text
 
@@ -95,3 +99,41 @@ def _data_url(canvas: Tensor) -> str:
     grey = (canvas[0] * 255).round().byte().cpu().numpy()
     Image.fromarray(grey).convert("RGB").save(png, "PNG")
     return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+
+
+def _map_in_threads(
+    call: Callable[[_Item], _Result], items: Sequence[_Item], threads: int
+) -> list[_Result]:
+    """Map concurrently. The first failure is raised at once, and no call starts after it.
+
+    The threads are daemons. An executor's are joined at exit, so a stalled one would block Ctrl-C.
+    """
+    pending, lock, stopped = enumerate(items), Lock(), Event()
+    finished: SimpleQueue[tuple[int, _Result] | BaseException] = SimpleQueue()
+
+    def work() -> None:
+        while not stopped.is_set():
+            with lock:
+                task = next(pending, None)
+            if task is None:
+                return
+            index, item = task
+            try:
+                finished.put((index, call(item)))
+            except BaseException as error:
+                stopped.set()
+                finished.put(error)
+
+    results: dict[int, _Result] = {}
+    try:
+        for _ in range(min(threads, len(items))):
+            Thread(target=work, daemon=True).start()
+        for _ in items:
+            outcome = finished.get()
+            if isinstance(outcome, BaseException):
+                raise outcome
+            index, result = outcome
+            results[index] = result
+    finally:
+        stopped.set()
+    return [results[index] for index in range(len(items))]

@@ -1,4 +1,4 @@
-"""GloVe's word vectors, from its published text files."""
+"""Reading GloVe's word vectors from its published text files."""
 
 import logging
 from collections.abc import Collection
@@ -9,19 +9,19 @@ from mmengine import ConfigDict
 from torch import Tensor
 
 from isqa_bench import InputError
-from isqa_bench_plugins.isqa.datasets.vqa.sources import present
+from isqa_bench_plugins.isqa.datasets.formats import require_download
 
 log = logging.getLogger(__name__)
 
 
 def find_glove(config: ConfigDict) -> Path:
-    """The config's file: at the path given, or else in the data's folder."""
-    given = Path(config.glove).expanduser()
-    return given if given.is_file() else present(Path(config.data or ".", given), "glove")
+    """Return the file that the key `glove` names, as a path or else within the data's folder."""
+    path = Path(config.glove).expanduser()
+    return path if path.is_file() else require_download(Path(config.data or ".", path), "glove")
 
 
 def read_glove(file: Path, words: Collection[str]) -> dict[str, Tensor]:
-    """Of those words that it has. Only their lines are parsed, since it may hold two million."""
+    """Return the words' vectors. Only their lines are parsed, since a file may have millions."""
     wanted, vectors = set(words), {}
     try:
         with file.open(encoding="utf-8-sig") as lines:

@@ -2,7 +2,7 @@
 
 It has two forms. `paper` is the published one: it projects a region's raw features, and normalises
 after each sub-layer. `scaled` normalises before each, and first scales the features to unit RMS.
-That makes a region's gradient orthogonal to its own features, which blinds Eq. 7.
+That makes a region's gradient orthogonal to its own features, which hides it from Grad-CAM (Eq. 7).
 """
 
 import math
@@ -21,20 +21,22 @@ from .grounding import Grounding
 
 _PAD, _UNKNOWN = 0, 1
 _FORMS = ("paper", "scaled")
-_FIRST_PULL = 6.0
+_INITIAL_BIAS = 6.0
 _OCTAVES = 4
 _BOX_CODE = 6 * (1 + 2 * _OCTAVES) + 1
 
 
-class Encoded(NamedTuple):
-    """The states of each question's words, which of them are not padding, and its classes."""
+class EncodedQuestions(NamedTuple):
+    """Each question's word states, which of them are not padding, and the classes that it names."""
 
     states: Tensor
     valid: Tensor
-    named: Tensor
+    classes: Tensor
 
 
 class _Attention(nn.Module):
+    """Multi-head attention with a residual connection and layer normalisation."""
+
     def __init__(self, width: int, heads: int, dropout: float, paper: bool) -> None:
         super().__init__()
         self.heads, self.drop, self.paper = heads, nn.Dropout(dropout), paper
@@ -48,8 +50,8 @@ class _Attention(nn.Module):
         normed = states if self.paper else self.norm(states)
         key, value = self.key_value(normed if context is None else context).chunk(2, -1)
         query, key, value = (
-            each.unflatten(-1, (self.heads, -1)).transpose(1, 2)
-            for each in (self.query(normed), key, value)
+            projection.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+            for projection in (self.query(normed), key, value)
         )
         scores = query @ key.mT / math.sqrt(query.shape[-1])
         scores = scores if bias is None else scores + bias
@@ -59,7 +61,7 @@ class _Attention(nn.Module):
 
 
 def masked_softmax(scores: Tensor, valid: Tensor) -> Tensor:
-    """All zero, not NaN, where nothing is valid."""
+    """Return the softmax over the valid scores, which is all zeros and not NaN if none is."""
     return scores.masked_fill(~valid, -1e4).softmax(-1) * valid
 
 
@@ -89,7 +91,9 @@ class _Layer(nn.Module):
         return self.norm(states + self.drop(self.feed(states)))
 
 
-class _Pool(nn.Module):
+class _AttentionPool(nn.Module):
+    """Reduces a sequence to one vector by learned attention, and returns the logits too."""
+
     def __init__(self, width: int, paper: bool) -> None:
         super().__init__()
         self.score, self.merge = _mlp(width, width, 1, paper), nn.Linear(width, 2 * width)
@@ -99,10 +103,10 @@ class _Pool(nn.Module):
         return self.merge((masked_softmax(scores, valid)[..., None] * states).sum(1)), scores
 
 
-class _Neighbours(nn.Module):
-    """For each head of the regions' attention, an offset at which it prefers to look.
+class _RelativePositionBias(nn.Module):
+    """Biases each head of the regions' self-attention towards one spatial offset.
 
-    The offsets start evenly spread on a circle, and are learnt, as is how much they matter.
+    The offsets start evenly spread on a circle. They and the bias's strength are learned.
     """
 
     def __init__(self, heads: int, reach: float) -> None:
@@ -110,20 +114,21 @@ class _Neighbours(nn.Module):
         angles = torch.arange(heads) * 2 * math.pi / heads
         self.reach = reach
         self.offsets = nn.Parameter(torch.stack([angles.cos(), angles.sin()], 1))
-        self.pull = nn.Parameter(torch.full([heads, 1, 1], _FIRST_PULL))
+        self.pull = nn.Parameter(torch.full([heads, 1, 1], _INITIAL_BIAS))
 
     def forward(self, centres: Tensor) -> Tensor:
-        """What is added to the scores [B,heads,R,R], from centres[B,R,2] in image widths."""
+        """Return the bias [B,heads,R,R] on the scores, from centres[B,R,2] in image widths."""
         offsets = (centres[:, None, None] - centres[:, None, :, None]) / self.reach
-        misses = (offsets - self.offsets[:, None, None]).square().sum(-1)
-        return self.pull * (-2 * misses).exp()
+        distances = (offsets - self.offsets[:, None, None]).square().sum(-1)
+        return self.pull * (-2 * distances).exp()
 
 
 class Mcan(nn.Module):
-    """`feed` is the feed-forward's width in widths. Words are `width` wide unless `word_size`.
+    """Predicts an answer from a question and a sketch's regions.
 
-    With `reach`, regions in the first layer attend by where they lie from one another, too. With
-    `names`, each is told its chance of being what the question names: see `Grounding`.
+    The feed-forward layers are `feed` times `width` wide, and word vectors are `word_size` wide, by
+    default `width`. `reach` adds a relative position bias to the regions' first layer. With
+    `names`, each region is told whether it is what the question names: see `Grounding`.
     """
 
     def __init__(
@@ -155,10 +160,11 @@ class Mcan(nn.Module):
         self.question_norm = nn.Identity() if paper else nn.LayerNorm(width)
         self.project, self.place = nn.Linear(features, width), nn.Linear(_BOX_CODE, width)
         self.decoder = nn.ModuleList(layer(guided=True) for _ in range(layers))
-        self.neighbours = _Neighbours(heads, reach) if reach else None
+        self.neighbours = _RelativePositionBias(heads, reach) if reach else None
         self.grounding = Grounding(names, features, width) if names else None
         self.forget = nn.Dropout(feature_dropout)
-        self.pool_question, self.pool_regions = _Pool(width, paper), _Pool(width, paper)
+        self.pool_question = _AttentionPool(width, paper)
+        self.pool_regions = _AttentionPool(width, paper)
         self.classify = (
             nn.Sequential(nn.LayerNorm(2 * width), nn.Linear(2 * width, answers))
             if paper
@@ -166,10 +172,10 @@ class Mcan(nn.Module):
         )
         nn.init.constant_(self.classify[-1].get_parameter("bias"), -math.log(answers))
 
-    def encode(self, questions: Sequence[str]) -> Encoded:
-        """Eq. 6a."""
+    def encode(self, questions: Sequence[str]) -> EncodedQuestions:
+        """Encode the questions with an LSTM and self-attention (Eq. 6a)."""
         unique = {question: row for row, question in enumerate(dict.fromkeys(questions))}
-        rows = [[self.ids.get(word, _UNKNOWN) for word in tokenize(each)] for each in unique]
+        rows = [[self.ids.get(word, _UNKNOWN) for word in tokenize(text)] for text in unique]
         length = max(1, *map(len, rows))
         padded = [row + [_PAD] * (length - len(row)) for row in rows]
         ids = torch.tensor(padded, device=self.embed.weight.device)
@@ -182,30 +188,38 @@ class Mcan(nn.Module):
         for layer in self.encoder:
             states = layer(states, valid)
         index = [unique[question] for question in questions]
-        named = ids.new_tensor([self.grounding.named(e) if self.grounding else [] for e in unique])
-        return Encoded(self.question_norm(states)[index], valid[index], named[index])
+        classes = ids.new_tensor(
+            [self.grounding.named_classes(text) if self.grounding else [] for text in unique]
+        )
+        return EncodedQuestions(self.question_norm(states)[index], valid[index], classes[index])
 
     def forward(
-        self, questions: Sequence[str] | Encoded, regions: Regions, size: Sequence[int]
+        self, questions: Sequence[str] | EncodedQuestions, regions: Regions, size: Sequence[int]
     ) -> tuple[Tensor, Tensor]:
-        """Eq. 6c: answer logits [B,A], and the logits [B,R] of the attention over regions."""
-        *question, named = questions if isinstance(questions, Encoded) else self.encode(questions)
+        """Fuse the question and the regions by co-attention (Eq. 6c).
+
+        Return the answers' logits [B,A], and the logits [B,R] of the attention over the regions.
+        """
+        if not isinstance(questions, EncodedQuestions):
+            questions = self.encode(questions)
+        question = questions.states, questions.valid
         features = regions.features
         if not self.paper:
             features = functional.rms_norm(features, features.shape[-1:], eps=1e-6)
         states = self.project(self.forget(features)) + self.place(_box_code(regions, size))
         if self.grounding:
-            states = states + self.grounding(named, regions, size)
+            states = states + self.grounding(questions.classes, regions, size)
         centres = (regions.xyxy[..., :2] + regions.xyxy[..., 2:]) / (2 * size[1])
         bias = self.neighbours(centres) if self.neighbours else None
         for layer in self.decoder:
             states, bias = layer(states, regions.valid, *question, bias=bias), None
-        seen, attention = self.pool_regions(states, regions.valid)
-        return self.classify(seen + self.pool_question(*question)[0]).float(), attention.float()
+        pooled_regions, attention = self.pool_regions(states, regions.valid)
+        pooled_question, _ = self.pool_question(*question)
+        return self.classify(pooled_regions + pooled_question).float(), attention.float()
 
 
 def _box_code(regions: Regions, size: Sequence[int]) -> Tensor:
-    """Where each region is and how large, which the stock model is not told."""
+    """Encode each region's position, size and confidence, which the published MCAN does not get."""
     height, width = size
     corners = regions.xyxy / regions.xyxy.new_tensor([width, height, width, height])
     sides = corners[..., 2:] - corners[..., :2]

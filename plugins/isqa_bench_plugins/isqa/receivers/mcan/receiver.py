@@ -1,4 +1,4 @@
-"""The paper's receiver (Eq. 6): a detector's regions, read by MCAN."""
+"""The ISQA paper's receiver (Eq. 6): a detector finds regions, and MCAN answers from them."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,20 +8,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from isqa_bench import InputError, Reading, ReceiverView, Regions
+from isqa_bench import DETECTORS, Detector, InputError, Reading, ReceiverView, Regions
 from isqa_bench.kit import answer_loss, load_weights
 from isqa_bench_plugins.common.tensors import distinct, fingerprint
 
-from .detectors import build_detector
 from .network import Mcan, masked_softmax
 
 
-def region_rows(regions: Regions, rows: Tensor) -> Regions:
-    return Regions(**{name: values[rows] for name, values in vars(regions).items()})
-
-
 class McanReceiver(nn.Module):
-    """`words` and `answers` are the vocabularies that the weights were trained with."""
+    """Answers with MCAN, over the frozen detector that it was trained with.
+
+    `words` and `answers` are the weights' vocabularies, and `architecture` goes to `Mcan`.
+    """
 
     def __init__(
         self,
@@ -29,9 +27,9 @@ class McanReceiver(nn.Module):
         words: list[str],
         answers: list[str],
         weights: Path,
-        detector_params: Mapping[str, Any] | None = None,
+        detector_params: Mapping[str, object] | None = None,
         detector_sha256: str | None = None,
-        **shape: Any,
+        **architecture: Any,
     ) -> None:
         super().__init__()
         self.answers = answers
@@ -41,13 +39,13 @@ class McanReceiver(nn.Module):
                 f"{weights} was fitted on other weights of the detector {detector}. Refit it: give "
                 f"the command in {weights.with_suffix('.md')} again, with another --name."
             )
-        self.mcan = Mcan(words, len(answers), **shape)
+        self.mcan = Mcan(words, len(answers), **architecture)
         load_weights(self.mcan, weights)
 
     def read(self, view: ReceiverView) -> Reading:
         canvases, index = distinct(view.canvas)
-        regions = region_rows(self.detector.detect(canvases), index)
-        question = view.state or self.mcan.encode(view.question)  # once a game
+        regions = index_regions(self.detector.detect(canvases), index)
+        question = view.state or self.mcan.encode(view.question)  # encoded once per episode
         logits, attention = self.mcan(question, regions, view.canvas.shape[-2:])
         return Reading(
             answers=[self.answers[best] for best in logits.argmax(1).tolist()],
@@ -66,23 +64,47 @@ class McanReceiver(nn.Module):
         canvas: Tensor,
         questions: Sequence[str],
         answers: Sequence[Sequence[str]],
-        truth: Sequence[tuple[Tensor, Tensor]] | None,
+        targets: Sequence[tuple[Tensor, Tensor]] | None,
     ) -> dict[str, Tensor]:
-        """Losses that teach a sender: `answer`, and with true boxes and labels `detection`.
+        """Return the losses that train a sender: `answer`, and `detection` given true boxes.
 
-        Each canvas has the same number of consecutive questions. Only a detector from the recipe
-        `sketch-rcnn` has a loss of its own.
+        Each canvas has the same number of consecutive questions. Only a detector with the methods
+        of `SketchRCNN` has a detection loss.
         """
-        if all(hasattr(self.detector, each) for each in ("extract", "regions", "losses")):
-            features = self.detector.extract(canvas)
-            regions = self.detector.regions(features, canvas)
-            detection = self.detector.losses(features, canvas, truth) if truth else None
+        detector = self.detector
+        if (
+            hasattr(detector, "extract")
+            and hasattr(detector, "regions")
+            and hasattr(detector, "losses")
+        ):
+            features = detector.extract(canvas)
+            regions = detector.regions(features, canvas)
+            detection = detector.losses(features, canvas, targets) if targets else None
         else:
             with torch.autocast(canvas.device.type, enabled=False):
-                regions, detection = self.detector.detect(canvas), None
+                regions, detection = detector.detect(canvas), None
         rows = torch.arange(len(canvas)).repeat_interleave(len(questions) // len(canvas))
-        logits, _ = self.mcan(questions, region_rows(regions, rows), canvas.shape[-2:])
+        logits, _ = self.mcan(questions, index_regions(regions, rows), canvas.shape[-2:])
         losses = {"answer": answer_loss(logits, self.answers, answers)}
         if detection:
             losses["detection"] = torch.stack(list(detection.values())).sum()
         return losses
+
+
+def build_detector(name: str, params: Mapping[str, object]) -> Detector:
+    """Build a frozen detector, with a fixed seed for any weights that it leaves random."""
+    component = DETECTORS.component(name)
+    if unset := [key for key in component.must_set if params.get(key) is None]:
+        settings = " ".join(f"detector.{key}=..." for key in unset)
+        raise InputError(f"detector {name} needs --set {settings}")
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        detector = DETECTORS.build({**params, "type": name})
+    if isinstance(detector, nn.Module):
+        detector.eval().requires_grad_(False)
+    return detector
+
+
+def index_regions(regions: Regions, rows: Tensor) -> Regions:
+    """Return the regions of these rows of the batch."""
+    return Regions(**{name: values[rows] for name, values in vars(regions).items()})

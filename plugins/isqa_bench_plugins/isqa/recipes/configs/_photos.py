@@ -1,7 +1,7 @@
-# What every recipe on photos reads.
+# The keys that the photo-* and paper-* recipes share.
 split = "train2014"  # of COCO and VQA v2
 size = 224  # photos are squashed to this square, as in play
-reference = "edges"  # the sender whose whole drawing stands for a photo
+reference = "edges"  # the sender that turns a photo into a line drawing
 reference_params = {}
 skip_unreadable = False
-dev_photos = 100  # set aside for the model card
+dev_photos = 100  # held out for the model card

@@ -1,4 +1,4 @@
-# The recipe `team`, with one seat to train.
+# The recipe `feedback`: the recipe `team`, with only the feedback to train.
 suite = "scenes"
 freeze = ["sender", "receiver"]
 
@@ -9,7 +9,7 @@ receiver = "mcan"
 
 steps = 300
 batch_size = 6
-repeats = 4  # plays of each game, which serve as one another's baseline
+repeats = 4  # rollouts of each episode, which serve as one another's baseline
 lr = 1e-2
 budgets = (0.005, 0.04)
 rounds = 2

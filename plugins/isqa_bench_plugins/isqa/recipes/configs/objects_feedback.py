@@ -1,4 +1,5 @@
-_base_ = "../../recipes/configs/feedback.py"
+# The recipe `objects-feedback`: the recipe `feedback`, on the suite coco-objects.
+_base_ = "feedback.py"
 
 suite = "coco-objects"
 suite_params = {}

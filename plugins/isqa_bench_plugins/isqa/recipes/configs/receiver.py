@@ -1,4 +1,4 @@
-# The recipe `team`, with one seat to train.
+# The recipe `receiver`: the recipe `team`, with only the receiver to train.
 suite = "scenes"
 freeze = ["sender", "feedback"]
 
@@ -6,7 +6,7 @@ receiver = None  # yours
 receiver_params = {}
 sender = "edges"
 feedback = None
-unnamed = dict(feedback="random")  # who plays where no one is named
+unnamed = dict(feedback="random")  # the agent for a seat that is left as None
 
 steps = 3000
 batch_size = 32

@@ -1,21 +1,19 @@
-"""A sender that listens to boxes. It can be trained together with the feedback `asker-net`."""
+"""`listener`: a sender that sees the feedback's boxes. It can train together with `asker-net`."""
 
 from pathlib import Path
 
-from isqa_bench import Component, load_preset
-
-_WEIGHTS = Path(__file__).with_name("weights")
+from isqa_bench import Component
+from isqa_bench_plugins.isqa.declarations import shipped_presets
 
 
 def components() -> list[Component]:
-    listener = Component(
+    untrained = Component(
         kind="sender",
         name="listener-net",
         target=f"{__name__}.sender:Listener",
-        summary="Sees where the receiver points, and has learnt how much ink each place deserves.",
+        summary="A network that learns how much ink to give each requested box.",
         params={"base": "pragmatic", "width": 32},
         uses={"base": "sender"},
         requires=("training",),
     )
-
-    return [listener, *map(load_preset, sorted(_WEIGHTS.glob("*.json")))]
+    return [untrained, *shipped_presets(Path(__file__).parent)]

@@ -1,81 +1,81 @@
-"""The paper's senders, and the line-drawing networks that they start from."""
+"""The ISQA paper's senders, and the line-drawing networks that they start from.
+
+The sender mixes a frozen geometric encoder, with the share `a`, and a trained pragmatic one.
+`pragmatic` has a = 0, `prageo` a = 0.5 and `geometric` a = 1.
+"""
 
 from pathlib import Path
 
-from isqa_bench import Component, load_preset
+from isqa_bench import Component
 from isqa_bench_plugins.common.models import INFORMATIVE, INFORMATIVE_FILE
-from isqa_bench_plugins.isqa.datasets.vqa import BOX_SETTINGS, BOX_TYPES
-from isqa_bench_plugins.isqa.recipes.photos import declare_photo_recipe
+from isqa_bench_plugins.isqa.declarations import SEATS, photo_recipe, shipped_presets
 
 _HERE = Path(__file__).parent
+_CONFIGS = _HERE / "configs"
 
 
 def components() -> list[Component]:
-    lines = Component(
-        kind="recipe",
-        name="lines",
-        target=f"{__name__}.lines_recipe:LinesRecipe",
-        summary="Distil the line-drawing network from the classical line filter.",
-        defaults={"config": _HERE / "configs" / "lines.py"},
-    )
-    informative = Component(
-        kind="sender",
-        name="informative",
-        target=f"{__name__}.informative:Informative",
-        summary="The published line-drawing generator of Chan, Durand and Isola (2022).",
-        params={"weights": INFORMATIVE},
-        downloads={"weights": (INFORMATIVE_FILE,)},
-    )
-    seats = {seat: seat for seat in ("sender", "receiver", "feedback")}
-    on_scenes = [
+    return [
+        Component(
+            kind="sender",
+            name="informative",
+            target=f"{__name__}.informative:Informative",
+            summary="The pretrained line-drawing network of Chan, Durand and Isola (2022).",
+            params={"weights": INFORMATIVE},
+            downloads={"weights": (INFORMATIVE_FILE,)},
+        ),
         Component(
             kind="recipe",
-            name=name,
-            target=f"{__name__}.scene_recipe:SceneSenderRecipe",
-            summary=summary,
-            uses={**seats, "lines": "sender"},
-            defaults={"config": _HERE / "configs" / f"{name}.py", "trains": "sender"},
-        )
-        for name, summary in {
-            "sender": "Train the paper's sender at any `a`, or yours, on the paper's loss.",
-            "prageo": "The recipe `sender` at a = 0.5.",
-            "pragmatic": "The recipe `sender` at a = 0.",
-            "geometric": "The recipe `sender` at a = 1.",
-        }.items()
+            name="lines",
+            target=f"{__name__}.lines_recipe:LinesRecipe",
+            summary="Distil the line-drawing network from the classical line filter.",
+            defaults={"config": _CONFIGS / "lines.py"},
+        ),
+        _on_scenes("sender", "Train the ISQA paper's sender, or yours, on the paper's loss."),
+        _on_scenes("prageo", "Train a sender on both the answer and the line drawing.", a=0.5),
+        _on_scenes("pragmatic", "Train a sender on the receiver's answer alone.", a=0.0),
+        _on_scenes("geometric", "Train a sender on the line drawing alone.", a=1.0),
+        _on_photos(
+            "photo-sender",
+            "VqaSenderRecipe",
+            "vqa-v2",
+            "Train the small sender, or yours, on VQA v2.",
+        ),
+        _on_photos(
+            "paper-sender",
+            "VqaSenderRecipe",
+            "vqa-v2",
+            "Train the ISQA paper's full-size sender on VQA v2.",
+        ),
+        _on_photos(
+            "objects-sender",
+            "ObjectsSenderRecipe",
+            "coco-objects",
+            "Train the small sender, or yours, on coco-objects.",
+        ),
+        *shipped_presets(_HERE),
     ]
-    on_photos = [
-        declare_photo_recipe(
-            name,
-            f"{__name__}.photo_recipe:PhotoSenderRecipe",
-            summary,
-            configs=_HERE / "configs",
-            uses={**seats, "reference": "sender", "lines": "sender"},
-            trains="sender",
-        )
-        for name, summary in {
-            "photo-sender": "Train the small sender at any `a`, or yours, on VQA v2.",
-            "paper-sender": "Train the paper's full-size sender at any `a`, on VQA v2.",
-        }.items()
-    ]
-    on_objects = Component(
+
+
+def _on_scenes(name: str, summary: str, **settings: float) -> Component:
+    """Declare a recipe on generated scenes. `settings` replace the config's values."""
+    return Component(
         kind="recipe",
-        name="objects-sender",
-        target=f"{__name__}.objects_recipe:ObjectsSenderRecipe",
-        summary="Train the small sender at any `a`, or yours, on the questions of coco-objects.",
-        types={"split": str | None, **BOX_TYPES},
-        uses={**seats, "reference": "sender", "lines": "sender"},
-        defaults={
-            "config": _HERE / "configs" / "objects_sender.py",
-            "settings": BOX_SETTINGS,
-            "suite": "coco-objects",
-            "trains": "sender",
-        },
+        name=name,
+        target=f"{__name__}.dataset_recipes:SceneSenderRecipe",
+        summary=summary,
+        uses={**SEATS, "lines": "sender"},
+        defaults={"config": _CONFIGS / "sender.py", "settings": settings, "trains": "sender"},
     )
-    return [
-        lines,
-        informative,
-        *on_scenes,
-        *on_photos,
-        on_objects,
-        *map(load_preset, sorted(_HERE.glob("weights/*.json"))),
-    ]
+
+
+def _on_photos(name: str, recipe_class: str, suite: str, summary: str) -> Component:
+    """Declare a recipe on photos, whose config is named after it."""
+    config = _CONFIGS / f"{name.replace('-', '_')}.py"
+    return photo_recipe(
+        name=name,
+        target=f"{__name__}.dataset_recipes:{recipe_class}",
+        summary=summary,
+        uses={**SEATS, "reference": "sender", "lines": "sender"},
+        defaults={"config": config, "suite": suite, "trains": "sender"},
+    )

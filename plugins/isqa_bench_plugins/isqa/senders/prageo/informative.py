@@ -13,8 +13,8 @@ from torch.nn import functional
 
 from isqa_bench import InputError
 from isqa_bench.kit import pretrained
+from isqa_bench_plugins.common.baselines import LineDrawingSender
 from isqa_bench_plugins.common.models import INFORMATIVE, INFORMATIVE_FILE, INFORMATIVE_SHA256
-from isqa_bench_plugins.common.whole_drawing import WholeDrawing
 
 WIDTH, BLOCKS = 64, 3
 _STRIDE = 8  # of the encoder, and of a sender's U-Net
@@ -41,11 +41,11 @@ class _Residual(nn.Module):
 
 class _Encoder(nn.Sequential):
     def __init__(self) -> None:
-        halving = (nn.Conv2d(each, 2 * each, 3, 2, 1) for each in (WIDTH, 2 * WIDTH))
+        halving = (nn.Conv2d(width, 2 * width, 3, 2, 1) for width in (WIDTH, 2 * WIDTH))
         super().__init__(
             OrderedDict(
                 model0=nn.Sequential(*_reflected(3, WIDTH, 7)),
-                model1=nn.Sequential(*(layer for each in halving for layer in _normed(each))),
+                model1=nn.Sequential(*(layer for conv in halving for layer in _normed(conv))),
                 model2=nn.Sequential(*(_Residual(4 * WIDTH) for _ in range(BLOCKS))),
             )
         )
@@ -58,19 +58,19 @@ class _Encoder(nn.Sequential):
 
 class _Head(nn.Sequential):
     def logits(self, features: Tensor, image: Tensor) -> Tensor:
-        """Of ink, where the network's own are of paper. In float32, so that pixels do not tie."""
+        """Return ink logits (the network predicts paper), in float32 so that pixels do not tie."""
         with torch.autocast(features.device.type, enabled=False):
             return -self(features.float())[..., : image.shape[-2], : image.shape[-1]]
 
 
-class Informative(nn.Module, WholeDrawing):
-    """`weights` is a hub name, a folder with the checkpoint, or any checkpoint of its kind."""
+class Informative(nn.Module, LineDrawingSender):
+    """The generator as a sender. `weights` is a hub name, a folder or a checkpoint file."""
 
     def __init__(self, weights: str | None) -> None:
         super().__init__()
-        doubling = (nn.ConvTranspose2d(2 * each, each, 3, 2, 1, 1) for each in (2 * WIDTH, WIDTH))
+        doubling = (nn.ConvTranspose2d(2 * out, out, 3, 2, 1, 1) for out in (2 * WIDTH, WIDTH))
         self.encoder = _Encoder()
-        self.deconv = nn.Sequential(*(layer for each in doubling for layer in _normed(each)))
+        self.deconv = nn.Sequential(*(layer for conv in doubling for layer in _normed(conv)))
         self.head = _Head(nn.ReflectionPad2d(3), nn.Conv2d(WIDTH, 1, 7))
         if weights is not None:
             self._load(_checkpoint(str(weights)))
@@ -91,6 +91,7 @@ class Informative(nn.Module, WholeDrawing):
 
 
 def _checkpoint(weights: str) -> Path:
+    """Return the checkpoint file, after checking its hash if it is the published download."""
     if (file := Path(weights).expanduser()).is_file():
         return file
     file = pretrained(weights, [INFORMATIVE_FILE], "informative.weights") / INFORMATIVE_FILE

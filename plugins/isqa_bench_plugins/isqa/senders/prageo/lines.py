@@ -1,4 +1,4 @@
-"""A small line-drawing network: the source of the senders' geometric encoder."""
+"""`lines`: a small line-drawing network, from which the senders take their geometric encoder."""
 
 from pathlib import Path
 
@@ -7,12 +7,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from isqa_bench.kit import load_weights
-from isqa_bench_plugins.common.whole_drawing import WholeDrawing
+from isqa_bench_plugins.common.baselines import LineDrawingSender
 
-STRIDE = 16  # image sides are padded to a multiple of this, which the senders' U-Net needs
+_STRIDE = 16  # image sides are padded to a multiple of this, which the senders' U-Net needs
 
 
-class Residual(nn.Module):
+class _Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first = nn.Conv2d(width, width, 3, padding=1)
@@ -23,31 +23,26 @@ class Residual(nn.Module):
         return features + self.second(self.first(features).relu())
 
 
-class Encoder(nn.Sequential):
-    """Features at a quarter of the image's size."""
+class _Encoder(nn.Sequential):
+    """Maps an image to features at a quarter of its size."""
 
     def __init__(self, width: int, blocks: int) -> None:
         super().__init__(
             nn.Conv2d(3, width, 6, stride=2),
             nn.ReLU(),
             nn.Conv2d(width, 2 * width, 4, stride=2, padding=1),
-            *(Residual(2 * width) for _ in range(blocks)),
+            *(_Residual(2 * width) for _ in range(blocks)),
         )
 
     def forward(self, image: Tensor) -> Tensor:
         height, width = image.shape[-2:]
-        margins = (2, 2 + -width % STRIDE, 2, 2 + -height % STRIDE)
+        margins = (2, 2 + -width % _STRIDE, 2, 2 + -height % _STRIDE)
         centred = functional.pad(4 * (image - 0.5), margins, mode="replicate")
         return super().forward(centred.contiguous(memory_format=torch.channels_last))
 
 
-def deconv(width: int) -> nn.Sequential:
-    """From a quarter of the image's size to a half."""
-    return nn.Sequential(nn.ConvTranspose2d(2 * width, width, 4, stride=2, padding=1), nn.ReLU())
-
-
-class Head(nn.Conv2d):
-    """From half of the image's size to the logit of each pixel's ink."""
+class _Head(nn.Conv2d):
+    """Maps features at half of the image's size to the logit of each pixel's ink."""
 
     def __init__(self, width: int) -> None:
         super().__init__(width, 4, 3, padding=1)
@@ -59,12 +54,14 @@ class Head(nn.Conv2d):
         return logits[..., : image.shape[-2], : image.shape[-1]].contiguous()
 
 
-class LineGenerator(nn.Module, WholeDrawing):
+class LineGenerator(nn.Module, LineDrawingSender):
+    """An encoder and decoder from an image to the ink logits of its line drawing."""
+
     def __init__(self, width: int, blocks: int, weights: Path | None) -> None:
         super().__init__()
-        self.encoder = Encoder(width, blocks)
-        self.deconv = deconv(width)
-        self.head = Head(width)
+        self.encoder = _Encoder(width, blocks)
+        self.deconv = nn.Sequential(nn.ConvTranspose2d(2 * width, width, 4, 2, 1), nn.ReLU())
+        self.head = _Head(width)
         if weights:
             load_weights(self, weights)
 

@@ -1,4 +1,4 @@
-"""The paper's sender (Eq. 4 and 5)."""
+"""The ISQA paper's sender (Eq. 4 and 5): two fused encoders, and a U-Net told the budget."""
 
 from copy import deepcopy
 from itertools import pairwise
@@ -20,7 +20,8 @@ _BUDGET_PLANES = 8
 _CEILING, _CEILING_WEIGHT = 9, 1e-3
 
 
-def over_the_ceiling(logits: Tensor) -> Tensor:
+def saturation_penalty(logits: Tensor) -> Tensor:
+    """Return the squared excess of the ink logits over the ceiling, summed and weighted."""
     return _CEILING_WEIGHT * (logits - _CEILING).relu().square().sum()
 
 
@@ -31,7 +32,7 @@ def _conv(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
 
 
 class UNet(nn.Module):
-    """Its output starts at zero, so an untrained sender draws the line drawing."""
+    """A U-Net whose output starts at zero, so that an untrained sender draws the line drawing."""
 
     def __init__(self, inputs: int, outputs: int, widths: list[int]) -> None:
         super().__init__()
@@ -54,9 +55,9 @@ class UNet(nn.Module):
 
 
 class PraGeoSender(nn.Module, DenseSender):
-    """`a` is the geometric encoder's share of the features. Any image size will do.
+    """Sketches an image of any size. `a` is the frozen geometric encoder's share of the features.
 
-    Its parts are those of the small line network, or if `published` those of the published one.
+    Its encoders and head are those of `LineGenerator`, or with `published` those of `Informative`.
     """
 
     def __init__(
@@ -80,18 +81,19 @@ class PraGeoSender(nn.Module, DenseSender):
             load_weights(self, weights)
 
     def start_from(self, lines: LineGenerator | Informative) -> None:
+        """Initialise both encoders and the head from a trained line-drawing network."""
         self.geometric.load_state_dict(lines.encoder.state_dict())
         self.pragmatic.load_state_dict(lines.encoder.state_dict())
         self.deconv.load_state_dict(lines.deconv.state_dict())
         self.head.load_state_dict(lines.head.state_dict())
 
     def fuse(self, image: Tensor) -> Tensor:
-        """Eq. 4a, 4b and 5. An encoder with no share is not run."""
+        """Run each encoder that has a share (Eq. 4a, 4b), and upsample their mix by `a` (Eq. 5)."""
         shares = ((self.a, self.geometric), (1 - self.a, self.pragmatic))
         return self.deconv(sum(share * encoder(image) for share, encoder in shares if share))
 
     def sketch(self, fused: Tensor, level: Tensor, image: Tensor) -> Tensor:
-        """Eq. 4c: the logits of the ink before selection, for the cumulative budget level[B]."""
+        """Decode ink logits from the features and the cumulative budget level[B] (Eq. 4c)."""
         code = self.budget(level[:, None].clamp_min(1e-3).log10() + 1.5).to(fused.dtype)
         planes = code[:, None, None].expand(-1, *fused.shape[-2:], -1)
         joined = torch.cat([fused.permute(0, 2, 3, 1), planes], -1).permute(0, 3, 1, 2)
@@ -103,5 +105,5 @@ class PraGeoSender(nn.Module, DenseSender):
         return self.sketch(self.fuse(image) if fused is None else fused, level, image).sigmoid()
 
     def extra_losses(self, view: SenderView, drawing: Drawing) -> dict[str, Tensor]:
-        """For a training that goes on from its weights."""
-        return {"ceiling": over_the_ceiling(drawing.ink.logit(1e-7)) / len(drawing.ink)}
+        """Return the saturation penalty, for a training that fine-tunes this sender."""
+        return {"ceiling": saturation_penalty(drawing.ink.logit(1e-7)) / len(drawing.ink)}

@@ -1,8 +1,8 @@
-# What both recipes read. With the same values, they share the cache of the backbone's tokens.
+# The keys that `dino-rcnn` and `mcan-dino` share. With equal values, they share cached tokens too.
 split = None  # None is the training split, or the only one
 size = 224  # photos are squashed to this square, as in play
 skip_unreadable = False
-dev_photos = 100  # set aside for the model card
+dev_photos = 100  # held out for the model card
 
 budgets = (0.015, 0.25)  # of the training sketches
 boxed = 0.4  # the share of them in which half of the ink goes to a few boxes

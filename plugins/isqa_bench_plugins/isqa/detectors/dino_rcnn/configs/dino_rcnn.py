@@ -1,9 +1,10 @@
+# The recipe `dino-rcnn`.
 _base_ = ["../../sketch_rcnn/configs/_faster_rcnn.py", "_views.py"]
 
 backbone = "facebook/dinov2-small"
-side = 168  # of what the backbone sees
+side = 168  # of the backbone's input
 blocks = 10  # of its 12
-classes = 80  # the commonest
+classes = 80  # the most frequent
 views = 8  # sketches of each photo
 
 steps = 2000

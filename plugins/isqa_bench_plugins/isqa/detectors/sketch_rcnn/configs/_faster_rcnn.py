@@ -1,4 +1,4 @@
-# The small Faster R-CNN, which other configs change.
+# The small Faster R-CNN's architecture, which other configs inherit.
 _coder = dict(type="DeltaXYWHBBoxCoder", target_means=[0.0] * 4)
 _sampler = dict(type="RandomSampler", neg_pos_ub=-1)
 _proposals = dict(nms_pre=160, min_bbox_size=4)

@@ -1,4 +1,4 @@
-# What every recipe of the small detector reads.
+# The keys that all recipes of the small detector share.
 _base_ = "_faster_rcnn.py"
 
 steps = 4500

@@ -1,3 +1,4 @@
+# The recipe `sketch-rcnn-details`.
 _base_ = "sketch_rcnn.py"
 
 suite = "details"

@@ -1,8 +1,8 @@
-# ResNet-50 C4 on drawings of Visual Genome, as in the paper.
+# The recipe `paper-rcnn`: ResNet-50 C4 on drawings of Visual Genome, as in the ISQA paper.
 _base_ = ["mmdet::_base_/models/faster-rcnn_r50-caffe-c4.py", "../../../recipes/configs/_photos.py"]
 
 boxes = "visual-genome"  # or "coco"
-held_out = None  # the VQA v2 folder whose val2014 Visual Genome must not teach; None is --data
+held_out = None  # the VQA v2 folder whose val2014 photos are left out; None is --data
 classes = 1600
 attributes = 400
 attribute_weight = 0.5

@@ -1,19 +1,20 @@
-_base_ = ["../../sketch_rcnn/configs/_small.py", "../../../recipes/configs/_photos.py"]
+# The recipe `photo-rcnn`.
+_base_ = ["_small.py", "../../../recipes/configs/_photos.py"]
 
 boxes = None  # "coco" or "visual-genome"; None is whichever --data holds
-held_out = None  # the VQA v2 folder whose val2014 Visual Genome must not teach; None is --data
-classes = 80  # the commonest
+held_out = None  # the VQA v2 folder whose val2014 photos are left out; None is --data
+classes = 80  # the most frequent
 attributes = 0
 attribute_weight = 0.5
 backbone_weights = None  # a ResNet of timm's to start from: its name on the hub, or a folder
-short_side = None  # of what the network sees; None is the canvas's own
+short_side = None  # of the network's input; None is the canvas's own
 
 steps = 2400
 batch_size = 8
 lr = 2e-3
 budgets = (0.08, 0.6)  # None trains on whole drawings
 
-# Things in photos are of all sizes and shapes, so the one level is at stride 16, with more anchors.
+# Objects in photos vary in size and shape, so the one level is at stride 16, with more anchors.
 model = dict(
     backbone=dict(out_indices=(2,)),
     neck=dict(in_channels=[128], num_outs=1),

@@ -1,4 +1,5 @@
-_base_ = "games.py"
+# The recipe `scout-map`.
+_base_ = "_episodes.py"
 
 steps = 1500
 questions = 4  # for each scene

@@ -1,4 +1,5 @@
-_base_ = "games.py"
+# The recipe `scout`.
+_base_ = "_episodes.py"
 
 map = "scout"  # a feedback from this recipe or from `scout-map`
 
@@ -7,7 +8,7 @@ questions = 2  # for each scene
 dev_batches = 25
 
 steps = 1000
-outcomes = 256  # a step
+outcomes = 256  # episodes in each step
 lr = 3e-3
 weight_decay = 1.0
 checkpoint_every = 500

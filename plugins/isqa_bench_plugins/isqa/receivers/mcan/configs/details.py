@@ -1,3 +1,4 @@
+# The recipe `mcan-details`.
 _base_ = "mcan.py"
 
 suite = "details"

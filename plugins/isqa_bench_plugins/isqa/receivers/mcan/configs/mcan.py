@@ -1,3 +1,4 @@
+# The recipe `mcan`.
 suite = "scenes"
 detector = "sketch-rcnn"
 detector_params = {}
@@ -10,10 +11,10 @@ warmup = 0.02
 clip_grad = 2.0
 checkpoint_every = 500
 
-sketches = 30000  # their regions are found once; each step asks fresh questions about them
+sketches = 30000  # their regions are detected once; each step asks new questions about them
 budgets = (0.007, 0.3)
 boxed = 1 / 3  # the share of sketches in which half of the ink goes to a few boxes
-hint_until = 0.5  # for this share of the steps, attention is also told which regions matter
+hint_until = 0.5  # for this share of the steps, attention is also supervised with true boxes
 hint_weight = 0.5
 practise = []  # kinds of question, as a card names them, to ask more often
 
@@ -21,8 +22,8 @@ form = "scaled"  # or "paper"
 width = 96
 heads = 4
 layers = 3
-feed = 2  # the feed-forward's width, in widths
+feed = 2  # the feed-forward layers' width, as a multiple of `width`
 dropout = 0.0
-reach = None  # in image widths: how far off regions first look for their neighbours
+reach = None  # in image widths: how far away each attention head starts out looking
 
 dev_scenes = 300

@@ -1,4 +1,4 @@
-# MCAN-small, as in the paper.
+# The recipe `paper-mcan`: MCAN-small, as in the ISQA paper.
 _base_ = "photo_mcan.py"
 
 detector = None  # yours, from paper-rcnn

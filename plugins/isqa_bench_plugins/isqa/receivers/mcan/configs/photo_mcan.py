@@ -1,8 +1,9 @@
+# The recipe `photo-mcan`.
 _base_ = "../../../recipes/configs/_photos.py"
 
 detector = "sketch-rcnn-coco"
 detector_params = {}
-answers = 3129  # the commonest
+answers = 3129  # the most frequent
 glove = None  # a text file of word vectors to start from: a path, or its name in --data
 
 steps = 400

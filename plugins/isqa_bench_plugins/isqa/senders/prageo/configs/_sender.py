@@ -1,7 +1,7 @@
-# What every recipe on the paper's loss reads.
+# The keys that all recipes on the ISQA paper's sender loss share.
 sender = None  # yours; None is the paper's
 sender_params = {}
-a = 0.5
+a = 0.5  # the geometric encoder's share
 
 steps = 1800
 batch_size = 12
@@ -17,7 +17,7 @@ rounds = 2
 several_rounds = None
 feedback = None  # None asks for boxes that ignore the question
 
-# The paper's sender alone reads these two.
+# Only the paper's sender reads these two.
 lines = "lines"
 unet = [16, 32, 64, 96]
 

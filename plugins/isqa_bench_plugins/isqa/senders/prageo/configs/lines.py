@@ -1,3 +1,4 @@
+# The recipe `lines`.
 steps = 2500
 batch_size = 4
 photos = 3  # more images a batch, from --data

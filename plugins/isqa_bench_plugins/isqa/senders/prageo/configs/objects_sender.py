@@ -1,3 +1,4 @@
+# The recipe `objects-sender`.
 _base_ = "photo_sender.py"
 
 split = None  # None is the training split, or the only one

@@ -1,4 +1,4 @@
-# The paper's sender, on the published line-drawing generator, with the paper's loss alone.
+# The recipe `paper-sender`: the ISQA paper's size, line-drawing generator and loss.
 _base_ = "photo_sender.py"
 
 receiver = None  # yours, from paper-mcan

@@ -1,3 +1,4 @@
+# The recipe `photo-sender`.
 _base_ = ["_sender.py", "../../../recipes/configs/_photos.py"]
 
 receiver = "mcan-coco"

@@ -1,19 +1,19 @@
-"""A convolution that is told what to look for."""
+"""The conditioned convolutional block that the sender `listener` and the feedback `scout` use."""
 
 import torch
 from torch import Tensor, nn
 
-CODE = 32
+CODE_SIZE = 32
 
 
-class Modulated(nn.Module):
-    """A residual block that a code [B,CODE] and the whole picture's features modulate."""
+class FilmBlock(nn.Module):
+    """A residual block, scaled and shifted (FiLM) by a code [B,CODE_SIZE] and pooled features."""
 
     def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
         self.norm = nn.GroupNorm(1, width)
         self.first = nn.Conv2d(width, width, 3, padding=dilation, dilation=dilation)
-        self.modulate = nn.Linear(CODE + width, 2 * width)
+        self.modulate = nn.Linear(CODE_SIZE + width, 2 * width)
         self.second = nn.Conv2d(width, width, 1)
 
     def forward(self, features: Tensor, code: Tensor) -> Tensor:

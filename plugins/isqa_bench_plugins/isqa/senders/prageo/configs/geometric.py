@@ -1,3 +1,0 @@
-_base_ = "sender.py"
-
-a = 1.0

@@ -1,3 +1,0 @@
-_base_ = "sender.py"
-
-a = 0.5
