@@ -1,3 +1,5 @@
+"""The receiver `chat`, against a mock of an OpenAI-compatible server."""
+
 import base64
 import io
 import json
@@ -69,7 +71,7 @@ def test_a_passing_fault_is_retried(chat, endpoint, fault):
     endpoint.fault = lambda number: fault if number == 2 else None
     [row] = chat().results
     assert len(endpoint.requests) == 7
-    assert {each.turns[0].raw_answer for each in episodes(row)} == {"Yes, it is."}
+    assert {episode.turns[0].raw_answer for episode in episodes(row)} == {"Yes, it is."}
 
 
 @pytest.mark.slow
@@ -134,7 +136,7 @@ def test_what_is_no_answer_is_never_scored(chat, endpoint, response, cause):
 def test_a_question_with_no_answer_is_counted_and_the_run_finishes(chat, endpoint, blocked):
     endpoint.fault = lambda number: blocked if number == 2 else None
     [row] = chat("--limit 3").results
-    assert sorted(each.answer for each in episodes(row)) == ["", "yes", "yes"]
+    assert sorted(episode.answer for episode in episodes(row)) == ["", "yes", "yes"]
     assert row["metrics"]["accuracy"]["unanswered"] == 1
     header, cells = results_table([row]).splitlines()[2:4]
     assert cells[: header.index("unanswered") + len("unanswered")].split()[-1] == "1"
@@ -177,7 +179,7 @@ def test_one_interrupt_ends_a_process_whose_request_has_stalled(endpoint, tmp_pa
     asked, released = threading.Event(), threading.Event()
     endpoint.fault = lambda number: asked.set() or (released.wait() and None)
     command = "-m isqa_bench run --sender blank --receiver chat --limit 2 --metric cost --set"
-    settings = [f"{key}={each}" for key, each in endpoint.settings.items()]
+    settings = [f"{key}={setting}" for key, setting in endpoint.settings.items()]
     process = subprocess.Popen(
         [sys.executable, *command.split(), *settings, "chat.timeout=9999"],
         cwd=tmp_path,
@@ -236,8 +238,13 @@ def test_a_real_server(cli):
     settings = f"chat.url={os.environ['CHAT_URL']} chat.model={os.environ['CHAT_MODEL']}"
     command = "run --json --sender unlimited --receiver chat --limit 2 --metric cost"
     [row] = cli(f"{command} --set {settings} chat.timeout=900").results
-    print([(each.sample.question, each.turns[0].raw_answer, each.answer) for each in episodes(row)])
-    assert all(each.answer for each in episodes(row))
+    print(
+        [
+            (episode.sample.question, episode.turns[0].raw_answer, episode.answer)
+            for episode in episodes(row)
+        ]
+    )
+    assert all(episode.answer for episode in episodes(row))
 
 
 def test_an_error_under_status_200_is_retried_and_shown(chat, endpoint):

@@ -1,3 +1,5 @@
+"""The detector `sketch-rcnn`, and the mmcv ops that it runs on."""
+
 import copy
 import subprocess
 import sys
@@ -25,8 +27,10 @@ def test_it_is_mmdetections_faster_rcnn_and_finds_the_objects(detector):
 
     assert type(detector.rcnn) is FasterRCNN
     scenes = SCENES.dev_scenes(48)
-    found = detector.detections(plain_sketches(pictures(SCENES, scenes), 0.1))
-    assert mean_average_precision(found, [true_boxes(SCENES, each) for each in scenes])[0] > 0.9
+    detections = detector.detections(plain_sketches(pictures(SCENES, scenes), 0.1))
+    assert (
+        mean_average_precision(detections, [true_boxes(SCENES, scene) for scene in scenes])[0] > 0.9
+    )
 
 
 @pytest.mark.parametrize(("budget", "levels"), [(0, 1), (0.01, 1), (1, 1), (1, 2)])
@@ -54,7 +58,10 @@ def test_a_detector_that_enlarges_its_canvas_answers_in_the_canvas_s_pixels(dete
 
     def losses(model, canvas, scale):
         torch.manual_seed(0)
-        truth = [(scale * boxes, kinds) for boxes, kinds in (true_boxes(SCENES, e) for e in scenes)]
+        truth = [
+            (scale * boxes, kinds)
+            for boxes, kinds in (true_boxes(SCENES, scene) for scene in scenes)
+        ]
         return model.losses(model.extract(canvas), canvas, truth)
 
     assert losses(enlarging, small, 0.5) == losses(detector, large, 1)
@@ -70,9 +77,9 @@ def test_gradients_reach_the_canvas_and_not_the_weights(detector):
 def test_map_against_a_case_worked_on_paper():
     # Kind 0: a hit, a miss, a hit, so AP = (1 + 2/3) / 2. Kind 1 is never found, so AP = 0.
     boxes = torch.tensor([[0.0, 0, 10, 10], [20, 20, 30, 30], [40, 40, 50, 50]])
-    found = boxes[[0, 2, 1]], torch.tensor([0, 0, 0]), torch.tensor([0.9, 0.8, 0.7])
+    detections = boxes[[0, 2, 1]], torch.tensor([0, 0, 0]), torch.tensor([0.9, 0.8, 0.7])
     truth = [(boxes, torch.tensor([0, 0, 1]))]
-    assert mean_average_precision([found], truth) == pytest.approx((5 / 12, 2 / 3 * 5 / 6))
+    assert mean_average_precision([detections], truth) == pytest.approx((5 / 12, 2 / 3 * 5 / 6))
 
 
 def test_roi_align_has_the_right_values_and_gradient():

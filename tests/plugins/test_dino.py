@@ -31,8 +31,8 @@ def receiver():
 def test_only_the_heads_are_shipped(receiver):
     shipped = load_file(DETECTORS.component("dino-rcnn").weights.path)
     assert shipped.keys() == receiver.detector.rcnn.state_dict().keys()
-    frozen = sum(each.numel() for each in receiver.detector.backbone.parameters())
-    assert sum(each.numel() for each in shipped.values()) < frozen / 20
+    frozen = sum(tensor.numel() for tensor in receiver.detector.backbone.parameters())
+    assert sum(tensor.numel() for tensor in shipped.values()) < frozen / 20
 
 
 @pytest.mark.parametrize(
@@ -46,8 +46,8 @@ def test_only_the_heads_are_shipped(receiver):
     ],
 )
 def test_it_finds_the_classes_that_a_question_names(receiver, question, named):
-    found = receiver.mcan.grounding.named_classes(question)
-    assert [receiver.detector.classes[each] for each in found if each >= 0] == named
+    labels = receiver.mcan.grounding.named_classes(question)
+    assert [receiver.detector.classes[label] for label in labels if label >= 0] == named
 
 
 def test_gradients_reach_the_canvas_and_a_blank_one_is_read(receiver):
@@ -113,7 +113,9 @@ def test_a_whole_team_trains_on_a_labs_boxes_and_each_sketch_is_encoded_once(
     trained("dino-rcnn --name eyes", *small, "blocks=1")
     encoded, encode = [], Backbone._tokens
     monkeypatch.setattr(
-        Backbone, "_tokens", lambda own, e: encoded.append(len(e)) or encode(own, e)
+        Backbone,
+        "_tokens",
+        lambda self, canvas: encoded.append(len(canvas)) or encode(self, canvas),
     )
     trained("mcan-dino --name reader", *small, "detector=eyes")
     assert sum(encoded) <= 2 * 16  # the dev photos, at two budgets
@@ -122,10 +124,10 @@ def test_a_whole_team_trains_on_a_labs_boxes_and_each_sketch_is_encoded_once(
     trained("objects-sender --name pen", "receiver=reader", "a=0", "dev_photos=16", "version=7")
     assert json.loads(Path("models/pen.json").read_bytes())["version"] == "7"
     told = trained("feedback --name asker", "receiver=reader", "sender=pen", "dev_scenes=4")
-    assert 4 <= int(re.search(r"in (\d+) games", told)[1]) < 12  # one photo's, or two
+    assert 4 <= int(re.search(r"in (\d+) (?:games|episodes)", told)[1]) < 12  # one photo's, or two
     command = shlex.split(told.partition("Use it with: isqa-bench run")[2])
     [row] = cli("run --limit 2 --json --metric cost --budget 0.03", *command).results
-    played = [row[each] for each in ("suite", "sender", "receiver", "feedback")]
+    played = [row[key] for key in ("suite", "sender", "receiver", "feedback")]
     assert played == ["coco-objects", "pen", "reader", "asker"]
 
 
@@ -150,5 +152,5 @@ def test_every_feedback_that_reads_regions_asks_it_for_some(cli, real_photos):
     rows = cli(f"{play} --feedback {names} --data", real_photos / "val").results
     assert len(rows) == 7
     for row in rows:
-        assert any(each.turns[0].boxes for each in episodes(row))
+        assert any(episode.turns[0].boxes for episode in episodes(row))
         assert value(row, "in-boxes") > value(row, "box-area")

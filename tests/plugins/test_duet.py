@@ -29,8 +29,10 @@ def share_in_the_box(sender, view):
 
 def test_a_box_gets_more_ink_the_heavier_it_is_where_selection_gives_it_all():
     images = scenes(12)[1]
-    listener, base = (SENDERS.build({"type": each}) for each in ("listener", "pragmatic"))
-    light, even, heavy = (share_in_the_box(listener, second_round(images, e)) for e in (0, 0.5, 1))
+    listener, base = (SENDERS.build({"type": name}) for name in ("listener", "pragmatic"))
+    light, even, heavy = (
+        share_in_the_box(listener, second_round(images, weight)) for weight in (0, 0.5, 1)
+    )
     assert light < even < heavy < share_in_the_box(base, second_round(images))
 
 
@@ -39,10 +41,10 @@ def test_it_draws_the_same_with_shared_work_and_on_any_size():
     view = second_round(scenes(4)[1][..., :101, :115])
     with torch.no_grad():
         prepared = listener.prepare(view.image, view.level, listener.encode_image(view.image))
-        own, shared = (
-            listener.draw(each).ink > 0 for each in (view, replace(view, prepared=prepared))
+        direct, shared = (
+            listener.draw(seen).ink > 0 for seen in (view, replace(view, prepared=prepared))
         )
-    assert own.shape == (4, 1, 101, 115) and (own != shared).sum() <= 4
+    assert direct.shape == (4, 1, 101, 115) and (direct != shared).sum() <= 4
 
 
 def test_only_its_own_part_learns():
@@ -50,15 +52,15 @@ def test_only_its_own_part_learns():
     assert not listener.base.training and all(key[:4] == "ear." for key in listener.state_dict())
     listener.draw(second_round(scenes(2)[1])).ink[..., :48, :].sum().backward()
     assert listener.ear.lift.bias.grad.abs() > 0
-    assert all(each.grad is None for each in listener.base.parameters())
-    assert {each.dtype for each in listener.double().base.parameters()} == {torch.float64}
+    assert all(weight.grad is None for weight in listener.base.parameters())
+    assert {weight.dtype for weight in listener.double().base.parameters()} == {torch.float64}
 
 
 @pytest.mark.parametrize("training", [False, True])
 def test_the_asker_keeps_to_the_boxes_that_it_can_pay_for(training):
     asked, images = scenes(9)
     mcan = RECEIVERS.build({"type": "mcan"})
-    seen = receiver_view(1 - kit.line_drawing(images), [each.question for each in asked])
+    seen = receiver_view(1 - kit.line_drawing(images), [sample.question for sample in asked])
     most = torch.arange(9) % 3
     view = FeedbackView(**vars(seen), reading=mcan.read(seen), max_boxes=most)
     request = Asker(["is"], 2).train(training).request(view)
@@ -80,7 +82,7 @@ def test_a_team_of_both_trains_and_then_plays(cli):
         "two-sender",
         "two-feedback",
     )
-    assert value(row, "cost") > 0.009 and any(each.turns[0].boxes for each in episodes(row))
+    assert value(row, "cost") > 0.009 and any(episode.turns[0].boxes for episode in episodes(row))
 
 
 def test_untrained_they_do_not_play(cli):

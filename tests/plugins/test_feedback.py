@@ -1,4 +1,4 @@
-"""The feedback methods, on the three regions of test_gradcam.py and on real games."""
+"""The feedback methods, on the three regions of test_gradcam.py and on real episodes."""
 
 from dataclasses import replace
 
@@ -47,13 +47,15 @@ def ask(name, view=VIEW, **params):
 
 def weights(request):
     """By region, whatever the request's order."""
-    found = dict(zip(map(tuple, request.xyxy[0].tolist()), request.weight[0].tolist(), strict=True))
-    return [found.get(tuple(box), 0) for box in BOXES[0].tolist()]
+    by_box = dict(
+        zip(map(tuple, request.xyxy[0].tolist()), request.weight[0].tolist(), strict=True)
+    )
+    return [by_box.get(tuple(box), 0) for box in BOXES[0].tolist()]
 
 
 def test_saliency_is_each_regions_own_gradient_norm():
     norms = [0.1, (0.1**2 + 0.02**2) ** 0.5, 0.02]
-    assert weights(ask("saliency", boxes=3)) == pytest.approx([each / 0.32 for each in norms])
+    assert weights(ask("saliency", boxes=3)) == pytest.approx([norm / 0.32 for norm in norms])
 
 
 def test_attention_and_confidence_pass_on_the_receivers_numbers():
@@ -120,23 +122,23 @@ def test_any_method_stops_once_the_answer_is_likely_enough(name):
     assert ask(name, stop_above=0.35).stop.tolist() == [False]
 
 
-def test_a_game_that_stops_keeps_its_ink(cli):
+def test_an_episode_that_stops_keeps_its_ink(cli):
     command = "run --sender edges --feedback saliency,scout --budget 0.1 --limit 12 --metric cost"
     for result in cli(f"{command} --set feedback.stop_above=0.9 --json").results:
-        games = {len(each.turns): each.spent for each in episodes(result)}
-        assert games == {1: 819, 2: 1638}
+        spent_by_rounds = {len(episode.turns): episode.spent for episode in episodes(result)}
+        assert spent_by_rounds == {1: 819, 2: 1638}
         assert value(result, "cost") < 0.09
 
 
 def test_occlusion_and_random_serve_a_receiver_that_only_answers(toy, write):
     write("reader.py", CORNER_READER)
     command = "--plugin reader.py --receiver corner-reader --feedback occlusion,random --budget 0.2"
-    occlusion, random = (episodes(each) for each in toy(command).results)
-    assert {each.turns[0].boxes for each in occlusion} == {((96, 0, 128, 32, 255),)}
+    occlusion, random = (episodes(row) for row in toy(command).results)
+    assert {episode.turns[0].boxes for episode in occlusion} == {((96, 0, 128, 32, 255),)}
     for episode in random:
         boxes = episode.turns[0].boxes
         assert len(boxes) == 2 and all(corner % 32 == 0 for box in boxes for corner in box[:4])
-    assert len({each.turns[0].boxes for each in random}) > len(random) / 2
+    assert len({episode.turns[0].boxes for episode in random}) > len(random) / 2
 
 
 def test_stopping_needs_a_receiver_with_scores(toy):
@@ -153,7 +155,7 @@ def test_a_bad_setting_is_named(toy, setting):
 def test_every_feedback_copes_with_a_blank_canvas(cli):
     command = "run --sender blank --feedback all --budget 0.003 --limit 4 --metric cost --json"
     results = cli(command).results
-    duets = (f"duet{each}-feedback" for each in ("", "-b", "-details", "-details-b"))
+    duets = (f"duet{variant}-feedback" for variant in ("", "-b", "-details", "-details-b"))
     assert {row["feedback"] for row in results} == {
         *POINTERS,
         *duets,
@@ -172,7 +174,7 @@ def test_confidence_is_blind_to_the_question(cli):
     assert seeing[0].turns[0].boxes != seeing[1].turns[0].boxes
 
 
-def test_random_players_do_not_depend_on_the_batch(toy):
+def test_random_agents_do_not_depend_on_the_batch(toy):
     [together] = toy("--sender random --feedback random").results
     [alone] = toy("--sender random --feedback random --batch-size 1 --out alone").results
     assert transcripts(together) == transcripts(alone)

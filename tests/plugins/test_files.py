@@ -1,3 +1,5 @@
+"""The command `export`, and the sender `files` that plays its folder."""
+
 import json
 from pathlib import Path
 
@@ -32,12 +34,12 @@ def test_an_export_holds_the_images_and_budgets_and_no_question(cli):
     assert "--set files.folder=export --limit 6 --budget 0.02,0.01" in outcome.out
     text = Path("export/export.json").read_text()
     manifest = json.loads(text)
-    assert [(each["budget"], each["pixels"]) for each in manifest["budgets"]] == [
+    assert [(entry["budget"], entry["pixels"]) for entry in manifest["budgets"]] == [
         (0.01, 163),
         (0.02, 327),
     ]
     assert manifest["images"] == [f"images/{name}.png" for name in NAMES] and "?" not in text
-    assert all(Image.open(f"export/{each}").size == (128, 128) for each in manifest["images"])
+    assert all(Image.open(f"export/{file}").size == (128, 128) for file in manifest["images"])
 
 
 def test_each_image_gets_its_own_sketch_however_the_file_is_saved(toy, sketches):

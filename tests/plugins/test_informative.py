@@ -38,7 +38,7 @@ def generator(generator_file):
 
 
 def test_it_has_the_published_size_and_layers(generator, generator_file):
-    assert sum(each.numel() for each in generator.parameters()) == 4_290_945
+    assert sum(weight.numel() for weight in generator.parameters()) == 4_290_945
     image = torch.rand(2, 3, 32, 40)
     paper = by_the_table(torch.load(generator_file), image)
     torch.testing.assert_close(generator.prepare(image, torch.ones(2)), 1 - paper)
@@ -56,18 +56,18 @@ def test_it_plays_as_a_sender_from_a_folder(toy, generator_file):
     [row] = toy(
         f"--sender informative --limit 2 --set sender.weights={generator_file.parent}"
     ).results
-    assert {each.spent for each in episodes(row)} == {327}
+    assert {episode.spent for episode in episodes(row)} == {327}
 
 
 def test_it_serves_as_a_suites_reference_under_another_digest(vqa, generator, generator_file):
     def suite(**params):
         return DATASETS.build({"type": "vqa-v2", **params}, source=Source(data=vqa.path))
 
-    own = suite(reference="informative", reference_params={"weights": str(generator_file)})
+    custom = suite(reference="informative", reference_params={"weights": str(generator_file)})
     image = torch.rand(1, 3, 16, 16)
-    assert torch.equal(own.reference(image), generator.encode_image(image))
+    assert torch.equal(custom.reference(image), generator.encode_image(image))
     assert torch.equal(suite().reference(image), line_drawing(image))
-    assert own.digest != suite().digest
+    assert custom.digest != suite().digest
 
 
 @pytest.mark.parametrize("content", [b"<html>502</html>", None])

@@ -1,3 +1,5 @@
+"""The receiver `mcan`."""
+
 from dataclasses import replace
 
 import pytest

@@ -48,12 +48,14 @@ def test_prageo_is_nearer_the_reference_than_pragmatic(cli):
 def test_on_details_feedback_beats_the_best_one_round_sender_and_random_boxes(cli):
     def areas(teams):
         rows = cli(f"run --suite details --seed 7 --limit 120 --metric cost --json {teams}").results
-        scores = [{"all": e["metrics"]["accuracy"], **e["metrics"]["accuracy"]["by"]} for e in rows]
+        scores = [
+            {"all": row["metrics"]["accuracy"], **row["metrics"]["accuracy"]["by"]} for row in rows
+        ]
         assert len(rows) == 3
-        return {key: sum(each[key]["value"] for each in scores) / 3 for key in scores[0]}
+        return {key: sum(score[key]["value"] for score in scores) / 3 for key in scores[0]}
 
     team = areas("--sender listener-details --feedback attention")
-    others = [areas(f"--sender {each} --feedback none") for each in ("edges", "solo-details")]
+    others = [areas(f"--sender {sender} --feedback none") for sender in ("edges", "solo-details")]
     for other in (*others, areas("--sender listener-details --feedback random")):
         assert all(team[key] >= other[key] + 8 for key in ("all", "given", "layout", "named"))
 
@@ -63,8 +65,14 @@ def test_the_receiver_of_details_is_above_chance_on_every_kind_of_question(cli):
     [row] = cli(f"{command} --sender unlimited").results
     kinds = ["in row", "(largest|smallest) card", "gap", "plus|ring|wedge", r"^Is there an? \w+\?"]
     for kind in (*kinds, "How many", "^Which", "bigger|smaller"):
-        own = [each for each in episodes(row) if re.search(kind, each.sample.question)]
-        assert sum((each.answer,) == each.sample.answers for each in own) > 0.7 * len(own) > 30
+        matching = [
+            episode for episode in episodes(row) if re.search(kind, episode.sample.question)
+        ]
+        assert (
+            sum((episode.answer,) == episode.sample.answers for episode in matching)
+            > 0.7 * len(matching)
+            > 30
+        )
 
 
 def test_in_a_group_of_four_edges_leaves_blank_behind(cli):

@@ -136,7 +136,7 @@ REPLIES = {
 
 @pytest.mark.parametrize(
     ("question", "reply", "answer"),
-    [(question, *each) for question, replies in REPLIES.items() for each in replies.items()],
+    [(question, *case) for question, replies in REPLIES.items() for case in replies.items()],
 )
 def test_a_reply_gives_what_a_person_would_read_as_its_answer(question, reply, answer):
     assert read_answer(reply, question) == answer

@@ -1,3 +1,5 @@
+"""The feedback `scout`: its plans, its accuracy and its recipes."""
+
 import pytest
 import torch
 
@@ -47,7 +49,7 @@ def test_a_nudge_survives_the_channels_rounding():
 
 @pytest.mark.parametrize("max_boxes", [0, 1, 2])
 def test_no_plan_overspends(max_boxes):
-    assert max(each.weight.count_nonzero() for each in plans(max_boxes).values()) == max_boxes
+    assert max(plan.weight.count_nonzero() for plan in plans(max_boxes).values()) == max_boxes
 
 
 @pytest.mark.slow
@@ -57,10 +59,10 @@ def test_scout_looks_where_the_question_points_and_beats_chance(cli):
     assert value(scout) > value(chance) + 5
     centres = {"leftmost": [], "rightmost": []}
     for episode in episodes(scout):
-        for word, found in centres.items():
+        for word, xs in centres.items():
             if word in episode.sample.question:
-                found += [(box[0] + box[2]) / 2 for box in episode.turns[0].boxes]
-    left, right = (sum(each) / len(each) for each in centres.values())
+                xs += [(box[0] + box[2]) / 2 for box in episode.turns[0].boxes]
+    left, right = (sum(xs) / len(xs) for xs in centres.values())
     assert left < 50 and right > 78
 
 
@@ -71,7 +73,7 @@ def test_both_recipes_make_a_preset_that_plays(cli):
     assert outcome.code == 0, outcome.err
     command = "run --plugin models/own.json --feedback own --sender edges --budget 0.02 --limit 4"
     [result] = cli(f"{command} --rounds 3 --metric cost --json").results
-    assert [len(each.turns) for each in episodes(result)] == [3] * 4
+    assert [len(episode.turns) for episode in episodes(result)] == [3] * 4
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+"""The ISQA paper's senders, and the line-drawing network that they start from."""
+
 import pytest
 import torch
 

@@ -1,3 +1,5 @@
+"""The detector `mmdet`, which wraps any two-stage MMDetection model."""
+
 from pathlib import Path
 
 import pytest
@@ -59,7 +61,7 @@ def test_one_command_refits_mcan_and_ties_it_to_those_weights(cli, tmp_path):
     assert outcome.code == 0, outcome.err
     play = "run --json --plugin models/own.json --receiver own --sender edges --budget 0.05"
     [row] = cli(f"{play} --feedback attention --limit 2 --metric cost").results
-    assert all(each.turns[0].boxes for each in episodes(row))
+    assert all(episode.turns[0].boxes for episode in episodes(row))
     teach = "train pragmatic --plugin models/own.json --set receiver=own steps=1 batch_size=1"
     assert cli(f"{teach} dev_scenes=1").code == 0
 

@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from fixtures.datasets import VqaFolder
 from helpers import skip_if_unavailable
 from isqa_bench.kit import answer_loss, pretrained
-from isqa_bench.training import loader as feeding
+from isqa_bench.training import loader
 from isqa_bench.training.config import default_config
 from isqa_bench_plugins.isqa.detectors.sketch_rcnn.detector import SketchRCNN
 from isqa_bench_plugins.isqa.recipes import photo_cache
@@ -105,12 +105,12 @@ def _subset(source, target, photos):
     for name, key in (("OpenEnded_mscoco", "questions"), ("mscoco", "annotations")):
         file = f"v2_{name}_train2014_{key}.json"
         entries = json.loads((source / file).read_bytes())[key]
-        ids = ids or sorted({each["image_id"] for each in entries})[:photos]
-        kept = [each for each in entries if each["image_id"] in ids]
+        ids = ids or sorted({entry["image_id"] for entry in entries})[:photos]
+        kept = [entry for entry in entries if entry["image_id"] in ids]
         (target / file).write_text(json.dumps({key: kept}))
         if key == "questions":
-            words = {word for each in kept for word in each["question"].lower()[:-1].split()}
-    for name in (f"train2014/COCO_train2014_{each:012d}.jpg" for each in ids):
+            words = {word for entry in kept for word in entry["question"].lower()[:-1].split()}
+    for name in (f"train2014/COCO_train2014_{image_id:012d}.jpg" for image_id in ids):
         shutil.copyfile(source / name, target / name)
     return sorted(words)
 
@@ -138,7 +138,7 @@ def test_photos_of_val2014_are_left_out_of_visual_genome_and_counted(cli, genome
 @pytest.mark.slow
 def test_sketches_and_regions_are_made_once_and_resume_exactly(cli, fit, monkeypatch):
     command = "mcan --data fit --prepare --set size=64 views=2"
-    monkeypatch.setattr(feeding, "_FILES_AT_ONCE", 4)
+    monkeypatch.setattr(loader, "_FILES_AT_ONCE", 4)
     assert "caches in whole are full" in trained(cli, f"{command} --out whole").out
     made, png = [], photo_cache._png
 

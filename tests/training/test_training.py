@@ -1,3 +1,5 @@
+"""Training on generated scenes: resuming, saving, and the terms of the sender's loss."""
+
 import random
 import shlex
 import shutil
@@ -118,7 +120,7 @@ def test_a_shipped_models_line_keeps_its_settings(cli, setting, keeps):
     assert keeps in error and ("add --data" in error) == ("coco" in setting)
     words = shlex.split(error.partition("isqa-bench train ")[2])
     settings = read_settings(words[words.index("--set") + 1 : -2])
-    recipe_config(RECIPES.component(words[0]), {key: each for key, [each] in settings.items()})
+    recipe_config(RECIPES.component(words[0]), {key: value for key, [value] in settings.items()})
 
 
 def test_no_command_is_offered_for_what_no_setting_changes(cli):
