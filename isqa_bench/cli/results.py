@@ -10,8 +10,8 @@ from . import options, specs
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("study", type=options.path, metavar="STUDY", help="a study's folder, or a folder of them")
-    options.add_names(parser, "metric", "what to measure, in place of the usual judges")
+    add("study", type=options.path, metavar="STUDY", help="a study's folder, or a folder of studies")
+    options.add_names(parser, "metric", "the metrics to measure, in place of the default ones")
     options.add_reference(parser)
     add("--data", type=options.path, metavar="PATH", help="the suite's files, if they have moved")
     options.add_set(parser, "set a metric's parameter, such as metric.weights=PATH")
@@ -27,9 +27,9 @@ def execute(args: argparse.Namespace) -> int:
     spec, studies, failures = specs.read_spec(args), [], []
     with redirect_stdout(sys.stderr):
         for folder in study_folders(args.study):
-            results, failed = write_results(folder, spec, judged=True)
+            results, errors = write_results(folder, spec, with_judges=True)
             studies.append(results)
-            failures += failed
+            failures += errors
     if args.json:
         print(json.dumps({"studies": studies}, indent=1))
     else:

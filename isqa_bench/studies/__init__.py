@@ -1,1 +1,12 @@
-"""People in the game: studies, the server that hosts them, and their results."""
+"""Human studies: people take seats in a game through a web page, and are scored like agents.
+
+A study flows one way: study file -> design -> serving -> ledger -> results.
+
+1. `study_file` reads the options of `isqa-bench play`.
+2. `design` plans the agents and the `items`, and fixes them in the study's folder (`study`).
+3. `server` takes the pages' requests, behind its `guards`, and `host` passes each to a `task`.
+   A game defines its tasks, usually as a `seat_task`, in which people play with live `agents`.
+4. `ledger` stores every move and answer before the page gets a reply.
+5. `runs` turns the ledger into ordinary runs, `scoring` measures them, and `results` tabulates
+   them. Other commands reach those runs through `current`.
+"""

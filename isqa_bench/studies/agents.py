@@ -1,141 +1,162 @@
-"""The agents that play against people. All of a study's participants meet the same ones."""
+"""The agents that play live with people, and the check that every participant meets the same ones.
+
+A study keeps digests of each plugin agent: of its code and, unless it is reusable, of its tensors
+and its warm-up moves. A built-in agent needs none, since a change in its play changes its version.
+"""
 
 import json
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from isqa_bench_registry.errors import InputError, describe
 from isqa_bench_registry.loaded import is_built_in
 
+from ..interfaces.team import Member, Team
 from ..runner.choices import Choice
 from ..runner.keys import identity, make_key
 from ..runner.reusable import is_reusable, used_by
 from ..store.files import write_json
 from .study import Study
+from .task import Setup, Task
 
-if TYPE_CHECKING:
-    from .design import Design
-
-RECORD = ".agents.json"
+_DIGESTS_FILE = ".agents.json"
 _CODE, _IMPORTS, _BEHAVIOUR = "", "<imports>", "<behaviour>"  # the keys of an agent's digests
-_PLAYING = threading.Lock()  # players and suites expect one thread, and torch's switches are global
 
-_Record = dict[str, dict[str, str]]  # by each agent's kind and name
+_INFERENCE_LOCK = threading.Lock()  # agents and suites are not thread-safe, nor are torch's switches
 
 
-class Agents:
-    """Loads the agents into `players`, warms them up, and records their digests.
+@contextmanager
+def inference() -> Iterator[None]:
+    """Run a call of an agent or of the suite: one thread at a time, and with no gradients."""
+    import torch
 
-    A built-in agent is not recorded: an upgrade that changes its play changes its version.
+    from ..runner.devices import exact_float32
+
+    with _INFERENCE_LOCK, torch.no_grad(), exact_float32():
+        yield
+
+
+class LiveAgents:
+    """A task's agents in all but the `human_roles`: loaded, warmed up, and their digests stored.
+
+    Attributes:
+        loaded: Each agent, by its choice.
+        teams: The agents of each condition, by role.
     """
 
-    def __init__(self, choices: Iterable[Choice], design: "Design", folder: Path) -> None:
+    def __init__(self, task: Task, human_roles: Collection[str]) -> None:
         from ..runner.devices import choose_device
         from ..runner.loading import load_player
 
-        self.device = choose_device(design.spec.device)
-        self.players = {each: load_player(each, self.device) for each in dict.fromkeys(choices)}
-        record = _read(folder)
-        for choice, agent in self.players.items():
-            behaviour = _behaviour(choice, agent, design)
+        self.device = choose_device(task.setup.spec.device)
+        self.loaded: dict[Choice, object] = {}
+        self.teams: list[Team] = []
+        for condition in task.study.conditions:
+            team = {}
+            for role, choice in task.setup.plan.combinations[condition[0]].players.items():
+                if role not in human_roles:
+                    if choice not in self.loaded:
+                        self.loaded[choice] = load_player(choice, self.device)
+                    team[role] = Member(choice.component, choice.params, self.loaded[choice])
+            self.teams.append(team)
+        self._warm_up_and_record(task)
+
+    def _warm_up_and_record(self, task: Task) -> None:
+        digests = _read_digests(task.study.folder)
+        for choice, agent in self.loaded.items():
+            behaviour = _warm_up(choice, agent, type(task), task.setup)
             if _is_plugin(choice):
-                record[_name(choice)] = record.get(_name(choice), {}) | _code_of(choice) | behaviour
-        if record:
-            write_json(folder / RECORD, record)
-
-    @staticmethod
-    @contextmanager
-    def playing() -> Iterator[None]:
-        """Wrap each call of an agent, or of the suite."""
-        import torch
-
-        from ..runner.devices import exact_float32
-
-        with _PLAYING, torch.no_grad(), exact_float32():
-            yield
+                digests.setdefault(_label(choice), {}).update(_code_digests(choice) | behaviour)
+        if digests:
+            write_json(task.study.folder / _DIGESTS_FILE, digests)
 
 
-def _behaviour(choice: Choice, agent: object, design: "Design") -> dict[str, str]:
-    """Warm an agent up. If it is not reusable, return a digest of its tensors and its moves."""
-    from ..runner.tensors import tensors_digest
+def change_in_agents(task: type[Task], setup: Setup, study: Study) -> str | None:
+    """Describe how an agent differs from the one that participants have met, if any does."""
+    digests = _read_digests(study.folder)
+    choices = (choice for team in setup.plan.combinations for choice in team.players.values())
+    recorded = [choice for choice in dict.fromkeys(choices) if _label(choice) in digests]
+    for choice in recorded:
+        if _differs(digests[_label(choice)], _code_digests(choice)):
+            return f"the code of its {_label(choice)} has changed"
+    not_reusable = [choice for choice in recorded if not is_reusable(choice)]
+    if not not_reusable:
+        return None
 
-    tensors, moves = None if is_reusable(choice) else tensors_digest(agent), None
-    with Agents.playing(), suppress(Exception):  # a fault is reported if it recurs in play
-        moves = design.task.warm_up(design, choice.component.kind, agent)
-    settings = make_key(identity(choice)["params"])[:12]  # one agent may play with several
-    return {f"{_BEHAVIOUR} {settings}": make_key({tensors: moves})[:16]} if tensors else {}
-
-
-def change_in_agents(design: "Design", study: Study) -> str | None:
-    """Say how an agent differs from the one that the study's participants have met."""
-    record = _read(study.folder)
-    teams = design.plan.combinations
-    met = [
-        e for e in dict.fromkeys(c for t in teams for c in t.players.values()) if _name(e) in record
-    ]
-    for choice in met:
-        if _differs(record[_name(choice)], _code_of(choice)):
-            return f"the code of its {_name(choice)} has changed"
-    if unkeyed := [each for each in met if not is_reusable(each)]:
-        return _change_in_play(unkeyed, record, design, study)
-    return None
-
-
-def _change_in_play(
-    agents: Sequence[Choice], record: _Record, design: "Design", study: Study
-) -> str | None:
-    """Load the agents, and replay one stored batch of each team that has any of them."""
     from ..runner.devices import choose_device
     from ..runner.loading import load_player
+
+    device = choose_device(setup.spec.device)
+    for choice in not_reusable:
+        behaviour = _warm_up(choice, load_player(choice, device), task, setup)
+        if _differs(digests[_label(choice)], behaviour):
+            return f"its {_label(choice)} has other tensors, or plays differently"
+    return _change_in_replay(not_reusable, setup, study)
+
+
+def _change_in_replay(agents: Sequence[Choice], setup: Setup, study: Study) -> str | None:
+    """Replay one stored batch of each team that has any of these agents, and describe a change."""
+    from ..runner.devices import choose_device
     from ..runner.replaying import resume_obstacles
     from ..runner.stage import Stage
     from ..runner.sweep import Cell
 
-    device = choose_device(design.spec.device)
-    for choice in agents:
-        if _differs(record[_name(choice)], _behaviour(choice, load_player(choice, device), design)):
-            return f"its {_name(choice)} has other tensors, or plays differently"
-    cells = []
-    for place, team in enumerate(design.plan.combinations):
-        if "played" in study.teams[place] and {*agents} & {*team.players.values()}:
-            run = study.machine(place).stored
+    spec, cells = setup.spec, []
+    for index, team in enumerate(setup.plan.combinations):
+        if "played" in study.teams[index] and set(agents) & set(team.players.values()):
+            run = study.machine(index).stored
             cells.append(Cell(team, run, run.played()))
-    stage = Stage(dict(enumerate(cell.combination for cell in cells)), device, design.spec.seed)
-    obstacles = resume_obstacles(cells, stage.play_all, design.data, design.spec.batch_size)
+    teams = dict(enumerate(cell.combination for cell in cells))
+    stage = Stage(teams, choose_device(spec.device), spec.seed)
+    obstacles = resume_obstacles(cells, stage.play_all, setup.data, spec.batch_size)
     for cell, obstacle in zip(cells, obstacles, strict=True):
         if cell.failure:
             raise cell.failure
         if obstacle:
-            names = (_name(each) for each in cell.combination.players.values() if each in agents)
-            return f"its {' or '.join(names)} plays differently ({obstacle})"
+            suspects = (choice for choice in cell.combination.players.values() if choice in agents)
+            return f"its {' or '.join(map(_label, suspects))} plays differently ({obstacle})"
     return None
 
 
-def _differs(recorded: Mapping[str, str], digests: Mapping[str, str]) -> bool:
-    return any(recorded.get(key, digest) != digest for key, digest in digests.items())
+def _warm_up(choice: Choice, agent: object, task: type[Task], setup: Setup) -> dict[str, str]:
+    """Warm an agent up. Unless it is reusable, return a digest of its tensors and its moves."""
+    from ..runner.tensors import tensors_digest
+
+    tensors = None if is_reusable(choice) else tensors_digest(agent)
+    moves = None
+    with inference(), suppress(Exception):  # an error is reported if it recurs in play
+        moves = task.warm_up(setup, choice.component.kind, agent)
+    if not tensors:
+        return {}
+    params = make_key(identity(choice)["params"])[:12]  # a study may have several settings of one
+    return {f"{_BEHAVIOUR} {params}": make_key({tensors: moves})[:16]}
 
 
-def _code_of(choice: Choice) -> dict[str, str]:
+def _code_digests(choice: Choice) -> dict[str, str]:
     described = identity(choice)
     return {_CODE: described["source"], _IMPORTS: described.get("imports", "")}
+
+
+def _differs(recorded: Mapping[str, str], current: Mapping[str, str]) -> bool:
+    return any(recorded.get(key, digest) != digest for key, digest in current.items())
 
 
 def _is_plugin(choice: Choice) -> bool:
     return not all(map(is_built_in, (choice.component, *used_by(choice))))
 
 
-def _name(choice: Choice) -> str:
+def _label(choice: Choice) -> str:
     return f"{choice.component.kind} {choice.name}"
 
 
-def _read(folder: Path) -> _Record:
+def _read_digests(folder: Path) -> dict[str, dict[str, str]]:
+    """Return each recorded agent's digests, by its label."""
+    file = folder / _DIGESTS_FILE
     try:
-        stored: Mapping[str, Mapping[str, str]] = json.loads((folder / RECORD).read_bytes())
-        return {name: dict(digests) for name, digests in stored.items()}
+        return {label: dict(digests) for label, digests in json.loads(file.read_bytes()).items()}
     except FileNotFoundError:
         return {}
     except (ValueError, TypeError, AttributeError) as error:
-        raise InputError(f"{folder / RECORD} is damaged ({describe(error)}): delete it.") from error
+        raise InputError(f"{file} is damaged ({describe(error)}): delete it.") from error

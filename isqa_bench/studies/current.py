@@ -1,4 +1,4 @@
-"""A study's runs, brought up to its ledger before another command reads them."""
+"""Letting a command that reads runs take a study, whose runs are first brought up to date."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -10,31 +10,36 @@ from .study import RUNS, Study, studies_at
 
 
 def with_studies(paths: Sequence[Path], data: Path | None = None) -> list[Path]:
-    """The paths, with each study's folder replaced by that of its runs.
+    """Return the paths, with each study's folder replaced by its folder of runs.
 
-    A study is first brought up to date, also if a path is its folder of runs or one of those runs.
-    `data` is the suite's files, if they have moved.
+    Any new answers are first added to a study's runs, even if a path names only its folder of runs
+    or one run. `data` is where the suite's files are, if they have moved.
     """
-    found: list[Path] = []
-    answered: dict[Path, bool] = {}
+    expanded: list[Path] = []
+    has_answers: dict[Path, bool] = {}
     for path in paths:
         studies = studies_at(path)
-        answered.update({e: _update(e, data) for e in studies if e not in answered})
-        below = [each for each in studies if each.resolve().is_relative_to(path.resolve())]
-        if not below or next(path.glob("*/run.json"), None) or (path / "run.json").exists():
-            found.append(path)
-        elif runs := [each / RUNS for each in below if answered[each]]:
-            found += runs
+        for study in studies:
+            if study not in has_answers:
+                has_answers[study] = _update_runs(study, data)
+        inside = [study for study in studies if study.resolve().is_relative_to(path.resolve())]
+        if not inside or next(path.glob("*/run.json"), None) or (path / "run.json").exists():
+            expanded.append(path)
+        elif run_folders := [study / RUNS for study in inside if has_answers[study]]:
+            expanded += run_folders
         else:
             raise InputError(f"{path}: the study has no answers yet.")
-    return found
+    return expanded
 
 
-def _update(folder: Path, data: Path | None) -> bool:
-    """Whether it has any answer."""
+def _update_runs(folder: Path, data: Path | None) -> bool:
+    """Bring a study's runs up to date, and return whether it has any answer."""
     from ..runner.spec import Spec
-    from .collecting import collect
+    from .runs import write_runs
+    from .scoring import score_runs
 
     study = Study(folder)
     with closing(study.ledger):
-        return bool(collect(study, Spec(data=data), judged=False)[0].answers)
+        runs = write_runs(study)
+        score_runs(runs, Spec(data=data), with_judges=False)
+    return bool(runs.answers)

@@ -1,4 +1,4 @@
-"""From options to a study that can begin or carry on. No model is loaded until it begins."""
+"""From options to a `Design`: a checked plan for a study, which can begin one or resume one."""
 
 import json
 import logging
@@ -6,15 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import games_of
 
-from ..interfaces.dataset import Dataset
-from ..interfaces.loading import game_of
 from ..reports.console import progress_bar
-from ..runner.choices import Choice
 from ..runner.keys import make_key
 from ..runner.manifests import description_of, invocation_of, row_of
 from ..runner.metrics import standing_metrics
@@ -22,171 +19,229 @@ from ..runner.options import make_spec
 from ..runner.picks import pick_one
 from ..runner.plan import make_plan, plan_without_data
 from ..runner.spec import Spec
-from ..runner.suites import open_suite
 from ..store.files import write_json
+from ..store.manifest import Manifest
 from .agents import change_in_agents
-from .items import choose_items
+from .items import ItemChooser
 from .ledger import Ledger
-from .study import FORMAT, LEDGER, MACHINE, MANIFEST, Study
-from .study_file import split_options, team_keys
-from .tasks import all_tasks, task_named
+from .study import FORMAT, LEDGER, MACHINE, MANIFEST, Study, StudyManifest, StudyTeam, Terms
+from .study_file import StudyOptions, read_study_file, split_options, team_keys
+from .task import Setup, Task, all_tasks, task_named
 
 log = logging.getLogger(__name__)
 
-_ITEMS = 20
-_CODE = ("source", "imports", "referee")  # digests that any upgrade changes, and so are no terms
+_STUDIES = Path("studies")
+_DEFAULT_ITEMS = 20
+_CODE_DIGESTS = ("source", "imports", "referee")  # any upgrade changes these, so they are not terms
 
 
-class OtherGame(InputError):
-    """A task was asked of a suite of another game."""
+class WrongGame(InputError):
+    """A task was asked for with a suite of another game."""
 
 
 class Design:
-    """`terms` are what may not change once it has begun. A `free` one has no file."""
+    """A study's task, agents, rules and items. Making one checks them, and loads no model.
 
-    def __init__(self, options: Mapping[str, Any], command: str, free: bool) -> None:
+    Attributes:
+        options: The options that only a study has.
+        in_lobby: Whether the study is one of the lobby's, and so has no file.
+        terms: What may not change once the study has begun.
+    """
+
+    def __init__(self, options: Mapping[str, object], command: str, in_lobby: bool) -> None:
         if "task" not in options:
             raise InputError(f"give its task, one of {', '.join(all_tasks())}.")
-        self.protocol, given = split_options(options)
-        self.free = free
-        self._agent_changes: dict[Path, str | None] = {}
-        self.task = task = task_named(self.protocol.task)
-        for key in given.keys() & set(team_keys()) - set(task.takes):
-            raise InputError(f"{key} is not for the task {task.name}.")
-        if self.protocol.choices and "choices" not in task.takes:
-            raise InputError(f"choices is not for the task {task.name}.")
-        if self.protocol.participants % task.party and not free:
-            raise InputError(f"participants must be a multiple of {task.party} for {task.name}.")
-        given = {"suite": task.suite, **given}
-        make_spec(given, None, command)  # loads the plugins, one of which may be the suite's
-        suite = pick_one("dataset", given["suite"]).component
-        if games_of(suite) != [task.game]:
-            raise OtherGame(f"the task {task.name} is not for the suite {suite.name}.")
-        spec = make_spec({**task.defaults(suite), **given}, None, command)
-        # Judges wait for the results, so that a study starts with no download of theirs.
-        self.spec = spec = replace(spec, metrics=standing_metrics(suite))
-        items: list[str] = []
-        rules = [each.rules for each in plan_without_data(spec).combinations]
+        self.options, run_options = split_options(options)
+        self.in_lobby = in_lobby
+        self.task = task = task_named(self.options.task)
+        _check_options(task, self.options, run_options, in_lobby)
+        spec = _run_spec(task, run_options, command)
 
-        def open_items(spec: Spec, choice: Choice) -> Dataset[Any]:
-            opened, name = open_suite(choice, spec.source), str(spec.data or suite.name)
-
-            def first(limit: int) -> Dataset[Any]:
-                return game_of(suite).dataset(opened, limit, name).under(rules)
-
-            usual = task.free_items if free else _ITEMS
-            data, self._among, items[:] = choose_items(
-                first, self.protocol.items, spec.limit, usual, rules
-            )
-            return data
-
-        self.plan, self.data = make_plan(spec, open_items)
-        for reason in self.plan.skipped:
+        rules = [team.rules for team in plan_without_data(spec).combinations]
+        item_count = task.lobby_items if in_lobby else _DEFAULT_ITEMS
+        self._items = ItemChooser(self.options.items, item_count, rules)
+        plan, data = make_plan(spec, self._items.open)
+        for reason in plan.skipped:
             log.info("Skipped: %s", reason)
-        self._descriptions = [
-            description_of(spec, self.plan, self.data, each) for each in self.plan.combinations
-        ]
-        self._conditions = task.conditions(self._descriptions)
-        choices = self.protocol.choices
-        self.terms = {
-            **self.protocol.model_dump(include={"task", "order", "scripted"}),
-            "choices": [*getattr(self.data.suite, "choices", ())] if choices is None else choices,
-            "seed": spec.seed,
-            "items": items,
-            "teams": [_without(each, (*_CODE, *task.unseated)) for each in self._descriptions],
-        }
+        self.setup = Setup(spec, plan, data)
+
+        self._manifests = [description_of(spec, plan, data, team) for team in plan.combinations]
+        self._conditions = task.conditions(self._manifests)
+        self._agent_changes: dict[Path, str | None] = {}
+        choices, not_terms = self.options.choices, (*_CODE_DIGESTS, *task.human_roles)
+        self.terms = Terms(
+            task=task.name,
+            order=self.options.order,
+            scripted=self.options.scripted,
+            choices=list(getattr(data.suite, "choices", ())) if choices is None else choices,
+            seed=spec.seed,
+            items=self._items.ids,
+            teams=[cast(Manifest, _without_keys(team, not_terms)) for team in self._manifests],
+        )
 
     def folder_in(self, lobby: Path) -> Path:
-        """That of the lobby's study which this one can carry on, or else a new one."""
-        begun = sorted(each.parent for each in lobby.glob(f"{self.task.name}_*/{MANIFEST}"))
-        for folder in begun:
+        """Return the folder of a study in the lobby that this design can resume, or a new one."""
+        existing = sorted(file.parent for file in lobby.glob(f"{self.task.name}_*/{MANIFEST}"))
+        for folder in existing:
             study = Study(folder)
             study.ledger.close()
-            if not (self._change_in(study) or self._change_in_agents(study)):
+            if not (self._change_in_terms(study) or self._change_in_agents(study)):
                 return folder
-        name = f"{self.task.name}_{make_key(self.terms)[:8]}"
-        names = chain([name], (f"{name}_{number}" for number in count(2)))
-        return next(lobby / each for each in names if lobby / each not in begun)
+        stem = f"{self.task.name}_{make_key(self.terms)[:8]}"
+        names = chain([stem], (f"{stem}_{number}" for number in count(2)))
+        return next(lobby / name for name in names if lobby / name not in existing)
 
     def resume(self, folder: Path) -> Study | None:
-        """The study in the folder, if it has begun."""
+        """Open the study in a folder, or return None if none has begun. Refuse one that differs."""
         if not (folder / MANIFEST).exists():
             return None
-        study = Study(folder, hosting=True)
+        study = Study(folder, writable=True)
         advice = "Change it back, or give another --out for a new study."
-        if not (change := self._change_in(study)) and (change := self._change_in_agents(study)):
+        change = self._change_in_terms(study)
+        if not change and (change := self._change_in_agents(study)):
             advice += " If it plays just as it did, or is not deterministic, give --resume."
         if change:
             study.ledger.close()
             raise InputError(f"the study in {folder} has begun, and {change}. {advice}")
         return study
 
-    def _change_in_agents(self, study: Study) -> str | None:
-        """This loads agents, so the answer is kept for the `resume` that follows `folder_in`."""
-        if not self.spec.resume and study.folder not in self._agent_changes:
-            self._agent_changes[study.folder] = change_in_agents(self, study)
-        return self._agent_changes.get(study.folder)
-
-    def _change_in(self, study: Study) -> str | None:
-        """The machine's games hold the study's questions, so those outlast a suite's version."""
-        terms = json.loads(json.dumps(self.terms, default=repr))
-        if not self.task.unseated:
-            for now, then in zip(terms["teams"], study.terms["teams"], strict=False):
-                now["suite"]["version"] = then["suite"]["version"]
-        return next(_changes(study.terms, terms, ""), None)
-
     def begin(self, folder: Path) -> Study:
+        """Write a new study to a folder. Agents that people are compared with play first."""
         from ..runner.devices import choose_device
 
-        spec, plan = self.spec, self.plan
-        teams: list[dict[str, Any]] = [
-            {"run": run, "row": row_of(spec, plan, self.data, each), "label": each.label}
-            for run, each in zip(self._descriptions, plan.combinations, strict=True)
+        spec, plan, data = self.setup.spec, self.setup.plan, self.setup.data
+        teams = [
+            StudyTeam(run=manifest, row=row_of(spec, plan, data, team), label=team.label)
+            for manifest, team in zip(self._manifests, plan.combinations, strict=True)
         ]
-        if not self.task.unseated:
-            played = self._play_agents(folder / MACHINE)
+        if not self.task.human_roles:
+            run_names = self._run_agents(folder / MACHINE)
             for team in teams:
-                team["played"] = played[make_key(team["run"])[:12]]
-        Ledger(folder / LEDGER, hosting=True).close()
-        manifest = {
-            "format": FORMAT,
-            "terms": self.terms,
-            "in_suite_order": [each.id for each in self.data.samples],
-            "conditions": self._conditions,
-            "teams": teams,
-            "invocation": invocation_of(spec, self._among, choose_device(spec.device)),
-        }
+                team["played"] = run_names[make_key(team["run"])[:12]]
+        Ledger(folder / LEDGER, writable=True).close()
+        manifest = StudyManifest(
+            format=FORMAT,
+            terms=self.terms,
+            in_suite_order=[item.id for item in data.samples],
+            conditions=self._conditions,
+            teams=teams,
+            invocation=invocation_of(spec, self._items.among, choose_device(spec.device)),
+        )
         write_json(folder / MANIFEST, manifest)
-        return Study(folder, hosting=True)
+        return Study(folder, writable=True)
 
-    def _play_agents(self, out: Path) -> dict[str, str]:
-        """The name of each run's folder, by the start of its key."""
+    def _run_agents(self, out: Path) -> dict[str, str]:
+        """Play every team on all the items. Return each run's folder name, by its short key."""
         from ..runner.benchmark import run_benchmark
 
+        spec = replace(self.setup.spec, out=out)
         with progress_bar() as show:
-            results, failures = run_benchmark(
-                replace(self.spec, out=out), self.plan, self.data, show
-            )
+            results, failures = run_benchmark(spec, self.setup.plan, self.setup.data, show)
         if failures:
             raise failures[0]
-        return {name[-12:]: name for each in results if (name := Path(each.row["run"]).name)}
+        names = (Path(result.row["run"]).name for result in results)
+        return {name[-12:]: name for name in names}
+
+    def _change_in_terms(self, study: Study) -> str | None:
+        terms = json.loads(json.dumps(self.terms, default=repr))
+        if not self.task.human_roles:
+            # The agents' runs hold the study's questions, so the suite's version may change.
+            for new, old in zip(terms["teams"], study.terms["teams"], strict=False):
+                new["suite"]["version"] = old["suite"]["version"]
+        return next(_describe_changes(study.terms, terms, ""), None)
+
+    def _change_in_agents(self, study: Study) -> str | None:
+        # The check loads agents, so its answer is kept for the `resume` that follows `folder_in`.
+        if not self.setup.spec.resume and study.folder not in self._agent_changes:
+            self._agent_changes[study.folder] = change_in_agents(self.task, self.setup, study)
+        return self._agent_changes.get(study.folder)
 
 
-def _without(value: Any, keys: tuple[str, ...]) -> Any:
-    """At any depth but in a player's settings."""
+def design_from_file(
+    file: Path, overrides: Mapping[str, object], command: str
+) -> tuple[Design, Path]:
+    """Return the design that a study file describes, and the study's folder."""
+    options = read_study_file(file, overrides)
+    try:
+        design = Design(options, command, in_lobby=False)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from error
+    return design, design.setup.spec.out if "out" in options else _STUDIES / file.stem
+
+
+def lobby_designs(options: Mapping[str, object], command: str) -> tuple[list[Design], Path]:
+    """Return a design for each task that the options suit, and the lobby's folder."""
+    tasks = _lobby_tasks(options)
+    offered_keys = {key for task in tasks for key in task.takes}
+    designs, errors = [], {}
+    for task in tasks:
+        other_keys = offered_keys - set(task.takes)
+        task_options = {key: value for key, value in options.items() if key not in other_keys}
+        try:
+            designs.append(Design({**task_options, "task": task.name}, command, in_lobby=True))
+        except InputError as error:
+            errors[task.name] = error
+    if not designs:
+        # That a task belongs to another game is the least helpful error.
+        raise min(errors.values(), key=lambda error: isinstance(error, WrongGame))
+    for name, cause in errors.items():
+        log.info("The task %s is not offered: %s", name, cause)
+    return designs, Path(str(options.get("out", _STUDIES / "lobby")))
+
+
+def _lobby_tasks(options: Mapping[str, object]) -> list[type[Task]]:
+    """Return the task that is named, or else the tasks in which the named agents play, or all."""
+    if "task" in options:
+        return [task_named(str(options["task"]))]
+    tasks, named = list(all_tasks().values()), options.keys() & set(team_keys())
+    return [task for task in tasks if named & set(task.takes)] or tasks
+
+
+def _check_options(
+    task: type[Task], options: StudyOptions, run_options: Mapping[str, object], in_lobby: bool
+) -> None:
+    for key in team_keys():
+        if key in run_options and key not in task.takes:
+            raise InputError(f"{key} is not for the task {task.name}.")
+    if options.choices and "choices" not in task.takes:
+        raise InputError(f"choices is not for the task {task.name}.")
+    if options.participants % task.party_size and not in_lobby:
+        raise InputError(f"participants must be a multiple of {task.party_size} for {task.name}.")
+
+
+def _run_spec(task: type[Task], run_options: Mapping[str, object], command: str) -> Spec:
+    """Return a study's options as those of a run, with its task's defaults."""
+    run_options = {"suite": task.suite, **run_options}
+    make_spec(run_options, None, command)  # loads the plugins, one of which may declare the suite
+    suite = pick_one("dataset", run_options["suite"]).component
+    if games_of(suite) != [task.game]:
+        raise WrongGame(f"the task {task.name} is not for the suite {suite.name}.")
+    spec = make_spec({**task.defaults(suite), **run_options}, None, command)
+    # Judges are left for `isqa-bench results`, so that a study starts without downloading them.
+    return replace(spec, metrics=standing_metrics(suite))
+
+
+def _without_keys(value: object, keys: tuple[str, ...]) -> object:
+    """Remove keys from nested dictionaries, at any depth except within an agent's `params`."""
     if not isinstance(value, dict):
         return value
-    kept = ((key, each) for key, each in value.items() if key not in keys)
-    return {key: each if key == "params" else _without(each, keys) for key, each in kept}
+    return {
+        key: inner if key == "params" else _without_keys(inner, keys)
+        for key, inner in value.items()
+        if key not in keys
+    }
 
 
-def _changes(then: Any, now: Any, path: str) -> Iterator[str]:
-    if isinstance(then, dict) and isinstance(now, dict):
-        for key in then:  # a later version may describe more
-            yield from _changes(then[key], now.get(key), f"{path}.{key}".lstrip("."))
-    elif path == "teams" and len(then) == len(now):
-        for first, second in zip(then, now, strict=True):
-            yield from _changes(first, second, "")
-    elif make_key({"": then}) != make_key({"": now}):
-        values = f" from {str(then)[:24]} to {str(now)[:24]}" * (not isinstance(then, list))
+def _describe_changes(old: object, new: object, path: str) -> Iterator[str]:
+    """Yield a phrase for each difference between two JSON values at a dotted path of the terms."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old:  # a later version may add keys
+            yield from _describe_changes(old[key], new.get(key), f"{path}.{key}".lstrip("."))
+    elif (
+        path == "teams" and isinstance(old, list) and isinstance(new, list) and len(old) == len(new)
+    ):
+        for old_team, new_team in zip(old, new, strict=True):
+            yield from _describe_changes(old_team, new_team, "")
+    elif make_key({"": old}) != make_key({"": new}):
+        values = "" if isinstance(old, list) else f" from {str(old)[:24]} to {str(new)[:24]}"
         yield f"there is a change in its {path.replace('teams', 'agents or rules')}{values}"

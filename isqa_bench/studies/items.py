@@ -1,75 +1,95 @@
-"""Which of a suite's questions or words a study has."""
+"""Choosing which of a suite's items a study shows.
+
+No two items share a cluster, such as an image, or the sketches for one would give away the other.
+"""
 
 import logging
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from isqa_bench_registry.errors import InputError
 
 from ..interfaces.dataset import Dataset
+from ..interfaces.loading import game_of
+from ..interfaces.suite import Item
+from ..runner.choices import Choice
+from ..runner.spec import Spec
+from ..runner.suites import open_suite
 
 log = logging.getLogger(__name__)
 
-_SEARCHED = 1000
+_DEFAULT_SEARCH_LIMIT = 1000
 
 
-def choose_items(
-    first: Callable[[int], Dataset[Any]],
-    named: Sequence[str] | None,
-    limit: int | None,
-    usual: int,
-    rules: Sequence[object],
-) -> tuple[Dataset[Any], int, list[str]]:
-    """The data with only the items, how many of the suite's first they are among, and their ids.
+class ItemChooser:
+    """Opens a suite with only a study's items: those with the `names`, or else its first ones.
 
-    No two have the same image, or the sketches of one would help with the other.
+    Attributes:
+        ids: After `open`, the items' ids, in the study's order.
+        among: After `open`, how many of the suite's first items they were taken from.
     """
-    if named:
-        data = first(limit or _SEARCHED)
-        items = _named(data, named, rules)
-    else:
-        data, items = _leading(first, limit or usual, rules)
-        if limit and len(items) < limit:
-            log.info(
-                "The study has %d items, which is one for each image, gallery or word.", len(items)
-            )
-    wanted = set(items)
-    among = max(place for place, each in enumerate(data.samples, 1) if each.id in wanted)
-    return data.among(wanted), among, items
 
+    def __init__(
+        self, names: Sequence[str] | None, default_count: int, rules: Sequence[object]
+    ) -> None:
+        self._names, self._default_count, self._rules = names, default_count, rules
+        self.ids: list[str] = []
+        self.among = 0
 
-def _firsts(data: Dataset[Any], rules: Sequence[object]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for sample in data.samples:
-        found.setdefault(data.unit(sample, rules), sample.id)
-    return found
+    def open(self, spec: Spec, choice: Choice) -> Dataset[Item]:
+        """Return the dataset of the chosen items."""
+        suite, name = open_suite(choice, spec.source), str(spec.data or choice.name)
 
+        def first_items(limit: int) -> Dataset[Item]:
+            return game_of(choice.component).dataset(suite, limit, name).under(self._rules)
 
-def _leading(
-    first: Callable[[int], Dataset[Any]], count: int, rules: Sequence[object]
-) -> tuple[Dataset[Any], list[str]]:
-    size, known = max(count, 64), 0
-    while True:
-        data = first(size)
-        items = [*_firsts(data, rules).values()]
-        if len(items) >= count or len(items) == known:
-            return data, items[:count]
-        size, known = 2 * size, len(items)
+        if self._names:
+            data = first_items(spec.limit or _DEFAULT_SEARCH_LIMIT)
+            self.ids = self._find(data, self._names)
+        else:
+            data, self.ids = self._take_first(first_items, spec.limit or self._default_count)
+            if spec.limit and len(self.ids) < spec.limit:
+                message = "The study has %d items, which is one for each image, gallery or word."
+                log.info(message, len(self.ids))
+        ids = set(self.ids)
+        self.among = max(count for count, item in enumerate(data.samples, 1) if item.id in ids)
+        return data.among(ids)
 
+    def _first_by_cluster(self, data: Dataset[Item]) -> dict[str, str]:
+        """Return the id of each cluster's first item."""
+        first: dict[str, str] = {}
+        for item in data.samples:
+            first.setdefault(data.unit(item, self._rules), item.id)
+        return first
 
-def _named(data: Dataset[Any], names: Sequence[str], rules: Sequence[object]) -> list[str]:
-    images = {each.id: data.unit(each, rules) for each in data.samples}
-    ids = {**_firsts(data, rules), **{id: id for id in images}}
-    seen: dict[str, str] = {}
-    for name in names:
-        if name not in ids:
-            raise InputError(
-                f"items: {name!r} is not the id of a question or an image, or a word, among the "
-                f"suite's first {len(images):,}. One is {next(iter(ids))!r}. `limit` looks further."
-            )
-        if (image := images[ids[name]]) in seen:
-            raise InputError(
-                f"items: {seen[image]!r} and {name!r} have the same image, gallery or word."
-            )
-        seen[image] = name
-    return [ids[name] for name in names]
+    def _take_first(
+        self, first_items: Callable[[int], Dataset[Item]], count: int
+    ) -> tuple[Dataset[Item], list[str]]:
+        """Open more and more of the suite, until it has `count` clusters or yields no new one."""
+        limit, previous_count = max(count, 64), 0
+        while True:
+            data = first_items(limit)
+            ids = list(self._first_by_cluster(data).values())
+            if len(ids) >= count or len(ids) == previous_count:
+                return data, ids[:count]
+            limit, previous_count = 2 * limit, len(ids)
+
+    def _find(self, data: Dataset[Item], names: Sequence[str]) -> list[str]:
+        """Return the id for each name, which is an item's id or a cluster's."""
+        cluster_of = {item.id: data.unit(item, self._rules) for item in data.samples}
+        id_of = {**self._first_by_cluster(data), **{id: id for id in cluster_of}}
+        name_by_cluster: dict[str, str] = {}
+        for name in names:
+            if name not in id_of:
+                raise InputError(
+                    f"items: {name!r} is not the id of a question or an image, or a word, among "
+                    f"the suite's first {len(cluster_of):,}. One that is: {next(iter(id_of))!r}. "
+                    "Raise `limit` to search further."
+                )
+            cluster = cluster_of[id_of[name]]
+            if cluster in name_by_cluster:
+                raise InputError(
+                    f"items: {name_by_cluster[cluster]!r} and {name!r} have the same image, "
+                    "gallery or word."
+                )
+            name_by_cluster[cluster] = name
+        return [id_of[name] for name in names]

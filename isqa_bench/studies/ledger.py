@@ -1,4 +1,4 @@
-"""Who takes part in a study and all that they have done, in SQLite: on disk once a call returns."""
+"""A study's ledger: the SQLite database of its participants and of everything that they did."""
 
 import json
 import secrets
@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from isqa_bench_registry.errors import InputError
 
 from ..store.chunks import Record, pack, unpack
 from ..store.files import Unwritable
 
-_TABLES = """
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS people (
     number INTEGER PRIMARY KEY, name TEXT UNIQUE, token TEXT UNIQUE, party INTEGER, turns TEXT
 );
@@ -30,12 +30,19 @@ CREATE TABLE IF NOT EXISTS watched (
 );
 """
 
-Turn = tuple[str, int]  # an item's id, and the condition under which it is played
+Turn = tuple[str, int]  # an item's id, and the index of the condition under which it is played
 
 
 @dataclass(frozen=True)
 class Person:
-    """Those of one `party` play together, through the same `turns`."""
+    """A participant.
+
+    Attributes:
+        name: An anonymous id, which results show.
+        token: The secret in their link.
+        party: The number of their party. People in one party play together.
+        turns: The party's turns, in order. An index into this list is called a `place`.
+    """
 
     number: int
     name: str
@@ -44,124 +51,150 @@ class Person:
     turns: list[Turn]
 
 
+class Details(TypedDict, total=False):
+    """What a task stores with an answer. A task may add keys of its own."""
+
+    people: dict[str, str]  # for an episode, the participants' names by role
+    columns: dict[str, object]  # more columns for the episode's row of answers.csv
+    outcome: dict[str, object]  # what the page shows once the turn is over
+    ids: list[str]  # the ids of the messages that brought the answer
+
+
 @dataclass(frozen=True)
 class Answer:
-    """A party's finished turn at this `place` of its order. A game has a `record`."""
+    """A turn that a party has finished. If the turn was an episode, `record` holds it."""
 
     party: int
     place: int
-    facts: dict[str, Any]
+    item: str
+    condition: int
+    details: Details
     record: Record | None = None
 
 
 class Ledger:
-    """Any thread may use it, and another process may read it meanwhile."""
+    """The open database. Whatever a method adds is on disk by the time that it returns.
 
-    def __init__(self, path: Path, hosting: bool = False) -> None:
-        """Only one that is opened for `hosting` is created or changed."""
+    Any thread may use it, and another process may read the file meanwhile. The file is created or
+    changed only if it is opened with `writable`.
+    """
+
+    def __init__(self, path: Path, writable: bool = False) -> None:
         self._path, self._lock = path, threading.Lock()
-        with self._guarded():
-            if hosting:
+        with self._locked():
+            if writable:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.touch(0o600)  # it holds the links' tokens
             self._db = sqlite3.connect(path, timeout=30, check_same_thread=False)
-            if hosting:
-                self._db.executescript(f"PRAGMA synchronous = EXTRA; {_TABLES}")
+            if writable:
+                self._db.executescript(f"PRAGMA synchronous = EXTRA; {_SCHEMA}")
 
     def close(self) -> None:
         with self._lock:
             self._db.close()
 
     def people(self) -> list[Person]:
-        rows = self._ask("SELECT * FROM people ORDER BY number")
+        """Return the participants, in the order in which they were enrolled."""
+        rows = self._query("SELECT * FROM people ORDER BY number")
         return [
             Person(number, name, token, party, [*map(tuple, json.loads(turns))])
             for number, name, token, party, turns in rows
         ]
 
-    def enrol(
+    def add_party(
         self, party: int, size: int, prefix: str, turns: Sequence[Turn], claim: str
     ) -> list[Person]:
-        """A `claim` is the secret by which a browser finds the seat that it took in the lobby."""
+        """Enrol `size` people, with random tokens and with names that start with `prefix`.
+
+        A `claim` is the secret by which a browser finds the seat that it took in the lobby.
+        """
         people = [
             Person(
-                party * size + seat,
-                f"{prefix}-{secrets.token_hex(4)}",
-                secrets.token_urlsafe(16),
-                party,
-                list(turns),
+                number=party * size + seat,
+                name=f"{prefix}-{secrets.token_hex(4)}",
+                token=secrets.token_urlsafe(16),
+                party=party,
+                turns=list(turns),
             )
             for seat in range(size)
         ]
-        rows = [(each.number, each.name, each.token, party, json.dumps(turns)) for each in people]
-        with self._guarded(), self._db:
+        stored_turns = json.dumps(turns)
+        rows = [(person.number, person.name, person.token, party, stored_turns) for person in people]
+        with self._locked(), self._db:
             self._db.executemany("INSERT INTO people VALUES (?, ?, ?, ?, ?)", rows)
             if claim:
                 self._db.execute("INSERT INTO claims VALUES (?, ?)", (claim, party))
         return people
 
-    def claimed(self, claim: str) -> int | None:
-        """The party."""
-        rows = self._ask("SELECT party FROM claims WHERE claim = ?", claim)
-        return next((party for [party] in rows), None)
+    def claimed_party(self, claim: str) -> int | None:
+        """Return the party that was enrolled with a claim, if any."""
+        rows = self._query("SELECT party FROM claims WHERE claim = ?", claim)
+        return rows[0][0] if rows else None
 
     def moves(self, party: int, place: int) -> list[dict[str, Any]]:
+        """Return the moves of one turn, in order. Each is the JSON that its task stored."""
         query = "SELECT move FROM moves WHERE party = ? AND place = ? ORDER BY rowid"
-        return [json.loads(move) for [move] in self._ask(query, party, place)]
+        return [json.loads(move) for [move] in self._query(query, party, place)]
 
-    def add_moves(self, party: int, place: int, moves: Sequence[Mapping[str, Any]]) -> None:
-        rows = [(party, place, json.dumps(each)) for each in moves]
-        with self._guarded(), self._db:
+    def add_moves(self, party: int, place: int, moves: Sequence[Mapping[str, object]]) -> None:
+        rows = [(party, place, json.dumps(move)) for move in moves]
+        with self._locked(), self._db:
             self._db.executemany("INSERT INTO moves VALUES (?, ?, ?)", rows)
 
-    def has_taken(self, party: int, place: int, id: str) -> bool:
-        """Whether a move or the answer of this turn came in a message with this id."""
-        rows = self._ask("SELECT facts FROM answers WHERE party = ? AND place = ?", party, place)
+    def has_message(self, party: int, place: int, id: str) -> bool:
+        """Return whether a move or the answer of a turn came in a message with this id."""
+        rows = self._query("SELECT facts FROM answers WHERE party = ? AND place = ?", party, place)
         stored = [*self.moves(party, place), *(json.loads(facts) for [facts] in rows)]
-        return bool(id) and any(id in each.get("ids", ()) for each in stored)
+        return bool(id) and any(id in entry.get("ids", ()) for entry in stored)
 
-    def watched(self, party: int, place: int, round: int) -> float:
+    def screen_time(self, party: int, place: int, round: int) -> float:
+        """Return the seconds for which a round had been on screen when its page was last left."""
         query = "SELECT seconds FROM watched WHERE party = ? AND place = ? AND round = ?"
-        return next((seconds for [seconds] in self._ask(query, party, place, round)), 0.0)
+        rows = self._query(query, party, place, round)
+        return rows[0][0] if rows else 0.0
 
-    def set_watched(self, party: int, place: int, round: int, seconds: float) -> None:
-        with self._guarded(), self._db:
+    def set_screen_time(self, party: int, place: int, round: int, seconds: float) -> None:
+        with self._locked(), self._db:
             row = party, place, round, seconds
             self._db.execute("INSERT OR REPLACE INTO watched VALUES (?, ?, ?, ?)", row)
 
     def record(self, party: int, place: int) -> Record:
-        """Of a finished game."""
+        """Return the episode of a finished turn."""
         query = "SELECT record FROM answers WHERE party = ? AND place = ?"
-        [[record]] = self._ask(query, party, place)
+        [[record]] = self._query(query, party, place)
         return unpack(record, self._path)[0]
 
-    def latest(self, party: int) -> Answer | None:
-        """Without its record."""
-        query = "SELECT place, facts FROM answers WHERE party = ? ORDER BY place DESC LIMIT 1"
-        found = (
-            Answer(party, place, json.loads(facts)) for place, facts in self._ask(query, party)
-        )
-        return next(found, None)
+    def latest_answer(self, party: int) -> Answer | None:
+        """Return a party's last answer, without loading its record."""
+        query = "SELECT party, place, facts FROM answers WHERE party = ? ORDER BY place DESC LIMIT 1"
+        rows = self._query(query, party)
+        return self._answer(*rows[0]) if rows else None
 
     def answers(self) -> list[Answer]:
-        rows = self._ask("SELECT * FROM answers ORDER BY party, place")
-        return [
-            Answer(party, place, json.loads(facts), record and unpack(record, self._path)[0])
-            for party, place, facts, record in rows
-        ]
+        """Return every answer, by party and then by place."""
+        rows = self._query("SELECT * FROM answers ORDER BY party, place")
+        return [self._answer(*row) for row in rows]
 
     def add_answer(self, answer: Answer) -> None:
+        facts = {"item": answer.item, "condition": answer.condition, **answer.details}
         record = answer.record and pack([answer.record])
-        row = answer.party, answer.place, json.dumps(answer.facts), record
-        with self._guarded(), self._db:
+        row = answer.party, answer.place, json.dumps(facts), record
+        with self._locked(), self._db:
             self._db.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
 
-    def _ask(self, query: str, *values: int | str) -> list[Any]:
-        with self._guarded():
+    def _answer(self, party: int, place: int, facts: str, packed: bytes | None = None) -> Answer:
+        details = json.loads(facts)
+        item, condition = details.pop("item"), details.pop("condition")
+        record = unpack(packed, self._path)[0] if packed else None
+        return Answer(party, place, item, condition, details, record)
+
+    def _query(self, query: str, *values: int | str) -> list[Any]:
+        with self._locked():
             return self._db.execute(query, values).fetchall()
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
+        """Hold the lock, and turn SQLite's exceptions into errors that name the file."""
         with self._lock:
             try:
                 yield

@@ -1,92 +1,78 @@
-"""A task in which one person plays whole games, in rounds, with agents in the other seats."""
+"""`SeatTask`, the base of a task in which one person plays in rounds with agents as partners."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from isqa_bench_registry.games import declared_game, places_in
 
-from ..interfaces.dataset import Dataset
 from ..interfaces.game import Played
-from ..interfaces.team import Member, Team
+from ..interfaces.team import Team
 from ..runner.keys import make_key
-from .agents import Agents
-from .ledger import Answer
+from .agents import LiveAgents, inference
+from .ledger import Details
 from .study import Study
-from .task import Message, Sitting, Task, too_late
-
-if TYPE_CHECKING:
-    from .design import Design
+from .task import Message, Setup, Sitting, Task, too_late
 
 
 class SeatTask(Task):
-    """Name the person's `seats`, and write `view` and `take`.
+    """A task in which a person fills some `seats`. A subclass names them, and has `view` and `take`.
 
-    A game in progress is only its `moves`, which outlive a restart of the server: play them again
-    to get its state. The suite's agents for the person's seats play the same items, for comparison.
+    Only the `moves` of an episode in progress outlive a restart of the server, so replay them to
+    get its state. Agents also play the person's seats on the same items, for comparison.
 
     Attributes:
-        data, device, seed: The opened suite, where agents play, and the run's seed.
+        data, device, seed: The opened suite, the agents' device, and the study's seed.
     """
 
     seats: ClassVar[tuple[str, ...]]
 
-    def __init__(self, design: "Design", study: Study) -> None:
-        super().__init__(design, study)
-        self._teams = [design.plan.combinations[teams[0]] for teams in study.conditions]
-        agents = (
-            c for e in self._teams for place, c in e.players.items() if place not in self.seats
-        )
-        self._agents = Agents(agents, design, study.folder)
-        self.data: Dataset[Any] = design.data
-        self.device, self.seed = self._agents.device, design.spec.seed
+    def __init__(self, setup: Setup, study: Study) -> None:
+        super().__init__(setup, study)
+        self._agents = LiveAgents(self, self.seats)
+        self.data, self.device, self.seed = setup.data, self._agents.device, setup.spec.seed
 
     @classmethod
-    def conditions(cls, teams: Sequence[Mapping[str, Any]]) -> list[list[int]]:
-        """The other seats and the rules, with all the machines that play in the person's place."""
-        found: dict[str, list[int]] = {}
-        for number, team in enumerate(teams):
-            others = (e for e in places_in(declared_game(cls.game), team) if e not in cls.seats)
-            key = make_key({part: team[part] for part in (*others, "rules")})
-            found.setdefault(key, []).append(number)
-        return list(found.values())
+    def conditions(cls, teams: Sequence[Mapping[str, object]]) -> list[list[int]]:
+        """Group the teams that differ only in the agents that a person replaces."""
+        groups: dict[str, list[int]] = {}
+        for index, team in enumerate(teams):
+            places = places_in(declared_game(cls.game), team)
+            partners = {place: team[place] for place in places if place not in cls.seats}
+            groups.setdefault(make_key({**partners, "rules": team["rules"]}), []).append(index)
+        return list(groups.values())
 
     def rules(self, seat: Sitting) -> Any:
-        return self._teams[seat.condition].rules
+        """Return the game's rules for this turn."""
+        return self.setup.plan.combinations[self.study.conditions[seat.condition][0]].rules
 
     @contextmanager
     def agents(self, seat: Sitting) -> Iterator[Team]:
-        """The person's partners. Call them, and the suite, only inside this."""
-        players = self._teams[seat.condition].players.items()
-        with self._agents.playing():
-            yield {
-                place: Member(each.component, each.params, self._agents.players[each])
-                for place, each in players
-                if place not in self.seats
-            }
+        """Yield the person's partners. Call them, and the suite, only inside this block."""
+        with inference():
+            yield self._agents.teams[seat.condition]
 
     def moves(self, seat: Sitting) -> list[dict[str, Any]]:
-        """The person's earlier messages in this game."""
+        """Return the fields of the person's earlier messages in this episode."""
         return self.ledger.moves(seat.party, seat.place)
 
     def require_round(self, seat: Sitting, round: int) -> None:
-        """Refuses a move for a round that is over, where each round has one move."""
+        """Refuse a move that is not for the current round, in a game with one move a round."""
         if round != len(self.moves(seat)) + 1:
             raise too_late("round")
 
     def record(
         self, seat: Sitting, message: Message, ended: Played | None, **columns: object
     ) -> None:
-        """Store a move, and the episode if it has `ended`, with more `columns` for its row."""
+        """Store a move. If it `ended` the episode, store that too, with more `columns` for its row."""
         move = message.model_dump(exclude={"place", "round", "id"}) | {"ids": [message.id]}
         if ended is None:
             self.ledger.add_moves(seat.party, seat.place, [move])
             return
-        seconds = sum(each.get("seconds", 0) for each in [*self.moves(seat), move])
-        facts = seat.facts(
+        seconds = sum(fields.get("seconds", 0) for fields in [*self.moves(seat), move])
+        details = Details(
             people=dict.fromkeys(self.seats, seat.person.name),
             columns={**columns, "seconds": seconds},
             ids=[message.id],
         )
-        record = self.design.plan.game.encode(ended)
-        self.ledger.add_answer(Answer(seat.party, seat.place, facts, record))
+        self.add_answer(seat, details, self.setup.plan.game.encode(ended))

@@ -1,35 +1,83 @@
-"""A study's folder: what it fixed when it began, and its ledger."""
+"""A study's folder: its manifest, its ledger, and the CSV files that are written beside them."""
 
 import json
 import random
+from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
-from isqa_bench_registry.errors import InputError, describe
+from isqa_bench_registry.errors import InputError, IsqaError, describe
 
 from ..interfaces.seeds import derive_seed
 from ..store.finished import SCRIPTED, FinishedRun
+from ..store.manifest import Invocation, Manifest
+from ..store.outputs import Outputs
 from .ledger import Ledger, Person, Turn
 
 FORMAT = 1
-MANIFEST, LEDGER, MACHINE, RUNS = "study.json", "ledger.sqlite", "machine", "runs"
+
+MANIFEST = "study.json"
+LEDGER = "ledger.sqlite"
+LINKS = "links.csv"
+MACHINE = "machine"  # the folder of the agents' runs on all the items
+RUNS = "runs"  # the folder of the runs that are built from the answers
+
+_MOVE_IT = "Move or rename it."
+
+
+class Terms(TypedDict):
+    """What may not change once a study has begun."""
+
+    task: str
+    order: str
+    scripted: bool
+    choices: list[str]
+    seed: int
+    items: list[str]
+    teams: list[Manifest]  # each team's manifest, without the digests of code
+
+
+class StudyTeam(TypedDict):
+    """One combination of agents and rules, with what a run of it would store."""
+
+    run: Manifest
+    row: dict[str, Any]  # a `ResultRow` as JSON
+    label: list[str]  # the part of a run's folder name that shows its rules
+    played: NotRequired[str]  # the folder of its run in `MACHINE`, if the agents played alone
+
+
+class StudyManifest(TypedDict):
+    """The content of `study.json`, which is written once, as the study begins."""
+
+    format: int
+    terms: Terms
+    in_suite_order: list[str]  # the items' ids
+    conditions: list[list[int]]
+    teams: list[StudyTeam]
+    invocation: Invocation
 
 
 class Study:
-    """`teams` are its combinations of agents, each with what a run says of one.
+    """A study that has begun, opened from its folder. Close its `ledger` after use.
 
-    A condition is the teams whose work a person meets in one turn. `items` are in their order.
+    Attributes:
+        teams: The combinations of agents and rules.
+        conditions: The experimental conditions. Each lists the indices of the teams whose work a
+            participant sees in one turn, or with which they are compared.
+        items: The ids of the questions, words or galleries.
+        scripted: Whether the participants are programs, not people.
     """
 
-    def __init__(self, folder: Path, hosting: bool = False) -> None:
+    def __init__(self, folder: Path, writable: bool = False) -> None:
         self.folder, file = folder, folder / MANIFEST
         try:
-            self.manifest: dict[str, Any] = json.loads(file.read_bytes())
-            if (found := self.manifest["format"]) > FORMAT:
-                raise InputError(f"{folder} has study format {found}: upgrade isqa-bench.")
-            self.terms: dict[str, Any] = self.manifest["terms"]
-            self.teams: list[dict[str, Any]] = self.manifest["teams"]
-            self.conditions: list[list[int]] = self.manifest["conditions"]
+            self.manifest: StudyManifest = json.loads(file.read_bytes())
+            if (version := self.manifest["format"]) > FORMAT:
+                raise InputError(f"{folder} has study format {version}: upgrade isqa-bench.")
+            self.terms = self.manifest["terms"]
+            self.teams = self.manifest["teams"]
+            self.conditions = self.manifest["conditions"]
         except (FileNotFoundError, NotADirectoryError):
             raise InputError(
                 f"{folder} is not a study's folder: it has no {MANIFEST}. `isqa-bench play` "
@@ -39,39 +87,104 @@ class Study:
             raise InputError(f"{file} is damaged ({describe(error)}).") from error
         if not (folder / LEDGER).is_file():
             raise InputError(f"{folder} has lost {LEDGER}, which holds its answers.")
-        self.items: list[str] = self.terms["items"]
-        self.scripted: bool = self.terms["scripted"]
-        self.ledger = Ledger(folder / LEDGER, hosting)
+        self.items = self.terms["items"]
+        self.scripted = self.terms["scripted"]
+        self.ledger = Ledger(folder / LEDGER, writable)
 
     def enrol(self, party: int, size: int, claim: str) -> list[Person]:
+        """Add a party of `size` people to the ledger, with its order of items and conditions."""
         prefix = SCRIPTED if self.scripted else "person"
-        return self.ledger.enrol(party, size, prefix, self._turns(party), claim)
+        return self.ledger.add_party(party, size, prefix, self._turns(party), claim)
 
     def _turns(self, party: int) -> list[Turn]:
-        """A Latin square: each item meets every condition in turn, from party to party."""
+        """Assign conditions by a Latin square, so that each item meets them all across parties."""
         count = len(self.conditions)
-        turns = [(item, (place + party) % count) for place, item in enumerate(self.items)]
+        turns = [(item, (index + party) % count) for index, item in enumerate(self.items)]
         if self.terms["order"] == "shuffled":
             self.rng("order", party).shuffle(turns)
         return turns
 
     def rng(self, *purpose: object) -> random.Random:
+        """Return a generator that depends only on the task, the seed and `purpose`."""
         return random.Random(derive_seed(self.terms["task"], self.terms["seed"], *purpose))
 
     def machine(self, team: int) -> FinishedRun:
-        """The games that a team of agents played on all the items."""
+        """Return the run in which a team of agents played all the items, with no person."""
         return FinishedRun(self.folder / MACHINE / self.teams[team]["played"])
 
 
 def study_folders(path: Path) -> list[Path]:
-    """The path is a study, or has some inside."""
-    found = (file.parent for depth in ("*", "*/*") for file in path.glob(f"{depth}/{MANIFEST}"))
-    return [path] if (path / MANIFEST).exists() else sorted(found) or [path]
+    """Return the studies up to two levels below a path, or else the path itself."""
+    if (path / MANIFEST).exists():
+        return [path]
+    inside = (file.parent for depth in ("*", "*/*") for file in path.glob(f"{depth}/{MANIFEST}"))
+    return sorted(inside) or [path]
 
 
 def studies_at(path: Path) -> list[Path]:
-    """The studies with a ledger that a path is or holds, or of which it is the runs or a run."""
-    whole = path.resolve()
-    around = [each.parent for each in (whole, whole.parent) if each.name == RUNS]
-    folders = (*around, *study_folders(path))
-    return [e for e in folders if (e / MANIFEST).is_file() and (e / LEDGER).is_file()]
+    """Return the studies that a path is or contains, or whose runs it names."""
+    resolved = path.resolve()
+    enclosing = [runs.parent for runs in (resolved, resolved.parent) if runs.name == RUNS]
+    return [
+        folder
+        for folder in (*enclosing, *study_folders(path))
+        if (folder / MANIFEST).is_file() and (folder / LEDGER).is_file()
+    ]
+
+
+def table_outputs(folder: Path) -> Outputs:
+    """Return the writer of a study's CSV tables, which never replaces a file of the user's.
+
+    An older study has no record of the tables that it wrote. They are known by their column
+    `scripted`, or by being empty.
+    """
+
+    def is_table(path: Path) -> bool:
+        return (folder / RUNS).is_dir() and (
+            b"scripted" in _csv_header(path) or path.read_bytes() == b"\n"
+        )
+
+    return Outputs(folder, "results", _MOVE_IT, is_table)
+
+
+def link_outputs(folder: Path) -> Outputs:
+    """Return the writer of `links.csv`. In an older study, that file is known by its header."""
+
+    def is_links(path: Path) -> bool:
+        return (folder / MANIFEST).exists() and _csv_header(path) == [b"id", b"party", b"link"]
+
+    return Outputs(folder, "play", _MOVE_IT, is_links)
+
+
+def _csv_header(path: Path) -> list[bytes]:
+    return path.read_bytes().partition(b"\n")[0].split(b",")
+
+
+def check_folder(folder: Path, tables: Iterable[str]) -> None:
+    """Refuse, before anything is written, a folder in which a study would replace a user's file."""
+    if (folder / MANIFEST).exists():
+        Study(folder).ledger.close()
+    elif existing := _in_the_way(folder):
+        raise InputError(
+            f"{folder} is not a study's folder, and a study would write into its {existing}. "
+            "Give another --out."
+        )
+    link_outputs(folder).check([LINKS])
+    table_outputs(folder).check(f"{name}.csv" for name in tables)
+
+
+def _in_the_way(folder: Path) -> str | None:
+    """Return the name of what a new study would write into, in a folder that has no manifest.
+
+    A ledger with nobody in it does not count. A study that is stopped as it begins leaves one.
+    """
+    ledger = folder / LEDGER
+    if ledger.exists() and ledger.stat().st_size:
+        try:
+            with closing(Ledger(ledger)) as opened:
+                people = opened.people()
+        except (IsqaError, ValueError, TypeError):
+            return LEDGER
+        if people:
+            raise InputError(f"{folder} has lost {MANIFEST}, without which it cannot go on.")
+    return RUNS if (folder / RUNS).exists() else None

@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 
-from isqa_bench.studies import guard
-from isqa_bench.studies.app import Site, make_app
-from isqa_bench.studies.serving import Address
+from isqa_bench.studies import guards
+from isqa_bench.studies.server import Address, Site, make_app
 from studies import Visitor, participants
 
 PAIR = "--task pair --limit 2"
@@ -98,8 +97,8 @@ def test_messages_have_a_size_and_a_shape(play):
     with play(PAIR) as served:
         first, _ = served.lobby.join("pair")
         start = b'{"place": 0, "id": "a", "kind": "start"}'
-        assert first.request("/api/move", start.ljust(guard.MOST_BYTES))[0] == 200
-        assert first.request("/api/move", start.ljust(guard.MOST_BYTES + 1))[0] == 413
+        assert first.request("/api/move", start.ljust(guards.MAX_BODY_BYTES))[0] == 200
+        assert first.request("/api/move", start.ljust(guards.MAX_BODY_BYTES + 1))[0] == 413
         for body in (b"{", b"[]", start.replace(b"}", b', "seconds": NaN}')):
             assert first.request("/api/move", body)[0] == 422
         first.act("guess", 422, text="x" * 101)
@@ -115,11 +114,11 @@ def test_requests_have_a_rate_for_each_person(play, monkeypatch, path):
         def monotonic(self):
             return self.now
 
-    monkeypatch.setattr(guard, "time", clock := Stopped())
+    monkeypatch.setattr(guards, "time", clock := Stopped())
     with play(PAIR) as served:
         first, second = served.lobby.join("pair")
-        found = [first.request(path)[0] for _ in range(guard.MOST_A_SECOND + 1)]
-        assert found == [200] * guard.MOST_A_SECOND + [429]
+        found = [first.request(path)[0] for _ in range(guards.MAX_REQUESTS_PER_SECOND + 1)]
+        assert found == [200] * guards.MAX_REQUESTS_PER_SECOND + [429]
         assert second.request(path)[0] == 200
         clock.now += 1
         assert first.request(path)[0] == 200

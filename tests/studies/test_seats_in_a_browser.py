@@ -67,7 +67,7 @@ def test_a_drawer_and_a_guesser(play, sit, write, means):
         guesser = sit(drawer.page.get_by_role("link").first.inner_text(), means[1])
         drawer.page.goto(own)
         drawer.press("Start as the drawer")
-        drawer.sees("The clock stands")
+        drawer.sees("The clock is paused")
         guesser.press("Start as the guesser")
         expect(drawer.page.get_by_role("status")).to_be_empty()
         guesser.type(MARKUP)

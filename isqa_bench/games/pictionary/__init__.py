@@ -1,4 +1,8 @@
-"""Asynchronous Pictionary: a drawer draws a word while a guesser guesses it."""
+"""Asynchronous Pictionary: a drawer draws a word while a guesser guesses it.
+
+Start with `roles.py`, which says what an agent sees and may do. `referee.py` applies the rules, and
+`table.py` calls the agents.
+"""
 
 import lazy_loader
 

@@ -1,25 +1,22 @@
-from .episode import Episode as Episode
-from .events import Event as Event
-from .moves import (
-    Erase as Erase,
-    Guess as Guess,
-    Highlight as Highlight,
-    Puzzled as Puzzled,
-    Stroke as Stroke,
-    Thumb as Thumb,
-)
+from .dataset import WordSuite as WordSuite
+from .episode import Episode as Episode, Event as Event
 from .people.reference import games_of_people as games_of_people
 from .referee import Game as Game
 from .roles import (
     ConfidentGuesser as ConfidentGuesser,
     Decider as Decider,
     Drawer as Drawer,
+    Erase as Erase,
+    Guess as Guess,
     Guesser as Guesser,
+    Highlight as Highlight,
     PreflightDrawer as PreflightDrawer,
+    Puzzled as Puzzled,
     ReactingDrawer as ReactingDrawer,
-    WordSuite as WordSuite,
+    Stroke as Stroke,
+    Thumb as Thumb,
+    View as View,
 )
 from .rules import Rules as Rules
 from .table import play_episode as play_episode
-from .views import View as View
 from .words import Word as Word, half_of as half_of, normalise as normalise

@@ -1,4 +1,4 @@
-"""Pictionary, as the core sees it. What only one command needs is imported when used."""
+"""Pictionary's `GameSpec`. A part that only one command needs is imported when it is used."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,35 +11,35 @@ from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
 from isqa_bench.interfaces.team import Member, Team
 from isqa_bench.store.chunks import Record
 
-from .dataset import Words
+from .dataset import Word, Words
 from .episode import Episode, from_record, to_record
 from .rules import Rules
-from .words import Word
 
 if TYPE_CHECKING:
     from isqa_bench.boards.kinds import BoardKind
     from isqa_bench.reports.selection import Selection
     from isqa_bench.scaffold.starter import Starter
     from isqa_bench.studies.task import Task
-    from isqa_bench.testing.subject import Subject
-    from isqa_bench.testing.verdicts import Verdicts
+    from isqa_bench.testing import Checks, Subject
 
-_TURN_BASED = "turn-based"  # provided by a player that can play in no other way
+_TURN_BASED = "turn-based"  # the capability of an agent that can only play in turns
 _SHOWN_GUESSES = 4
 _THUMBS = {"up": ", thumb up", "down": ", thumb down"}
 
 
 class Pictionary(GameSpec[Rules, Word, Episode]):
+    """How the core plays, stores, ranks and shows Pictionary."""
+
     rules, episode, dataset = Rules, Episode, Words
     ranking = Ranking("wr@5", label="share won in five guesses")
     marks = {"control": "control", "knows-list": "knows the list", "human": "a person"}
     wording = Wording(
         unit="word",
         columns={
-            "wr": "wr: games won.",
-            "wr@*": "wr@N: games won by guess N.",
-            "swr": "swr: games won with the word or a synonym.",
-            "frs": "frs: thumbs heeded.",
+            "wr": "wr: episodes won.",
+            "wr@*": "wr@N: episodes won by guess N.",
+            "swr": "swr: episodes won with the word or a synonym.",
+            "frs": "frs: thumbs followed.",
             "aao": "aao: the guesser's actions that overlap the drawer's.",
             "mats": "mats: lower is nearer people's pace.",
             "*mmd": "mmd: lower is nearer people's drawings.",
@@ -48,11 +48,12 @@ class Pictionary(GameSpec[Rules, Word, Episode]):
     )
 
     def fit(self, rules: Rules, team: Team, data: object, /) -> Rules:
-        turns = any(_TURN_BASED in each.component.provides for each in team.values())
+        """Turn on `rules.turns` if any agent of the team needs it."""
+        turns = any(_TURN_BASED in member.component.provides for member in team.values())
         return replace(rules, turns=rules.turns or turns)
 
     def traits(self, team: Team, /) -> Mapping[str, list[str]]:
-        """What the drawer and the guesser have in common, which can make a private code."""
+        """List the assets that the drawer and the guesser share, which allow a private code."""
         drawer, guesser = _assets(team["drawer"]), _assets(team["guesser"])
         return {"shared": sorted({drawer[key] for key in drawer.keys() & guesser.keys()})}
 
@@ -63,9 +64,9 @@ class Pictionary(GameSpec[Rules, Word, Episode]):
             yield f"The guesser {row['guesser']} knows the word list."
 
     def table(self, content: Mapping[str, str], device: str, seed: int, /) -> Table:
-        from .table import Easel
+        from .table import PictionaryTable
 
-        return Easel(content, seed)
+        return PictionaryTable(content, seed)
 
     def encode(self, episode: Episode, /) -> Record:
         return to_record(episode)
@@ -74,49 +75,47 @@ class Pictionary(GameSpec[Rules, Word, Episode]):
         return from_record(record)
 
     def sources(self) -> Iterable[Path]:
-        return Path(__file__).parent.glob("*.py")
+        return (file for file in Path(__file__).parent.glob("*.py") if file.name != "viewer.py")
 
     def title(self, episode: Episode, /) -> str:
         return episode.sample.text
 
     def facts(self, episode: Episode, /) -> Mapping[str, object]:
-        word, guesses = episode.sample, [each.text for each in episode.guesses]
+        word, guesses = episode.sample, [guess.text for guess in episode.guesses]
         return {"id": word.id, "word": word.text, "pos": word.pos, "guesses": guesses}
 
     def frames(self, episode: Episode, /) -> Sequence[Frame]:
-        """The canvas at each of the first guesses, and at the end."""
+        """Return the canvas at each of the first guesses, and at the end."""
         thumbs = {guess: _THUMBS[thumb.kind] for guess, thumb in episode.thumbs}
-        verdict = f"{'won' if episode.won else 'lost'}, guesses: {len(episode.guesses)}"
-        verdict += f", {episode.way}" * bool(episode.way)
-        return [
-            *(
-                Frame(
-                    episode.canvas(e.start), f"at {e.start:.1f} s", f"{e.text}{thumbs.get(e, '')}"
-                )
-                for e in episode.guesses[:_SHOWN_GUESSES]
-            ),
-            Frame(episode.canvas(), f"the end, at {episode.seconds:.1f} s", verdict),
-        ]
+        frames = []
+        for guess in episode.guesses[:_SHOWN_GUESSES]:
+            caption = f"{guess.text}{thumbs.get(guess, '')}"
+            frames.append(Frame(episode.canvas(guess.start), f"at {guess.start:.1f} s", caption))
+        outcome = f"{'won' if episode.won else 'lost'}, guesses: {len(episode.guesses)}"
+        if episode.way:
+            outcome += f", {episode.way}"
+        return [*frames, Frame(episode.canvas(), f"the end, at {episode.seconds:.1f} s", outcome)]
 
-    def viewer_page(self, chosen: "Selection", data: Callable[[], Words] | None) -> str:
-        from .pages.viewer import viewer_page
+    def viewer_page(self, selection: "Selection", data: Callable[[], Words] | None) -> str:
+        from .viewer import viewer_page
 
-        return viewer_page(chosen)
+        return viewer_page(selection)
 
     def board_kind(self) -> "BoardKind":
         from .board.page import KIND
 
         return KIND
 
-    def check(self, subject: "Subject") -> "Verdicts":
-        from .checks import check
+    def checks(self, subject: "Subject") -> "Checks":
+        """Return this game's additions to the standard conformance checks."""
+        from .checks import checks_for
 
-        return check(subject)
+        return checks_for(subject)
 
     def tasks(self) -> Sequence[type["Task"]]:
-        from .people.tasks import Draw, Guess, Pair
+        from .people.tasks import DrawTask, GuessTask, PairTask
 
-        return Draw, Guess, Pair
+        return DrawTask, GuessTask, PairTask
 
     def starters(self) -> Mapping[str, "Starter"]:
         from .starters import STARTERS
@@ -125,15 +124,15 @@ class Pictionary(GameSpec[Rules, Word, Episode]):
 
 
 def _assets(member: Member) -> dict[str, str]:
-    """Its declared assets, its models and the files that it names, each with a name to show."""
+    """Return an agent's declared assets, models, files and weights, each with a name to show."""
     component = member.component
     names = [*component.defaults.get("assets", ()), *map(member.params.get, component.downloads)]
-    found = {str(name): str(name) for name in names if name}
+    assets = {str(name): str(name) for name in names if name}
     for value in member.params.values():
         if isinstance(value, str | Path) and value and os.path.exists(os.path.expanduser(value)):
-            found.pop(str(value), None)
+            assets.pop(str(value), None)
             path = Path(value).expanduser().resolve()
-            found[str(path)] = f"the files {path.name}"
+            assets[str(path)] = f"the files {path.name}"
     if component.weights:
-        found[component.weights.sha256] = f"the weights {component.weights.sha256[:8]}"
-    return found
+        assets[component.weights.sha256] = f"the weights {component.weights.sha256[:8]}"
+    return assets

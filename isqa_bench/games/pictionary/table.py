@@ -1,19 +1,23 @@
-"""Playing games one by one on the virtual clock."""
+"""The loop that calls Pictionary's agents, on a virtual clock that is paused while they compute."""
 
-from collections.abc import Mapping, Sequence
+import reprlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from isqa_bench.interfaces.blame import plugin_error
+from isqa_bench.interfaces.capabilities import able
 from isqa_bench.interfaces.team import Team
-from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 
-from . import clock
+from .dataset import Word
 from .episode import Episode
 from .referee import Game
-from .roles import Decider, Drawer, Guesser
-from .rules import Rules
-from .views import View
-from .words import Word
+from .roles import ConfidentGuesser, Decider, Drawer, Guesser, Move, Puzzled, ReactingDrawer, View
+from .rules import ROLES, Rules
+
+_DECISIONS = ("act", "feedback", "wait")
 
 
 def play_episode(game: Game, drawer: Drawer, guesser: Guesser, decider: Decider) -> Episode:
@@ -21,42 +25,92 @@ def play_episode(game: Game, drawer: Drawer, guesser: Guesser, decider: Decider)
 
     An exception that an agent raises is passed on unchanged.
     """
-    agents = {"drawer": drawer, "guesser": guesser, "decider": decider}
-    names = {role: type(agent).__name__ for role, agent in agents.items()}
-    clock.play(game, agents, names, lambda role, method, view: getattr(agents[role], method)(view))
-    return game.episode()
+    return AgentLoop(game, {"drawer": drawer, "guesser": guesser, "decider": decider}).play()
 
 
-class Easel:
-    """`words` is the whole list."""
+class PictionaryTable:
+    """The `Table` of a run, which plays a batch of words one by one. `words` is the whole list."""
 
     def __init__(self, words: Mapping[str, str], seed: int) -> None:
         self._words, self._seed = words, seed
 
-    def play(self, rules: Rules, team: Team, words: Sequence[Word], /) -> list[Episode]:
+    def play(self, rules: Rules, team: Team, targets: Sequence[Word], /) -> list[Episode]:
+        """Return an episode for each target word."""
         import torch
 
-        games = [Game(rules, word, self._words, self._seed) for word in words]
+        games = (Game(rules, word, self._words, self._seed) for word in targets)
         with torch.no_grad():
-            for game in games:
-                clock.play(game, *seated(game, team))
-        return [game.episode() for game in games]
+            return [TeamLoop(game, team).play() for game in games]
 
 
-def seated(game: Game, team: Team) -> tuple[dict[str, Any], dict[str, str], clock.Call]:
-    """The players and their names by role, and what calls one and blames it for what it raises."""
-    blamed = []
+class AgentLoop:
+    """The loop of one episode, which asks `agents`, keyed by role, for their moves."""
 
-    def call(role: str, method: str, view: View) -> Any:
+    def __init__(self, game: Game, agents: Mapping[str, object]) -> None:
+        self._game, self._agents = game, agents
+
+    def play(self) -> Episode:
+        """Play to the end. The seat that is free first moves next, and the drawer wins a tie."""
+        game = self._game
+        while True:
+            role = min(ROLES, key=game.free)
+            game.advance(game.free(role))
+            if game.over:
+                return game.episode()
+            choose_move = self.prepare_move(role)
+            game.step(role, choose_move(), self.name(role))
+
+    def prepare_move(self, role: str) -> Callable[[], Move | None]:
+        """Take a seat's views now, and return a function that chooses its move from them.
+
+        A human study calls that function on another thread, while the clock runs on.
+        """
+        agent = self._agents[role]
+        view, decider_view = self._game.view(role), self._game.view(role, decider=True)
+        if role == "guesser" and able(agent, ConfidentGuesser):
+            confidence = partial(self._call, role, "confidence", view)
+            decider_view = replace(decider_view, confidence=confidence)
+
+        def choose_move() -> Move | None:
+            decision = self._call("decider", "decide", decider_view)
+            if not isinstance(decision, str) or decision not in _DECISIONS:
+                cause = f"decided {reprlib.repr(decision)}, not {' or '.join(_DECISIONS)}"
+                raise IsqaError(f"decider {self.name('decider')} {cause} ({self._game.where}).")
+            if decision == "act":
+                return self._call(role, "act" if role == "drawer" else "guess", view)
+            if decision == "feedback" and role == "guesser":
+                return Puzzled()
+            if decision == "feedback" and able(agent, ReactingDrawer):
+                return self._call(role, "react", view)
+            return None
+
+        return choose_move
+
+    def name(self, role: str) -> str:
+        """Return the name by which errors refer to a role's agent."""
+        return type(self._agents[role]).__name__
+
+    def _call(self, role: str, method: str, view: View) -> Any:
+        return getattr(self._agents[role], method)(view)
+
+
+class TeamLoop(AgentLoop):
+    """The loop for a team of registered agents. An exception becomes an error that names one."""
+
+    def __init__(self, game: Game, team: Team) -> None:
+        super().__init__(game, {role: member.player for role, member in team.items()})
+        self._team = team
+        self._reported: list[BaseException] = []
+
+    def name(self, role: str) -> str:
+        return self._team[role].name
+
+    def _call(self, role: str, method: str, view: View) -> Any:
         try:
-            return getattr(team[role].player, method)(view)
+            return super()._call(role, method, view)
         except (Exception, SystemExit) as error:
-            if error in blamed or is_out_of_memory(error):  # a decider passes the guesser's on
+            # An error in the guesser's `confidence` comes by again, through the decider.
+            if error in self._reported or is_out_of_memory(error):
                 raise
-            cause = describe_at(error, team[role].component)
-            verb = "failed:" if isinstance(error, IsqaError) else "raised"
-            blamed.append(game.blame(f"{role} {team[role].name}", f"{verb} {cause}"))
-            raise blamed[-1] from error
-
-    players = {role: each.player for role, each in team.items()}
-    return players, {role: each.name for role, each in team.items()}, call
+            self._reported.append(plugin_error(error, self._team[role].component, self._game.where))
+            raise self._reported[-1] from error

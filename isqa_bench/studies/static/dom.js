@@ -1,17 +1,18 @@
-// Building a page. Whatever anyone typed enters it as a text node, never as markup.
+// Helpers for building a page. Text that anyone typed enters it as a text node, never as markup.
 
-const DRAWN = ["svg", "g", "image", "rect", "circle", "polyline"];
+const SVG_TAGS = ["svg", "g", "image", "rect", "circle", "polyline"];
 
 export const byId = (id) => document.getElementById(id);
 
+// Creates an element. An attribute whose name starts with "on" is an event handler.
 export function make(tag, attributes = {}, ...children) {
-  const made = DRAWN.includes(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const element = SVG_TAGS.includes(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) made[name] = value;
-    else made.setAttribute(name, value);
+    if (name.startsWith("on")) element[name] = value;
+    else element.setAttribute(name, value);
   }
-  made.append(...children);
-  return made;
+  element.append(...children);
+  return element;
 }
 
 export const button = (label, onclick, attributes = {}) => make("button", { type: "button", onclick, ...attributes }, label);
@@ -21,7 +22,7 @@ export const textBox = (label) =>
 
 export const row = (...children) => make("div", { class: "row" }, ...children);
 
-// Only on a change, so that a screen reader does not repeat it and a selection lasts.
+// Sets an element's text only if it differs, so that a screen reader does not repeat it and a selection lasts.
 export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
@@ -41,7 +42,7 @@ export async function whileSending(element, send) {
   const main = element.querySelector("button.main");
   const label = main.textContent;
   const lock = (locked) => {
-    for (const each of controls) each.disabled = locked;
+    for (const control of controls) control.disabled = locked;
     element.setAttribute("aria-busy", locked);
     element.classList.toggle("locked", locked);
     main.textContent = locked ? "Sending…" : label;
@@ -64,7 +65,7 @@ export const newId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
 
 export const pause = (seconds) => new Promise((resume) => setTimeout(resume, 1000 * seconds));
 
-// It gives the seconds since it was made.
+// Returns a function that gives the seconds since this call.
 export function stopwatch() {
   const start = performance.now();
   return () => Math.round(performance.now() - start) / 1000;

@@ -1,7 +1,7 @@
-// The lobby. A browser keeps its claim to each seat that it takes, and so gets the same one again.
+// The lobby. A browser stores a secret claim for each seat that it takes, and so can get that seat back.
 
 import { button, byId, make, newId, pause, write } from "./dom.js";
-import { kept } from "./kept.js";
+import { stored } from "./storage.js";
 import { DOUBLE_CLICK } from "./presses.js";
 import { ask, linkTo, say } from "./server.js";
 
@@ -16,19 +16,19 @@ export async function lobby(stage, tasks) {
 }
 
 async function card({ task, title, instructions }) {
-  const claim = kept("localStorage", `claim ${task}`);
+  const claim = stored("localStorage", `claim ${task}`);
   const newClaim = () => claim.set(newId() + newId());
-  const held = make("div");
+  const claimed = make("div");
   const seat = button(title, () => join(), { class: "main" });
   const another = button("New seat for someone else", () => {
     newClaim();
     join();
   });
 
-  function showHeld([own, other]) {
-    if (!own) return;
-    const way = make("p", {}, link(linkTo(own), other ? "Then take your seat" : "Back to your seat"));
-    held.replaceChildren(other ? invitation(other) : "", way, make("p", {}, another));
+  function showClaimed([token, partnerToken]) {
+    if (!token) return;
+    const seatLink = make("p", {}, link(linkTo(token), partnerToken ? "Then take your seat" : "Back to your seat"));
+    claimed.replaceChildren(partnerToken ? invitation(partnerToken) : "", seatLink, make("p", {}, another));
   }
 
   async function join() {
@@ -40,10 +40,10 @@ async function card({ task, title, instructions }) {
     seat.disabled = another.disabled = false;
     if (refusal) return say(refusal);
     say();
-    showHeld(content.tokens);
+    showClaimed(content.tokens);
     if (content.tokens.length === 1) location.assign(linkTo(content.tokens[0]));
   }
 
-  if (claim.get()) showHeld((await ask("claimed", { task, claim: claim.get() })).content?.tokens ?? []);
-  return make("section", {}, make("p", {}, seat), held, make("p", {}, instructions));
+  if (claim.get()) showClaimed((await ask("claimed", { task, claim: claim.get() })).content?.tokens ?? []);
+  return make("section", {}, make("p", {}, seat), claimed, make("p", {}, instructions));
 }

@@ -1,4 +1,4 @@
-// The lobby, or one participant's turns.
+// The page's entry point. It shows the lobby, or takes one participant through their turns.
 //
 // A task's script exports `begin(stage, seat)`, which sets out a turn and returns the function that
 // shows each state of it. It may export `outcome(stage, state, seat)`, which shows how that seat's
@@ -7,8 +7,8 @@
 import { byId, make, newId, write } from "./dom.js";
 import { invitation, lobby } from "./lobby.js";
 import { makePressesSingle } from "./presses.js";
+import { trackScreenTime } from "./screen_time.js";
 import { ask, say } from "./server.js";
-import { watch } from "./watch.js";
 
 const stage = byId("stage");
 
@@ -16,7 +16,7 @@ async function takePart(first) {
   const task = await import(`./${first.script}`);
   let queue = Promise.resolve();
   let turn = null;
-  let watching = null;
+  let screenTime = null;
 
   function show(state) {
     if (state.place !== turn?.place) turn = begin(state);
@@ -28,7 +28,7 @@ async function takePart(first) {
   function begin(state) {
     const { place, total, id } = state;
     if (turn) turn.over = true;
-    watching?.stop();
+    screenTime?.stop();
     say();
     const done = place === total;
     write(byId("progress"), `${id} · ${done ? "finished" : `${place + 1} of ${total}`}`);
@@ -48,19 +48,19 @@ async function takePart(first) {
         if (taken) say();
         const now = taken ?? (await ask(`state?${query}`)).content;
         if (now) show(now);
-        // An outcome explains a move that came too late for its game.
+        // If the move came too late for its episode, the outcome already says so.
         if (refusal && !(seat.over && task.outcome)) say(refusal);
         return Boolean(taken);
       }));
 
-    // It gives the seconds for which this round has been on screen.
+    // Starts timing a round, and returns a function that gives its seconds on screen.
     function timeRound(round) {
-      watching?.stop();
-      watching = watch(place, round, seat.watched);
-      return watching.seconds;
+      screenTime?.stop();
+      screenTime = trackScreenTime(place, round, seat.watched);
+      return screenTime.seconds;
     }
 
-    // A seat that `follows` another takes its place on a page that is already open.
+    // `follows` says that this turn replaces an earlier one on a page that is already open.
     const seat = { place, follows: Boolean(turn), next, since: 0, over: done, exchange, timeRound, show() {} };
     if (!done) seat.show = task.begin(stage, seat);
     return seat;

@@ -1,4 +1,4 @@
-// A surface to trace on, by mouse, pen, touch or keyboard.
+// A drawing surface, which works by mouse, pen, touch or keyboard.
 
 import { make } from "./dom.js";
 
@@ -6,10 +6,10 @@ export const KEYS = "With keys: the arrows move, Shift for small steps, and Spac
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-// A `hand` has begin(point), move(point) and end(). With none, the pad only shows its layers.
-export function pad(size, label, layers, hand) {
+// Returns an SVG element of this size. A `tool` has begin(point), move(point) and end(). With none, the pad only shows its layers.
+export function pad(size, label, layers, tool) {
   const surface = make("svg", { class: "pad", viewBox: `0 0 ${size.join(" ")}`, role: "img", "aria-label": label }, ...layers);
-  if (!hand) return surface;
+  if (!tool) return surface;
   const cursor = make("circle", { class: "cursor", r: size[0] / 80 });
   surface.append(cursor);
   surface.setAttribute("tabindex", 0);
@@ -17,27 +17,27 @@ export function pad(size, label, layers, hand) {
   let at = size.map((side) => side / 2);
   let holder = null; // a pointer's id, or "keys"
 
-  function go(point) {
-    at = point.map((each, axis) => Math.round(100 * Math.min(Math.max(each, 0), size[axis])) / 100);
+  function moveTo(point) {
+    at = point.map((coordinate, axis) => Math.round(100 * Math.min(Math.max(coordinate, 0), size[axis])) / 100);
     cursor.setAttribute("cx", at[0]);
     cursor.setAttribute("cy", at[1]);
-    if (holder !== null) hand.move(at);
+    if (holder !== null) tool.move(at);
   }
 
   function hold(who) {
     holder = who;
-    hand.begin(at);
+    tool.begin(at);
   }
 
   function release(who) {
     if (holder !== who) return;
     holder = null;
-    hand.end();
+    tool.end();
   }
 
   function follow({ clientX, clientY }) {
     const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(surface.getScreenCTM().inverse());
-    go([x, y]);
+    moveTo([x, y]);
   }
 
   surface.onpointerdown = (event) => {
@@ -50,7 +50,7 @@ export function pad(size, label, layers, hand) {
   };
   surface.onpointermove = (event) => holder === event.pointerId && follow(event);
   surface.onpointerup = surface.onpointercancel = (event) => release(event.pointerId);
-  // Or a quick stroke counts as a fling, and the next tap only stops it.
+  // Without this, a quick stroke counts as a fling, and the next tap only stops it.
   surface.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });
   surface.onblur = () => release("keys");
   surface.onkeyup = () => surface.classList.add("keyed");
@@ -58,18 +58,18 @@ export function pad(size, label, layers, hand) {
     const [arrow, press] = [ARROWS[event.key], [" ", "Enter"].includes(event.key)];
     if (!arrow && !press) return;
     event.preventDefault();
-    if (arrow) go(at.map((each, axis) => each + (arrow[axis] * size[axis]) / (event.shiftKey ? 128 : 32)));
+    if (arrow) moveTo(at.map((coordinate, axis) => coordinate + (arrow[axis] * size[axis]) / (event.shiftKey ? 128 : 32)));
     else if (event.repeat) return;
     else if (holder === null) hold("keys");
     else release("keys");
   };
-  go(at);
+  moveTo(at);
   return surface;
 }
 
-export const rectangle = ([x, y, right, bottom], look) => make("rect", { x, y, width: right - x, height: bottom - y, class: look });
+export const rectangle = ([x, y, right, bottom], className) => make("rect", { x, y, width: right - x, height: bottom - y, class: className });
 
-// A hand that drags out a box on a layer, and gives it to `done` if it is a pixel or more each way.
+// Returns a tool that drags out a box on a layer, and gives it to `done` if it is a pixel or more each way.
 export function boxing(layer, done) {
   let from, box;
   const move = (to) => {

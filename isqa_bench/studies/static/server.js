@@ -1,29 +1,30 @@
-// Talking to the server. A request is repeated until it is answered, so a restart loses nothing.
+// Requests to the server. A request is repeated until it is answered, so a restart loses nothing.
 
 import { button, byId, pause } from "./dom.js";
 
 const ROOT = new URL("..", import.meta.url);
 const SLOW = 3; // seconds with no reply, after which the page says so
-const STALLED = 20; // and after which it asks again
+const STALLED = 20; // seconds with no reply, after which it asks again
 
 export const token = new URLSearchParams(location.search).get("token") ?? "";
 export const linkTo = (seat) => new URL(`?token=${seat}`, ROOT).href;
 
-let said = [];
+let notice = [];
 let waiting = false;
 
+// Shows a notice at the foot of the page, or with no arguments clears it.
 export function say(...parts) {
-  said = parts;
+  notice = parts;
   if (!waiting) byId("alert").replaceChildren(...parts);
 }
 
 function setWaiting(now) {
   if (waiting === now) return;
   waiting = now;
-  byId("alert").replaceChildren(...(now ? ["Waiting for the server. Your answers so far are kept."] : said));
+  byId("alert").replaceChildren(...(now ? ["Waiting for the server. Your answers so far are kept."] : notice));
 }
 
-// The server's `content`, or its `refusal`. A `patient` request may take minutes.
+// Sends a request, and resolves to the server's `content` or its `refusal`. A `patient` request may take minutes.
 export async function ask(path, body, patient = false) {
   for (;;) {
     const slow = patient ? null : setTimeout(setWaiting, 1000 * SLOW, true);
@@ -41,7 +42,7 @@ export async function ask(path, body, patient = false) {
   }
 }
 
-// One try, with the status 0 for no server, or for a proxy's page that says so.
+// Sends a request once. The status is 0 if there is no server, or if a proxy's page says so.
 export async function attempt(path, body, options) {
   const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
   const request = body ? { method: "POST", body: JSON.stringify(body) } : {};

@@ -74,7 +74,7 @@ def test_the_referee_refuses_a_person_what_it_refuses_an_agent(study, play, spen
     with play(study("pair")):
         drawer, guesser = participants("studies/s")
         drawer.act("start")
-        assert "clock stands" in drawer.act("up", 409)["detail"]
+        assert "clock is paused" in drawer.act("up", 409)["detail"]
         guesser.act("start")
         assert "off the canvas" in drawer.act("stroke", 409, points=[[300, 1, 0]])["detail"]
         assert "may give only" in drawer.act("guess", 409, text="spider")["detail"]
@@ -115,9 +115,9 @@ def test_a_thumb_stays_on_the_guess_that_it_names(study, play, spend, cli):
 def test_an_agents_thumb_stays_on_the_guess_that_it_saw():
     game = LiveGame(Rules(), Word(id="bee", text="bee"), {})
     for text in ("ant", "car"):
-        game.act("guesser", Guess(text))
+        game.step_person("guesser", Guess(text))
     game.advance(7)
-    game.step_after(1, "drawer", Thumb(up=True), "slow")
+    game.step_agent("drawer", Thumb(up=True), "slow", guesses_seen=1)
     game.advance(8)
     assert [guess.text for guess, _ in game.episode().thumbs] == ["ant"]
 

@@ -10,7 +10,18 @@ import isqa_bench
 from helpers import transcripts, value
 from isqa_bench import IsqaError
 from isqa_bench.games.pictionary.episode import from_record, to_record
-from isqa_bench.pictionary import Erase, Game, Guess, Highlight, Puzzled, Rules, Stroke, Thumb, Word
+from isqa_bench.pictionary import (
+    Erase,
+    Game,
+    Guess,
+    Highlight,
+    Puzzled,
+    Rules,
+    Stroke,
+    Thumb,
+    Word,
+    play_episode,
+)
 
 LINE = Stroke([(0, 100), (250, 100)])
 
@@ -92,9 +103,9 @@ def test_erasing_clears_its_box_once_it_ends_and_a_highlight_leaves_no_ink():
         ("guesser", Guess(3), "is not text"),
     ],
 )
-def test_a_foul_is_named_and_changes_nothing(role, move, says):
+def test_an_illegal_move_is_named_and_changes_nothing(role, move, says):
     game = start()
-    with pytest.raises(IsqaError, match=rf"{role} mine .*{says}.*\(game cat/1, at 0 s\)"):
+    with pytest.raises(IsqaError, match=rf"{role} mine .*{says}.*\(episode cat/1, at 0 s\)"):
         game.step(role, move, "mine")
     assert game.free(role) == 0
 
@@ -141,6 +152,47 @@ def test_any_game_ends_and_is_stored_whole_and_in_turns_nothing_overlaps(turns, 
         times = [t for each in played.events if each.role in seats for t in (each.start, each.end)]
         assert times == sorted(times) and max(times, default=0) <= 30
     assert to_record(from_record(to_record(played))).digest() == to_record(played).digest()
+
+
+class Eager:
+    """All three agents in one: it draws a line, gives thumbs down, and guesses from a list."""
+
+    def act(self, view):
+        return None if view.marks else LINE
+
+    def react(self, view):
+        return Thumb(up=False)
+
+    def confidence(self, view):
+        return float(bool(view.marks))
+
+    def guess(self, view):
+        return Guess(["dog", "cat"][len(view.guesses)])
+
+    def decide(self, view):
+        if view.role == "guesser":
+            return "act" if view.confidence() else "wait"
+        return "feedback" if len(view.guesses) > len(view.thumbs) else "act"
+
+
+def test_play_episode_plays_plain_objects_to_the_end():
+    episode = play_episode(start(), Eager(), Eager(), Eager())
+    assert episode.won and episode.seconds == 6.5
+    assert [(event.kind, event.start) for event in episode.events] == [
+        ("stroke", 0),
+        ("guess", 0.5),
+        ("down", 3.5),
+        ("guess", 3.5),
+    ]
+
+
+def test_play_episode_passes_an_agents_exception_on():
+    class Broken:
+        def act(self, view):
+            raise KeyError("mine")
+
+    with pytest.raises(KeyError, match="mine"):
+        play_episode(start(), Broken(), Eager(), Eager())
 
 
 ODD = """

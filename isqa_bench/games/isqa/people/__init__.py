@@ -1,1 +1,1 @@
-"""ISQA's seats for people: receiving, and rating sketches."""
+"""ISQA's study tasks: answering as the receiver, and rating sketches."""

@@ -1,35 +1,42 @@
-"""A person rates several senders' sketches of one image, blind."""
+"""The study task `rate`: a person rates several senders' sketches of one image, without names."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated
 
 from pydantic import Field
 
-from isqa_bench.studies.ledger import Answer
+from isqa_bench.store.manifest import Manifest
 from isqa_bench.studies.study import Study
-from isqa_bench.studies.task import Collected, Message, Refused, Rows, Seconds, Sitting, Task
+from isqa_bench.studies.task import (
+    Message,
+    Refused,
+    Rows,
+    Seconds,
+    Setup,
+    Sitting,
+    StudyRuns,
+    Task,
+)
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 
 from ..records import from_record
-from .rating_report import add_ratings, rating_tables
-from .sketches import sketch_url
-from .task import IsqaTask
+from .rating_report import RatingDetails, add_rating_metric, rating_tables
+from .sketches import IsqaTask, sketch_url
 
-if TYPE_CHECKING:
-    from isqa_bench.studies.design import Design
-
-_MOST_SKETCHES = 12
+_MAX_SKETCHES = 12
 
 
 class Ratings(Message):
-    """In the order in which the page got the sketches."""
+    """A rating for each sketch, in the order in which the page got them."""
 
     ratings: list[Annotated[float, Field(ge=0, le=1)]]
     seconds: Seconds = 0
 
 
 class Rate(IsqaTask):
+    """The task of the ISQA paper's Table 1. The sketches come from the agents' stored runs."""
+
     name = "rate"
     title = "Rate sketches"
     instructions = (
@@ -39,7 +46,7 @@ class Rate(IsqaTask):
     takes = ("sender", "receiver", "feedback", "budget", "rounds")
     script = "isqa/rate.js"
     message = Ratings
-    every_judge = True
+    all_judges = True
     tables = (*Task.tables, "senders", "agreement", "judges")
     legends = {
         "senders": "rating: 0 is fully understood, 1 not at all. It is the mean of the sketches' "
@@ -50,49 +57,52 @@ class Rate(IsqaTask):
         "within senders.",
     }
 
-    def __init__(self, design: "Design", study: Study) -> None:
-        super().__init__(design, study)
+    def __init__(self, setup: Setup, study: Study) -> None:
+        super().__init__(setup, study)
         self._runs = [study.machine(team) for team in range(len(study.teams))]
 
     @classmethod
-    def defaults(cls, suite: Component) -> dict[str, Any]:
+    def defaults(cls, suite: Component) -> dict[str, object]:
+        """Use no feedback, and the senders that the suite names as `rated`, if any."""
         senders = {"sender": suite.defaults["rated"]} if "rated" in suite.defaults else {}
         return {**super().defaults(suite), **senders, "feedback": "none"}
 
     @classmethod
-    def conditions(cls, teams: Sequence[Mapping[str, Any]]) -> list[list[int]]:
-        if not 2 <= len(teams) <= _MOST_SKETCHES:
+    def conditions(cls, teams: Sequence[Manifest]) -> list[list[int]]:
+        """Put all teams in one condition, since a rater sees their sketches side by side."""
+        if not 2 <= len(teams) <= _MAX_SKETCHES:
             raise InputError(
-                f"a rater sees 2 to {_MOST_SKETCHES} sketches of an image, and these senders and "
+                f"a rater sees 2 to {_MAX_SKETCHES} sketches of an image, and these senders and "
                 f"budgets make {len(teams)}."
             )
-        return [[*range(len(teams))]]
+        return [list(range(len(teams)))]
 
-    def view(self, seat: Sitting) -> dict[str, Any]:
-        games = (from_record(self._runs[team].records[seat.item]) for team in self._order(seat))
-        return {"sketches": [sketch_url(each.canvas()) for each in games]}
+    def view(self, seat: Sitting) -> dict[str, object]:
+        records = (self._runs[team].records[seat.item] for team in self._shuffled_teams(seat))
+        return {"sketches": [sketch_url(from_record(record).canvas()) for record in records]}
 
     def take(self, seat: Sitting, message: Ratings) -> None:
-        order = self._order(seat)
-        if len(message.ratings) != len(order):
-            raise Refused(f"Rate each of the {len(order)} sketches.")
-        facts = seat.facts(
+        teams = self._shuffled_teams(seat)
+        if len(message.ratings) != len(teams):
+            raise Refused(f"Rate each of the {len(teams)} sketches.")
+        details = RatingDetails(
             rater=seat.person.name,
-            teams=order,
+            teams=teams,
             ratings=message.ratings,
             seconds=message.seconds,
             ids=[message.id],
         )
-        self.ledger.add_answer(Answer(seat.party, seat.place, facts))
+        self.add_answer(seat, details)
 
-    def _order(self, seat: Sitting) -> list[int]:
+    def _shuffled_teams(self, seat: Sitting) -> list[int]:
+        """Return the order of the sketches on the page, which is the same after a reload."""
         count = len(self._runs)
         return self.study.rng("sketches", seat.party, seat.place).sample(range(count), count)
 
     @classmethod
-    def add_metrics(cls, found: Collected) -> None:
-        add_ratings(found)
+    def add_metrics(cls, runs: StudyRuns) -> None:
+        add_rating_metric(runs)
 
     @classmethod
-    def report(cls, found: Collected) -> dict[str, Rows]:
-        return rating_tables(found)
+    def report(cls, runs: StudyRuns) -> dict[str, Rows]:
+        return rating_tables(runs)

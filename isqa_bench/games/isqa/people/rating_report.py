@@ -1,7 +1,10 @@
-"""The ISQA paper's Table 1: ratings by sender, how far raters agree, and whether judges do."""
+"""The tables of a `rate` study: ratings by sender, agreement between raters, and with judges.
 
-from collections.abc import Callable, Sequence
-from typing import Any
+They correspond to the ISQA paper's Table 1. Every interval treats an image as one cluster.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import cast
 
 import pandas as pd
 
@@ -10,112 +13,134 @@ from isqa_bench.runner.keys import make_key
 from isqa_bench.stats.agreement import alpha, correlations
 from isqa_bench.stats.intervals import summarise
 from isqa_bench.store.finished import SCRIPTED, FinishedRun
-from isqa_bench.studies.ledger import Answer
-from isqa_bench.studies.task import Collected, Rows
+from isqa_bench.studies.ledger import Answer, Details
+from isqa_bench.studies.task import Rows, StudyRuns
+
+from .sketches import team_columns
 
 _RESAMPLES = 500
+_TEAM_KEYS = ("sender", "budget", "rounds", "feedback")
 
 
-def add_ratings(found: Collected) -> None:
-    """Each sender's run gains the metric `rating`: for each of its sketches, the raters' mean."""
-    ratings = ratings_of(found.answers)
-    for team, run in found.machine.items():
-        _add_metric(run, _metric_name(found), ratings[ratings["team"] == team])
+class RatingDetails(Details):
+    """One rater's answer for one image. `teams` and `ratings` are in the page's order."""
 
-
-def _metric_name(found: Collected) -> str:
-    return f"{SCRIPTED}-rating" if found.study.scripted else "rating"
+    rater: str
+    teams: list[int]
+    ratings: list[float]
+    seconds: float
 
 
 def ratings_of(answers: Sequence[Answer]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            **{key: answer.facts[key] for key in ("rater", "item", "seconds")},
-            **{"turn": answer.place + 1, "position": position, "team": team, "rating": rating},
-        }
-        for answer in answers
-        for position, (team, rating) in enumerate(
-            zip(answer.facts["teams"], answer.facts["ratings"], strict=True), 1
+    """Return a row for each rating of a sketch. `turn` and `position` count from 1."""
+    rows = []
+    for answer in answers:
+        details = cast(RatingDetails, answer.details)
+        shared = {"rater": details["rater"], "item": answer.item, "seconds": details["seconds"]}
+        rated = zip(details["teams"], details["ratings"], strict=True)
+        rows += [
+            {
+                **shared,
+                "turn": answer.place + 1,
+                "position": position,
+                "team": team,
+                "rating": rating,
+            }
+            for position, (team, rating) in enumerate(rated, 1)
+        ]
+    return pd.DataFrame(rows)
+
+
+def add_rating_metric(runs: StudyRuns) -> None:
+    """Give each sender's run the metric `rating`, in which a sketch scores its raters' mean."""
+    name, ratings = _metric_name(runs), ratings_of(runs.answers)
+    for team, run in runs.machine.items():
+        means = ratings[ratings["team"] == team].groupby("item")["rating"].mean()
+        rows = {run.records[id].digest(): {"episode": id, "value": means[id]} for id in run.ids}
+        file = f"{name}-{make_key(rows)[:12]}"  # named by content: a stored row is never replaced
+        score = summarise(pd.DataFrame({"cluster": means.index, "value": means}), bounds=(0, 1))
+        if (run.result["scores"].get(name), run.result["metrics"].get(name)) != (file, score):
+            run.stored.add_scores(
+                file, {"name": name, "version": "1", "weights": None, "params": {}}, rows
+            )
+            run.add_scores({name: score}, {name: file})
+
+
+def _metric_name(runs: StudyRuns) -> str:
+    return f"{SCRIPTED}-rating" if runs.study.scripted else "rating"
+
+
+def rating_tables(runs: StudyRuns) -> dict[str, Rows]:
+    """Return the tables `senders`, `agreement`, `judges` and `answers`."""
+    machine, ratings = runs.machine, ratings_of(runs.answers)
+    names = (name for name in machine[0].result["metrics"] if name.endswith(JUDGE_SUFFIX))
+    judges = {name: rows for name in names if len(rows := _distances(name, machine))}
+    senders = []
+    for team, run in machine.items():
+        rows, scores = ratings[ratings["team"] == team], run.result["metrics"]
+        senders.append(
+            {
+                **team_columns(run, _TEAM_KEYS),
+                "sketches": len(run.ids),
+                "ratings": len(rows),
+                "rating": scores[_metric_name(runs)],
+                "sd": rows["rating"].std(),
+                "rater_sd": rows.groupby("rater")["rating"].mean().std(),
+                **{judge: scores[judge] for judge in judges},
+            }
         )
-    )
-
-
-def rating_tables(found: Collected) -> dict[str, Rows]:
-    senders, runs, ratings = [], found.machine, ratings_of(found.answers)
-    named = (each for each in runs[0].result["metrics"] if each.endswith(JUDGE_SUFFIX))
-    judges = {each: rows for each in named if len(rows := _distances(each, runs))}
-    for team, run in runs.items():
-        own = ratings[ratings["team"] == team]
-        rating = run.result["metrics"][_metric_name(found)]
-        figures = {"sketches": len(run.ids), "ratings": len(own), "rating": rating}
-        spreads = {"sd": own["rating"].std(), "rater_sd": own.groupby("rater").rating.mean().std()}
-        distances = {each: run.result["metrics"][each] for each in judges}
-        senders.append({**_heading(run), **figures, **spreads, **distances})
+    answers = [
+        {**team_columns(machine[row.pop("team")], _TEAM_KEYS), **cast(dict[str, object], row)}
+        for row in ratings.to_dict("records")
+    ]
     return {
         "senders": senders,
-        "agreement": [_agreement(ratings)],
-        "judges": [_against(judge, ratings, rows) for judge, rows in judges.items()],
-        "answers": [
-            {**_heading(runs[row.pop("team")]), **row} for row in ratings.to_dict("records")
-        ],
+        "agreement": [_agreement_row(ratings)],
+        "judges": [_judge_row(judge, ratings, distances) for judge, distances in judges.items()],
+        "answers": answers,
     }
 
 
-def _heading(run: FinishedRun) -> dict[str, Any]:
-    result = run.result
-    return {
-        **{key: result[key] for key in ("sender", "budget", "rounds", "feedback")},
-        "settings": " ".join(f"{key}={value}" for key, value in result["params"].items()),
-    }
-
-
-def _add_metric(run: FinishedRun, name: str, ratings: pd.DataFrame) -> None:
-    means = ratings.groupby("item")["rating"].mean()
-    rows = {run.records[id].digest(): {"episode": id, "value": means[id]} for id in run.ids}
-    file = f"{name}-{make_key(rows)[:12]}"  # by content, as a stored row is never replaced
-    summary = summarise(pd.DataFrame({"cluster": means.index, "value": means}), bounds=(0, 1))
-    if (run.result["scores"].get(name), run.result["metrics"].get(name)) == (file, summary):
-        return
-    run.stored.add_scores(file, {"name": name, "version": "1", "weights": None, "params": {}}, rows)
-    run.add_scores({name: summary}, {name: file})
-
-
-def _over_images(rows: pd.DataFrame, reduce: Callable[[pd.DataFrame], Any]) -> dict[str, Any]:
-    return summarise(rows.assign(cluster=rows["item"]), reduce, resamples=_RESAMPLES)
-
-
-def _agreement(ratings: pd.DataFrame) -> dict[str, Any]:
+def _agreement_row(ratings: pd.DataFrame) -> dict[str, object]:
     sketches = ratings.groupby(["item", "team"])["rating"].agg(["count", "mean", "var"])
+    sketches = sketches.reset_index()
     return {
         "raters": ratings["rater"].nunique(),
         "sketches": len(sketches),
         "rated_twice": int((sketches["count"] > 1).sum()),
-        "alpha": _over_images(
-            sketches.reset_index(), lambda rows: alpha(rows["count"], rows["mean"], rows["var"])
+        "alpha": summarise(
+            sketches.assign(cluster=sketches["item"]),
+            lambda rows: alpha(rows["count"], rows["mean"], rows["var"]),
+            resamples=_RESAMPLES,
         ),
     }
 
 
-def _distances(judge: str, runs: dict[int, FinishedRun]) -> pd.DataFrame:
-    """Of the sketches that it has measured. A judge that is not loaded lacks the newest."""
+def _distances(judge: str, runs: Mapping[int, FinishedRun]) -> pd.DataFrame:
+    """Return a row for each sketch that a judge has measured, which may exclude the newest."""
     rows = []
     for team, run in runs.items():
         stored = run.stored.read_scores(run.result["scores"].get(judge, judge))[1]
-        found = ((id, stored.get(run.records[id].digest())) for id in run.ids)
-        rows += [{"team": team, "item": id, "distance": row["value"]} for id, row in found if row]
+        for id in run.ids:
+            if row := stored.get(run.records[id].digest()):
+                rows.append({"team": team, "item": id, "distance": row["value"]})
     return pd.DataFrame(rows)
 
 
-def _against(judge: str, ratings: pd.DataFrame, distances: pd.DataFrame) -> dict[str, Any]:
-    """`within` takes out each sender's means, so it tells whether a judge sorts single sketches."""
+def _judge_row(judge: str, ratings: pd.DataFrame, distances: pd.DataFrame) -> dict[str, object]:
+    """Correlate a judge's distances with the sketches' mean ratings.
+
+    `within` first subtracts each sender's means, so it shows whether the judge ranks the sketches
+    of one sender.
+    """
     sketches = ratings.groupby(["item", "team"], as_index=False)[["rating"]].mean().merge(distances)
 
-    def reduce(rows: pd.DataFrame) -> dict[str, float]:
-        both = rows[["rating", "distance"]]
-        centred = both - rows.groupby("team")[["rating", "distance"]].transform("mean")
-        pearson, spearman = correlations(both)
+    def correlate(rows: pd.DataFrame) -> dict[str, float]:
+        pairs = rows[["rating", "distance"]]
+        centred = pairs - rows.groupby("team")[["rating", "distance"]].transform("mean")
+        pearson, spearman = correlations(pairs)
         return {"value": spearman, "pearson": pearson, "within": correlations(centred)[0]}
 
-    found = _over_images(sketches, reduce)
-    parts = found.pop("parts")
-    return {"judge": judge, "sketches": len(sketches), "spearman": found, **parts}
+    spearman = summarise(sketches.assign(cluster=sketches["item"]), correlate, resamples=_RESAMPLES)
+    parts = spearman.pop("parts")
+    return {"judge": judge, "sketches": len(sketches), "spearman": spearman, **parts}

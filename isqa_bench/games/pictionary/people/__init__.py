@@ -1,1 +1,1 @@
-"""People in Pictionary's seats, on a real clock."""
+"""The study tasks in which people play Pictionary, on a real clock."""

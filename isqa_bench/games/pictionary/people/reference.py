@@ -1,53 +1,59 @@
-"""The games in which a person had a seat."""
+"""Finding the Pictionary episodes that people played, which some metrics use as a reference."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from isqa_bench.store.chunks import Record
 from isqa_bench.store.finished import HUMAN, FinishedRun
 from isqa_bench.store.run import origin_of
-from isqa_bench.studies.seating import peoples_games
+from isqa_bench.studies.runs import human_runs
 from isqa_bench.studies.study import MANIFEST, Study, studies_at
 
 from ..episode import Episode, from_record
-from ..referee import SEATS
+from ..rules import ROLES
 
 
 @dataclass(frozen=True)
-class PersonsGame:
-    """`roles` are the seats that people had. `key` is its run's origin and its word's id."""
+class HumanEpisode:
+    """An episode in which people had the `roles`. `key` is its run's origin and its word's id."""
 
     key: str
     roles: tuple[str, ...]
     episode: Episode
 
 
-def games_of_people(folder: str | Path) -> list[PersonsGame]:
-    """Each game once, from the runs and the studies at any depth of a folder. Nothing is written.
+def games_of_people(folder: str | Path) -> list[HumanEpisode]:
+    """Return each episode that a person played, from the runs and studies anywhere in a folder.
 
-    A study gives all that is in its ledger, also if the folder is only that of its runs.
+    A study gives every episode in its ledger, even if `folder` is only its folder of runs.
+    Nothing is written.
     """
-    path, found = Path(folder).expanduser(), dict[Path, list[PersonsGame]]()
-    inside = (each for file in path.rglob(MANIFEST) for each in studies_at(file.parent))
-    for study in map(Study, {*studies_at(path), *inside}):
+    path = Path(folder).expanduser()
+    by_run: dict[Path, list[HumanEpisode]] = {}
+    nested = (study for file in path.rglob(MANIFEST) for study in studies_at(file.parent))
+    for study in map(Study, {*studies_at(path), *nested}):
         with closing(study.ledger):
-            teams = peoples_games(study, study.ledger.answers())
-        for team, _ in teams:
-            if (run := team.folder.resolve()).is_relative_to(path.resolve()):
-                origin = origin_of(team.description["key"], study.manifest["invocation"])
-                found[run] = [*_games(origin, team.row, team.records)]
+            runs = human_runs(study, study.ledger.answers())
+        for run, _ in runs:
+            if (run_folder := run.folder.resolve()).is_relative_to(path.resolve()):
+                origin = origin_of(run.key, study.manifest["invocation"])
+                by_run[run_folder] = _human_episodes(origin, run.row.marks, run.records)
     for result in path.rglob("result.json"):
-        if (run := result.parent.resolve()) not in found:
+        if (run_folder := result.parent.resolve()) not in by_run:
             finished = FinishedRun(result.parent)
+            origin, marks = finished.stored.origin, finished.result["marks"]
             records = (finished.records[id] for id in finished.ids)
-            found[run] = [*_games(finished.stored.origin, finished.result, records)]
-    return [*{game.key: game for run in sorted(found) for game in found[run]}.values()]
+            by_run[run_folder] = _human_episodes(origin, marks, records)
+    by_key = {episode.key: episode for run in sorted(by_run) for episode in by_run[run]}
+    return list(by_key.values())
 
 
-def _games(origin: str, row: Mapping[str, Any], records: Iterable[Record]) -> Iterator[PersonsGame]:
-    if roles := tuple(role for role in SEATS if HUMAN in row["marks"].get(role, ())):
-        for record in records:
-            yield PersonsGame(f"{origin}/{record.id}", roles, from_record(record))
+def _human_episodes(
+    origin: str, marks: Mapping[str, Sequence[str]], records: Iterable[Record]
+) -> list[HumanEpisode]:
+    roles = tuple(role for role in ROLES if HUMAN in marks.get(role, ()))
+    if not roles:
+        return []
+    return [HumanEpisode(f"{origin}/{record.id}", roles, from_record(record)) for record in records]

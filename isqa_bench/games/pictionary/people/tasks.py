@@ -1,217 +1,237 @@
-"""A person as the drawer or the guesser, against an agent or a second person."""
+"""The study tasks `draw`, `guess` and `pair`: a person plays with an agent or a second person."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import cast
 
-from isqa_bench.interfaces.team import Member
-from isqa_bench.studies.agents import Agents
-from isqa_bench.studies.ledger import Answer
+import numpy as np
+
+from isqa_bench.interfaces.blame import blaming
+from isqa_bench.interfaces.capabilities import able
+from isqa_bench.studies.agents import LiveAgents, inference
+from isqa_bench.studies.ledger import Details
 from isqa_bench.studies.study import Study
-from isqa_bench.studies.task import Refused, Sitting, Task
+from isqa_bench.studies.task import Refused, Setup, Sitting, Task
 
-from .. import clock
+from ..dataset import Word
 from ..episode import from_record, to_record
-from ..events import PEN_WIDTH, Event
-from ..moves import Move
-from ..pages.viewer import event_content
-from ..referee import SEATS
-from ..rules import SIZE
-from ..table import seated
-from ..timing import Foul
-from .live import LiveGame
-from .match import Agent, Match
-from .messages import MOST_POINTS, Action
-from .warming import warm_up
+from ..referee import Game, IllegalMove
+from ..roles import Decider, Drawer, Guess, Guesser, Move, PreflightDrawer, ReactingDrawer, Stroke
+from ..rules import CANVAS_SIZE, PEN_WIDTH, ROLES, Rules
+from ..table import TeamLoop
+from ..viewer import event_json
+from .live import LiveGame, LogEntry
+from .match import MAX_MESSAGE_POINTS, Action, Match, Partner
 
-if TYPE_CHECKING:
-    from isqa_bench.studies.design import Design
-
-_DRAW = (
+_DRAW_INSTRUCTIONS = (
     "Draw the word so that it can be guessed before the time is up. Write no letters or numbers. "
     "Give a guess a thumb up if it is close, and a thumb down if not."
 )
-_GUESS = (
+_GUESS_INSTRUCTIONS = (
     "Type what you think is being drawn, as often as you like: a thing, an action or a quality. "
     'A thumb up means that you are close. Press "?" if you are lost.'
 )
+_WARM_UP_SQUARE = [(60, 60), (190, 60), (190, 190), (60, 190), (60, 60)]
 
 
-class _Pictionary(Task):
+class PictionaryTask(Task):
+    """The base of Pictionary's tasks. It keeps a `Match` in memory for each party that is playing."""
+
     game = suite = "pictionary"
     package = __package__
     script = "pictionary/table.js"
     message = Action
-    free_items = 1000  # the whole list, so that one task does not give away another's words
-    unseated: ClassVar[tuple[str, ...]]
+    lobby_items = 1000  # the whole list, so that one task does not give away another's words
 
-    def __init__(self, design: "Design", study: Study) -> None:
-        from isqa_bench.runner.loading import blaming
-
-        super().__init__(design, study)
-        self._words: dict[str, Any] = {each.id: each for each in design.data.samples}
-        self._agents = [
-            {role: each for role, each in team.players.items() if role not in self.unseated}
-            for team in design.plan.combinations
-        ]
-        choices = (each for team in self._agents for each in team.values())
-        self._loaded = Agents(choices, design, study.folder)
-        for choice, player in self._loaded.players.items():
-            if choice.component.kind == "drawer" and hasattr(player, "preflight"):
-                with self._loaded.playing(), blaming(choice.component):
-                    player.preflight([each.text for each in self._words.values()])
-        self._thread = ThreadPoolExecutor(1)  # agents expect one
+    def __init__(self, setup: Setup, study: Study) -> None:
+        super().__init__(setup, study)
+        self._words: dict[str, Word] = {word.id: word for word in setup.data.samples}
+        self._agents = LiveAgents(self, self.human_roles)
+        for choice, agent in self._agents.loaded.items():
+            if choice.component.kind == "drawer" and able(agent, PreflightDrawer):
+                with inference(), blaming(choice.component):
+                    agent.preflight([word.text for word in self._words.values()])
+        self._agent_thread = ThreadPoolExecutor(1)  # agents are not thread-safe
         self._matches: dict[int, Match] = {}
 
     @classmethod
-    def warm_up(cls, design: "Design", kind: str, agent: object) -> object:
-        suite: Any = design.data.suite
-        return warm_up(kind, agent, design.data.samples[0], suite.words, design.spec.seed)
+    def warm_up(cls, setup: Setup, kind: str, agent: object) -> list[object]:
+        """Show an agent a stroke and a wrong guess, and return its moves as plain values."""
+        game = Game(Rules(), setup.data.samples[0], setup.data.suite.words, setup.spec.seed)
+        game.step("drawer", Stroke(_WARM_UP_SQUARE))
+        game.step("guesser", Guess("a square of some kind"))
+        game.advance(max(map(game.free, ROLES)))
+        moves: list[object]
+        if kind == "guesser":
+            moves = [cast(Guesser, agent).guess(game.view(kind))]
+        elif kind == "drawer":
+            moves = [cast(Drawer, agent).act(game.view(kind))]
+            if able(agent, ReactingDrawer):
+                moves.append(agent.react(game.view(kind)))
+        else:
+            moves = [cast(Decider, agent).decide(game.view("drawer", decider=True))]
+        return [_plain_value(move) for move in moves]
 
     def role(self, seat: Sitting) -> str:
-        return self.unseated[0]
+        """Return the role that a participant has in this turn."""
+        return self.human_roles[0]
 
-    def people(self, seat: Sitting) -> dict[str, str]:
-        """Their names, by role."""
+    def names_by_role(self, seat: Sitting) -> dict[str, str]:
+        """Return the names under which this turn's human roles are stored."""
         return {self.role(seat): seat.person.name}
 
-    def view(self, seat: Sitting) -> dict[str, Any] | None:
-        match, role = self._ticked(seat), self.role(seat)
+    def view(self, seat: Sitting) -> dict[str, object] | None:
+        match, role = self._current_match(seat), self.role(seat)
         if not match:
             return None
         if role not in match.ready:
             return {"role": role, "ready": False}
-        game = match.game
         if role == "drawer":
-            match.notice_lifted_pen()
-        seen, (ended, going) = game.view(role), game.shown(role)
+            match.close_abandoned_stroke()
+        game = match.game
+        view = game.view(role)
+        ended, in_progress = game.events_for(role)
         return {
             "role": role,
             "ready": True,
             "match": match.id,
             "started": match.started,
             "running": match.running,
-            "word": seen.word,
-            "pos": seen.word and self._words[seat.item].pos,
+            "word": view.word,
+            "pos": view.word and self._words[seat.item].pos,
             "time": game.time,
-            "limit": seen.rules.seconds,
-            "turns": seen.rules.turns,
+            "limit": view.rules.seconds,
+            "turns": view.rules.turns,
             "my_turn": game.may_begin(role),
             "since": seat.since,
             "ended": len(ended),
-            "events": [*map(_content, ended[seat.since :])],
-            "going": [*map(_content, going)],
-            **{"size": SIZE, "pen": PEN_WIDTH, "points": MOST_POINTS},
+            "events": [event_json(event) for event in ended[seat.since :]],
+            "going": [event_json(event) for event in in_progress],
+            "size": CANVAS_SIZE,
+            "pen": PEN_WIDTH,
+            "points": MAX_MESSAGE_POINTS,
         }
 
-    def review(self, seat: Sitting) -> dict[str, Any]:
-        """The game as it ended, and the guesses that its end cut short."""
+    def review(self, seat: Sitting) -> dict[str, object]:
+        """Return the finished episode, and the guesses that came too late to count."""
         episode = from_record(self.ledger.record(seat.party, seat.place))
-        events = (each.get("event") for each in self.ledger.moves(seat.party, seat.place))
-        texts = [each["text"] for each in events if each and each["kind"] == "guess"]
+        events = (entry.get("event") for entry in self._saved_log(seat))
+        guesses = [event["text"] for event in events if event and event["kind"] == "guess"]
         return {
             "role": self.role(seat),
-            "events": [*map(_content, episode.events)],
-            "late": texts[len(episode.guesses) :] if self.role(seat) == "guesser" else [],
-            **{"size": SIZE, "pen": PEN_WIDTH},
+            "events": [event_json(event) for event in episode.events],
+            "late": guesses[len(episode.guesses) :] if self.role(seat) == "guesser" else [],
+            "size": CANVAS_SIZE,
+            "pen": PEN_WIDTH,
         }
 
     def take(self, seat: Sitting, message: Action) -> None:
-        match, role = self._ticked(seat), self.role(seat)
+        match, role = self._current_match(seat), self.role(seat)
         if not match:
             raise Refused("That game is already over.")
         if message.kind == "start":
             match.start(role)
         elif not match.started:
-            raise Refused("The clock stands until both players are there.")
+            raise Refused("The clock is paused until both players are here.")
         else:
             try:
                 match.take(role, message)
-            except Foul as foul:
-                raise Refused(f"The referee refuses this: you {foul}.") from foul
+            except IllegalMove as error:
+                raise Refused(f"That move is not allowed: you {error}.") from error
         if match.game.log:
-            self._save(seat, match.game)
+            self._save_log(seat, match.game)
 
     def forget(self, party: int) -> None:
         self._matches.pop(party, None)
 
-    def _ticked(self, seat: Sitting) -> Match | None:
-        """The seat's game, brought up to now. None if that has ended it."""
-        match = self._matches.get(seat.party) or self._open(seat)
+    def _current_match(self, seat: Sitting) -> Match | None:
+        """Return the party's match, brought up to now. If it has ended, store it and return None."""
+        match = self._matches.get(seat.party) or self._restore_match(seat)
         match.tick(self.role(seat))
         game = match.game
-        if any(each.get("event") for each in game.log):
-            self._save(seat, game)
+        if any(entry.get("event") for entry in game.log):
+            self._save_log(seat, game)
         if not game.over:
             return match
         episode = game.episode()
         outcome = {"word": episode.sample.text, "won": episode.won, "seconds": episode.seconds}
-        facts = seat.facts(people=self.people(seat), outcome=outcome)
-        self.ledger.add_answer(Answer(seat.party, seat.place, facts, to_record(episode)))
+        details = Details(people=self.names_by_role(seat), outcome=outcome)
+        self.add_answer(seat, details, to_record(episode))
         self.forget(seat.party)
         return None
 
-    def _save(self, seat: Sitting, game: LiveGame) -> None:
+    def _saved_log(self, seat: Sitting) -> list[LogEntry]:
+        return cast(list[LogEntry], self.ledger.moves(seat.party, seat.place))
+
+    def _save_log(self, seat: Sitting, game: LiveGame) -> None:
         self.ledger.add_moves(seat.party, seat.place, game.log)
         game.log.clear()
 
-    def _open(self, seat: Sitting) -> Match:
-        suite: Any = self.design.data.suite
-        rules, word = self.design.plan.combinations[seat.condition].rules, self._words[seat.item]
-        game = LiveGame(rules, word, suite.words, self.design.spec.seed)
-        people = [role for role in SEATS if role in self.unseated]
-        match = Match(game, people, self._agent(game, seat.condition))
-        match.restore(self.ledger.moves(seat.party, seat.place))
+    def _restore_match(self, seat: Sitting) -> Match:
+        setup = self.setup
+        rules = setup.plan.combinations[seat.condition].rules
+        game = LiveGame(rules, self._words[seat.item], setup.data.suite.words, setup.spec.seed)
+        human_roles = [role for role in ROLES if role in self.human_roles]
+        match = Match(game, human_roles, self._partner(game, seat.condition))
+        match.restore(self._saved_log(seat))
         self._matches[seat.party] = match
         return match
 
-    def _agent(self, game: LiveGame, condition: int) -> Agent | None:
-        choices = self._agents[condition]
-        if not choices:
+    def _partner(self, game: LiveGame, condition: int) -> Partner | None:
+        team = self._agents.teams[condition]
+        if not team:
             return None
-        [role] = choices.keys() & set(SEATS)
-        loaded = self._loaded.players
-        team = seated(
-            game, {r: Member(e.component, e.params, loaded[e]) for r, e in choices.items()}
-        )
+        [role] = team.keys() & set(ROLES)
+        loop = TeamLoop(game, team)
 
-        def think() -> Future[Move | None]:
-            return self._thread.submit(self._loaded.playing()(clock.thought(game, role, *team)))
+        def request_move() -> Future[Move | None]:
+            return self._agent_thread.submit(inference()(loop.prepare_move(role)))
 
-        return Agent(role, choices[role].name, think)
+        return Partner(role, team[role].name, request_move)
 
 
-def _content(event: Event) -> dict[str, Any]:
-    return event_content(event) | ({} if event.on is None else {"on": event.on})
+def _plain_value(move: object) -> object:
+    if isinstance(move, Stroke):
+        return np.rint(np.asarray(move.points, float)).tolist()
+    return repr(move)
 
 
-class Draw(_Pictionary):
+class DrawTask(PictionaryTask):
+    """A person draws for an agent."""
+
     name = "draw"
     title = "Pictionary: draw for a program"
-    instructions = _DRAW
+    instructions = _DRAW_INSTRUCTIONS
     takes = ("guesser", "decider")
-    unseated = ("drawer",)
+    human_roles = ("drawer",)
 
 
-class Guess(_Pictionary):
+class GuessTask(PictionaryTask):
+    """A person guesses an agent's drawing."""
+
     name = "guess"
     title = "Pictionary: guess a program's drawing"
-    instructions = _GUESS
+    instructions = _GUESS_INSTRUCTIONS
     takes = ("drawer", "decider")
-    unseated = ("guesser",)
+    human_roles = ("guesser",)
 
 
-class Pair(_Pictionary):
+class PairTask(PictionaryTask):
+    """Two people play each other, and swap roles at each word."""
+
     name = "pair"
     title = "Pictionary for two people"
-    instructions = f"You take turns to draw and to guess.\nDrawer: {_DRAW}\nGuesser: {_GUESS}"
+    instructions = (
+        "You take turns to draw and to guess.\n"
+        f"Drawer: {_DRAW_INSTRUCTIONS}\nGuesser: {_GUESS_INSTRUCTIONS}"
+    )
     takes = ()
-    unseated = (*SEATS, "decider")
-    party = 2
+    human_roles = (*ROLES, "decider")
+    party_size = 2
 
     def role(self, seat: Sitting) -> str:
-        return SEATS[(seat.person.number + seat.place) % 2]
+        return ROLES[(seat.person.number + seat.place) % 2]
 
-    def people(self, seat: Sitting) -> dict[str, str]:
-        party = (each for each in self.ledger.people() if each.party == seat.party)
-        names = {self.role(Sitting(each, seat.place)): each.name for each in party}
-        return {**{role: names[role] for role in SEATS}, "decider": "themselves"}
+    def names_by_role(self, seat: Sitting) -> dict[str, str]:
+        party = (person for person in self.ledger.people() if person.party == seat.party)
+        names = {self.role(Sitting(person, seat.place)): person.name for person in party}
+        return {"drawer": names["drawer"], "guesser": names["guesser"], "decider": "themselves"}

@@ -1,1 +1,1 @@
-"""The picker's seat for people."""
+"""The referential game's study task, in which a person is the picker."""

@@ -1,4 +1,4 @@
-"""A person as the picker."""
+"""The study task `pick`: a person sees a sketch, and picks the candidate that it shows."""
 
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from ..referee import Referee
 
 
-class Choice(Message):
-    """The place of a candidate, or None to wait."""
+class PickMessage(Message):
+    """A person's move. `pick` is the index of a candidate, or None to wait for another round."""
 
     round: int
     pick: Annotated[int, Field(ge=0)] | None
@@ -26,8 +26,14 @@ class Choice(Message):
 
 
 class Picking(SeatTask):
-    name, game, suite, package = "pick", "referential", "referential", __package__
-    seats, message, script = ("picker",), Choice, "referential/pick.js"
+    """A person fills the picker's seat, and an agent sketches for them."""
+
+    name = "pick"
+    game = suite = "referential"
+    seats = ("picker",)
+    message = PickMessage
+    package = __package__
+    script = "referential/pick.js"
     takes = ("sender", "picker", "candidates", "strokes", "budget", "rounds")
     title = "Pick the picture that was sketched"
     instructions = (
@@ -42,12 +48,12 @@ class Picking(SeatTask):
             candidates = [*map(cast(Album, self.data).image, deal.candidates)]
         return {
             "sketch": data_url(Image.fromarray(sketch), "PNG"),
-            "candidates": [data_url(each, "WEBP", quality=90) for each in candidates],
+            "candidates": [data_url(image, "WEBP", quality=90) for image in candidates],
             "round": referee.round,
             "rounds": self.rules(seat).rounds,
         }
 
-    def take(self, seat: Sitting, message: Choice) -> None:
+    def take(self, seat: Sitting, message: PickMessage) -> None:
         self.require_round(seat, message.round)
         referee, deal = self._game(seat)
         if message.pick is None and referee.round == self.rules(seat).rounds:
@@ -58,12 +64,12 @@ class Picking(SeatTask):
         self.record(seat, message, None if referee.turn else referee.episodes()[0])
 
     def _game(self, seat: Sitting) -> tuple["Referee", Deal]:
-        """At the picker's turn, after as many waits as are stored."""
+        """Return the referee at the picker's turn, by replaying the stored waits, and the deal."""
         from ..referee import Referee
         from ..table import take_turn
 
         album, rules = cast(Album, self.data), self.rules(seat)
-        [target] = (each for each in album.samples if each.id == seat.item)
+        [target] = (sample for sample in album.samples if sample.id == seat.item)
         with self.agents(seat) as team:
             deal = album.deal(rules, target)
             referee = Referee(
@@ -77,6 +83,7 @@ class Picking(SeatTask):
 
 
 def _move(pick: int | None, deal: Deal) -> Pick:
+    """Return a person's choice as a picker agent's move, in a batch of one."""
     import torch
 
     scores = torch.arange(len(deal.candidates))[None] == (pick or 0)

@@ -1,4 +1,4 @@
-// The rater: one picture's sketches, in the order that the server gives, with no names.
+// The page of the task `rate`: one picture's sketches, unnamed, in the order that the server gives.
 
 import { form, make, reveal, row, whileSending } from "../dom.js";
 

@@ -1,4 +1,4 @@
-// The receiver: a sketch, a question, and boxes that ask for more.
+// The page of the task `receive`: a sketch, a question, and boxes that ask for more.
 
 import { button, form, isLocked, make, reveal, row, textBox, whileSending } from "../dom.js";
 import { KEYS, boxing, pad, rectangle } from "../pad.js";
@@ -12,20 +12,20 @@ export function begin(stage, seat) {
     if (view.round === round) return;
     const follows = seat.follows || round !== null;
     round = view.round;
-    holder.replaceChildren(...setOut(view, answer, seat));
+    holder.replaceChildren(...layOut(view, answer, seat));
     holder.querySelector("h2").focus({ preventScroll: true });
     if (follows) reveal(holder);
   };
 }
 
-function setOut(view, answer, seat) {
+function layOut(view, answer, seat) {
   const seconds = seat.timeRound(view.round);
   const boxes = [];
   const [marked, dragged] = [make("g"), make("g")];
 
   function send(more) {
     const move = { round: view.round, answer: answer.value, more, boxes: more ? [...boxes] : [], seconds: seconds() };
-    whileSending(both, () => seat.exchange(move));
+    whileSending(panel, () => seat.exchange(move));
   }
 
   const more = button("", () => send(true));
@@ -33,13 +33,13 @@ function setOut(view, answer, seat) {
 
   function change(edit) {
     edit();
-    marked.replaceChildren(...boxes.map((each) => rectangle(each, "box")));
+    marked.replaceChildren(...boxes.map((box) => rectangle(box, "box")));
     more.textContent = boxes.length ? `Ask for more in ${boxes.length === 1 ? "this box" : "these boxes"}` : "Ask for more anywhere";
     undo.disabled = !boxes.length;
   }
 
   function add(box) {
-    if (isLocked(both)) return;
+    if (isLocked(panel)) return;
     if (boxes.length < view.boxes) change(() => boxes.push(box));
     else say(`There is ink for ${view.boxes} boxes at most.`);
   }
@@ -60,9 +60,9 @@ function setOut(view, answer, seat) {
     const help = make("p", { class: "quiet" }, `Drag boxes on the sketch. Each costs ${view.box_cost} pixels. ${KEYS}`);
     controls.append(row(more, undo), help);
   }
-  controls.append(make("div", { class: "row choices" }, ...view.choices.map((each) => button(each, () => choose(each)))));
+  controls.append(make("div", { class: "row choices" }, ...view.choices.map((choice) => button(choice, () => choose(choice)))));
   change(() => {});
   const sketch = pad(view.size, "The sketch", layers, last ? null : boxing(dragged, add));
-  const both = make("div", { class: "beside" }, sketch, controls);
-  return [make("h2", { tabindex: -1 }, view.question), both];
+  const panel = make("div", { class: "beside" }, sketch, controls);
+  return [make("h2", { tabindex: -1 }, view.question), panel];
 }

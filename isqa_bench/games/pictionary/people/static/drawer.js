@@ -1,4 +1,4 @@
-// The drawer's tools.
+// The drawer's controls: the pen, the eraser, the highlighter and the thumbs.
 
 import { button, make, newId, row, stopwatch } from "../dom.js";
 import { KEYS, boxing } from "../pad.js";
@@ -8,20 +8,20 @@ import { thumbs } from "./thumbs.js";
 const GRACE = 2; // seconds for which the server's clock runs on without this page
 
 export function drawer(first, send) {
-  const [inked, dragged] = [make("g"), make("g")];
+  const [pendingMarks, dragged] = [make("g"), make("g")];
   let stroke = null;
-  let held = null;
+  let active = null;
   let view = first;
-  let silence = stopwatch();
+  let sinceLastState = stopwatch();
 
   const act = (move) => send({ seen: view.time, ...move });
-  // Out of touch with the server, the pen works for as long as the game still has room for its ink.
-  const free = () => view.running && view.my_turn && silence() < Math.max(view.limit - view.time - GRACE, GRACE);
+  // While the server is unreachable, the pen works for as long as the episode would have time left.
+  const canDraw = () => view.running && view.my_turn && sinceLastState() < Math.max(view.limit - view.time - GRACE, GRACE);
 
-  // A mark shows here at once, and until the server's state has it.
+  // A mark is drawn locally at once, and removed when the server's state has it.
   const pen = {
     begin(at) {
-      stroke = { id: newId(), seen: view.time, points: [], seconds: stopwatch(), layer: inked.appendChild(make("g")) };
+      stroke = { id: newId(), seen: view.time, points: [], seconds: stopwatch(), layer: pendingMarks.appendChild(make("g")) };
       pen.move(at);
     },
     move(at) {
@@ -37,41 +37,41 @@ export function drawer(first, send) {
       act({ id, seen, kind: "stroke", points }).then(() => layer.remove());
     },
   };
-  const boxer = (kind) =>
+  const boxTool = (kind) =>
     boxing(dragged, (box) => {
-      const mark = inked.appendChild(shape({ kind, box }));
-      act({ kind, box, seen: held.seen }).then(() => mark.remove());
+      const mark = pendingMarks.appendChild(shape({ kind, box }));
+      act({ kind, box, seen: active.seen }).then(() => mark.remove());
     });
-  const tools = { Pen: pen, Erase: boxer("erase"), Highlight: boxer("highlight") };
+  const tools = { Pen: pen, Erase: boxTool("erase"), Highlight: boxTool("highlight") };
   const tool = (value) => make("label", {}, make("input", { type: "radio", name: "tool", value }), value);
   const picker = make("div", { class: "options", role: "radiogroup", "aria-label": "Tool" }, ...Object.keys(tools).map(tool));
   picker.querySelector("input").checked = true;
-  const hand = {
+  const padTool = {
     begin(at) {
-      held = free() ? { ...tools[picker.querySelector(":checked").value], seen: view.time } : null;
-      held?.begin(at);
+      active = canDraw() ? { ...tools[picker.querySelector(":checked").value], seen: view.time } : null;
+      active?.begin(at);
     },
-    move: (at) => held?.move(at),
+    move: (at) => active?.move(at),
     end() {
-      held?.end();
-      held = null;
+      active?.end();
+      active = null;
     },
   };
 
-  const judging = thumbs(act);
+  const thumbPanel = thumbs(act);
   const pass = button("End my turn", () => act({ kind: "pass" }));
   return {
-    hand,
+    padTool,
     heading: [`Draw: ${first.word}`, first.pos ? make("small", { class: "quiet" }, ` (${first.pos})`) : ""],
-    layers: [inked, dragged],
-    controls: [judging.element, picker, first.turns ? row(pass) : ""],
+    layers: [pendingMarks, dragged],
+    controls: [thumbPanel.element, picker, first.turns ? row(pass) : ""],
     help: `Erase and Highlight take a box. ${KEYS}`,
     unfinished: () => stroke && { id: stroke.id, seen: stroke.seen, kind: "ink", points: [...stroke.points] },
-    leave: () => stroke && hand.end(),
-    show(now, said) {
-      [view, silence] = [now, stopwatch()];
-      pass.disabled = !free();
-      judging.show(free(), said, view.going);
+    leave: () => stroke && padTool.end(),
+    show(now, chatEvents) {
+      [view, sinceLastState] = [now, stopwatch()];
+      pass.disabled = !canDraw();
+      thumbPanel.show(canDraw(), chatEvents, view.going);
     },
   };
 }

@@ -6,7 +6,7 @@ export const GUESS_TIME = "A guess takes at least 3 s, from its first letter.";
 
 export function guesser(view, act) {
   const guess = textBox("Your guess");
-  const sent = new Set(); // those with no reply yet
+  const sent = new Set(); // the guesses that have no reply yet
   let typing = null;
   guess.oninput = () => (typing = guess.value ? (typing ?? stopwatch()) : null);
 
@@ -30,7 +30,7 @@ export function guesser(view, act) {
     isPaced: true,
     controls: [form(send, row(guess, ...buttons))],
     help: `${GUESS_TIME} The ? says that you are lost.`,
-    unsettled: () => ({ sent: [...sent].map((each) => each.text), typed: guess.value.trim() }),
-    show: ({ running, my_turn }) => buttons.forEach((each) => (each.disabled = !(running && my_turn))),
+    unsettled: () => ({ sent: [...sent].map((move) => move.text), typed: guess.value.trim() }),
+    show: ({ running, my_turn }) => buttons.forEach((control) => (control.disabled = !(running && my_turn))),
   };
 }

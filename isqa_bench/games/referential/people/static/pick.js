@@ -1,4 +1,4 @@
-// The picker: a sketch, the candidates, and the choice to wait for more.
+// The page of the task `pick`: a sketch, the candidates, and the choice to wait for more.
 
 import { button, make, reveal, row, whileSending } from "../dom.js";
 
@@ -9,24 +9,24 @@ export function begin(stage, seat) {
     if (view.round === round) return;
     const follows = seat.follows || round !== null;
     round = view.round;
-    holder.replaceChildren(...setOut(view, seat));
+    holder.replaceChildren(...layOut(view, seat));
     holder.querySelector("h2").focus({ preventScroll: true });
     if (follows) reveal(holder);
   };
 }
 
-function setOut(view, seat) {
+function layOut(view, seat) {
   const seconds = seat.timeRound(view.round);
   let chosen = null;
 
   function send(pick) {
     const move = { round: view.round, pick, seconds: seconds() };
-    whileSending(both, () => seat.exchange(move));
+    whileSending(panel, () => seat.exchange(move));
   }
 
   function choose(place) {
     chosen = place;
-    tiles.forEach((tile, own) => tile.setAttribute("aria-pressed", own === place));
+    tiles.forEach((tile, index) => tile.setAttribute("aria-pressed", index === place));
     confirm.disabled = false;
   }
 
@@ -36,6 +36,6 @@ function setOut(view, seat) {
   const wait = view.round < view.rounds ? [button("Wait for more", () => send(null))] : [];
   const count = make("span", { class: "quiet", id: "round" }, view.rounds > 1 ? `Round ${view.round} of ${view.rounds}` : "");
   const sketch = make("div", { class: "pinned" }, make("img", { class: "pad", src: view.sketch, alt: "The sketch" }), row(confirm, ...wait, count));
-  const both = make("div", { class: "choosing" }, sketch, make("div", { class: "tiles" }, ...tiles));
-  return [make("h2", { tabindex: -1 }, "Which picture is it?"), both];
+  const panel = make("div", { class: "choosing" }, sketch, make("div", { class: "tiles" }, ...tiles));
+  return [make("h2", { tabindex: -1 }, "Which picture is it?"), panel];
 }

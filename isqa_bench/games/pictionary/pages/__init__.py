@@ -1,1 +1,0 @@
-"""Pictionary's games as pictures, and in the viewer."""
