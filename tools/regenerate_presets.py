@@ -1,10 +1,14 @@
-"""Write a shipped model's preset and card again from its recipe, around the same weights.
+"""Write shipped presets again, without changing their weights.
 
     python tools/regenerate_presets.py PRESET [--command COMMAND] [--cache DIR]
+    python tools/regenerate_presets.py --targets
 
-It builds the recipe as the card's command does, loads the shipped weights in place of training,
-and measures the card's figures. Run it in the folder to which the command's --data is relative.
-For a team, give either seat's preset.
+The first form rewrites one model's preset and card. It builds the recipe as the card's command
+does, loads the shipped weights in place of training, and measures the card's metrics. Run it in
+the folder to which the command's --data is relative. For a team, give either seat's preset.
+
+The second form is for after classes have moved. It measures nothing, and changes only the `target`
+of each shipped preset, to where the registry's table of moved classes says that it now is.
 """
 
 import argparse
@@ -14,18 +18,35 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-import torch
-from safetensors.torch import load_file
-
-from isqa_bench.cli.main import build_parser
-from isqa_bench.cli.train import job_of
-from isqa_bench.training.job import build_recipe, claim_of, exported
-from isqa_bench.training.provenance import Provenance
-from isqa_bench.training.recipe import Trained
 from isqa_bench_registry.discovery import load_plugins
+from isqa_bench_registry.presets import load_preset, preset_text
+
+PLUGINS = Path(__file__).resolve().parents[1] / "plugins"
+
+
+def update_targets(root: Path) -> None:
+    """Rewrite the `target` of each preset in a `weights` folder under `root`."""
+    for preset in sorted(root.glob("**/weights/*.json")):
+        component = load_preset(preset)
+        assert component.weights
+        target = json.loads(preset_text(component, component.weights))["target"]
+        # The other fields stay as they are. `preset_text` would add those that an old preset lacks.
+        fields = json.loads(preset.read_bytes())
+        if fields["target"] != target:
+            _write_preset(preset, {**fields, "target": target})
+            print(f"{preset.name}: {target}")
 
 
 def regenerate(preset: Path, command: str | None, cache: Path) -> None:
+    """Rewrite the preset and card of each model that this preset's training made."""
+    import torch
+    from safetensors.torch import load_file
+
+    from isqa_bench.cli.main import build_parser
+    from isqa_bench.cli.train import job_of
+    from isqa_bench.training import job as jobs
+    from isqa_bench.training.provenance import Provenance
+
     card = preset.with_suffix(".md").read_text(encoding="utf-8")
     command = command or re.findall(r"\| Command \| `(.*)` \|", card)[0]
     args = build_parser().parse_args(shlex.split(command)[1:])
@@ -33,41 +54,50 @@ def regenerate(preset: Path, command: str | None, cache: Path) -> None:
     load_plugins(args.plugin)
     job = replace(job_of(args), out=cache)
     provenance = Provenance(job.recipe, job.config, job.data)
-    with provenance.training():
-        claim = claim_of(job, provenance)
-        recipe = build_recipe(job, claim, provenance, torch.device("cpu"))
-        described = recipe.describe()
-        for seat, model in (
-            {"": described} if isinstance(described, Trained) else described
-        ).items():
-            network = recipe.network if model.network is None else model.network
-            network.load_state_dict(load_file(preset.with_name(f"{job.stem(seat)}.safetensors")))
+    with provenance.activate():
+        folder = jobs.checkpoint_folder(job, provenance)
+        recipe = jobs.build_recipe(job, folder, provenance, torch.device("cpu"))
+        for seat, trained in jobs.trained_by_seat(recipe).items():
+            network = recipe.network if trained.network is None else trained.network
+            shipped = preset.with_name(job.preset_path(seat).name)
+            network.load_state_dict(load_file(shipped.with_suffix(".safetensors")))
         recipe.network.eval()
         with torch.no_grad():
-            figures = recipe.evaluate()
-    recipe.config.bfloat16 = "mixed bfloat16" in card  # as it was trained, whatever this CPU has
-    for path, (weights, text, card) in exported(job, recipe, claim, provenance, figures).items():
+            metrics = recipe.evaluate()
+    recipe.config.bfloat16 = "mixed bfloat16" in card  # As it was trained, whatever this CPU has.
+    for path, model in jobs.export_models(job, recipe, folder.family, provenance, metrics).items():
         shipped = preset.with_name(path.name)
-        if weights != shipped.with_suffix(".safetensors").read_bytes():
+        if model.weights != shipped.with_suffix(".safetensors").read_bytes():
             raise SystemExit(f"{shipped}: the recipe does not save these weights as they are.")
-        shipped.write_text(_as_released(text, shipped), encoding="utf-8")
-        shipped.with_suffix(".md").write_text(card, encoding="utf-8")
+        _write_preset(shipped, _keep_released_fields(model.preset, shipped))
+        shipped.with_suffix(".md").write_text(model.card, encoding="utf-8")
         print(f"Wrote {shipped}, and its card.")
 
 
-def _as_released(text: str, shipped: Path) -> str:
+def _keep_released_fields(text: str, shipped: Path) -> dict[str, object]:
     """Keep the fields to which users' runs and checkpoints refer, wherever they mean the same."""
     new, old = json.loads(text), json.loads(shipped.read_bytes())
     new["weights"]["family"] = old["weights"].get("family")
-    if old["params"].items() <= new["params"].items():  # the others are at their defaults
+    if old["params"].items() <= new["params"].items():  # The others are at their defaults.
         new["params"], new["weights"]["trained_for"] = old["params"], old["weights"]["trained_for"]
-    return json.dumps(new, indent=1) + "\n"
+    return dict(new)
+
+
+def _write_preset(path: Path, fields: dict[str, object]) -> None:
+    path.write_text(json.dumps(fields, indent=1) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("preset", type=Path)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    mode = parser.add_mutually_exclusive_group(required=True)
+    mode.add_argument("preset", type=Path, nargs="?", help="the preset to rewrite, with its card")
+    mode.add_argument("--targets", action="store_true", help="update every preset's target only")
     parser.add_argument("--command", help="the training's command, in place of the card's")
     parser.add_argument("--cache", type=Path, default=Path("models"), help="default: models")
-    given = parser.parse_args()
-    regenerate(given.preset, given.command, given.cache)
+    arguments = parser.parse_args()
+    if arguments.targets:
+        update_targets(PLUGINS)
+    else:
+        regenerate(arguments.preset, arguments.command, arguments.cache)

@@ -1,12 +1,12 @@
-"""`isqa_bench.train`."""
+"""`isqa_bench.train`, and the parts of it that `isqa-bench train` shares."""
 
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from isqa_bench_registry.component import check_name
+from isqa_bench_registry.component import Component, check_name
 from isqa_bench_registry.discovery import load_plugins
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import player_kinds
@@ -16,11 +16,10 @@ from isqa_bench_registry.registries import RECIPES, registry
 from ..reports.console import progress_bar, show_notices
 from ..runner.options import as_list
 from ..runner.signals import stopping_like_ctrl_c
-from ..training.config import default_config, given_suite, recipe_config
-from ..training.lessons import for_suite, learning_seats, rules_of, with_suites_partners
+from ..training.config import adapt_to_suite, recipe_config, team_rules, unfrozen_seats
 
 if TYPE_CHECKING:
-    from ..training.job import Job
+    from ..training.job import Job, JobResult
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +27,7 @@ log = logging.getLogger(__name__)
 def train(
     recipe: str,
     *,
-    settings: Mapping[str, Any] | None = None,
+    settings: Mapping[str, object] | None = None,
     config: str | Path | None = None,
     name: str | None = None,
     data: str | Path | None = None,
@@ -44,71 +43,65 @@ def train(
         isqa_bench.run(plugin=preset, sender="mine")
 
     `settings` has the keys of `--set`. The recipe `team` takes its `suite` there, and returns a
-    list, with the preset of each seat that learnt.
+    list, with the preset of each seat that was trained.
     """
     show_notices()
     load_plugins(as_list(plugin))
-    config_file, photos = (Path(each).expanduser() if each else None for each in (config, data))
-    job = make_job(recipe, settings or {}, config_file, name, photos, Path(out).expanduser())
-    trained = perform(replace(job, seed=seed, device=device, resume=resume))
-    assert trained
-    for figure, value in trained[1].items():
-        log.info("%s: %.4g", figure, value)
-    return trained[0] if "seats" in job.recipe.defaults else trained[0][0]
+    config_file, data_path = (Path(path).expanduser() if path else None for path in (config, data))
+    job = make_job(recipe, settings or {}, config_file, name, data_path, Path(out).expanduser())
+    result = run_with_progress(replace(job, seed=seed, device=device, resume=resume))
+    assert result
+    for metric, value in result.metrics.items():
+        log.info("%s: %.4g", metric, value)
+    return result.presets if "seats" in job.recipe.defaults else result.presets[0]
 
 
 def make_job(
     recipe: str,
-    settings: Mapping[str, Any],
-    config: Path | None,
+    settings: Mapping[str, object],
+    config_file: Path | None,
     name: str | None,
     data: Path | None,
     out: Path,
 ) -> "Job":
-    """With seed 0, on the usual device."""
-    for kind in (each for each in player_kinds() if each in RECIPES and recipe not in RECIPES):
-        if recipe in registry(kind):
-            raise InputError(
-                f"{recipe} is a {kind}, not a recipe. Train it with: isqa-bench train {kind} "
-                f"--set {kind}={recipe}"
-            )
-    declared = RECIPES.component(recipe)
-    if data and "with_data" in declared.defaults:
-        declared = RECIPES.component(declared.defaults["with_data"])
-        log.info("With --data, %s is the recipe %s.", recipe, declared.name)
-    if declared.defaults.get("any_game"):
-        declared = for_suite(declared, given_suite(declared, settings, config), settings)
-    elif "suite" in default_config(declared):
-        declared = with_suites_partners(declared, given_suite(declared, settings, config))
-    filled = recipe_config(declared, settings, config)
-    if "freeze" in filled:  # so that a bad rule or seat is named before torch is imported
-        rules_of(filled)
-        learning_seats(filled)
+    """Validate a request, and return its job, with seed 0 and the default device."""
+    component = adapt_to_suite(_find_recipe(recipe, bool(data)), settings, config_file)
+    config = recipe_config(component, settings, config_file)
+    if "freeze" in config:  # Report a team's bad rule or seat before torch is imported.
+        team_rules(config)
+        unfrozen_seats(config)
     check_name(name := name or f"my-{recipe}")
-    data = data and local_data(data, filled.get("split"), usual=["train"])
+    data = data and local_data(data, config.get("split"), ["train"])
 
     from ..training.job import Job
 
-    return Job(
-        recipe=declared,
-        config=filled,
-        name=name,
-        out=out,
-        seed=0,
-        data=data,
-        device=None,
-        command=f"isqa_bench.train({recipe!r}, settings={dict(settings)!r})",
-        prepare_only=False,
-    )
+    command = f"isqa_bench.train({recipe!r}, settings={dict(settings)!r})"
+    return Job(recipe=component, config=config, name=name, out=out, data=data, command=command)
 
 
-def perform(job: "Job") -> tuple[list[Path], dict[str, float]] | None:
-    """The presets and their figures, unless it only prepares or this is not its first process."""
-    from ..training.job import train as train_job
+def run_with_progress(job: "Job") -> "JobResult | None":
+    """Run a job with a progress bar, and return what `run_job` returns."""
+    from ..training.job import run_job
 
     with progress_bar() as show, stopping_like_ctrl_c():
 
         def report(step: int, losses: Mapping[str, float]) -> None:
             show(f"Training {job.name}, loss {losses['loss']:.3f}", step, job.config["steps"])
 
-        return train_job(job, report)
+        return run_job(job, report)
+
+
+def _find_recipe(name: str, has_data: bool) -> Component:
+    """Return the named recipe, or its variant for photos if there is `--data` and it has one."""
+    if name not in RECIPES:
+        for kind in player_kinds():
+            if kind in RECIPES and name in registry(kind):
+                raise InputError(
+                    f"{name} is a {kind}, not a recipe. Train it with: isqa-bench train {kind} "
+                    f"--set {kind}={name}"
+                )
+    recipe = RECIPES.component(name)
+    if has_data and "with_data" in recipe.defaults:
+        recipe = RECIPES.component(recipe.defaults["with_data"])
+        log.info("With --data, %s is the recipe %s.", name, recipe.name)
+    return recipe

@@ -17,15 +17,16 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("recipe", metavar="RECIPE", help="see `isqa-bench list`")
+    """Add the command's arguments."""
+    parser.add_argument("recipe", metavar="RECIPE", help="what to train; see `isqa-bench list`")
     options.add_set(parser, "change a key of the recipe's config, such as a=0.25 or steps=500")
-    parser.add_argument("--config", type=options.path, metavar="FILE", help="such keys, in a file")
+    parser.add_argument("--config", type=options.path, metavar="FILE", help="a file of config keys")
     parser.add_argument("--name", help="the trained model's name (default: my-RECIPE)")
-    parser.add_argument("--data", type=options.path, metavar="PATH", help="a folder of photos")
+    parser.add_argument("--data", type=options.path, metavar="PATH", help="the training data")
     team = parser.add_argument_group("for the recipe team; the paper's recipes take --suite too")
-    team.add_argument("--suite", metavar="NAME", help="whose game is played (default: scenes)")
-    team.add_argument("--split", metavar="NAME", help="what to train on, if not the usual")
-    options.add_names(team, "freeze", "the seats that do not learn")
+    team.add_argument("--suite", metavar="NAME", help="the game and its data (default: scenes)")
+    team.add_argument("--split", metavar="NAME", help="the split to train on (default: train)")
+    options.add_names(team, "freeze", "the seats whose weights are not updated")
     for kind in player_kinds():
         flag = f"--{kind.replace('_', '-')}"
         team.add_argument(flag, metavar="NAME", help=f"the same as --set {kind}=NAME")
@@ -45,6 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def job_of(args: argparse.Namespace) -> "Job":
+    """Return the job that the parsed arguments ask for."""
     from ..api.training import make_job
 
     settings = options.read_settings(args.set)
@@ -52,9 +54,11 @@ def job_of(args: argparse.Namespace) -> "Job":
         if len(values) > 1:
             raise InputError(f"--set {key}: a training takes one value. Write a list as [1,2].")
     single = {key: values[0] for key, values in settings.items()}
-    for key in (each for each in ("suite", "split", "freeze", *player_kinds()) if vars(args)[each]):
-        if single.setdefault(key, vars(args)[key]) is not vars(args)[key]:
-            raise InputError(f"give --{key} or --set {key}, not both.")
+    for key in ("suite", "split", "freeze", *player_kinds()):
+        if value := getattr(args, key):
+            if key in single:
+                raise InputError(f"give --{key} or --set {key}, not both.")
+            single[key] = value
     return replace(
         make_job(args.recipe, single, args.config, args.name, args.data, args.out),
         seed=args.seed or 0,
@@ -66,20 +70,20 @@ def job_of(args: argparse.Namespace) -> "Job":
 
 
 def execute(args: argparse.Namespace) -> int:
+    """Train, then print the dev metrics and the command that uses the model."""
     job = job_of(args)
 
-    from ..api.training import perform
+    from ..api.training import run_with_progress
     from ..training.next_steps import next_step
 
     with redirect_stdout(sys.stderr):
-        trained = perform(job)
-    if trained:
-        presets, figures = trained
-        for figure, value in figures.items():
-            print(f"{figure}: {value:.4g}")
-        for preset in presets:
+        result = run_with_progress(job)
+    if result:
+        for metric, value in result.metrics.items():
+            print(f"{metric}: {value:.4g}")
+        for preset in result.presets:
             print(f"Saved {preset}, with its weights and model card.")
-        print(next_step(job, presets, args.plugin))
+        print(next_step(job, result.presets, args.plugin))
     elif args.prepare:
         print(f"The caches in {args.out} are full. Give the command without --prepare to train.")
     return 0

@@ -1,4 +1,4 @@
-"""What `train team` asks of a game, and what it gives one."""
+"""The interface between `train team` and a game whose agents it can train."""
 
 import random
 from collections.abc import Callable, Collection, Mapping
@@ -11,7 +11,8 @@ from .team import Team
 if TYPE_CHECKING:
     from torch import Tensor
 
-UNTRAINED = "training"  # required by a network that must not play before it has learnt
+# A network that must not be evaluated before it is trained lists this in its `requires`.
+UNTRAINED = "training"
 
 RulesT = TypeVar("RulesT")
 DataT = TypeVar("DataT", bound=Dataset[Any])
@@ -19,14 +20,14 @@ DataT = TypeVar("DataT", bound=Dataset[Any])
 
 @dataclass(frozen=True, kw_only=True)
 class Lesson(Generic[RulesT, DataT]):
-    """One step of a team's training.
+    """All that a game needs to compute the losses of one training step.
 
     Attributes:
         rules: The game's rules.
         data: The opened suite, whose `samples` are the items to train on.
         team: A `Member` for each seat.
         learners: The seats that learn. The others' weights are frozen, but pass gradients on.
-        move: Calls a seat's player with a view, and collects a learner's `extra_losses`.
+        move: `move(seat, view)` returns that agent's move, and collects its `extra_losses`.
         config: The recipe's settings, with `batch_size` and `device`.
     """
 
@@ -39,11 +40,11 @@ class Lesson(Generic[RulesT, DataT]):
 
 
 class TrainableGame(Protocol):
-    """A game with gradients. Its declaration's `defaults["training"]` adds to the config.
+    """A game that gives differentiable losses. Its `defaults["training"]` adds to the config.
 
     It may also have `require_enough(rules, data)`, which raises an `InputError` for too few items
-    to train on, before any player loads.
+    to train on, before any agent is loaded.
     """
 
     def losses(self, lesson: Lesson[Any, Any], rng: random.Random, /) -> Mapping[str, "Tensor"]:
-        """Play a batch of games under the referee, and return named losses, which are summed."""
+        """Play a batch of episodes under the referee, and return named losses, which are summed."""

@@ -1,4 +1,4 @@
-"""One training, from its config to its exported model."""
+"""One training job, from its config to its exported models."""
 
 import json
 import logging
@@ -18,20 +18,18 @@ from isqa_bench_registry.loaded import loaded_plugins
 from isqa_bench_registry.photos import pack_fingerprints
 from isqa_bench_registry.registries import RECIPES
 
+from ..interfaces.blame import blaming, find_culprit
 from ..interfaces.seeds import derive_seed
 from ..runner.devices import has_fast_bfloat16, watching_memory
 from ..runner.overlap import training_photos
 from ..store.files import locking
-from .blaming import blaming
-from .checkpoints import FORMAT, Claim, checkpoints_in
-from .config import default_config, is_description
+from .checkpoints import FORMAT, CheckpointFolder, checkpoints_in  # noqa: F401
+from .config import changed_settings, default_config, is_descriptive
 from .engine import Report, fit, replay_first_step
-from .export import model_files, round_for_export, settings_given
-from .processes import failing_together, joining, share_of
+from .export import ModelFiles, Origin, export_model, round_for_export
+from .processes import failing_together, joining, local_batch_size
 from .provenance import Provenance
 from .recipe import Recipe, Trained
-
-__all__ = ["FORMAT", "Job", "train"]
 
 log = logging.getLogger(__name__)
 
@@ -40,83 +38,132 @@ _IF_OUT_OF_MEMORY = "Checkpoints and cached files are kept. Use more GPUs, or a 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
+    """A request to train: a recipe, its complete config, and the options of `isqa-bench train`."""
+
     recipe: Component
     config: Mapping[str, Any]
     name: str
     out: Path
-    seed: int
     data: Path | None
-    device: str | None
     command: str
+    seed: int = 0
+    device: str | None = None
     prepare_only: bool = False
     resume: bool = False
 
-    def stem(self, seat: str) -> str:
-        """What the model of a team's seat is named."""
-        return f"{self.name}-{seat}" if seat in self.recipe.defaults.get("seats", ()) else self.name
+    def preset_path(self, seat: str) -> Path:
+        """Return the path of a seat's preset. Only a team's have the seat in their name."""
+        is_team = seat in self.recipe.defaults.get("seats", ())
+        return self.out / (f"{self.name}-{seat}.json" if is_team else f"{self.name}.json")
 
 
-def train(job: Job, report: Report) -> tuple[list[Path], dict[str, float]] | None:
-    """Train or resume, and return the presets' paths with the figures on dev data.
+@dataclass(frozen=True)
+class JobResult:
+    """The presets that a job wrote, and its metrics on dev data."""
 
-    Only the first of several processes returns them, and none does for `prepare_only`.
+    presets: list[Path]
+    metrics: Mapping[str, float]
+
+
+def run_job(job: Job, report: Report) -> JobResult | None:
+    """Train or resume, then export the models.
+
+    Return None in every process but the main one, and for a job that only prepares caches.
     """
     provenance = Provenance(job.recipe, job.config, job.data, job.resume)
-    with joining(job.device) as device, provenance.training(), ExitStack() as held:
-        held.enter_context(blaming(job.recipe, [*provenance.players.values()]))
-        held.enter_context(watching_memory(_IF_OUT_OF_MEMORY))
-        claim, leads = claim_of(job, provenance), is_main_process() and not job.prepare_only
+    with (
+        joining(job.device) as device,
+        provenance.activate(),
+        blaming(lambda error: find_culprit(error, provenance.agents.values(), job.recipe)),
+        watching_memory(_IF_OUT_OF_MEMORY),
+        ExitStack() as lock,
+    ):
+        folder = checkpoint_folder(job, provenance)
+        writes = is_main_process() and not job.prepare_only
         with failing_together():
-            if leads:
-                claim.check()
-        recipe = build_recipe(job, claim, provenance, device)
+            if writes:
+                folder.can_resume()  # This refuses a mismatch before the slow work below.
+        recipe = build_recipe(job, folder, provenance, device)
         if job.prepare_only:
             return None
-        must_replay = provenance.not_reusable() and not job.resume
-        step = replay_first_step(recipe) if must_replay and checkpoints_in(claim.work_dir) else None
+
+        not_reusable = provenance.not_reusable()
+        must_replay = not_reusable and not job.resume and checkpoints_in(folder.path)
+        first_step = replay_first_step(recipe) if must_replay else None
         with failing_together():
-            if leads:
-                held.enter_context(locking(claim.work_dir, timeout=0))
-                if claim.check():  # again, with the data, and since another may have begun
-                    if step:
-                        claim.require_same_plugins(step)
-                    log.info("Resuming from the last checkpoint in %s.", claim.work_dir)
-                claim.begin()
-        keep = claim.keep_first_step if leads and provenance.not_reusable() else None
-        fit(recipe, claim.work_dir, report, keep)
-        if not leads:
-            return None
-        with torch.no_grad():
-            round_for_export(recipe)
-            figures = recipe.evaluate()
-        models = exported(job, recipe, claim, provenance, figures)
-        paths = {"plugins": loaded_plugins(), **({"data": recipe.config.data} if job.data else {})}
-        claim.save(models, json.dumps(paths))
-        return [*models], figures
+            if writes:
+                lock.enter_context(locking(folder.path, timeout=0))
+                folder.begin(first_step)
+        fit(
+            recipe, folder.path, report, folder.save_first_step if writes and not_reusable else None
+        )
+        return _finish(job, recipe, folder, provenance) if writes else None
 
 
-def claim_of(job: Job, provenance: Provenance) -> Claim:
+def checkpoint_folder(job: Job, provenance: Provenance) -> CheckpointFolder:
+    """Return the job's checkpoint folder, with the settings that its checkpoints must match."""
     derived = RECIPES.get(job.recipe.name).derived(job.config)
     settings = {"recipe": job.recipe.name, **job.config, **derived, "seed": job.seed}
-    stems = [*map(job.stem, job.recipe.defaults.get("seats", [""]))]
-    settings.update(provenance.contents())
-    return Claim(job.out, job.name, stems, settings, default_config(job.recipe), provenance)
+    settings.update(provenance.config_hashes())
+    presets = [job.preset_path(seat) for seat in job.recipe.defaults.get("seats", [""])]
+    defaults = default_config(job.recipe)
+    return CheckpointFolder(job.out, job.name, presets, settings, defaults, provenance)
 
 
-def build_recipe(job: Job, claim: Claim, provenance: Provenance, device: torch.device) -> Recipe:
-    """Build the recipe with its seeded initial weights, and tell the claim what data it read."""
-    config = _local_config(job, claim.work_dir, device)
-    MMLogger.get_current_instance().setLevel(logging.ERROR)  # or it lists every tensor it fills
+def build_recipe(
+    job: Job, folder: CheckpointFolder, provenance: Provenance, device: torch.device
+) -> Recipe:
+    """Build the recipe with seeded initial weights, and tell the folder what data it read."""
+    config = _local_config(job, folder.path, device)
+    MMLogger.get_current_instance().setLevel(
+        logging.ERROR
+    )  # Or it lists each tensor that it fills.
     torch.manual_seed(derive_seed("init", job.seed))
     recipe: Recipe = RECIPES.get(job.recipe.name)(config)
     if job.data:
-        read = recipe.training_data
-        claim.data_digest = read.digest if read else provenance.folder_digest
+        declared = recipe.training_data
+        folder.data_digest = declared.digest if declared else provenance.folder_digest
     return recipe
 
 
+def export_models(
+    job: Job, recipe: Recipe, family: str, provenance: Provenance, metrics: Mapping[str, float]
+) -> dict[Path, ModelFiles]:
+    """Return the files of each trained model, by the path of its preset."""
+    changed = changed_settings(job.config, default_config(job.recipe))
+    # The version is left out, since a model that is trained again gets a name of its own.
+    settings = {
+        key: value for key, value in changed.items() if key != "version" and not is_descriptive(key)
+    }
+    facts = {"Command": f"`{job.command}`", "Training": _training_summary(recipe, job.seed)}
+    models = {}
+    for seat, trained in trained_by_seat(recipe).items():
+        # A model that starts from trained weights has seen their photos too.
+        starts = filter(None, map(provenance.agents.get, (trained.kind, "start")))
+        photos = training_photos(starts)
+        if recipe.training_data:
+            photos = photos.union(recipe.training_data.photos)
+        origin = Origin(
+            recipe=job.recipe.name,
+            family=family,
+            seed=job.seed,
+            settings=settings,
+            used_data=bool(job.data),
+            photos=pack_fingerprints(photos) or None,
+        )
+        preset = job.preset_path(seat)
+        models[preset] = export_model(recipe, trained, origin, preset, facts, metrics)
+    return models
+
+
+def trained_by_seat(recipe: Recipe) -> Mapping[str, Trained]:
+    """Return the declaration of each model. A recipe that trains one model has the seat ""."""
+    described = recipe.describe()
+    return {"": described} if isinstance(described, Trained) else described
+
+
 def _local_config(job: Job, work_dir: Path, device: torch.device) -> ConfigDict:
-    """With all that may differ when a training resumes on another machine."""
+    """Return the job's config, plus the keys that may differ when it resumes on another machine."""
     config = ConfigDict(job.config, seed=job.seed, data=job.data and str(job.data.resolve()))
     config.update(device=str(device), work_dir=str(work_dir), cache_dir=str(job.out / "cache"))
     if config.float16 and device.type != "cuda":
@@ -124,39 +171,29 @@ def _local_config(job: Job, work_dir: Path, device: torch.device) -> ConfigDict:
     if config.bfloat16 == "auto":
         config.bfloat16 = has_fast_bfloat16(device)
     if "batch_size" in config:
-        config.batch_size = share_of(config.batch_size)
+        config.batch_size = local_batch_size(config.batch_size)
     return config
 
 
-def exported(
-    job: Job, recipe: Recipe, claim: Claim, provenance: Provenance, figures: Mapping[str, float]
-) -> dict[Path, tuple[bytes, str, str]]:
-    """Return the weights, preset and card of each trained model, by the path of its preset."""
+def _finish(
+    job: Job, recipe: Recipe, folder: CheckpointFolder, provenance: Provenance
+) -> JobResult:
+    """Evaluate the trained recipe, and save its models."""
+    with torch.no_grad():
+        round_for_export(recipe)
+        metrics = recipe.evaluate()
+    models = export_models(job, recipe, folder.family, provenance, metrics)
+    paths = {"plugins": loaded_plugins(), **({"data": recipe.config.data} if job.data else {})}
+    folder.save_models(models, json.dumps(paths))
+    return JobResult(list(models), metrics)
+
+
+def _training_summary(recipe: Recipe, seed: int) -> str:
+    """Return a line for the model card, such as "500 steps, seed 0, 4 x cuda, float32"."""
     config, processes = recipe.config, get_world_size()
-    half = "float16" if config.float16 else "bfloat16" if config.bfloat16 else None
-    devices = f"{processes} x " * (processes > 1) + recipe.device.type
-    precision = f"mixed {half}" if half else "float32"
-    facts = {
-        "Command": f"`{job.command}`",
-        "Training": f"{config.steps:,} steps, seed {job.seed}, {devices}, {precision}",
-    }
-    given = settings_given(job.config, default_config(job.recipe))
-    given.pop("version", None)  # a model that is trained again gets a name of its own
-    given = {key: value for key, value in given.items() if not is_description(key)}
-    training = {"set": given, "data": bool(job.data)}
-    origin = {
-        "recipe": job.recipe.name,
-        "family": claim.family,
-        "seed": job.seed,
-        "training": training,
-    }
-    described, models = recipe.describe(), {}
-    for seat, trained in ({"": described} if isinstance(described, Trained) else described).items():
-        preset = job.out / f"{job.stem(seat)}.json"
-        # A model that starts from trained weights has seen their photos too.
-        starts = filter(None, map(provenance.players.get, (trained.kind, "start")))
-        photos = training_photos(starts)
-        photos = photos.union(recipe.training_data.photos if recipe.training_data else ())
-        recorded = {**origin, "photos": pack_fingerprints(photos) or None}
-        models[preset] = model_files(recipe, trained, recorded, preset, facts, figures)
-    return models
+    devices = f"{processes} x {recipe.device.type}" if processes > 1 else recipe.device.type
+    if config.float16:
+        precision = "mixed float16"
+    else:
+        precision = "mixed bfloat16" if config.bfloat16 else "float32"
+    return f"{config.steps:,} steps, seed {seed}, {devices}, {precision}"

@@ -1,4 +1,4 @@
-"""The command that puts a model to use, with the partners and the data that it trained with."""
+"""The advice that ends a training: the command that uses the model with its partners and data."""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -14,87 +14,105 @@ from isqa_bench_registry.words import write_value
 from ..runner.overlap import has_seen, training_photos
 from ..runner.plan import make_plan
 from ..runner.spec import Spec
-from .config import default_config
-from .export import settings_given
+from .config import changed_settings, default_config
 from .job import Job
+from .provenance import installed_names
 
-_SEEN = (
-    "Too few of these photos were held out to play them alone, so this command's scores are marked "
-    "as trained on these photos. For a fair score, give it other data.\n"
+_NO_HELD_OUT_PHOTOS = (
+    "Too few of these photos were held out to evaluate on them alone, so this command's scores are "
+    "marked as trained on these photos. For a fair score, give it other data.\n"
 )
 
 
 def next_step(job: Job, presets: Sequence[Path], plugins: Sequence[str]) -> str:
-    """`presets` are those that the job wrote, and `plugins` those that it loaded."""
-    models, plugins = [*map(load_preset, presets)], [*plugins, *map(str, presets)]
-    for model in (each for each in models if each.name in registry(each.kind)):
-        return (
-            f"A {model.kind} named {model.name} exists: change the name in that file to load both."
-        )
-    model, declared = models[0], job.recipe.defaults
-    words = [word for each in plugins for word in ("--plugin", each)]
-    if model.kind in all_seats() and not all_seats()[model.kind].plays:
-        data = job.data and (job.config.get("held_out") or job.data)
-        words += ["--data", str(data)] if data else []
-        words += ["--out", str(job.out)] if job.out != Path("models") else []
-        words += ["--set", f"{model.kind}={model.name}", "--name", f"{model.name}-mcan"]
-        return (
-            f"Fit a receiver: isqa-bench train {declared.get('next', 'mcan')} {shlex.join(words)}"
-        )
-    suite = job.config["suite"] if "suite" in job.recipe.uses else declared.get("suite")
-    game = declared_game(games_of(DATASETS.component(suite) if suite else model)[0])
-    if suite:
-        words += ["--suite", suite, *["--data", str(job.data)] * bool(job.data)]
-    elif (generated := job.config.get("suite")) and generated != game.defaults.get("suite"):
-        words += ["--suite", str(generated)]  # its --data, if any, holds only more photos
-    elif game.name != DEFAULT_GAME and "suite" in game.defaults:
-        words += ["--suite", game.defaults["suite"]]
-    words += [word for each in models for word in (f"--{each.kind}", each.name)]
-    words += _team(job, game, [each.kind for each in models])
-    settings = {f"rules.{key}": each for key, each in job.config.get("rules", {}).items()}
-    caution = ""
+    """Say what to do with the `presets` that a job wrote. `plugins` are those that it loaded."""
+    models = [load_preset(preset) for preset in presets]
+    for model in models:
+        if model.name in registry(model.kind):
+            taken = f"A {model.kind} named {model.name} exists"
+            return f"{taken}: change the name in that file to load both."
+    options = [word for plugin in (*plugins, *map(str, presets)) for word in ("--plugin", plugin)]
+    seat = all_seats().get(models[0].kind)
+    if seat and not seat.plays:
+        return _train_receiver_advice(job, models[0], options)
+    return _run_advice(job, models, presets[0], options)
+
+
+def _train_receiver_advice(job: Job, model: Component, plugin_options: Sequence[str]) -> str:
+    """A model that does not play, such as a detector, needs a receiver trained on top of it."""
+    words = list(plugin_options)
+    if job.data:
+        words += ["--data", str(job.config.get("held_out") or job.data)]
+    if job.out != Path("models"):
+        words += ["--out", str(job.out)]
+    words += ["--set", f"{model.kind}={model.name}", "--name", f"{model.name}-mcan"]
+    recipe = job.recipe.defaults.get("next", "mcan")
+    return f"Fit a receiver: isqa-bench train {recipe} {shlex.join(words)}"
+
+
+def _run_advice(
+    job: Job, models: Sequence[Component], preset: Path, plugin_options: Sequence[str]
+) -> str:
+    suite = job.config["suite"] if "suite" in job.recipe.uses else job.recipe.defaults.get("suite")
+    game = declared_game(games_of(DATASETS.component(suite) if suite else models[0])[0])
+    words = [*plugin_options, *_suite_options(job, suite, game), *_team_options(job, game, models)]
+    settings = {f"rules.{key}": value for key, value in job.config.get("rules", {}).items()}
+    warning = ""
     if suite and job.data:
         settings |= _suite_settings(job, DATASETS.component(suite))
-        held_out = {**settings, "suite.unseen_by": str(presets[0])}
-        if _plays_seen_photos(job, suite, model, settings):
-            if _plays_seen_photos(job, suite, model, held_out) is False:
+        if _uses_training_photos(job, suite, models[0], settings):
+            held_out = {**settings, "suite.unseen_by": str(preset)}
+            if _uses_training_photos(job, suite, models[0], held_out) is False:
                 settings = held_out
             else:
-                caution = _SEEN
+                warning = _NO_HELD_OUT_PHOTOS
     if settings:
-        words += ["--set", *(f"{key}={write_value(each)}" for key, each in settings.items())]
-    return f"{caution}Use it with: isqa-bench run {shlex.join(words)}"
+        words += ["--set", *(f"{key}={write_value(value)}" for key, value in settings.items())]
+    return f"{warning}Use it with: isqa-bench run {shlex.join(words)}"
+
+
+def _suite_options(job: Job, suite: str | None, game: Component) -> list[str]:
+    """Return the options that choose the data. `suite` is the one that reads the job's `--data`."""
+    if suite:
+        return ["--suite", suite, "--data", str(job.data)] if job.data else ["--suite", suite]
+    generated, default = job.config.get("suite"), game.defaults.get("suite")
+    if generated and generated != default:
+        return ["--suite", str(generated)]  # The job's --data, if any, holds only extra photos.
+    return ["--suite", default] if default and game.name != DEFAULT_GAME else []
+
+
+def _team_options(job: Job, game: Component, models: Sequence[Component]) -> list[str]:
+    """Return the options that seat the models with their training partners, under their flags."""
+    words = [word for model in models for word in (f"--{model.kind}", model.name)]
+    seats = [seat.kind for seat in game.seats if seat.plays]
+    trained = [model.kind for model in models]
+    if trained[0] not in seats:
+        return words
+    for seat in seats:
+        partners = installed_names(seat, job.config.get(seat) or job.config.get(f"{seat}s"))
+        if partners and seat not in trained:
+            words += [f"--{seat}", ",".join(partners)]
+    for flag in game.flags:
+        if isinstance(value := job.config.get(flag.name), flag.type):
+            words += [f"--{flag.name}", str(value)]
+    return words
 
 
 def _suite_settings(job: Job, suite: Component) -> dict[str, object]:
-    """Return the settings by which the training read its data, as a run's suite takes them."""
-    given = settings_given(job.config, default_config(job.recipe))
-    given |= job.config.get("suite_params", {})
-    shared = (key for key in suite.params if key in given and key not in suite.uses)
-    return {f"suite.{key}": given[key] for key in shared}
+    """Return the settings with which the training read its data, in the form that `run` takes."""
+    changed = changed_settings(job.config, default_config(job.recipe))
+    changed |= job.config.get("suite_params", {})
+    keys = (key for key in suite.params if key in changed and key not in suite.uses)
+    return {f"suite.{key}": changed[key] for key in keys}
 
 
-def _plays_seen_photos(
+def _uses_training_photos(
     job: Job, suite: str, model: Component, settings: Mapping[str, object]
 ) -> bool | None:
-    """Return whether such a run plays the model's training photos, or None if it cannot be run."""
-    spec = Spec(suite=suite, data=job.data, settings={k: [each] for k, each in settings.items()})
+    """Return whether such a run uses the model's training photos, or None if it cannot be run."""
+    values = {key: [value] for key, value in settings.items()}
     try:
+        spec = Spec(suite=suite, data=job.data, settings=values)
         return has_seen(training_photos([model]), make_plan(spec)[1])
     except InputError:
         return None
-
-
-def _team(job: Job, game: Component, trained: Sequence[str]) -> list[str]:
-    seats = [each.kind for each in game.seats if each.plays]
-    if trained[0] not in seats:
-        return []
-    config, words = job.config, []
-    for role in (each for each in seats if each not in trained):
-        given = config.get(role) or config.get(f"{role}s")
-        names = given if isinstance(given, list | tuple) else [given]
-        if known := [name for name in names if isinstance(name, str) and name in registry(role)]:
-            words += [f"--{role}", ",".join(known)]
-    flags = (each.name for each in game.flags if isinstance(config.get(each.name), each.type))
-    words += [word for name in flags for word in (f"--{name}", str(config[name]))]
-    return words

@@ -1,7 +1,10 @@
-"""What a training depends on beyond its config: weights, plugins' code, and named files."""
+"""Hashes of what a training depends on beyond its config: weights, plugins' code and files.
+
+The labels of the hashes are keys in a checkpoint folder's `settings.json`, so they cannot change.
+"""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
@@ -25,92 +28,79 @@ from .config import default_config, used_components
 current_training: ContextVar["Provenance | None"] = ContextVar("current_training", default=None)
 
 
-def named_players(recipe: Component, config: Mapping[str, Any]) -> dict[str, Component]:
-    """Those that a recipe `uses`, and any other under a key such as `receiver` or `senders`."""
-    found = used_components(recipe, config)
-    for role in player_kinds():
-        for key in (each for each in (role, f"{role}s") if each not in recipe.uses):
-            names = config.get(key)
-            for name in names if isinstance(names, list | tuple) else [names]:
-                if isinstance(name, str) and name in registry(role):
-                    found[f"{role} {name}"] = registry(role).component(name)
-    return found
-
-
 class Provenance:
-    """The code of built-in plugins counts for caches alone: checkpoints outlive an upgrade.
+    """The inputs of one training, hashed for its checkpoints and its cached files.
 
-    `partner_tensors` collects the tensor digests of the frozen partners that are not reusable.
-    With `resume`, those are trusted to do what they did.
+    The code of built-in plugins counts only for caches, so that checkpoints outlive an upgrade.
+
+    Attributes:
+        agents: The components that the config names, by key.
+        data: The value of `--data`.
+        resume: Whether plugins that are not reusable are trusted to behave as they did before.
+        partner_tensors: The tensor digests of the frozen partners that are not reusable.
     """
 
     def __init__(
         self, recipe: Component, config: Mapping[str, Any], data: Path | None, resume: bool = False
     ) -> None:
-        self._recipe, self._config, self.data, self.resume = recipe, config, data, resume
-        self.players = named_players(recipe, config)
-        self._choices = {"recipe": Choice(replace(recipe, uses={}), {}, {})}
-        for key, each in self.players.items():
-            overrides = config.get(f"{key}_params", {})
-            self._choices[key] = Choice(each, overrides, {**each.params, **overrides})
+        self._recipe, self._config = recipe, config
+        self.agents = _named_agents(recipe, config)
+        self.data, self.resume = data, resume
         self.partner_tensors: list[str] = []
+        self._choices = {"recipe": Choice(replace(recipe, uses={}), {}, {})}
+        for key, agent in self.agents.items():
+            overrides = config.get(f"{key}_params", {})
+            self._choices[key] = Choice(agent, overrides, {**agent.params, **overrides})
 
     @cached_property
     def folder_digest(self) -> str | None:
-        """The digest of all the data under `--data`, by content alone, so that it may move."""
+        """The digest of all that is under `--data`, by content alone, so that it may move."""
         return _content_digest(self.data) if self.data else None
 
-    def contents(self) -> dict[str, object]:
-        """Describe what the names and paths in the config stand for."""
-        trainee = self.players.get(self._recipe.defaults.get("trains", ""))
-        found: dict[str, object] = {"source code": source_digest(trainee)} if trainee else {}
-        for key, each in used_components(self._recipe, self._config).items():
+    def config_hashes(self) -> dict[str, object]:
+        """Hash what the names and paths in the config refer to."""
+        hashes: dict[str, object] = {}
+        if trainee := self.agents.get(self._recipe.defaults.get("trains", "")):
+            hashes["source code"] = source_digest(trainee)
+        for key, agent in used_components(self._recipe, self._config).items():
             params = by_content(self._config.get(f"{key}_params", {}))
-            found[f"{key}'s weights or files"] = [each.weights and each.weights.sha256, params]
+            hashes[f"{key}'s weights or files"] = [agent.weights and agent.weights.sha256, params]
         if not is_built_in(self._recipe):
-            found["recipe's source code"] = source_digest(self._recipe)
-        return found
+            hashes["recipe's source code"] = source_digest(self._recipe)
+        return hashes
 
-    def depends(self) -> dict[str, object]:
-        """Describe the partners' code, presets and files, and the settings that are paths."""
-        found: dict[str, object] = {}
-        if declares_reusable(self._recipe):
-            usual = default_config(self._recipe)
-            given = {key: each for key, each in self._config.items() if each != usual.get(key)}
-            flat = {key: each for key, each in given.items() if not key.endswith("_params")}
-            found["file among its settings"] = _files(flat, *self._recipe.uses, *player_kinds())
-        for key in self.players:
-            parts = _with_parts(choice := self._choices[key])
-            found[f"{key}'s code"] = [code_digest(each) for each in parts if not is_built_in(each)]
-            found[f"{key}'s preset"] = [make_key(each.params) for each in parts if each.weights]
-            if declares_reusable(choice.component):
-                found[f"{key}'s files"] = _files(choice.params, *choice.component.uses)
-            if key not in self._recipe.uses:
-                found[f"{key}'s weights"] = [each.weights.sha256 for each in parts if each.weights]
+    def dependency_hashes(self) -> dict[str, object]:
+        """Hash the settings that are paths, and the agents' code, presets, files and imports."""
+        hashes: dict[str, object] = {"file among its settings": self._setting_file_hashes()}
+        for key in self.agents:
+            hashes |= self._agent_hashes(key)
         for key, choice in self._choices.items():
-            imports = {file for each in _with_parts(choice) for file in keyed_imports(each)}
-            found[f"{key}'s imports"] = imports and files_digest(imports)
-        return {name: value for name, value in found.items() if value}
+            imports = {file for part in _with_parts(choice) for file in keyed_imports(part)}
+            hashes[f"{key}'s imports"] = imports and files_digest(imports)
+        return {label: value for label, value in hashes.items() if value}
 
     def not_reusable(self, keys: Sequence[str] | None = None) -> list[str]:
-        """Name the recipe, and the agents under these keys of the config, if not reusable."""
-        choices = (self._choices[key] for key in ("recipe", *self._keys(keys)))
-        plugins = (each.component for each in choices if not is_reusable(each))
-        return [f"{each.kind} {each.name}" for each in plugins if each.kind != "dataset"]
+        """Name any of the recipe and the agents under `keys` (None: all) that is not reusable."""
+        choices = [self._choices["recipe"], *self._agent_choices(keys)]
+        plugins = (choice.component for choice in choices if not is_reusable(choice))
+        return [f"{plugin.kind} {plugin.name}" for plugin in plugins if plugin.kind != "dataset"]
 
-    def cache_key(self, keys: Sequence[str] | None) -> object:
-        """Describe what a cached file depends on, if the agents under these keys make it."""
-        found: list[object] = [make_key(identity(self._choices[key])) for key in self._keys(keys)]
+    def cache_key(self, keys: Sequence[str] | None) -> list[object]:
+        """Return what a cached file depends on, if the agents under `keys` (None: all) make it."""
+        parts: list[object] = [make_key(identity(choice)) for choice in self._agent_choices(keys)]
         if not is_built_in(self._recipe):
-            found += [make_key(identity(self._choices["recipe"])), self.folder_digest]
-        return [*found, *self.partner_tensors] if self.not_reusable(keys) else found
+            parts += [make_key(identity(self._choices["recipe"])), self.folder_digest]
+        if self.not_reusable(keys):
+            parts += self.partner_tensors
+        return parts
 
-    def note_partner(self, component: Component, agent: object) -> None:
+    def record_partner(self, component: Component, agent: object) -> None:
+        """Hash a frozen partner's tensors, unless its declaration already determines them."""
         if not is_reusable(Choice(component, {}, component.params)):
             self.partner_tensors.append(tensors_digest(agent))
 
     @contextmanager
-    def training(self) -> Iterator[None]:
+    def activate(self) -> Iterator[None]:
         """Make this the `current_training`, for the helpers that a recipe calls."""
         token = current_training.set(self)
         try:
@@ -118,25 +108,67 @@ class Provenance:
         finally:
             current_training.reset(token)
 
-    def _keys(self, keys: Sequence[str] | None) -> Sequence[str]:
-        return [*self.players] if keys is None else keys
+    def _agent_choices(self, keys: Sequence[str] | None) -> list[Choice]:
+        return [self._choices[key] for key in (self.agents if keys is None else keys)]
+
+    def _setting_file_hashes(self) -> dict[str, object]:
+        """Hash the files that the user's settings name, if the recipe is reusable."""
+        if not declares_reusable(self._recipe):
+            return {}
+        defaults = default_config(self._recipe)
+        changed = {
+            key: value
+            for key, value in self._config.items()
+            if value != defaults.get(key) and not key.endswith("_params")
+        }
+        return _file_hashes(changed, [*self._recipe.uses, *player_kinds()])
+
+    def _agent_hashes(self, key: str) -> dict[str, object]:
+        choice = self._choices[key]
+        parts = _with_parts(choice)
+        hashes: dict[str, object] = {
+            f"{key}'s code": [code_digest(part) for part in parts if not is_built_in(part)],
+            f"{key}'s preset": [make_key(part.params) for part in parts if part.weights],
+        }
+        if declares_reusable(choice.component):
+            hashes[f"{key}'s files"] = _file_hashes(choice.params, choice.component.uses)
+        if key not in self._recipe.uses:  # The others' weights are among the `config_hashes`.
+            hashes[f"{key}'s weights"] = [part.weights.sha256 for part in parts if part.weights]
+        return hashes
+
+
+def installed_names(kind: str, value: object) -> list[str]:
+    """Return the installed components of a kind that a setting names, singly or in a list."""
+    names = value if isinstance(value, list | tuple) else [value]
+    return [name for name in names if isinstance(name, str) and name in registry(kind)]
+
+
+def _named_agents(recipe: Component, config: Mapping[str, object]) -> dict[str, Component]:
+    """Return what a recipe `uses`, and any agent under a key such as `receiver` or `senders`."""
+    agents = used_components(recipe, config)
+    for kind in player_kinds():
+        for key in (kind, f"{kind}s"):
+            if key not in recipe.uses:
+                for name in installed_names(kind, config.get(key)):
+                    agents[f"{kind} {name}"] = registry(kind).component(name)
+    return agents
 
 
 def _with_parts(choice: Choice) -> list[Component]:
+    """Return a component, and those that it uses, such as a receiver's detector."""
     return [choice.component, *used_by(choice)]
 
 
-def _files(params: Mapping[str, object], *names: str) -> dict[str, object]:
-    """Hash those that name a file or folder, which words and components' `names` do not."""
-    found: dict[str, object] = {}
+def _file_hashes(params: Mapping[str, object], skip: Collection[str] = ()) -> dict[str, object]:
+    """Hash the values that name a file or a folder. The keys in `skip` name components instead."""
+    hashes: dict[str, object] = {}
     for key, value in params.items():
         if isinstance(value, Mapping):
-            found[key] = _files(value)
-        elif isinstance(value, str | Path) and key not in names and str(value).strip("./\\~"):
-            found[key] = os.path.exists(path := os.path.expanduser(value)) and _content_digest(
-                Path(path)
-            )
-    return {key: digest for key, digest in found.items() if digest}
+            hashes[key] = _file_hashes(value)
+        elif isinstance(value, str | Path) and key not in skip and str(value).strip("./\\~"):
+            path = os.path.expanduser(value)
+            hashes[key] = os.path.exists(path) and _content_digest(Path(path))
+    return {key: digest for key, digest in hashes.items() if digest}
 
 
 def _content_digest(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""What a training recipe supplies to `isqa-bench train`."""
+"""The base class of training recipes, and the declarations that a recipe returns."""
 
 import hashlib
 import json
@@ -13,16 +13,17 @@ import torch
 from mmengine import ConfigDict
 from torch import Tensor, nn
 
-from .loader import Feed, Load, fill_cache
+from .loader import BatchLoader, BatchT, MakeFiles, fill_cache
 from .provenance import current_training
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """What a recipe read under `--data`.
+    """The data that a recipe read under `--data`.
 
-    `digest` changes whenever that does. `photos` holds the `photo_fingerprints` of the photos that
-    the network learns from, without those that are held out.
+    Attributes:
+        digest: A hash that changes whenever that data does.
+        photos: The `photo_fingerprints` of the training photos, without the held-out ones.
     """
 
     digest: str
@@ -31,22 +32,27 @@ class TrainingData:
 
 @dataclass(frozen=True, kw_only=True)
 class Trained:
-    """How to declare the trained network: the fields of its `Component`, and of its model card.
+    """The declaration of a trained model. Most of its fields are those of `Component`.
 
-    The weights fix every parameter but those in `settable`, and those in `uses`, for which they
-    fix the named component's own weights. `base` names the untrained component, if there is one.
-    `network` is the part of the recipe's that this declares, if not all of it. `keys` maps each
-    parameter that another training could change to its key of `--set`, if the trainer cannot tell.
+    Attributes:
+        trained_on: A description of the training data, for the model card.
+        limits: The paragraph that ends the model card.
+        settable: The parameters that a run may change. The weights fix all the others, and for a
+            parameter in `uses` they fix the weights of the component that it names.
+        base: The name of the untrained component, if there is one.
+        network: The part of the recipe's network that is this model, if not all of it.
+        keys: For each parameter that another training could change, its key of `--set`. Give it
+            only if the trainer cannot infer it.
     """
 
     kind: str
-    target: str | Callable[..., Any]
+    target: str | Callable[..., object]
     summary: str
     trained_on: str
     authors: str | Sequence[str] = ""
     paper: str = ""
     code: str = ""
-    params: Mapping[str, Any] = field(default_factory=dict)
+    params: Mapping[str, object] = field(default_factory=dict)
     uses: Mapping[str, str] = field(default_factory=dict)
     provides: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
@@ -60,17 +66,20 @@ class Trained:
 
 
 class Recipe(ABC):
-    """Built with its config, which also holds `seed`, `data`, `device` and `bfloat16`.
+    """A way to train a model. Set `network`, and implement `losses`, `evaluate` and `describe`.
 
-    `network` is what is trained, checkpointed and saved. Frozen helpers stay outside it. Where
-    several processes train, `config.batch_size` is this one's share. A recipe that sets no
-    `training_data` is taken to read every file under `--data`.
+    Attributes:
+        config: The recipe's settings, plus `seed`, `data`, `device` and `bfloat16`. In distributed
+            training, `batch_size` is this process's share.
+        network: The module that is trained, checkpointed and saved. Keep frozen helpers outside it.
+        training_data: What the recipe read. If it is None, every file under `--data` counts.
+        step: The current step, which the trainer sets.
     """
 
     network: nn.Module
     training_data: TrainingData | None = None
-    step = 0  # set by the trainer
-    _feed: Feed | None = None
+    step = 0
+    _batches: BatchLoader[Any] | None = None
 
     def __init__(self, config: ConfigDict) -> None:
         self.config = config
@@ -78,38 +87,39 @@ class Recipe(ABC):
         self.device = torch.device(config.device)
 
     @classmethod
-    def derived(cls, config: Mapping[str, Any]) -> dict[str, Any]:
-        """The values of those keys whose defaults depend on other keys."""
+    def derived(cls, config: Mapping[str, Any]) -> Mapping[str, object]:
+        """Return the values of the keys whose defaults depend on other keys."""
         return {}
 
     def autocast(self) -> torch.autocast:
-        """A context for the parts of a step that may run in half precision."""
+        """Return a context for the parts of a step that may run in half precision."""
         half = self.config.get("float16", False)
         dtype = torch.float16 if half else torch.bfloat16
         return torch.autocast(self.device.type, dtype, enabled=half or self.config.bfloat16)
 
-    def next_batch(self, count: int, load: Load) -> Any:
-        """`load(rows, rng)` for this step's rows of `count`, which go by in shuffled epochs.
+    def next_batch(self, count: int, load: Callable[[list[int], random.Random], BatchT]) -> BatchT:
+        """Return `load(rows, rng)` for this step's rows, going through `count` in shuffled epochs.
 
-        Threads load the coming steps meanwhile, so `load` must use no randomness but its `rng`.
+        Threads load the next steps meanwhile, so `load` must use no randomness but its `rng`.
         """
-        self._feed = self._feed or Feed(count, self.config.batch_size, self.config.seed, load)
-        return self._feed.at(self.step)
+        if self._batches is None:
+            self._batches = BatchLoader(count, self.config.batch_size, self.config.seed, load)
+        return self._batches.batch(self.step)
 
     def cached(
         self,
         kind: str,
         identity: object,
         names: Sequence[str],
-        make: Callable[[list[int]], Sequence[bytes]],
+        make: MakeFiles,
         uses: Sequence[str] | None = None,
     ) -> list[Path]:
-        """A file for each name, kept under `--out`. `make(rows)` gives the content of missing ones.
+        """Return a cached file for each name. `make(rows)` returns the contents of missing ones.
 
         `identity` is JSON that holds the settings that the contents depend on. The trainer adds the
-        recipe's code and data, and the code, weights and files of the players under the config's
+        recipe's code and data, and the code, weights and files of the agents under the config's
         keys `uses`, by default all. If any of those is not reusable, only this training uses the
-        files, and only while `make` repeats a sample of them.
+        files, and only while `make` reproduces a sample of them.
         """
         home, key, verify = Path(self.config.cache_dir), [identity], False
         if training := current_training.get():
@@ -129,8 +139,8 @@ class Recipe(ABC):
 
     @abstractmethod
     def evaluate(self) -> dict[str, float]:
-        """Figures on dev data, for the model card."""
+        """Return metrics on dev data, for the model card."""
 
     @abstractmethod
     def describe(self) -> Trained | Mapping[str, Trained]:
-        """The declaration of the trained network, or for a team that of each seat's."""
+        """Return the trained model's declaration, or for a team one for each seat that learned."""

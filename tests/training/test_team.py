@@ -146,7 +146,7 @@ def test_the_command_for_other_weights_works_and_forgotten_rules_are_named(cli, 
     assert cli("", *shlex.split(error.partition("Train others with: isqa-bench ")[2])).code == 0
     assert weights("NAME-sender")["linear.bias"].shape == (36,)
     outcome = cli(f"train team {own} --picker linear {SHORT} --name on")
-    assert "six-sender learnt with rules.strokes=6." in outcome.err
+    assert "six-sender was trained with rules.strokes=6." in outcome.err
     own = own.replace("six", "on")
     assert "train tint anew" in cli(f"run {own} --set sender.strokes=9").error
 

@@ -1,7 +1,8 @@
-"""The trainer's optimisers, its feeding, and several processes."""
+"""The trainer's optimisers, its data loading, and several processes."""
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 from dataclasses import replace
@@ -13,7 +14,7 @@ from mmengine.optim.optimizer import amp_optimizer_wrapper
 from safetensors.torch import load_file
 
 from isqa_bench import SENDERS
-from isqa_bench.training import engine, optimising
+from isqa_bench.training import engine
 from isqa_bench_registry.presets import preset_text
 
 RECIPE = """
@@ -213,10 +214,10 @@ def test_a_cache_is_not_served_to_a_partner_whose_preset_was_edited(cli, write):
 
 def test_mmengines_mixed_precision_casts_only_what_the_recipe_allows(cli, monkeypatch):
     """The wrapper that a GPU gets, here on the CPU."""
-    wrappers = []
+    wrappers, optim_wrapper = [], engine.optim_wrapper
 
     def as_on_a_gpu(config):
-        wrappers.append(optimising.optim_wrapper(type(config)(config, device="cuda")))
+        wrappers.append(optim_wrapper(type(config)(config, device="cuda")))
         return dict(wrappers[-1])
 
     monkeypatch.setattr(engine, "optim_wrapper", as_on_a_gpu)
@@ -250,3 +251,14 @@ def test_the_cache_of_a_recipe_that_is_not_reusable_is_made_again_when_it_change
         assert cli(f"{TRAIN} --prepare").code == 0
         cached = Path("models/checkpoints").glob("*/cache/*/*/row*")
         assert [each.read_text() for each in cached] == [number] * 12
+
+
+def test_updating_the_shipped_presets_targets_changes_nothing_else(tmp_path):
+    root = Path(__file__).parents[2]
+    released = root / "tests/data/releases/0e949db/presets/readable-sender.json"
+    (copy := tmp_path / "weights" / released.name).parent.mkdir()
+    copy.write_bytes(released.read_bytes())
+    runpy.run_path(str(root / "tools/regenerate_presets.py"))["update_targets"](tmp_path)
+    old, new = (json.loads(path.read_bytes())["target"] for path in (released, copy))
+    assert old != new == SENDERS.component("readable-sender").target
+    assert copy.read_text() == released.read_text().replace(old, new)

@@ -6,6 +6,7 @@ from isqa_bench import Component
 
 
 def components() -> list[Component]:
+    """Declare the recipe."""
     return [
         Component(
             kind="recipe",
