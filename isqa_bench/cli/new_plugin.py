@@ -9,15 +9,17 @@ from . import options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the command's arguments."""
     from ..scaffold.writing import new_kinds
 
     add = parser.add_argument
-    add("name", metavar="NAME", help="the method's name on the command line and on boards")
-    add("--kind", choices=new_kinds(), default="sender", help="default: sender")
+    add("name", metavar="NAME", help="the method's name on the command line and on leaderboards")
+    add("--kind", choices=new_kinds(), default="sender", help="what to write (default: sender)")
     add("--out", type=options.path, metavar="DIR", help="the package's folder (default: NAME)")
 
 
 def execute(args: argparse.Namespace) -> int:
+    """Write the package, and print the commands to try it."""
     from ..scaffold.writing import write_plugin
 
     folder = args.out or Path(args.name)

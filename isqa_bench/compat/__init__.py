@@ -1,1 +1,1 @@
-"""What OpenMMLab's libraries need to run after a plain pip install."""
+"""Shims that make OpenMMLab's libraries work after a plain pip install."""

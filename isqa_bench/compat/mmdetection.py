@@ -1,9 +1,10 @@
-"""The two compiled mmcv ops that a Faster R-CNN needs, served by torchvision.
+"""The two compiled mmcv ops that a Faster R-CNN needs, implemented with torchvision.
 
 `mmcv-lite` has no `mmcv._ext`, without which `mmdet.models` does not import.
 """
 
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -13,13 +14,15 @@ import torch
 import torchvision
 from torch import Tensor
 
-from .configs import mend_config_reader
+from .configs import patch_package_lookup
 from .opencv import tolerate_missing_opencv
 
 _AVERAGE_POOLING = 1
 
 
 class _TorchvisionOps(ModuleType):
+    """Stands in for `mmcv._ext`. Any other op raises an error when it is called."""
+
     def __init__(self) -> None:
         super().__init__("mmcv._ext")
         self.__spec__ = ModuleSpec("mmcv._ext", loader=None)
@@ -55,7 +58,7 @@ class _TorchvisionOps(ModuleType):
         )
         grad_input.copy_(gradient)
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> Callable[..., NoReturn]:
         if name.startswith("__"):
             raise AttributeError(name)
 
@@ -74,6 +77,7 @@ def _roi_options(
     pool_mode: int,
     aligned: bool,
 ) -> tuple[float, int, int, int, bool]:
+    """Put the keyword arguments of mmcv's RoIAlign in the order that torchvision takes them."""
     if pool_mode != _AVERAGE_POOLING:
         raise NotImplementedError("RoIAlign with max pooling needs a compiled mmcv, not mmcv-lite")
     return spatial_scale, aligned_height, aligned_width, sampling_ratio, aligned
@@ -82,7 +86,7 @@ def _roi_options(
 def enable_mmdet() -> None:
     """Make `mmdet.models` importable, and import it. A compiled mmcv is used where installed."""
     tolerate_missing_opencv()
-    mend_config_reader()
+    patch_package_lookup()
     try:
         import_module("mmcv._ext")
     except ModuleNotFoundError:

@@ -1,13 +1,13 @@
 """A stand-in for OpenCV on servers that lack libGL.
 
-mmengine installs OpenCV's GUI build and imports it with its Runner, as does mmcv. We use none of
-it: images go through Pillow.
+mmengine installs OpenCV's GUI build and imports it with its Runner, as does mmcv. isqa-bench uses
+none of it, since images go through Pillow.
 """
 
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 
 class _MissingOpenCV(ModuleType):
@@ -18,10 +18,10 @@ class _MissingOpenCV(ModuleType):
         self.__spec__ = ModuleSpec("cv2", loader=None)
         self._cause = cause
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         if name.startswith("__"):
             raise AttributeError(name)
-        if name.isupper():  # flags, which mmcv reads as it is imported
+        if name.isupper():  # mmcv reads constants while it is being imported.
             return 0
 
         def missing(*args: object, **kwargs: object) -> NoReturn:
@@ -31,6 +31,7 @@ class _MissingOpenCV(ModuleType):
 
 
 def tolerate_missing_opencv() -> None:
+    """Put the stand-in in the place of `cv2`, if that cannot be imported."""
     try:
         import cv2  # noqa: F401
     except ImportError as error:

@@ -1,1 +1,1 @@
-"""`new-plugin`: packages that work as they are written."""
+"""`isqa-bench new-plugin`, which writes a working plugin package from templates."""

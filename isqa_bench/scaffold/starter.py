@@ -1,4 +1,4 @@
-"""What `new-plugin` needs to write a working component of one kind."""
+"""Starters: the example code that a game gives `new-plugin` for each of its kinds."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,9 +8,12 @@ from typing import Protocol
 
 @dataclass(frozen=True)
 class Starter:
-    """The template of its code, the rest of its declaration, and the command that scores it.
+    """A working example of one kind of component.
 
-    In the template, `$title` is the class's name. In the command, `$name` is the component's.
+    Attributes:
+        template: The file with its code, in which `$title` stands for the class's name.
+        declaration: The source of the last arguments of its `Component`, such as `params={},`.
+        command: The subcommand that scores it, in which `$name` stands for the component's name.
     """
 
     template: Path
@@ -19,6 +22,7 @@ class Starter:
 
 
 class HasStarters(Protocol):
-    """A game with examples of its own. A seat without one starts from its usual player."""
+    """A game with its own examples. A seat without one gets a subclass of its default agent."""
 
-    def starters(self) -> Mapping[str, Starter]: ...
+    def starters(self) -> Mapping[str, Starter]:
+        """Return the game's starters, by kind."""

@@ -1,4 +1,4 @@
-"""A new plugin package, written from templates."""
+"""Writing a new plugin package from templates."""
 
 import keyword
 import re
@@ -7,7 +7,7 @@ from string import Template
 
 from isqa_bench import __version__
 from isqa_bench_registry.classes import target_name
-from isqa_bench_registry.component import check_name
+from isqa_bench_registry.component import Component, check_name
 from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.games import all_seats, declared_games, kinds
 from isqa_bench_registry.registries import DATASETS, registry
@@ -19,74 +19,95 @@ from ..store.files import write_atomically
 from .starter import HasStarters, Starter
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_GAME = Starter(_TEMPLATES / "game.txt", "", "run --suite $name")
-_OF_A_GAME = ("game", "dataset", "artist")  # the kinds in which a new game takes its name
+_GAME_STARTER = Starter(_TEMPLATES / "game.txt", "", "run --suite $name")
+_KINDS_NAMED_AFTER_A_GAME = ("game", "dataset", "artist")  # The game template declares all three.
 
 
 def new_kinds() -> list[str]:
+    """Return the kinds of component that `new-plugin` can write."""
     return [kind for kind in kinds() if kind != "recipe"]
 
 
 def write_plugin(name: str, kind: str, folder: Path) -> tuple[Path, str]:
-    """Return the method's file, and the command that scores it."""
-    check_name(name)
-    if kind not in new_kinds():
-        raise unknown("kind", kind, new_kinds())
-    for taken in (
-        each for each in (_OF_A_GAME if kind == "game" else [kind]) if name in registry(each)
-    ):
-        raise InputError(f"a {taken} named {name} is installed already: choose another name.")
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists: choose another name, or another folder with --out.")
-    starter, more = _starter(kind)
-    words = re.findall(r"[A-Za-z0-9]+", name.replace("+", " plus "))
-    package = "_".join(["isqa", *words, *["plugin"] * (words[0].lower() == "bench")]).lower()
-    title = "".join(word[0].upper() + word[1:] for word in words)
-    clash = title[0].isdigit() or keyword.iskeyword(title) or title in _text(starter.template)
+    """Write the package. Return the file that holds its method, and the command that scores it."""
+    _require_available(name, kind, folder)
+    starter, starter_values = _find_starter(kind)
+    package, class_name = _python_names(name, starter)
     command = "isqa-bench " + Template(starter.command).substitute(name=name)
-    method = "game.py" if kind == "game" else "method.py"
+    code_file = "game.py" if kind == "game" else "method.py"
+    declaration = "game_declaration.txt" if kind == "game" else "declaration.txt"
     values = {
         "name": name,
         "kind": kind,
         "package": package,
         "distribution": package.replace("_", "-"),
-        "title": f"My{title}" if clash else title,
+        "title": class_name,
         "declaration": starter.declaration,
         "command": command,
-        "file": method,
+        "file": code_file,
         "version": __version__,
-        **more,
+        **starter_values,
     }
-    files = {
+    templates = {
         "pyproject.toml": _TEMPLATES / "pyproject.txt",
         "README.md": _TEMPLATES / "readme.txt",
-        f"{package}/__init__.py": _TEMPLATES / f"{'game_' * (kind == 'game')}declaration.txt",
-        f"{package}/{method}": starter.template,
+        f"{package}/__init__.py": _TEMPLATES / declaration,
+        f"{package}/{code_file}": starter.template,
         f"tests/test_{package}.py": _TEMPLATES / "test.txt",
     }
-    for path, template in files.items():
-        write_atomically(folder / path, Template(_text(template)).substitute(values).encode())
-    return folder / package / method, command
+    for path, template in templates.items():
+        text = Template(template.read_text(encoding="utf-8")).substitute(values)
+        write_atomically(folder / path, text.encode())
+    return folder / package / code_file, command
 
 
-def _starter(kind: str) -> tuple[Starter, dict[str, str]]:
-    """And what its template needs beside the usual values."""
+def _require_available(name: str, kind: str, folder: Path) -> None:
+    """Refuse a bad name or kind, a name that is taken, and a folder that is in use."""
+    check_name(name)
+    if kind not in new_kinds():
+        raise unknown("kind", kind, new_kinds())
+    for declared in _KINDS_NAMED_AFTER_A_GAME if kind == "game" else [kind]:
+        if name in registry(declared):
+            raise InputError(
+                f"a {declared} named {name} is installed already: choose another name."
+            )
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists: choose another name, or another folder with --out.")
+
+
+def _python_names(name: str, starter: Starter) -> tuple[str, str]:
+    """Return valid names for a component's package and class."""
+    words = re.findall(r"[A-Za-z0-9]+", name.replace("+", " plus "))
+    package = "_".join(["isqa", *words]).lower()
+    if words[0].lower() == "bench":  # isqa_bench and isqa_bench_plugins are taken.
+        package += "_plugin"
+    class_name = "".join(word[0].upper() + word[1:] for word in words)
+    is_taken = class_name in starter.template.read_text(encoding="utf-8")
+    if is_taken or class_name[0].isdigit() or keyword.iskeyword(class_name):
+        class_name = f"My{class_name}"
+    return package, class_name
+
+
+def _find_starter(kind: str) -> tuple[Starter, dict[str, str]]:
+    """Return a kind's starter, and any further values that its template needs."""
     if kind == "game":
-        return _GAME, {}
+        return _GAME_STARTER, {}
     for game in working_games()[0]:
         if able(game, HasStarters) and kind in game.starters():
             return game.starters()[kind], {}
-    games = (each for each in declared_games() if kind in {seat.kind for seat in each.seats})
-    suites = (DATASETS.component(e.defaults["suite"]) for e in games if "suite" in e.defaults)
-    if not (suite := next((each for each in suites if kind in each.defaults), None)):
-        raise InputError(f"no game's usual suite has a default {kind} to start from.")
-    usual = registry(kind).component(suite_default(suite, kind)[0].split(GROUP)[0])
-    module, _, base = target_name(usual).partition(":")
-    declaration = f"params={dict(usual.params)!r},\n            requires={usual.requires!r},"
-    command = f"run --suite {suite.name} --{kind} $name,{usual.name}"
-    more = {"module": module, "base": base, "method": all_seats()[kind].method}
-    return Starter(_TEMPLATES / "player.txt", declaration, command), more
+    for declaration in declared_games():
+        if "suite" in declaration.defaults and any(seat.kind == kind for seat in declaration.seats):
+            suite = DATASETS.component(declaration.defaults["suite"])
+            if kind in suite.defaults:
+                return _subclass_starter(kind, suite)
+    raise InputError(f"no game's default suite has a default {kind} to start from.")
 
 
-def _text(template: Path) -> str:
-    return template.read_text(encoding="utf-8")
+def _subclass_starter(kind: str, suite: Component) -> tuple[Starter, dict[str, str]]:
+    """Return a starter that subclasses the suite's default agent of this kind."""
+    agent = registry(kind).component(suite_default(suite, kind)[0].split(GROUP)[0])
+    module, _, base = target_name(agent).partition(":")
+    declaration = f"params={dict(agent.params)!r},\n            requires={agent.requires!r},"
+    command = f"run --suite {suite.name} --{kind} $name,{agent.name}"
+    values = {"module": module, "base": base, "method": all_seats()[kind].method}
+    return Starter(_TEMPLATES / "agent.txt", declaration, command), values
