@@ -1,4 +1,4 @@
-"""Draw docs/doodler.png: the first drawing of each learnt word, as on Pictionary's board."""
+"""Draw docs/doodler.png: the first drawing of each learned word, as on Pictionary's board."""
 
 from pathlib import Path
 
@@ -8,10 +8,11 @@ from isqa_bench import DRAWERS
 from isqa_bench.pictionary import Drawer, Game, Rules, Word
 
 _PICTURE = Path(__file__).parents[1] / "docs" / "doodler.png"
-_COLUMNS, _SIDE, _LABEL = 15, 80, 16
+_COLUMNS, _SIDE, _LABEL = 15, 80, 16  # a drawing's side and its label's height are in pixels
 
 
 def first_drawing(drawer: Drawer, word: str) -> Image.Image:
+    """Return the canvas when the drawer first rests."""
     game = Game(Rules(), Word(id=f"{word}/1", text=word), {})
     while move := drawer.act(game.view("drawer")):
         game.step("drawer", move)
@@ -23,8 +24,8 @@ if __name__ == "__main__":
     words, drawer = DRAWERS.component("doodler").params["words"], DRAWERS.build({"type": "doodler"})
     rows = -(-len(words) // _COLUMNS)
     sheet = Image.new("L", (_COLUMNS * _SIDE, rows * (_SIDE + _LABEL)), "white")
-    for place, word in enumerate(words):
-        left, top = place % _COLUMNS * _SIDE, place // _COLUMNS * (_SIDE + _LABEL)
+    for index, word in enumerate(words):
+        left, top = index % _COLUMNS * _SIDE, index // _COLUMNS * (_SIDE + _LABEL)
         sheet.paste(first_drawing(drawer, word).resize((_SIDE, _SIDE)), (left, top))
         ImageDraw.Draw(sheet).text((left + _SIDE / 2, top + _SIDE), word, "grey", anchor="ma")
     sheet.save(_PICTURE, optimize=True)

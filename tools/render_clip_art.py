@@ -15,6 +15,7 @@ from isqa_bench_plugins.referential.datasets import classes
 
 
 def render(rows: Sequence[Collection[str]], tile: int) -> Image.Image:
+    """Return a sheet with a square tile for each code point in these rows."""
     sheet = Image.new("RGBA", (tile * len(rows[0]), tile * len(rows)))
     for row, codes in enumerate(rows):
         for column, code in enumerate(codes):

@@ -24,7 +24,7 @@ _NOT_PHOTOS = ("BUFR", "CUR", "EPS", "GRIB", "HDF5", "ICNS", "ICO", "IPTC", "MPE
 _WHITE_LEVELS = (1, 255, 1023, 4095, 16383, 65535)  # for floats, and for 8 to 16 bits
 
 pillow_heif.register_heif_opener()
-# With Pillow's default blocks of 16 MB, a thread keeps the memory of each photo that it has freed.
+# With Pillow's default blocks of 16 MB, a thread keeps the memory of the photos that it frees.
 Image.core.set_block_size(max(Image.core.get_block_size(), 2**30))
 if Image.MAX_IMAGE_PIXELS:  # Pillow warns above this, and refuses above twice it
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)

@@ -14,7 +14,7 @@ from isqa_bench.pictionary import Guess, Puzzled, Stroke, Thumb
 from isqa_bench.reports.console import show_notices
 from isqa_bench.testing import check
 from isqa_bench_plugins.pictionary.datasets.quickdraw import read_folder
-from isqa_bench_plugins.pictionary.drawers.icons.ideas import icons, ideas, named_icons
+from isqa_bench_plugins.pictionary.drawers.icons.scenes import icons, scenes, used_icons
 from pictionary_games import LIST, do, draw_on, start
 
 
@@ -24,12 +24,12 @@ def drawer():
         return DRAWERS.build({"type": "icons"})
 
 
-def test_icons_draws_every_word_in_time_and_has_a_second_idea(drawer):
-    assert ideas().keys() == LIST.keys() and named_icons() <= icons().keys()
+def test_icons_draws_every_word_in_time_and_has_a_second_scene(drawer):
+    assert scenes().keys() == LIST.keys() and used_icons() <= icons().keys()
     assert not {"middle_finger", "zzz", "notebook"} & icons().keys()
     for word in LIST:
         game = start(word)
-        assert draw_on(game, drawer) == ["stroke"] and game.time < 45 and len(ideas()[word]) > 1
+        assert draw_on(game, drawer) == ["stroke"] and game.time < 45 and len(scenes()[word]) > 1
 
 
 def test_icons_adds_to_a_near_miss_then_highlights_and_erases_after_a_wide_one(drawer):
@@ -56,7 +56,7 @@ def test_icons_moves_on_from_silence_unless_it_is_too_late(drawer, now, marks):
 
 @pytest.mark.slow
 def test_icons_draws_the_nearest_icon_for_a_word_of_your_own(drawer):
-    assert drawer._ideas("Penguins")[0].main[0].icon == "penguin"
+    assert drawer._scenes_for("Penguins")[0].main[0].icon == "penguin"
 
 
 @pytest.mark.slow

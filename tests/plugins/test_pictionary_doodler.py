@@ -13,14 +13,18 @@ from helpers import skip_if_unavailable, value
 from isqa_bench import DRAWERS, InputError
 from isqa_bench.pictionary import Guess, Puzzled, Stroke, Thumb
 from isqa_bench_plugins.pictionary.datasets.quickdraw import is_among, read_folder
-from isqa_bench_plugins.pictionary.drawers.doodler.artist import _log_odds
-from isqa_bench_plugins.pictionary.drawers.doodler.copying import copied_share, nearest
-from isqa_bench_plugins.pictionary.drawers.doodler.hand import Hand, _features
-from isqa_bench_plugins.pictionary.drawers.doodler.lessons import read_lessons, read_timed
-from isqa_bench_plugins.pictionary.drawers.doodler.points import BLANK, lines_of, points_of
-from isqa_bench_plugins.pictionary.drawers.doodler.tempo import Tempo
-from isqa_bench_plugins.pictionary.drawers.icons.ideas import ideas
-from isqa_bench_plugins.pictionary.metrics.reference import read_people
+from isqa_bench_plugins.pictionary.drawers.doodler.data import (
+    BLANK,
+    read_timed_drawings,
+    read_training_drawings,
+    to_lines,
+    to_points,
+)
+from isqa_bench_plugins.pictionary.drawers.doodler.decoder import StrokeDecoder, _point_features
+from isqa_bench_plugins.pictionary.drawers.doodler.evaluation import copied_share, nearest_distances
+from isqa_bench_plugins.pictionary.drawers.doodler.model import TimingModel, _log_odds
+from isqa_bench_plugins.pictionary.drawers.icons.scenes import scenes
+from isqa_bench_plugins.pictionary.metrics.reference import read_reference
 from pictionary_games import do, draw_on, start
 
 TINY = "width=48 layers=1 least=20 batch_size=16 bfloat16=false"
@@ -73,15 +77,17 @@ def test_a_trained_drawer_draws_its_own_words_and_never_meets_them_in_a_referenc
     by = row["metrics"]["wr"]["by"]
     assert (by["learnt"]["n"], by["composed"]["n"], value(row, "wr")) == (2, 1, 0)
     # Its files were too small to do without the references' half, so its games name those.
-    reference = read_people("people")["wheel"]
+    reference = read_reference("people")["wheel"]
     assert len(reference) > 20 and all(is_among(e.key, games["wheel"].sources) for e in reference)
     assert not any(is_among(each.key, games["ladder"].sources) for each in reference)
 
 
 def test_a_large_download_leaves_the_reference_whole(write):
     folder = drawings(write, "people", {"wheel": 300})
-    assert [each.fingerprint for each in read_lessons(folder, 20, 50)["wheel"]] == [None] * 50
-    learnt, reference = read_timed(folder), read_people(str(folder))["wheel"]
+    assert [each.fingerprint for each in read_training_drawings(folder, 20, 50)["wheel"]] == [
+        None
+    ] * 50
+    learnt, reference = read_timed_drawings(folder), read_reference(str(folder))["wheel"]
     assert learnt and reference and not {e.key for e in learnt} & {e.key for e in reference}
 
 
@@ -107,34 +113,34 @@ def test_what_it_cannot_learn_from_is_named(cli, write, options, says):
 def test_raw_and_simplified_lines_give_the_same_points():
     corners = np.array([[16, 16], [240, 16], [240, 240]])
     raw = np.concatenate([np.linspace(*corners[:2], 40), np.linspace(*corners[1:], 40)])
-    points = points_of([raw, [[5, 5]]])
+    points = to_points([raw, [[5, 5]]])
     assert points[:, 2].tolist() == [1, 0, 0, 1]
-    assert [each.tolist() for each in lines_of(points)] == [corners.tolist(), [[5, 5]]]
+    assert [each.tolist() for each in to_lines(points)] == [corners.tolist(), [[5, 5]]]
 
 
-def test_the_hand_reads_point_by_point_as_it_reads_a_whole_drawing():
+def test_the_decoder_reads_point_by_point_as_it_reads_a_whole_drawing():
     torch.manual_seed(0)
-    hand, word = Hand(2, 48, 2), torch.tensor([1])
+    decoder, word = StrokeDecoder(2, 48, 2), torch.tensor([1])
     path = torch.column_stack([torch.rand(7, 2), torch.tensor([0, 1, 0, 0, 1, 0, 0])])[None]
-    whole, _ = hand._read(word, _features(path), 0, None)
-    _, memories = hand._read(word, _features(path[:, :6]), 0, None)
-    last, _ = hand._read(word, _features(path, last=True), 6, memories)
+    whole, _ = decoder._encode(word, _point_features(path), 0, None)
+    _, memories = decoder._encode(word, _point_features(path[:, :6]), 0, None)
+    last, _ = decoder._encode(word, _point_features(path, last_only=True), 6, memories)
     assert torch.allclose(last[0, 0], whole[0, 6], atol=1e-5)
     rng = np.random.default_rng(0)
-    assert all(each[0, 2] == 1 for each in hand.endings(0, path[0, 1:].numpy(), 5, 1, rng))
-    assert hand.endings(0, np.ones((127, 3), "f"), 5, 1, rng) == []
+    assert all(each[0, 2] == 1 for each in decoder.sample(0, path[0, 1:].numpy(), 5, 1, rng))
+    assert decoder.sample(0, np.ones((127, 3), "f"), 5, 1, rng) == []
 
 
-def test_the_tempo_recovers_a_pace_and_each_persons_haste():
-    rng, tempo = np.random.default_rng(0), Tempo()
+def test_the_timing_model_recovers_the_speed_and_each_persons_pace():
+    rng, timing = np.random.default_rng(0), TimingModel()
 
     def person():
-        haste, lengths = rng.lognormal(0, 0.3), rng.uniform(50, 200, 5)
-        return [Stroke([(0, 0), (e, 0)], [0, haste * e / 100], 0.4 * haste) for e in lengths]
+        pace, lengths = rng.lognormal(0, 0.3), rng.uniform(50, 200, 5)
+        return [Stroke([(0, 0), (e, 0)], [0, pace * e / 100], 0.4 * pace) for e in lengths]
 
-    tempo.fit([person() for _ in range(200)])
-    assert tempo.spreads[2] == pytest.approx(0.3, abs=0.04) and tempo.spreads[:2].max() < 0.08
-    [_, stroke] = tempo.strokes([np.array([[0.0, 0], [150, 0]])] * 2, 0, rng)
+    timing.fit([person() for _ in range(200)])
+    assert timing.spreads[2] == pytest.approx(0.3, abs=0.04) and timing.spreads[:2].max() < 0.08
+    [_, stroke] = timing.sample_strokes([np.array([[0.0, 0], [150, 0]])] * 2, 0, rng)
     assert (stroke.times[-1], stroke.pause) == pytest.approx((1.5, 0.4), rel=0.15)
 
 
@@ -145,7 +151,7 @@ def test_a_wrong_guess_changes_which_drawing_is_best():
 
 def test_the_measure_of_copying_finds_copies():
     rng = np.random.default_rng(0)
-    made = [(0, points_of([rng.uniform(0, 256, (6, 2))])) for _ in range(220)]
+    made = [(0, to_points([rng.uniform(0, 256, (6, 2))])) for _ in range(220)]
     training, unseen, fresh = made[:100], made[100:200], made[200:]
     assert copied_share(training[:20], unseen, training) == 1
     assert copied_share(fresh, unseen, training) <= 0.05
@@ -155,13 +161,13 @@ def test_the_measure_of_copying_finds_copies():
 def test_its_drawings_are_no_nearer_its_training_drawings_than_unseen_ones(doodler, quickdraw):
     """A drawer that had memorised would be nearer them far more often than half of the time."""
     nearer = []
-    for word, number in [*doodler._artist.words.items()][::3]:
+    for word, number in [*doodler._sampler.word_ids.items()][::3]:
         people = read_folder(quickdraw / "simplified" / f"{word}.ndjson")[word]
-        unseen = [(0, points_of(stroke.points for stroke in each.strokes)) for each in people]
-        lessons = read_lessons(quickdraw / "train" / f"{word}.ndjson", 2, 400)[word]
-        training = [(0, each.points) for each in lessons[-len(unseen) :]]
-        own = [(0, doodler._artist.ending(word, BLANK, (), number))]
-        nearer += [*(nearest(own, training) < nearest(own, unseen))]
+        unseen = [(0, to_points(stroke.points for stroke in each.strokes)) for each in people]
+        known = read_training_drawings(quickdraw / "train" / f"{word}.ndjson", 2, 400)[word]
+        training = [(0, each.points) for each in known[-len(unseen) :]]
+        own = [(0, doodler._sampler.best_continuation(word, BLANK, (), (number,)))]
+        nearer += [*(nearest_distances(own, training) < nearest_distances(own, unseen))]
     assert len(nearer) == 30 and np.mean(nearer) < 0.7
 
 
@@ -198,7 +204,7 @@ def test_a_near_miss_gets_an_addition_and_a_wide_one_a_new_drawing(doodler):
         game = start("cat")
         turns = np.linspace(0, 2 * math.pi, 24)
         do(game, "drawer", Stroke(128 + 70 * np.column_stack([np.cos(turns), np.sin(turns)])))
-        game.view("drawer").memory["coming"] = []
+        game.view("drawer").memory["queue"] = []
         assert draw_on(game, doodler) == []
         do(game, "guesser", move)
         return doodler.react(game.view("drawer")), draw_on(game, doodler)
@@ -209,10 +215,10 @@ def test_a_near_miss_gets_an_addition_and_a_wide_one_a_new_drawing(doodler):
 
 
 def test_it_composes_a_scene_from_its_own_drawings_where_it_can(doodler):
-    shows = doodler._composer._shows
+    shows = doodler._composer._word_by_icon
     assert shows["automobile"] == "car" and "gorilla" not in shows
-    others = [word for word in ideas() if word not in doodler._artist.words]
-    own = next(w for w in others if any(each.icon in shows for each in ideas()[w][0].main))
+    others = [word for word in scenes() if word not in doodler._sampler.word_ids]
+    own = next(w for w in others if any(each.icon in shows for each in scenes()[w][0].main))
     for word, has_own in (own, True), ("ape", False):
         draw_on(game := start(word), doodler)
         assert game.episode().way == "composed" and bool(game.episode().sources) == has_own

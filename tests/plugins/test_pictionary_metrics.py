@@ -16,11 +16,11 @@ from isqa_bench.pictionary import normalise
 from isqa_bench_plugins.pictionary.datasets.quickdraw import is_reference
 from isqa_bench_plugins.pictionary.datasets.word_lists import BUILT_IN, read_words
 from isqa_bench_plugins.pictionary.metrics import (
-    interaction as interplay,
-    mmd as likeness,
-    timing as pace,
+    interaction,
+    mmd as mmd_module,
+    timing,
 )
-from isqa_bench_plugins.pictionary.metrics.reference import read_people
+from isqa_bench_plugins.pictionary.metrics.reference import read_reference
 from pictionary_games import episode, event
 
 WORDS = {each.text: each for each in read_words(BUILT_IN)[0]}
@@ -73,7 +73,7 @@ def test_no_spelling_wins_two_words_and_marks_stay_on_their_letters():
 
 def test_responsiveness(monkeypatch):
     cosines = {("tree", "oak"): 0.57, ("oak", "car"): 0.3, ("car", "automobile"): 0.87}
-    monkeypatch.setattr(interplay, "similarity_of", lambda *names: lambda *pair: cosines[pair])
+    monkeypatch.setattr(interaction, "similarity_of", lambda *names: lambda *pair: cosines[pair])
     guesses = {5: "tree", 9: "oak", 14: "car", 20: "automobile"}
     thumbs = {1: "up", 6: "up", 10: "down", 15: "down", 16: "down", 21: "up"}
     events = [event("guess", end - 3, end, text) for end, text in guesses.items()]
@@ -90,7 +90,7 @@ def test_responsiveness(monkeypatch):
 
 def test_minilm_has_the_cosines_of_that_case():
     with skip_if_unavailable():
-        similar = interplay.similarity_of(METRICS.component("frs").params["similarity"], "frs")
+        similar = interaction.similarity_of(METRICS.component("frs").params["similarity"], "frs")
     found = similar("tree", "oak"), similar("oak", "car"), similar("car", "automobile")
     assert found == pytest.approx((0.57, 0.3, 0.87), abs=0.05)
 
@@ -113,8 +113,8 @@ def test_timing():
         "?": [],
     }
     agents = {"guess": [15, 30, 45, 60, 75], "draw": [3, 6, 9, 12], "up": [32], "down": [], "?": []}
-    found = pace.distances(
-        {key: pace.density(each, 120) for key, each in people.items()}, agents, 120
+    found = timing.distances(
+        {key: timing.density(each, 120) for key, each in people.items()}, agents, 120
     )
     assert math.isnan(found.pop("?"))
     assert found == pytest.approx(
@@ -131,14 +131,14 @@ def test_timing():
 
 def test_times_far_apart_are_at_most_1_apart():
     for end in np.arange(1, 3, 0.01):
-        found = pace.distances({"draw": pace.density([end], 120)}, {"draw": [119]}, 120)
+        found = timing.distances({"draw": timing.density([end], 120)}, {"draw": [119]}, 120)
         assert found["value"] == pytest.approx(1)
 
 
 def test_mmd():
-    found = likeness.mmd([(1, 0), (0, 1)], [(3, 4), (-1, 0), (0, -2)])
+    found = mmd_module.mmd([(1, 0), (0, 1)], [(3, 4), (-1, 0), (0, -2)])
     assert found == pytest.approx((7.1532908697, -2.6731049043), abs=1e-9)
-    assert math.isnan(likeness.mmd([(1, 0)], [(3, 4), (1, 1)])[1])
+    assert math.isnan(mmd_module.mmd([(1, 0)], [(3, 4), (1, 1)])[1])
 
 
 def reference_keys(word, count):
@@ -164,7 +164,7 @@ def people(write, monkeypatch):
         def to(self, device):
             return lambda pixels: SimpleNamespace(embedding=1.01 - pool(pixels, 4).flatten(1))
 
-    monkeypatch.setattr(likeness.Dinov2Mmd, "encoder_class", Ink)
+    monkeypatch.setattr(mmd_module.Dinov2Mmd, "encoder_class", Ink)
     return "--data words.txt --reference people --metric mats,dinov2-mmd"
 
 
@@ -227,10 +227,12 @@ def test_real_drawings_are_nearer_their_own_word_than_anothers(quickdraw):
         metric = METRICS.build(
             {"type": "dinov2-mmd", "reference": str(quickdraw / "raw" / "car.ndjson")}
         )
-        cars = metric._theirs("car")
-    other = read_people(str(quickdraw / "raw" / "tree.ndjson"))["tree"][:6]
-    trees = metric._embed([each.canvas() for each in other])
-    assert likeness.mmd(cars[:6], cars[6:])[1] < 0.3 * likeness.mmd(trees, np.array(cars[6:]))[1]
+        cars = metric._human_vectors("car")
+    other = read_reference(str(quickdraw / "raw" / "tree.ndjson"))["tree"][:6]
+    trees = [metric._embed(play.canvas()) for play in other]
+    assert (
+        mmd_module.mmd(cars[:6], cars[6:])[1] < 0.3 * mmd_module.mmd(trees, np.array(cars[6:]))[1]
+    )
 
 
 def test_a_thumb_that_ends_after_the_next_guess_has_begun_is_not_counted():
@@ -257,6 +259,6 @@ def test_mats_leaves_out_the_scored_games_and_those_of_another_time_limit(pictio
     pictionary(f"{team} --out all/hurried --set rules.seconds=20")
     shutil.copytree("mine", "all/mine")
     assert mats("mine")[0] is None
-    assert "no game with this run's time limit, of 120 s" in mats("all/hurried")[1]
+    assert "no episode with this run's time limit, of 120 s" in mats("all/hurried")[1]
     pictionary(f"{team} --out all/slower --set decider.every=30")
     assert mats("all")[0] == mats("all/slower")[0] > 0.01

@@ -7,13 +7,13 @@ import isqa_bench
 from helpers import skip_if_unavailable, value
 from isqa_bench import DECIDERS, DRAWERS, GUESSERS, InputError
 from isqa_bench.pictionary import Erase, Game, Guess, Highlight, Rules, Stroke, Thumb, Word
-from isqa_bench_plugins.pictionary.deciders.learned.tapes import (
-    Tape,
-    TapeDrawer,
-    TapeGuesser,
+from isqa_bench_plugins.pictionary.deciders.learned.recordings import (
+    RecordedDrawer,
+    RecordedGuesser,
+    Recording,
     record,
 )
-from isqa_bench_plugins.pictionary.drawers.icons.ideas import parse
+from isqa_bench_plugins.pictionary.drawers.icons.scenes import parse_scene
 from pictionary_games import do, draw_on
 
 pytestmark = pytest.mark.slow
@@ -38,7 +38,7 @@ def twins(real_photos):
 
 
 def draw(game, icons, scene):
-    for stroke in icons.strokes(parse(scene).main, game.view("drawer")):
+    for stroke in icons.strokes(parse_scene(scene).main, game.view("drawer")):
         do(game, "drawer", stroke)
 
 
@@ -105,30 +105,30 @@ def test_peoples_drawings_are_guessed(cli, write, twins, quickdraw):
 SLOW = """
 import numpy as np
 from isqa_bench import GUESSERS
-from isqa_bench_plugins.pictionary.belief import Believer
+from isqa_bench_plugins.pictionary.guessers.belief import BeliefGuesser
 
 @GUESSERS.register_module("measurer")
-class Measurer(Believer):
-    def sight(self, view):
+class Measurer(BeliefGuesser):
+    def log_likelihoods(self, view):
         lines = sum(each.length > 200 for each in view.marks)
         return np.array([9.0 * (len(word) == lines) for word in view.words])
 
-    def approval(self, guess, view):
+    def thumb_up_probabilities(self, guess, view):
         return np.full(len(view.words), 0.5)
 """
 
 
-def test_a_tape_replays_the_drawing_and_what_the_guesser_made_of_it(twins, icons):
+def test_a_recording_replays_the_drawing_and_what_the_guesser_made_of_it(twins, icons):
     word = Word(id="fork", text="fork")
-    tape = Tape.read(record(icons, twins[0], word, FEW, 0, 1))
-    real, taped = Game(Rules(), word, FEW), Game(Rules(), word, FEW)
+    recording = Recording.parse(record(icons, twins[0], word, FEW, 0, 1))
+    real, replayed = Game(Rules(), word, FEW), Game(Rules(), word, FEW)
     do(real, "drawer", icons.act(real.view("drawer")))
-    do(taped, "drawer", TapeDrawer(tape).act(taped.view("drawer")))
-    assert real.episode().canvas() == taped.episode().canvas()
-    tape = Tape.read(record(icons, twins[0], word, FEW, 0, 8))
+    do(replayed, "drawer", RecordedDrawer(icons, recording).act(replayed.view("drawer")))
+    assert real.episode().canvas() == replayed.episode().canvas()
+    recording = Recording.parse(record(icons, twins[0], word, FEW, 0, 8))
     draw_on(real, icons)
-    draw_on(taped := Game(Rules(), word, FEW), TapeDrawer(tape))
-    assert belief(TapeGuesser(twins[0], tape), taped) == pytest.approx(
+    draw_on(replayed := Game(Rules(), word, FEW), RecordedDrawer(icons, recording))
+    assert belief(RecordedGuesser(twins[0], recording), replayed) == pytest.approx(
         belief(twins[0], real), abs=0.01
     )
 
@@ -182,7 +182,7 @@ def test_learned_does_not_wait_for_ever_on_a_still_canvas(pictionary):
         assert np.diff([0, *ends, game.seconds]).max() <= 13 + 3 + 0.5
 
 
-def test_the_learnt_team_plays_shares_nothing_and_gives_its_words_apart(cli, write, twins):
+def test_the_learned_team_plays_shares_nothing_and_gives_its_words_apart(cli, write, twins):
     write("words.txt", "word,pos\nbicycle,noun\nenvelope,noun\nsleep,verb\n")
     [row] = cli(
         "run --json --suite pictionary --data words.txt --drawer doodler --guesser siglip "

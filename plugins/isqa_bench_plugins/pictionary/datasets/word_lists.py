@@ -1,111 +1,158 @@
-"""A list of words, as a spreadsheet or an editor saves it."""
+"""The suite `pictionary`, and the reader of word lists as spreadsheets and editors save them."""
 
+import hashlib
+import json
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Container, Sequence
+from dataclasses import asdict, replace
+from itertools import count, islice
 from pathlib import Path
 
-from isqa_bench import InputError
+from isqa_bench import InputError, Source
 from isqa_bench.kit import Layout, Row, read_table
-from isqa_bench.pictionary import Word, normalise
+from isqa_bench.pictionary import Word, half_of, normalise
 
 BUILT_IN = Path(__file__).with_name("data") / "words.csv"
 
-_MOST_CHARACTERS = 100
+_SPLITS = ("all", "dev", "test")
+_MAX_CHARACTERS = 100
 _HEADINGS = {
     **dict.fromkeys(("word", "words", "target", "target word"), "word"),
     **dict.fromkeys(("pos", "part of speech"), "pos"),
     **dict.fromkeys(("spelling", "spellings"), "spellings"),
     **dict.fromkeys(("synonym", "synonyms"), "synonyms"),
 }
-_PARTS = """noun verb adjective adverb pronoun preposition conjunction interjection determiner
-numeral phrase idiom other""".split()
-_PART_NAMES = {
-    **{name: part for part in _PARTS for name in (part, f"{part}s")},
+_PARTS_OF_SPEECH = """noun verb adjective adverb pronoun preposition conjunction interjection
+determiner numeral phrase idiom other""".split()
+_POS_NAMES = {
+    **{name: pos for pos in _PARTS_OF_SPEECH for name in (pos, f"{pos}s")},
     **{"n": "noun", "nn": "noun", "v": "verb", "vb": "verb", "adv": "adverb"},
     **{"a": "adjective", "adj": "adjective", "jj": "adjective"},
 }
 _BULLET = re.compile(r"\(?\d+[.):] ?(?=\D)|\d+ - |[-*+•·\u2013] ")
 _REMARK = re.compile(r"[(\[\t;|]|\s#|\s[-\u2013/]\s|:$")
 _TITLE = re.compile(r"\b(?:words|list|pictionary|vocabulary)\b|^(?:term|name|noun|item)s?$")
-_ADVICE = "Put the heading word above the first word, and only words below it"
+_HEADING_ADVICE = "Put the heading word above the first word, and only words below it"
+
+
+class WordListSuite:
+    """One episode for each word of a split. `words` is the whole list, whatever the split."""
+
+    def __init__(self, source: Source) -> None:
+        if source.data and source.data.is_dir():
+            raise InputError(f"{source.data}: give a file with one word on each line.")
+        self.split = source.split or "all"
+        if self.split not in _SPLITS:
+            raise InputError(
+                f"pictionary has no split {self.split!r}. Known: {', '.join(_SPLITS)}."
+            )
+        words, self.notes = read_words(source.data or BUILT_IN)
+        self.words = {word.text: word.pos for word in words}
+        self.digest = hashlib.sha256(json.dumps(list(map(asdict, words))).encode()).hexdigest()
+        self._shuffled = sorted(
+            (word for word in words if self.split in ("all", half_of(word.text))),
+            key=lambda word: hashlib.sha256(f"{source.seed}/{word.id}".encode()).digest(),
+        )
+
+    def samples(self, limit: int | None) -> list[Word]:
+        """Return each word once. A higher limit repeats the words, with other ids and so seeds."""
+        epochs = count(1) if self._shuffled else ()
+        samples = (
+            replace(word, id=f"{word.id}/{epoch}") for epoch in epochs for word in self._shuffled
+        )
+        return list(islice(samples, limit or len(self._shuffled)))
 
 
 def read_words(path: Path) -> tuple[list[Word], list[str]]:
-    """The words in alphabetical order, and notes. A word's `id` is its normal form."""
-    rows = read_table(path, Layout(_column, ("word",), unheaded=("word", "pos")))
+    """Return a list's words in alphabetical order, and notes. A word's `id` is its normal form."""
+    rows = read_table(path, Layout(_column_name, ("word",), unheaded=("word", "pos")))
     if not rows:
         raise InputError(f"{path}: it has no words.")
-    listed = [*map(_word, rows)]
+    listed = [_parse_word(row) for row in rows]
     if not rows[0].is_headed:
         _refuse_titles(rows, listed)
     words: dict[str, Word] = {}
-    pairs = zip(rows, listed, strict=True)
-    repeats = [row.place for row, word in pairs if words.setdefault(word.id, word) is not word]
+    repeats = []
+    for row, word in zip(rows, listed, strict=True):
+        if word.id in words:
+            repeats.append(row.place)
+        words.setdefault(word.id, word)
     notes = [f"{len(repeats)} row(s), from {repeats[0]}, repeat a word."] if repeats else []
-    return [_with_plurals(words[key], words) for key in sorted(words)], notes
+    return [_with_plurals(words[id], words) for id in sorted(words)], notes
 
 
-def _column(heading: str) -> str:
+def _column_name(heading: str) -> str:
     name = re.sub(r"[\W_]+", " ", heading).strip().casefold()
-    return "" if name in _PART_NAMES else _HEADINGS.get(name, name)  # "target,noun" is no header
+    return "" if name in _POS_NAMES else _HEADINGS.get(name, name)  # "target,noun" is no header
 
 
-def _word(row: Row) -> Word:
+def _parse_word(row: Row) -> Word:
     text = row.text("word").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")  # as guesses are typed
-    text = " ".join(text[bullet.end() if (bullet := _BULLET.match(text)) else 0 :].split())
-    if not normalise(text) or len(text) > _MOST_CHARACTERS:
-        raise row.fault(f"{text[:40]!r} is not a word of 1 to {_MOST_CHARACTERS} characters")
+    if bullet := _BULLET.match(text):
+        text = text[bullet.end() :]
+    text = " ".join(text.split())
+    if not normalise(text) or len(text) > _MAX_CHARACTERS:
+        raise row.fault(f"{text[:40]!r} is not a word of 1 to {_MAX_CHARACTERS} characters")
     if _REMARK.search(text):
         raise row.fault(f"{text[:40]!r} is more than a word: give a remark a column of its own")
-    forms, synonyms = (_entries(row, column) for column in ("spellings", "synonyms"))
-    return Word(id=normalise(text), text=text, pos=_part(row), forms=forms, synonyms=synonyms)
+    forms, synonyms = _list_cell(row, "spellings"), _list_cell(row, "synonyms")
+    pos = _part_of_speech(row)
+    return Word(id=normalise(text), text=text, pos=pos, forms=forms, synonyms=synonyms)
 
 
-def _part(row: Row) -> str:
-    """Its standard name: "Nouns", "n." and "proper noun" all give "noun"."""
-    typed = row.text("pos")
-    names = re.findall(r"\w+", typed.casefold())
-    parts = dict.fromkeys(_PART_NAMES[name] for name in names if name in _PART_NAMES)
+def _part_of_speech(row: Row) -> str:
+    """Return the standard name: "Nouns", "n." and "proper noun" all give "noun"."""
+    text = row.text("pos")
+    names = re.findall(r"\w+", text.casefold())
+    parts = dict.fromkeys(_POS_NAMES[name] for name in names if name in _POS_NAMES)
     if names and not parts:
-        advice = "Give noun, verb, adjective, adverb or other" if row.is_headed else _ADVICE
-        raise row.fault(f"{typed[:40]!r} is not a part of speech. {advice}")
+        advice = "Give noun, verb, adjective, adverb or other" if row.is_headed else _HEADING_ADVICE
+        raise row.fault(f"{text[:40]!r} is not a part of speech. {advice}")
     return "/".join(parts)
 
 
-def _entries(row: Row, column: str) -> tuple[str, ...]:
-    values = (
-        e for cell in row.values(column) for e in (cell if isinstance(cell, list) else [cell])
-    )
-    parts = (part for each in values for part in re.split("[|,;]", row.as_text(column, each)))
-    return tuple(filter(None, (" ".join(part.strip(" []'\"").split()) for part in parts)))
+def _list_cell(row: Row, column: str) -> tuple[str, ...]:
+    """Return the entries of a column that holds a list, or text separated by | , or ;."""
+    entries = []
+    for cell in row.values(column):
+        for value in cell if isinstance(cell, list) else [cell]:
+            entries += re.split("[|,;]", row.as_text(column, value))
+    return tuple(filter(None, (" ".join(entry.strip(" []'\"").split()) for entry in entries)))
 
 
 def _refuse_titles(rows: Sequence[Row], words: Sequence[Word]) -> None:
-    """With no heading, a title shows only by differing from the words."""
+    """Raise if a list with no header has a line that looks like a title or a heading."""
+    if _first_line_stands_out(rows, words) or _TITLE.search(words[0].id):
+        raise rows[0].fault(f"{words[0].text!r} may be a title. {_HEADING_ADVICE}")
+    for index, (row, word) in enumerate(zip(rows, words, strict=True)):
+        may_be_heading = _column_name(word.text) == "word" and index < min(3, len(rows) - 1)
+        if may_be_heading or re.search(r": |^\d+ \D", word.text):
+            raise row.fault(
+                f"{word.text!r} may be a heading, a note or a numbered word. {_HEADING_ADVICE}"
+            )
+
+
+def _first_line_stands_out(rows: Sequence[Row], words: Sequence[Word]) -> bool:
+    """Return whether the first line lacks the others' style, or an empty line sets it off."""
+    styles = (
+        [bool(_BULLET.match(row.text("word"))) for row in rows],
+        [bool(word.pos) for word in words],
+        [word.text[0].islower() for word in words],
+    )
+    majority = max(1, (len(rows) - 1) / 2)  # a single other word is not a pattern
+    lacks_style = any(not first and sum(others) > majority for first, *others in styles)
     lines = [int(row.place.split()[-1]) for row in rows]
-    styles = [
-        (bool(_BULLET.match(row.text("word"))), bool(word.pos), word.text[0].islower())
-        for row, word in zip(rows, words, strict=True)
-    ]
-    first, *others = styles
-    most = max(1, len(others) / 2)  # and one other word makes no pattern
-    is_plainer = any(not first[n] and sum(each[n] for each in others) > most for n in range(3))
     is_set_off = len(lines) > 2 and lines[0] == 1 and lines[1] - lines[0] > lines[2] - lines[1]
-    if is_plainer or is_set_off or _TITLE.search(words[0].id):
-        raise rows[0].fault(f"{words[0].text!r} may be a title. {_ADVICE}")
-    for place, (row, word) in enumerate(zip(rows, words, strict=True)):
-        may_head = _column(word.text) == "word" and place < min(3, len(rows) - 1)
-        if may_head or re.search(r": |^\d+ \D", word.text):
-            raise row.fault(f"{word.text!r} may be a heading, a note or a numbered word. {_ADVICE}")
+    return lacks_style or is_set_off
 
 
-def _with_plurals(word: Word, listed: dict[str, Word]) -> Word:
-    """A noun's regular English plural wins too, unless it is another word of the list."""
+def _with_plurals(word: Word, listed: Container[str]) -> Word:
+    """Accept a noun's regular English plural too, unless that is another word of the list."""
     if word.pos and "noun" not in word.pos.split("/"):
         return word
-    plurals = (_plural(normalise(each)) for each in (word.text, *word.forms))
-    return replace(word, forms=(*word.forms, *(e for e in plurals if e and e not in listed)))
+    plurals = (_plural(normalise(form)) for form in (word.text, *word.forms))
+    accepted = [plural for plural in plurals if plural and plural not in listed]
+    return replace(word, forms=(*word.forms, *accepted))
 
 
 def _plural(noun: str) -> str | None:

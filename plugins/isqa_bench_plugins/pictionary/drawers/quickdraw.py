@@ -1,4 +1,4 @@
-"""The drawer `quickdraw`."""
+"""The drawer `quickdraw`, which replays people's drawings."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +10,7 @@ from ..datasets.quickdraw import read_folder
 
 
 class ReplayDrawer:
-    """One person's drawing a game, and nothing else: the recording cannot answer a guess."""
+    """Replays one random drawing of the word in each episode. It cannot respond to guesses."""
 
     def __init__(self, folder: str) -> None:
         self._folder = Path(str(folder)).expanduser()
@@ -19,16 +19,16 @@ class ReplayDrawer:
             raise InputError(f"{folder}: holds no .ndjson or .bin file of Quick, Draw! drawings.")
 
     def preflight(self, words: Sequence[str]) -> None:
-        lacking = [each for each in words if normalise(each) not in self._drawings]
-        if lacking:
+        if missing := [word for word in words if normalise(word) not in self._drawings]:
             raise InputError(
-                f"{self._folder} has no drawing of {len(lacking)} of these {len(words)} words, "
-                f"such as {lacking[0]}. Give --data a list of the words that it has."
+                f"{self._folder} has no drawing of {len(missing)} of these {len(words)} words, "
+                f"such as {missing[0]}. Give --data a list of the words that it has."
             )
 
     def act(self, view: View) -> Stroke | None:
         if "strokes" not in view.memory:
-            own = self._drawings.get(normalise(view.word or ""))  # `check` has its own words
-            view.memory["strokes"] = iter(view.rng.choice(own).strokes if own else ())
+            # `isqa-bench check` plays its own words, which the folder may lack.
+            drawings = self._drawings.get(normalise(view.word or ""))
+            view.memory["strokes"] = iter(view.rng.choice(drawings).strokes if drawings else ())
         stroke: Stroke | None = next(view.memory["strokes"], None)
         return stroke

@@ -1,4 +1,4 @@
-"""The guessers `siglip`, `siglip-deaf` and `clip`: a contrastive model, prompted with the list."""
+"""The guessers `siglip`, `siglip-deaf` and `clip`: zero-shot classifiers over the word list."""
 
 from functools import cache, lru_cache
 
@@ -13,19 +13,24 @@ from isqa_bench.kit import pretrained
 from isqa_bench.pictionary import View
 from isqa_bench_plugins.common.models import OPEN_CLIP_FILES
 
-from .belief import Believer, Floats, scribble
+from .belief import BeliefGuesser, Floats, scribble
 
-# These were chosen on the dev half.
-_PROMPT = "a doodle of a {}."  # prompts of their own did no better for verbs and adjectives
-_LEANING = 0.5  # how much of the scribbles' embedding is taken from a picture's
-_THUMB = 1.2, -1.6  # the log-odds of a thumb up, from two words' likeness in standard deviations
+# These were tuned on the dev half.
+_PROMPT = "a doodle of a {}."  # separate prompts for verbs and adjectives did no better
+_BIAS_WEIGHT = 0.5  # how much of the scribbles' mean embedding is subtracted from a picture's
+_THUMB_SLOPE, _THUMB_INTERCEPT = 1.2, -1.6  # from two words' similarity to a thumb up's log-odds
 
-_WHOLE = 2000  # dark pixels, below which a picture counts for less
-_SCRIBBLES, _SLIPS, _AT_ONCE = range(1, 9), 0.02, 16
+_FULL_INK = 2000  # a picture with fewer dark pixels than this counts for proportionally less
+_SCRIBBLES = range(1, 9)  # the number of shapes in each picture that measures the model's bias
+_THUMB_ERROR_RATE = 0.02
+_TEXT_BATCH_SIZE = 16
 
 
-class Towers(nn.Module):
-    """A model of open_clip. Each picture is embedded alone, so its digits depend on no other."""
+class DualEncoder(nn.Module):
+    """A frozen open_clip model that returns unit embeddings.
+
+    Pictures are embedded one at a time, so that no embedding depends on what shared its batch.
+    """
 
     def __init__(self, weights: str) -> None:
         super().__init__()
@@ -34,72 +39,82 @@ class Towers(nn.Module):
         import open_clip
 
         try:
-            self.model, _, self._prepare = open_clip.create_model_and_transforms(
+            self.model, _, self._preprocess = open_clip.create_model_and_transforms(
                 f"local-dir:{folder}", require_pretrained=True
             )
             self._tokenizer = open_clip.get_tokenizer(f"local-dir:{folder}")
         except Exception as error:  # a bad file surfaces as any of several libraries' errors
             raise InputError(f"{folder}: not a model of open_clip ({str(error)[:200]}).") from error
         self.model.eval().requires_grad_(False)
-        self._looks = lru_cache(maxsize=1024)(self._look)  # the games of a sweep share many
-        self.read = lru_cache(maxsize=8)(self._read)
+        # The episodes of a sweep show many of the same pictures.
+        self._cached_embed_pixels = lru_cache(maxsize=1024)(self._embed_pixels)
+        self.embed_texts = lru_cache(maxsize=8)(self._embed_texts)
 
-    def see(self, picture: Image.Image) -> Floats:
-        return self._looks(picture.tobytes(), picture.size)
-
-    @torch.no_grad()
-    def _look(self, grey: bytes, size: tuple[int, int]) -> Floats:
-        square = ImageOps.pad(Image.frombytes("L", size, grey), (max(size),) * 2, color="white")
-        pixels = self._prepare(square)[None].to(self.model.logit_scale.device)
-        return np.asarray(self.model.encode_image(pixels, normalize=True)[0].double().cpu())
+    def embed_image(self, picture: Image.Image) -> Floats:
+        """Return the embedding of a greyscale picture."""
+        return self._cached_embed_pixels(picture.tobytes(), picture.size)
 
     @torch.no_grad()
-    def _read(self, texts: tuple[str, ...]) -> Floats:
-        tokens = self._tokenizer([*texts]).to(self.model.logit_scale.device)
-        parts = [self.model.encode_text(each, normalize=True) for each in tokens.split(_AT_ONCE)]
-        return np.asarray(torch.cat(parts).double().cpu())
+    def _embed_pixels(self, pixels: bytes, size: tuple[int, int]) -> Floats:
+        square = ImageOps.pad(Image.frombytes("L", size, pixels), (max(size),) * 2, color="white")
+        batch = self._preprocess(square)[None].to(self.model.logit_scale.device)
+        return np.asarray(self.model.encode_image(batch, normalize=True)[0].double().cpu())
+
+    @torch.no_grad()
+    def _embed_texts(self, texts: tuple[str, ...]) -> Floats:
+        tokens = self._tokenizer(list(texts)).to(self.model.logit_scale.device)
+        batches = tokens.split(_TEXT_BATCH_SIZE)
+        embeddings = [self.model.encode_text(batch, normalize=True) for batch in batches]
+        return np.asarray(torch.cat(embeddings).double().cpu())
 
 
-_towers = cache(Towers)
+_shared_encoder = cache(DualEncoder)
 
 
-class Contraster(Believer):
-    """It is not trained, and judges how alike two words are by its own text tower."""
+class ContrastiveGuesser(BeliefGuesser):
+    """Matches pictures with a prompt for each word. Its text encoder also interprets thumbs."""
 
     def __init__(self, weights: str) -> None:
         super().__init__()
-        self.towers = _towers(weights)
-        self._likeness = lru_cache(maxsize=8)(self._standardised)
+        self.encoder = _shared_encoder(weights)
+        self._cached_similarities = lru_cache(maxsize=8)(self._similarities)
 
-    def sight(self, view: View) -> Floats:
-        """Its last look at each picture counts. They are of one hand, so their sum is damped."""
-        seen = view.memory
-        for name, picture in self.pictures(view):
-            share = min(1, (np.asarray(picture) < 128).sum() / _WHOLE)
-            seen[name] = share, self.towers.see(picture) - _LEANING * self._scribbles()
-        if not seen:
+    def log_likelihoods(self, view: View) -> Floats:
+        """Sum the last state of each picture. They are not independent, so the sum is damped."""
+        evidence = view.memory
+        for key, picture in self.pictures(view):
+            weight = min(1, (np.asarray(picture) < 128).sum() / _FULL_INK)
+            evidence[key] = weight, self.encoder.embed_image(picture) - _BIAS_WEIGHT * self._bias()
+        if not evidence:
             return np.zeros(len(view.words))
-        shares, looks = map(np.array, zip(*seen.values(), strict=True))
-        scale = float(self.towers.model.logit_scale.exp()) / max(1, shares.sum()) ** 0.5
-        return np.asarray(scale * self.towers.read(_prompts(view)) @ (shares @ looks))
+        weights, embeddings = map(np.array, zip(*evidence.values(), strict=True))
+        scale = float(self.encoder.model.logit_scale.exp()) / max(1, weights.sum()) ** 0.5
+        return np.asarray(scale * self.encoder.embed_texts(_prompts(view)) @ (weights @ embeddings))
 
-    def approval(self, guess: str, view: View) -> Floats:
+    def thumb_up_probabilities(self, guess: str, view: View) -> Floats:
         if guess not in view.words:
             return np.full(len(view.words), 0.5)
-        likeness = self._likeness(_prompts(view))[[*view.words].index(guess)]
-        return np.asarray(_SLIPS + (1 - 2 * _SLIPS) * expit(_THUMB[0] * likeness + _THUMB[1]))
+        similarities = self._cached_similarities(_prompts(view))[list(view.words).index(guess)]
+        up = expit(_THUMB_SLOPE * similarities + _THUMB_INTERCEPT)
+        return np.asarray(_THUMB_ERROR_RATE + (1 - 2 * _THUMB_ERROR_RATE) * up)
 
-    def _scribbles(self) -> Floats:
-        return np.asarray(np.mean([self.towers.see(scribble(each)) for each in _SCRIBBLES], 0))
+    def _bias(self) -> Floats:
+        """Return the mean embedding of drawings of nothing."""
+        embeddings = [self.encoder.embed_image(scribble(shapes)) for shapes in _SCRIBBLES]
+        return np.asarray(np.mean(embeddings, 0))
 
-    def _standardised(self, prompts: tuple[str, ...]) -> Floats:
-        cosines = self.towers.read(prompts) @ self.towers.read(prompts).T
-        others = cosines[np.triu_indices(len(prompts), len(prompts) > 1)]
-        return np.asarray((cosines - others.mean()) / max(others.std(), 0.01))
+    def _similarities(self, prompts: tuple[str, ...]) -> Floats:
+        """Return the cosines between all prompts, as z-scores among the pairs of distinct ones."""
+        embeddings = self.encoder.embed_texts(prompts)
+        cosines = embeddings @ embeddings.T
+        pairs = cosines[np.triu_indices(len(prompts), 1 if len(prompts) > 1 else 0)]
+        return np.asarray((cosines - pairs.mean()) / max(pairs.std(), 0.01))
 
 
-class DeafContraster(Contraster):
-    listens = False
+class DeafContrastiveGuesser(ContrastiveGuesser):
+    """The ablation of `ContrastiveGuesser` that ignores the drawer's thumbs and highlights."""
+
+    uses_feedback = False
 
 
 def _prompts(view: View) -> tuple[str, ...]:

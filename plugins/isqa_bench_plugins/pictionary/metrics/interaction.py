@@ -1,4 +1,4 @@
-"""How the two seats act on each other. Counts are pooled over games."""
+"""The metrics `aao` and `frs`: how the two agents interact. Counts are pooled over episodes."""
 
 import math
 from collections.abc import Sequence
@@ -9,14 +9,12 @@ import pandas as pd
 from isqa_bench.pictionary import Episode, Event, normalise
 from isqa_bench_plugins.common.similarity import SIMILAR, Similarity, similarity_of
 
-from .wins import Row, row_of
-
-
-def _share(hits: float, count: float) -> float:
-    return hits / count if count else math.nan
+from .wins import Row, grouped_row
 
 
 class Overlap:
+    """The share of the guesser's actions that overlap one of the drawer's in time."""
+
     undefined = "the guesser never acted"
     bounds = (0, 1)
     resamples = 500
@@ -24,11 +22,10 @@ class Overlap:
     def measure(self, episodes: Sequence[Episode]) -> list[Row]:
         rows = []
         for episode in episodes:
-            drawer, guesser = (
-                [e for e in episode.events if e.role == r] for r in ("drawer", "guesser")
-            )
-            hits = sum(any(a.start < b.end and b.start < a.end for b in drawer) for a in guesser)
-            rows.append(row_of(episode, overlapping=hits, actions=len(guesser)))
+            drawer = [event for event in episode.events if event.role == "drawer"]
+            guesser = [event for event in episode.events if event.role == "guesser"]
+            overlapping = sum(any(_overlap(event, other) for other in drawer) for event in guesser)
+            rows.append(grouped_row(episode, overlapping=overlapping, actions=len(guesser)))
         return rows
 
     def reduce(self, rows: pd.DataFrame) -> float:
@@ -36,6 +33,8 @@ class Overlap:
 
 
 class Responsiveness:
+    """The share of thumbs that the next guess heeds, overall and for thumbs up and down."""
+
     undefined = "no guess got such a thumb before the next guess began"
     bounds = (0, 1)
     resamples = 500
@@ -51,32 +50,45 @@ class Responsiveness:
         rows = []
         for episode in episodes:
             counts = dict.fromkeys(("up", "down", "up heeded", "down heeded"), 0)
+            guesses = episode.guesses
             for guess, thumb in episode.thumbs:
-                place = episode.guesses.index(guess) + 1
-                if any(each.start < thumb.end for each in episode.guesses[place : place + 1]):
-                    continue  # it came too late for the next guess
+                next_index = guesses.index(guess) + 1
+                if next_index < len(guesses) and guesses[next_index].start < thumb.end:
+                    continue  # the thumb came too late for the next guess
                 counts[thumb.kind] += 1
-                counts[f"{thumb.kind} heeded"] += self._heeded(episode, place, thumb)
-            rows.append(row_of(episode, **counts))
+                counts[f"{thumb.kind} heeded"] += self._heeds(episode, next_index, thumb)
+            rows.append(grouped_row(episode, **counts))
         return rows
 
-    def _heeded(self, episode: Episode, place: int, thumb: Event) -> bool:
-        """Return whether the guess at this place responds to the thumb on the one before it."""
+    def _heeds(self, episode: Episode, index: int, thumb: Event) -> bool:
+        """Return whether the guess at this index responds to the thumb on the guess before it.
+
+        It does if it wins, or if it is new and its similarity to that guess agrees with the thumb.
+        """
         guesses = episode.guesses
-        if place == len(guesses):
+        if index == len(guesses):
             return False
-        *earlier, following = (normalise(each.text or "") for each in guesses[: place + 1])
-        if episode.sample.matches(following):
+        *earlier, text = (normalise(guess.text or "") for guess in guesses[: index + 1])
+        if episode.sample.matches(text):
             return True
-        if following in earlier:
+        if text in earlier:
             return False
-        similar = self._similarity(guesses[place - 1].text or "", following) >= SIMILAR
-        return similar == (thumb.kind == "up")
+        is_similar = self._similarity(guesses[index - 1].text or "", text) >= SIMILAR
+        return is_similar == (thumb.kind == "up")
 
     def reduce(self, rows: pd.DataFrame) -> dict[str, float]:
-        up, down, ups, downs = rows[["up", "down", "up heeded", "down heeded"]].to_numpy().sum(0)
+        totals = rows[["up", "down", "up heeded", "down heeded"]].to_numpy().sum(0)
+        up, down, up_heeded, down_heeded = totals
         return {
-            "value": _share(ups + downs, up + down),
-            "up": _share(ups, up),
-            "down": _share(downs, down),
+            "value": _share(up_heeded + down_heeded, up + down),
+            "up": _share(up_heeded, up),
+            "down": _share(down_heeded, down),
         }
+
+
+def _overlap(first: Event, second: Event) -> bool:
+    return first.start < second.end and second.start < first.end
+
+
+def _share(count: float, total: float) -> float:
+    return count / total if total else math.nan

@@ -1,4 +1,4 @@
-"""MATS: how far the times at which actions end are from people's."""
+"""The metric `mats`: how far the times at which actions end are from people's."""
 
 import logging
 import math
@@ -16,90 +16,101 @@ from isqa_bench import Unavailable
 from isqa_bench.pictionary import Episode
 
 from ..datasets.quickdraw import is_among
-from .reference import ACTIONS, NO_REFERENCE, AgainstPeople, ends_of
-from .wins import Row, row_of
+from .reference import ACTIONS, ReferenceMetric, end_times
+from .wins import Row, grouped_row
 
 log = logging.getLogger(__name__)
 
-_STEP, _FEW = 0.5, 100
-_MANY = 2000  # beyond this many, times are pooled by the hundredth of a second, for speed
-_ALL = [action for own in ACTIONS.values() for action in own]
+_GRID_STEP = 0.5  # seconds
+_MIN_EVENTS = 100  # of one action in the reference, below which the metric warns
+_MAX_EXACT = 2000  # beyond this many, times are rounded to hundredths of a second, for speed
+_ALL_ACTIONS = list(chain.from_iterable(ACTIONS.values()))
 
 Density = NDArray[np.float64] | None
 
 
 def density(times: Sequence[float], limit: float) -> Density:
-    """A Gaussian estimate on a grid up to the limit, summing to 1."""
+    """Return a Gaussian kernel density estimate on a grid up to the limit, or None for no times."""
     if not len(times):
         return None
-    width = max(1, np.std(times, ddof=1) * len(times) ** -0.2) if len(times) > 1 else 1
-    distinct, counts = np.unique(
-        np.round(times, 2 if len(times) > _MANY else 9), return_counts=True
-    )
-    grid = np.arange(0, limit + _STEP / 2, _STEP)
-    # Normalised in logarithms, since times beyond the grid would underflow to nothing.
-    shares = softmax(np.log(counts) - ((grid[:, None] - distinct) / width) ** 2 / 2).sum(1)
-    # Half of the least float is 0, which would make a distance infinite.
+    bandwidth = max(1, np.std(times, ddof=1) * len(times) ** -0.2) if len(times) > 1 else 1
+    decimals = 2 if len(times) > _MAX_EXACT else 9
+    distinct, counts = np.unique(np.round(times, decimals), return_counts=True)
+    grid = np.arange(0, limit + _GRID_STEP / 2, _GRID_STEP)
+    # It is normalised in log space, since times beyond the grid would underflow to nothing.
+    shares = softmax(np.log(counts) - ((grid[:, None] - distinct) / bandwidth) ** 2 / 2).sum(1)
+    # Half of the smallest float is 0, which would make a distance infinite.
     return np.asarray(shares + 1e-300)
 
 
 def distances(
     people: Mapping[str, Density], agents: Mapping[str, Sequence[float]], limit: float
 ) -> dict[str, float]:
-    """For each action, and their mean. An action that `people` lacks was not recorded."""
-    found = dict.fromkeys(_ALL, math.nan)
-    for action, theirs in people.items():
-        ours = density(agents[action], limit)
-        if ours is not None and theirs is not None:
-            found[action] = float(np.nan_to_num(jensenshannon(theirs, ours, base=2)))
-        elif ours is not None or theirs is not None:
-            found[action] = 1
-    known = [each for each in found.values() if not math.isnan(each)]
-    return {"value": float(np.mean(known)) if known else math.nan, **found}
+    """Return the Jensen-Shannon distance for each action, and their mean as `value`.
+
+    An action that only one side took scores 1. One that `people` lacks was not recorded, so is NaN.
+    """
+    by_action = dict.fromkeys(_ALL_ACTIONS, math.nan)
+    for action, human in people.items():
+        agent = density(agents[action], limit)
+        if agent is not None and human is not None:
+            by_action[action] = float(np.nan_to_num(jensenshannon(human, agent, base=2)))
+        elif agent is not None or human is not None:
+            by_action[action] = 1
+    defined = [distance for distance in by_action.values() if not math.isnan(distance)]
+    return {"value": float(np.mean(defined)) if defined else math.nan, **by_action}
 
 
-class Timing(AgainstPeople):
-    undefined = "apart from the scored games, the reference has no record of this action"
+class Timing(ReferenceMetric):
+    """The mean distance between the agents' and people's distributions of each action's times."""
+
+    undefined = "apart from the scored episodes, the reference has no record of this action"
     resamples = 100
 
     def __init__(self, reference: str | None) -> None:
         super().__init__(reference)
-        self._densities = lru_cache(maxsize=8)(self._densities_without)
-        for action, times in self._times(frozenset()).items():
-            if len(times) < _FEW:
-                log.warning(
-                    "mats is noisy: its reference has %d of %s, under %d.", len(times), action, _FEW
-                )
+        self._cached_human_densities = lru_cache(maxsize=8)(self._human_densities)
+        for action, times in self._human_times(frozenset()).items():
+            if len(times) < _MIN_EVENTS:
+                message = "mats is noisy: its reference has %d of %s, under %d."
+                log.warning(message, len(times), action, _MIN_EVENTS)
 
     def measure(self, episodes: Sequence[Episode]) -> list[Row]:
-        if not self._people:
-            raise Unavailable(NO_REFERENCE)
-        limits = {play.limit for plays in self._people.values() for play in plays}
-        for episode in (e for e in episodes if limits.isdisjoint([None, e.limit])):
-            raise Unavailable(
-                f"its reference has no game with this run's time limit, of {episode.limit:g} s"
-            )
-        return [
-            row_of(each, ends=ends_of(each), limit=each.limit, sources=self._left_out(each))
-            for each in episodes
-        ]
+        self._require_reference()
+        limits = {play.limit for plays in self._reference.values() for play in plays}
+        rows = []
+        for episode in episodes:
+            if limits.isdisjoint([None, episode.limit]):
+                raise Unavailable(
+                    "its reference has no episode with this run's time limit, "
+                    f"of {episode.limit:g} s"
+                )
+            ends, sources = end_times(episode), self._excluded_keys(episode)
+            rows.append(grouped_row(episode, ends=ends, limit=episode.limit, sources=sources))
+        return rows
 
     def reduce(self, rows: pd.DataFrame) -> dict[str, float]:
-        limit, replayed = (
-            float(rows["limit"].max()),
-            frozenset(chain.from_iterable(rows["sources"])),
-        )
-        ends = {action: [*chain.from_iterable(e[action] for e in rows["ends"])] for action in _ALL}
-        return distances(self._densities(replayed, limit), ends, limit)
+        limit = float(rows["limit"].max())
+        excluded = frozenset(chain.from_iterable(rows["sources"]))
+        agent_times = {
+            action: list(chain.from_iterable(ends[action] for ends in rows["ends"]))
+            for action in _ALL_ACTIONS
+        }
+        return distances(self._cached_human_densities(excluded, limit), agent_times, limit)
 
-    def _densities_without(self, keys: frozenset[str], limit: float) -> dict[str, Density]:
-        return {action: density(times, limit) for action, times in self._times(keys, limit).items()}
+    def _human_densities(self, excluded: frozenset[str], limit: float) -> dict[str, Density]:
+        by_action = self._human_times(excluded, limit)
+        return {action: density(times, limit) for action, times in by_action.items()}
 
-    def _times(self, without: frozenset[str], limit: float | None = None) -> dict[str, list[float]]:
-        times: dict[str, list[float]] = {}
-        for play in {each.key: each for own in self._people.values() for each in own}.values():
-            if is_among(play.key, without) or (limit and play.limit not in (None, limit)):
+    def _human_times(
+        self, excluded: frozenset[str], limit: float | None = None
+    ) -> dict[str, list[float]]:
+        """Return each action's times, without the excluded plays and those of another limit."""
+        by_key = {play.key: play for plays in self._reference.values() for play in plays}
+        by_action: dict[str, list[float]] = {}
+        for key, play in by_key.items():
+            if is_among(key, excluded) or (limit and play.limit not in (None, limit)):
                 continue
-            for action, ends in play.ends.items():
-                times.setdefault(action, []).extend(ends)
-        return times
+            for action, times in play.end_times.items():
+                by_action.setdefault(action, []).extend(times)
+        return by_action

@@ -1,1 +1,46 @@
-"""The suite `referential`: generated pictures, or a folder of photos."""
+"""The suite `referential`: generated pictures, or with `--data` a folder of photos."""
+
+from typing import TYPE_CHECKING
+
+from isqa_bench import Component, InputError
+
+if TYPE_CHECKING:
+    from isqa_bench import Source
+
+    from .folder import PhotoFolder
+    from .generated import Generated
+
+
+def components() -> list[Component]:
+    return [
+        Component(
+            kind="dataset",
+            name="referential",
+            target=f"{__name__}:open_pictures",
+            summary="Generated clip art in classes, or with --data a folder of photos.",
+            params={"unseen_by": None, "raw": False},
+            types={"unseen_by": str | None},
+            provides=("strokes",),
+            defaults={
+                "training_splits": ("train", "training", "train2014", "train2017"),
+                "unrecorded": {"raw": True},
+                "game": "referential",
+                "sender": "readable-sender",
+                "picker": "readable-picker",
+                "limit": 2000,  # 100 galleries
+                "judges": ("recognition",),
+            },
+        )
+    ]
+
+
+def open_pictures(source: "Source", unseen_by: str | None, raw: bool) -> "Generated | PhotoFolder":
+    """Open the folder of photos if there is one, and otherwise the generated pictures."""
+    from .folder import PhotoFolder
+    from .generated import Generated
+
+    if source.data is not None:
+        return PhotoFolder(source.data, source.split, source.seed, unseen_by, raw)
+    if unseen_by:
+        raise InputError("suite.unseen_by is for a folder of photos, which --data gives.")
+    return Generated(source.split, source.seed)

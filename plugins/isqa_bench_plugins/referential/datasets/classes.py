@@ -1,11 +1,11 @@
-"""The classes of the built-in pictures, and their clip art (OpenMoji, CC BY-SA 4.0)."""
+"""The classes of the generated pictures, and their clip art (OpenMoji, CC BY-SA 4.0)."""
 
 from pathlib import Path
 
-SHEET = Path(__file__).with_name("clip_art.png")  # a row for each group
-TILE = 112
+SHEET = Path(__file__).with_name("clip_art.png")  # one row of tiles for each group
+TILE = 112  # a tile's side, in pixels
 
-# Each class with its code point. The last three of a group are its unseen classes.
+# Each group's classes, with their emoji's code points. The last three are for the split `unseen`.
 _GROUPS = {
     "mammal": "elephant 1F418, horse 1F40E, cat 1F408, pig 1F416, rabbit 1F407, camel 1F42B, "
     "giraffe 1F992, monkey 1F412, hedgehog 1F994, dog 1F415, cow 1F404, kangaroo 1F998",
@@ -40,9 +40,9 @@ _GROUPS = {
 _UNSEEN = 3
 
 GROUPS = {
-    group: dict(each.rsplit(" ", 1) for each in members.split(", "))
+    group: dict(member.rsplit(" ", 1) for member in members.split(", "))
     for group, members in _GROUPS.items()
 }
 GROUP_OF = {name: group for group, members in GROUPS.items() for name in members}
-UNSEEN = tuple(name for members in GROUPS.values() for name in [*members][-_UNSEEN:])
+UNSEEN = tuple(name for members in GROUPS.values() for name in list(members)[-_UNSEEN:])
 SEEN = tuple(name for name in GROUP_OF if name not in UNSEEN)

@@ -12,12 +12,14 @@ from isqa_bench.referential import SIZE, Picture
 from .classes import GROUP_OF, GROUPS, SEEN, SHEET, TILE, UNSEEN
 
 _SPLITS = {"train": SEEN, "dev": SEEN, "test": SEEN, "unseen": UNSEEN}
-_PICTURES = 100  # of each class
-_SIDES = (72, 116)  # the object's longer side, in pixels
-_PROBES = 8
+_PICTURES_PER_CLASS = 100
+_SIDES = (72, 116)  # the range of the object's longer side, in pixels
+_PICTURES_IN_DIGEST = 8
 
 
 class Generated:
+    """Pictures of one randomly rotated, stretched and placed object on a pale background."""
+
     def __init__(self, split: str | None, seed: int) -> None:
         self.split, self._seed = split or "test", seed
         if self.split not in _SPLITS:
@@ -25,9 +27,11 @@ class Generated:
 
     @cached_property
     def _pictures(self) -> list[Picture]:
-        """Each class comes once before any comes again."""
+        """The pictures, in an order in which every class comes once before any comes again."""
         classes, rng = _SPLITS[self.split], random.Random(f"classes/{self.split}-{self._seed}")
-        order = [name for _ in range(_PICTURES) for name in rng.sample(classes, len(classes))]
+        order = [
+            name for _ in range(_PICTURES_PER_CLASS) for name in rng.sample(classes, len(classes))
+        ]
         return [
             Picture(f"{self.split}-{self._seed}-{index}", name, GROUP_OF[name])
             for index, name in enumerate(order)
@@ -35,9 +39,9 @@ class Generated:
 
     @cached_property
     def digest(self) -> str:
-        """With the first pictures' pixels, so a Pillow that draws otherwise shows."""
-        digest = hashlib.sha256(" ".join(each.label for each in self._pictures).encode())
-        for picture in self._pictures[:_PROBES]:
+        """A hash of the labels and the first pixels, which changes if Pillow draws differently."""
+        digest = hashlib.sha256(" ".join(picture.label for picture in self._pictures).encode())
+        for picture in self._pictures[:_PICTURES_IN_DIGEST]:
             digest.update(self.image(picture).tobytes())
         return digest.hexdigest()
 
@@ -54,15 +58,15 @@ class Generated:
         stretched = [side * rng.uniform(0.85, 1.15) for side in art.size]
         scale = rng.uniform(*_SIDES) / max(stretched)
         width, height = (round(side * scale) for side in stretched)
-        art = _scaled(art, width, height)
+        art = _resize(art, width, height)
         image.paste(art, (rng.randint(0, SIZE - width), rng.randint(0, SIZE - height)), art)
         return image
 
 
-def _scaled(art: Image.Image, width: int, height: int) -> Image.Image:
-    """Pillow scales one axis and then the other, in an order that differs between its versions.
+def _resize(art: Image.Image, width: int, height: int) -> Image.Image:
+    """Resize one axis and then the other, in a fixed order.
 
-    That moves the last digits, so the order here is part of the suite's version.
+    Pillow's own order differs between its versions, and changes the pixels slightly.
     """
     rows_first = art.height - height > max(0, 2 * (art.width - width))
     between = (art.width, height) if rows_first else (width, art.height)
@@ -73,7 +77,7 @@ def _scaled(art: Image.Image, width: int, height: int) -> Image.Image:
 
 
 def _background(rng: random.Random) -> Image.Image:
-    """Pale patches, so that colour does not give the class away."""
+    """Draw random pale patches, so that colour does not give the class away."""
 
     def pale() -> tuple[int, ...]:
         return tuple(rng.randint(200, 255) for _ in range(3))
@@ -94,5 +98,5 @@ def _sheet() -> Image.Image:
 
 def _clip_art(name: str) -> Image.Image:
     group = GROUP_OF[name]
-    left, top = TILE * [*GROUPS[group]].index(name), TILE * [*GROUPS].index(group)
+    left, top = TILE * list(GROUPS[group]).index(name), TILE * list(GROUPS).index(group)
     return _sheet().crop((left, top, left + TILE, top + TILE))

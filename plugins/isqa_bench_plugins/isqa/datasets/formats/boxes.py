@@ -31,7 +31,10 @@ _ORIENTATIONS = {
 
 @dataclass(frozen=True, slots=True)
 class Thing:
-    """One labelled object. `kind` is the name of its class."""
+    """One labelled object. `kind` is the name of its class.
+
+    Checkpoints hash its `repr`, so renaming the class or a field would stop them from resuming.
+    """
 
     kind: str
     box: Box

@@ -1,24 +1,31 @@
-"""A small network that says when each seat acts."""
+"""The policy network of the decider `learned`, and the features that it reads."""
 
 import math
+from collections.abc import Iterable
 
 import torch
 from torch import Tensor, nn
 
 from isqa_bench.pictionary import Event, View
-from isqa_bench_plugins.pictionary.drawers.icons.drawer import since_erasure
 
-DECISIONS = ("act", "feedback", "wait")
+from ...drawers.history import since_erasure
+from ..baselines import has_new_guess
 
-_RANKED = 5  # guesses
-_LOOK_EVERY, _RESTED = 3.0, 1.0  # seconds: between looks at a moving pen, and of one at rest
-# Its tapes' drawers go on within 12 s, so it would wait for ever for one that does not.
-_GIVEN_UP = 13.0
+_DECISIONS = ("act", "feedback", "wait")
 _FEATURES = 18
+_RANKED_GUESSES = 5  # the board ranks by wins within this many guesses
+_QUERY_INTERVAL = 3.0  # seconds between queries of the guesser's confidence while the pen moves
+_PEN_AT_REST = 1.0  # seconds without a mark, after which every decision queries it
+# In training every drawer goes on within 12 s, so the policy would wait for ever for one that does
+# not. After this many seconds without a mark or a guess, it guesses.
+_TIMEOUT = 13.0
 
 
 class Learned(nn.Module):
-    """It samples from `view.rng`. The drawer's choice is only whether a guess gets its thumb."""
+    """One MLP for each seat, from whose output a decision is sampled with `view.rng`.
+
+    For the drawer it only decides whether a new guess gets a thumb.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -30,68 +37,70 @@ class Learned(nn.Module):
         )
 
     def decide(self, view: View) -> str:
-        if view.role == "drawer":
-            answered, view.memory["answered"] = view.memory.get("answered", 0), len(view.guesses)
-            if len(view.guesses) == answered:
-                return "act"
-        elif view.time - max((e.end for e in view.marks + view.guesses), default=0) >= _GIVEN_UP:
+        if view.role == "drawer" and not has_new_guess(view):
             return "act"
-        return DECISIONS[self.choose(view, _state(view))]
+        if view.role == "guesser":
+            last_action = max((event.end for event in view.marks + view.guesses), default=0)
+            if view.time - last_action >= _TIMEOUT:
+                return "act"
+        return _DECISIONS[self.sample(view, _features(view))]
 
     @torch.no_grad()
-    def choose(self, view: View, state: list[float]) -> int:
-        chances = self(view.role, [state])[0].exp().tolist()
-        return view.rng.choices(range(len(chances)), chances)[0]
+    def sample(self, view: View, state: list[float]) -> int:
+        """Sample the index of a decision from the policy of the view's seat."""
+        probabilities = self(view.role, [state])[0].exp().tolist()
+        return view.rng.choices(range(len(probabilities)), probabilities)[0]
 
     def forward(self, role: str, states: list[list[float]]) -> Tensor:
-        """The log-probabilities of the decisions."""
-        given = torch.tensor(states, device=next(self.parameters()).device)
-        return self.seats[role](given).log_softmax(-1)
+        """Return the log-probabilities of a seat's decisions, for each state."""
+        inputs = torch.tensor(states, device=next(self.parameters()).device)
+        return self.seats[role](inputs).log_softmax(-1)
 
 
-def _state(view: View) -> list[float]:
-    """Numbers near 0 to 1, of the canvas, the chat and the guesser's last look."""
+def _features(view: View) -> list[float]:
+    """Describe the canvas, the chat and the guesser's confidence by numbers of about 0 to 1."""
     marks, guesses = view.marks, view.guesses
     picture = since_erasure(marks)
-    changed, guessed = (events[-1].end if events else 0 for events in (marks, guesses))
+    last_mark, last_guess = (events[-1].end if events else 0 for events in (marks, guesses))
     thumbs = {guess: thumb.kind for guess, thumb in view.thumbs}
     thumb = thumbs.get(guesses[-1]) if guesses else None
-    sure, looked = _look(view, changed)
+    confidence, queried_at = _confidence(view, last_mark)
     return [
-        2 * sure,
-        math.log(max(sure, 0.01)) / 2 + 1,
-        _ink(marks, looked),
-        _ink(picture),
-        _ink(picture, guesses[-1].start if guesses else 0),
+        2 * confidence,
+        math.log(max(confidence, 0.01)) / 2 + 1,
+        _log_ink(marks, since=queried_at),
+        _log_ink(picture),
+        _log_ink(picture, since=guesses[-1].start if guesses else 0),
         math.log1p(len(picture)) / 2,
-        _lapse(view.time - changed),
-        _lapse(view.time - guessed),
-        _lapse(view.time - (picture[-1].start if picture else view.time)),
+        _log_seconds(view.time - last_mark),
+        _log_seconds(view.time - last_guess),
+        _log_seconds(view.time - (picture[-1].start if picture else view.time)),
         len(picture) < len(marks),
         bool(guesses),
-        min(len(guesses), _RANKED) / 2,
-        2 * (len(guesses) == _RANKED - 1),
-        2 * (len(guesses) >= _RANKED),
+        min(len(guesses), _RANKED_GUESSES) / 2,
+        2 * (len(guesses) == _RANKED_GUESSES - 1),
+        2 * (len(guesses) >= _RANKED_GUESSES),
         thumb == "up",
         thumb == "down",
-        any(each.kind == "?" and each.start >= changed for each in view.events),
+        any(event.kind == "?" and event.start >= last_mark for event in view.events),
         2 * view.rules.turns,
     ]
 
 
-def _look(view: View, changed: float) -> tuple[float, float]:
-    """The guesser's confidence, and when it was asked. A look is dear, so it is not asked often."""
+def _confidence(view: View, last_mark: float) -> tuple[float, float]:
+    """Return the guesser's confidence, and when it was queried. Queries are expensive, so rare."""
     if view.confidence is None:
         return 0.5, view.time
-    sure, looked = view.memory.get("look", (0, 0))
-    if view.time - looked >= _LOOK_EVERY or view.time - changed >= _RESTED or view.rules.turns:
-        sure, looked = view.memory["look"] = view.confidence(), view.time
-    return sure, looked
+    confidence, queried_at = view.memory.get("confidence", (0, 0))
+    is_stale = view.time - queried_at >= _QUERY_INTERVAL
+    if is_stale or view.time - last_mark >= _PEN_AT_REST or view.rules.turns:
+        confidence, queried_at = view.memory["confidence"] = view.confidence(), view.time
+    return confidence, queried_at
 
 
-def _ink(marks: list[Event], since: float = 0) -> float:
-    return math.log1p(sum(each.length for each in marks if each.end > since) / 300)
+def _log_ink(marks: Iterable[Event], since: float = 0) -> float:
+    return math.log1p(sum(mark.length for mark in marks if mark.end > since) / 300)
 
 
-def _lapse(seconds: float) -> float:
+def _log_seconds(seconds: float) -> float:
     return math.log1p(min(seconds, 20))

@@ -1,131 +1,111 @@
-"""The drawer `icons`."""
+"""The drawer `icons`: draw a scene, then add to it, highlight it or start another."""
 
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isqa_bench.pictionary import Erase, Event, Highlight, Stroke, Thumb, View, normalise
+from isqa_bench.pictionary import Erase, Highlight, Stroke, Thumb, View, normalise
 from isqa_bench_plugins.common.similarity import SIMILAR, similarity_of
 
-from .ideas import Idea, Placed, icons, ideas, parse
+from ..history import Mark, is_answered, may_erase, replies
+from .scenes import PlacedIcon, Scene, icons, parse_scene, scenes
 
 log = logging.getLogger(__name__)
 
-_PATIENCE = 12  # seconds for which a finished picture may get no reply
-_TOO_LATE = 15  # seconds before the end, from when nothing is erased
-_LIFT = 0.1  # seconds between strokes
-_WOBBLE, _TILT = 0.015, 0.04  # of the canvas, and in radians
-_NEAREST = 3
-
-Move = Stroke | Erase | Highlight
+_PAUSE = 0.1  # seconds between strokes
+_MAX_SHIFT, _MAX_TILT = 0.015, 0.04  # as a fraction of the canvas, and in radians
+_NEAREST_ICONS = 3
 
 
 @dataclass
 class _Plan:
-    """`helps` are what may still be done for the picture in hand, and `others` what may follow."""
+    """One episode's untried scenes, its queue of moves, and the hints left for this picture."""
 
-    others: list[Idea]
-    coming: list[Move] = field(default_factory=list)
-    helps: list[list[Move]] = field(default_factory=list)
+    scenes: list[Scene]
+    queue: list[Mark] = field(default_factory=list)
+    hints: list[list[Mark]] = field(default_factory=list)
 
 
 class IconDrawer:
-    """For a word that it has no ideas about, it draws the icons whose names are nearest."""
+    """Draws a word's scenes in turn. A word with no scene gets the icons with the nearest names."""
 
     name = "icons"
-    warm = SIMILAR  # the likeness of a guess to the word, from which its thumb is up
+    warm = SIMILAR  # the similarity to the word from which a guess gets a thumb up
 
     def __init__(self, similarity: str) -> None:
         self._similarity = similarity_of(similarity, "drawer")
 
     def preflight(self, words: Sequence[str]) -> None:
-        if strange := [each for each in words if normalise(each) not in ideas()]:
-            nearest = (f"{each} as {self._ideas(each)[0].main[0].icon}" for each in strange)
+        if unknown := [word for word in words if normalise(word) not in scenes()]:
+            nearest = (f"{word} as {self._scenes_for(word)[0].main[0].icon}" for word in unknown)
             log.warning(
                 "%s has no scene for %d word(s), and draws the icons with the nearest names: %s.",
-                *(self.name, len(strange), ", ".join(nearest)),
+                self.name,
+                len(unknown),
+                ", ".join(nearest),
             )
 
     def react(self, view: View) -> Thumb | None:
-        return Thumb(self._is_warm(view)) if view.guesses else None
+        return Thumb(self._is_near_miss(view)) if view.guesses else None
 
-    def act(self, view: View) -> Move | None:
-        if "plan" not in view.memory:
-            view.memory["plan"] = _Plan(list(self._ideas(view.word or "")))
-            self._begin(view)
-        elif not view.memory["plan"].coming and is_answered(view):
-            self._go_on(view)
-        coming: list[Move] = view.memory["plan"].coming
-        return coming.pop(0) if coming else None
+    def act(self, view: View) -> Mark | None:
+        plan: _Plan | None = view.memory.get("plan")
+        if plan is None:
+            plan = view.memory["plan"] = _Plan(list(self._scenes_for(view.word or "")))
+            self._start_scene(plan, view)
+        elif not plan.queue and is_answered(view):
+            self._respond(plan, view)
+        return plan.queue.pop(0) if plan.queue else None
 
     def missed_widely(self, view: View) -> bool:
-        """Whether the last reply to the finished picture was a guess that gets a thumb down."""
-        replies = _replies(view)
-        return bool(replies) and replies[-1].kind == "guess" and not self._is_warm(view)
+        """Return whether the last reply to the finished picture was a guess far from the word."""
+        events = replies(view)
+        return bool(events) and events[-1].kind == "guess" and not self._is_near_miss(view)
 
-    def strokes(self, scene: Iterable[Placed], view: View) -> list[Stroke]:
-        return [Stroke(line, pause=_LIFT) for placed in scene for line in traced(placed, view)]
+    def strokes(self, placed_icons: Iterable[PlacedIcon], view: View) -> list[Stroke]:
+        """Return the strokes that draw these icons."""
+        lines = (line for placed in placed_icons for line in jittered_lines(placed, view))
+        return [Stroke(line, pause=_PAUSE) for line in lines]
 
-    def _go_on(self, view: View) -> None:
-        """A near miss or a "?" gets more of this picture, and a wide miss gets another."""
-        plan = view.memory["plan"]
-        may_change = plan.others and may_erase(view)
-        if plan.helps and not (self.missed_widely(view) and may_change):
-            plan.coming = plan.helps.pop(0)
-        elif may_change:
-            self._begin(view)
-            plan.coming.insert(0, Erase())
+    def _respond(self, plan: _Plan, view: View) -> None:
+        """Queue a hint after a near miss or a "?", and another scene after a wide miss."""
+        may_restart = plan.scenes and may_erase(view)
+        if plan.hints and not (self.missed_widely(view) and may_restart):
+            plan.queue = plan.hints.pop(0)
+        elif may_restart:
+            self._start_scene(plan, view)
+            plan.queue.insert(0, Erase())
 
-    def _begin(self, view: View) -> None:
-        plan: _Plan = view.memory["plan"]
-        idea = plan.others.pop(0)
-        plan.coming = [*self.strokes(idea.main, view)]
-        plan.helps = [[*self.strokes(idea.more, view)]] if idea.more else []
-        if len(idea.main) > 1:
-            first = idea.main[0]
+    def _start_scene(self, plan: _Plan, view: View) -> None:
+        """Queue the next scene. Its hints are its additions, then a highlight of its first icon."""
+        scene = plan.scenes.pop(0)
+        plan.queue = list(self.strokes(scene.main, view))
+        plan.hints = [list(self.strokes(scene.additions, view))] if scene.additions else []
+        if len(scene.main) > 1:
+            first = scene.main[0]
             box = np.array([first.x, first.y] * 2) + first.size * np.array([-0.6, -0.6, 0.6, 0.6])
-            plan.helps.append([Highlight(tuple((box / 100).clip(0, 1) * view.size))])
+            plan.hints.append([Highlight(tuple((box / 100).clip(0, 1) * view.size))])
 
-    def _is_warm(self, view: View) -> bool:
+    def _is_near_miss(self, view: View) -> bool:
         return self._similarity(view.guesses[-1].text or "", view.word or "") >= self.warm
 
-    def _ideas(self, word: str) -> list[Idea]:
-        if known := ideas().get(normalise(word)):
+    def _scenes_for(self, word: str) -> list[Scene]:
+        if known := scenes().get(normalise(word)):
             return known
-        names = [each for each in icons() if each.islower()]
-        labels = self._similarity.embeddings([each.replace("_", " ") for each in names])
-        order = np.argsort(-(labels @ self._similarity.embeddings([word])[0]), kind="stable")
-        return [parse(names[each]) for each in order[:_NEAREST]]
+        names = [name for name in icons() if name.islower()]  # the others are code points
+        embeddings = self._similarity.embeddings([name.replace("_", " ") for name in names])
+        order = np.argsort(-(embeddings @ self._similarity.embeddings([word])[0]), kind="stable")
+        return [parse_scene(names[index]) for index in order[:_NEAREST_ICONS]]
 
 
-def is_answered(view: View) -> bool:
-    """Whether the finished picture has had a reply, or has waited for one long enough."""
-    return bool(_replies(view)) or view.time >= view.marks[-1].end + _PATIENCE
-
-
-def since_erasure(marks: Sequence[Event]) -> list[Event]:
-    """The marks of the picture in hand, latest first."""
-    return [*takewhile(lambda each: each.kind != "erase", reversed(marks))]
-
-
-def may_erase(view: View) -> bool:
-    return view.time < view.rules.seconds - _TOO_LATE
-
-
-def _replies(view: View) -> list[Event]:
-    finished = view.marks[-1].end
-    return [each for each in view.events if each.role == "guesser" and each.start >= finished]
-
-
-def traced(placed: Placed, view: View) -> list[NDArray[np.float64]]:
-    """An icon's lines on the canvas. No hand draws a thing twice alike."""
-    tilt = view.rng.uniform(-_TILT, _TILT)
-    turn = np.array([[np.cos(tilt), np.sin(tilt)], [-np.sin(tilt), np.cos(tilt)]])
+def jittered_lines(placed: PlacedIcon, view: View) -> list[NDArray[np.float64]]:
+    """Return an icon's lines in the canvas's pixels, with a small random tilt and shift."""
+    tilt = view.rng.uniform(-_MAX_TILT, _MAX_TILT)
+    rotation = np.array([[np.cos(tilt), np.sin(tilt)], [-np.sin(tilt), np.cos(tilt)]])
     centre = np.array([placed.x, placed.y]) / 100
-    moved = centre + np.array([view.rng.uniform(-_WOBBLE, _WOBBLE) for _ in "xy"])
-    lines = (((line - centre) @ turn + moved).clip(0, 1) for line in placed.strokes())
-    return [(each * view.size).round(1) for each in lines]
+    shifted = centre + np.array([view.rng.uniform(-_MAX_SHIFT, _MAX_SHIFT) for _ in range(2)])
+    lines = (((line - centre) @ rotation + shifted).clip(0, 1) for line in placed.lines())
+    return [(line * view.size).round(1) for line in lines]

@@ -1,4 +1,4 @@
-"""A pair in Mihai and Hare's manner: small networks on one frozen backbone, and free lines."""
+"""The networks of the Mihai and Hare pair: small heads on a frozen ResNet-18."""
 
 import torch
 from torch import Tensor, nn
@@ -8,23 +8,23 @@ from isqa_bench.referential import PickerView, Strokes, StrokeView
 from isqa_bench_plugins.common.cache import Remembered
 from isqa_bench_plugins.common.encoders import ResNet18
 
-from ..waiting import ScoringPicker, cosines
+from ..pickers import ScoringPicker, candidate_cosines
 
-# These were chosen on held-out training photos.
-_SIZE, _STAGES, _CHANNELS = 64, 2, 128  # what the backbone is given, and how far it goes
-_NARROW, _GRID, _HIDDEN, _EMBEDDING = 32, 4, 256, 64
-_SHARPNESS = 10
+# These were tuned on held-out training photos.
+_INPUT_SIZE, _STAGES, _CHANNELS = 64, 2, 128  # the backbone's input side, depth and output width
+_BOTTLENECK, _GRID, _HIDDEN, _EMBEDDING = 32, 4, 256, 64
+_LOGIT_SCALE = 10
 
 
 class Backbone:
-    """ResNet-18's features. It is no module, so that it is neither trained nor saved."""
+    """ResNet-18's feature maps. It is not an `nn.Module`, so it is neither trained nor saved."""
 
     def __init__(self, weights: str, setting: str) -> None:
         self._network = ResNet18(str(weights), setting).eval()
-        self.remembered = Remembered(self, 400)
+        self.cached = Remembered(self, 400)  # for pictures, which recur
 
     def __call__(self, image: Tensor) -> Tensor:
-        small = functional.adaptive_avg_pool2d(image, _SIZE)
+        small = functional.adaptive_avg_pool2d(image, _INPUT_SIZE)
         features: Tensor = self._network.to(image.device)(small, _STAGES).layers[-1]
         return features
 
@@ -32,19 +32,19 @@ class Backbone:
 def _head(outputs: int) -> nn.Sequential:
     return nn.Sequential(
         nn.BatchNorm2d(_CHANNELS, affine=False),
-        nn.Conv2d(_CHANNELS, _NARROW, 1),
+        nn.Conv2d(_CHANNELS, _BOTTLENECK, 1),
         nn.AdaptiveAvgPool2d(_GRID),
         nn.Flatten(),
-        nn.Linear(_NARROW * _GRID**2, _HIDDEN),
+        nn.Linear(_BOTTLENECK * _GRID**2, _HIDDEN),
         nn.GELU(),
         nn.Linear(_HIDDEN, outputs),
     )
 
 
 class Coder(nn.Module):
-    """It has `strokes` lines for each of `rounds`, each an offset from a learnt start.
+    """A sender that predicts `strokes` lines for each of `rounds`, as offsets from learned ones.
 
-    Under other rules it draws those in their order, as many as it may.
+    Under rules with other numbers, it draws as many of those lines as it may, in their order.
     """
 
     settable = ("backbone",)
@@ -57,12 +57,14 @@ class Coder(nn.Module):
         self.offsets = _head(4 * count)
 
     def draw(self, view: StrokeView) -> Strokes:
-        offsets = self.offsets(self._backbone.remembered(view.image))
+        offsets = self.offsets(self._backbone.cached(view.image))
         lines = (self.start + offsets.unflatten(1, self.start.shape)).sigmoid()
         return Strokes(points=lines[:, view.strokes * (view.round - 1) : view.strokes * view.round])
 
 
 class Matcher(ScoringPicker):
+    """A picker that embeds sketches and pictures with separate heads, and compares by cosine."""
+
     settable = (*ScoringPicker.settable, "backbone")
 
     def __init__(self, backbone: str, confidence: float) -> None:
@@ -72,5 +74,5 @@ class Matcher(ScoringPicker):
 
     def scores(self, view: PickerView) -> Tensor:
         sketches = self.sketches(self._backbone(view.canvas))
-        pictures = self.pictures(self._backbone.remembered(view.pictures))
-        return _SHARPNESS * cosines(sketches, pictures, view.candidates)
+        pictures = self.pictures(self._backbone.cached(view.pictures))
+        return _LOGIT_SCALE * candidate_cosines(sketches, pictures, view.candidates)

@@ -1,4 +1,4 @@
-"""A pair whose drawings stay readable: the sender may only nudge curves fitted to the edges."""
+"""The networks of the readable pair, whose sender may only adjust curves fitted to the edges."""
 
 from itertools import pairwise
 
@@ -9,16 +9,17 @@ from torch.nn import functional
 from isqa_bench.kit import draw_strokes, line_drawing
 from isqa_bench.referential import PickerView, Strokes, StrokeView
 
-from ..baselines import FittedCurves
-from ..waiting import ScoringPicker, cosines
+from ..pickers import ScoringPicker, candidate_cosines
+from ..senders import FittedCurves
 
-_REACH = 0.04  # of a nudge, as a share of the canvas
-_PROBES, _CHANNELS, _HIDDEN = 8, 24, 128  # places along a stroke, and what is read at each
-_SHARPNESS = 12
+_MAX_OFFSET = 0.04  # of a control point, as a fraction of the canvas
+_PROBES = 8  # points along a stroke at which the feature map is read
+_CHANNELS, _HIDDEN = 24, 128
+_LOGIT_SCALE = 12
 
 
 def _convolutions(*widths: int) -> list[nn.Module]:
-    """Each halves the size."""
+    """Return convolutional blocks between these widths, each of which halves the resolution."""
     return [
         layer
         for inputs, outputs in pairwise(widths)
@@ -27,7 +28,7 @@ def _convolutions(*widths: int) -> list[nn.Module]:
 
 
 def _outline(image: Tensor) -> Tensor:
-    """The line drawing, without its faint lines."""
+    """Return an image's line drawing, without its faint lines."""
     return ((line_drawing(image) - 0.2) / 0.5).clamp(0, 1)
 
 
@@ -38,42 +39,47 @@ def _blurred(ink: Tensor) -> Tensor:
 
 
 class Tracer(nn.Module):
-    """`fidelity` weighs a loss that holds each round's canvas to the picture's line drawing."""
+    """A sender that predicts small offsets to the control points of `fitted-curves`.
+
+    `fidelity` weighs a loss that keeps each round's canvas close to the picture's line drawing.
+    """
 
     def __init__(self, fidelity: float) -> None:
         super().__init__()
         self._fitted, self._fidelity = FittedCurves(), fidelity
         self.features = nn.Sequential(*_convolutions(2, 16), nn.Conv2d(16, _CHANNELS, 3, 2, 1))
         last = nn.Linear(_HIDDEN, 8)
-        for each in last.parameters():
-            nn.init.zeros_(each)
+        for parameter in last.parameters():  # so that it starts as `fitted-curves`
+            nn.init.zeros_(parameter)
         self.nudges = nn.Sequential(nn.Linear(_PROBES * _CHANNELS + 8, _HIDDEN), nn.GELU(), last)
         t = torch.linspace(0, 1, _PROBES)[:, None]
         shares = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3]
         self._basis = torch.cat(shares, 1)
 
     def draw(self, view: StrokeView) -> Strokes:
-        start = self._fitted.draw(view)
-        maps = self.features(torch.cat([_outline(view.image), _canvas(view, start).detach()], 1))
-        places = 2 * self._basis.to(maps) @ start.points - 1
-        read = functional.grid_sample(maps, places, align_corners=False).permute(0, 2, 3, 1)
-        shape = 4 * (start.points - start.points.mean(2, keepdim=True))
-        nudges = self.nudges(torch.cat([read.flatten(2), shape.flatten(2)], 2)).tanh()
-        points = start.points + _REACH * nudges.view_as(start.points)
-        return Strokes(points=points.clamp(0, 1), used=start.used)
+        fitted = self._fitted.draw(view)
+        inputs = torch.cat([_outline(view.image), _ink_after(view, fitted).detach()], 1)
+        maps = self.features(inputs)
+        probes = 2 * self._basis.to(maps) @ fitted.points - 1
+        features = functional.grid_sample(maps, probes, align_corners=False).permute(0, 2, 3, 1)
+        shape = 4 * (fitted.points - fitted.points.mean(2, keepdim=True))
+        offsets = self.nudges(torch.cat([features.flatten(2), shape.flatten(2)], 2)).tanh()
+        points = fitted.points + _MAX_OFFSET * offsets.view_as(fitted.points)
+        return Strokes(points=points.clamp(0, 1), used=fitted.used)
 
     def extra_losses(self, view: StrokeView, move: Strokes) -> dict[str, Tensor]:
-        error = _blurred(_canvas(view, move) - _outline(view.image)).square().mean()
+        error = _blurred(_ink_after(view, move) - _outline(view.image)).square().mean()
         return {"fidelity": self._fidelity * error}
 
 
-def _canvas(view: StrokeView, move: Strokes) -> Tensor:
+def _ink_after(view: StrokeView, move: Strokes) -> Tensor:
+    """Return the ink that the canvas would hold after a move."""
     height, width = view.image.shape[2:]
     return torch.maximum(view.sent.detach(), draw_strokes(move.points, (height, width), move.used))
 
 
 class Comparer(ScoringPicker):
-    """One small network reads both the sketch and each candidate's line drawing."""
+    """A picker that embeds the sketch and each candidate's line drawing with one small CNN."""
 
     def __init__(self, confidence: float) -> None:
         super().__init__(confidence)
@@ -85,6 +91,6 @@ class Comparer(ScoringPicker):
         )
 
     def scores(self, view: PickerView) -> Tensor:
-        both = self.network(torch.cat([1 - view.canvas, _outline(view.pictures)]))
-        sketches, pictures = both.split([len(view.canvas), len(view.pictures)])
-        return _SHARPNESS * cosines(sketches, pictures, view.candidates)
+        embeddings = self.network(torch.cat([1 - view.canvas, _outline(view.pictures)]))
+        sketches, pictures = embeddings.split([len(view.canvas), len(view.pictures)])
+        return _LOGIT_SCALE * candidate_cosines(sketches, pictures, view.candidates)

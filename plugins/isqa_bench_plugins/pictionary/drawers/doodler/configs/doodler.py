@@ -9,8 +9,8 @@ compact = True
 optimizer_options = dict(betas=(0.9, 0.98))
 
 times = None  # a folder of raw files, if --data has no times
-least = 50  # drawings of each word
-most = 2000
+least = 50  # drawings that each word needs
+most = 2000  # drawings of each word that are used
 
-width = 192
+width = 192  # of the stroke decoder
 layers = 4

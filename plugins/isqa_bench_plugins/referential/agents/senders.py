@@ -1,4 +1,4 @@
-"""Senders of strokes that have no network."""
+"""The senders `fitted-lines`, `fitted-curves` and `random-lines`, which have no network."""
 
 from functools import cache, partial
 
@@ -13,11 +13,12 @@ from .fitting import fit_strokes
 
 
 class FittedLines:
-    """Each round it draws the next best strokes, and stops when the drawing needs no more."""
+    """Draws the next best-fitting strokes in each round, until the picture needs no more."""
 
-    points = 2
+    points = 2  # control points of a stroke
 
     def __init__(self) -> None:
+        # One cached fitter for each total number of strokes, so that all rounds share one fit.
         self._fitter = cache(lambda count: Remembered(partial(self._fit, count), 32))
 
     def draw(self, view: StrokeView) -> Strokes:
@@ -30,9 +31,13 @@ class FittedLines:
 
 
 class FittedCurves(FittedLines):
+    """Draws like `FittedLines`, but with cubic Bézier curves."""
+
     points = 4
 
 
 class RandomLines:
+    """Draws random lines, whatever the picture shows."""
+
     def draw(self, view: StrokeView) -> Strokes:
         return Strokes(points=seeded_uniform(view.seed, (view.strokes, 2, 2)))
