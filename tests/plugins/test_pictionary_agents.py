@@ -1,6 +1,7 @@
 """The built-in drawers, guessers and deciders."""
 
 import json
+import pkgutil
 import struct
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from isqa_bench import DECIDERS, DRAWERS, GUESSERS, InputError
 from isqa_bench.pictionary import Guess, Puzzled, Stroke, Thumb
 from isqa_bench.reports.console import show_notices
 from isqa_bench.testing import check
+from isqa_bench_plugins import pictionary as pictionary_plugin, referential as referential_plugin
 from isqa_bench_plugins.pictionary.datasets.quickdraw import read_folder
 from isqa_bench_plugins.pictionary.drawers.icons.scenes import icons, scenes, used_icons
 from pictionary_games import LIST, do, draw_on, start
@@ -244,3 +246,9 @@ def test_check_finds_each_fault_and_no_other(broken, says):
         check(broken)
     [line] = str(failure.value).splitlines()
     assert says in line
+
+
+@pytest.mark.parametrize("plugin", [pictionary_plugin, referential_plugin])
+def test_every_declared_target_can_be_imported(plugin):
+    for component in plugin.isqa_bench_components():
+        assert callable(pkgutil.resolve_name(component.target)), component.name
