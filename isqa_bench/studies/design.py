@@ -143,12 +143,15 @@ class Design:
         return {name[-12:]: name for name in names}
 
     def _change_in_terms(self, study: Study) -> str | None:
+        """Describe how this design differs from a study's stored terms, if it does."""
         terms = json.loads(json.dumps(self.terms, default=repr))
         if not self.task.human_roles:
             # The agents' runs hold the study's questions, so the suite's version may change.
             for new, old in zip(terms["teams"], study.terms["teams"], strict=False):
                 new["suite"]["version"] = old["suite"]["version"]
-        return next(_describe_changes(study.terms, terms, ""), None)
+        # An upgrade may rename a built-in class. An edit to a plugin is caught by its digests.
+        stored_teams = [_without_keys(team, ("class",)) for team in study.terms["teams"]]
+        return next(_describe_changes({**study.terms, "teams": stored_teams}, terms, ""), None)
 
     def _change_in_agents(self, study: Study) -> str | None:
         # The check loads agents, so its answer is kept for the `resume` that follows `folder_in`.

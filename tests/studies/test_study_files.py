@@ -83,6 +83,18 @@ def test_a_study_that_has_begun_keeps_its_terms_and_its_answers(play, cli, write
     assert ledger.read_bytes() == kept
 
 
+def test_a_study_carries_on_after_a_built_in_class_is_renamed(play, write):
+    write("s.yaml", STUDY)
+    with play(f"s.yaml {ISQA_TOYS}"):
+        participants("studies/s")[0].move(round=1, answer="yes")
+    manifest = json.loads((file := Path("studies/s/study.json")).read_bytes())
+    for component in ("suite", "sender"):
+        manifest["terms"]["teams"][0][component]["class"] = "FormerName"
+    file.write_text(json.dumps(manifest))
+    with play(f"s.yaml {ISQA_TOYS}"):
+        assert participants("studies/s")[0].state()["place"] == 1
+
+
 def test_a_port_in_use_is_named(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
