@@ -15,7 +15,7 @@ from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
 from ..interfaces.capabilities import able
 from ..interfaces.dataset import Dataset
-from ..interfaces.game import Played
+from ..interfaces.game import AnyGame, Played
 from ..interfaces.learning import UNTRAINED
 from ..interfaces.loading import require_ranking
 from ..interfaces.metric import Metric, RunMetric
@@ -103,6 +103,7 @@ class Harness(ABC):
 class _Run:
     """A few finished episodes, in the form of the `ScoredRun` that a `RunMetric` expects."""
 
+    game: AnyGame
     rules: Mapping[str, object]
     team: Mapping[str, Member]
     episodes: Sequence[Played]
@@ -204,7 +205,7 @@ class EpisodeHarness(Harness):
             team[seat] = Member(choice.component, choice.params, agent)
         rules = game.fit(self.rules, team, data)
         table = game.table(data.content(data.samples, [rules]), str(subject.device), 0)
-        return _Run(asdict(rules), team, table.play(rules, team, data.samples))
+        return _Run(game, asdict(rules), team, table.play(rules, team, data.samples))
 
     def _measure(self, metric: Metric[Played], run: _Run, data: Dataset[Any]) -> list[object]:
         """Score the episodes as a run does: decoded from their records, with access to the data."""
