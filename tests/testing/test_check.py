@@ -44,7 +44,7 @@ def needs(name, fixture):
     if name == "coco-objects":
         return {"data": fixture("coco").path}
     if name == "custom":
-        rows = [f"{fixture('vqa').photo(each)},What?,no" for each in (1, 2)]
+        rows = [f"{fixture('vqa').photo(number)},What?,no" for number in (1, 2)]
         return {"data": fixture("write")("own.csv", "\n".join(["image,question,answer", *rows]))}
     if name == "photo":
         return {"data": fixture("vqa").photo(1), "settings": {"suite.question": "What?"}}
@@ -64,7 +64,7 @@ def needs(name, fixture):
 def test_every_built_in_passes(kind, name, request):
     with skip_if_unavailable():
         verdicts = check(name, kind=kind, **needs(name, request.getfixturevalue))
-    skipped = {each for each, verdict in verdicts.items() if verdict != "passed"}
+    skipped = {label for label, verdict in verdicts.items() if verdict != "passed"}
     assert skipped <= {"prepare", *["blank input"] * (name == "files")}
 
 
@@ -145,7 +145,7 @@ class Dots:
         pass
 
     def samples(self, limit):
-        return [self.sample(str(each)) for each in range(limit)]
+        return [self.sample(str(index)) for index in range(limit)]
 
     def sample(self, id):
         return Sample(id=id, image_id=id, question="?", answers=("no",))
@@ -197,8 +197,8 @@ BROKEN = [
     ("batch", detector(lambda c: regions(c, features=regions(c).xyxy * len(c)))),
     ("shapes", metric(lambda games: [1])),
     ("ranges", metric(lambda games: [2] * len(games), bounds=(0, 1))),
-    ("blank input", metric(lambda games: [1 / len(each.turns[0].pixels) for each in games])),
-    ("no mutation", metric(lambda games: [each.turns[0].ink.fill(1) or 0 for each in games])),
+    ("blank input", metric(lambda games: [1 / len(game.turns[0].pixels) for game in games])),
+    ("no mutation", metric(lambda games: [game.turns[0].ink.fill(1) or 0 for game in games])),
     ("batch", metric(lambda games: list(range(len(games))))),
     ("runs", suite(image=lambda self, image_id: {}[image_id])),
     ("shapes", suite(image=lambda self, image_id: Image.new("L", (16, 16)))),

@@ -48,7 +48,7 @@ class Bag(nn.Module):
         self.linear = nn.Linear(len(words) + 1, len(answers))
 
     def read(self, view):
-        bags = [[word in each.lower().split() for word in self.words] for each in view.question]
+        bags = [[word in text.lower().split() for word in self.words] for text in view.question]
         facts = torch.cat([view.canvas.new_tensor(bags), 1 - view.canvas.mean((2, 3))], 1)
         logits = self.linear(facts) - 4
         return Reading(answers=[self.answers[n] for n in logits.argmax(1)], logits=logits)
@@ -175,7 +175,7 @@ def test_a_trained_sender_goes_on_from_its_weights(train):
     train(f"{PEN} lr=0.1 --name first")
     train(f"{PEN} sender=first lr=0.001 --plugin models/first.json --name second")
     first, second = (
-        load_file(f"models/{e}.safetensors")["conv.weight"] for e in ("first", "second")
+        load_file(f"models/{name}.safetensors")["conv.weight"] for name in ("first", "second")
     )
     assert 0 < (first - second).abs().max() < 0.01
 

@@ -57,14 +57,14 @@ class Numbers:
     def __init__(self, source): ...
 
     def samples(self, limit):
-        return [Number(str(each)) for each in range(limit)]
+        return [Number(str(index)) for index in range(limit)]
 
 @METRICS.register_module("near")
 class Near:
     defaults = {"game": "times"}
 
     def measure(self, episodes):
-        return [float(each.miss < 0.1) for each in episodes]
+        return [float(episode.miss < 0.1) for episode in episodes]
 
 @registry("solver").register_module("scale")
 class Scale(torch.nn.Module):
@@ -100,15 +100,15 @@ def weights(name):
 
 @pytest.mark.slow
 def test_a_protocol_grows_from_scratch_on_a_folder_and_holds_on_other_photos(cli, train):
-    write_photos(f"{each}.png" for each in range(260))
+    write_photos(f"{index}.png" for index in range(260))
     Path("other").mkdir()
-    for each in range(200, 260):
-        Path(f"photos/{each}.png").rename(f"other/{each}.png")
+    for index in range(200, 260):
+        Path(f"photos/{index}.png").rename(f"other/{index}.png")
     settings = "steps=120 batch_size=20 lr=0.01 rules.strokes=6 rules.candidates=10"
     outcome = train(f"{TEAM} --data photos --set {settings} --name own")
     assert "Dev success (%) in 20 games" in outcome.out and "suite.unseen_by" in outcome.out
     [row] = advised(cli, outcome, "--data other --metric positive-listening")
-    assert [row[e] for e in ("sender", "picker", "strokes", "n")] == [
+    assert [row[key] for key in ("sender", "picker", "strokes", "n")] == [
         "own-sender",
         "own-picker",
         6,
@@ -128,7 +128,7 @@ def test_a_team_starts_from_trained_weights_and_a_frozen_seat_stays_as_it_is(cli
     train(f"{again} lr=0 --name same")
     outcome = train(f"{again} lr=0.01 --freeze picker --name tuned")
     first, same, tuned = (
-        weights(f"{e}-sender")["linear.weight"] for e in ("first", "same", "tuned")
+        weights(f"{name}-sender")["linear.weight"] for name in ("first", "same", "tuned")
     )
     assert torch.equal(first, same) and 0 < (tuned - first).abs().max() < 0.05
     assert not Path("models/tuned-picker.json").exists()
@@ -179,13 +179,13 @@ def test_what_cannot_train_says_why(train, command, says):
 
 
 def test_too_few_photos_are_refused_with_the_numbers_before_a_model_loads(train, hub):
-    write_photos(f"{each}.png" for each in range(21))
+    write_photos(f"{index}.png" for index in range(21))
     error = train("--suite referential --data photos", 2).error
     assert "need 20 pictures, and the data has 19" in error and "without 2 held out" in error
 
 
 def test_a_class_that_loses_a_twin_to_the_dev_games_does_not_stop_the_training(train):
-    write_photos(f"{label}/{each}.png" for label in range(10) for each in range(2))
+    write_photos(f"{label}/{index}.png" for label in range(10) for index in range(2))
     assert "Saved" in train(f"{TEAM} --data photos {SHORT} rules.match=different").out
 
 
@@ -204,7 +204,7 @@ def test_the_default_pair_learns_over_rounds_and_then_plays(notebook):
 def test_isqas_shipped_sender_and_receiver_learn_together(cli, train):
     outcome = train("--set steps=2 batch_size=2 dev_games=2 lr=1e-3 rules.budget=0.02 --name own")
     start = load_file(RECEIVERS.component("mcan").weights.path)
-    assert any(not torch.equal(each, start[key]) for key, each in weights("own-receiver").items())
+    assert any(not torch.equal(new, start[key]) for key, new in weights("own-receiver").items())
     start, own = (
         load_file(isqa_bench.SENDERS.component("prageo").weights.path),
         weights("own-sender"),
@@ -246,7 +246,7 @@ def test_a_team_learns_from_the_training_split_alone(cli, train):
 
 @pytest.mark.slow
 def test_a_score_on_training_photos_is_marked_and_the_printed_command_avoids_them(cli, train):
-    write_photos(f"{each}.png" for each in range(40))
+    write_photos(f"{index}.png" for index in range(40))
     outcome = train(f"{QUICK} --data photos")
     [held_out] = advised(cli, outcome, "--out held-out")
     assert (held_out["n"], held_out["marks"]) == (4, {})
@@ -269,7 +269,7 @@ def test_a_score_on_training_photos_is_marked_and_the_printed_command_avoids_the
 
 @pytest.mark.slow
 def test_the_mark_of_training_photos_names_its_agent_and_reaches_a_boards_verdicts(cli, train):
-    write_photos(f"{each}.png" for each in range(40))
+    write_photos(f"{index}.png" for index in range(40))
     train(f"{QUICK} --data photos")
     plugins = "--plugin players.py --plugin models/own-sender.json"
     agents = "--sender own-sender,blank --picker readable-picker,mihai-hare-picker"
@@ -283,7 +283,7 @@ def test_the_mark_of_training_photos_names_its_agent_and_reaches_a_boards_verdic
 
 
 def test_a_training_resumes_whatever_else_appears_beside_its_data(train, write):
-    write_photos((f"{each}.png" for each in range(20)), ".")
+    write_photos((f"{index}.png" for index in range(20)), ".")
     train(f"{QUICK} --data .")
     write(".DS_Store", "litter"), write("notes.txt", "mine")
     shutil.copy("models/checkpoints/own/iter_2.pth", "models/checkpoints/own/iter_2_backup.pth")
@@ -293,7 +293,7 @@ def test_a_training_resumes_whatever_else_appears_beside_its_data(train, write):
 
 
 def test_a_checkpoint_that_recorded_its_whole_folder_resumes(train):
-    write_photos(f"{each}.png" for each in range(20))
+    write_photos(f"{index}.png" for index in range(20))
     train(f"{QUICK} --data photos")
     recorded = json.loads((file := Path("models/checkpoints/own/settings.json")).read_bytes())
     del recorded["data read"]
@@ -304,6 +304,6 @@ def test_a_checkpoint_that_recorded_its_whole_folder_resumes(train):
 def test_each_seats_summary_and_capabilities_are_settings(train):
     train(f"{QUICK} picker_summary=Mine provides=[held-out]")
     sender, picker = (
-        json.loads(Path(f"models/own-{e}.json").read_bytes()) for e in ("sender", "picker")
+        json.loads(Path(f"models/own-{seat}.json").read_bytes()) for seat in ("sender", "picker")
     )
     assert picker["summary"] == "Mine" != sender["summary"] and "held-out" in sender["provides"]

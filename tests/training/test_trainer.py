@@ -84,7 +84,7 @@ def recipe(write):
 
 def notes(key, rank=0):
     lines = map(json.loads, Path(f"notes-{rank}").read_text().splitlines())
-    return [each[key] for each in lines if key in each]
+    return [line[key] for line in lines if key in line]
 
 
 def in_two_processes(command):
@@ -100,7 +100,7 @@ def in_two_processes(command):
         )
         for rank in "01"
     ]
-    return [(each.communicate(timeout=240)[0], each.returncode) for each in both]
+    return [(process.communicate(timeout=240)[0], process.returncode) for process in both]
 
 
 def test_batches_go_through_shuffled_epochs(cli):
@@ -179,7 +179,7 @@ def test_batch_norm_sees_the_whole_batch_of_two_processes(cli, write, uneven):
     assert cli(f"{command} --name one --device cpu").code == 0
     one, two = (load_file(f"models/{name}.safetensors") for name in ("one", "two"))
     if uneven:
-        assert all(each.isfinite().all() for each in two.values())
+        assert all(tensor.isfinite().all() for tensor in two.values())
     else:
         torch.testing.assert_close(one, two)
 
@@ -250,7 +250,7 @@ def test_the_cache_of_a_recipe_that_is_not_reusable_is_made_again_when_it_change
         write("n", number)
         assert cli(f"{TRAIN} --prepare").code == 0
         cached = Path("models/checkpoints").glob("*/cache/*/*/row*")
-        assert [each.read_text() for each in cached] == [number] * 12
+        assert [file.read_text() for file in cached] == [number] * 12
 
 
 def test_updating_the_shipped_presets_targets_changes_nothing_else(tmp_path):
