@@ -299,7 +299,7 @@ def test_peoples_games_are_a_reference_and_scripts_are_not(
     [run] = pictionary("--set rules.seconds=8").results
     outcome = cli("score --json --metric mats --reference studies/s", run["run"])
     if scripted:
-        assert "scripted players do not count" in outcome.error
+        assert "scripted" in outcome.error and "do not count" in outcome.error
     else:
         parts = outcome.results[0]["metrics"]["mats"]["parts"]
         # The person drew and gave no thumb. The guesser was an agent, and does not count.
