@@ -45,10 +45,10 @@ def test_bad_boxes_are_clipped_or_dropped_and_counted(vqa):
     (vqa.path / "annotations").mkdir()
     vqa.instances_file.rename(vqa.path / "annotations" / vqa.instances_file.name)
     photos, [note, crowds] = read_coco(vqa.path, vqa.split)
-    assert [len(each.things) for each in photos] == [1, 0, 0, 0, 0, 0, 1, 1, 1, 1]
+    assert [len(photo.things) for photo in photos] == [1, 0, 0, 0, 0, 0, 1, 1, 1, 1]
     assert photos[0].things[0].box == (0, 0.5, 0.5, 1)
     assert "1 boxes are clipped to their photo, and 4 are dropped" in note and "1 annot" in crowds
-    assert all(each.crowds for each in photos[1:6])  # so that none is said to lack its object
+    assert all(photo.crowds for photo in photos[1:6])  # so that none is said to lack its object
 
 
 @pytest.mark.parametrize(
@@ -82,8 +82,8 @@ def test_a_malformed_file_is_named(vqa, spoil, says):
 
 def test_real_coco(real_photos):
     photos, _ = read_coco(real_photos / "test", "train2014")
-    assert (len(photos), sum(len(each.things) for each in photos)) == (603, 4343)
-    assert all(each.file.is_file() for each in photos)
+    assert (len(photos), sum(len(photo.things) for photo in photos)) == (603, 4343)
+    assert all(photo.file.is_file() for photo in photos)
 
 
 def test_real_visual_genome_in_both_of_its_releases(genome):
@@ -109,7 +109,7 @@ def test_real_visual_genome_in_both_of_its_releases(genome):
 def test_glove_gives_the_wanted_words(tmp_path, text):
     (file := tmp_path / "glove.txt").write_bytes(text.encode())
     vectors = read_glove(file, ["cat", "dog", "yak"])
-    assert {word: each.tolist() for word, each in vectors.items()} == {
+    assert {word: vector.tolist() for word, vector in vectors.items()} == {
         "cat": [1, 2, 3],
         "dog": [4, 5, 6],
     }

@@ -19,7 +19,8 @@ def asked(coco, data=None, **params):
         {"type": "coco-objects", **params}, source=Source(data=data or coco.path)
     )
     return [
-        (each.image_id, each.question, each.answers, each.relevant) for each in suite.samples(None)
+        (sample.image_id, sample.question, sample.answers, sample.relevant)
+        for sample in suite.samples(None)
     ]
 
 
@@ -31,8 +32,8 @@ def store_as_a_phone_does(coco, orientation):
 
 
 def swap_sizes(coco):
-    for each in coco.content["images"]:
-        each["width"], each["height"] = each["height"], each["width"]
+    for image in coco.content["images"]:
+        image["width"], image["height"] = image["height"], image["width"]
 
 
 def boxes(coco):
@@ -44,8 +45,8 @@ def test_boxes_that_can_be_read_in_two_ways_need_their_frame(coco, case):
     if case == "square":
         for file in coco.photos.iterdir():
             Image.open(file).crop((0, 0, 100, 100)).save(file)
-        for each in coco.content["images"]:
-            each["height"] = 100
+        for image in coco.content["images"]:
+            image["height"] = 100
     true = asked(coco)
     if case != "size swapped":
         store_as_a_phone_does(coco, 3 if case == "upside down" else 6)
@@ -64,24 +65,32 @@ def test_the_size_of_the_upright_photo_says_that_the_boxes_are_upright(coco):
 
 def test_a_rotated_box_is_where_it_was_turned_to(coco):
     true = asked(coco)
-    for each in boxes(coco):
-        x, y, w, h = each["bbox"]
-        each.update(bbox=[x + (w - h) / 2, y + (h - w) / 2, h, w], attributes={"rotation": 90})
-    assert [each[:3] for each in asked(coco)] == [each[:3] for each in true]
+    for annotation in boxes(coco):
+        x, y, w, h = annotation["bbox"]
+        annotation.update(
+            bbox=[x + (w - h) / 2, y + (h - w) / 2, h, w], attributes={"rotation": 90}
+        )
+    assert [question[:3] for question in asked(coco)] == [question[:3] for question in true]
 
 
 @pytest.mark.parametrize("other", ["Hot Dog", "hot_dog", "hot-dogs"])
 def test_two_spellings_of_a_class_are_one_class(coco, other):
     def counts():
         found = asked(coco, kinds="count")
-        return {(e[0], e[2]) for e in found if "hot" in e[1].lower()}
+        return {(question[0], question[2]) for question in found if "hot" in question[1].lower()}
 
     coco.content["categories"].append({"id": 9, "name": other})
-    for each in [each for each in boxes(coco) if each["category_id"] == 5][::2]:
-        each["category_id"] = 9
+    for annotation in [annotation for annotation in boxes(coco) if annotation["category_id"] == 5][
+        ::2
+    ]:
+        annotation["category_id"] = 9
     assert counts()
     for image, (answer,) in counts():
-        own = [e for e in boxes(coco) if str(e["image_id"]) == image and e["category_id"] in (5, 9)]
+        own = [
+            annotation
+            for annotation in boxes(coco)
+            if str(annotation["image_id"]) == image and annotation["category_id"] in (5, 9)
+        ]
         assert int(answer) == len(own)
 
 
@@ -110,15 +119,17 @@ def test_a_class_is_named_in_correct_english_or_as_it_is(name, forms):
 
 def test_numbers_that_are_written_as_text_are_read(coco):
     true = asked(coco)
-    for each in coco.content["images"]:
-        each["width"] = str(each["width"])
-    for each in boxes(coco):
-        each["iscrowd"] = str(each["iscrowd"])
+    for image in coco.content["images"]:
+        image["width"] = str(image["width"])
+    for annotation in boxes(coco):
+        annotation["iscrowd"] = str(annotation["iscrowd"])
     assert asked(coco) == true
 
 
 def each_box(change):
-    return lambda content: [e.update(change(*e["bbox"])) for e in content["annotations"]]
+    return lambda content: [
+        annotation.update(change(*annotation["bbox"])) for annotation in content["annotations"]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -133,7 +144,10 @@ def each_box(change):
         (lambda e: e["categories"][1].update(name="_"), r"categories\[1\].name is '_'"),
         (lambda e: e["images"][1].update(file_name="0.png"), "the images 0 and 1 are one photo"),
         (each_box(lambda *_: {"iscrowd": 1}), "every annotation has iscrowd 1"),
-        (each_box(lambda *box: {"bbox": [e / 100 for e in box]}), "every bbox is from 0 to 1"),
+        (
+            each_box(lambda *box: {"bbox": [edge / 100 for edge in box]}),
+            "every bbox is from 0 to 1",
+        ),
         (each_box(lambda x, y, w, h: {"bbox": [x, y, x + w, y + h]}), "read as two corners"),
         (
             each_box(lambda x, y, w, h: {"bbox": [x + w / 2, y + h / 2, w, h]}),
@@ -151,7 +165,13 @@ def test_a_photo_that_is_saved_twice_with_the_same_boxes_counts_once(coco):
     true = asked(coco)
     shutil.copy(coco.photos / "0.png", coco.photos / "copy.png")
     coco.content["images"].append({**coco.content["images"][0], "id": 99, "file_name": "copy.png"})
-    boxes(coco).extend([{**e, "image_id": 99} for e in boxes(coco) if e["image_id"] == 0])
+    boxes(coco).extend(
+        [
+            {**annotation, "image_id": 99}
+            for annotation in boxes(coco)
+            if annotation["image_id"] == 0
+        ]
+    )
     assert asked(coco) == true
 
 
@@ -166,8 +186,8 @@ def test_a_photo_that_is_saved_twice_with_the_same_boxes_counts_once(coco):
 def test_photos_are_found_where_the_export_put_them(coco, tmp_path, file, photos, prefix, data):
     true, lab = asked(coco), tmp_path / "lab"
     shutil.copytree(coco.photos, lab / photos)
-    for each in coco.content["images"]:
-        each["file_name"] = prefix + each["file_name"]
+    for image in coco.content["images"]:
+        image["file_name"] = prefix + image["file_name"]
     (lab / file).parent.mkdir(exist_ok=True)
     (lab / file).write_text(json.dumps(coco.content))
     assert asked(coco, lab / data) == true
@@ -175,16 +195,20 @@ def test_photos_are_found_where_the_export_put_them(coco, tmp_path, file, photos
 
 def test_an_unlabelled_photo_is_no_evidence_of_absence_but_in_cocos_own_files(coco):
     def photos(**params):
-        return {int(each[0]) for each in asked(coco, **params)}
+        return {int(question[0]) for question in asked(coco, **params)}
 
-    coco.content["annotations"] = [each for each in boxes(coco) if each["image_id"] < 40]
+    coco.content["annotations"] = [
+        annotation for annotation in boxes(coco) if annotation["image_id"] < 40
+    ]
     assert max(photos()) < 40 <= max(photos(unlabelled="empty"))
     coco.content["info"] = {"url": "http://cocodataset.org"}
     assert max(photos()) >= 40
 
 
 def test_a_run_that_recorded_neither_setting_opens_with_its_photos(toy, coco):
-    coco.content["annotations"] = [each for each in boxes(coco) if each["image_id"] < 40]
+    coco.content["annotations"] = [
+        annotation for annotation in boxes(coco) if annotation["image_id"] < 40
+    ]
     store_as_a_phone_does(coco, 3), coco.save()
     settings = "--set suite.unlabelled=empty suite.box_frame=stored"
     [row] = toy(f"--suite coco-objects --data {coco.path} {settings}").results
@@ -197,8 +221,8 @@ def test_a_run_that_recorded_neither_setting_opens_with_its_photos(toy, coco):
 
 
 def test_boxes_in_percent_are_refused(coco):
-    for each in coco.content["images"]:
-        each.update(width=640, height=480)
+    for image in coco.content["images"]:
+        image.update(width=640, height=480)
     boxes(coco)[:] = [{**boxes(coco)[0], "bbox": [n, 50, 20, 30]} for n in range(20)]
     with pytest.raises(InputError, match="every bbox is from 0 to 100"):
         asked(coco)

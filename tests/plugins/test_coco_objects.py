@@ -27,7 +27,11 @@ def answer_from_boxes(question, annotations):
     """From the file alone. It fails on a question that rests on a crowd or a tiny object."""
 
     def of(name):
-        return [e for e in annotations if name in noun(CLASSES[e["category_id"]])]
+        return [
+            annotation
+            for annotation in annotations
+            if name in noun(CLASSES[annotation["category_id"]])
+        ]
 
     def the(name):
         [only] = of(name)
@@ -43,11 +47,11 @@ def answer_from_boxes(question, annotations):
         return "yes" if margin > 0 else "no"
 
     if found := re.fullmatch(r"Is there (.+)\?", question):
-        clear = [e for e in of(found[1]) if not e["iscrowd"] and e["bbox"][2] > 5]
+        clear = [box for box in of(found[1]) if not box["iscrowd"] and box["bbox"][2] > 5]
         assert clear or not of(found[1])
         return "yes" if clear else "no"
     if found := re.fullmatch(r"How many (.+) are there\?", question):
-        assert all(e["bbox"][2] > 5 and not e["iscrowd"] for e in of(found[1]))
+        assert all(box["bbox"][2] > 5 and not box["iscrowd"] for box in of(found[1]))
         return str(len(of(found[1])))
     if found := re.fullmatch(r"Is the (.+) (?:on|at) the (\w+) or \w+ the (\w+)\?", question):
         return found[2 + (said(middle(found[1], found[2] == "top") - 0.5, 0.08) == "yes")]
@@ -68,9 +72,13 @@ def answer_from_boxes(question, annotations):
 
 def test_every_answer_follows_from_the_boxes_and_is_no_close_call(coco):
     samples = opened(coco.path).samples(None)
-    assert {each.answer_type for each in samples} == KINDS
+    assert {sample.answer_type for sample in samples} == KINDS
     for sample in samples:
-        own = [e for e in coco.content["annotations"] if str(e["image_id"]) == sample.image_id]
+        own = [
+            annotation
+            for annotation in coco.content["annotations"]
+            if str(annotation["image_id"]) == sample.image_id
+        ]
         assert sample.answers == (answer_from_boxes(sample.question, own),), sample
         absent = sample.answers == ("0",) or (sample.answer_type, *sample.answers) == (
             "presence",
@@ -79,10 +87,10 @@ def test_every_answer_follows_from_the_boxes_and_is_no_close_call(coco):
         assert bool(sample.relevant) != absent
         scaled = [
             [2.24 * x, 2.8 * y, 2.24 * (x + w), 2.8 * (y + h)]
-            for x, y, w, h in (e["bbox"] for e in own)
+            for x, y, w, h in (box["bbox"] for box in own)
         ]
         assert all(
-            any(box == pytest.approx(e, abs=0.51) for e in scaled)
+            any(box == pytest.approx(expected, abs=0.51) for expected in scaled)
             for box in map(list, sample.relevant)
         )
 
@@ -91,8 +99,8 @@ def assert_balanced(samples):
     answers = defaultdict(Counter)
     for sample in samples:
         answers[sample.question][sample.answers] += 1
-    assert all(len(each) > 1 and len({*each.values()}) == 1 for each in answers.values())
-    kinds = Counter(each.answer_type for each in samples)
+    assert all(len(counts) > 1 and len({*counts.values()}) == 1 for counts in answers.values())
+    kinds = Counter(sample.answer_type for sample in samples)
     assert kinds.keys() == KINDS and min(kinds.values()) >= len(samples) / 6
 
 
@@ -105,7 +113,7 @@ def test_the_real_photos_give_two_thousand_balanced_questions(real_photos):
     suite = opened(real_photos / "test")
     assert_balanced(suite.samples(None))
     for limit in (200, 2000):
-        kinds = Counter(each.answer_type for each in suite.samples(limit))
+        kinds = Counter(sample.answer_type for sample in suite.samples(limit))
         assert kinds.total() == limit and min(kinds.values()) >= limit / 6
 
 
@@ -113,12 +121,12 @@ def test_the_seed_orders_the_questions_and_the_files_order_changes_nothing(coco)
     usual, other = opened(coco.path), opened(coco.path, seed=1)
     assert usual.samples(None) != other.samples(None) and usual.digest == other.digest
     assert usual.samples(9) == usual.samples(None)[:9]
-    for each in coco.content.values():
-        each.reverse()
+    for entries in coco.content.values():
+        entries.reverse()
     coco.save()
     assert opened(coco.path).samples(None) == usual.samples(None)
-    for each in coco.content["annotations"]:
-        each["bbox"][2] += 0.5
+    for annotation in coco.content["annotations"]:
+        annotation["bbox"][2] += 0.5
     coco.save()
     assert opened(coco.path).digest != usual.digest
 
@@ -137,8 +145,8 @@ def test_the_seed_orders_the_questions_and_the_files_order_changes_nothing(coco)
 def test_it_reads_the_layouts_of_labelling_tools(coco, tmp_path, file, photos, prefix, data):
     lab, digest = tmp_path / "lab", opened(coco.path).digest
     shutil.copytree(coco.photos, lab / photos)
-    for each in coco.content["images"]:
-        each["file_name"] = prefix + each["file_name"]
+    for image in coco.content["images"]:
+        image["file_name"] = prefix + image["file_name"]
     (lab / file).parent.mkdir(exist_ok=True)
     (lab / file).write_text(json.dumps(coco.content), encoding="utf-8-sig")
     assert opened(lab / data).digest == digest
@@ -147,7 +155,11 @@ def test_it_reads_the_layouts_of_labelling_tools(coco, tmp_path, file, photos, p
 def test_boxes_turn_with_their_photo(coco):
     def answers():
         asked = opened(coco.path, kinds="position", box_frame="stored").samples(None)
-        return {(e.image_id, e.question): e.answers[0] for e in asked if "left" in e.question}
+        return {
+            (sample.image_id, sample.question): sample.answers[0]
+            for sample in asked
+            if "left" in sample.question
+        }
 
     before, mirror = answers(), Image.Exif()
     mirror[0x0112] = 2
@@ -155,12 +167,12 @@ def test_boxes_turn_with_their_photo(coco):
         Image.open(file).copy().save(file, exif=mirror)
     after = answers()
     shared = before.keys() & after.keys()
-    assert len(shared) > 10 and all(before[each] != after[each] for each in shared)
+    assert len(shared) > 10 and all(before[name] != after[name] for name in shared)
 
 
 def test_missing_and_unreadable_photos_are_named_and_cost_only_their_own_questions(coco):
     samples = opened(coco.path).samples(None)
-    broken, *gone = [*dict.fromkeys(each.image_id for each in samples)][:3]
+    broken, *gone = [*dict.fromkeys(sample.image_id for sample in samples)][:3]
     (coco.photos / f"{broken}.png").write_text("text")
     with pytest.raises(InputError, match=f"{broken}.png: not an image"):
         opened(coco.path).samples(None)
@@ -171,7 +183,7 @@ def test_missing_and_unreadable_photos_are_named_and_cost_only_their_own_questio
     ):
         opened(coco.path)
     kept = opened(coco.path, skip_unreadable=True).samples(None)
-    assert kept == [each for each in samples if each.image_id not in (broken, *gone)]
+    assert kept == [sample for sample in samples if sample.image_id not in (broken, *gone)]
 
 
 @pytest.mark.parametrize(
@@ -204,19 +216,21 @@ def test_a_split_is_chosen_or_asked_for(coco, tmp_path):
 
 
 def test_it_says_which_kinds_and_classes_it_cannot_serve(coco):
-    coco.content["annotations"] = [e for e in coco.content["annotations"] if e["category_id"] == 1]
+    coco.content["annotations"] = [
+        annotation for annotation in coco.content["annotations"] if annotation["category_id"] == 1
+    ]
     coco.content["categories"][0]["name"] = "cell_nucleus"
     coco.save()
     suite = opened(coco.path)
-    assert "How many cell nuclei are there?" in {each.question for each in suite.samples(None)}
+    assert "How many cell nuclei are there?" in {sample.question for sample in suite.samples(None)}
     assert "no balanced question on" in suite.notes[-2] and "relation" in suite.notes[-2]
     assert "'cell_nucleus', are not COCO's" in suite.notes[-1]
 
 
 def test_the_oracle_gets_the_true_boxes(toy, coco):
     [row] = toy(f"--suite coco-objects --data {coco.path} --feedback oracle --limit 20").results
-    for each in episodes(row):
-        assert {box[:4] for box in each.turns[0].boxes} == {*each.sample.relevant}
+    for episode in episodes(row):
+        assert {box[:4] for box in episode.turns[0].boxes} == {*episode.sample.relevant}
     assert row["metrics"]["accuracy"]["by"].keys() == KINDS
 
 
@@ -230,7 +244,9 @@ def test_two_files_that_may_be_meant_are_named(coco):
 @pytest.mark.slow
 def test_a_team_trains_on_the_training_split_and_not_on_what_runs_play(cli, coco):
     CocoFolder(coco.path, "train2017", count=60)
-    sizes = {e: len(opened(coco.path, e).samples(None)) for e in ("train2017", "val2017")}
+    sizes = {
+        split: len(opened(coco.path, split).samples(None)) for split in ("train2017", "val2017")
+    }
     few = "--set steps=1 batch_size=1 dev_scenes=1"
     with skip_if_unavailable():
         pretrained(DINOV2, DINOV2_FILES, "backbone")

@@ -57,7 +57,9 @@ def suite(tmp_path):
 
 
 def test_answers_are_as_typed(suite):
-    found = {each.question: (*each.answers, each.answer_type) for each in suite(CLEAN).samples(9)}
+    found = {
+        sample.question: (*sample.answers, sample.answer_type) for sample in suite(CLEAN).samples(9)
+    }
     assert found == {
         "What is the code?": ("007", "number"),
         'Is it a café, or a "bar"?': ("NA", "other"),
@@ -152,9 +154,13 @@ def test_a_cell_is_a_list_only_if_it_is_written_as_one(suite, cell, answers):
 
 def test_types_are_grouped_by_what_they_mean(suite):
     cells = ["no,Yes/No", "no,yes / no", "True,", "2.0,", "-4,", "dog,", "dog,Other"]
-    rows = (f"photos/a.jpg,{number},{each}" for number, each in enumerate(cells))
+    rows = (f"photos/a.jpg,{number},{cell}" for number, cell in enumerate(cells))
     samples = suite("\n".join(["image,question,answer,answer_type", *rows])).samples(None)
-    assert Counter(each.answer_type for each in samples) == {"yes/no": 3, "number": 2, "other": 2}
+    assert Counter(sample.answer_type for sample in samples) == {
+        "yes/no": 3,
+        "number": 2,
+        "other": 2,
+    }
 
 
 def test_a_name_as_macos_stores_it_is_found(suite, tmp_path):
@@ -289,7 +295,7 @@ def test_a_run_of_version_1_keeps_its_scores_and_never_meets_version_2(cli, writ
     assert old.episodes[0].image().size == (224, 224)
 
     def right(run):
-        return [each.truth for each in run.questions().itertuples() if each.accuracy]
+        return [row.truth for row in run.questions().itertuples() if row.accuracy]
 
     again = "run --json --suite custom --data table.csv --plugin two.py --receiver two"
     [new] = cli(f"{again} --sender blank --feedback none --metric cost").results

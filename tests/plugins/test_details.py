@@ -23,11 +23,13 @@ def samples():
 
 
 def solve(question, things):
-    grid = {(e.box[1] // 32 + 1, e.box[0] // 32 + 1): e for e in things}
-    where = {e.kind: cell for cell, e in grid.items()}
+    grid = {(thing.box[1] // 32 + 1, thing.box[0] // 32 + 1): thing for thing in things}
+    where = {card.kind: cell for cell, card in grid.items()}
     [where["gap"]] = {(row, column) for row in range(1, 5) for column in range(1, 5)} - {*grid}
-    cards = sorted((e for e in things if e.kind not in SIGNS), key=lambda e: e.box[2] - e.box[0])
-    kinds = [e.kind for e in cards]
+    cards = sorted(
+        (thing for thing in things if thing.kind not in SIGNS), key=lambda e: e.box[2] - e.box[0]
+    )
+    kinds = [card.kind for card in cards]
 
     def says(pattern):
         return re.fullmatch(pattern + r"\?", question)
@@ -56,13 +58,13 @@ def solve(question, things):
 
 
 def test_every_answer_follows_from_the_layout(samples):
-    for each in samples[:2000]:
-        assert each.answers == (solve(each.question, lay_out(each.image_id).things),), each
+    for sample in samples[:2000]:
+        assert sample.answers == (solve(sample.question, lay_out(sample.image_id).things),), sample
 
 
 def test_each_picture_has_one_question_of_each_family(samples):
-    assert len({(each.image_id, each.answer_type) for each in samples}) == len(samples)
-    assert Counter(each.answer_type for each in samples) == dict.fromkeys(
+    assert len({(sample.image_id, sample.answer_type) for sample in samples}) == len(samples)
+    assert Counter(sample.answer_type for sample in samples) == dict.fromkeys(
         ("given", "layout", "named", "whole"), 1500
     )
 
@@ -72,30 +74,30 @@ def test_each_picture_has_one_question_of_each_family(samples):
     [("Is there", 2), ("Is the ", 2), ("How many", 5), ("Which", 4), ("What is", 30)],
 )
 def test_the_question_alone_gives_no_answer_away(samples, start, answers):
-    counts = Counter(each.answers for each in samples if each.question.startswith(start))
+    counts = Counter(sample.answers for sample in samples if sample.question.startswith(start))
     assert len(counts) == answers
     assert max(counts.values()) / counts.total() < 1 / answers + (0.015 if answers == 30 else 0.06)
 
 
 def test_the_true_box_of_a_what_question_is_the_card_that_answers_it(samples):
-    for each in (each for each in samples[:400] if each.question.startswith("What")):
-        kinds = {thing.box: thing.kind for thing in lay_out(each.image_id).things}
-        assert [kinds[box] for box in each.relevant] == [*each.answers]
+    for sample in (sample for sample in samples[:400] if sample.question.startswith("What")):
+        kinds = {thing.box: thing.kind for thing in lay_out(sample.image_id).things}
+        assert [kinds[box] for box in sample.relevant] == [*sample.answers]
 
 
 def test_cards_stay_in_their_cells_and_show_their_pins():
     for index in range(20):
         pixels = np.asarray(suite().image(f"test-0-{index}"))
-        cards = [e for e in lay_out(f"test-0-{index}").things if e.kind not in SIGNS]
+        cards = [thing for thing in lay_out(f"test-0-{index}").things if thing.kind not in SIGNS]
         assert len(cards) == 12
-        for left, top, right, bottom in (each.box for each in cards):
+        for left, top, right, bottom in (card.box for card in cards):
             assert (left // 32, top // 32) == ((right - 1) // 32, (bottom - 1) // 32)
             assert not pixels[np.ix_([top, bottom - 1], [left, right - 1])].any()
 
 
 def test_splits_and_seeds_share_no_picture():
     sources = [{}, {"split": "dev"}, {"split": "train"}, {"seed": 1}]
-    assert len({suite(**each).digest for each in sources}) == len(sources)
+    assert len({suite(**source).digest for source in sources}) == len(sources)
 
 
 @pytest.mark.parametrize(

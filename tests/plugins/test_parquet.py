@@ -56,7 +56,7 @@ def rows(vqa):
 def shards(tmp_path, rows):
     save(tmp_path / "models" / SHARD, rows[:17], row_group_size=5)
     save(tmp_path / "models" / SHARD.replace("00000", "00001"), rows[17:])
-    unanswered = [{**each, "answers": None} for each in rows]
+    unanswered = [{**row, "answers": None} for row in rows]
     save(tmp_path / "models/data/test-00000-of-00001.parquet", unanswered)
     return tmp_path / "models"
 
@@ -74,7 +74,7 @@ def test_only_the_photos_that_are_played_are_copied_and_none_is_left(shards, tmp
     monkeypatch.setattr("tempfile.tempdir", str(scratch := tmp_path / "scratch"))
     scratch.mkdir()
     suite = opened("vqa-v2", shards)
-    played = {each.image_id for each in suite.samples(3)}
+    played = {sample.image_id for sample in suite.samples(3)}
     assert len([*scratch.glob("*/*")]) == len(played) <= 3
     del suite
     assert not [*scratch.iterdir()]
@@ -83,7 +83,7 @@ def test_only_the_photos_that_are_played_are_copied_and_none_is_left(shards, tmp
 @pytest.mark.parametrize(
     ("change", "says"),
     [
-        (lambda rows: [each.pop("image_id") for each in rows], "has no column image_id. It has"),
+        (lambda rows: [row.pop("image_id") for row in rows], "has no column image_id. It has"),
         (lambda rows: rows[2].update(answers=[]), "row 3: it has no answers"),
         (lambda rows: rows[2].update(question=None), "row 3: it has no question"),
         (lambda rows: rows.append(rows[0]), "row 31: question 1 is given more than once"),
@@ -119,9 +119,12 @@ def test_a_table_of_your_own_holds_its_photos(tmp_path, cell):
     )
     frame.to_parquet(file := tmp_path / "table.pq")
     suite = opened("custom", file)
-    found = {(suite.image(e.image_id).getpixel((0, 0))[0], e.answers) for e in suite.samples(None)}
+    found = {
+        (suite.image(sample.image_id).getpixel((0, 0))[0], sample.answers)
+        for sample in suite.samples(None)
+    }
     assert found == {(10, ("2.0",)), (10, ("3.0", "7.0")), (200, ("4.5",))}
-    assert len({each.unit for each in suite.samples(None)}) == 2
+    assert len({sample.unit for sample in suite.samples(None)}) == 2
     frame[::-1].to_parquet(file)
     assert opened("custom", file).digest == suite.digest
 
@@ -140,7 +143,7 @@ def test_a_table_of_paths_is_the_same_data_as_its_csv(tmp_path, write):
 def test_a_photo_that_does_not_decode_is_named_before_play(tmp_path, bad, place):
     images = [png(1)]
     images.insert(place, bad)
-    rows = [{"image": each, "question": "What?", "answer": "x"} for each in images]
+    rows = [{"image": image, "question": "What?", "answer": "x"} for image in images]
     file = save(tmp_path / "table.parquet", rows)
     with pytest.raises(
         InputError, match=rf"table.parquet, row {place + 1}: (not an|it has no) image"
@@ -151,13 +154,13 @@ def test_a_photo_that_does_not_decode_is_named_before_play(tmp_path, bad, place)
 
 def test_colour_questions_can_be_dropped_and_the_notice_counts_those_played(tmp_path):
     questions = [f"Is it {word} {n}?" for word in ("red", "big") for n in range(10)]
-    rows = [{"image": png(1), "question": each, "answer": "no"} for each in questions]
+    rows = [{"image": png(1), "question": text, "answer": "no"} for text in questions]
     file = save(tmp_path / "table.parquet", rows)
     suite = opened("custom", file)
-    colours = sum("red" in each.question for each in suite.samples(7))
+    colours = sum("red" in sample.question for sample in suite.samples(7))
     assert 0 < colours < 7 and suite.notes[-1].startswith(f"{colours} of the 7 question(s) played")
     suite = opened("custom", file, colour_questions=False)
-    assert {each.question for each in suite.samples(None)} == {*questions[10:]}
+    assert {sample.question for sample in suite.samples(None)} == {*questions[10:]}
     assert suite.notes == ["Dropped 10 colour questions of 20, leaving 10."]
 
 
@@ -174,8 +177,8 @@ def test_one_command_plays_a_shard_from_the_hub_and_then_needs_no_hub(toy, cli, 
 def test_of_a_folder_on_the_hub_only_the_split_is_fetched(toy, cli, shards, hub, tmp_path):
     options = f"--suite vqa-v2 --data {HUB}/data --split validation"
     assert cli(f"fetch --receiver parity --plugin toys.py --metric cost {options}").code == 0
-    fetched = {e.name for e in tmp_path.glob("**/snapshots/**/*.parquet")}
-    assert len(fetched) == 2 and all(each.startswith("validation") for each in fetched)
+    fetched = {file.name for file in tmp_path.glob("**/snapshots/**/*.parquet")}
+    assert len(fetched) == 2 and all(name.startswith("validation") for name in fetched)
     assert toy(f"{options} --limit 100").results[0]["n"] == 20
 
 
@@ -212,7 +215,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
     def peak(count):
         filler = np.random.default_rng(0).bytes(200_000)
         photos = (png(1) + hashlib.sha256(bytes(n)).digest() + filler for n in range(count))
-        rows = [{"image": {"bytes": e}, "question": "What?", "answer": "x"} for e in photos]
+        rows = [{"image": {"bytes": photo}, "question": "What?", "answer": "x"} for photo in photos]
         file = save(tmp_path / "t.parquet", rows, compression="none", write_batch_size=32)
         kilobytes = subprocess.check_output([sys.executable, "-c", PEAK, file])
         return file.stat().st_size / 1e6, int(kilobytes) / 1e3
@@ -226,7 +229,7 @@ def question(shade, answer="x", **more):
 
 
 def truths(data, split=None):
-    return sorted(each.answers for each in opened("custom", data, split).samples(None))
+    return sorted(sample.answers for sample in opened("custom", data, split).samples(None))
 
 
 @pytest.mark.parametrize("listed", [False, True])
@@ -273,7 +276,8 @@ def test_a_missing_shard_is_named_and_a_pattern_plays_the_others(tmp_path):
 )
 def test_other_forms_of_a_cell_play_as_the_usual_one(tmp_path, cells):
     usual, other = (
-        save(tmp_path / f"{n}.parquet", [question(1) | e]) for n, e in enumerate([{}, cells])
+        save(tmp_path / f"{n}.parquet", [question(1) | change])
+        for n, change in enumerate([{}, cells])
     )
     assert opened("custom", other).digest == opened("custom", usual).digest
 

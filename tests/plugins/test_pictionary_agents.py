@@ -85,8 +85,11 @@ def test_quickdraw_replays_a_raw_drawing_on_the_canvas_at_its_own_times(pictiona
     assert "people has no drawing of 1 of these 2 words, such as dog" in refused.error
     write("people/dog.ndjson", json.dumps({"key_id": "3", "drawing": RAW}))
     outcome = pictionary(command)
-    games = {e.sample.text: e for e in isqa_bench.load_run(outcome.results[0]["run"]).episodes}
-    assert [(each.start, each.end) for each in games["Cat"].marks] == [(0, 1.5), (2.5, 3)]
+    games = {
+        episode.sample.text: episode
+        for episode in isqa_bench.load_run(outcome.results[0]["run"]).episodes
+    }
+    assert [(mark.start, mark.end) for mark in games["Cat"].marks] == [(0, 1.5), (2.5, 3)]
     assert games["Cat"].marks[0].points[:, :2].tolist() == [[16, 72], [240, 184]]
     assert games["Cat"].sources == ("2",) and games["dog"].sources == ("3",)
 
@@ -121,7 +124,9 @@ def test_every_real_drawing_keeps_the_rules_and_counts_once(quickdraw):
     both, raw = read_folder(quickdraw), read_folder(quickdraw / "raw")
     assert len(raw) == 90 and raw.keys() <= LIST.keys()
     for word, drawings in raw.items():
-        assert {each.key for each in drawings} == {each.key for each in both[word] if each.timed}
+        assert {drawing.key for drawing in drawings} == {
+            drawing.key for drawing in both[word] if drawing.timed
+        }
         for drawing in drawings:
             game = start(word)
             for stroke in drawing.strokes:
@@ -154,8 +159,8 @@ def test_the_confident_decider_acts_on_change_and_confidence():
 def test_the_fixed_decider_keeps_its_pace_and_the_random_guesser_repeats_nothing(pictionary):
     [row] = pictionary("--guesser random --decider fixed --set decider.every=10").results
     longest = max(isqa_bench.load_run(row["run"]).episodes, key=lambda each: each.seconds)
-    assert [each.start for each in longest.guesses] == list(range(10, 120, 10))
-    assert len({each.text for each in longest.guesses}) == len(longest.thumbs) == 11
+    assert [guess.start for guess in longest.guesses] == list(range(10, 120, 10))
+    assert len({guess.text for guess in longest.guesses}) == len(longest.thumbs) == 11
     assert "decider.every must be" in pictionary("--decider fixed --set decider.every=x").error
 
 

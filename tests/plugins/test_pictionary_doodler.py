@@ -38,7 +38,10 @@ def shape(word, rng, timed=True):
     else:
         lines = [[[0, 100], [y, y + rng.uniform(-9, 9)]] for y in (0, 50, 100, 150)]
     times = [[1000 * n + 100 * np.arange(len(line[0]))] * timed for n, line in enumerate(lines)]
-    return [np.array([*line, *own]).tolist() for line, own in zip(lines, times, strict=True)]
+    return [
+        np.array([*line, *line_times]).tolist()
+        for line, line_times in zip(lines, times, strict=True)
+    ]
 
 
 def drawings(write, folder, counts, timed=True):
@@ -56,7 +59,7 @@ def doodler():
 
 
 def strokes(game):
-    return [each.points[:, :2].tolist() for each in game.episode().marks if each.kind == "stroke"]
+    return [mark.points[:, :2].tolist() for mark in game.episode().marks if mark.kind == "stroke"]
 
 
 @pytest.mark.slow
@@ -71,24 +74,30 @@ def test_a_trained_drawer_draws_its_own_words_and_never_meets_them_in_a_referenc
         "run --json --suite pictionary --data words.txt --plugin models/mine.json --drawer mine "
         "--guesser random --decider fixed --set decider.every=99 rules.seconds=11 --metric wr"
     ).results
-    games = {e.sample.text: e for e in isqa_bench.load_run(row["run"]).episodes}
+    games = {episode.sample.text: episode for episode in isqa_bench.load_run(row["run"]).episodes}
     assert (len(games["wheel"].marks), len(games["ladder"].marks)) == (1, 4)
     assert 0.4 < games["wheel"].marks[0].end < 1.6
     by = row["metrics"]["wr"]["by"]
     assert (by["learnt"]["n"], by["composed"]["n"], value(row, "wr")) == (2, 1, 0)
     # Its files were too small to do without the references' half, so its games name those.
     reference = read_reference("people")["wheel"]
-    assert len(reference) > 20 and all(is_among(e.key, games["wheel"].sources) for e in reference)
-    assert not any(is_among(each.key, games["ladder"].sources) for each in reference)
+    assert len(reference) > 20 and all(
+        is_among(play.key, games["wheel"].sources) for play in reference
+    )
+    assert not any(is_among(play.key, games["ladder"].sources) for play in reference)
 
 
 def test_a_large_download_leaves_the_reference_whole(write):
     folder = drawings(write, "people", {"wheel": 300})
-    assert [each.fingerprint for each in read_training_drawings(folder, 20, 50)["wheel"]] == [
+    assert [drawing.fingerprint for drawing in read_training_drawings(folder, 20, 50)["wheel"]] == [
         None
     ] * 50
     learnt, reference = read_timed_drawings(folder), read_reference(str(folder))["wheel"]
-    assert learnt and reference and not {e.key for e in learnt} & {e.key for e in reference}
+    assert (
+        learnt
+        and reference
+        and not {drawing.key for drawing in learnt} & {play.key for play in reference}
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,7 +124,7 @@ def test_raw_and_simplified_lines_give_the_same_points():
     raw = np.concatenate([np.linspace(*corners[:2], 40), np.linspace(*corners[1:], 40)])
     points = to_points([raw, [[5, 5]]])
     assert points[:, 2].tolist() == [1, 0, 0, 1]
-    assert [each.tolist() for each in to_lines(points)] == [corners.tolist(), [[5, 5]]]
+    assert [line.tolist() for line in to_lines(points)] == [corners.tolist(), [[5, 5]]]
 
 
 def test_the_decoder_reads_point_by_point_as_it_reads_a_whole_drawing():
@@ -127,7 +136,7 @@ def test_the_decoder_reads_point_by_point_as_it_reads_a_whole_drawing():
     last, _ = decoder._encode(word, _point_features(path, last_only=True), 6, memories)
     assert torch.allclose(last[0, 0], whole[0, 6], atol=1e-5)
     rng = np.random.default_rng(0)
-    assert all(each[0, 2] == 1 for each in decoder.sample(0, path[0, 1:].numpy(), 5, 1, rng))
+    assert all(points[0, 2] == 1 for points in decoder.sample(0, path[0, 1:].numpy(), 5, 1, rng))
     assert decoder.sample(0, np.ones((127, 3), "f"), 5, 1, rng) == []
 
 
@@ -136,7 +145,10 @@ def test_the_timing_model_recovers_the_speed_and_each_persons_pace():
 
     def person():
         pace, lengths = rng.lognormal(0, 0.3), rng.uniform(50, 200, 5)
-        return [Stroke([(0, 0), (e, 0)], [0, pace * e / 100], 0.4 * pace) for e in lengths]
+        return [
+            Stroke([(0, 0), (length, 0)], [0, pace * length / 100], 0.4 * pace)
+            for length in lengths
+        ]
 
     timing.fit([person() for _ in range(200)])
     assert timing.spreads[2] == pytest.approx(0.3, abs=0.04) and timing.spreads[:2].max() < 0.08
@@ -163,9 +175,9 @@ def test_its_drawings_are_no_nearer_its_training_drawings_than_unseen_ones(doodl
     nearer = []
     for word, number in [*doodler._sampler.word_ids.items()][::3]:
         people = read_folder(quickdraw / "simplified" / f"{word}.ndjson")[word]
-        unseen = [(0, to_points(stroke.points for stroke in each.strokes)) for each in people]
+        unseen = [(0, to_points(stroke.points for stroke in drawing.strokes)) for drawing in people]
         known = read_training_drawings(quickdraw / "train" / f"{word}.ndjson", 2, 400)[word]
-        training = [(0, each.points) for each in known[-len(unseen) :]]
+        training = [(0, drawing.points) for drawing in known[-len(unseen) :]]
         own = [(0, doodler._sampler.best_continuation(word, BLANK, (), (number,)))]
         nearer += [*(nearest_distances(own, training) < nearest_distances(own, unseen))]
     assert len(nearer) == 30 and np.mean(nearer) < 0.7
@@ -175,8 +187,8 @@ def test_its_games_name_its_training_drawings_and_no_others(doodler, quickdraw):
     draw_on(game := start("cat"), doodler)
     named = {
         folder: [
-            is_among(each.key, game.episode().sources)
-            for each in read_folder(quickdraw / folder / "cat.ndjson", as_reference=True)["cat"]
+            is_among(drawing.key, game.episode().sources)
+            for drawing in read_folder(quickdraw / folder / "cat.ndjson", as_reference=True)["cat"]
         ]
         for folder in ("train", "raw", "simplified")
     }
@@ -218,7 +230,7 @@ def test_it_composes_a_scene_from_its_own_drawings_where_it_can(doodler):
     shows = doodler._composer._word_by_icon
     assert shows["automobile"] == "car" and "gorilla" not in shows
     others = [word for word in scenes() if word not in doodler._sampler.word_ids]
-    own = next(w for w in others if any(each.icon in shows for each in scenes()[w][0].main))
+    own = next(w for w in others if any(placed.icon in shows for placed in scenes()[w][0].main))
     for word, has_own in (own, True), ("ape", False):
         draw_on(game := start(word), doodler)
         assert game.episode().way == "composed" and bool(game.episode().sources) == has_own

@@ -23,7 +23,7 @@ from isqa_bench_plugins.pictionary.metrics import (
 from isqa_bench_plugins.pictionary.metrics.reference import read_reference
 from pictionary_games import episode, event
 
-WORDS = {each.text: each for each in read_words(BUILT_IN)[0]}
+WORDS = {word.text: word for word in read_words(BUILT_IN)[0]}
 
 
 def score(name, episodes):
@@ -65,7 +65,7 @@ def test_what_counts_as_the_word(word, right, wrong):
 
 def test_no_spelling_wins_two_words_and_marks_stay_on_their_letters():
     forms = [
-        form for each in WORDS.values() for form in {*map(normalise, (each.text, *each.forms))}
+        form for word in WORDS.values() for form in {*map(normalise, (word.text, *word.forms))}
     ]
     assert len(forms) == len(set(forms))
     assert normalise("पानी!") == "पानी"
@@ -96,7 +96,7 @@ def test_minilm_has_the_cosines_of_that_case():
 
 
 def test_overlap_is_pooled_over_games():
-    drawer = [event("stroke", *each) for each in ((1, 4), (5, 9), (20, 22))]
+    drawer = [event("stroke", *span) for span in ((1, 4), (5, 9), (20, 22))]
     guesser = [event("guess", start, start + 3, "x") for start in (3, 9, 30)] + [
         event("?", 21, 21.5)
     ]
@@ -114,7 +114,7 @@ def test_timing():
     }
     agents = {"guess": [15, 30, 45, 60, 75], "draw": [3, 6, 9, 12], "up": [32], "down": [], "?": []}
     found = timing.distances(
-        {key: timing.density(each, 120) for key, each in people.items()}, agents, 120
+        {key: timing.density(times, 120) for key, times in people.items()}, agents, 120
     )
     assert math.isnan(found.pop("?"))
     assert found == pytest.approx(
@@ -181,7 +181,7 @@ def test_against_quick_draw_files_only_drawing_is_timed(pictionary, people, vqa)
     assert 0 < mats["value"] == mats["parts"]["draw"]["value"] < 1
     assert mats["parts"]["guess"]["value"] is None and "record" in mats["parts"]["guess"]["reason"]
     assert mmd["low"] is None and "at least 30" in mmd["no_interval"]
-    assert all(each["value"] is not None for each in mmd["parts"].values())
+    assert all(score["value"] is not None for score in mmd["parts"].values())
     assert mmd["parts"]["unbiased"]["value"] < mmd["value"]
 
 

@@ -71,7 +71,7 @@ def test_only_the_hearing_twin_uses_thumbs(twins):
 
 def test_only_the_hearing_twin_looks_at_a_highlight(twins, icons):
     draw(game := start("sun"), icons, "bicycle@35,60,66 sun@82,18,30")
-    before = [belief(each, game) for each in twins]
+    before = [belief(guesser, game) for guesser in twins]
     do(game, "drawer", Highlight((165, 0, 256, 90)))
     assert belief(twins[0], game)["sun"] > 5 * before[0]["sun"]
     assert belief(twins[1], game) == before[1]
@@ -147,7 +147,9 @@ def test_a_decider_learns_to_wait_for_the_drawing_and_then_to_guess(pictionary, 
     ).results
 
     def guesses(row):
-        return np.mean([len(each.guesses) for each in isqa_bench.load_run(row["run"]).episodes])
+        return np.mean(
+            [len(episode.guesses) for episode in isqa_bench.load_run(row["run"]).episodes]
+        )
 
     assert guesses(taught) < guesses(raw) - 0.5 and value(taught, "wr@5") >= value(raw, "wr@5")
 
@@ -171,14 +173,17 @@ def test_learned_guesses_sooner_the_surer_the_guesser_is_and_looks_sparingly():
         assert len(looks) <= game.time / 3
         return game.time
 
-    sure, unsure = (np.mean([first_guess(e, seed) for seed in range(20)]) for e in (0.95, 0.05))
+    sure, unsure = (
+        np.mean([first_guess(confidence, seed) for seed in range(20)])
+        for confidence in (0.95, 0.05)
+    )
     assert sure < unsure - 1
 
 
 def test_learned_does_not_wait_for_ever_on_a_still_canvas(pictionary):
     [row] = pictionary("--guesser random --decider learned --limit 3").results
     for game in isqa_bench.load_run(row["run"]).episodes:
-        ends = sorted(each.end for each in [*game.marks, *game.guesses])
+        ends = sorted(event.end for event in [*game.marks, *game.guesses])
         assert np.diff([0, *ends, game.seconds]).max() <= 13 + 3 + 0.5
 
 
@@ -189,7 +194,9 @@ def test_the_learned_team_plays_shares_nothing_and_gives_its_words_apart(cli, wr
         "--decider learned --metric wr"
     ).results
     assert row["shared"] == [] and value(row, "wr@5") == 1
-    counts = {name: each["n"] for name, each in row["metrics"]["wr@5"]["by"].items()}
+    counts = {name: score["n"] for name, score in row["metrics"]["wr@5"]["by"].items()}
     assert counts == {"noun": 2, "verb": 1, "learnt": 2, "composed": 1}
-    ways = {e.sample.text: e.way for e in isqa_bench.load_run(row["run"]).episodes}
+    ways = {
+        episode.sample.text: episode.way for episode in isqa_bench.load_run(row["run"]).episodes
+    }
     assert ways == {"bicycle": "learnt", "envelope": "learnt", "sleep": "composed"}

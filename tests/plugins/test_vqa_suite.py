@@ -108,7 +108,7 @@ def test_the_split_is_val2014_or_else_the_one_present(tmp_path):
 
 def test_real_files(real_photos):
     suite = open_suite(real_photos / "test")
-    [sample] = [each for each in suite.samples(None) if each.id == "77001"]
+    [sample] = [sample for sample in suite.samples(None) if sample.id == "77001"]
     assert sample.question == "Is he alone or does he have people with him?"
     assert (len(sample.answers), sample.answers[4]) == (10, "not alone")
     assert suite.image(sample.image_id).size == (224, 224)

@@ -25,11 +25,13 @@ def table(delimiter=",", end="\n", rows=ROWS):
 
 
 def test_the_halves_are_fixed_and_even_and_the_guesser_knows_both():
-    dev, test = (open_suite(split=each).samples(None) for each in ("dev", "test"))
-    assert len(dev) == len(test) == 100 and len({each.text for each in dev + test}) == 200
-    assert Counter(each.pos for each in dev) == {"noun": 70, "verb": 24, "adjective": 6}
+    dev, test = (open_suite(split=split).samples(None) for split in ("dev", "test"))
+    assert len(dev) == len(test) == 100 and len({sample.text for sample in dev + test}) == 200
+    assert Counter(sample.pos for sample in dev) == {"noun": 70, "verb": 24, "adjective": 6}
     assert len(open_suite(split="dev").words) == 200
-    assert {e.text for e in open_suite(split="dev", seed=3).samples(None)} == {e.text for e in dev}
+    assert {sample.text for sample in open_suite(split="dev", seed=3).samples(None)} == {
+        sample.text for sample in dev
+    }
 
 
 def test_a_higher_limit_plays_the_words_again():
@@ -96,7 +98,7 @@ def test_spellings_and_synonyms_are_columns(tmp_path):
     file = saved(
         tmp_path, 'word,synonyms,spellings\ncolour,"hue, tint",color\nglass,,\nglasses,,\n'
     )
-    words = {each.text: each for each in open_suite(file).samples(None)}
+    words = {sample.text: sample for sample in open_suite(file).samples(None)}
     assert words["colour"].matches("colors") and words["colour"].synonyms == ("hue", "tint")
     assert not words["glass"].matches("glasses")
 

@@ -45,7 +45,7 @@ class Deaf(Counter):
 """
 
 
-LIST = {each.text: each.pos for each in read_words(BUILT_IN)[0]}
+LIST = {word.text: word.pos for word in read_words(BUILT_IN)[0]}
 
 
 def start(word, seed=0):
@@ -62,7 +62,7 @@ def draw_on(game, drawer):
     before = len(game.episode().marks)
     while move := drawer.act(game.view("drawer")):
         do(game, "drawer", move)
-    return list(dict.fromkeys(each.kind for each in game.episode().marks[before:]))
+    return list(dict.fromkeys(mark.kind for mark in game.episode().marks[before:]))
 
 
 def event(kind, start, end, text=None):

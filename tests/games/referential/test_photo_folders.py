@@ -21,16 +21,16 @@ PLAY = (
 
 @pytest.mark.slow
 def test_all_photos_play_though_they_are_more_than_the_usual_limit(cli):
-    write_photos(f"{each}.png" for each in range(603))
+    write_photos(f"{index}.png" for index in range(603))
     [row] = cli(f"{PLAY} --candidates 100 --batch-size 200").results
-    assert row["n"] == 603 and len({each.gallery for each in played(row)}) == 6
+    assert row["n"] == 603 and len({episode.gallery for episode in played(row)}) == 6
 
 
 def test_a_folder_as_people_keep_it_plays_as_a_clean_one(cli):
     names = ["pets/cat/1.JPG", "pets/cat/2.webp", "pets/dog/1.png", "wild/café/1.jpeg"]
     write_photos(names)
     [clean] = cli(f"{PLAY} --candidates 2").results
-    labels = {each.sample.label: each.sample.group for each in played(clean)}
+    labels = {episode.sample.label: episode.sample.group for episode in played(clean)}
     assert labels == {"pets/cat": "pets", "pets/dog": "pets", "wild/café": "wild"}
     write_photos(["__MACOSX/pets/1.png", ".thumbnails/1.png", "pets/@eaDir/1.png"])
     for litter in ("pets/._1.png", "pets/Thumbs.db", "notes.txt"):
@@ -47,7 +47,7 @@ def test_bad_folders_are_refused_before_any_model_loads(cli, write):
     play = f"{PLAY.replace('random', 'loud')} --plugin loud.py"
     Path("photos").mkdir()
     assert "photos: holds no photos" in cli(play).error
-    write_photos(f"{each}.png" for each in range(5))
+    write_photos(f"{index}.png" for index in range(5))
     assert "photos: 20 candidates" in (error := cli(play).error) and "has 5 pictures" in error
     error = cli(f"{play} --set rules.match=same").error
     assert (
@@ -108,19 +108,21 @@ def test_folders_named_for_splits_are_splits_and_no_classes(cli, name, scored):
         (name.format(split=split, label=label), sizes[split]) for split in sizes for label in "ab"
     )
     write_photos(f"{folder}/{n}.png" for folder, size in folders for n in range(size))
-    [usual], [train] = (cli(f"{PLAY} --candidates 2 {e}").results for e in ("", "--split train"))
+    [usual], [train] = (
+        cli(f"{PLAY} --candidates 2 {option}").results for option in ("", "--split train")
+    )
     assert (usual["split"], usual["n"], train["n"]) == (scored, 4, 12)
-    assert {each.sample.label[-1] for each in played(usual)} == {"a", "b"}
+    assert {episode.sample.label[-1] for episode in played(usual)} == {"a", "b"}
 
 
 def test_a_class_may_be_called_train(cli):
     write_photos(["train/1.png", "bus/1.ppm", "car/1.pgm"])
     [row] = cli(f"{PLAY} --candidates 2").results
-    assert {each.sample.label for each in played(row)} == {"train", "bus", "car"}
+    assert {episode.sample.label for episode in played(row)} == {"train", "bus", "car"}
 
 
 def test_identical_files_count_once(cli):
-    write_photos(f"{each}.png" for each in range(4))
+    write_photos(f"{index}.png" for index in range(4))
     for file in [*Path("photos").iterdir()]:
         shutil.copy(file, f"{file}-copy.png"), shutil.copy(file, f"{file}-again.png")
     assert cli(f"{PLAY} --candidates 2").results[0]["n"] == 4
@@ -128,9 +130,9 @@ def test_identical_files_count_once(cli):
 
 
 def test_a_small_folder_gets_enough_galleries_by_default(cli):
-    write_photos(f"{each}.png" for each in range(60))
+    write_photos(f"{index}.png" for index in range(60))
     outcome = cli(PLAY)
-    assert len({each.gallery for each in played(outcome.results[0])}) == 10
+    assert len({episode.gallery for episode in played(outcome.results[0])}) == 10
     assert "--candidates defaults to 6" in outcome.err
     assert cli(f"{PLAY} --candidates 20").results[0]["candidates"] == 20
 
@@ -138,14 +140,14 @@ def test_a_small_folder_gets_enough_galleries_by_default(cli):
 @pytest.mark.slow
 def test_the_default_run_has_a_hundred_galleries(cli):
     [row] = cli(PLAY.replace("--data photos", "--batch-size 200")).results
-    assert len({each.gallery for each in played(row)}) == 100
+    assert len({episode.gallery for episode in played(row)}) == 100
 
 
 def test_sketches_keep_their_photos_names_and_never_mix_two_runs(cli):
     write_photos(["猫.jpg", "犬.jpg", "bird.jpg"])
     [row] = cli(f"{PLAY} --candidates 2").results
     assert cli(f"sketches {row['run']} --out drawn").code == 0
-    assert {each.stem for each in Path("drawn").glob("[!.]*")} == {"猫-jpg", "犬-jpg", "bird-jpg"}
+    assert {file.stem for file in Path("drawn").glob("[!.]*")} == {"猫-jpg", "犬-jpg", "bird-jpg"}
     assert cli(f"sketches {row['run']} --out drawn --limit 1").code == 0
     assert len([*Path("drawn").glob("[!.]*")]) == 1
 
@@ -157,6 +159,6 @@ def test_distractors_take_memory_only_if_the_sender_reads_them():
     referee = Referee(rules, [*hand.deals[rules].values()], hand.pixels)
     with torch.profiler.profile(profile_memory=True) as profile:
         view = referee.view()
-    largest = max(each.cpu_memory_usage for each in profile.events())
+    largest = max(event.cpu_memory_usage for event in profile.events())
     assert view.distractors.shape == (8, 49, 3, 128, 128)
     assert largest < view.distractors.nbytes / 40

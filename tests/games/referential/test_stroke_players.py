@@ -61,8 +61,12 @@ def test_a_stranger_waits_while_unsure_and_never_times_out(referential):
         isqa_bench.build("picker", "dinov2")
     command = "--picker dinov2 --sender fitted-curves,blank --candidates 4 --limit 8"
     curves, blank = map(played, referential(f"{command} --strokes 4 --rounds 3").results)
-    assert sum(len(e.turns) for e in curves) < sum(len(e.turns) for e in blank) > 16
-    assert all(each.pick is not None for each in (*curves, *blank))
+    assert (
+        sum(len(episode.turns) for episode in curves)
+        < sum(len(episode.turns) for episode in blank)
+        > 16
+    )
+    assert all(episode.pick is not None for episode in (*curves, *blank))
 
 
 @pytest.mark.slow
