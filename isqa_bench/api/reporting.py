@@ -1,4 +1,4 @@
-"""`isqa_bench.compare` and `isqa_bench.report`."""
+"""`isqa_bench.compare` and `isqa_bench.report`: the Python forms of those two commands."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -9,8 +9,9 @@ import pandas as pd
 from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.games import all_flags
 
-from ..reports import comparison
 from ..reports.console import show_notices
+from ..reports.gains import comparison_notices
+from ..results.runs import compare_runs
 from ..runner.options import as_list
 from ..runner.rescoring import opening_if_there, score_on
 from ..store.finished import FinishedRun
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def compare(baseline: Paths, *runs: Paths) -> pd.DataFrame:
-    """Whether runs really differ from the first, as `isqa-bench compare` says.
+    """Test whether runs differ significantly from the first, as `isqa-bench compare` does.
 
         table = isqa_bench.run(sender=["edges", "prageo"], budget=0.03)
         isqa_bench.compare(table)
@@ -33,13 +34,14 @@ def compare(baseline: Paths, *runs: Paths) -> pd.DataFrame:
     the corrected `p` and the `verdict`.
     """
     show_notices()
-    folders = [*dict.fromkeys(run for each in (baseline, *runs) for run in folders_of(each, None))]
+    folders = dict.fromkeys(run for paths in (baseline, *runs) for run in folders_of(paths, None))
     if len(folders) < 2:
         raise InputError("compare needs a baseline and at least one other run.")
-    found = comparison.compare([*map(FinishedRun, folders)])
-    for notice in found["notices"]:
+    comparison = compare_runs([*map(FinishedRun, folders)])
+    for notice in comparison_notices(comparison):
         log.info("%s", notice)
-    return pd.DataFrame(found["differences"]).assign(baseline=found["baseline"])
+    frame = pd.DataFrame([line.to_json() for line in comparison.differences])
+    return frame.assign(baseline=comparison.baseline)
 
 
 def report(
@@ -61,10 +63,10 @@ def report(
 
     `runs` is as for `compare`. `x` is a swept setting to put along the axis, and `rename` gives
     names to print, as `{"prageo": "Ours"}`. `latest` leaves out the runs of a plugin's earlier
-    code. A keyword such as `budget` chooses the example games.
+    code. A keyword such as `budget` chooses the example episodes.
     """
     from ..reports.paper.build import report_files
-    from ..reports.paper.methods import Methods
+    from ..reports.paper.report import Report
 
     show_notices()
     for name in flags.keys() - all_flags():
@@ -74,17 +76,23 @@ def report(
         raise InputError(f"--out {folder}: give a folder.")
     outputs = Outputs(folder, "report", "Give another --out, or move that folder's files away.")
     outputs.check(["report.md", "results.csv", "games.pdf"])
-    given = folders_of(runs, files)
-    folders = without_superseded(given) or given
-    methods = Methods(only_latest(folders) if latest else folders, as_list(metric), x, rename)
-    for name in (
-        each for each, value in flags.items() if value is not None and each != methods.axis
-    ):
-        instead = f": --{methods.axis} does" if methods.axis in all_flags() else ""
-        raise InputError(f"--{name} does not choose the examples of {methods.first.game}{instead}.")
-    position, images = flags.get(methods.axis or ""), opening_if_there(methods.first, files)
-    written = report_files(
-        methods, str(baseline) if baseline else None, position, games, images, score_on
-    )
+    folders = folders_of(runs, files)
+    folders = without_superseded(folders) or folders
+    content = Report(only_latest(folders) if latest else folders, as_list(metric), x, rename)
+    position = _example_position(flags, content.axis.name, content.first.game)
+    open_dataset = opening_if_there(content.first, files)
+    baseline_name = str(baseline) if baseline else None
+    written = report_files(content, baseline_name, position, games, open_dataset, score_on)
     outputs.write(written, only=True)
     return [folder / name for name in written]
+
+
+def _example_position(
+    flags: Mapping[str, float | None], axis: str | None, game: str
+) -> float | None:
+    """Return the value given for the flag on the report's axis, and refuse any other flag."""
+    for name, value in flags.items():
+        if value is not None and name != axis:
+            instead = f": --{axis} does" if axis in all_flags() else ""
+            raise InputError(f"--{name} does not choose the examples of {game}{instead}.")
+    return flags.get(axis or "")

@@ -1,4 +1,4 @@
-"""Finished runs: opening one, drawing its games, and adding metrics to it."""
+"""Open finished runs from Python, draw their episodes, and add metrics to them."""
 
 import io
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,7 @@ _SHOWN = 4
 
 
 class Run:
-    """A finished run, from `load_run`. In a notebook it draws its first games."""
+    """A finished run, from `load_run`. In a notebook it displays its first episodes."""
 
     def __init__(self, finished: FinishedRun, data: Path | None, suite: Suite | None) -> None:
         self._finished, self._game = finished, load_game(finished.game)
@@ -35,28 +35,32 @@ class Run:
 
     @cached_property
     def episodes(self) -> list[Any]:
-        """Its game's, in the suite's order. Each draws itself in a notebook."""
+        """The run's episodes, in the suite's order. Each displays as a picture in a notebook."""
         records = map(self._finished.records.__getitem__, self._finished.ids)
         episodes = [self._game.decode(record, self._data) for record in records]
-        for each in episodes:
-            getattr(each, "__dict__", {})["_repr_png_"] = partial(self._png, [each])
+        for episode in episodes:
+            getattr(episode, "__dict__", {})["_repr_png_"] = partial(self._png, [episode])
         return episodes
 
     def summary(self) -> pd.DataFrame:
-        """Its row of the frame that `run` returns."""
+        """Return this run's row of the frame that `run` returns."""
         return results_frame([self._finished.row])
 
     def questions(self) -> pd.DataFrame:
-        """A row for each of `episodes`, with each metric's value where it read that one."""
+        """Return a row for each episode, with the value of each metric that read it."""
         return games_frame(self._finished)
 
     def picture(self, rows: Sequence[int] | None = None) -> Image.Image:
-        """The games at these places of `episodes`, by default the first four."""
+        """Draw the episodes with these indices, by default the first four."""
         chosen = self.episodes[:_SHOWN] if rows is None else [self.episodes[row] for row in rows]
         return Image.open(io.BytesIO(self._png(chosen)))
 
     def score(
-        self, metric: Any, *, settings: Mapping[str, Any] | None = None, device: str | None = None
+        self,
+        metric: object,
+        *,
+        settings: Mapping[str, object] | None = None,
+        device: str | None = None,
     ) -> pd.DataFrame:
         """Add one metric or several to the stored run, with no replay, and return `summary()`."""
         spec = Spec(metrics=as_list(metric), settings=swept(settings), long_lived=True)
@@ -75,8 +79,10 @@ class Run:
         return self._png(self.episodes[:_SHOWN])
 
 
-def load_run(folder: str | Path, *, data: str | Path | None = None, suite: Any = None) -> Run:
-    """Open a finished run. Its pictures and new metrics need its suite, which is opened then.
+def load_run(
+    folder: str | Path, *, data: str | Path | None = None, suite: Suite | None = None
+) -> Run:
+    """Open a finished run. Its suite is opened only when a picture or a new metric needs it.
 
     `data` is the suite's files, if they have moved, and `suite` the object, if it was a live one.
     """
@@ -86,16 +92,16 @@ def load_run(folder: str | Path, *, data: str | Path | None = None, suite: Any =
 
 
 def load_results(runs: Paths = "runs") -> pd.DataFrame:
-    """The frame that `run` returns, for a folder of runs, a study, or a list of such folders."""
-    return results_frame([FinishedRun(each).row for each in folders_of(runs, None)])
+    """Return the frame that `run` gives, for a folder of runs, a study, or a list of folders."""
+    return results_frame([FinishedRun(folder).row for folder in folders_of(runs, None)])
 
 
 def folders_of(runs: Paths, data: Path | None) -> list[Path]:
-    """Each run that these stand for. A frame stands for its column `run`."""
-    given = as_list(runs["run"] if isinstance(runs, pd.DataFrame) else runs)
-    paths = [Path(each.folder if isinstance(each, Run) else each).expanduser() for each in given]
+    """Return the folder of each run that `runs` refers to. A frame refers to its column `run`."""
+    items = as_list(runs["run"] if isinstance(runs, pd.DataFrame) else runs)
+    paths = [Path(item.folder if isinstance(item, Run) else item).expanduser() for item in items]
     return run_folders(with_studies(paths, data))
 
 
-def as_path(given: str | Path | None) -> Path | None:
-    return Path(given).expanduser() if given else None
+def as_path(path: str | Path | None) -> Path | None:
+    return Path(path).expanduser() if path else None

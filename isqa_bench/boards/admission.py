@@ -1,12 +1,11 @@
-"""`submit`: letting entries onto a board, where a name and version stand for one program."""
+"""`submit`: add entries to a board, on which a name and a version always mean one program."""
 
 import logging
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 from isqa_bench_registry.errors import InputError, IsqaError
 from isqa_bench_registry.loaded import is_built_in
@@ -15,188 +14,215 @@ from isqa_bench_registry.seats import kind_at
 
 from ..store.finished import SEEN, SEEN_NOTE, FinishedRun
 from ..store.run import RunFolder
-from .agreement import disagreement
 from .describing import examples_of
 from .folder import BoardFolder
 from .kinds import open_board
-from .placing import board_for, start
-from .schema import AnyEntry, Replay
+from .placing import board_for, start_board
+from .schema import Changes, Entry, Replay, model_digest
 from .submission import entry_of
 
 log = logging.getLogger(__name__)
 
-_AWAITS_REPLAY = (
-    "%s keeps its mark, so the board shows its %s only after `leaderboard --replay --unmarked`."
-)
+_NEW_VERSION = "Give the changed agent a new version."
 
 
 @dataclass(frozen=True)
-class Replaying:
-    """What a replay needs, should changed code have to show that it plays as it did."""
+class ReplayOptions:
+    """What a replay needs, in case changed code must show that it plays as before."""
 
     files: Path | None
     device: str | None
     show: Callable[[str, int, int], None]
 
 
+@dataclass
+class _Submission:
+    """A new entry, and the folder of the run that it is made from."""
+
+    entry: Entry
+    run: Path
+
+    def refusal(self, role: str, other: str, cause: str) -> InputError:
+        agent = self.entry.team[role]
+        return InputError(
+            f"{self.run}: its {role} {agent.name} has changed since version {agent.version} "
+            f"played {other}, and {cause}. {_NEW_VERSION}"
+        )
+
+
 def submit(
-    folders: Sequence[Path], target: Path | None, replaying: Replaying
+    runs: Sequence[Path], target: Path | None, options: ReplayOptions
 ) -> tuple[Path, list[Path]]:
-    """Return the board, and each run's entry. If one run is refused, nothing is written."""
-    first = FinishedRun(folders[0])
+    """Write an entry for each run, and return the paths of the board and of the entries.
+
+    If any run is refused, nothing is written.
+    """
+    first = FinishedRun(runs[0])
     path = target or board_for(first)
-    made = list(takewhile(lambda each: not each.exists(), (path, *path.parents)))
-    if started := not (path / "board.json").exists():
-        start(path, first, [RunFolder(folder).read_result() for folder in folders])
+    new_folders = list(takewhile(lambda parent: not parent.exists(), (path, *path.parents)))
+    if is_new := not (path / "board.json").exists():
+        start_board(path, first, [RunFolder(run).read_result() for run in runs])
     try:
-        board = open_board(path)
-        standing = board.entries()
-        replays = board.replays(standing)
-        entries, origins = _entries(folders, board, standing)
-        _require_one_program(board, standing, entries, origins, replaying)
-        marks = _carry_over(board, standing, entries, origins, replays)
+        folder = open_board(path)
+        submissions = _submissions(runs, folder)
+        _require_same_programs(folder, submissions, options)
+        replays = _carry_over(folder, submissions)
     except BaseException:
-        for name in ("board.json", "questions.json") if started else ():
+        for name in ("board.json", "questions.json") if is_new else ():
             (path / name).unlink()
-        for folder in made:
-            folder.rmdir()
+        for new_folder in new_folders:
+            new_folder.rmdir()
         raise
-    if started:
-        log.info("Started the board %s, on these %d questions.", path, len(first.ids))
-    for name in filter(standing.__contains__, entries):
-        log.info("Replacing %s, which has the same players, weights and rules.", name)
-    for name in (name for name, entry in entries.items() if entry.marked(SEEN)):
-        log.info("%s is not ranked, since an agent was %s.", name, SEEN_NOTE)
-    board.write_entries(entries, replays, marks)
-    if board.shown_ids and not board.methods.examples:
-        _take_examples(first, board, replaying.files)
+    if is_new:
+        log.info("Started the board %s, on these %d items.", path, len(first.ids))
+    entries = {name: submission.entry for name, submission in submissions.items()}
+    for name, entry in entries.items():
+        if name in folder.entries:
+            log.info("Replacing %s, which has the same agents, weights and rules.", name)
+        if entry.marked(SEEN):
+            log.info("%s is not ranked, since an agent was %s.", name, SEEN_NOTE)
+    folder.write_entries(entries, replays)
+    if folder.example_ids and not folder.methods.examples:
+        _record_examples(first, folder, options.files)
     return path, [path / "entries" / name for name in entries]
 
 
-def _take_examples(run: FinishedRun, board: BoardFolder, files: Path | None) -> None:
+def _record_examples(run: FinishedRun, folder: BoardFolder, files: Path | None) -> None:
     from ..runner.suites import suite_of
 
     try:
-        data = board.game.dataset(suite_of(run, files), 1, str(run.folder))
-        board.write_methods(examples=examples_of(run, board, lambda: data))
+        dataset = folder.game.dataset(suite_of(run, files), 1, str(run.folder))
+        folder.write_methods(examples=examples_of(run, folder, lambda: dataset))
     except IsqaError as error:
-        log.info("Its pages will not show what the players were given: %s", error)
+        log.info("Its pages will not show what the agents were given: %s", error)
 
 
-def _entries(
-    folders: Sequence[Path], board: BoardFolder, standing: Mapping[str, AnyEntry]
-) -> tuple[dict[str, AnyEntry], dict[str, Path]]:
-    """Each by its file's name, and the run that it is from."""
-    entries: dict[str, AnyEntry] = {}
-    origins: dict[str, Path] = {}
-    places = {(each.method(), each.label): name for name, each in standing.items()}
-    for folder in dict.fromkeys(folders):
-        entry = entry_of(FinishedRun(folder), board)
-        names = (re.sub(r"[^\w+@-]", "-", each.name, flags=re.A) for each in entry.players.values())
-        stem = "_".join([*(name[:24] for name in names), *filter(None, [entry.label])])
-        name = places.get((entry.method(), entry.label), f"{stem}_{entry.method()[:8]}.json")
-        if origins.setdefault(name, folder) != folder:
+def _submissions(runs: Sequence[Path], folder: BoardFolder) -> dict[str, _Submission]:
+    """Return the new entries by file name. One that replaces an entry takes that one's name."""
+    names = {(old.method_key(), old.position): name for name, old in folder.entries.items()}
+    submissions: dict[str, _Submission] = {}
+    for run in dict.fromkeys(runs):
+        entry = entry_of(FinishedRun(run), folder)
+        name = names.get((entry.method_key(), entry.position)) or _file_name(entry, folder)
+        if name in submissions:
             raise InputError(
-                f"{origins[name]} and {folder} have the same players, versions, weights and rules. "
-                "Add --latest to submit the one that was run last, or give the changed player a "
-                "new version."
+                f"{submissions[name].run} and {run} have the same agents, versions, weights and "
+                "rules. Add --latest to submit the one that was run last, or give the changed "
+                "agent a new version."
             )
-        entries[name] = entry
-    return entries, origins
+        submissions[name] = _Submission(entry, run)
+    return submissions
 
 
-def _require_one_program(
-    board: BoardFolder,
-    standing: Mapping[str, AnyEntry],
-    entries: Mapping[str, AnyEntry],
-    origins: Mapping[str, Path],
-    replaying: Replaying,
+def _file_name(entry: Entry, folder: BoardFolder) -> str:
+    agents = [
+        re.sub(r"[^\w+@-]", "-", agent.name, flags=re.A)[:24] for agent in entry.team.values()
+    ]
+    parts = [*agents, folder.adapter.file_tag(entry), entry.method_key()[:8]]
+    return "_".join(filter(None, parts)) + ".json"
+
+
+def _require_same_programs(
+    folder: BoardFolder, submissions: Mapping[str, _Submission], options: ReplayOptions
 ) -> None:
-    """Changed code keeps its version only if it still gives what stands under that version."""
-    everyone = {**standing, **entries}
-    accused: dict[str, tuple[Path, AnyEntry, str]] = {}
-    for name, entry in entries.items():
-        if name in standing:
-            # The source of an agent that is not reusable does not say what it read.
-            unkeyed = RunFolder(origins[name]).manifest.get("tensors", {})
-            role = _recoded(entry, standing[name], [*entry.players]) or next(iter(unkeyed), None)
-            if role and (cause := disagreement(standing[name], entry)):
-                raise _refusal(origins[name], entry, role, name, cause)
-        if witnesses := _witnesses(entry, everyone, standing):
-            # Its own replay shows that the installed code is the code that was submitted.
-            for other, role in {**witnesses, name: next(iter(witnesses.values()))}.items():
-                accused.setdefault(other, (origins[name], entry, role))
-    if not accused:
+    """Refuse changed code under an old version, unless it reproduces that version's entries."""
+    entries = folder.entries | {name: new.entry for name, new in submissions.items()}
+    to_replay: dict[str, tuple[_Submission, str]] = {}  # with the role whose code has changed
+    for name, submission in submissions.items():
+        if name in folder.entries:
+            _check_replacement(folder, name, submission)
+        if affected := _entries_of_other_code(submission.entry, entries, folder.entries):
+            # The new entry's own replay shows that the installed code is the submitted code.
+            affected[name] = next(iter(affected.values()))
+            for other, role in affected.items():
+                to_replay.setdefault(other, (submission, role))
+    if not to_replay:
         return
 
     from .replay import Replayer
 
-    origin = next(iter(accused.values()))[0]
-    played_on = FinishedRun(origin).manifest["invocations"][-1].get("data")
-    replayer = Replayer(board, replaying.files or played_on, replaying.device)
-    log.info("An agent has changed under one version: replaying %d entries.", len(accused))
-    verdicts = replayer.answers({name: everyone[name] for name in accused}, replaying.show)
-    for name, cause in verdicts.faults.items():
-        raise _refusal(*accused[name], name, cause)
-    for name, cause in verdicts.absent.items():
-        needs = f"that cannot be replayed, as {cause.rstrip('.')} (--plugin FILE loads a player)"
-        raise _refusal(*accused[name], name, needs)
+    first, _ = next(iter(to_replay.values()))
+    played_on = RunFolder(first.run).manifest["invocations"][-1].get("data")
+    replayer = Replayer(folder, options.files or played_on, options.device)
+    log.info("An agent has changed under one version: replaying %d entries.", len(to_replay))
+    report = replayer.replay_outcomes({name: entries[name] for name in to_replay}, options.show)
+    causes = report.faults | {
+        name: f"that cannot be replayed, as {cause.rstrip('.')} (--plugin FILE loads an agent)"
+        for name, cause in report.skipped.items()
+    }
+    for name, cause in causes.items():
+        submission, role = to_replay[name]
+        raise submission.refusal(role, name, cause)
 
 
-def _witnesses(
-    entry: AnyEntry, everyone: Mapping[str, AnyEntry], standing: Mapping[str, AnyEntry]
+def _check_replacement(folder: BoardFolder, name: str, submission: _Submission) -> None:
+    """Refuse an entry from changed code that disagrees with the entry that it replaces."""
+    old, new = folder.entries[name], submission.entry
+    # An agent that is not reusable may have read other files, which its source does not show.
+    not_reusable = RunFolder(submission.run).manifest.get("tensors", {})
+    changed = [role for role in new.team if _has_other_code(new, old, role)] or [*not_reusable]
+    if changed and (cause := folder.adapter.disagreement(old, new)):
+        raise submission.refusal(changed[0], name, cause)
+
+
+def _entries_of_other_code(
+    entry: Entry, entries: Mapping[str, Entry], on_board: Mapping[str, Entry]
 ) -> dict[str, str]:
-    """The entries that other code played under one of its names, each with that player's role.
+    """Return the entries to replay because one of this entry's agents has changed, with its role.
 
-    They are all those of its row, or else one from elsewhere if the code is new to the board. The
-    project's own checks see to it that a built-in player still plays the other rows.
+    These are all such entries of its own row. If there are none and the code is new to the board,
+    one entry of another row is enough. The project's own checks cover the built-in agents.
     """
-    found, method = {}, entry.method()
-    for role, player in entry.players.items():
-        others = [name for name, each in everyone.items() if _recoded(entry, each, [role])]
-        own_row = [name for name in others if everyone[name].method() == method]
-        known = any(each.source(role) == entry.source(role) for each in standing.values())
-        installed = registry(kind_at(role))
-        built_in = player.name in installed and is_built_in(installed.component(player.name))
-        found.update(dict.fromkeys(own_row or ([] if known or built_in else others[:1]), role))
-    return found
+    affected, method = {}, entry.method_key()
+    for role, agent in entry.team.items():
+        changed = [name for name, other in entries.items() if _has_other_code(entry, other, role)]
+        names = [name for name in changed if entries[name].method_key() == method]
+        if not (
+            names or _is_known(entry, role, on_board.values()) or _is_built_in(role, agent.name)
+        ):
+            names = changed[:1]
+        affected.update(dict.fromkeys(names, role))
+    return affected
 
 
-def _recoded(entry: AnyEntry, other: AnyEntry, roles: Sequence[str]) -> str | None:
-    """A role in which they have one player by name, version, weights and settings, but not code."""
-    same = (role for role in roles if entry.players[role] == other.players.get(role))
-    return next((role for role in same if entry.source(role) != other.source(role)), None)
+def _has_other_code(entry: Entry, other: Entry, role: str) -> bool:
+    """Return whether two entries have the same agent in a role, apart from its code."""
+    return entry.team[role] == other.team.get(role) and entry.source(role) != other.source(role)
 
 
-def _refusal(origin: Path, entry: AnyEntry, role: str, other: str, cause: str) -> InputError:
-    player = entry.players[role]
-    return InputError(
-        f"{origin}: its {role} {player.name} has changed since version "
-        f"{player.version} played {other}, and {cause}. Give the changed player a new version."
-    )
+def _is_known(entry: Entry, role: str, on_board: Iterable[Entry]) -> bool:
+    return any(other.source(role) == entry.source(role) for other in on_board)
 
 
-def _carry_over(
-    board: BoardFolder,
-    standing: Mapping[str, Any],
-    entries: dict[str, AnyEntry],
-    origins: Mapping[str, Path],
-    replays: Mapping[str, Replay],
-) -> dict[str, Replay]:
-    """An entry of the same games keeps all that the one before had. Return the board's replays."""
-    marks, shown = dict(replays), board.shown(standing, replays)
-    for name in entries.keys() & standing.keys():
-        replay = marks.pop(name, None)
-        if not (cause := disagreement(shown[name], entries[name])):
-            entry = entries[name] = entries[name].completed_by(standing[name])
-            if replay:
-                whole = None if replay.whole is None else shown[name].beyond(entry)
-                marks[name] = Replay(digest=entry.digest(), judges=replay.judges, whole=whole)
-                if whole is not None and (new := entry.measures().keys() - shown[name].measures()):
-                    log.info(_AWAITS_REPLAY, name, ", ".join(sorted(new)))
-        elif replay and replay.whole is not None:
-            raise InputError(
-                f"{origins[name]} cannot replace {name}, which is replayed: {cause}. Give the "
-                "changed player a new version."
-            )
-    return marks
+def _is_built_in(role: str, name: str) -> bool:
+    installed = registry(kind_at(role))
+    return name in installed and is_built_in(installed.component(name))
+
+
+def _carry_over(folder: BoardFolder, submissions: Mapping[str, _Submission]) -> dict[str, Replay]:
+    """Give each new entry the metrics and the mark of an entry that it replaces and agrees with.
+
+    Return all the replay marks that the board should then have.
+    """
+    replays, shown = dict(folder.replays), folder.shown_entries()
+    for name in submissions.keys() & folder.entries.keys():
+        submission, replay = submissions[name], replays.pop(name, None)
+        if cause := folder.adapter.disagreement(shown[name], submission.entry):
+            if name in folder.replayed():
+                raise InputError(
+                    f"{submission.run} cannot replace {name}, which is replayed: {cause}. "
+                    f"{_NEW_VERSION}"
+                )
+            continue
+        entry = submission.entry = submission.entry.completed_by(folder.entries[name])
+        if replay:
+            whole = replay.whole and Changes.between(entry, shown[name])
+            replays[name] = Replay(digest=model_digest(entry), judges=replay.judges, whole=whole)
+            if whole and (new := entry.metric_models().keys() - shown[name].metric_models()):
+                log.info(
+                    "%s keeps its mark, so the board shows its %s only after "
+                    "`leaderboard --replay --unmarked`.",
+                    name,
+                    ", ".join(sorted(new)),
+                )
+    return replays

@@ -1,53 +1,51 @@
-"""Opening a board as its game has it."""
+"""The hook by which a game adds to its boards, and opening a board with its game's classes."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from isqa_bench_registry.games import DEFAULT_GAME, declared_game
+from isqa_bench_registry.games import declared_game
 
 from ..interfaces.capabilities import able
 from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
-from .files import read_model
+from .adapter import EntryAdapter
 from .folder import BoardFolder
 from .page import BoardPage
-from .schema import AnyBoard
+from .upgrade import read_board
 
 
 @dataclass(frozen=True)
 class BoardKind:
-    folder: type[BoardFolder] = BoardFolder
+    """The classes that make a game's boards.
+
+    Attributes:
+        adapter: Decides what an entry holds, and which entries are ranked.
+        page: Decides the columns and the sections of the generated pages.
+    """
+
+    adapter: type[EntryAdapter] = EntryAdapter
     page: type[BoardPage] = BoardPage
 
 
-class HasOwnBoard(Protocol):
-    """A game whose boards hold or say more than the usual."""
+class HasBoardKind(Protocol):
+    """A game whose boards hold or show more than the default."""
 
-    def board_kind(self) -> BoardKind: ...
-
-
-class Summary(AnyBoard, extra="ignore"):
-    """What any game's board.json says, whether or not that game is installed."""
-
-    game: str = DEFAULT_GAME
-    package: str | None = None
+    def board_kind(self) -> BoardKind:
+        """Return the game's subclasses. This is called only by `submit` and `leaderboard`."""
 
 
 def kind_of(game: AnyGame) -> BoardKind:
-    return game.board_kind() if able(game, HasOwnBoard) else BoardKind()
-
-
-def summary_of(path: Path) -> Summary:
-    return read_model(path / "board.json", Summary)
+    return game.board_kind() if able(game, HasBoardKind) else BoardKind()
 
 
 def open_board(path: Path) -> BoardFolder:
-    named = summary_of(path)
-    game = load_game(declared_game(named.game, named.package, path).name)
-    return kind_of(game).folder(path, game)
+    """Open a board. If its game is not installed, the error names the package that provides it."""
+    board = read_board(path)
+    game = load_game(declared_game(board.game, board.package, path).name)
+    return BoardFolder(path, board, game, kind_of(game).adapter)
 
 
-def board_paths(path: Path) -> list[Path]:
-    """The board at a path, or those directly inside it."""
-    return [e.parent for e in [*path.glob("board.json")] or sorted(path.glob("*/board.json"))]
+def page_of(folder: BoardFolder) -> BoardPage:
+    """Rank a board's entries, and return the content of its pages."""
+    return kind_of(folder.game).page(folder)

@@ -1,285 +1,218 @@
-"""The files that a board's entries generate, always with the same bytes."""
+"""The content of a board's pages: the ranking, and the sections that follow it for any game."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
-from statistics import fmean
-from typing import Any
+from dataclasses import dataclass, fields
 
 from isqa_bench_registry.registries import METRICS
 from isqa_bench_registry.words import write_value
 
 from ..interfaces.game import baseline_seat
-from ..reports.document import (
-    Block,
-    Commands,
-    Downloads,
-    Figure,
-    Heading,
-    Table,
-    to_latex,
-    to_markdown,
-)
-from ..reports.escaping import to_csv
-from ..reports.numbers import decimals_for, number, with_interval
-from ..reports.plots import colours_of
-from ..store.finished import SEEN, SEEN_NOTE, UNLIMITED
-from . import answer
-from .folder import BoardFolder
-from .meanings import Meaning, of_metric
-from .pairs import Pairs
-from .schema import Replay
-from .sections import against_baseline, cross_play, other_terms
-from .site.pages import Site
-from .standings import Row, Standings
-from .submission import run_command
-from .triangle import TRIANGLE, declared_triangle
+from ..reports.document import Block, Figure, Heading, Table
+from ..reports.escaping import CsvRow
+from ..reports.numbers import difference_text, number, p_value, three_figures
+from ..reports.plots import Panel, Point, Series, plot
+from ..results.comparison import SIGNIFICANCE, verdict
+from .ranking import RankingTable
+from .standings import Contrast, Row, pareto_front
 
-Sheet = list[dict[str, Any]]
+TRADE_OFF_HEADING = "Score, cost and readability"
 
-_DETAILS, _SHORT = "details.md", 10
-_EVIDENCE = (
-    "Replayed: all of the row's games were played again from installed code and agreed with its "
-    "entries, and the scores shown are the replay's own. Self-reported: they are the submitter's."
-)
+_FEW_ROWS = 5  # with at most this many methods, the trade-off plot also shows the controls
+_MOST_ERROR_BARS = 12
 
 
-class BoardPage:
-    """It serves any game. One with more to say overrides all from `setting` on."""
+@dataclass(frozen=True)
+class TradeOff:
+    """The names of a cost and of a readability judge, and each row's values of the two."""
 
-    def __init__(
-        self, folder: BoardFolder, entries: Mapping[str, Any], replays: Mapping[str, Replay]
-    ) -> None:
-        self.folder, self.entries = folder, entries
-        self.standings = Standings(folder, entries, replays)
-        self.pairs = Pairs(self.standings)
-        self.ranking, self.ranks = folder.game.ranking, self.standings.ranks(self.standings.ranked)
-        self.score = "area" if self.ranking.axis else self.ranking.metric
-        self.decimals = 1 if self.ranking.bounds[1] >= 10 else 3
-        self.score_name = self.ranking.label or self.ranking.metric
-        rows = self.standings.everyone
-        places = dict.fromkeys(place for row in rows for place in row.names)
-        self.words = {*places, "check", "note", "evidence", "verdict"}  # the columns of no numbers
-        self.colours = colours_of([e.names[at] for e in rows if at in e.names] for at in places)
+    cost: str
+    judge: str
+    rows: Mapping[Row, tuple[float, float]]
+    lower_is_readable: bool = False
 
-    def files(self) -> dict[str, str | None]:
-        """What each should hold, or None if it should not be there."""
-        sheets = {"ranking.csv": [*map(self._line, self.standings.everyone)], **self.sheets()}
-        downloads = Downloads([_DETAILS, *sheets, "tables.tex"])
-        terms: list[Block] = [Heading("About this board"), *self._terms(), downloads]
-        sections, closing = [*self.sections()], [*terms, Heading("Add an entry"), *self._joining()]
-        blocks = [*self._ranking(), *sections, *closing]
-        return {
-            **dict.fromkeys(self.plots),
-            "README.md": to_markdown(self.folder.board.title, [*self._short(), *closing]),
-            _DETAILS: to_markdown(self.folder.board.title, blocks),
-            **Site(self).files(sections, closing),
-            "tables.tex": to_latex(blocks),
-            **{name: to_csv(sheet) for name, sheet in sheets.items()},
-            **{block.file: block.svg for block in blocks if isinstance(block, Figure)},
-        }
 
-    def parts(self, row: Row) -> dict[str, str]:
-        """Its `players` in words. A seat that it does without goes by that baseline's name."""
-        parts, seat = dict(self.players(row)), baseline_seat(self.folder.game)
-        if seat and seat.baseline and parts.get(seat.kind) == seat.baseline[0]:
-            parts[seat.kind] = seat.baseline[1]
-        return parts
+class BoardPage(RankingTable):
+    """The content of a board's pages. The defaults serve any game.
 
-    def label(self, row: Row) -> str:
-        parts, manner = self.parts(row), row.entry.manner
-        players = " + ".join(text for at, text in parts.items() if at not in manner)
-        team = players + "".join(f" ({parts[at]})" for at in manner)
-        return ", ".join(filter(None, [team, row.check]))
+    A game's subclass may override `sections`, `csv_files`, `setting` and `run_options`, and the
+    methods that `RankingTable` lists. The content must depend only on the board's files.
 
-    def rank(self, row: Row) -> str:
-        return span(*self.ranks[row]) if row.ranked else "-"
+    Attributes:
+        picture_legend: The explanation of the marks and captions in the game's pictures.
+        plots: The file of every figure that the page may have, so that a stale one is deleted.
+    """
 
-    def details(self, row: Row) -> dict[str, str]:
-        """The ranking's cells after the score."""
-        return {**self.along(row), **self.columns(row), "evidence": row.evidence}
-
-    def along(self, row: Row) -> dict[str, str]:
-        """Its score at each position of the axis, if that has several."""
-        cells = {}
-        for position in self.folder.grid if len(self.folder.grid) > 1 else ():
-            cell = row.cells.get(position)
-            cells[f"at {position}"] = number(fmean(cell.values), self.decimals) if cell else "-"
-        return cells
-
-    def legend(self) -> str:
-        return (
-            f"{self.about()} An interval leaves room for kinds of game that the board lacks, so it "
-            "reaches further down from a high score, and further up from a low one. "
-            "A rank such as 1\N{EN DASH}3 gives the places that the row could hold, by paired "
-            "tests of all ranked rows with Holm's correction. A dash is a value that was not "
-            f"measured. {_EVIDENCE}"
-        )
-
-    def badged(self, row: Row) -> str:
-        """Return a row's label, which says if it is unverified or scored on training photos."""
-        badges = [SEEN_NOTE] * bool(row.entry.marked(SEEN)) + [row.evidence] * (not row.is_replayed)
-        return " ".join([self.label(row), *(f"[{each}]" for each in badges)])
-
-    def note(self, row: Row) -> str:
-        entry, marks = row.entry, self.folder.game.marks
-        if entry.marked(UNLIMITED):
-            return "ceiling"
-        notes = ["oracle"] if entry.is_oracle else [e for m, e in marks.items() if entry.marked(m)]
-        if entry.marked(SEEN):
-            notes.append(SEEN_NOTE)
-        lacking = "" if row.complete else f"lacks a {self.ranking.axis}"
-        return ", ".join(filter(None, [*notes, lacking]))
-
-    def area(self, row: Row) -> str:
-        return (
-            with_interval(self.standings.estimate(row.scores), self.decimals)
-            if row.complete
-            else "-"
-        )
-
-    def who(self, row: Row) -> dict[str, str]:
-        """For a sheet."""
-        return {**row.names, "check": row.check, "note": self.note(row)}
-
-    def _terms(self) -> Iterator[Block]:
-        board, data = self.folder.board, self.folder.board.data
-        if board.closed:
-            yield "This board is closed: the project does not ship its data."
-        yield from board.notes
-        split = f", split {data.split}" if data.split else ""
-        yield (
-            f"Suite {data.suite}, version {data.version}{split}, seed {data.seed}, data digest "
-            f"{data.digest[:16]}: {self.setting()}"
-        )
-
-    def _short(self) -> Iterator[Block]:
-        yield self.folder.board.summary or self.folder.game.declaration.summary
-        yield f"{answer.leader(self)} {answer.lead(self)}".strip()
-        if ranked := self.standings.ranked:
-            lines = [
-                {"rank": self.rank(row), "method": self.badged(row), "note": self.note(row)}
-                | {self.score_name: self.area(row), "evidence": row.evidence}
-                for row in ranked[:_SHORT]
-            ]
-            some = f": the first {_SHORT} of {len(ranked)} rows" * (len(ranked) > _SHORT)
-            yield Table(f"Ranking{some}", lines, self.words | {"method"})
-            yield (
-                "Brackets hold a 95% interval, and a rank such as 1\N{EN DASH}3 gives the places "
-                f"that the tests leave open. {_DETAILS} has every table. index.html, in a browser, "
-                "also has each method's page and a test of any two rows."
-            )
-
-    def _ranking(self) -> Iterator[Block]:
-        yield Heading("Ranking")
-        yield f"{answer.leader(self)} {answer.lead(self)}".strip()
-        if rows := sorted(self.standings.rows, key=lambda each: not each.ranked):
-            lines = [
-                {"rank": self.rank(row), **self.players(row), "note": self.note(row)}
-                | {self.score: self.area(row), **self.details(row)}
-                for row in rows
-            ]
-            yield Table("Ranking", lines, self.words)
-            yield self.legend()
-
-    def _line(self, row: Row) -> dict[str, Any]:
-        best, worst = self.ranks.get(row, (None, None))
-        line = {"best rank": best, "worst rank": worst, **self.who(row), "evidence": row.evidence}
-        if row.complete:
-            line |= interval(self.score, self.standings.estimate(row.scores)) | self.figures(row)
-        return line
-
-    def _joining(self) -> Iterator[Block]:
-        axis, seats = self.ranking.axis, self.folder.game.declaration.seats
-        words = [f"--{axis} {','.join(map(str, self.folder.grid))}"] if axis else []
-        words += [f"--{e.kind} {'NAME:NAME' if e.many else 'NAME'}" for e in seats if e.plays]
-        play = " ".join([run_command(self.folder), *words, *self.options(), "--out mine"])
-        submit, rebuild = ("", "") if self.folder.is_at_home else (" --board BOARD", " BOARD")
-        yield Commands(
-            [play, f"isqa-bench submit mine{submit}", f"isqa-bench leaderboard{rebuild}"]
-        )
-        yield "BOARD is this page's folder. " * bool(submit) + (
-            "Do not edit this page: the last command makes it from board.json and the entries."
-        )
-
-    triangle_heading = TRIANGLE
-    picture_legend = ""  # what the marks and the captions of its games' pictures are
-    plots: tuple[str, ...] = ("triangle.svg",)  # every figure's file that it may have
-
-    def setting(self) -> str:
-        """The rest of the sentence on its data."""
-        given = ((key, each) for key, each in self.folder.board.rules.items() if each is not None)
-        rules = "".join(f", {key} {write_value(each)}" for key, each in given)
-        return f"{len(self.folder.questions.ids):,} {self.folder.game.wording.item}s{rules}."
-
-    def about(self) -> str:
-        """What the ranking's columns are."""
-        metric, axis = self.ranking.metric, self.ranking.axis
-        mean = f"The score is the mean {metric}" + f" over log {axis}, or area" * bool(axis)
-        return f"{mean}, with its 95% interval."
-
-    def meaning(self, column: str) -> Meaning | None:
-        """Of a column after the score."""
-        if column in (f"at {each}" for each in self.folder.grid):
-            axis = self.ranking.axis_label or self.ranking.axis
-            return Meaning(f"The {self.score_name} when the {axis} is {column[3:]}.")
-        return of_metric(self.folder.game, column)
-
-    def players(self, row: Row) -> dict[str, str]:
-        return row.names
-
-    def columns(self, row: Row) -> dict[str, str]:
-        """The ranking's further cells."""
-        return {
-            name: number(e, decimals_for(abs(e)) if e else 0)
-            for name, e in self.figures(row).items()
-        }
-
-    def figures(self, row: Row) -> dict[str, Any]:
-        """The same in full, for its sheet."""
-        scores = [cell.entry.scores for cell in row.cells.values()]
-        others = (e for e in scores[0] if e != self.ranking.metric and all(e in s for s in scores))
-        return {
-            f"{name} ({scores[0][name].model})" if self._has_two_measurers(name) else name: float(
-                row.over_axis(each[name].values for each in scores).mean()
-            )
-            for name in (others if row.complete else ())
-        }
-
-    def _has_two_measurers(self, name: str) -> bool:
-        return (
-            len({each.measures().get(name) for each in self.standings.entries.values()} - {None})
-            > 1
-        )
+    picture_legend = ""
+    plots: tuple[str, ...] = ("triangle.svg",)
 
     def sections(self) -> Iterator[Block]:
-        """What follows the ranking."""
-        yield from declared_triangle(self)
-        yield from cross_play(self)
-        yield from against_baseline(self)
-        yield from other_terms(self)
+        """Yield what follows the ranking: headings, paragraphs as text, tables and figures."""
+        yield from self._declared_trade_off()
+        yield from self._cross_play()
+        yield from self._against_baseline()
+        yield from self._ablations()
 
-    def sheets(self) -> dict[str, Sheet]:
-        """Further CSV files."""
+    def csv_files(self) -> dict[str, list[CsvRow]]:
+        """Return the rows of further CSV files, by file name."""
         return {}
 
-    def options(self) -> list[str]:
-        """What else the command for an entry needs."""
-        rules, usual = self.folder.board.rules, fields(self.folder.game.rules)
-        own = (e.name for e in usual if e.name in rules and rules[e.name] != e.default)
-        settings = [f"rules.{name}={write_value(rules[name])}" for name in own]
-        if (
-            (judge := self.ranking.judge)
-            and judge in METRICS
-            and "subsample" in METRICS.component(judge).params
-        ):
+    def setting(self) -> str:
+        """Return the end of the sentence that describes the board's data."""
+        rules = self.folder.board.rules.items()
+        listed = "".join(
+            f", {key} {write_value(value)}" for key, value in rules if value is not None
+        )
+        return f"{len(self.folder.questions.ids):,} {self.folder.game.wording.item}s{listed}."
+
+    def run_options(self) -> list[str]:
+        """Return the options that the command for a new entry needs beside its agents."""
+        rules, judge = self.folder.board.rules, self.ranking.judge
+        settings = [
+            f"rules.{rule.name}={write_value(rules[rule.name])}"
+            for rule in fields(self.folder.game.rules)
+            if rules.get(rule.name, rule.default) != rule.default
+        ]
+        if judge and judge in METRICS and "subsample" in METRICS.component(judge).params:
             settings.append(f"{judge}.subsample=null")
         return [shlex.join(["--set", *settings])] if settings else []
 
+    def contrast_cells(self, heading: str, contrast: Contrast | None) -> dict[str, str]:
+        """Return the cells for a row's difference from its baseline, its p and its verdict."""
+        if contrast is None:
+            return {heading: "-", "p": "", "verdict": ""}
+        difference = contrast.score
+        return {
+            heading: difference_text(difference, self.decimals),
+            "p": "-" if difference.no_verdict else p_value(difference.p),
+            "verdict": verdict(difference),
+        }
 
-def span(best: int, worst: int) -> str:
-    return str(best) if best == worst else f"{best}\N{EN DASH}{worst}"
+    def trade_off_section(self, trade_off: TradeOff) -> Iterator[Block]:
+        """Yield a plot of score against readability, in which a dot's area is the cost."""
+        # Controls would stretch the axes, so they are drawn only if there is little else.
+        methods = {row: values for row, values in trade_off.rows.items() if not row.is_control}
+        if not (rows := methods if len(methods) > _FEW_ROWS else trade_off.rows):
+            return
+        cost_name, judge = trade_off.cost, trade_off.judge
+        points: dict[str, list[Point]] = defaultdict(list)
+        for row, (cost, readability) in rows.items():
+            values = (self.score_name, row.score), (cost_name, cost), (judge, readability)
+            listed = ", ".join(f"{name} {three_figures(value)}" for name, value in values)
+            score, note = self.standings.estimate(row), f"{self.badged_label(row)}: {listed}"
+            bar = (score["low"], score["high"]) if len(rows) <= _MOST_ERROR_BARS else (None, None)
+            first_agent = next(iter(row.names.values()))
+            points[first_agent].append(Point(readability, row.score, *bar, note, cost))
+        series = [Series(agent, dots, "none") for agent, dots in points.items()]
+        better = "lower" if trade_off.lower_is_readable else "higher"
+        panel = Panel("", f"{judge} ({better} is more readable)", self.score_name, series)
+        caption = f"Each row's {self.score_name} against its {judge} and its {cost_name}"
+        yield Heading(TRADE_OFF_HEADING)
+        yield self._trade_off_text(trade_off, rows)
+        yield Figure("triangle.svg", caption, plot([panel], self.colours))
+
+    def _trade_off_text(self, trade_off: TradeOff, drawn: Mapping[Row, tuple[float, float]]) -> str:
+        role, costs = next(iter(next(iter(drawn)).names)), [cost for cost, _ in drawn.values()]
+        good, poor = ("left", "right") if trade_off.lower_is_readable else ("right", "left")
+        least, most = three_figures(min(costs)), three_figures(max(costs))
+        reach = f"which is {most} for all" if least == most else f"from {least} to {most}"
+        text = (
+            f"Each dot is a row, in the colour of its {role}. The top {good} is best, and the top "
+            f"{poor} holds sketches that work but are hard to read. A dot's area shows its "
+            f"{trade_off.cost}, {reach}. Readability here is the metric {trade_off.judge}, and not "
+            "a human judgement."
+        )
+        if len(drawn) <= _MOST_ERROR_BARS:
+            text += " A bar is a 95% interval."
+        if len(drawn) < len(trade_off.rows):
+            text += " Controls are left out."
+        if len(trade_off.rows) < (ranked := len(self.standings.ranked)):
+            text += f" That metric has read {len(trade_off.rows)} of the {ranked} ranked rows."
+        return text
+
+    def _declared_trade_off(self) -> Iterator[Block]:
+        """Yield the plot and the Pareto front, if the game's `Ranking` names a cost and a judge."""
+        cost, judge, score = self.ranking.cost, self.ranking.judge, self.score_column
+        if not (cost and judge):
+            return
+        rows, merits = {}, {}
+        for row in self.standings.ranked:
+            if {cost, judge} <= (means := self.metric_means(row)).keys():
+                rows[row] = means[cost], means[judge]
+                if not row.is_control:
+                    merits[row] = row.score, -means[cost], means[judge]
+        yield from self.trade_off_section(TradeOff(cost, judge, rows))
+        lines = [
+            {**self.agent_cells(row), score: self.score_text(row)}
+            | {cost: three_figures(rows[row][0]), judge: three_figures(rows[row][1])}
+            for row in pareto_front(merits)
+        ]
+        if lines:
+            yield (
+                f"The table has the rows that no other beats on {score}, {cost} or {judge} without "
+                "losing on another. Controls are left out, and the means are compared with no test."
+            )
+            yield Table(f"Pareto front of {score}, {cost} and {judge}", lines, self.text_columns)
+
+    def _cross_play(self) -> Iterator[Block]:
+        """Yield a matrix of scores, for a game with two roles that each have several agents."""
+        rows = [row for row in self.standings.ranked if len(row.names) == 2]
+        if not rows or any(len({row.names[role] for row in rows}) < 2 for role in rows[0].names):
+            return
+        first, second = rows[0].names
+        empty = dict.fromkeys(sorted({row.names[second] for row in rows}), "-")
+        lines: dict[str, dict[str, str]] = {}
+        for row in rows:
+            line = lines.setdefault(row.names[first], {first: row.names[first], **empty})
+            line[row.names[second]] = number(row.score, self.decimals)
+        yield Heading("Cross-play")
+        yield (
+            f"The {self.score_column} of each {first} with each {second}. A {first} that does well "
+            "with only one has a private code."
+        )
+        yield Table(f"Each {first} with each {second}", [*lines.values()], [first])
+
+    def _against_baseline(self) -> Iterator[Block]:
+        """Yield each row's gain over the same team without its optional role, if there is one."""
+        seat = baseline_seat(self.folder.game)
+        if not (seat and seat.baseline):
+            return
+        absent, label = seat.baseline
+
+        def baselines(row: Row) -> list[Row]:
+            optional = seat.places_among(row.names)
+            others = {role: name for role, name in row.names.items() if role not in optional}
+            return self.standings.ranked_as({**others, seat.kind: absent})
+
+        if gains := self.standings.contrasts(self.standings.rows, baselines):
+            heading = f"{self.score_column} minus {label}'s"
+            lines = [
+                self.head_cells(row) | self.contrast_cells(heading, gains[row]) for row in gains
+            ]
+            yield Heading(f"Does {seat.kind} help?")
+            yield f"Each row is paired with the row of the same other agents in {label}."
+            yield Table(f"Each {seat.kind} against {label}", lines, self.text_columns)
+
+    def _ablations(self) -> Iterator[Block]:
+        if not (rows := sorted(self.standings.ablations, key=lambda row: row.ablation)):
+            return
+        contrasts = self.standings.contrasts(rows, lambda row: self.standings.ranked_as(row.names))
+        lines = [
+            {"ablation": row.ablation, **self.head_cells(row)}
+            | {self.score_column: self.score_text(row)}
+            | self.contrast_cells(f"{self.score_column} minus the ranked row's", contrasts.get(row))
+            | {**self.extra_cells(row), "evidence": row.evidence}
+            for row in rows
+        ]
+        yield Heading("Ablations")
+        yield (
+            "These rows were played under other rules, and are unranked. Each is paired with the "
+            f"ranked row of the same agents. A significant difference has {SIGNIFICANCE}."
+        )
+        yield Table("Rows under other rules", lines, self.text_columns)
 
 
-def interval(name: str, score: Mapping[str, Any]) -> dict[str, Any]:
+def interval_columns(name: str, score: Mapping[str, object]) -> CsvRow:
+    """Return the three CSV columns for a value and the ends of its interval."""
     return {name: score["value"], f"{name} low": score["low"], f"{name} high": score["high"]}

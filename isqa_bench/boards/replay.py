@@ -1,4 +1,4 @@
-"""Playing entries again with installed players, as `run` would, to see what they really score."""
+"""Play a board's entries again with the installed agents, as `run` would, to verify them."""
 
 import logging
 import tempfile
@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
 
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 from isqa_bench_registry.registries import DATASETS, registry, resolve_params
 from isqa_bench_registry.seats import kind_at
 
 from ..interfaces.suite import Item, unit_of
+from ..results.runs import row_of
 from ..runner.benchmark import settle
 from ..runner.choices import Choice
 from ..runner.combination import Combination, rules_version
@@ -28,28 +28,35 @@ from ..runner.sweep import Progress
 from ..runner.tolerance import ANSWERS, FEWEST_FORGIVING
 from ..store.finished import FinishedRun
 from ..store.privacy import public
-from .agreement import disagreement
-from .files import validate
+from .adapter import covers, model_of, scores_of
 from .folder import BoardFolder
-from .schema import AnyEntry, Judged, Player, digest_of
-from .scores import judges_of, measurer
+from .schema import Agent, Entry, Scores, digest_of, validate
 
 log = logging.getLogger(__name__)
 
-_ANSWERS_OF_ONE_SLICE = 0.1
+_SLICE_TOLERANCE = 0.1  # the share of one entry's outcomes that may differ in a partial replay
 
 
 @dataclass
-class Verdicts:
-    """By entry: what the replay found, why the entry is untrue, or why it could not be replayed."""
+class ReplayReport:
+    """What a replay found, by the entries' file names.
 
-    found: dict[str, Any] = field(default_factory=dict)
+    Attributes:
+        confirmed: The entries that agree with their replays, with the replays' own results.
+        faults: Why an entry does not agree.
+        skipped: Why an entry could not be replayed.
+    """
+
+    confirmed: dict[str, Entry] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
-    absent: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
 
 
 class Replayer:
-    """`files` are the suite's, if it needs some, and `reference` is for metrics that take one."""
+    """Plays one board's items again. It changes none of the board's files.
+
+    `files` are the suite's, if it needs any, and `reference` is for the metrics that take one.
+    """
 
     def __init__(
         self,
@@ -58,200 +65,225 @@ class Replayer:
         device: str | None,
         reference: Path | None = None,
     ) -> None:
-        self._folder, self._game, board = folder, folder.game, folder.board
-        self._device, self._reference = device, reference
+        self._folder, self._adapter, self._game = folder, folder.adapter, folder.game
+        self._device, self._reference, board = device, reference, folder.board
         files = files if board.needs_files else None
         suite = reopen_suite(board.data.model_dump(), board.suite_params, files)
         declared = DATASETS.component(board.data.suite)  # it may have gained parameters since
         self._suite = Choice(declared, {}, {**declared.params, **board.suite_params})
-        self.data = self._game.dataset(suite, len(folder.questions.ids), str(folder.path))
-        if board.needs_files and (rules := folder.rules):
-            self.data = self.data.under([rules])
-        ids = [sample.id for sample in self.data.samples]
-        if ids != folder.ids_among(ids):
-            raise InputError(f"{folder.path}: the suite no longer gives this board's questions.")
+        self.dataset = self._game.dataset(suite, len(folder.questions.ids), str(folder.path))
+        if board.needs_files and (rules := self._board_rules()):
+            self.dataset = self.dataset.under([rules])
+        self._ids = [item.id for item in self.dataset.samples]
+        if self._ids != folder.run_ids(self._ids):
+            raise InputError(f"{folder.path}: the suite no longer gives this board's items.")
         self._choices: dict[str, Choice] = {}
 
-    def whole(self, entries: Mapping[str, Any], show: Progress) -> Iterator[Verdicts]:
-        """Each entry as its replay makes it, for the entries of one sender or drawer at a time."""
-        groups: dict[str, dict[str, Any]] = defaultdict(dict)
+    def replay_all(self, entries: Mapping[str, Entry], show: Progress) -> Iterator[ReplayReport]:
+        """Replay all episodes and metrics. Yield a report for each agent in the first role."""
+        groups: dict[str, dict[str, Entry]] = defaultdict(dict)
         for name, entry in entries.items():
-            lead = next(iter(entry.players.values()))
-            groups[digest_of([lead.model_dump(), entry.measures()])][name] = entry
+            first_agent = next(iter(entry.team.values()))
+            groups[digest_of([first_agent.model_dump(), entry.metric_models()])][name] = entry
         for group in groups.values():
-            yield self._remade(group, next(iter(group.values())).measures(), show)
+            yield self._replay(group, next(iter(group.values())).metric_models(), show)
 
-    def answers(self, entries: Mapping[str, Any], show: Progress) -> Verdicts:
-        """As `whole`, with no judge."""
-        return self._remade(entries, {}, show)
+    def replay_outcomes(self, entries: Mapping[str, Entry], show: Progress) -> ReplayReport:
+        """Replay all episodes, but measure only the basic metrics."""
+        return self._replay(entries, {}, show)
 
-    def _remade(
-        self, entries: Mapping[str, Any], measures: Mapping[str, str], show: Progress
-    ) -> Verdicts:
-        verdicts = Verdicts()
-        try:
-            metrics = [self._metric(name, model) for name, model in measures.items()]
-        except InputError as error:
-            return Verdicts(absent=dict.fromkeys(entries, str(error)))
-        metrics += [self._metric(name) for name in self._folder.basics if name not in measures]
-        for name, run in self._runs(entries, self.data.samples, metrics, verdicts, show):
-            remade = {**entries[name].model_dump(), **self._folder.fields(run)}
-            own = validate(type(entries[name]), remade, run.folder)
-            if cause := disagreement(entries[name], own):
-                verdicts.faults[name] = f"in a replay, {cause}"
-            elif lacking := [each for each in measures if each not in own.measures()]:
-                reason = run.result["metrics"][lacking[0]].get("reason")
-                verdicts.absent[name] = f"its {lacking[0]} cannot be measured: {reason}"
-            else:
-                verdicts.found[name] = own
-        return verdicts
-
-    def drift(self, entries: Mapping[str, Any], count: int, show: Progress) -> Verdicts:
-        """Whether a slice still gives the recorded answers. A submitter can foresee which it is."""
-        seed, verdicts = digest_of([entry.digest() for entry in entries.values()]), Verdicts()
-        chosen = sorted(self.data.samples, key=lambda e: digest_of([seed, unit_of(e)]))[:count]
+    def replay_slice(
+        self, entries: Mapping[str, Entry], count: int, show: Progress
+    ) -> ReplayReport:
+        """Check the outcomes of `count` episodes. A submitter can foresee which ones they are."""
+        seed, report = digest_of([*map(self._folder.digest, entries)]), ReplayReport()
+        items = sorted(self.dataset.samples, key=lambda item: digest_of([seed, unit_of(item)]))[
+            :count
+        ]
         differing = {
-            name: self._differing(entries[name], run)
-            for name, run in self._runs(entries, chosen, [], verdicts, show)
+            name: self._count_differing(entries[name], run)
+            for name, run in self._play(entries, items, [], report, show)
         }
-        allowed = _forgiven(len(chosen))
-        within = [wrong for wrong in differing.values() if wrong <= allowed]
-        if sum(within) > max(1, ANSWERS * len(chosen) * len(within)):
+        allowed = _allowed_in_slice(len(items))
+        tolerated = [wrong for wrong in differing.values() if wrong <= allowed]
+        if sum(tolerated) > max(1, ANSWERS * len(items) * len(tolerated)):
             allowed = 0
         log.info(
-            "Replayed %d questions of %d entries: %d answers differ.",
-            *(len(chosen), len(differing), sum(differing.values())),
+            "Replayed %d episodes of %d entries: %d answers differ.",
+            *(len(items), len(differing), sum(differing.values())),
         )
         for name, wrong in differing.items():
             if wrong > allowed:
-                verdicts.faults[name] = _not_recorded(wrong, len(chosen))
-        return verdicts
+                report.faults[name] = _not_recorded(wrong, len(items))
+        return report
 
-    def judge(self, entries: Mapping[str, Any], judge: str, show: Progress) -> Verdicts:
-        """A judge's distances for each entry whose judged games are those recorded."""
-        samples, verdicts = self.data.samples[: self._folder.judged], Verdicts()
-        for name, run in self._runs(entries, samples, [self._metric(judge)], verdicts, show):
-            if (wrong := self._differing(entries[name], run)) > _forgiven(len(samples)):
-                verdicts.faults[name] = _not_recorded(wrong, len(samples))
-            elif judged := judges_of(run, run.ids).get(judge):
-                verdicts.found[name] = Judged(**judged)
+    def measure_judge(
+        self, entries: Mapping[str, Entry], judge: str, show: Progress
+    ) -> ReplayReport:
+        """Add a judge's scores to each entry whose judged episodes replay as recorded."""
+        items, report = self.dataset.samples[: self._adapter.judged], ReplayReport()
+        for name, run in self._play(entries, items, [self._metric(judge)], report, show):
+            entry = entries[name]
+            if (wrong := self._count_differing(entry, run)) > _allowed_in_slice(len(items)):
+                report.faults[name] = _not_recorded(wrong, len(items))
+            elif covers(run, judge, run.ids):
+                scores = validate(Scores, scores_of(run, judge, run.ids), run.folder)
+                report.confirmed[name] = entry.model_copy(
+                    update={"scores": entry.scores | {judge: scores}}
+                )
             else:
-                reason = run.result["metrics"][judge].get("reason")
+                reason = row_of(run).metrics[judge].get("reason", "it read too few episodes")
                 log.warning("The column %s stays empty: %s", judge, reason)
                 break
-        return verdicts
+        return report
 
-    def can_play(self, entry: AnyEntry) -> bool:
+    def play_examples(
+        self, entries: Mapping[str, Entry], report: ReplayReport, show: Progress
+    ) -> Iterator[tuple[str, FinishedRun]]:
+        """Yield each entry's run of the example items. One that differs goes into `report`."""
+        ids = self._folder.run_ids(self._ids, self._folder.example_ids)
+        for name, run in self._play(entries, self.dataset.among(ids).samples, [], report, show):
+            if wrong := self._count_differing(entries[name], run):
+                report.faults[name] = _not_recorded(wrong, len(ids))
+            else:
+                yield name, run
+
+    def can_play(self, entry: Entry) -> bool:
+        """Return whether an entry's agents and rules are installed."""
         with suppress(InputError):
             return bool(self._combination(entry))
         return False
 
-    def glimpses(
-        self, entries: Mapping[str, AnyEntry], faults: dict[str, str], show: Progress
-    ) -> Iterator[tuple[str, FinishedRun]]:
-        """Runs of the items that the board shows. Those that are not as recorded go to `faults`."""
-        ids = self._folder.ids_among((e.id for e in self.data.samples), self._folder.shown_ids)
-        verdicts = Verdicts(faults=faults)
-        for name, run in self._runs(entries, self.data.among(ids).samples, [], verdicts, show):
-            if wrong := self._differing(entries[name], run):
-                faults[name] = _not_recorded(wrong, len(ids))
+    def _replay(
+        self, entries: Mapping[str, Entry], models: Mapping[str, str], show: Progress
+    ) -> ReplayReport:
+        try:
+            metrics = [self._metric(name, model) for name, model in models.items()]
+        except InputError as error:
+            return ReplayReport(skipped=dict.fromkeys(entries, str(error)))
+        metrics += [
+            self._metric(name) for name in self._adapter.basic_metrics if name not in models
+        ]
+        report = ReplayReport()
+        for name, run in self._play(entries, self.dataset.samples, metrics, report, show):
+            results = {"summaries": {}, "labels": [], **self._adapter.results(run, self._ids)}
+            replayed = validate(Entry, dict(entries[name]) | results, run.folder)
+            if cause := self._adapter.disagreement(entries[name], replayed):
+                report.faults[name] = f"in a replay, {cause}"
+            elif missing := [metric for metric in models if metric not in replayed.metric_models()]:
+                reason = row_of(run).metrics[missing[0]].get("reason")
+                report.skipped[name] = f"its {missing[0]} cannot be measured: {reason}"
             else:
-                yield name, run
+                report.confirmed[name] = replayed
+        return report
 
-    def _differing(self, entry: Any, run: FinishedRun) -> int:
-        recorded = dict(zip((e.id for e in self.data.samples), entry.outcomes(), strict=True))
-        episodes = {id: self._game.decode(record) for id, record in run.records.items()}
-        return sum(self._folder.outcome(each) != recorded[id] for id, each in episodes.items())
-
-    def _runs(
+    def _play(
         self,
-        entries: Mapping[str, Any],
-        samples: Sequence[Item],
+        entries: Mapping[str, Entry],
+        items: Sequence[Item],
         metrics: list[Choice],
-        verdicts: Verdicts,
+        report: ReplayReport,
         show: Progress,
     ) -> Iterator[tuple[str, FinishedRun]]:
-        """In a scratch folder, so that nothing is reused. The others' verdicts are filled in."""
+        """Yield each entry's run, played in a temporary folder so that nothing is reused.
+
+        An entry that gives no run goes into `report`.
+        """
+        dataset = self.dataset.among([item.id for item in items])
+        for seed, combinations in self._combinations_by_seed(entries, report).items():
+            plan = Plan(self._suite, [*combinations.values()], Metrics(metrics))
+            with tempfile.TemporaryDirectory() as scratch:
+                spec = Spec(seed=seed, device=self._device, out=Path(scratch))
+                ends, _ = settle(spec, plan, dataset, show)
+                for name, combination in combinations.items():
+                    if not isinstance(end := ends[combination], IsqaError):
+                        yield name, FinishedRun(Path(end.row["run"]))
+                    elif isinstance(end, Unavailable | OutOfMemory):
+                        report.skipped[name] = str(end)
+                    else:
+                        report.faults[name] = str(end).rstrip(".")
+
+    def _combinations_by_seed(
+        self, entries: Mapping[str, Entry], report: ReplayReport
+    ) -> dict[int, dict[str, Combination]]:
         by_seed: dict[int, dict[str, Combination]] = defaultdict(dict)
         for name, entry in entries.items():
             try:
                 combination = self._combination(entry)
             except InputError as error:
-                verdicts.absent[name] = str(error)
+                report.skipped[name] = str(error)
                 continue
-            if cause := self._untrue(entry, combination):
-                verdicts.faults[name] = cause
+            if cause := self._false_claim(entry, combination):
+                report.faults[name] = cause
             else:
                 by_seed[entry.play_seed][name] = combination
-        data = self.data.among([each.id for each in samples])
-        for seed, combinations in by_seed.items():
-            plan = Plan(self._suite, [*combinations.values()], Metrics(metrics))
-            with tempfile.TemporaryDirectory() as scratch:
-                spec = Spec(seed=seed, device=self._device, out=Path(scratch))
-                ends, _ = settle(spec, plan, data, show)
-                for name, combination in combinations.items():
-                    if not isinstance(end := ends[combination], IsqaError):
-                        yield name, FinishedRun(Path(end.row["run"]))
-                    elif isinstance(end, Unavailable | OutOfMemory):
-                        verdicts.absent[name] = str(end)
-                    else:
-                        verdicts.faults[name] = str(end).rstrip(".")
+        return by_seed
 
-    def _combination(self, entry: Any) -> Combination:
-        terms = dict(entry.terms)
-        if (version := terms.pop("version")) != rules_version(self._game):
+    def _count_differing(self, entry: Entry, run: FinishedRun) -> int:
+        recorded = dict(zip(self._ids, entry.outcomes, strict=True))
+        episodes = {id: self._game.decode(record) for id, record in run.records.items()}
+        return sum(self._adapter.outcome(episodes[id]) != recorded[id] for id in episodes)
+
+    def _board_rules(self) -> object:
+        """Return the rules of the ranked rows, or None if the board does not record them all."""
+        with suppress(TypeError, InputError):
+            return self._game.rules(**self._folder.board.rules)
+        return None
+
+    def _combination(self, entry: Entry) -> Combination:
+        if (version := entry.rules["version"]) != rules_version(self._game):
             raise InputError(f"its rules are version {version}.")
         if entry.data.version != self._suite.component.version:
             raise InputError(f"the installed suite {self._suite.name} has another version.")
-        if unknown := terms.keys() ^ {each.name for each in fields(self._game.rules)}:
-            raise InputError(
-                f"its rules are not the installed game's: {', '.join(sorted(unknown))}."
-            )
-        players = {
-            place: self._choice(kind_at(place), player) for place, player in entry.players.items()
-        }
-        return Combination(self._game, players, self._game.rules(**terms))
+        installed = {"version", *(rule.name for rule in fields(self._game.rules))}
+        if unknown := ", ".join(sorted(entry.rules.keys() ^ installed)):
+            raise InputError(f"its rules are not the installed game's: {unknown}.")
+        team = {role: self._agent(kind_at(role), agent) for role, agent in entry.team.items()}
+        return Combination(self._game, team, self._adapter.parse_rules(entry))
 
-    def _choice(self, kind: str, player: Player) -> Choice:
-        if player.name not in registry(kind):
-            raise InputError(f"the {kind} {player.name} is not installed.")
-        component = registry(kind).component(player.name)
-        if not player.is_of(component):
-            raise InputError(f"the installed {player.name} has another version or other weights.")
-        if not all(isinstance(each, int | float | None) for each in player.settings.values()):
+    def _agent(self, kind: str, agent: Agent) -> Choice:
+        if agent.name not in registry(kind):
+            raise InputError(f"the {kind} {agent.name} is not installed.")
+        component = registry(kind).component(agent.name)
+        if not agent.matches(component):
+            raise InputError(f"the installed {agent.name} has another version or other weights.")
+        if not all(isinstance(value, int | float | None) for value in agent.settings.values()):
             raise InputError("a setting is not a number, and an entry may not choose what loads.")
-        choice = Choice(component, player.settings, resolve_params(component, player.settings))
+        choice = Choice(component, agent.settings, resolve_params(component, agent.settings))
         if choice.unset:
             raise InputError(choice.unset)
-        return self._choices.setdefault(digest_of([kind, player.model_dump()]), choice)
+        return self._choices.setdefault(digest_of([kind, agent.model_dump()]), choice)
 
     def _metric(self, name: str, model: str | None = None) -> Choice:
-        """As it is installed, which must be what measured the entry."""
+        """Return an installed metric. If `model` is given, it must have that model."""
         if name not in registry("metric"):
             raise InputError(f"the metric {name} is not installed.")
         choice = pick_one("metric", name)
-        given = {
-            "subsample": self._folder.judged or len(self._folder.questions.ids),
-            "reference": self._reference and str(self._reference),
-        }
-        choice = choice.with_settings({k: e for k, e in given.items() if e and k in choice.params})
-        if model not in (None, installed := measurer(identity(choice))):
-            hint = " --reference gives one." * ("reference" in choice.params)
+        settings: dict[str, object] = {"subsample": self._adapter.judged or len(self._ids)}
+        if self._reference:
+            settings["reference"] = str(self._reference)
+        choice = choice.with_settings(
+            {key: settings[key] for key in settings if key in choice.params}
+        )
+        if model not in (None, installed := model_of(identity(choice))):
+            hint = " --reference gives one." if "reference" in choice.params else ""
             raise InputError(f"its {name} is of {model}, and the one here of {installed}.{hint}")
         return choice
 
-    def _untrue(self, entry: AnyEntry, combination: Combination) -> str | None:
-        """How an entry hides what it is, or has scores that do not follow from its answers."""
-        marks = {kind: player.marks for kind, player in entry.players.items() if player.marks}
-        declared = combination.marks(self.data), combination.oracle, public(combination.traits)
-        if (marks, entry.is_oracle, entry.claims) != declared:
-            return "it marks its players otherwise than their declarations do"
-        follow = self._folder.scores_follow(entry, self.data.samples)
-        return "its scores do not follow from its answers" if follow is False else None
+    def _false_claim(self, entry: Entry, combination: Combination) -> str | None:
+        """Return how an entry misstates its agents or its scores, as far as no replay is needed."""
+        marks = {role: agent.marks for role, agent in entry.team.items() if agent.marks}
+        declared = combination.marks(self.dataset), combination.oracle, public(combination.traits)
+        if (marks, entry.oracle, entry.traits) != declared:
+            return "it marks its agents otherwise than their declarations do"
+        if not self._adapter.scores_follow(entry, self.dataset.samples):
+            return "its scores do not follow from its answers"
+        return None
 
 
-def _forgiven(count: int) -> int:
-    return max(count >= FEWEST_FORGIVING, int(_ANSWERS_OF_ONE_SLICE * count))
+def _allowed_in_slice(count: int) -> int:
+    """Return how many of one entry's outcomes may differ among `count` replayed episodes."""
+    return max(1 if count >= FEWEST_FORGIVING else 0, int(_SLICE_TOLERANCE * count))
 
 
 def _not_recorded(wrong: int, count: int) -> str:

@@ -1,70 +1,82 @@
-"""Entries gathered into rows, and the rows ranked by their mean score over the ranking's axis."""
+"""Group a board's entries into rows, rank the rows, and compare them with each other."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from operator import ge
+from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from ..stats.intervals import Clusters
-from ..stats.paired import Ranks
+from ..results.comparison import PairedScores, compare_family
+from ..stats.clusters import Clusters, Estimate
+from ..stats.paired import Difference, Ranks
+from ..stats.spread import Bounds, Floats
 from ..store.finished import SEEN, UNLIMITED
 from ..store.privacy import public
-from .folder import BoardFolder, replayed
-from .schema import AnyEntry, Player, Replay
-
-Floats = NDArray[np.float64]
+from .folder import BoardFolder
+from .schema import Agent, Entry
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cell:
-    """An entry, with each question's score."""
+    """One entry of a row. `values` are its scores for each episode by the ranking's metric."""
 
     file: str
-    entry: Any
+    entry: Entry
     replayed: bool
-    values: Sequence[float]
+    values: Floats
+
+    @cached_property
+    def mean(self) -> float:
+        return fmean(self.values.tolist())
 
 
 @dataclass(eq=False)
 class Row:
-    """A method, over the positions on the axis at which it has entries.
+    """One method: the entries that differ only in their position on the ranking's axis.
 
-    `names` label its players by place. `check` says how its terms differ from the board's, if they
-    do. `complete` is whether it has every position that it should.
+    Attributes:
+        names: The label of each role's agent, and the columns of the game's `variant`.
+        ablation: How the row's rules differ from the board's, or "" if they do not.
+        cells: The entries, by position, in ascending order.
+        complete: Whether the row has an entry at every position that it needs.
     """
 
     names: dict[str, str]
-    check: str
+    ablation: str
     cells: dict[float, Cell] = field(default_factory=dict)
     complete: bool = False
 
     @property
-    def entry(self) -> Any:
-        """Any of its entries, for what they have in common."""
+    def entry(self) -> Entry:
+        """The first entry, for reading what all the row's entries have in common."""
         return next(iter(self.cells.values())).entry
 
-    @property
+    @cached_property
     def ranked(self) -> bool:
+        """Whether the row is complete, follows the board's rules and has no unfair advantage."""
         entry = self.entry
-        advantaged = entry.is_oracle or entry.marked(UNLIMITED) or entry.marked(SEEN)
-        return self.complete and not (self.check or advantaged)
+        advantaged = entry.oracle or entry.marked(UNLIMITED) or entry.marked(SEEN)
+        return self.complete and not (self.ablation or advantaged)
+
+    @property
+    def is_control(self) -> bool:
+        return self.entry.marked("control")
 
     @property
     def is_replayed(self) -> bool:
-        return all(each.replayed for each in self.cells.values())
+        return all(cell.replayed for cell in self.cells.values())
 
     @property
     def evidence(self) -> str:
         return "replayed" if self.is_replayed else "self-reported"
 
-    def over_axis(self, values: Iterable[Any]) -> Floats:
-        """The mean, over the axis's logarithm, of a value or a list of them for each cell."""
-        logs = np.log(list(self.cells))
-        table = np.array(list(values), float)
+    def mean_over_axis(self, values: Iterable[ArrayLike]) -> Floats:
+        """Average one value or array per cell over the log of the axis, by the trapezoid rule."""
+        logs, table = np.log(list(self.cells)), np.array(list(values), float)
         if len(logs) == 1:
             return table[0]
         steps = np.diff(logs) / (logs[-1] - logs[0])
@@ -72,68 +84,197 @@ class Row:
 
     @cached_property
     def scores(self) -> Floats:
-        """Each question's own area, whose mean is the row's."""
-        return self.over_axis(cell.values for cell in self.cells.values())
+        """Each episode's score, averaged over the axis."""
+        return self.mean_over_axis(cell.values for cell in self.cells.values())
 
     @cached_property
-    def area(self) -> float:
+    def score(self) -> float:
+        """The mean by which the row is ranked."""
         return round(float(self.scores.mean()), 9)
 
 
+@dataclass(frozen=True)
+class Contrast:
+    """A row minus its baseline, in the ranking's score and in further scores."""
+
+    baseline: Row
+    score: Difference
+    details: dict[Hashable, Difference]
+
+
+# Gives a row's further scores for each episode, with their bounds, by any key.
+Details = Callable[[Row], Mapping[Hashable, tuple[ArrayLike, Bounds | None]]]
+
+
 class Standings:
-    """`rows` are the board's own, best first, and `checks` those played on other terms.
+    """A board's rows, best first. With `names`, only those entries count.
 
-    `everyone` is both, with the ranked rows first.
+    Attributes:
+        entries: The entries by file name, with the results of their replays.
+        rows: The rows under the board's own rules. `ranked` are those of them that have a rank.
+        ablations: The rows under other rules.
+        all_rows: Both kinds, with the ranked rows first.
+        ranks: The paired tests of all ranked rows.
     """
 
-    def __init__(
-        self, folder: BoardFolder, entries: Mapping[str, Any], replays: Mapping[str, Replay]
-    ) -> None:
+    def __init__(self, folder: BoardFolder, names: Collection[str] | None = None) -> None:
         self.folder, self.bounds = folder, folder.game.ranking.bounds
-        self.units = Clusters(folder.questions.images)
-        self.entries, marks = folder.shown(entries, replays), replayed(replays)
-        rows: dict[str, Row] = {}
-        name = _player_namer(self.entries.values())
-        for file, entry in sorted(self.entries.items(), key=lambda each: each[1].position):
-            names = {place: name(place, player) for place, player in entry.players.items()}
-            row = Row({**names, **entry.manner}, folder.other_terms(entry))
-            cell = Cell(file, entry, file in marks, folder.values(entry))
-            rows.setdefault(entry.method(), row).cells[entry.position] = cell
-        for row in rows.values():
-            row.complete = list(row.cells) == folder.grid or row.entry.marked(UNLIMITED)
+        self.clusters = Clusters(folder.questions.images)
+        shown = folder.shown_entries()
+        self.entries = shown if names is None else {name: shown[name] for name in names}
         ordered = sorted(
-            rows.values(),
-            key=lambda row: (not row.complete, -row.area, *row.names.values(), row.check),
+            _group_into_rows(folder, self.entries),
+            key=lambda row: (not row.complete, -row.score, *row.names.values(), row.ablation),
         )
-        self.rows = [row for row in ordered if not row.check]
-        self.checks = [row for row in ordered if row.check]
+        self.rows = [row for row in ordered if not row.ablation]
+        self.ablations = [row for row in ordered if row.ablation]
         self.ranked = [row for row in self.rows if row.ranked]
-        self.everyone = sorted([*self.rows, *self.checks], key=lambda row: not row.ranked)
-        self.ranks = Ranks(self.units, {row: row.scores for row in self.ranked}, self.bounds)
+        self.all_rows = sorted([*self.rows, *self.ablations], key=lambda row: not row.ranked)
+        self.complete_rows = [row for row in self.all_rows if row.complete]
+        self.ranks = Ranks(self.clusters, {row: row.scores for row in self.ranked}, self.bounds)
+        self._estimates: dict[Row | Cell, Estimate] = {}
+        self._indexes: dict[tuple[str, ...], dict[tuple[str | None, ...], list[Row]]] = {}
 
-    def estimate(self, scores: Sequence[float] | Floats) -> dict[str, Any]:
-        """Of the ranking's metric."""
-        return self.units.estimate(scores, self.bounds)
+    def estimate(self, row: Row) -> Estimate:
+        """Return a row's score with its 95% interval."""
+        if row not in self._estimates:
+            self._estimates[row] = self.clusters.estimate(row.scores, self.bounds)
+        return self._estimates[row]
+
+    def cell_estimate(self, cell: Cell) -> Estimate:
+        """Return one entry's score with its 95% interval."""
+        if cell not in self._estimates:
+            self._estimates[cell] = self.clusters.estimate(cell.values, self.bounds)
+        return self._estimates[cell]
+
+    def metric_label(self, name: str, model: str) -> str:
+        """Return a metric's column name, which includes its model if the board has several."""
+        return name if self._model_counts[name] < 2 else f"{name} ({model})"
+
+    @cached_property
+    def _model_counts(self) -> Counter[str]:
+        metrics = set()
+        for entry in self.entries.values():
+            metrics |= {(name, scores.model) for name, scores in entry.scores.items()}
+            metrics |= {(name, summary.model) for name, summary in entry.summaries.items()}
+        return Counter(name for name, _ in metrics)
+
+    def ranked_with(self, names: Mapping[str, str]) -> list[Row]:
+        """Return the ranked rows, best first, that have these names in these roles."""
+        roles = tuple(names)
+        if roles not in self._indexes:
+            self._indexes[roles] = defaultdict(list)
+            for row in self.ranked:
+                self._indexes[roles][tuple(map(row.names.get, roles))].append(row)
+        return self._indexes[roles].get(tuple(names.values()), [])
+
+    def ranked_as(self, names: Mapping[str, str]) -> list[Row]:
+        """Return the ranked rows that have exactly these names."""
+        return [row for row in self.ranked_with(names) if row.names == names]
+
+    def contrasts(
+        self,
+        rows: Iterable[Row],
+        candidates: Callable[[Row], Iterable[Row]],
+        details: Details = lambda row: {},
+    ) -> dict[Row, Contrast]:
+        """Compare each complete row with the first other row among its candidate baselines.
+
+        The scores are one family of tests, and the details are another. Two ranked rows keep the
+        ranking's verdict on their scores, so that no pair of rows has two verdicts.
+        """
+        baselines = {}
+        for row in rows:
+            baseline = next((other for other in candidates(row) if other is not row), None)
+            if row.complete and baseline:
+                baselines[row] = baseline
+        scores, further = {}, {}
+        for row, baseline in baselines.items():
+            scores[row] = PairedScores(self.clusters, row.scores, baseline.scores, self.bounds)
+            baseline_details = details(baseline)
+            for key, (values, bounds) in details(row).items():
+                baseline_values, _ = baseline_details[key]
+                further[row, key] = PairedScores(self.clusters, values, baseline_values, bounds)
+        contrasts = {}
+        for row, difference in compare_family(scores).items():
+            p = self.ranks.p(row, baselines[row]) if row.ranked else difference.p
+            contrasts[row] = Contrast(baselines[row], replace(difference, p=p), {})
+        for (row, key), difference in compare_family(further).items():
+            contrasts[row].details[key] = difference
+        return contrasts
+
+    def difference(self, first: Row, second: Row) -> Difference:
+        """Test any two complete rows.
+
+        Two ranked rows get the ranking's p. For others, p is corrected over all complete rows.
+        """
+        return self._tests_for(first, second).difference(first, second)
+
+    def differences(self, count: int) -> Iterator[list[Difference]]:
+        """Yield, for each of the first complete rows, its `difference` from the later ones."""
+        rows = self.complete_rows[:count]
+        for index, differences in enumerate(self._all_tests.differences(len(rows))):
+            first = rows[index]
+            yield [
+                replace(difference, p=self._tests_for(first, second).p(first, second))
+                for second, difference in zip(rows[index + 1 :], differences, strict=True)
+            ]
+
+    def _tests_for(self, first: Row, second: Row) -> Ranks[Row]:
+        return self.ranks if first.ranked and second.ranked else self._all_tests
+
+    @cached_property
+    def _all_tests(self) -> Ranks[Row]:
+        if len(self.complete_rows) == len(self.ranked):
+            return self.ranks
+        return Ranks(self.clusters, {row: row.scores for row in self.complete_rows}, self.bounds)
 
 
-def _player_namer(entries: Iterable[AnyEntry]) -> Callable[[str, Player], str]:
-    """A player's name and settings, and its version and weights where the name has several.
+def pareto_front(merits: Mapping[Row, tuple[float, ...]]) -> list[Row]:
+    """Return the rows whose merits no other row dominates. Higher merits are better."""
+    front: set[tuple[float, ...]] = set()
+    # In this order, whatever dominates a point comes before it.
+    for point in sorted({*merits.values()}, reverse=True):
+        if not any(all(map(ge, other, point)) for other in front):
+            front.add(point)
+    return [row for row, point in merits.items() if point in front]
 
-    A file's digest tells a reader nothing, so it is left out where all rows of that name share it.
+
+def _group_into_rows(folder: BoardFolder, entries: Mapping[str, Entry]) -> list[Row]:
+    adapter, replayed = folder.adapter, folder.replayed()
+    label = _agent_labeller(entries.values())
+    rows: dict[str, Row] = {}
+    for file, entry in sorted(entries.items(), key=lambda item: item[1].position):
+        if (key := entry.method_key()) not in rows:
+            names = {role: label(role, agent) for role, agent in entry.team.items()}
+            rows[key] = Row(names | adapter.variant(entry), adapter.ablation(entry))
+        values = np.array(entry.scores[folder.game.ranking.metric].values)
+        rows[key].cells[entry.position] = Cell(file, entry, file in replayed, values)
+    for row in rows.values():
+        row.complete = list(row.cells) == adapter.grid or row.entry.marked(UNLIMITED)
+    return [*rows.values()]
+
+
+def _agent_labeller(entries: Iterable[Entry]) -> Callable[[str, Agent], str]:
+    """Return a function that labels an agent with its name and settings.
+
+    The version and weights are added if the name has several. A file's digest tells a reader
+    nothing, so it is left out if all entries with that agent share it.
     """
-    builds, files = defaultdict(set), dict[tuple[str, str], set[tuple[str, str]]]()
+    builds = defaultdict(set)
+    shared_files: dict[tuple[str, str], set[tuple[str, str]]] = {}
     for entry in entries:
-        for place, player in entry.players.items():
-            builds[place, player.name].add((player.version, player.weights))
-            own = {*player.files.items()}
-            files[place, player.name] = files.get((place, player.name), own) & own
+        for role, agent in entry.team.items():
+            builds[role, agent.name].add((agent.version, agent.weights))
+            files = {*agent.files.items()}
+            shared_files[role, agent.name] = shared_files.get((role, agent.name), files) & files
 
-    def name(place: str, player: Player) -> str:
-        parts = [player.name]
-        if len(builds[place, player.name]) > 1:
-            parts += [f"v{player.version}", (player.weights or "")[:8]]
-        told = player.settings.keys() - dict(files[place, player.name]).keys()
-        parts += [f"{key}={public(player.settings[key])}" for key in sorted(told)]
+    def label(role: str, agent: Agent) -> str:
+        parts = [agent.name]
+        if len(builds[role, agent.name]) > 1:
+            parts += [f"v{agent.version}", (agent.weights or "")[:8]]
+        keys = agent.settings.keys() - dict(shared_files[role, agent.name]).keys()
+        parts += [f"{key}={public(agent.settings[key])}" for key in sorted(keys)]
         return " ".join(filter(None, parts))
 
-    return name
+    return label

@@ -1,9 +1,8 @@
-"""From a run to its entry."""
+"""Build the entry of a run, and the commands that reproduce entries."""
 
 import dataclasses
 import shlex
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
@@ -11,135 +10,172 @@ from isqa_bench_registry.loaded import is_built_in
 from isqa_bench_registry.registries import METRICS
 from isqa_bench_registry.words import write_value
 
+from ..results.rows import ResultRow
+from ..results.runs import row_of
 from ..runner.lineups import GROUP
-from ..store.finished import HUMAN, SCRIPTED, FinishedRun, data_mismatch, marked, places_of
+from ..store.finished import HUMAN, SCRIPTED, FinishedRun, data_mismatch
+from ..store.manifest import Manifest, identity_at
 from ..store.privacy import public
 from ..store.run import file_digests
 from ..store.sharing import KEY
-from .describing import about_of, may_show, pictures_of
-from .files import validate
+from .describing import about_of, pictures_of
 from .folder import BoardFolder
-from .schema import FORMAT, AnyEntry, digest_of
+from .schema import FORMAT, Entry, digest_of, model_text, validate
 from .standings import Row
 
 
-def entry_of(run: FinishedRun, board: BoardFolder) -> AnyEntry:
-    fields = {**_common_fields(run, board), **board.fields(run)}
-    entry: AnyEntry = validate(board.models[2], fields, run.folder)
-    about = {place: about_of(each) for place, each in run.manifest.get("about", {}).items()}
-    pictures = pictures_of(run, board) if may_show(entry, board) else []
-    entry = entry.model_copy(update={"about": about, "pictures": pictures})
-    board.admit(entry, run.folder)
+def entry_of(run: FinishedRun, folder: BoardFolder) -> Entry:
+    """Return a run's entry, or raise an InputError that says why the board cannot take it."""
+    row, board, ids = row_of(run), folder.board, folder.run_ids(run.ids)
+    _check_run(run, folder, ids)
+    about = run.manifest.get("about", {})
+    fields = {
+        "format": FORMAT,
+        "game": run.game,
+        "package": board.package,
+        "data": board.data,
+        "team": {role: _agent_fields(run, row, role) for role in row.agents},
+        "oracle": row.oracle,
+        "traits": public(row.traits),
+        "rules": folder.adapter.complete_rules(public(run.manifest["rules"])),
+        "axis": folder.game.ranking.axis,
+        "play_seed": run.manifest["play_seed"],
+        "provenance": _provenance(run, row, folder),
+        "about": {role: about_of(declared) for role, declared in about.items()},
+        **folder.adapter.results(run, ids),
+    }
+    entry = validate(Entry, fields, run.folder)
+    if folder.may_show_pictures(entry):
+        entry = entry.model_copy(update={"pictures": pictures_of(run, folder)})
+    folder.check(entry, run.folder)
+    if len(model_text(entry)) > (limit := folder.max_entry_bytes):
+        cause = f"it is oversized: over {limit:,} bytes"
+        raise InputError(f"{run.folder} does not fit {folder.path}: {cause}.")
     return entry
 
 
-def run_command(board: BoardFolder) -> str:
-    """The start of a command that plays the board's questions."""
-    data = board.board.data
-    words = ["isqa-bench", "run", "--suite", data.suite]
-    words += ["--data", "PATH"] * board.board.needs_files
-    words += ["--split", data.split] if data.split else []
-    words += ["--seed", str(data.seed)] * bool(data.seed)
-    return shlex.join([*words, "--limit", str(len(board.questions.ids))])
+def _check_run(run: FinishedRun, folder: BoardFolder, ids: list[str]) -> None:
+    if scripts := row_of(run).marked(SCRIPTED):
+        raise InputError(f"{run.folder}: {scripts[0]} is a scripted player, which no board takes.")
+    if cause := data_mismatch(run.data, folder.board.data.model_dump(exclude={"questions"})):
+        raise InputError(
+            f"{run.folder} does not fit {folder.path}: {cause}. To start a board on its data, "
+            "give a new folder with --board."
+        )
+    if missing := sum(id not in run.records for id in ids):
+        raise InputError(
+            f"{run.folder} is partial: it lacks {missing} of the {len(ids)} episodes of "
+            f"{folder.path}. Give its command again with --limit {len(ids)}."
+        )
 
 
-def row_command(board: BoardFolder, row: Row) -> str:
-    """It is made of the entry's terms. The command that an entry gives is a stranger's text."""
-    entry, game, axis = row.entry, board.game.declaration, board.game.ranking.axis
-    players, terms = entry.players, entry.terms
-    seats = {each.kind: each.places_among(players) for each in game.seats if each.plays}
-    options = {kind: GROUP.join(players[e].name for e in own) for kind, own in seats.items()}
-    options |= {flag.name: str(terms[flag.name]) for flag in game.flags if flag.name in terms}
-    if axis:
-        options[axis] = ",".join(str(each.entry.terms.get(axis)) for each in row.cells.values())
-    measured = dict.fromkeys(name for e in row.cells.values() for name in e.entry.measures())
-    options["metric"] = ",".join(measured or [board.game.ranking.metric])
-    settings = {f"{at}.{k}": e for at, own in players.items() for k, e in own.settings.items()}
-    for rule in dataclasses.fields(board.game.rules):
-        if rule.name not in options and terms.get(rule.name, rule.default) != rule.default:
-            settings[f"rules.{rule.name}"] = terms[rule.name]
-    installed = (METRICS.component(name) for name in measured if name in METRICS)
-    ours = [each for each in installed if is_built_in(each)]  # no other plugin changes a page
-    if any("reference" in each.params for each in ours):
-        options["reference"] = "PATH"
-    return _command(board, options, settings | _subsamples(board, ours))
-
-
-def _subsamples(board: BoardFolder, metrics: Iterable[Component]) -> dict[str, int]:
-    """For the judges that would read other games than they did for the board."""
-    count = len(board.questions.ids)
-    judged = board.judged or count
+def _agent_fields(run: FinishedRun, row: ResultRow, role: str) -> dict[str, object]:
+    identity, prefix = identity_at(run.manifest, role), f"{role}."
+    params = sorted(run.public_params.items())
     return {
-        f"{each.name}.subsample": judged
-        for each in metrics
-        if "subsample" in each.params and min(each.params["subsample"] or count, count) != judged
+        "name": identity["name"],
+        "version": identity["version"],
+        "weights": identity["weights"],
+        "settings": {key.removeprefix(prefix): x for key, x in params if key.startswith(prefix)},
+        "marks": row.marks.get(role, []),
     }
 
 
-def _command(board: BoardFolder, options: Mapping[str, str], settings: Mapping[str, object]) -> str:
+def _provenance(run: FinishedRun, row: ResultRow, folder: BoardFolder) -> dict[str, object]:
+    options = _team_options(folder, row.agents) | {key: str(row.flags[key]) for key in row.flags}
+    command = _command(folder, options, run.public_params)
+    last = dict(run.manifest["invocations"][-1])
+    provenance = {
+        "command": "isqa-bench play" if row.marked(HUMAN) else command,
+        "run": run.manifest["key"],
+        "source": {role: _source_digest(run.manifest, role) for role in row.agents},
+        **{key: last[key] for key in ("device", "threads", "batch_size", "versions")},
+    }
+    if shared := {name: score.get(KEY) for name, score in row.metrics.items() if KEY in score}:
+        provenance[KEY] = shared
+    return provenance
+
+
+def _source_digest(manifest: Manifest, role: str) -> str:
+    """Return a digest of an agent's code, files and tensors, whatever their paths."""
+    agent = identity_at(manifest, role)
+    parts: list[object] = [used["source"] for used in agent["uses"].values()]
+    parts += sorted(manifest.get("inputs", {}).get(role, {}).values())
+    parts += file_digests(agent)
+    parts += filter(None, [agent.get("commits"), manifest.get("facts", {}).get(role)])
+    parts += filter(None, [agent.get("imports"), manifest.get("tensors", {}).get(role)])
+    return (digest_of([agent["source"], *parts]) if parts else str(agent["source"]))[:16]
+
+
+def run_command(folder: BoardFolder) -> str:
+    """Return the start of a command that plays a board's items."""
+    data = folder.board.data
+    words = ["isqa-bench", "run", "--suite", data.suite]
+    if folder.board.needs_files:
+        words += ["--data", "PATH"]
+    if data.split:
+        words += ["--split", data.split]
+    if data.seed:
+        words += ["--seed", str(data.seed)]
+    return shlex.join([*words, "--limit", str(len(folder.questions.ids))])
+
+
+def row_command(folder: BoardFolder, row: Row) -> str:
+    """Return the command that reproduces a row.
+
+    It is built from the row's agents and rules, since the command in an entry is untrusted text.
+    """
+    ranking, rules = folder.game.ranking, row.entry.rules
+    entries, flags = [cell.entry for cell in row.cells.values()], folder.game.declaration.flags
+    options = _team_options(folder, {role: agent.name for role, agent in row.entry.team.items()})
+    options |= {flag.name: str(rules[flag.name]) for flag in flags if flag.name in rules}
+    if ranking.axis:
+        options[ranking.axis] = ",".join(str(entry.rules.get(ranking.axis)) for entry in entries)
+    metrics = dict.fromkeys(name for entry in entries for name in entry.metric_models())
+    options["metric"] = ",".join(metrics or [ranking.metric])
+    # Only built-in metrics count here, so that no other plugin changes a page.
+    installed = (METRICS.component(name) for name in metrics if name in METRICS)
+    built_in = [*filter(is_built_in, installed)]
+    if any("reference" in metric.params for metric in built_in):
+        options["reference"] = "PATH"
+    settings = _settings(folder, row.entry, options) | _subsamples(folder, built_in)
+    return _command(folder, options, settings)
+
+
+def _team_options(folder: BoardFolder, agents: Mapping[str, str]) -> dict[str, str]:
+    seats = (seat for seat in folder.game.declaration.seats if seat.plays)
+    return {
+        seat.kind: GROUP.join(map(agents.__getitem__, seat.places_among(agents))) for seat in seats
+    }
+
+
+def _settings(folder: BoardFolder, entry: Entry, options: Mapping[str, str]) -> dict[str, object]:
+    """Return the agents' settings, and the rules that are neither defaults nor among `options`."""
+    settings: dict[str, object] = {}
+    for role, agent in entry.team.items():
+        settings |= {f"{role}.{key}": value for key, value in agent.settings.items()}
+    for rule in dataclasses.fields(folder.game.rules):
+        if rule.name not in options and entry.rules.get(rule.name, rule.default) != rule.default:
+            settings[f"rules.{rule.name}"] = entry.rules[rule.name]
+    return settings
+
+
+def _subsamples(folder: BoardFolder, metrics: Iterable[Component]) -> dict[str, int]:
+    """Return settings for the judges that by default read other episodes than the board's."""
+    count = len(folder.questions.ids)
+    judged = folder.adapter.judged or count
+    return {
+        f"{metric.name}.subsample": judged
+        for metric in metrics
+        if "subsample" in metric.params
+        and min(metric.params["subsample"] or count, count) != judged
+    }
+
+
+def _command(
+    folder: BoardFolder, options: Mapping[str, str], settings: Mapping[str, object]
+) -> str:
     words = [word for key, value in options.items() for word in (f"--{key}", value)]
     for key, value in settings.items():
         words += ["--set", f"{key}={write_value(public(value))}"]
-    return f"{run_command(board)} {shlex.join(words)}"
-
-
-def _common_fields(run: FinishedRun, board: BoardFolder) -> dict[str, Any]:
-    """Those of any game's entry."""
-    ids, data = board.ids_among(run.ids), board.board.data
-    if scripts := marked(run.result, SCRIPTED):
-        raise InputError(f"{run.folder}: {scripts[0]} is a scripted player, which no board takes.")
-    if cause := data_mismatch(run.data, data.model_dump(exclude={"questions"})):
-        raise InputError(
-            f"{run.folder} does not fit {board.path}: {cause}. To start a board on its data, "
-            "give a new folder with --board."
-        )
-    if lacking := sum(id not in run.records for id in ids):
-        raise InputError(
-            f"{run.folder} is partial: it lacks {lacking} of the {len(ids)} questions of "
-            f"{board.path}. Give its command again with --limit {len(ids)}."
-        )
-    return {
-        "format": FORMAT,
-        "data": data.model_dump(),
-        **board.models[2].seating({place: _player(run, place) for place in places_of(run.result)}),
-        "rules": public(run.manifest["rules"]),
-        "play_seed": run.manifest["play_seed"],
-        "provenance": _provenance(run, board),
-    }
-
-
-def _player(run: FinishedRun, place: str) -> dict[str, Any]:
-    settings = ((*name.partition("."), each) for name, each in sorted(run.public_params.items()))
-    return {
-        **{key: run.manifest[place][key] for key in ("name", "version", "weights")},
-        "settings": {key: value for owner, _, key, value in settings if owner == place},
-        "marks": run.result["marks"].get(place, []),
-    }
-
-
-def _provenance(run: FinishedRun, board: BoardFolder) -> dict[str, Any]:
-    manifest, result, game = run.manifest, run.result, board.game.declaration
-    seats = {e.kind: e.places_among(result) for e in game.seats if e.plays}
-    options = {kind: GROUP.join(result[e] for e in places) for kind, places in seats.items()}
-    options |= {flag.name: str(result[flag.name]) for flag in game.flags}
-    command = _command(board, options, run.public_params)
-    last = manifest["invocations"][-1]
-    shared = {name: score[KEY] for name, score in result["metrics"].items() if KEY in score}
-    return {
-        "command": "isqa-bench play" if marked(result, HUMAN) else command,
-        "run": manifest["key"],
-        "source": {place: _source(manifest, place) for place in places_of(result)},
-        **{key: last[key] for key in ("device", "threads", "batch_size", "versions")},
-        **({KEY: shared} if shared else {}),
-    }
-
-
-def _source(manifest: dict[str, Any], place: str) -> str:
-    """Where its files lie makes no other program."""
-    own = manifest[place]
-    parts = [each["source"] for each in own["uses"].values()]
-    parts += sorted(manifest.get("inputs", {}).get(place, {}).values())
-    parts += file_digests(own)
-    parts += filter(None, [own.get("commits"), manifest.get("facts", {}).get(place)])
-    parts += filter(None, [own.get("imports"), manifest.get("tensors", {}).get(place)])
-    return str(digest_of([own["source"], *parts]) if parts else own["source"])[:16]
+    return f"{run_command(folder)} {shlex.join(words)}"

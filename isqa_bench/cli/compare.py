@@ -1,4 +1,4 @@
-"""Say whether runs really differ, by paired differences on the episodes that they share."""
+"""Test whether runs differ significantly, by paired differences on their shared episodes."""
 
 import argparse
 import json
@@ -21,12 +21,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..reports.comparison import compare, comparison_text
+    from ..reports.gains import comparison_notices, comparison_table
+    from ..results.runs import compare_runs
     from ..store.finished import FinishedRun, run_folders
     from ..studies.current import with_studies
 
     first, *others = with_studies([args.baseline]) + run_folders(with_studies(args.runs))
-    others = [each for each in others if each != first] or others
-    comparison = compare([*map(FinishedRun, [first, *others])])
-    print(json.dumps(comparison, indent=1) if args.json else comparison_text(comparison))
+    others = [folder for folder in others if folder != first] or others
+    comparison = compare_runs([*map(FinishedRun, [first, *others])])
+    if args.json:
+        content = {**comparison.to_json(), "notices": comparison_notices(comparison)}
+        print(json.dumps(content, indent=1))
+    else:
+        print(comparison_table(comparison))
     return 0

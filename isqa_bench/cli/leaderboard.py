@@ -15,7 +15,6 @@ from . import options
 
 if TYPE_CHECKING:
     from ..boards.folder import BoardFolder
-    from ..boards.schema import AnyEntry, Replay
 
 log = logging.getLogger(__name__)
 
@@ -34,13 +33,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--replay",
         action="store_true",
-        help="verify each entry whose players are installed, by playing all of it again",
+        help="verify each entry whose agents are installed, by playing all of it again",
     )
     add(
         "--limit",
         type=options.positive,
         metavar="N",
-        help="replay only N questions of each entry: a check for drift, which marks nothing",
+        help="replay only N episodes of each entry: a check for drift, which marks nothing",
     )
     add(
         "--unmarked",
@@ -51,13 +50,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--describe",
         action="store_true",
-        help="record what the installed players say of themselves, and take their pictures",
+        help="record the installed agents' descriptions, and take their pictures",
     )
     add(
         "--pair",
         nargs=2,
         metavar="NAMES",
-        help="test one row against another, each given by a comma list of its players",
+        help="test one row against another, each given by a comma list of its agents",
     )
     add("--data", type=options.path, metavar="PATH", help="the files of a suite that needs some")
     options.add_reference(parser)
@@ -66,12 +65,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..boards.build import refresh, stale_files
-    from ..boards.folder import replayed
+    from ..boards.folder import board_paths
     from ..boards.index import stale_index
-    from ..boards.kinds import board_paths, open_board
+    from ..boards.kinds import open_board
+
+    _check_options(args)
+    folders: list[BoardFolder] = []
+    for path in dict.fromkeys(args.boards):
+        if not (paths := board_paths(path)):
+            raise InputError(f"{path} holds no board. `isqa-bench submit RUN` starts one.")
+        folders += map(open_board, paths)
+    counts = [len(folder.entries) for folder in folders]  # a bad entry stops all before any write
+    if args.pair:
+        print(_test_pair(folders, args))
+        return 0
+    faults = []
+    for folder, count in zip(folders, counts, strict=True):
+        faults += _update_board(folder, count, args)
+    stale = {file: text for path in args.boards for file, text in stale_index(path).items()}
+    faults += _refresh(stale, args.check)
+    for fault in faults:
+        print(f"error: {fault}", file=sys.stderr)
+    return 1 if faults else 0
+
+
+def _check_options(args: argparse.Namespace) -> None:
     from ..interfaces.metric import is_judge
-    from ..reports.numbers import counted
 
     if args.judge:
         METRICS.component(args.judge)
@@ -83,76 +102,70 @@ def execute(args: argparse.Namespace) -> int:
         raise InputError("--limit is for --replay.")
     if args.unmarked and (args.limit or not args.replay):
         raise InputError("--unmarked is for a whole --replay.")
-    found = {path: [*map(open_board, board_paths(path))] for path in args.boards}
-    for path in (path for path, boards in found.items() if not boards):
-        raise InputError(f"{path} holds no board. `isqa-bench submit RUN` starts one.")
-    boards = [(each, each.entries()) for boards in found.values() for each in boards]
 
-    if args.pair:
-        if len(boards) > 1 or args.replay or args.judge or args.describe:
-            raise InputError("--pair takes the folder of one board, and changes nothing in it.")
-        print(_tested(*boards[0], *args.pair))
-        return 0
 
-    def settle(stale: dict[Path, bytes | None]) -> list[str]:
-        if args.check:
-            return [f"{path} is stale: run `isqa-bench leaderboard`." for path in stale]
-        refresh(stale)
-        return []
+def _test_pair(folders: list["BoardFolder"], args: argparse.Namespace) -> str:
+    from ..boards.kinds import page_of
+    from ..boards.ranking import find_row
+
+    if len(folders) > 1 or args.replay or args.judge or args.describe:
+        raise InputError("--pair takes the folder of one board, and changes nothing in it.")
+    page = page_of(folders[0])
+    return page.pair_sentence(*(find_row(page.standings, names) for names in args.pair))
+
+
+def _update_board(folder: "BoardFolder", entry_count: int, args: argparse.Namespace) -> list[str]:
+    """Replay a board if that is asked for, rebuild or check its files, and return the faults."""
+    from ..boards.build import stale_files
+    from ..boards.kinds import page_of
+    from ..reports.numbers import counted
 
     faults = []
-    for folder, entries in boards:
-        replays = folder.replays(entries)
-        if args.replay or args.judge or args.describe:
-            with redirect_stdout(sys.stderr):  # whatever plugins print stays out of the results
-                faults += _replay(folder, entries, replays, args)
-        stale = stale_files(folder, entries, replays)
-        faults += settle(stale)
-        state = "current" if not stale else "stale" if args.check else "rebuilt"
-        count = counted(len(entries), "entry", "entries")
-        print(f"{folder.path}: {count}, {len(replayed(replays))} replayed; {state}.")
-    faults += settle({file: new for path in found for file, new in stale_index(path).items()})
-    for fault in faults:
-        print(f"error: {fault}", file=sys.stderr)
-    return 1 if faults else 0
+    if args.replay or args.judge or args.describe:
+        with redirect_stdout(sys.stderr):  # whatever plugins print stays out of the results
+            causes = _replay(folder, args)
+        faults = [f"{folder.path / 'entries' / name}: {cause}." for name, cause in causes.items()]
+    stale = stale_files(page_of(folder))
+    faults += _refresh(stale, args.check)
+    state = "current" if not stale else "stale" if args.check else "rebuilt"
+    entries = counted(entry_count, "entry", "entries")
+    print(f"{folder.path}: {entries}, {len(folder.replayed())} replayed; {state}.")
+    return faults
 
 
-def _tested(folder: "BoardFolder", entries: dict[str, "AnyEntry"], first: str, second: str) -> str:
-    from ..boards.answer import between
-    from ..boards.kinds import kind_of
+def _refresh(stale: dict[Path, bytes | None], only_check: bool) -> list[str]:
+    from ..boards.build import refresh
 
-    page = kind_of(folder.game).page(folder, entries, folder.replays(entries))
-    return between(page, page.pairs.find(first), page.pairs.find(second))
+    if only_check:
+        return [f"{path} is stale: run `isqa-bench leaderboard`." for path in stale]
+    refresh(stale)
+    return []
 
 
-def _replay(
-    folder: "BoardFolder",
-    entries: dict[str, "AnyEntry"],
-    replays: dict[str, "Replay"],
-    args: argparse.Namespace,
-) -> list[str]:
-    """Return the faults. Without --check, `replays` and its file are brought up to date."""
-    from ..boards.describing import describe_players, take_pictures
+def _replay(folder: "BoardFolder", args: argparse.Namespace) -> dict[str, str]:
+    """Do what --replay, --judge and --describe ask for, and return why entries failed."""
+    from ..boards.describing import describe_agents
     from ..boards.replay import Replayer
     from ..boards.verifying import Verifier
 
     describes = args.describe or (args.replay and not (args.limit or args.check))
     if describes:
-        describe_players(folder, entries)
-    if not (args.replay or args.judge or folder.shown_ids):
-        return []
+        describe_agents(folder)
+    if not (args.replay or args.judge or folder.example_ids):
+        return {}
     if folder.board.needs_files and not args.data:
         log.warning("%s is not replayed: its suite needs --data.", folder.path)
-        return []
+        return {}
     replayer, faults = Replayer(folder, args.data, args.device, args.reference), {}
     with progress_bar() as show:
-        verifier = Verifier(folder, entries, replays, replayer, args.check, show)
-        if args.replay:
-            faults = verifier.drift(args.limit) if args.limit else verifier.whole(args.unmarked)
-        if args.judge and folder.judged:
-            faults = verifier.judge(args.judge) | faults
-        if describes and folder.shown_ids:
-            sound = {name: each for name, each in entries.items() if name not in faults}
-            marks = {name: each for name, each in replays.items() if name in sound}
-            faults = take_pictures(folder, sound, marks, replayer, show) | faults
-    return [f"{folder.path / 'entries' / name}: {cause}." for name, cause in faults.items()]
+        verifier = Verifier(folder, replayer, args.check, show)
+        if args.replay and args.limit:
+            faults = verifier.replay_slice(args.limit)
+        elif args.replay:
+            faults = verifier.replay_all(args.unmarked)
+        if args.judge and folder.adapter.judged:
+            faults = verifier.measure_judge(args.judge) | faults
+        if describes and folder.example_ids:
+            sound = [name for name in folder.entries if name not in faults]
+            faults = verifier.take_pictures(sound) | faults
+    return faults

@@ -17,9 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--baseline",
         metavar="NAME",
-        help="to take paired differences from: a label, a player, KEY=VALUE, or a run's folder",
+        help="the method to compare with: a label, an agent, KEY=VALUE, or a run's folder",
     )
-    options.add_names(parser, "metric", "default: each that all the runs have")
+    options.add_names(parser, "metric", "default: all that every run has")
     add("--x", metavar="KEY", help="a swept setting for the x axis and the columns")
     add(
         "--rename",
@@ -27,12 +27,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="NAME=TEXT",
-        help="what to print for a player, a column, a metric or a type",
+        help="what to print for an agent, a column, a metric or a type",
     )
     for flag in all_flags().values():
-        help = "of the example games, where a game ranks over it (default: the middle one)"
+        help = "the value for the example episodes, if it is the x axis (default: the middle one)"
         options.add_flag(parser, replace(flag, help=help), several=False)
-    add("--games", type=options.positive, default=3, metavar="N", help="examples (default: 3)")
+    add(
+        "--games",
+        type=options.positive,
+        default=3,
+        metavar="N",
+        help="example episodes (default: 3)",
+    )
     add("--out", type=options.path, default=Path("report"), metavar="DIR", help="default: report")
 
 
@@ -40,10 +46,11 @@ def execute(args: argparse.Namespace) -> int:
     from ..api.reporting import report
 
     keys = ("baseline", "metric", "x", "latest", "games", "data", "out", *all_flags())
-    for each in (each for each in args.rename if not all(each.partition("="))):
-        raise InputError(f"--rename {each}: give NAME=TEXT, as in prageo=Ours.")
-    rename = dict(each.split("=", 1) for each in args.rename)
+    for pair in args.rename:
+        if not all(pair.partition("=")):
+            raise InputError(f"--rename {pair}: give NAME=TEXT, as in prageo=Ours.")
+    rename = dict(pair.split("=", 1) for pair in args.rename)
     files = report(args.runs, rename=rename, **{key: getattr(args, key) for key in keys})
     print((args.out / "report.md").read_text(encoding="utf-8"))
-    print(f"Wrote to {args.out}: {', '.join(each.name for each in files)}")
+    print(f"Wrote to {args.out}: {', '.join(file.name for file in files)}")
     return 0

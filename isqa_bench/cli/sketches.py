@@ -1,4 +1,4 @@
-"""Write each game's final sketch in a run as a file: SVG for strokes, and otherwise PNG."""
+"""Write each episode's final sketch as a file: SVG for strokes, and otherwise PNG."""
 
 import argparse
 import io
@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("run", type=options.path, metavar="RUN", help="a run, or a folder of runs")
     add("--out", type=options.path, metavar="DIR", help="default: sketches in each run")
-    add("--limit", type=options.positive, metavar="N", help="only the first games")
+    add("--limit", type=options.positive, metavar="N", help="only the first N episodes")
     options.add_plugin(parser)
 
 
@@ -34,7 +34,9 @@ def execute(args: argparse.Namespace) -> int:
                 files[f"{name}.png"] = content.getvalue()
         if not files:
             raise InputError(f"{run.folder}: its game has no picture of a sketch.")
-        folder = args.out / run.folder.name if args.out and len(runs) > 1 else args.out
-        Outputs(folder := folder or run.folder / "sketches", "sketches").write(files, only=True)
+        folder = args.out or run.folder / "sketches"
+        if args.out and len(runs) > 1:
+            folder /= run.folder.name
+        Outputs(folder, "sketches").write(files, only=True)
         print(f"Wrote {len(files)} sketches to {folder}.")
     return 0

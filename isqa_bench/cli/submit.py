@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..boards.admission import Replaying, submit
+    from ..boards.admission import ReplayOptions, submit
     from ..store.finished import run_folders
     from ..store.latest import only_latest
     from ..store.superseded import without_superseded
@@ -39,7 +39,7 @@ def execute(args: argparse.Namespace) -> int:
                 "Give its `isqa-bench run` command again."
             )
         runs = only_latest(current) if args.latest else current
-        board, entries = submit(runs, args.board, Replaying(args.data, args.device, show))
+        board, entries = submit(runs, args.board, ReplayOptions(args.data, args.device, show))
     print(*(f"Wrote {entry}" for entry in entries), sep="\n")
     print(f"Rebuild the tables with: isqa-bench leaderboard {shlex.quote(str(board))}")
     return 0

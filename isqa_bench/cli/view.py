@@ -1,4 +1,4 @@
-"""Write one self-contained page that steps through the games of runs, side by side."""
+"""Write one self-contained page that steps through the episodes of runs, side by side."""
 
 import argparse
 import logging
@@ -21,13 +21,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a run, a folder of runs, or a study",
     )
     add("--out", type=options.path, metavar="FILE", help="default: view.html in the first run")
-    add("--limit", type=options.positive, default=1000, metavar="N", help="games (default: 1000)")
+    add(
+        "--limit", type=options.positive, default=1000, metavar="N", help="episodes (default: 1000)"
+    )
     add("--data", type=options.path, metavar="PATH", help="the suite's files, if they have moved")
     options.add_plugin(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..reports.selection import Selection, is_unedited_page
+    from ..reports.selection import Selection
     from ..reports.viewer import viewer_page
     from ..runner.rescoring import opening_if_there
     from ..store.finished import FinishedRun, run_folders
@@ -38,13 +40,13 @@ def execute(args: argparse.Namespace) -> int:
         out /= "view.html"
     elif out.suffix not in (".html", ".htm"):
         raise InputError(f"--out {out}: give a folder that exists, or a name that ends in .html.")
-    outputs = Outputs(out.parent, f"view-{out.name}", recognise=is_unedited_page)
+    outputs = Outputs(out.parent, f"view-{out.name}")
     outputs.check([out.name] if out.exists() else [])
     runs = [FinishedRun(folder) for folder in run_folders(with_studies(args.runs, args.data))]
-    chosen = Selection(runs, args.limit)
-    for cut in chosen.cuts:
-        log.info("%s", cut)
-    page = viewer_page(chosen, opening_if_there(runs[0], args.data))
+    selection = Selection(runs, args.limit)
+    for omission in selection.omissions:
+        log.info("%s", omission)
+    page = viewer_page(selection, opening_if_there(runs[0], args.data))
     outputs.write({out.name: page.encode()})
     print(f"Open {out} in a browser.")
     return 0

@@ -1,4 +1,4 @@
-"""What a game tells the core so that its results can be shown."""
+"""What a game declares so that its results can be shown: frames, a ranking and its wording."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Frame:
-    """One picture of a game, as a Pillow image, with two short lines under it.
+    """One picture of an episode, as a Pillow image, with two short lines under it.
 
     Each of `boxes` is drawn over it: left, top, right and bottom in its pixels, and a weight from
     1 to 255.
@@ -31,16 +31,16 @@ class Frame:
 
 @dataclass(frozen=True)
 class Ranking:
-    """What a board ranks by.
+    """How a leaderboard ranks the methods of a game.
 
     Attributes:
         metric: The name of a metric that is a mean, for which higher is better.
-        bounds: The least and the most that one game can score.
+        bounds: The lowest and the highest score of one episode.
         axis: A `Flag` with positive values, such as a budget. A method is then played at several,
             and ranked by its mean over their logarithm.
         label, axis_label: What a figure calls the metric and the axis, if not by their names.
-        cost, judge: The metrics for the triangle's other sides: what a message costs, and how
-            readable it is, for which higher is better. A board then shows who is best on all three.
+        cost, judge: The metrics for a message's cost and for its readability, where higher is more
+            readable. With both, a leaderboard shows the Pareto front of all three.
     """
 
     metric: str
@@ -57,17 +57,17 @@ class Wording:
     """A game's own words, for tables and messages.
 
     Attributes:
-        item, unit: What one game is about, and what the statistics cluster by.
+        item, unit: What one episode is about, and what one cluster of episodes shares.
         legend: What to say under every table of its results.
         columns: What each metric means, by its name or a pattern such as `*-distance`. A table
-            explains only those that it has.
-        truth: What a player that requires "truth" is shown.
-        lacks: For a capability, what to say of a player that requires it in vain.
-        tall: Whether it has so many metrics that each run needs a table of its own.
+            explains only the metrics that it has.
+        truth: What an agent that requires "truth" is shown.
+        lacks: For a capability, what to say of an agent that requires it when nothing provides it.
+        tall: Whether there are so many metrics that each run needs a table of its own.
     """
 
-    item: str = "game"
-    unit: str = "game"
+    item: str = "episode"
+    unit: str = "episode"
     legend: str = ""
     truth: str = "the truth"
     lacks: Mapping[str, str] = field(default_factory=dict)
@@ -76,4 +76,5 @@ class Wording:
 
     @property
     def units(self) -> str:
+        """The plural of `unit`."""
         return re.sub(r"(?<=[^aeiou])y$", "ie", self.unit) + "s"

@@ -1,1 +1,1 @@
-"""Tables and pictures. Nothing here imports torch or a player."""
+"""Tables, plots, pictures and pages of results. Nothing here imports torch or an agent."""

@@ -1,4 +1,4 @@
-"""Progress and notices, which go to standard error."""
+"""Print progress and notices to standard error."""
 
 import logging
 import sys
@@ -18,22 +18,24 @@ from rich.progress import (
 _SECONDS_BETWEEN_LINES = 20
 
 
-class _Notices(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)  # looked up now: a live bar replaces the stream
+        # A live progress bar replaces sys.stderr, so the stream is looked up for each record.
+        print(record.getMessage(), file=sys.stderr)
 
 
 def show_notices() -> None:
+    """Print the log messages of isqa-bench and its plugins, from the level INFO."""
     for name in ("isqa_bench", "isqa_bench_plugins"):
         logger = logging.getLogger(name)
-        logger.handlers = [_Notices()]
+        logger.handlers = [_StderrHandler()]
         logger.setLevel(logging.INFO)
         logger.propagate = False
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Yield `show(label, done, total)`: a bar on a terminal, and a line now and then in a log."""
+    """Yield `show(label, done, total)`, which draws a bar, or prints occasional lines to a log."""
     console = Console(stderr=True)
     label = TextColumn("{task.description}", markup=False)
     columns = label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()

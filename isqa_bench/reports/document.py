@@ -1,4 +1,4 @@
-"""A document of plain text, tables and figures, written as Markdown or LaTeX."""
+"""The blocks of a document, such as tables and figures, and their Markdown and LaTeX forms."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,18 +8,24 @@ from .escaping import latex_text, markdown_text
 
 @dataclass(frozen=True)
 class Heading:
+    """The title of a section."""
+
     text: str
     kind = "heading"
 
 
 @dataclass(frozen=True)
 class Commands:
+    """Shell commands, one on each line."""
+
     lines: Sequence[str]
     kind = "commands"
 
 
 @dataclass(frozen=True)
 class Figure:
+    """An SVG image, which is also written to `file` beside the document."""
+
     file: str
     caption: str
     svg: str
@@ -35,25 +41,26 @@ class Downloads:
 
 
 class Bold(str):
-    """The text of a cell that stands out."""
+    """The text of a table cell that is set in bold."""
 
 
 @dataclass(frozen=True)
 class Table:
-    """The columns named in `words` are set flush left, and the others as numbers."""
+    """Rows of text by column name. `text_columns` are aligned left, and all others right."""
 
     caption: str
     rows: Sequence[Mapping[str, str]]
-    words: Collection[str]
+    text_columns: Collection[str] = ()
     kind = "table"
 
     @property
     def columns(self) -> list[str]:
-        """Those with something in them."""
+        """The names of the columns that are not empty."""
         names = dict.fromkeys(name for row in self.rows for name in row)
         return [name for name in names if any(row.get(name) for row in self.rows)]
 
     def lines(self) -> list[list[str]]:
+        """Return the header and then each row, as lists of cells."""
         columns = self.columns
         return [columns, *([row.get(name, "") for name in columns] for row in self.rows)]
 
@@ -62,6 +69,7 @@ Block = str | Heading | Commands | Figure | Downloads | Table
 
 
 def to_markdown(title: str, blocks: Sequence[Block]) -> str:
+    """Return a Markdown document, in which all text is escaped."""
     return "\n\n".join([f"# {markdown_text(title)}", *map(_markdown, blocks)]) + "\n"
 
 
@@ -77,16 +85,15 @@ def _markdown(block: Block) -> str:
             return f"Files: {', '.join(f'[{name}]({name})' for name in names)}."
         case Table():
             head, *body = ([*map(_markdown_cell, row)] for row in block.lines())
-            rule = ["---" if name in block.words else "--:" for name in block.columns]
+            rule = ["---" if name in block.text_columns else "--:" for name in block.columns]
             rows = (f"| {' | '.join(cells)} |" for cells in (head, rule, *body))
             return "\n".join([f"**{markdown_text(block.caption)}**", "", *rows])
     return markdown_text(block)
 
 
 def _markdown_cell(cell: str) -> str:
-    return (
-        f"**{markdown_text(cell, True)}**" if isinstance(cell, Bold) else markdown_text(cell, True)
-    )
+    text = markdown_text(cell, in_cell=True)
+    return f"**{text}**" if isinstance(cell, Bold) else text
 
 
 def _latex_cell(cell: str) -> str:
@@ -94,7 +101,7 @@ def _latex_cell(cell: str) -> str:
 
 
 def to_latex(blocks: Sequence[Block]) -> str:
-    """The tables alone, to be input or copied."""
+    """Return the tables among the blocks as LaTeX longtables."""
     parts = [r"% Needs \usepackage{booktabs,longtable} and \usepackage[T1]{fontenc}."]
     for table in (block for block in blocks if isinstance(block, Table)):
         aligned, (head, *body) = _latex_rows(table)
@@ -112,7 +119,7 @@ def to_latex(blocks: Sequence[Block]) -> str:
 
 
 def to_latex_float(table: Table, name: str) -> str:
-    """One table for a paper, labelled tab:NAME."""
+    """Return one table as a LaTeX float with the label tab:NAME."""
     aligned, (head, *body) = _latex_rows(table)
     lines = [
         r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}.",
@@ -126,7 +133,7 @@ def to_latex_float(table: Table, name: str) -> str:
 
 
 def _latex_rows(table: Table) -> tuple[str, list[str]]:
-    """The alignment of its columns, and its lines."""
-    aligned = "".join("l" if name in table.words else "r" for name in table.columns)
+    """Return a table's column specification and its lines."""
+    aligned = "".join("l" if name in table.text_columns else "r" for name in table.columns)
     # The braces keep a first cell's [ or * from being read as part of the line break before.
     return aligned, [rf"{{}}{' & '.join(map(_latex_cell, row))} \\" for row in table.lines()]

@@ -1,4 +1,4 @@
-"""Users' text, kept as text in Markdown, LaTeX and CSV."""
+"""Escape untrusted text, so that it stays plain text in Markdown, LaTeX and CSV."""
 
 import csv
 import io
@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 
 from .numbers import number
 
+CsvRow = dict[str, object]
+
 # Brackets alone are harmless, and intervals have them: what would make them a link is escaped.
 _MARKDOWN = re.compile(r"[\\`*_<>|&~$#@]|(?<=\])[(:\[]|(?<=www)\.|:(?=\S)", re.IGNORECASE)
 _MARKDOWN_START = re.compile(r"^(\d*)([-+=.)])")
 _LATEX = {
-    **{each: f"\\{each}" for each in "&%$#_{}"},
+    **{char: f"\\{char}" for char in "&%$#_{}"},
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
     "~": r"\textasciitilde{}",
@@ -26,21 +28,22 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def one_line(text: str) -> str:
-    """With a space for each run of line breaks, controls and marks of writing direction."""
-    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    """Replace each run of line breaks, control characters and direction marks with a space."""
+    return " ".join("".join(char if char.isprintable() else " " for char in text).split())
 
 
 def markdown_text(text: str, in_cell: bool = False) -> str:
+    """Escape Markdown. Outside a table cell, also escape a start that would begin a list."""
     escaped = _MARKDOWN.sub(r"\\\g<0>", one_line(text))
     return escaped if in_cell else _MARKDOWN_START.sub(r"\1\\\2", escaped)
 
 
 def latex_text(text: str) -> str:
-    return _LIGATURE.sub(r"\1{}", "".join(_LATEX.get(each, each) for each in one_line(text)))
+    return _LIGATURE.sub(r"\1{}", "".join(_LATEX.get(char, char) for char in one_line(text)))
 
 
 def to_csv(rows: Sequence[Mapping[str, object]]) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """Return rows as CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
 
     def cell(value: object) -> object:
         if isinstance(value, str):

@@ -1,39 +1,34 @@
-"""Results as pandas frames."""
+"""Convert results to pandas DataFrames."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 
 from ..interfaces.loading import load_game
-from ..store.finished import SEEN, FinishedRun, marked, traits_of, who_played
+from ..results.rows import ResultRow
+from ..store.finished import SEEN, FinishedRun
+
+_COLUMN_SUFFIXES = {"value": "", "low": "_low", "high": "_high"}
 
 
-def results_frame(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
-    """A row for each run, and a column for each setting, metric and end of its interval."""
-    settings = list(dict.fromkeys(key for row in rows for key in row["params"]))
-    any_seen = any(marked(row, SEEN) for row in rows)
-    return pd.DataFrame(
-        {
-            **who_played(row),
-            **traits_of(row),
-            **{key: row["params"].get(key) for key in settings},
-            **{
-                name + suffix: float("nan") if score.get(part) is None else score[part]
-                for name, score in row["metrics"].items()
-                for part, suffix in {"value": "", "low": "_low", "high": "_high"}.items()
-            },
-            **{f"{name}_p": e["p"] for name, e in row["metrics"].items() if "p" in e},
-            **{key: e[key] for e in row["metrics"].values() for key in e.keys() & {"unanswered"}},
-            **({"trained_on_these_photos": bool(marked(row, SEEN))} if any_seen else {}),
-            **{key: row[key] for key in ("n", "oracle", "run")},
-        }
-        for row in rows
-    )
+def results_frame(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame:
+    """Return a frame with a row for each run, and columns for its team, settings and scores."""
+    results = [ResultRow.from_json(row) for row in rows]
+    settings = list(dict.fromkeys(key for row in results for key in row.params))
+    any_seen = any(row.marked(SEEN) for row in results)
+    lines = []
+    for row in results:
+        line: dict[str, object] = {**row.agents, **row.flags, **row.traits}
+        line |= {key: row.params.get(key) for key in settings}
+        line |= _score_columns(row)
+        if any_seen:
+            line["trained_on_these_photos"] = bool(row.marked(SEEN))
+        lines.append({**line, "n": row.n, "oracle": row.oracle, "run": row.run})
+    return pd.DataFrame(lines)
 
 
 def games_frame(run: FinishedRun) -> pd.DataFrame:
-    """A row for each episode: its game's facts, and each metric's value where it read that one."""
+    """Return a frame with a row for each episode: its facts, and each metric's value for it."""
     game, scores = load_game(run.game), {name: run.scores(name)[1] for name in run.metrics}
     return pd.DataFrame(
         {
@@ -42,3 +37,16 @@ def games_frame(run: FinishedRun) -> pd.DataFrame:
         }
         for id in run.ids
     )
+
+
+def _score_columns(row: ResultRow) -> dict[str, object]:
+    columns: dict[str, object] = {}
+    for name, score in row.metrics.items():
+        for key, suffix in _COLUMN_SUFFIXES.items():
+            value = score.get(key)
+            columns[name + suffix] = float("nan") if value is None else value
+    columns |= {f"{name}_p": score["p"] for name, score in row.metrics.items() if "p" in score}
+    for score in row.metrics.values():
+        if "unanswered" in score:
+            columns["unanswered"] = score["unanswered"]
+    return columns

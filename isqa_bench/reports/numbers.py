@@ -1,4 +1,4 @@
-"""Numbers as text, the same on every machine."""
+"""Format numbers, intervals and differences as text, identically on every machine."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -7,12 +7,19 @@ from ..stats.paired import Difference
 
 
 def number(value: float, decimals: int, signed: bool = False) -> str:
-    # Rounded twice: a value at a half must not turn on the last bits, which depend on the machine.
+    """Format a value. With `signed`, a positive one gets a plus sign."""
+    # Round twice, so that a value at a half does not depend on the machine's last bits.
     rounded = round(round(float(value), 9), decimals)
     return f"{rounded:{'+' if signed and rounded else ''}z.{decimals}f}"
 
 
+def three_figures(value: float) -> str:
+    """Format a value with about three significant figures."""
+    return number(value, decimals_for(abs(value)) if value else 0)
+
+
 def with_interval(score: Mapping[str, Any], decimals: int, signed: bool = False) -> str:
+    """Format a score as "value [low, high]", or as its value if it has no visible interval."""
     value = number(score["value"], decimals, signed)
     if score["low"] is None:
         return value
@@ -20,25 +27,23 @@ def with_interval(score: Mapping[str, Any], decimals: int, signed: bool = False)
     return value if low == high else f"{value} [{low}, {high}]"
 
 
-def change(difference: Difference, decimals: int) -> str:
-    return with_interval(vars(difference), decimals, signed=True)
+def difference_text(difference: Difference, decimals: int, starred: bool = False) -> str:
+    """Format a difference with its interval. With `starred`, a significant one ends in "*"."""
+    text = with_interval(vars(difference), decimals, signed=True)
+    return f"{text}*" if starred and difference.sign else text
 
 
-def verdict(difference: Difference, words: Mapping[int, str]) -> str:
-    """The word for its sign. A difference that was not tested gets no verdict."""
-    return "no verdict" if difference.no_verdict else words[difference.sign]
-
-
-def gaps(scores: Iterable[tuple[str, Mapping[str, Any] | Difference]]) -> list[str]:
-    """A sentence for each reason why some of these named scores lack an interval or a verdict."""
-    names: dict[tuple[str, str], dict[str, None]] = {}
+def gaps(scores: Iterable[tuple[str, Mapping[str, object] | Difference]]) -> list[str]:
+    """Return a sentence for each reason why some named scores lack an interval or a verdict."""
+    names: dict[tuple[str, object], dict[str, None]] = {}
     for name, score in scores:
         fields = vars(score) if isinstance(score, Difference) else score
-        for lacking in ("interval", "verdict"):
-            if reason := fields.get(f"no_{lacking}"):
-                names.setdefault((lacking, reason), {})[name] = None
+        for statistic in ("interval", "verdict"):
+            if reason := fields.get(f"no_{statistic}"):
+                names.setdefault((statistic, reason), {})[name] = None
     return [
-        f"No {lacking} for {', '.join(own)}: {reason}." for (lacking, reason), own in names.items()
+        f"No {statistic} for {', '.join(affected)}: {reason}."
+        for (statistic, reason), affected in names.items()
     ]
 
 
@@ -47,9 +52,13 @@ def p_value(p: float) -> str:
 
 
 def decimals_for(size: float) -> int:
-    """Enough to give a value of this size three figures."""
-    return 0 if size > 100 else 1 if size >= 10 else 2 if size >= 1 else 3 if size >= 0.11 else 4
+    """Return the number of decimals that gives a value of this size three significant figures."""
+    if size > 100:
+        return 0
+    thresholds = {10: 1, 1: 2, 0.11: 3}
+    return next((decimals for least, decimals in thresholds.items() if size >= least), 4)
 
 
-def counted(count: int, one: str, several: str = "") -> str:
-    return f"{count} {one if count == 1 else several or f'{one}s'}"
+def counted(count: int, singular: str, plural: str = "") -> str:
+    """Return a count with its noun, such as "1 row" or "2 rows"."""
+    return f"{count} {singular if count == 1 else plural or f'{singular}s'}"

@@ -1,20 +1,20 @@
-"""HTML from templates, in which every value is escaped."""
+"""Render HTML from Jinja templates, with every value escaped."""
 
 import base64
 import io
 from functools import cache
-from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 
-def page(template: str, package: str = __package__, /, **values: Any) -> str:
-    """From a package's `templates`, which may extend those here."""
+def page(template: str, package: str = __package__, /, **values: object) -> str:
+    """Render a file of a package's `templates` folder, which may extend the templates here."""
     return _templates(package).get_template(template).render(**values)
 
 
 def data_url(image: Image.Image, kind: str, **options: int) -> str:
+    """Encode an image as a data URL. `kind` and `options` are passed to Pillow's `save`."""
     content = io.BytesIO()
     image.save(content, kind, **options)
     return f"data:image/{kind.lower()};base64,{base64.b64encode(content.getvalue()).decode()}"

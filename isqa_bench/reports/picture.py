@@ -1,4 +1,4 @@
-"""Games as one picture: a row of frames for each."""
+"""Draw episodes as one picture, with a row of frames for each episode."""
 
 import io
 import textwrap
@@ -22,11 +22,12 @@ _THREADS = 4
 
 
 def games_png(game: AnyGame, title: str, episodes: Sequence[Played]) -> bytes:
+    """Return `games_sheet` as a PNG file."""
     return _png(games_sheet(game, title, episodes))
 
 
 def write_sheets(sheets: Iterable[tuple[Path, Image.Image]]) -> None:
-    """Compressing a sheet takes longer than drawing it, so a few at a time do so on threads."""
+    """Write pictures as PNG files. Compressing is slower than drawing, so it runs on threads."""
 
     def write(path: Path, sheet: Image.Image) -> None:
         write_atomically(path, _png(sheet))
@@ -37,12 +38,12 @@ def write_sheets(sheets: Iterable[tuple[Path, Image.Image]]) -> None:
             pending.append(threads.submit(write, path, sheet))
             if len(pending) > _THREADS:
                 pending.popleft().result()
-        for each in pending:
-            each.result()
+        for future in pending:
+            future.result()
 
 
 def games_sheet(game: AnyGame, title: str, episodes: Sequence[Played]) -> Image.Image:
-    """Of a game with more frames than fit, the first ones and the last are shown."""
+    """Draw the episodes. If one has too many frames, its first frames and its last are shown."""
     row_height = _PANEL + 4 * _LINE + _GAP
     sheet = Image.new("RGB", (_WIDTH, _LINE + 2 * _GAP + row_height * len(episodes)), "white")
     pen = ImageDraw.Draw(sheet)
@@ -69,22 +70,21 @@ def _png(sheet: Image.Image) -> bytes:
 
 
 def panel(frame: Frame) -> Image.Image:
-    """Its image at one size, in its own proportions. A heavier box has a deeper tint."""
+    """Return a frame's image at the panel size, with its boxes tinted by their weights."""
     scale = _PANEL / max(frame.image.size)
     resample = Image.Resampling.NEAREST if scale.is_integer() else Image.Resampling.LANCZOS
     width, height = (max(1, round(side * scale)) for side in frame.image.size)
     image = frame.image.convert("RGB").resize((width, height), resample)
     pen = ImageDraw.Draw(image, "RGBA")
     for *corners, weight in frame.boxes:
-        pen.rectangle(
-            [e * scale for e in corners], (*_BOX_COLOUR, weight // 4), _BOX_COLOUR, width=2
-        )
+        scaled = [coordinate * scale for coordinate in corners]
+        pen.rectangle(scaled, (*_BOX_COLOUR, weight // 4), _BOX_COLOUR, width=2)
     return image
 
 
 @lru_cache(maxsize=512)
 def _line(text: str, letters: int, style: str = "") -> Image.Image:
-    """As a mask. Most lines recur through a sweep."""
+    """Render one line of text as a mask. It is cached, since most lines recur in a sweep."""
     text = "".join(textwrap.wrap(text, letters, max_lines=1, placeholder="…"))
     mask = Image.new("L", (int(_font(style).getlength(text)) + 2, _LINE))
     ImageDraw.Draw(mask).text((0, 0), text, 255, _font(style))
@@ -93,7 +93,7 @@ def _line(text: str, letters: int, style: str = "") -> Image.Image:
 
 @cache
 def _font(style: str = "") -> ImageFont.FreeTypeFont:
-    """Matplotlib's, since Pillow's own has no accented letters. Importing Matplotlib is slow."""
+    """Load Matplotlib's font, which has accented letters, without the slow import of Matplotlib."""
     spec = find_spec("matplotlib")
     assert spec and spec.origin
     fonts = Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf"

@@ -1,135 +1,148 @@
-"""Results as a table for the terminal."""
+"""Format rows of results as a table for the terminal."""
 
 import fnmatch
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import Any
+from operator import attrgetter
 
 import pandas as pd
 
+from isqa_bench_registry.games import places_in
+
 from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
-from ..store.finished import SEEN, oracle_in, places_of, seen_notices, title_of, who_played
+from ..results.rows import ResultRow, Score
+from ..store.finished import SEEN, seen_notices
 from ..store.sharing import sharing_notices
 from .numbers import decimals_for, gaps, p_value, with_interval
 
-Row = Mapping[str, Any]
+
+def results_table(rows: Sequence[Mapping[str, object]]) -> str:
+    """Return a table with its legend for each game. The rows are in their JSON form."""
+    results = sorted(map(ResultRow.from_json, rows), key=attrgetter("game"))
+    by_game = groupby(results, attrgetter("game"))
+    return "\n\n".join(_game_table(load_game(name), list(group)) for name, group in by_game)
 
 
-def results_table(rows: Sequence[Row]) -> str:
-    by_game = groupby(sorted(rows, key=lambda row: row["game"]), lambda row: row["game"])
-    return "\n\n".join(_of_one_game(load_game(name), list(own)) for name, own in by_game)
+def teams_frame(game: AnyGame, rows: Sequence[ResultRow]) -> tuple[str, pd.DataFrame]:
+    """Return a heading with what all rows share, and a frame with what tells them apart.
+
+    The first and the last role always stay in the frame, as does a role that may have many agents.
+    """
+    cells = pd.DataFrame([_team_cells(row) for row in rows]).fillna("")
+    roles = places_in(game.declaration, {role: "" for row in rows for role in row.agents})
+    grouped = tuple(seat.kind for seat in game.declaration.seats if seat.many)
+    middle = [role for role in roles[1:-1] if not role.startswith(grouped)]
+    shared = [name for name in ("suite", "split", *middle, "n") if cells[name].nunique() == 1]
+    heading = ", ".join(f"{name} {cells[name][0]}" for name in shared if cells[name][0])
+    order = ("suite", "split", "n", *roles, *rows[0].flags, "settings")
+    columns = [name for name in order if name not in shared and cells[name].any()]
+    return heading, cells[columns].copy()
 
 
-def _of_one_game(game: AnyGame, rows: Sequence[Row]) -> str:
+def _game_table(game: AnyGame, rows: Sequence[ResultRow]) -> str:
     words = game.wording
-    tables = [*map(_tall, rows)] if words.tall else [_wide(game, rows)]
-    metrics = {name for row in rows for name in row["metrics"]}
-    parts = [text for pattern, text in words.columns.items() if fnmatch.filter(metrics, pattern)]
-    parts += [words.legend.strip(), f"[low, high]: 95% interval, over {words.units}."]
-    legend = "\n".join(filter(None, parts))
+    tables = [*map(_tall_table, rows)] if words.tall else [_wide_table(game, rows)]
+    metrics = {name for row in rows for name in row.metrics}
+    legend = [text for pattern, text in words.columns.items() if fnmatch.filter(metrics, pattern)]
+    legend += [words.legend.strip(), f"[low, high]: 95% interval, over {words.units}."]
     remarks = [remark for row in rows for remark in _remarks(game, row)]
-    if len({(row["suite"], row["n"]) for row in rows}) > len({row["suite"] for row in rows}):
+    if len({(row.suite, row.n) for row in rows}) > len({row.suite for row in rows}):
         remarks.append(f"The runs differ in n. `report` compares them on the same {words.item}s.")
-    remarks += gaps(each for row in rows for each in _scores(row, words.tall))
-    return "\n\n".join([*tables, "\n".join([legend, *dict.fromkeys(remarks)])])
+    remarks += gaps(named for row in rows for named in _named_scores(row, words.tall))
+    return "\n\n".join([*tables, "\n".join([*filter(None, legend), *dict.fromkeys(remarks)])])
 
 
-def _wide(game: AnyGame, rows: Sequence[Row]) -> str:
+def _wide_table(game: AnyGame, rows: Sequence[ResultRow]) -> str:
+    """Return one table with a line for each run and a column for each metric."""
     decimals = _decimals(rows)
     heading, teams = teams_frame(game, rows)
-    scores = pd.DataFrame([_cells(game, row, decimals) for row in rows]).fillna("")
+    scores = pd.DataFrame([_score_cells(game, row, decimals) for row in rows]).fillna("")
     return f"{heading}\n\n{pd.concat([teams, scores], axis=1).to_string(index=False)}"
 
 
-def teams_frame(game: AnyGame, rows: Sequence[Row]) -> tuple[str, pd.DataFrame]:
-    """What all the runs share, and a line for each. That always has its first and last player."""
-    heads = pd.DataFrame([_head(row) for row in rows]).fillna("")
-    everyone = {name: each for row in rows for name, each in row.items()}
-    teams, grouped = who_played(everyone), [e.kind for e in game.declaration.seats if e.many]
-    between = (each for each in places_of(everyone)[1:-1] if not each.startswith((*grouped,)))
-    names = ("suite", "split", *between, "n")
-    shared = [name for name in names if heads[name].nunique() == 1]
-    heading = ", ".join(f"{name} {heads[name][0]}" for name in shared if heads[name][0])
-    order = [name for name in ("suite", "split", "n", *teams, "settings") if name not in shared]
-    return heading, heads[[name for name in order if heads[name].any()]].copy()
+def _tall_table(row: ResultRow) -> str:
+    """Return one run's table, with a line for each metric and part, and a column for each group."""
+    lines = {}
+    for name, score in row.metrics.items():
+        decimals = 1 if abs(score["value"] or 0) > 1 else 3
+        groups = {"all": score, **score.get("by", {})}
+        lines[name] = {group: _score_text(groups[group], decimals) for group in groups}
+        for part, overall in score.get("parts", {}).items():
+            if overall["value"] is not None:
+                lines[f"  {name} {part}"] = {
+                    group: _score_text(groups[group]["parts"][part], decimals) for group in groups
+                }
+    heading = f"{row.title}: {row.n} episodes of {row.suite}, split {row.split}"
+    return f"{heading}\n\n{pd.DataFrame.from_dict(lines, 'index').fillna('').to_string()}"
 
 
-def _decimals(rows: Sequence[Row]) -> dict[str, int]:
-    """For each metric, enough to give its largest value three figures."""
+def _decimals(rows: Sequence[ResultRow]) -> dict[str, int]:
+    """Return, for each metric, the decimals that give its largest value three figures."""
     largest: dict[str, float] = {}
     for row in rows:
-        for name, score in row["metrics"].items():
+        for name, score in row.metrics.items():
             size = abs(score.get("high") or score["value"] or 0)
             largest[name] = max(largest.get(name, 0), size)
     return {name: decimals_for(size) for name, size in largest.items()}
 
 
-def _head(row: Row) -> dict[str, str]:
-    named = {**{key: row[key] for key in ("suite", "split", "n")}, **who_played(row)}
-    cells = {name: "" if value is None else str(value) for name, value in named.items()}
-    if place := oracle_in(row):
-        cells[place] += "*"
-    for role in (role for role, marks in row["marks"].items() if SEEN in marks):
-        cells[role] += " (seen)"
-    return {**cells, "settings": " ".join(f"{k}={value}" for k, value in row["params"].items())}
+def _team_cells(row: ResultRow) -> dict[str, str]:
+    values = {"suite": row.suite, "split": row.split, "n": row.n, **row.agents, **row.flags}
+    cells = {name: "" if value is None else str(value) for name, value in values.items()}
+    if oracle := row.oracle_role:
+        cells[oracle] += "*"
+    for role, marks in row.marks.items():
+        if SEEN in marks:
+            cells[role] += " (seen)"
+    cells["settings"] = " ".join(f"{key}={value}" for key, value in row.params.items())
+    return cells
 
 
-def _cells(game: AnyGame, row: Row, decimals: Mapping[str, int]) -> dict[str, str]:
+def _score_cells(game: AnyGame, row: ResultRow, decimals: Mapping[str, int]) -> dict[str, str]:
     cells = {}
-    for name, score in row["metrics"].items():
-        cells[name] = _text(score, decimals[name])
-        for group, part in score.get("by", {}).items():
+    for name, score in row.metrics.items():
+        cells[name] = _score_text(score, decimals[name])
+        for group, group_score in score.get("by", {}).items():
             column = group if name == game.ranking.metric else f"{name} {group}"
-            cells[column] = _text({**part, "low": None}, decimals[name])
-    return {**cells, **({"unanswered": str(count)} if (count := _unanswered(row)) else {})}
+            cells[column] = _score_text({**group_score, "low": None}, decimals[name])
+    if unanswered := _unanswered(row):
+        cells["unanswered"] = str(unanswered)
+    return cells
 
 
-def _tall(row: Row) -> str:
-    """A line for each metric and part, and a column for each group."""
-    lines = {}
-    for name, score in row["metrics"].items():
-        decimals = 1 if abs(score["value"] or 0) > 1 else 3
-        groups = {"all": score, **score.get("by", {})}
-        lines[name] = {group: _text(each, decimals) for group, each in groups.items()}
-        for part, whole in score.get("parts", {}).items():
-            if whole["value"] is not None:
-                own = {group: each["parts"][part] for group, each in groups.items()}
-                lines[f"  {name} {part}"] = {g: _text(each, decimals) for g, each in own.items()}
-    heading = f"{title_of(row)}: {row['n']} games of {row['suite']}, split {row['split']}"
-    return f"{heading}\n\n{pd.DataFrame.from_dict(lines, 'index').fillna('').to_string()}"
+def _score_text(score: Score, decimals: int) -> str:
+    if score["value"] is None:
+        return "null"
+    text = with_interval(score, decimals)
+    return f"{text} p {p_value(score['p'])}" if "p" in score else text
 
 
-def _text(score: Row, decimals: int) -> str:
-    tested = f" p {p_value(score['p'])}" if "p" in score else ""
-    return "null" if score["value"] is None else with_interval(score, decimals) + tested
-
-
-def _scores(row: Row, with_groups: bool) -> Iterator[tuple[str, Row]]:
-    """A metric's groups and parts are named only where it has an interval itself."""
-    for name, score in row["metrics"].items():
+def _named_scores(row: ResultRow, with_groups: bool) -> Iterator[tuple[str, Score]]:
+    """Yield a row's scores. Groups and parts are included only if their metric has an interval."""
+    for name, score in row.metrics.items():
         yield name, score
         if with_groups and "no_interval" not in score:
-            for group, own in {"": score, **score.get("by", {})}.items():
-                for part, each in {"": own, **own.get("parts", {})}.items():
-                    yield " ".join(filter(None, [name, part, group and f"({group})"])), each
+            for group, group_score in {"": score, **score.get("by", {})}.items():
+                for part, part_score in {"": group_score, **group_score.get("parts", {})}.items():
+                    yield " ".join(filter(None, [name, part, group and f"({group})"])), part_score
 
 
-def _unanswered(row: Row) -> int:
-    return max(int(score.get("unanswered", 0)) for score in row["metrics"].values())
+def _unanswered(row: ResultRow) -> int:
+    return max(int(score.get("unanswered", 0)) for score in row.metrics.values())
 
 
-def _remarks(game: AnyGame, row: Row) -> Iterator[str]:
-    items = f"{game.wording.item}s"
-    if row["oracle"]:
+def _remarks(game: AnyGame, row: ResultRow) -> Iterator[str]:
+    items, stored = f"{game.wording.item}s", row.to_json()
+    if row.oracle:
         yield f"* sees {game.wording.truth}, so it is not comparable."
-    yield from (f"(seen): {notice}" for notice in seen_notices(row))
-    yield from game.remarks(row)
-    yield from sharing_notices(row)
+    yield from (f"(seen): {notice}" for notice in seen_notices(stored))
+    yield from game.remarks(stored)
+    yield from sharing_notices(stored)
     if _unanswered(row):
         yield f"unanswered: {items} with no readable answer, which score 0."
-    for name, score in row["metrics"].items():
+    for name, score in row.metrics.items():
         if score["value"] is None:
             yield f"{name} is null: {score['reason']}"
-        elif score["n"] < row["n"]:
+        elif score["n"] < row.n:
             yield f"{name} reads the first {score['n']} {items}."

@@ -1,4 +1,4 @@
-"""The page that steps through any game's frames. It holds all that it shows, and loads nothing."""
+"""The page that `isqa-bench view` writes. It embeds everything that it shows."""
 
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -11,44 +11,43 @@ from .picture import panel
 from .selection import Selection
 
 
-class HasOwnViewer(Protocol):
-    """A game whose page shows more than frames can."""
+class HasViewer(Protocol):
+    """A game with its own page for `isqa-bench view`, in place of the one made from its frames."""
 
-    def viewer_page(self, chosen: Selection, data: Callable[[], Any] | None) -> str: ...
+    def viewer_page(self, selection: Selection, open_dataset: Callable[[], Any] | None, /) -> str:
+        """Return a complete HTML page that loads no other file, with all text from runs escaped.
+
+        `open_dataset` returns the game's `Dataset`. It is None if the suite cannot be opened.
+        """
 
 
-def viewer_page(chosen: Selection, data: Callable[[], Any] | None) -> str:
-    """`data` opens the suite, if that can be had."""
-    game: AnyGame = load_game(chosen.runs[0].game)
-    if able(game, HasOwnViewer):
-        return game.viewer_page(chosen, data)
-    metric, games = game.ranking.metric, []
-    scores = [run.scores(metric)[1] if metric in run.metrics else {} for run in chosen.runs]
-    for id in chosen.ids:
-        episodes = [
-            game.decode(run.records[id], data) if id in run.records else None for run in chosen.runs
-        ]
+def viewer_page(selection: Selection, open_dataset: Callable[[], object] | None) -> str:
+    """Return the game's own page, or else one that steps through each episode's frames."""
+    game: AnyGame = load_game(selection.runs[0].game)
+    if able(game, HasViewer):
+        return game.viewer_page(selection, open_dataset)
+    metric, items = game.ranking.metric, []
+    scores = [run.scores(metric)[1] if metric in run.metrics else {} for run in selection.runs]
+    for id in selection.ids:
+        episodes = selection.episodes(id, open_dataset)
         plays = [
-            each and {"frames": _frames(game, each), "score": rows.get(id, {}).get("value")}
-            for each, rows in zip(episodes, scores, strict=True)
+            episode and {"frames": _frames(game, episode), "score": rows.get(id, {}).get("value")}
+            for episode, rows in zip(episodes, scores, strict=True)
         ]
         title = game.title(next(filter(None, episodes)))
-        games.append({"id": chosen.shown_id(id), "title": title, "plays": plays})
-    content = {
-        "runs": chosen.titles,
-        "games": games,
-        "metric": metric,
-        "bounds": game.ranking.bounds,
-    }
-    return page("frames.html", suite=chosen.runs[0].data, notices=chosen.notices, content=content)
+        items.append({"id": selection.shown_id(id), "title": title, "plays": plays})
+    bounds = game.ranking.bounds
+    content = {"runs": selection.titles, "games": items, "metric": metric, "bounds": bounds}
+    suite = selection.runs[0].data
+    return page("frames.html", suite=suite, notices=selection.notices, content=content)
 
 
 def _frames(game: AnyGame, episode: Played) -> list[dict[str, str]]:
     return [
         {
-            "image": data_url(panel(each), "WEBP", quality=90),
-            "title": each.title,
-            "caption": each.caption,
+            "image": data_url(panel(frame), "WEBP", quality=90),
+            "title": frame.title,
+            "caption": frame.caption,
         }
-        for each in game.frames(episode)
+        for frame in game.frames(episode)
     ]

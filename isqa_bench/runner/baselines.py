@@ -1,6 +1,5 @@
-"""For each combination, the one that does without a seat: what that seat's player must beat."""
+"""Add to a plan the baseline of each combination: the same team without its optional agent."""
 
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -19,36 +18,41 @@ FOLDER = ".baselines"  # under --out, where no command that reads a folder of ru
 
 
 def with_baselines(plan: Plan, data: Dataset[Any]) -> Plan:
-    """A baseline that the command asks for anyway, or that several share, is played once."""
+    """Return the plan with its baselines. One that is shared or already planned plays once."""
     seat = baseline_seat(plan.game)
     if not (seat and seat.baseline):
         return plan
-    absent = pick_one(seat.kind, seat.baseline[0])
-    known = {_identity(each): each for each in plan.combinations}
-    baselines = {
-        each: known.setdefault(_identity(found), found)
-        for each in plan.combinations
-        for found in _without(each, seat, absent, plan, data)
-    }
+    placeholder = pick_one(seat.kind, seat.baseline[0])
+    planned = {_key(combination): combination for combination in plan.combinations}
+    baselines = {}
+    for combination in plan.combinations:
+        if baseline := _baseline_of(combination, seat, placeholder, plan, data):
+            baselines[combination] = planned.setdefault(_key(baseline), baseline)
     return replace(plan, baselines=baselines)
 
 
-def _without(
-    own: Combination, seat: Seat, absent: Choice, plan: Plan, data: Dataset[Any]
-) -> Iterator[Combination]:
-    """Nothing, where the seat's player changes no rule, and so has no part in the game."""
-    others = seat.places_among(own.players)[1:]
-    players: Mapping[str, Choice] = {
-        place: absent if place == seat.kind else each
-        for place, each in own.players.items()
-        if place not in others
+def _baseline_of(
+    combination: Combination, seat: Seat, placeholder: Choice, plan: Plan, data: Dataset[Any]
+) -> Combination | None:
+    """Return the combination with the seat left empty.
+
+    If that leaves the rules unchanged, the seat's agent had no part in the game, and there is none.
+    """
+    further_roles = seat.places_among(combination.players)[1:]
+    agents = {
+        role: placeholder if role == seat.kind else agent
+        for role, agent in combination.players.items()
+        if role not in further_roles
     }
-    if not obstacle(plan.suite.component, [*players.values()]):
+    if not obstacle(plan.suite.component, [*agents.values()]):
         with suppress(Skip):
-            if (rules := plan.game.fit(own.rules, team_of(players), data)) != own.rules:
-                yield Combination(plan.game, players, rules)
+            rules = plan.game.fit(combination.rules, team_of(agents), data)
+            if rules != combination.rules:
+                return Combination(plan.game, agents, rules)
+    return None
 
 
-def _identity(combination: Combination) -> tuple[object, ...]:
-    players = combination.players.items()
-    return repr(combination.rules), *((at, id(e.component), repr(e.params)) for at, e in players)
+def _key(combination: Combination) -> tuple[object, ...]:
+    agents = combination.players.items()
+    identities = [(role, id(agent.component), repr(agent.params)) for role, agent in agents]
+    return repr(combination.rules), *identities

@@ -1,4 +1,4 @@
-"""How far raters agree with each other, and with a judge. What is undefined is NaN."""
+"""Measures of agreement between raters, and between raters and a judge. Undefined ones are NaN."""
 
 import math
 
@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 
 
 def alpha(counts: ArrayLike, means: ArrayLike, variances: ArrayLike) -> float:
-    """Krippendorff's alpha for interval data, from each unit's ratings' count, mean and variance.
+    """Return Krippendorff's alpha for interval data.
 
-    It is 1 where raters agree, and 0 where they do no more than chance would. A unit that was
-    rated once says nothing.
+    The arguments give the count, mean and variance of each item's ratings. Alpha is 1 for perfect
+    agreement and 0 for agreement by chance. Items that were rated only once are ignored.
     """
-    units = np.array([counts, means, variances], float)
-    count, mean, variance = units[:, units[0] > 1]
+    items = np.array([counts, means, variances], float)
+    count, mean, variance = items[:, items[0] > 1]
     if not count.size:
         return math.nan
     squares = ((count - 1) * variance + count * (mean - np.average(mean, weights=count)) ** 2).sum()
@@ -24,6 +24,6 @@ def alpha(counts: ArrayLike, means: ArrayLike, variances: ArrayLike) -> float:
 
 
 def correlations(pairs: pd.DataFrame) -> tuple[float, float]:
-    """Pearson's and Spearman's, between a frame's two columns."""
-    exact = pairs.round(12)  # or the last digits of equal values would be correlated
+    """Return the Pearson and the Spearman correlation of a frame's two columns."""
+    exact = pairs.round(12)  # otherwise rounding noise in equal values would be correlated
     return float(exact.corr().to_numpy()[0, 1]), float(exact.corr("spearman").to_numpy()[0, 1])

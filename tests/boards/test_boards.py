@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from boards import HOSTILE, Board, edit, files, player
+from boards import HOSTILE, Board, agent, edit, edit_metrics, files
 from isqa_bench.reports.escaping import latex_text, markdown_text, to_csv
 
 
@@ -25,7 +25,7 @@ def rebuild(cli):
 
 
 def test_the_area_is_the_mean_over_log_budget(cli):
-    board = Board(budgets=[0.001, 0.01, 1.0])
+    board = Board(grid=[0.001, 0.01, 1.0])
     board.add("a", "none", [0, 60, 90], budgets=[0.001, 0.01, 1.0])
     rebuild(cli)
     [row] = board.sheet("ranking.csv").values()
@@ -38,10 +38,10 @@ def test_ranks_show_ties_and_leave_out_what_does_not_compare(cli, board):
     board.add("best", "none", [90, 90, 90])
     board.add("twin", "none", [50, 50, 51])
     board.add("other twin", "none", [50, 50, 50])
-    board.add(player("blank", "control"), "none", [10, 10, 10])
-    board.add("best", player("oracle", "control"), [99, 99, 99], oracle=True)
+    board.add(agent("blank", "control"), "none", [10, 10, 10])
+    board.add("best", agent("oracle", "control"), [99, 99, 99], oracle=True)
     board.add("lazy", "none", [100, 100], budgets=[0.1, 1.0])
-    board.add(player("whole", "control", "unlimited"), "none", [98], budgets=[1.0])
+    board.add(agent("whole", "control", "unlimited"), "none", [98], budgets=[1.0])
     board.add("best", "none", [95, 95, 95], rules={"binary": True})
     rebuild(cli)
     rows = board.sheet("ranking.csv", "sender", "note", "check")
@@ -82,9 +82,8 @@ def test_an_unreadable_code_cannot_win_under_a_ceiling(cli):
 
 
 def test_two_models_under_one_name_are_two_judges_and_two_weights_two_rows(cli, board):
-    board.add(player("a", weights="1" * 64), "none", [50] * 3, distance=1)
-    other = {"eye-distance": {"model": "other", "distances": [0.1] * 10}}
-    board.add(player("a", weights="2" * 64), "none", [60] * 3, judges=other)
+    board.add(agent("a", weights="1" * 64), "none", [50] * 3, distance=1)
+    board.add(agent("a", weights="2" * 64), "none", [60] * 3, distance=0.1, judge_model="other")
     rebuild(cli)
     rows = board.sheet("ranking.csv", "sender", "eye-distance (m)", "eye-distance (other)")
     assert set(rows) == {("a v1 11111111", "1", ""), ("a v1 22222222", "", "0.1")}
@@ -94,7 +93,7 @@ def test_the_board_says_which_feedback_wins_and_which_loses(cli, board):
     board.add("s", "none", [20, 50, 80])
     board.add("s", "good", [35, 65, 95])
     board.add("s", "gradcam", [5, 20, 40])
-    board.add("s", player("random", "control"), [20, 50, 79])
+    board.add("s", agent("random", "control"), [20, 50, 79])
     rebuild(cli)
     page = board.read("details.md")
     for verdict in ("| good | s | - | - |", "| random | - | s | - |", "| gradcam | - | - | s |"):
@@ -111,7 +110,10 @@ def test_a_pair_of_rows_has_one_verdict(cli, board):
     """Alone, this lead is a win. Among all the ranking's pairs it is not."""
     board.add("s", "none", [80] * 3)
     board.add("s", "good", [88] * 3)
-    for verdict, crowd in (("it beats", 0), ("It is not significantly different from", 20)):
+    for verdict, crowd in (
+        ("It scores significantly higher than", 0),
+        ("It is not significantly different from", 20),
+    ):
         for number in range(crowd):
             board.add(f"other {number}", "none", [20] * 3)
         rebuild(cli)
@@ -127,7 +129,7 @@ def test_a_check_is_paired_with_its_own_plain_row(cli, board):
     board.add("s", "good", [80] * 3)
     board.add("s", "good", [70] * 3, rules={"shift": 2})
     board.add("s", "good", [81] * 3, rules={"rounds": 3})
-    board.add("s", "none", [30] * 3, receiver=player("stranger", "held-out"))
+    board.add("s", "none", [30] * 3, receiver=agent("stranger", "held-out"))
     rebuild(cli)
     rows = board.sheet("differences.csv", "check", "against", "budget")
     found = {k[0]: (r["difference"], r["real"]) for k, r in rows.items() if k[0] and k[2] == "area"}
@@ -151,7 +153,7 @@ def test_check_fails_on_whatever_is_stale_and_writes_nothing(cli, board):
         assert path.read_bytes() != built[path]
         rebuild(cli)
     assert files(board.path) == built
-    edit(entry, judges={})
+    edit_metrics(entry, **{"eye-distance": None})
     assert cli("leaderboard --check").code == 1
     rebuild(cli)
     assert not (board.path / "pareto.svg").exists()
@@ -215,7 +217,7 @@ def test_an_empty_board_builds(cli, board):
         (b"[" * 50_000, "is malformed: it is not JSON"),
         (b"[]", "is malformed"),
         (b" " * 300_000, "is oversized"),
-        (b'{"format": 2}', "needs a newer isqa-bench"),
+        (b'{"format": 3}', "needs a newer isqa-bench"),
     ],
     ids=["empty", "pickle", "nested", "list", "oversized", "newer"],
 )
@@ -230,15 +232,21 @@ def test_a_file_that_is_no_entry_is_refused_by_name(cli, board, content, cause):
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"answers": ["yes"] * 199}, "partial or padded, with 199 answers for 200"),
-        ({"accuracy": [100] * 201}, "with 201 scores for 200"),
-        ({"accuracy": [101] * 200}, "'accuracy.0': Input should be less than or equal to 100"),
-        ({"accuracy": [float("nan")] * 200}, "'accuracy.0'"),
-        ({"accuracy": ["100"] * 200}, "'accuracy.0'"),
-        ({"answers": ["\ud800"] * 200}, "is malformed"),
+        ({"outcomes": ["yes"] * 199}, "partial or padded, with 199 outcomes, not 200"),
+        ({"accuracy": [100] * 201}, "with 201 values of accuracy, not 200"),
+        ({"accuracy": [101] * 200}, "its accuracy leaves the range from 0 to 100"),
+        ({"accuracy": [float("nan")] * 200}, "'scores.accuracy.values.0'"),
+        ({"accuracy": ["100"] * 200}, "'scores.accuracy.values.0'"),
+        ({"accuracy": None}, "it has no accuracy"),
+        ({"outcomes": ["\ud800"] * 200}, "is malformed"),
         ({"replayed": True}, "'replayed': Extra inputs are not permitted"),
-        ({"sender": "a"}, "'sender'"),
-        ({"judges": {"x": {"model": "m", "distances": [1]}}}, "1 values of x, not 10"),
+        ({"team": {"sender": "a"}}, "'team.sender'"),
+        ({"team": {"sender": agent("a")}}, "its team does not fill the seats"),
+        ({"x": [1]}, "1 values of x, not 10"),
+        ({"summaries": {}}, "it has no pixels"),
+        ({"game": "group"}, "its game is group, not isqa"),
+        ({"game": "dots", "package": "isqa-dots"}, "Install the package isqa-dots"),
+        ({"rules": {"version": 1, "budget": 0.1, "rounds": "2"}}, "its rules are not valid"),
         ({"rules": {"version": 1, "budget": 0.5, "rounds": 1}}, "its budget is 0.5"),
         ({"rules": {"version": 2, "budget": 0.1, "rounds": 1}}, "rules are version 2"),
         ({"data": {"suite": "other"}}, "its suite is other, not toy"),
@@ -248,7 +256,10 @@ def test_a_file_that_is_no_entry_is_refused_by_name(cli, board, content, cause):
 )
 def test_a_bad_entry_is_refused_by_name(cli, board, fields, cause):
     entry = board.add("a", "none", [50])
-    edit(entry, **{**fields, "data": {**board.data, **fields.get("data", {})}})
+    metrics = {name: fields[name] for name in ("accuracy", "x") if name in fields}
+    others = {key: value for key, value in fields.items() if key not in metrics}
+    edit(entry, **{**others, "data": {**board.data, **fields.get("data", {})}})
+    edit_metrics(entry, **metrics)
     outcome = cli("leaderboard")
     assert outcome.code == 2 and str(entry) in outcome.error and cause in outcome.error
 
@@ -258,8 +269,13 @@ def test_every_bad_entry_is_named_at_once(cli, board):
     script = board.path / "entries" / "entry.py"
     script.write_text("open('ran', 'w')")
     outcome = cli("leaderboard")
-    assert f"{twin} repeats the players and rules of {first.name}" in outcome.err
+    assert f"{twin} repeats the agents and rules of {first.name}" in outcome.err
     assert f"{script} is malformed" in outcome.err and not Path("ran").exists()
+
+
+def test_an_unknown_key_of_board_json_is_refused(cli):
+    Board(cielings={})
+    assert "'cielings': Extra inputs are not permitted" in cli("leaderboard").error
 
 
 def test_changed_questions_are_refused(cli, board):

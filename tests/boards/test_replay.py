@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from boards import edit, files
+from boards import edit, edit_metrics, files
 from fixtures.entries import BOARD, REPLAY, evidence, read, submit
 from helpers import episodes
 from isqa_bench.boards.replay import Replayer
@@ -18,8 +18,9 @@ def correct(entry, toy, count):
     """Gives right answers, and their scores, in place of some wrong ones."""
     truth = {e.sample.id: e.sample.answers[0] for e in episodes(toy("--limit 40").results[0])}
     found, ids = read(entry), read(BOARD / "questions.json")["ids"]
-    for place in [n for n, score in enumerate(found["accuracy"]) if not score][:count]:
-        found["answers"][place], found["accuracy"][place] = truth[ids[place]], 100
+    accuracy = found["scores"]["accuracy"]["values"]
+    for index in [index for index, score in enumerate(accuracy) if not score][:count]:
+        found["outcomes"][index], accuracy[index] = truth[ids[index]], 100
     edit(entry, **found)
 
 
@@ -33,7 +34,7 @@ def test_only_a_whole_replay_marks_an_entry_and_an_edit_unmarks_it(cli, entry):
     assert evidence() == 1
     unprovable = cli("leaderboard --replay --check")
     assert unprovable.code == 1 and "is marked as replayed, but" in unprovable.error
-    edit(entry, pixels=1)
+    edit_metrics(entry, pixels=1)
     assert cli("leaderboard --check").code == 1
     assert cli("leaderboard").code == 0 and evidence() == 0
 
@@ -42,16 +43,18 @@ def test_only_a_whole_replay_marks_an_entry_and_an_edit_unmarks_it(cli, entry):
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"answers": ["zebra"] * 40, "accuracy": [0] * 40}, "40 of 40 answers are not those"),
+        ({"outcomes": ["zebra"] * 40, "accuracy": [0] * 40}, "40 of 40 answers are not those"),
         ({"accuracy": [100] * 40}, "its scores do not follow from its answers"),
-        ({"oracle": True}, "marks its players otherwise"),
+        ({"oracle": True}, "marks its agents otherwise"),
         ({"pixels": 100}, "and 100 is recorded"),
         ({"bits": 100}, "bits is "),
-        ({"judges": {"pixel-distance": {"model": "version 1", "distances": [0] * 40}}}, "distance"),
+        ({"pixel-distance": [0] * 40}, "distance"),
     ],
 )
 def test_a_replay_catches_a_false_entry(cli, judged, fields, cause):
-    edit(judged, **fields)
+    others = {key: fields[key] for key in ("outcomes", "oracle") if key in fields}
+    edit(judged, **others)
+    edit_metrics(judged, **{name: fields[name] for name in fields.keys() - others})
     outcome = cli(JUDGED)
     assert outcome.code == 1 and f"{judged}: " in outcome.error and cause in outcome.error
     assert evidence() == 0
@@ -67,8 +70,10 @@ def test_what_a_replay_forgives_is_never_shown(cli, toy, judged):
     assert cli(JUDGED).code == 0
     honest, found = (BOARD / "cells.csv").read_text(), read(judged)
     correct(judged, toy, 1)
-    found["judges"]["pixel-distance"]["distances"][0] *= 0.9
-    edit(judged, pixels=found["pixels"] - 2, bits=found["bits"] - 9, judges=found["judges"])
+    distances = found["scores"]["pixel-distance"]["values"]
+    distances[0] *= 0.9
+    pixels, bits = (found["summaries"][name]["value"] for name in ("pixels", "bits"))
+    edit_metrics(judged, pixels=pixels - 2, bits=bits - 9, **{"pixel-distance": distances})
     assert cli(JUDGED).code == 0 and evidence() == 1
     assert (BOARD / "cells.csv").read_text() == honest
 
@@ -79,7 +84,7 @@ def test_unmarked_replays_only_what_is_still_self_reported(cli, toy, entry):
     submit(cli, toy("--sender blank --limit 40"))
     cli("leaderboard")
     played = []
-    with mock.patch.object(Replayer, "whole", lambda _, own, show: played.extend(own) or ()):
+    with mock.patch.object(Replayer, "replay_all", lambda _, own, show: played.extend(own) or ()):
         assert cli(f"{REPLAY} --unmarked").code == 0
     assert [name.split("_")[0] for name in played] == ["blank"] and evidence() == 1
     assert cli(f"{REPLAY} --unmarked").code == 0 and evidence() == 2
@@ -89,7 +94,7 @@ def test_unmarked_replays_only_what_is_still_self_reported(cli, toy, entry):
 def test_a_forged_record_of_a_replay_is_caught(cli, entry):
     assert cli(REPLAY).code == 0
     record = read(BOARD / "replays.json")
-    record["entries"][entry.name]["whole"] = {"pixels": 1.0}
+    record["entries"][entry.name]["whole"] = {"summaries": {"pixels": {"value": 1.0}, "bits": None}}
     (BOARD / "replays.json").write_text(json.dumps(record))
     assert cli("leaderboard").code == 0
     assert "replays.json is untrue of it: pixels" in cli(f"{REPLAY} --check").error
@@ -111,8 +116,9 @@ def test_a_replay_catches_changed_code(cli, entry, write):
 
 
 def test_an_entry_cannot_choose_what_a_replay_loads(cli, entry):
-    found = read(entry)
-    edit(entry, feedback={**found["feedback"], "settings": {"side": "some/model"}})
+    team = read(entry)["team"]
+    team["feedback"]["settings"] = {"side": "some/model"}
+    edit(entry, team=team)
     outcome = cli(REPLAY)
     assert outcome.code == 0 and "a setting is not a number" in outcome.err and evidence() == 0
 

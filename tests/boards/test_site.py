@@ -12,8 +12,9 @@ import pytest
 from PIL import Image
 
 import isqa_bench
-from boards import HOSTILE, Board, edit, player
-from isqa_bench.boards.pictures import MOST_BYTES, checked_png, png_of
+from boards import HOSTILE, Board, agent, edit
+from isqa_bench.boards.describing import png_of
+from isqa_bench.boards.schema import MAX_PNG_BYTES, checked_png
 from isqa_bench.interfaces.presentation import Frame
 from isqa_bench.stats.intervals import Clusters
 from isqa_bench.stats.paired import Ranks
@@ -34,8 +35,8 @@ def board(cli):
     board.add("good", "none", [60, 80, 90], distance=1)
     board.add("good", "pointer", [70, 90, 100], distance=0.9)
     board.add("poor", "none", [61, 30, 40], distance=0.2)
-    board.add(player("blank", "control"), "none", [65, 65, 65], distance=2)
-    board.add("good", player("oracle", "control"), [100, 100, 100], oracle=True)
+    board.add(agent("blank", "control"), "none", [65, 65, 65], distance=2)
+    board.add("good", agent("oracle", "control"), [100, 100, 100], oracle=True)
     assert cli("leaderboard").code == 0
     return board
 
@@ -57,7 +58,7 @@ def test_each_of_our_boards_answers_on_its_first_screen(visit, name):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=scheme)
         assert cover["leader"] in page.inner_text(".leader") and not overflows(page)
-        assert ("lead is significant" in page.inner_text(".answer")) == cover["is_real"]
+        assert ("significantly higher" in page.inner_text(".answer")) == cover["is_real"]
         for cell in page.locator(".row").first.locator("td, th").all()[:3]:
             box = cell.bounding_box()
             assert (
@@ -166,7 +167,8 @@ def test_the_page_and_the_command_test_any_two_rows_alike(cli, board, visit):
         outcome = cli("leaderboard", board.path, "--pair", rows[first], rows[second])
         assert page.inner_text("#verdict") == outcome.out.strip()
         said.add(outcome.out.partition(":")[0].replace(" [self-reported]", ""))
-    assert {"good + pointer beats poor + one round", "good + pointer loses to good + oracle"} < said
+    assert "good + pointer scores significantly higher than poor + one round" in said
+    assert "good + pointer scores significantly lower than good + oracle" in said
     assert (
         "3 rows have the names 'good'"
         in cli("leaderboard", board.path, "--pair", "good", "x").error
@@ -223,7 +225,7 @@ def test_a_strangers_description_stays_text(cli, visit):
         (png()[:60], "not a whole PNG"),
         (png(kind="GIF"), "not a whole PNG"),
         (png(257), "oversized"),
-        (base64.b64encode(bytes(MOST_BYTES + 1)).decode(), "oversized"),
+        (base64.b64encode(bytes(MAX_PNG_BYTES + 1)).decode(), "oversized"),
     ],
     ids=["text", "cut", "gif", "wide", "long"],
 )

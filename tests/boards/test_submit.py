@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from boards import edit, files
+from boards import edit, edit_metrics, files
 from fixtures.entries import BOARD, REPLAY, entries, evidence, read, submit
 from helpers import episodes, value
 from isqa_bench.boards import placing
@@ -20,10 +20,10 @@ def test_an_entry_holds_its_runs_scores_and_the_command_that_remakes_it(cli, toy
     assert "Started the board" in submit(cli, outcome).err
     [file] = entries()
     found = read(file)
-    assert sum(found["accuracy"]) / 40 == value(result)
-    assert found["pixels"] == pytest.approx(value(result, "cost") * 128**2)
-    assert found["bits"] == pytest.approx(value(result, "bits"))
-    answers = dict(zip(read(BOARD / "questions.json")["ids"], found["answers"], strict=True))
+    assert sum(found["scores"]["accuracy"]["values"]) / 40 == value(result)
+    assert found["summaries"]["pixels"]["value"] == pytest.approx(value(result, "cost") * 128**2)
+    assert found["summaries"]["bits"]["value"] == pytest.approx(value(result, "bits"))
+    answers = dict(zip(read(BOARD / "questions.json")["ids"], found["outcomes"], strict=True))
     assert answers == {each.sample.id: each.answer for each in episodes(result)}
     assert str(tmp_path) not in file.read_text() and file.stat().st_size < 6000
     command = shlex.split(found["provenance"]["command"])[1:]
@@ -36,7 +36,7 @@ def test_a_setting_that_names_a_file_stands_as_its_digest(cli, toy, write):
     table = write("private/table.txt", "1")
     assert submit(cli, toy(f"--set feedback.file={table}")).code == 0
     assert "private" not in entries()[0].read_text()
-    assert read(entries()[0])["feedback"]["settings"]["file"].startswith("sha256:")
+    assert read(entries()[0])["team"]["feedback"]["settings"]["file"].startswith("sha256:")
 
 
 def test_a_digest_names_a_row_only_where_it_tells_two_apart(cli, toy, write):
@@ -53,21 +53,21 @@ def test_a_digest_names_a_row_only_where_it_tells_two_apart(cli, toy, write):
 def test_a_folder_of_runs_is_submitted_whole(cli, toy):
     assert len(toy("--budget 0.01,0.02 --feedback none,corner").results) == 4
     assert cli(f"submit runs --board {BOARD}").code == 0 and len(entries()) == 4
-    assert read(BOARD / "board.json")["budgets"] == [0.01, 0.02]
+    assert read(BOARD / "board.json")["grid"] == [0.01, 0.02]
 
 
 def test_a_longer_run_enters_with_the_boards_questions(cli, toy, entry):
     before = read(entry)
     outcome = submit(cli, toy("--limit 50"))
     assert outcome.code == 0 and "Replacing" in outcome.err
-    assert read(entry)["answers"] == before["answers"] and entries() == [entry]
+    assert read(entry)["outcomes"] == before["outcomes"] and entries() == [entry]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("other", "cause"),
     [
-        ("--limit 30", "is partial: it lacks 10 of the 40 questions"),
+        ("--limit 30", "is partial: it lacks 10 of the 40 episodes"),
         ("--limit 40 --seed 1", "its data seed is 1, not 0"),
         ("--limit 40 --split dev", "its split is dev, not test"),
         ("--limit 40 --budget 0.03", "its budget is 0.03, and the board's are 0.02"),
@@ -85,7 +85,7 @@ def test_two_runs_of_one_version_are_not_chosen_between(cli, toy, write):
     first = toy().results[0]["run"]
     write("toys.py", Path("toys.py").read_text() + "# edited\n")
     outcome = cli("submit", first, toy().results[0]["run"], "--board", BOARD)
-    assert outcome.code == 2 and "give the changed player a new version" in outcome.error
+    assert outcome.code == 2 and "give the changed agent a new version" in outcome.error
     assert not Path("leaderboards").exists()
     assert cli(f"submit runs --latest --board {BOARD}").code == 0
     assert not first.endswith(read(*entries())["provenance"]["run"][:12])
@@ -147,7 +147,7 @@ def test_other_code_under_one_version_is_refused(cli, toy, row, again, plugin):
     before = files(BOARD)
     rewrite("count % 2", "not count % 2")
     outcome = submit(cli, toy(f"--limit 40 {again}"), *plugin)
-    assert outcome.code == 2 and "Give the changed player a new version" in outcome.error
+    assert outcome.code == 2 and "Give the changed agent a new version" in outcome.error
     assert files(BOARD) == before
     rewrite("class Parity:", "class Parity:\n    version = 2")
     rewrite("class Corner:", "class Corner:\n    version = 2")
@@ -163,7 +163,7 @@ def test_code_that_differs_only_at_another_budget_is_refused(cli, toy, row):
 def test_changed_source_that_replays_its_row_keeps_its_version(cli, toy, row):
     rewrite("import torch", "import torch  # tidied")
     again = toy("--limit 40 --budget 0.02")
-    assert "--plugin FILE loads a player" in submit(cli, again).error
+    assert "--plugin FILE loads an agent" in submit(cli, again).error
     assert submit(cli, again, "--plugin", "toys.py").code == 0 and len(entries()) == 2
 
 
@@ -172,7 +172,7 @@ def test_another_checkpoint_is_other_code(cli, toy, write):
     rewrite('provides = ("reusable",)', "")
     assert submit(cli, toy("--limit 40")).code == 0
     write("n", "1")
-    assert "Give the changed player a new version" in submit(cli, toy("--limit 40")).error
+    assert "Give the changed agent a new version" in submit(cli, toy("--limit 40")).error
 
 
 @pytest.mark.slow
@@ -267,7 +267,7 @@ def test_an_edited_entry_has_a_badge_wherever_it_leads(cli, toy):
         BOARD.parent / "index.html",
     ]
     assert cli(REPLAY).code == 0 and not any("[self-reported]" in e.read_text() for e in shown)
-    edit(entries()[0], accuracy=[100] * 6)
+    edit_metrics(entries()[0], accuracy=[100] * 6)
     assert cli(f"leaderboard {BOARD}").code == 0
     assert all(re.search(r"\[self-reported\\?\](</b>)? leads", e.read_text()) for e in shown)
     assert '<span class="badge">self-reported</span>' in shown[1].read_text()

@@ -50,7 +50,7 @@ def test_the_difference_is_paired_by_episode_and_tested_by_image(cli):
     assert low - 7 < accuracy["low"] < low and accuracy["high"] == pytest.approx(high, abs=0.5)
     assert test.pvalue < accuracy["p"] < 0.001
     assert (accuracy["verdict"], notices) == ("higher", "")
-    assert "higher" in cli("compare", blank["run"], edges["run"]).out
+    assert "significantly higher" in cli("compare", blank["run"], edges["run"]).out
     assert compare(cli, edges, blank)[0]["accuracy"]["verdict"] == "lower"
     assert compare(cli, edges, edges)[0]["accuracy"]["verdict"] == "no clear difference"
     assert compare(cli, edges, edges)[0]["accuracy"]["high"] > 5
@@ -64,7 +64,7 @@ def test_too_few_images_get_no_verdict_and_the_reason(cli, toy):
     text = cli("compare", *(each["run"] for each in runs)).out
     assert "No verdict for accuracy, in-boxes: it takes at least 10 images" in text
     assert "No interval for cost, bits: it takes at least 30 images" in text
-    assert "no clear difference" not in text
+    assert "not significantly different" not in text
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_other_suites_and_edited_data_are_refused(cli, toy, vqa):
         ("--set rules.binary=true", "binary is False against True"),
         ("--rounds 3", "rounds is 2 against 3"),
         ("--feedback oracle", "oracle sees the true boxes"),
-        ("--limit 10 --out more", "6 and 10 questions: the 6 they share"),
+        ("--limit 10 --out more", "6 and 10 episodes: the 6 they share"),
     ],
 )
 def test_other_terms_are_never_silent(cli, toy, other, notice):

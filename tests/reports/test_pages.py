@@ -47,7 +47,7 @@ def test_the_viewer_filters_and_steps_through_two_runs(cli, visit):
     }
     for name, count in counts.items():
         page.select_option("#filter", name)
-        assert page.inner_text("#place") == f"Game 1 of {count}"
+        assert page.inner_text("#place") == f"Episode 1 of {count}"
 
     page.select_option("#filter", "fixed by feedback")
     page.click("#next-game")
@@ -71,11 +71,11 @@ def test_the_viewer_filters_and_steps_through_two_runs(cli, visit):
     assert np.array_equal(np.asarray(shown) < 250, two[id].canvas() < 0.98)
 
     page.select_option("#run", "run B")
-    assert page.inner_text("#question") == "No game matches."
+    assert page.inner_text("#question").endswith("matches.")
     page.select_option("#filter", "all")
     page.fill("#search", "HOW MANY")
     counting = sum("How many" in each.sample.question for each in two.values())
-    assert page.inner_text("#place") == f"Game 1 of {counting}"
+    assert page.inner_text("#place") == f"Episode 1 of {counting}"
 
 
 @pytest.mark.slow
@@ -119,14 +119,15 @@ def test_the_viewer_replaces_no_page_but_its_own_unedited_one(cli, toy, write):
 
 
 @pytest.mark.parametrize("name", ["run", "pictionary-run"])
-def test_a_page_of_the_first_release_is_replaced_unless_it_was_edited(cli, name):
+def test_a_page_with_no_record_of_its_writer_is_kept_and_named(cli, name):
     data = Path(__file__).parents[1] / "data"
     shutil.copytree(data / "formats/1" / name, "run")
     old, page = (data / f"pages/{name}.html").read_bytes(), Path("run/view.html")
-    page.write_bytes(old.replace(b"</nav>", b"</nav><p>A note"))
-    assert cli("view run").code == 2
     page.write_bytes(old)
-    assert cli("view run").code == 0 and page.read_bytes() != old
+    outcome = cli("view run")
+    assert outcome.code == 2 and str(page) in outcome.error and page.read_bytes() == old
+    page.unlink()
+    assert cli("view run").code == 0
 
 
 SILENT = """
@@ -205,7 +206,7 @@ def test_the_address_holds_what_is_shown(cli, play_games, visit, write):
     filtered = shown(page)
     page.keyboard.press("ArrowRight")
     assert page.input_value("#filter") == play_games.losing
-    assert page.inner_text("#place").startswith("Game 2 of")
+    assert page.inner_text("#place").startswith("Episode 2 of")
     page.focus("#run")
     page.keyboard.press("ArrowDown")
     assert page.input_value("#run") == "A"
@@ -224,20 +225,20 @@ def test_the_address_holds_what_is_shown(cli, play_games, visit, write):
     page.reload()
     assert shown(page) == searched
     page.goto(f"{link.partition('#')[0]}#game=gone&filter=toString&run=Z&at=x")
-    page.get_by_text("The game gone is not among those shown").wait_for()
+    page.get_by_text("The episode gone is not among those shown").wait_for()
     assert shown(page) == first
 
 
 def place(state):
-    return re.search(r"Game \d+ of \d+", state[3])[0]
+    return re.search(r"Episode \d+ of \d+", state[3])[0]
 
 
 @pytest.mark.slow
 def test_the_page_says_what_it_leaves_out(cli, play_games, visit):
     results = play_games(6, 4)
     text = visit(view(cli, results, "--limit", 3)).inner_text("body")
-    assert "The runs have 6 and 4 games" in text and "the first 3 of 4 games" in text
-    assert "Game 1 of 3" in text
+    assert "The runs have 6 and 4 episodes" in text and "the first 3 of 4 episodes" in text
+    assert "Episode 1 of 3" in text
 
 
 @pytest.mark.slow
@@ -250,7 +251,7 @@ def test_a_studys_page_has_every_answer_in_its_ledger(cli, play, visit, write):
         second.move(round=1, answer="second")
         assert cli("view studies/s").code == 0
     page, said = visit("studies/s/view.html"), []
-    assert page.inner_text("#place") == "Game 1 of 4"
+    assert page.inner_text("#place") == "Episode 1 of 4"
     for _ in range(4):
         said += [each.split()[1] for each in page.locator(".answer").all_inner_texts()]
         page.keyboard.press("ArrowRight")

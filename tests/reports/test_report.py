@@ -13,7 +13,7 @@ from safetensors.torch import save_file
 
 from boards import HOSTILE
 from helpers import value
-from isqa_bench.reports.paper.methods import _family_name
+from isqa_bench.reports.paper.methods import family_name
 from isqa_bench.stats.intervals import Clusters
 from isqa_bench.stats.paired import paired, paired_over_seeds
 from isqa_bench_registry.component import file_sha256
@@ -457,4 +457,4 @@ def test_a_table_explains_only_the_columns_that_it_has(cli, toy):
     ],
 )
 def test_a_row_of_seeds_is_named_by_what_their_names_share(names, shown):
-    assert _family_name(names) == shown
+    assert family_name(names) == shown

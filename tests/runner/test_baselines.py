@@ -41,8 +41,8 @@ def test_it_prints_one_round_at_the_same_cost_and_the_paired_difference(play, cl
 @pytest.mark.slow
 def test_the_verdict_is_of_the_questions_asked_for(play):
     terms = "--receiver late --feedback corner --budget 0.02"
-    assert gains(play(f"{terms} --limit 400"))[0].endswith("helps")
-    assert not gains(play(f"{terms} --limit 4"))[0].endswith("helps")
+    assert gains(play(f"{terms} --limit 400"))[0].endswith("significantly higher")
+    assert not gains(play(f"{terms} --limit 4"))[0].endswith("significantly higher")
 
 
 def test_the_baseline_is_no_run_of_the_folder_and_is_played_once(play, cli):

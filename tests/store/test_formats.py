@@ -12,7 +12,7 @@ import isqa_bench
 from isqa_bench.boards import schema
 from isqa_bench.store import run as stored_run
 from isqa_bench.studies import study
-from isqa_bench.training import job
+from isqa_bench.training import checkpoints
 from isqa_bench_registry import presets
 from studies import participants, read_csv
 
@@ -21,15 +21,41 @@ TRAIN = "train lines --name tiny --set steps=4 batch_size=1 width=2 checkpoint_e
 WORK = Path("models/checkpoints/tiny")
 
 
-@pytest.fixture(params=sorted(each.name for each in FORMATS.iterdir()))
-def stored(request, cli, tmp_path):
-    shutil.copytree(FORMATS / request.param, tmp_path, dirs_exist_ok=True)
+@pytest.fixture
+def stored(cli, tmp_path):
+    """The samples of format 1, which is still the format of everything but boards."""
+    shutil.copytree(FORMATS / "1", tmp_path, dirs_exist_ok=True)
     shutil.copytree("models/tiny-training", WORK)  # under a name that git does not ignore
 
 
-@pytest.mark.parametrize("module", [stored_run, schema, job, presets, study])
-def test_each_current_format_has_its_files(module):
-    assert (FORMATS / str(module.FORMAT)).is_dir()
+@pytest.mark.parametrize(
+    ("module", "sample"),
+    [
+        (stored_run, "run"),
+        (schema, "board"),
+        (checkpoints, "models"),
+        (presets, "models"),
+        (study, "studies"),
+    ],
+)
+def test_each_current_format_has_its_files(module, sample):
+    assert (FORMATS / str(module.FORMAT) / sample).is_dir()
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "value"),
+    [
+        ("board", "area", "25"),
+        ("group-board", "sender", "edges"),
+        ("pictionary-board", "wr@5", "0"),
+        ("referential-board", "sender", "fitted-curves"),
+    ],
+)
+def test_a_board_of_format_2_keeps_its_mark_and_replays(cli, name, column, value):
+    shutil.copytree(FORMATS / "2" / name, name)
+    assert "1 entry, 1 replayed" in cli(f"leaderboard {name}").out
+    assert read_csv(f"{name}/ranking.csv")[0][column] == value
+    assert cli(f"leaderboard {name} --check --replay --limit 1").code == 0
 
 
 def test_a_run_opens(stored, cli):
@@ -75,7 +101,7 @@ def test_a_checkpoint_gives_its_weights_and_resumes(stored, cli):
 
 
 def test_a_checkpoint_of_a_newer_format_is_refused_and_left_alone(stored, cli):
-    newer = json.dumps({"format": job.FORMAT + 1})
+    newer = json.dumps({"format": checkpoints.FORMAT + 1})
     (WORK / "settings.json").write_text(newer)
     assert "upgrade isqa-bench" in cli(TRAIN).error
     assert (WORK / "settings.json").read_text() == newer and len([*WORK.glob("*.pth")]) == 2

@@ -10,12 +10,13 @@ from isqa_bench.boards.schema import digest_of
 
 COUNT, JUDGED = 200, 10
 BUDGETS = (0.01, 0.1, 1.0)
+GAME = {"game": "isqa", "package": "isqa-bench"}
 HOSTILE = (
     '=1+1 <img src=x onerror="window.hit=1"> [a](http://x.invalid) *b* | c_d & \\input{e} 50% é'
 )
 
 
-def player(name, *marks, **more):
+def agent(name, *marks, **more):
     return {"name": name, "version": "1", "weights": None, "settings": {}, "marks": marks, **more}
 
 
@@ -31,32 +32,44 @@ class Board:
         }
         self.data = {"suite": "toy", "version": "1", "split": "test", "seed": 0, "digest": "d"}
         self.data["questions"] = digest_of(questions)
-        board = {"format": 1, "title": "Toy", "data": self.data, "needs_files": False}
-        board.update({"rules_version": 1, "budgets": BUDGETS, "judged": JUDGED, **fields})
+        board = {"format": 2, "title": "Toy", **GAME, "data": self.data, "needs_files": False}
+        board.update({"rules_version": 1, "grid": BUDGETS, "rules": {}, "judged": JUDGED, **fields})
         (path / "questions.json").write_text(json.dumps(questions))
         (path / "board.json").write_text(json.dumps(board))
 
-    def add(self, sender, feedback, accuracies, distance=None, rules=(), budgets=BUDGETS, **more):
-        """An entry for each accuracy. Return the last file."""
-        sender, feedback = (player(p) if isinstance(p, str) else p for p in (sender, feedback))
-        rounds = 1 if feedback["name"] == "none" else 2
-        judged = {"model": "m", "distances": [distance] * JUDGED}
+    def add(
+        self,
+        sender,
+        feedback,
+        accuracies,
+        distance=None,
+        rules=(),
+        budgets=BUDGETS,
+        receiver="reader",
+        judge_model="m",
+        **more,
+    ):
+        """Write an entry for each accuracy, and return the last file."""
+        team = {"sender": sender, "receiver": receiver, "feedback": feedback}
+        team = {role: agent(name) if isinstance(name, str) else name for role, name in team.items()}
+        rounds = 1 if team["feedback"]["name"] == "none" else 2
+        judged = {"model": judge_model, "values": [distance] * JUDGED}
         for budget, accuracy in zip(budgets, accuracies, strict=False):
+            scores = {"accuracy": {"values": (100 * (np.arange(COUNT) < 2 * accuracy)).tolist()}}
             entry = {
-                "format": 1,
+                "format": 2,
+                **GAME,
                 "data": self.data,
-                "sender": sender,
-                "receiver": player("reader"),
-                "feedback": feedback,
+                "team": team,
                 "oracle": False,
+                "traits": {},
                 "rules": {"version": 1, "budget": budget, "rounds": rounds, **dict(rules)},
+                "axis": "budget",
                 "play_seed": 0,
                 "provenance": {},
-                "pixels": 1000 * budget,
-                "bits": 8000 * budget,
-                "judges": {"eye-distance": judged} if distance else {},
-                "accuracy": (100 * (np.arange(COUNT) < 2 * accuracy)).tolist(),
-                "answers": ["yes"] * COUNT,
+                "summaries": {"pixels": {"value": 1000 * budget}, "bits": {"value": 8000 * budget}},
+                "scores": {**scores, "eye-distance": judged} if distance else scores,
+                "outcomes": ["yes"] * COUNT,
                 **more,
             }
             self.count += 1
@@ -74,6 +87,19 @@ class Board:
 
 def edit(file, **fields):
     file.write_text(json.dumps({**json.loads(file.read_bytes()), **fields}))
+
+
+def edit_metrics(file, **metrics):
+    """Set a summary's value, or a metric's list of values. None removes the metric."""
+    entry = json.loads(file.read_bytes())
+    for name, new in metrics.items():
+        if new is None:
+            del entry["scores"][name]
+        elif isinstance(new, list):
+            entry["scores"].setdefault(name, {"model": "m"})["values"] = new
+        else:
+            entry["summaries"][name]["value"] = new
+    edit(file, **entry)
 
 
 def files(folder):

@@ -1,1 +1,1 @@
-"""What goes into a paper: tables, differences and figures from finished runs."""
+"""The files that `isqa-bench report` writes for a paper: tables, differences and figures."""

@@ -1,150 +1,183 @@
-"""Pairing each method with the baseline that `--baseline` names."""
+"""Find each method's baseline from `--baseline`, and compare the two."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from isqa_bench.stats.paired import Difference, holm, paired_over_seeds
+from isqa_bench.results.comparison import PairedScores, compare_family, count_tested
+from isqa_bench.stats.paired import Difference
+from isqa_bench.stats.spread import Floats
 from isqa_bench.store.latest import LATEST
 from isqa_bench_registry.errors import InputError
 
 from ..escaping import latex_text, markdown_text, one_line
-from .methods import Cell, Method, Methods
-from .scored import Answer
+from .methods import Cell, Method
+from .report import Report
+from .runs import Answer
 
 
 @dataclass(frozen=True)
-class Contrast:
+class MethodDifference:
+    """A method minus its baseline at one position. Its p is corrected for `family_size` tests."""
+
     method: Method
     baseline: Method
     position: float
     difference: Difference
-    among: int  # the tests that its p is corrected for
+    family_size: int
 
 
-def pair_up(gathered: Methods, baseline: str) -> dict[Method, Method]:
-    """Where several methods fit the name, each other gets the one that it shares the rest with."""
-    terms = [each.strip() for each in baseline.split(",")]
-    found = {each: _named_columns(each, terms) for each in gathered.methods}
-    fitting: dict[Method, set[str]] = {
-        each: set()
-        for each in gathered.methods
-        if one_line(baseline)
-        in _printed(gathered.label(each)) | _printed(gathered.label(each, True))
-    } or {each: named for each, named in found.items() if named is not None}
-    if not fitting:
-        known = "; ".join(map(gathered.label, gathered.methods))
-        raise InputError(f"--baseline {baseline} names none of these methods: {known}.")
-    pairs = {}
-    for method in (each for each in gathered.methods if each not in fitting):
-        near = [
-            each
-            for each, named in fitting.items()
-            if len(fitting) == 1 or _agree(gathered, method, each, named)
+def find_baselines(report: Report, name: str) -> dict[Method, Method]:
+    """Return each method's baseline.
+
+    If several methods match the name, each other method gets the one with which it shares its
+    remaining columns.
+    """
+    candidates = _candidates(report, name)
+    baselines = {}
+    for method in report.methods:
+        if method in candidates:
+            continue
+        matches = [
+            candidate
+            for candidate, columns in candidates.items()
+            if len(candidates) == 1 or _agree_elsewhere(report, method, candidate, columns)
         ]
-        if len(near) > 1:
+        if len(matches) > 1:
             raise InputError(
-                f"--baseline {baseline} could be {' or '.join(map(gathered.label, near))}: add "
+                f"--baseline {name} could be {' or '.join(map(report.label, matches))}: add "
                 "KEY=VALUE after a comma, or give a run's folder."
             )
-        if near and near[0].cells.keys() & method.cells.keys():
-            pairs[method] = near[0]
+        if matches and matches[0].cells.keys() & method.cells.keys():
+            baselines[method] = matches[0]
         else:
-            gathered.notices.append(
-                f"{gathered.label(method)} has no baseline at its {gathered.axis}s."
-            )
-    if not pairs:
-        raise InputError(f"--baseline {baseline} leaves no method to compare with it.")
-    return pairs
+            label = report.label(method)
+            report.notices.append(f"{label} has no baseline at its {report.axis.name}s.")
+    if not baselines:
+        raise InputError(f"--baseline {name} leaves no method to compare with it.")
+    return baselines
 
 
-def contrasts(gathered: Methods, pairs: dict[Method, Method], metric: str) -> list[Contrast]:
-    """A metric's differences are one family of tests. Runs at several positions count once."""
-    cells, differences = [], dict[tuple[Path, ...], Difference]()
-    for method, baseline in pairs.items():
-        for position in (each for each in method.cells if each in baseline.cells):
-            both = method.cells[position], baseline.cells[position]
-            if answers := _shared(gathered, both, metric):
-                runs = tuple(run.folder for cell in both for run in cell)
-                cells.append((method, baseline, position, runs))
-                if runs not in differences:
-                    own, base = (_scores_on(gathered, cell, metric, answers) for cell in both)
-                    images, bounds = gathered.clusters(answers), gathered.bounds(metric)
-                    differences[runs] = paired_over_seeds(images, own, base, bounds)
+def compare_methods(
+    report: Report, baselines: Mapping[Method, Method], metric: str
+) -> list[MethodDifference]:
+    """Test one metric's differences as a family. Runs that span several positions count once."""
+    family: dict[tuple[Path, ...], PairedScores] = {}
+    tested = []
+    for method, baseline in baselines.items():
+        for position in filter(baseline.cells.__contains__, method.cells):
+            cells = method.cells[position], baseline.cells[position]
+            key = tuple(run.folder for cell in cells for run in cell)
+            if pair := family.get(key) or _pair_cells(report, *cells, metric):
+                family[key] = pair
+                tested.append((method, baseline, position, key))
             else:
-                gathered.notices.append(
-                    f"{gathered.label(method)} shares no {gathered.words.item} with its baseline"
-                    + f" at {position}" * bool(gathered.axis)
-                    + "."
-                )
-    corrected = dict(zip(differences, holm([*differences.values()]), strict=True))
-    tested = sum(not each.no_verdict for each in corrected.values())
-    return [Contrast(a, b, at, corrected[runs], tested) for a, b, at, runs in cells]
+                where = f" at {position}" if report.axis.name else ""
+                label, item = report.label(method), report.words.item
+                report.notices.append(f"{label} shares no {item} with its baseline{where}.")
+    differences = compare_family(family)
+    family_size = count_tested(differences.values())
+    return [
+        MethodDifference(method, baseline, position, differences[key], family_size)
+        for method, baseline, position, key in tested
+    ]
 
 
-def _shared(gathered: Methods, cells: Sequence[Cell], metric: str) -> list[Answer]:
-    """The questions of both cells, each as often as people answered it."""
-    sides = [gathered.answers(cell, metric) for cell in cells]
-    ids = set.intersection(*({id for id, _ in side} for side in sides))
-    return max(([each for each in side if each[0] in ids] for side in sides), key=len)
+def _pair_cells(report: Report, cell: Cell, baseline: Cell, metric: str) -> PairedScores | None:
+    """Pair two cells on the items that both have, each as often as people answered it."""
+    sides = report.answers(cell, metric), report.answers(baseline, metric)
+    shared = {id for id, _ in sides[0]} & {id for id, _ in sides[1]}
+    answers = max(([answer for answer in side if answer[0] in shared] for side in sides), key=len)
+    if not answers:
+        return None
+    return PairedScores(
+        report.clusters(answers),
+        _scores_on(report, cell, metric, answers),
+        _scores_on(report, baseline, metric, answers),
+        report.bounds(metric),
+    )
 
 
-def _scores_on(
-    gathered: Methods, cell: Cell, metric: str, answers: Sequence[Answer]
-) -> NDArray[np.float64]:
-    """[seeds, answers]. Another's answer is set against the cell's mean for that question."""
-    own, scores = gathered.answers(cell, metric), gathered.scores(cell, metric)
-    if own == answers:
+def _scores_on(report: Report, cell: Cell, metric: str, answers: Sequence[Answer]) -> Floats:
+    """Return scores shaped [seeds, answers]. An answer that the cell lacks gets its item's mean."""
+    cell_answers, scores = report.answers(cell, metric), report.scores(cell, metric)
+    if cell_answers == answers:
         return scores
-    places, asked = {answer: [place] for place, answer in enumerate(own)}, defaultdict(list)
-    for place, (id, _) in enumerate(own):
-        asked[id].append(place)
-    return np.stack([scores[:, places.get(each, asked[each[0]])].mean(1) for each in answers], 1)
+    by_answer, by_item = {}, defaultdict(list)
+    for index, answer in enumerate(cell_answers):
+        by_answer[answer] = [index]
+        by_item[answer[0]].append(index)
+    columns = (by_answer.get(answer, by_item[answer[0]]) for answer in answers)
+    return np.stack([scores[:, indices].mean(1) for indices in columns], 1)
 
 
-def _printed(label: str) -> set[str]:
-    """A label as the terminal, Markdown and LaTeX have it."""
-    return {one_line(label), markdown_text(label, True), latex_text(label)}
+def _candidates(report: Report, name: str) -> dict[Method, set[str]]:
+    """Return the methods that match a name, each with the columns that the name refers to."""
+    candidates: dict[Method, set[str]] = {}
+    for method in report.methods:
+        if one_line(name) in _printed_labels(report, method):
+            candidates[method] = set()
+    if candidates:
+        return candidates
+    terms = [term.strip() for term in name.split(",")]
+    for method in report.methods:
+        matched = [_matching_columns(method, term) for term in terms]
+        if all(
+            columns or _is_folder_of(method, term)
+            for columns, term in zip(matched, terms, strict=True)
+        ):
+            candidates[method] = set().union(*matched)
+    if not candidates:
+        known = "; ".join(map(report.label, report.methods))
+        raise InputError(f"--baseline {name} names none of these methods: {known}.")
+    return candidates
 
 
-def _named_columns(method: Method, terms: Sequence[str]) -> set[str] | None:
-    """The columns that the terms speak of, if the method fits them all."""
-    named: set[str] = set()
-    given = [(name, str(value)) for name, value in method.runs[0].result["params"].items()]
-    for term in terms:
-        bare = term.removesuffix(" (oracle)") if method.runs[0].result["oracle"] else term
-        key, value = bare.split("=", 1) if "=" in bare else ("", bare)
-        fits = {
-            name
-            for name, own in (*method.columns.items(), *given)
-            if value.lower() in (own.lower(), own.removesuffix(LATEST).lower())
-            and (
-                key in (name, name.rpartition(".")[2])
-                if key
-                else name in (*method.runs[0].places, "pairing")
-            )
-        }
-        folders = (folder.resolve() for run in method.runs for folder in run.folders)
-        if not fits and Path(term).resolve() not in folders:
-            return None
-        named |= fits
-    return named
+def _printed_labels(report: Report, method: Method) -> set[str]:
+    """Return a method's labels as they appear in the terminal, in Markdown and in LaTeX."""
+    return {
+        printed
+        for label in (report.label(method), report.label(method, renamed=False))
+        for printed in (one_line(label), markdown_text(label, in_cell=True), latex_text(label))
+    }
 
 
-def _agree(gathered: Methods, method: Method, baseline: Method, named: set[str]) -> bool:
+def _matching_columns(method: Method, term: str) -> set[str]:
+    """Return the columns of a method that match one term, which is NAME or KEY=VALUE."""
+    run = method.runs[0]
+    if run.row.oracle:
+        term = term.removesuffix(" (oracle)")
+    key, value = term.split("=", 1) if "=" in term else ("", term)
+    settings = [(name, str(setting)) for name, setting in run.row.params.items()]
+    columns = {
+        column
+        for column, text in (*method.columns.items(), *settings)
+        if value.lower() in (text.lower(), text.removesuffix(LATEST).lower())
+    }
+    if key:
+        return {column for column in columns if key in (column, column.rpartition(".")[2])}
+    return columns & {*run.roles, "pairing"}
+
+
+def _is_folder_of(method: Method, path: str) -> bool:
+    folders = (folder.resolve() for run in method.runs for folder in run.folders)
+    return Path(path).resolve() in folders
+
+
+def _agree_elsewhere(report: Report, method: Method, baseline: Method, named: set[str]) -> bool:
+    """Return whether two methods agree in all columns that do not depend on the `named` ones."""
     named = {*named, *method.runs[0].people, *baseline.runs[0].people}
-    seats = (seat for seat in gathered.game.declaration.seats if seat.kind in named)
+    seats = (seat for seat in report.game.declaration.seats if seat.kind in named)
     settled = [rule for seat in seats for rule in seat.settles]
     free = {*named, "run", "pairing", *settled, *(f"rules.{rule}" for rule in settled)}
-    pairings = {each.columns.get("pairing") for each in (method, baseline)} - {"", None}
+    pairings = {method.columns.get("pairing"), baseline.columns.get("pairing")} - {"", None}
     if len(pairings) > 1 and "pairing" not in named:
         return False
     return all(
-        value == baseline.columns[name]
-        for name, value in method.columns.items()
-        if name not in free and name.partition(".")[0] not in named
+        value == baseline.columns[column]
+        for column, value in method.columns.items()
+        if column not in free and column.partition(".")[0] not in named
     )

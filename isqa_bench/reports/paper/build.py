@@ -1,134 +1,133 @@
-"""The files of a report."""
+"""Assemble the files of a report."""
 
-from collections.abc import Callable
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Mapping
 
 from isqa_bench.interfaces.game import Played
-from isqa_bench.store.finished import FinishedRun, seen_notices
+from isqa_bench.store.finished import seen_notices
 from isqa_bench.store.run import RunFolder
 from isqa_bench.store.sharing import sharing_notices
 from isqa_bench_registry.errors import InputError
 
 from ..document import Block, Table, to_latex_float, to_markdown
-from ..escaping import to_csv
+from ..escaping import CsvRow, to_csv
 from ..selection import public_notices
 from . import figures, tables
-from .baselines import contrasts, pair_up
-from .by_run import Rescore, by_run
-from .methods import Methods
-from .scored import Scored
+from .baselines import compare_methods, find_baselines
+from .methods import Method
+from .report import Report
+from .runs import RunScores
 
-_MOST_METHODS = 7  # in a strip as wide as a page
+_MOST_METHODS = 7  # as many examples as fit across a page
 
 
 def report_files(
-    gathered: Methods,
+    report: Report,
     baseline: str | None,
     position: float | None,
-    games: int,
-    data: Callable[[], Any] | None,
-    rescore: Rescore,
+    example_count: int,
+    open_dataset: Callable[[], object] | None,
+    rescore: tables.Rescore,
 ) -> dict[str, bytes]:
-    pairs = pair_up(gathered, baseline) if baseline else {}
-    for method, other in pairs.items():
-        shared = min(method.cells.keys() & other.cells.keys())
-        found = public_notices(
-            [other.cells[shared][0], method.cells[shared][0]], with_settled=False
-        )
-        gathered.notices += found
-    firsts = (cell[0] for method in gathered.methods for cell in method.cells.values())
-    gathered.notices += [
-        each for run in firsts for each in (*sharing_notices(run.result), *seen_notices(run.result))
-    ]
-    position, strip = _strip(gathered, position, games, data)
-    files = {"games.pdf": figures.games_pdf(gathered.game, strip)}
-    named: dict[str, Table] = {}
-    differences, groups = [], []
-    for metric in gathered.metrics:
-        files[f"{metric}.pdf"] = figures.scores_pdf(gathered, metric)
-        named[metric] = tables.scores_table(gathered, metric)
-        if metric == gathered.game.ranking.metric and (
-            groups := tables.group_rows(gathered, metric)
-        ):
-            named[f"{metric}-by-type"] = tables.groups_table(gathered, metric)
-        if found_here := contrasts(gathered, pairs, metric):
-            named[f"{metric}-differences"] = tables.differences_table(gathered, metric, found_here)
-            differences += tables.difference_rows(gathered, metric, found_here)
-    each_run: list[Table] = []
-    more: dict[str, str] = {}
-    if gathered.uneven or gathered.pooled:
-        cells = (run for method in gathered.methods for run in method.runs)
-        runs = [FinishedRun(folder) for run in cells for folder in run.folders]
-        table, more = by_run(
-            runs,
-            [*gathered.metrics * gathered.uneven, *gathered.pooled],
-            gathered.shown,
-            None if gathered.uneven else rescore,
-        )
-        each_run.append(table)
-    words = gathered.words
-    where = f", at {gathered.axis} {gathered.x.ticks[position]}" * bool(gathered.axis)
-    each_first = f"the first {words.item} of each of " * (words.item != words.unit)
+    """Return the content of each file. The example episodes are those at `position`."""
+    baselines = find_baselines(report, baseline) if baseline else {}
+    _add_notices(report, baselines)
+    position = _example_position(report, position)
+    examples = _examples(report, position, example_count, open_dataset)
+    pdfs = {"games.pdf": figures.examples_pdf(report.game, examples)}
+    pdfs |= {f"{metric}.pdf": figures.scores_pdf(report, metric) for metric in report.metrics}
+    named_tables, csv_rows = _tables(report, baselines)
+    if report.is_study or report.pooled_metrics:
+        named_tables["by-run"], csv_rows["by-run"] = tables.by_run_table(report, rescore)
     blocks: list[Block] = [
-        _setting(gathered),
-        *dict.fromkeys(gathered.notices),
-        *named.values(),
-        *each_run,
-        f"games.pdf shows {each_first}the first {words.units}{where}. A figure's bars are the "
-        "spread that its table gives.",
+        _shared_setting(report),
+        *dict.fromkeys(report.notices),
+        *named_tables.values(),
+        _figures_note(report, position),
     ]
-    texts = {
-        "report.md": to_markdown("Report", blocks),
-        "results.csv": to_csv(tables.score_rows(gathered)),
-        **({"differences.csv": to_csv(differences)} if differences else {}),
-        **({"by-type.csv": to_csv(groups)} if groups else {}),
-        **{f"{name}.tex": to_latex_float(table, name) for name, table in named.items()},
-        **more,
-    }
-    return {**{name: text.encode() for name, text in texts.items()}, **files}
+    texts = {"report.md": to_markdown("Report", blocks)}
+    texts |= {f"{name}.csv": to_csv(rows) for name, rows in csv_rows.items()}
+    texts |= {f"{name}.tex": to_latex_float(table, name) for name, table in named_tables.items()}
+    return {name: text.encode() for name, text in texts.items()} | pdfs
 
 
-def _setting(gathered: Methods) -> str:
-    data = gathered.first.data
-    fixed = {
-        k: v
-        for k, v in gathered.methods[0].columns.items()
-        if v and all(m.columns[k] == v for m in gathered.methods)
-    }
-    facts = {
-        key: data[key] for key in ("suite", "version", "split", "seed") if data[key] is not None
-    }
-    facts.update({"data digest": data["digest"][:12], **fixed})
+def _tables(
+    report: Report, baselines: Mapping[Method, Method]
+) -> tuple[dict[str, Table], dict[str, list[CsvRow]]]:
+    """Return the tables of means and the rows of the CSV files, by the stems of their names."""
+    named_tables, csv_rows = {}, {"results": tables.score_rows(report)}
+    for metric in report.metrics:
+        named_tables[metric] = tables.scores_table(report, metric)
+        if metric == report.game.ranking.metric and (rows := tables.group_rows(report, metric)):
+            named_tables[f"{metric}-by-type"] = tables.groups_table(report, metric)
+            csv_rows["by-type"] = rows
+        if lines := compare_methods(report, baselines, metric):
+            named_tables[f"{metric}-differences"] = tables.differences_table(report, metric, lines)
+            rows = tables.difference_rows(report, metric, lines)
+            csv_rows.setdefault("differences", []).extend(rows)
+    return named_tables, csv_rows
+
+
+def _add_notices(report: Report, baselines: Mapping[Method, Method]) -> None:
+    for method, baseline in baselines.items():
+        position = min(method.cells.keys() & baseline.cells.keys())
+        runs = [baseline.cells[position][0].summary, method.cells[position][0].summary]
+        report.notices += public_notices(runs, with_settled=False)
+    for method in report.methods:
+        for cell in method.cells.values():
+            row = cell[0].row.to_json()
+            report.notices += [*sharing_notices(row), *seen_notices(row)]
+
+
+def _shared_setting(report: Report) -> str:
+    data = report.first.data
+    keys = (key for key in ("suite", "version", "split", "seed") if data[key] is not None)
+    facts = {key: data[key] for key in keys} | {"data digest": data["digest"][:12]}
+    for column, text in report.methods[0].columns.items():
+        if text and all(method.columns[column] == text for method in report.methods):
+            facts[column] = text
     return "All rows share: " + ", ".join(f"{key} {value}" for key, value in facts.items()) + "."
 
 
-def _strip(
-    gathered: Methods, position: float | None, count: int, data: Callable[[], Any] | None
-) -> tuple[float, dict[str, list[Played | None]]]:
-    """The same games for each method, chosen by their order and never by their outcome."""
+def _figures_note(report: Report, position: float) -> str:
+    words, axis = report.words, report.axis
+    shown = f"the first {words.units}"
+    if words.item != words.unit:
+        shown = f"the first {words.item} of each of {shown}"
+    if axis.name:
+        shown += f", at {axis.name} {axis.ticks[position]}"
+    return f"games.pdf shows {shown}. A figure's bars are the spread that its table gives."
+
+
+def _example_position(report: Report, position: float | None) -> float:
+    """Check the user's position, or choose the middle one of those that most methods have."""
     if position is None:
-        most = max(sum(each in m.cells for m in gathered.methods) for each in gathered.positions)
-        full = [
-            each
-            for each in gathered.positions
-            if sum(each in m.cells for m in gathered.methods) == most
-        ]
-        position = full[len(full) // 2]
-    if position not in gathered.positions:
-        known = ", ".join(map(str, gathered.positions))
-        raise InputError(f"--{gathered.axis} {position}: the runs have {known}.")
-    methods = [each for each in gathered.methods if position in each.cells]
+        counts = Counter(position for method in report.methods for position in method.cells)
+        fullest = [value for value in report.positions if counts[value] == max(counts.values())]
+        return fullest[len(fullest) // 2]
+    if position not in report.positions:
+        known = ", ".join(map(str, report.positions))
+        raise InputError(f"--{report.axis.name} {position}: the runs have {known}.")
+    return position
+
+
+def _examples(
+    report: Report, position: float, count: int, open_dataset: Callable[[], object] | None
+) -> dict[str, list[Played | None]]:
+    """Return the same episodes for each method, chosen by their order and never by outcome."""
+    methods = [method for method in report.methods if position in method.cells]
     if len(methods) > _MOST_METHODS:
-        gathered.notices.append(f"games.pdf has room for the first {_MOST_METHODS} methods only.")
-    runs = {gathered.label(each): each.cells[position][0] for each in methods[:_MOST_METHODS]}
-    players = {id: sum(id in run.played_in for run in runs.values()) for id in gathered.ids}
-    firsts: dict[str, str] = {}
-    for id in sorted(filter(players.get, gathered.ids), key=lambda id: -players[id]):
-        firsts.setdefault(gathered.images[id], id)
-    ids = list(firsts.values())[:count]
+        report.notices.append(f"games.pdf has room for the first {_MOST_METHODS} methods only.")
+    runs = {report.label(method): method.cells[position][0] for method in methods[:_MOST_METHODS]}
+    plays = Counter(id for run in runs.values() for id in run.played_in)
+    first_of_cluster: dict[str, str] = {}
+    for id in sorted(filter(plays.get, report.ids), key=lambda id: -plays[id]):
+        first_of_cluster.setdefault(report.cluster_of[id], id)
+    ids = list(first_of_cluster.values())[:count]
 
-    def episode(run: Scored, id: str) -> Played | None:
+    def load(run: RunScores, id: str) -> Played | None:
         chunks = RunFolder(run.played_in[id]).records([id]) if id in run.played_in else ()
-        return next((gathered.game.decode(each, data) for chunk in chunks for each in chunk), None)
+        records = (record for chunk in chunks for record in chunk)
+        return next((report.game.decode(record, open_dataset) for record in records), None)
 
-    return position, {label: [episode(run, id) for id in ids] for label, run in runs.items()}
+    return {label: [load(run, id) for id in ids] for label, run in runs.items()}

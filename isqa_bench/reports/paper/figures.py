@@ -1,9 +1,8 @@
-"""A report's figures, as PDF with embedded TrueType fonts, which publishers ask for."""
+"""Draw a report's figures as PDF, with the embedded TrueType fonts that publishers ask for."""
 
 import io
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -12,11 +11,10 @@ from matplotlib.patches import Rectangle
 
 from isqa_bench.interfaces.game import AnyGame, Played
 from isqa_bench.interfaces.presentation import Frame
-from isqa_bench.store.finished import UNLIMITED, marked
 
 from ..escaping import one_line
-from .methods import Methods
-from .tables import estimate
+from .report import CellScore, Report
+from .runs import Axis
 
 _STYLE = {"pdf.fonttype": 42, "font.size": 8, "text.parse_math": False, "text.usetex": False}
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -26,102 +24,104 @@ _GRID = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": 0.06, "hspace":
 
 
 @matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
-def scores_pdf(gathered: Methods, metric: str) -> bytes:
-    """A curve for each method, or a point where its game has no axis."""
-    ranking, count = gathered.game.ranking, len(gathered.methods)
-    figure = Figure(figsize=(_COLUMN_INCHES, 2.5 if gathered.axis else 0.5 + 0.25 * count))
-    axes, usual = figure.subplots(), ranking.label * (metric == ranking.metric)
-    label = gathered.shown(metric, usual)
-    label += " (%)" * (usual.endswith("(%)") and "%" not in label)
+def scores_pdf(report: Report, metric: str) -> bytes:
+    """Plot a curve for each method, or one point for each if the report has no axis."""
+    ranking, axis, count = report.game.ranking, report.axis, len(report.methods)
+    figure = Figure(figsize=(_COLUMN_INCHES, 2.5 if axis.name else 0.5 + 0.25 * count))
+    axes = figure.subplots()
+    default_label = ranking.label if metric == ranking.metric else ""
+    label = report.display_name(metric, default_label)
+    if default_label.endswith("(%)") and "%" not in label:
+        label += " (%)"
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(linewidth=0.3, alpha=0.5)
-    if gathered.axis:
-        axes.set(xlabel=gathered.shown(gathered.axis, gathered.x.label), ylabel=label)
-        _curves(axes, gathered, metric)
+    if axis.name:
+        axes.set(xlabel=report.display_name(axis.name, axis.label), ylabel=label)
+        _draw_curves(axes, report, metric)
     else:
         axes.set(xlabel=label, ylim=(count - 0.5, -0.5))
-        _points(axes, gathered, metric)
+        _draw_points(axes, report, metric)
     return _pdf(figure)
 
 
-def _bar(score: Mapping[str, Any]) -> tuple[float, float]:
-    """The seeds' standard deviation, or for one seed the interval, below and above."""
-    if score["sd"] is not None:
-        return score["sd"], score["sd"]
-    if score["low"] is None:
+def _error_bar(score: CellScore) -> tuple[float, float]:
+    """Return a bar's lengths below and above: the seeds' standard deviation, or the interval."""
+    if score.sd is not None:
+        return score.sd, score.sd
+    if score.low is None or score.high is None:
         return 0, 0
-    return max(0, score["value"] - score["low"]), max(0, score["high"] - score["value"])
+    return max(0, score.value - score.low), max(0, score.high - score.value)
 
 
-def _points(axes: Axes, gathered: Methods, metric: str) -> None:
-    scores = [estimate(gathered, each, gathered.positions[0], metric) for each in gathered.methods]
-    bars, places = list(zip(*map(_bar, scores), strict=True)), range(len(scores))
-    values = [each["value"] for each in scores]
-    axes.errorbar(values, places, xerr=bars, fmt="o", color=_COLOURS[0], markersize=3, capsize=1.5)
-    axes.set_yticks(places, [one_line(gathered.label(each)) for each in gathered.methods])
+def _draw_points(axes: Axes, report: Report, metric: str) -> None:
+    position = report.positions[0]
+    scores = [report.estimate(method.cells[position], metric) for method in report.methods]
+    bars, rows = list(zip(*map(_error_bar, scores), strict=True)), range(len(scores))
+    values = [score.value for score in scores]
+    axes.errorbar(values, rows, xerr=bars, fmt="o", color=_COLOURS[0], markersize=3, capsize=1.5)
+    axes.set_yticks(rows, [one_line(report.label(method)) for method in report.methods])
 
 
-def _curves(axes: Axes, gathered: Methods, metric: str) -> None:
-    handles = []
-    ceilings = [
-        each
-        for each in gathered.methods
-        if marked(each.runs[0].result, UNLIMITED) and gathered.x.is_usual
-    ]
-    for place, method in enumerate(gathered.methods):
-        scores = [estimate(gathered, method, position, metric) for position in method.cells]
-        colour = _COLOURS[place % len(_COLOURS)]
-        if method in ceilings:
-            handles.append(axes.axhline(scores[0]["value"], color=colour, lw=1, ls=":"))
+def _draw_curves(axes: Axes, report: Report, metric: str) -> None:
+    handles, positions = [], set[float]()
+    for index, method in enumerate(report.methods):
+        scores = [report.estimate(cell, metric) for cell in method.cells.values()]
+        colour = _COLOURS[index % len(_COLOURS)]
+        if method.is_ceiling and report.axis.is_default:
+            handles.append(axes.axhline(scores[0].value, color=colour, lw=1, ls=":"))
             continue
-        drawn = axes.errorbar(
+        curve = axes.errorbar(
             [*method.cells],
-            [each["value"] for each in scores],
-            list(zip(*map(_bar, scores), strict=True)),
+            [score.value for score in scores],
+            list(zip(*map(_error_bar, scores), strict=True)),
             color=colour,
-            marker=_MARKERS[place % len(_MARKERS)],
-            linestyle=_DASHES[place // len(_COLOURS) % len(_DASHES)],
-            **{"markersize": 3, "linewidth": 1, "elinewidth": 0.6, "capsize": 1.5},  # type: ignore[arg-type]
+            marker=_MARKERS[index % len(_MARKERS)],
+            linestyle=_DASHES[index // len(_COLOURS) % len(_DASHES)],
+            markersize=3,
+            linewidth=1,
+            elinewidth=0.6,
+            capsize=1.5,
         )
-        handles.append(drawn.lines[0])
-    positions = sorted(
-        {position for m in gathered.methods if m not in ceilings for position in m.cells}
-    )
-    axes.set_xscale("log" if gathered.x.is_log else "linear")
-    texts = [f"{e:g}" if gathered.x.numeric else one_line(gathered.x.ticks[e]) for e in positions]
-    axes.set_xticks(positions, texts)
-    if len(positions) == 1:
-        [only] = positions
-        axes.set_xlim((only / 2, only * 2) if gathered.x.is_log else (only - 0.5, only + 0.5))
-    axes.minorticks_off()
-    labels = [one_line(gathered.label(each)) for each in gathered.methods]
-    columns = 2 if max(map(len, labels)) < 28 else 1
+        handles.append(curve.lines[0])
+        positions.update(method.cells)
+    _set_x_ticks(axes, report.axis, sorted(positions))
+    labels = [one_line(report.label(method)) for method in report.methods]
     axes.legend(
         handles,
         labels,
         loc="upper center",
         bbox_to_anchor=(0.5, -0.2),
-        ncols=columns,
+        ncols=2 if max(map(len, labels)) < 28 else 1,
         frameon=False,
         fontsize=7,
     )
 
 
+def _set_x_ticks(axes: Axes, axis: Axis, positions: Sequence[float]) -> None:
+    axes.set_xscale("log" if axis.is_log else "linear")
+    texts = [f"{x:g}" if axis.numeric else one_line(axis.ticks[x]) for x in positions]
+    axes.set_xticks(positions, texts)
+    if len(positions) == 1:
+        [x] = positions
+        axes.set_xlim((x / 2, x * 2) if axis.is_log else (x - 0.5, x + 0.5))
+    axes.minorticks_off()
+
+
 @matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
-def games_pdf(game: AnyGame, games: Mapping[str, Sequence[Played | None]]) -> bytes:
-    """A row for each item: what all were given, if anything, and what each method made of it."""
-    rows = list(zip(*games.values(), strict=True))
-    given = [game.glance(next(filter(None, episodes)))[0] for episodes in rows]
-    labels = [*(each.title for each in given[:1] if each), *games]
+def examples_pdf(game: AnyGame, examples: Mapping[str, Sequence[Played | None]]) -> bytes:
+    """Draw a row for each item: the input that all methods had, if any, and each one's sketch."""
+    rows = list(zip(*examples.values(), strict=True))
+    inputs = [game.glance(next(filter(None, episodes)))[0] for episodes in rows]
+    labels = [*(frame.title for frame in inputs[:1] if frame), *examples]
     figure = Figure(figsize=(_PANEL_INCHES * len(labels), 1.4 * _PANEL_INCHES * len(rows)))
     grid = figure.subplots(len(rows), len(labels), squeeze=False, gridspec_kw=_GRID)
-    for panels, first, episodes in zip(grid, given, rows, strict=True):
-        if first:
-            _show(panels[0], first)
+    for panels, input_frame, episodes in zip(grid, inputs, rows, strict=True):
+        if input_frame:
+            _show(panels[0], input_frame)
         else:
             title = one_line(game.title(next(filter(None, episodes))))
             panels[0].set_ylabel(textwrap.fill(title, 20, max_lines=2), fontsize=6.5)
-        for panel, episode in zip(panels[-len(games) :], episodes, strict=True):
+        for panel, episode in zip(panels[-len(examples) :], episodes, strict=True):
             if frame := episode and game.glance(episode)[1]:
                 _show(panel, frame)
             else:

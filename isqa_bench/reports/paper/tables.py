@@ -1,217 +1,277 @@
-"""A report's tables, and the same figures as rows for CSV."""
+"""A report's tables, and the same numbers as rows for its CSV files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from isqa_bench.store.finished import SEEN, SEEN_NOTE
+from isqa_bench.results.comparison import NO_VERDICT, SIGNIFICANCE
+from isqa_bench.results.runs import row_of
+from isqa_bench.store.finished import SEEN, SEEN_NOTE, FinishedRun
+from isqa_bench_registry.errors import IsqaError
 
 from ..document import Bold, Table
-from ..numbers import change, counted, decimals_for, gaps, number, with_interval
-from .baselines import Contrast
-from .methods import Method, Methods, by_seed
+from ..escaping import CsvRow
+from ..numbers import counted, decimals_for, difference_text, gaps, number, with_interval
+from .baselines import MethodDifference
+from .methods import Cell, Method, by_seed
+from .report import CellScore, Report
+
+# Scores a run's metric again, on the episodes with the given ids.
+Rescore = Callable[[FinishedRun, str, Sequence[str]], Mapping[str, Any]]
 
 
-def estimate(
-    gathered: Methods, method: Method, position: float, metric: str, group: str = ""
-) -> dict[str, Any]:
-    """The mean over seeds, its interval over images, and the seeds' standard deviation."""
-    cell = method.cells[position]
-    scores, answers = gathered.scores(cell, metric), gathered.answers(cell, metric)
-    if group:
-        places = [n for n, each in enumerate(answers) if each in cell[0].groups[metric][group]]
-        scores, answers = scores[:, places], [answers[each] for each in places]
-    found = gathered.clusters(answers).estimate(scores.mean(0), gathered.bounds(metric))
-    return {
-        **found,
-        "no_interval": found.get("no_interval"),
-        "seeds": len(scores),
-        "sd": float(scores.mean(1).std(ddof=1)) if len(scores) > 1 else None,
-    }
-
-
-def _groups(gathered: Methods, method: Method, position: float, metric: str) -> list[str]:
-    """Such as the answer types, of which the cell has any answers."""
-    cell = method.cells[position]
-    answers, groups = gathered.answers(cell, metric), cell[0].groups[metric].items()
-    return sorted(name for name, own in groups if name and not own.isdisjoint(answers))
-
-
-def group_rows(gathered: Methods, metric: str) -> list[dict[str, Any]]:
+def score_rows(report: Report) -> list[CsvRow]:
+    """Return the rows of results.csv."""
     return [
-        {**method.columns, **gathered.x.at(position), "metric": metric, "group": group}
-        | estimate(gathered, method, position, metric, group)
-        for method in gathered.methods
-        for position in method.cells
-        for group in _groups(gathered, method, position, metric)
+        {**_csv_head(report, method, position, metric), **asdict(report.estimate(cell, metric))}
+        for metric in report.metrics
+        for method in report.methods
+        for position, cell in method.cells.items()
     ]
 
 
-def _columns(gathered: Methods, method: Method) -> dict[str, str | bool]:
-    if not any(each.has_seen_the_data for each in gathered.methods):
-        return {**method.columns}
-    return {**method.columns, "trained_on_these_photos": method.has_seen_the_data}
+def group_rows(report: Report, metric: str) -> list[CsvRow]:
+    """Return the rows of by-type.csv."""
+    return [
+        {**method.columns, **report.axis.csv_cell(position), "metric": metric, "group": group}
+        | asdict(report.estimate(cell, metric, group))
+        for method in report.methods
+        for position, cell in method.cells.items()
+        for group in _groups(report, cell, metric)
+    ]
 
 
-def score_rows(gathered: Methods) -> list[dict[str, Any]]:
+def difference_rows(report: Report, metric: str, lines: Sequence[MethodDifference]) -> list[CsvRow]:
+    """Return one metric's rows of differences.csv."""
     return [
         {
-            **_columns(gathered, method),
-            **gathered.x.at(position),
-            "metric": metric,
-            **estimate(gathered, method, position, metric),
+            **_csv_head(report, line.method, line.position, metric),
+            "baseline": report.label(line.baseline),
+            **asdict(line.difference),
+            "p": None if line.difference.no_verdict else line.difference.p,
         }
-        for metric in gathered.metrics
-        for method in gathered.methods
-        for position in method.cells
+        for line in lines
     ]
 
 
-def difference_rows(
-    gathered: Methods, metric: str, contrasts: Sequence[Contrast]
-) -> list[dict[str, Any]]:
-    return [
-        {
-            **_columns(gathered, each.method),
-            **gathered.x.at(each.position),
-            "metric": metric,
-            "baseline": gathered.label(each.baseline),
-            **asdict(each.difference),
-            **({"p": None} if each.difference.no_verdict else {}),
-        }
-        for each in contrasts
-    ]
-
-
-def scores_table(gathered: Methods, metric: str) -> Table:
-    rows = {method: _names(gathered, method) for method in gathered.methods}
-    several = any(
-        len(by_seed(cell)) > 1 for each in gathered.methods for cell in each.cells.values()
-    )
-    for method, cells in rows.items():
-        counts = {len(by_seed(cell)) for cell in method.cells.values()}
-        cells["seeds"] = " or ".join(map(str, sorted(counts))) if several else ""
-    found: list[dict[str, Any]] = []
-    for position in gathered.positions:
-        having = (each for each in gathered.methods if position in each.cells)
-        scores = {each: estimate(gathered, each, position, metric) for each in having}
-        texts = _column(gathered, metric, scores)
+def scores_table(report: Report, metric: str) -> Table:
+    """Return a table with a row for each method and a column for each position on the axis."""
+    rows = {method: _name_cells(report, method) for method in report.methods}
+    seeds = {method: {len(by_seed(cell)) for cell in method.cells.values()} for method in rows}
+    if any(counts != {1} for counts in seeds.values()):
         for method, cells in rows.items():
-            cells[gathered.heading(position, metric)] = texts.get(method, "-")
-        found += scores.values()
-    about = f"{gathered.shown(metric)}{_by(gathered)}"
-    return _table(gathered, metric, about, [*rows.values()], found)
+            cells["seeds"] = " or ".join(map(str, sorted(seeds[method])))
+    scores: list[CellScore] = []
+    for position in report.positions:
+        column = {
+            method: report.estimate(method.cells[position], metric)
+            for method in rows
+            if position in method.cells
+        }
+        _add_column(report, metric, rows, report.heading(position, metric), column)
+        scores += column.values()
+    subject = f"{report.display_name(metric)}{_by_axis(report)}"
+    return _captioned(report, metric, subject, [*rows.values()], scores)
 
 
-def groups_table(gathered: Methods, metric: str) -> Table:
-    """A block of rows for each position, and a column for each group."""
+def groups_table(report: Report, metric: str) -> Table:
+    """Return a table with a block of rows for each position and a column for each group."""
     lines: list[dict[str, str]] = []
-    found: list[dict[str, Any]] = []
-    for position in gathered.positions:
-        methods = [each for each in gathered.methods if position in each.cells]
-        place = {gathered.shown(gathered.axis): gathered.x.ticks[position]} if gathered.axis else {}
-        rows = {method: place | _names(gathered, method) for method in methods}
-        groups = {each: ["", *_groups(gathered, each, position, metric)] for each in methods}
-        for group in sorted({name for own in groups.values() for name in own}):
-            having = (each for each in methods if group in groups[each])
-            scores = {each: estimate(gathered, each, position, metric, group) for each in having}
-            texts = _column(gathered, metric, scores)
-            for method, cells in rows.items():
-                cells[gathered.shown(group) or "all"] = texts.get(method, "-")
-            found += scores.values()
+    scores: list[CellScore] = []
+    axis = report.axis
+    for position in report.positions:
+        cells = {
+            method: method.cells[position] for method in report.methods if position in method.cells
+        }
+        head = {report.display_name(axis.name): axis.ticks[position]} if axis.name else {}
+        rows = {method: head | _name_cells(report, method) for method in cells}
+        groups = {method: ["", *_groups(report, cell, metric)] for method, cell in cells.items()}
+        for group in sorted(set().union(*groups.values())):
+            column = {
+                method: report.estimate(cell, metric, group)
+                for method, cell in cells.items()
+                if group in groups[method]
+            }
+            _add_column(report, metric, rows, report.display_name(group) or "all", column)
+            scores += column.values()
         lines += rows.values()
-    about = f"{gathered.shown(metric)} for each type of {gathered.words.item}"
-    return _table(gathered, metric, about, lines, found)
+    subject = f"{report.display_name(metric)} for each type of {report.words.item}"
+    return _captioned(report, metric, subject, lines, scores)
 
 
-def _column(
-    gathered: Methods, metric: str, scores: Mapping[Method, dict[str, Any]]
-) -> dict[Method, str]:
-    """The best, as it is printed, is bold. Only rivals compete for that."""
-    decimals, texts = _decimals(gathered, metric), {}
-    for method, score in scores.items():
-        texts[method] = with_interval(score, decimals)
-        if score["sd"] is not None:
-            parts = (number(score[key], decimals) for key in ("value", "sd"))
-            texts[method] = " \N{PLUS-MINUS SIGN} ".join(parts)
-        texts[method] += f" (n = {score['n']:,})" * gathered.uneven
-    merits = {
-        method: gathered.better(metric) * float(number(score["value"], decimals))
-        for method, score in scores.items()
-        if method.is_rival
+def differences_table(report: Report, metric: str, lines: Sequence[MethodDifference]) -> Table:
+    """Return a table of each method's differences from its baseline."""
+    decimals = _decimals(report, metric)
+    positions = sorted({line.position for line in lines})
+    empty = {report.heading(position, metric): "-" for position in positions}
+    rows: dict[Method, dict[str, str]] = {}
+    for line in lines:
+        text = difference_text(line.difference, decimals, starred=True)
+        if line.difference.no_verdict:
+            text += f" ({NO_VERDICT})"
+        if report.is_study:
+            text += f" (n = {line.difference.n:,})"
+        head = _name_cells(report, line.method) | {"baseline": report.label(line.baseline)}
+        rows.setdefault(line.method, head | empty)[report.heading(line.position, metric)] = text
+    sample = "the n answers to questions that both had"
+    if not report.is_study:
+        sample = _sample_size(report, metric)
+    caption = [
+        f"{report.display_name(metric)} minus the baseline's{_by_axis(report, ',')}, paired on "
+        f"{sample}. Brackets: 95% interval over {report.words.units}, and over training seeds "
+        "where there are several."
+    ]
+    if tested := lines[0].family_size:
+        caption.append(f"*: significant, with {SIGNIFICANCE} for {counted(tested, 'difference')}.")
+    caption += gaps((metric, line.difference) for line in lines)
+    text_columns = [*map(report.display_name, report.varying), "baseline"]
+    return Table(" ".join(caption), list(rows.values()), text_columns)
+
+
+def by_run_table(report: Report, rescore: Rescore) -> tuple[Table, list[CsvRow]]:
+    """Return a table with a row for each run, and its rows for by-run.csv.
+
+    It has the metrics that are not means. For a study it has all metrics, for each participant.
+    """
+    folders = (folder for method in report.methods for run in method.runs for folder in run.folders)
+    runs = [FinishedRun(folder) for folder in folders]
+    heads = [_run_head(run) for run in runs]
+    cells = [{**head, "episodes": str(len(run.ids))} for head, run in zip(heads, runs, strict=True)]
+    metrics = report.metrics + report.pooled_metrics if report.is_study else report.pooled_metrics
+    lines: list[CsvRow] = []
+    caption = ["Each run, on the episodes that it holds. Brackets: 95% interval."]
+    for metric in metrics or dict.fromkeys(metric for run in runs for metric in run.metrics):
+        scores = _run_scores(runs, metric, None if report.is_study else rescore, caption)
+        decimals = decimals_for(max((abs(score["value"]) for score in scores.values()), default=0))
+        for index, score in scores.items():
+            cells[index][metric] = with_interval(score, decimals)
+            figures = {key: score.get(key) for key in ("value", "low", "high", "n", "no_interval")}
+            lines.append({**heads[index], "metric": metric, **figures})
+    caption += gaps((str(line["metric"]), line) for line in lines)
+    name = report.display_name
+    printed = [{name(column): name(text) for column, text in row.items()} for row in cells]
+    text_columns = {name(column) for head in heads for column in head}
+    return Table(" ".join(caption), printed, text_columns), lines
+
+
+def _run_scores(
+    runs: Sequence[FinishedRun], metric: str, rescore: Rescore | None, notes: list[str]
+) -> dict[int, Mapping[str, Any]]:
+    """Return each run's score by its index. With `rescore`, all are over the same episodes."""
+    scores = {
+        index: run.result["metrics"][metric]
+        for index, run in enumerate(runs)
+        if metric in run.metrics
     }
-    if len({*merits.values()}) > 1:
-        texts |= {m: Bold(texts[m]) for m, e in merits.items() if e == max(merits.values())}
-    return texts
+    read = [runs[index].ids[: score["n"]] for index, score in scores.items()]
+    in_all = set(read[0]).intersection(*read)
+    shared = [id for id in read[0] if id in in_all]
+    if not rescore or all(len(ids) == len(shared) for ids in read):
+        return scores
+    try:
+        rescored = {index: rescore(runs[index], metric, shared) for index in scores}
+    except IsqaError as error:
+        notes.append(f"{metric} is left out, since the runs differ in length: {error}")
+        return {}
+    notes.append(f"{metric} is over the {len(shared):,} episodes that all runs share.")
+    return {index: score for index, score in rescored.items() if score["value"] is not None}
 
 
-def _table(
-    gathered: Methods,
+def _run_head(run: FinishedRun) -> dict[str, str]:
+    row = row_of(run)
+    head = {**row.agents, **row.flags, **run.public_params}
+    if row.marked(SEEN):
+        head["note"] = SEEN_NOTE
+    return {key: str(value) for key, value in head.items()}
+
+
+def _csv_head(report: Report, method: Method, position: float, metric: str) -> CsvRow:
+    head: CsvRow = {**method.columns}
+    if any(other.has_seen_the_data for other in report.methods):
+        head["trained_on_these_photos"] = method.has_seen_the_data
+    return {**head, **report.axis.csv_cell(position), "metric": metric}
+
+
+def _groups(report: Report, cell: Cell, metric: str) -> list[str]:
+    """Return the groups, such as answer types, in which a cell has any answers."""
+    answers, groups = report.answers(cell, metric), cell[0].groups[metric].items()
+    return sorted(name for name, members in groups if name and not members.isdisjoint(answers))
+
+
+def _add_column(
+    report: Report,
     metric: str,
-    about: str,
+    rows: Mapping[Method, dict[str, str]],
+    heading: str,
+    scores: Mapping[Method, CellScore],
+) -> None:
+    """Add a column of scores to the rows. The best as printed is bold, among those that compete."""
+    decimals = _decimals(report, metric)
+    merits = {
+        method: report.direction(metric) * float(number(score.value, decimals))
+        for method, score in scores.items()
+        if method.competes
+    }
+    best = max(merits.values()) if len({*merits.values()}) > 1 else None
+    for method, cells in rows.items():
+        text = _score_text(scores[method], decimals, report.is_study) if method in scores else "-"
+        cells[heading] = Bold(text) if method in merits and merits[method] == best else text
+
+
+def _score_text(score: CellScore, decimals: int, with_count: bool) -> str:
+    text = with_interval(vars(score), decimals)
+    if score.sd is not None:
+        text = f"{number(score.value, decimals)} \N{PLUS-MINUS SIGN} {number(score.sd, decimals)}"
+    return f"{text} (n = {score.n:,})" if with_count else text
+
+
+def _captioned(
+    report: Report,
+    metric: str,
+    subject: str,
     rows: list[dict[str, str]],
-    scores: Sequence[dict[str, Any]],
+    scores: Sequence[CellScore],
 ) -> Table:
-    units, best = gathered.words.units, "highest" if gathered.better(metric) > 0 else "lowest"
-    caption = [f"{about}, on {_size(gathered, metric)}. Brackets: 95% interval over {units}."]
-    if any(each["sd"] is not None for each in scores):
+    sample, clusters = _sample_size(report, metric), report.words.units
+    caption = [f"{subject}, on {sample}. Brackets: 95% interval over {clusters}."]
+    if any(score.sd is not None for score in scores):
         caption.append("\N{PLUS-MINUS SIGN}: standard deviation over training seeds.")
     if any(isinstance(cell, Bold) for row in rows for cell in row.values()):
+        best = "highest" if report.direction(metric) > 0 else "lowest"
         caption.append(f"Bold: the {best} mean, whether or not its lead is significant.")
-    caption += gaps((metric, each) for each in scores if each["sd"] is None)
-    return Table(" ".join(caption), rows, [*map(gathered.shown, gathered.varying)])
+    caption += gaps((metric, vars(score)) for score in scores if score.sd is None)
+    return Table(" ".join(caption), rows, [*map(report.display_name, report.varying)])
 
 
-def differences_table(gathered: Methods, metric: str, contrasts: Sequence[Contrast]) -> Table:
-    decimals = _decimals(gathered, metric)
-    positions = sorted({each.position for each in contrasts})
-    rows: dict[Method, dict[str, str]] = {}
-    for each in contrasts:
-        empty = {gathered.heading(position, metric): "-" for position in positions}
-        head = {**_names(gathered, each.method), "baseline": gathered.label(each.baseline), **empty}
-        text = change(each.difference, decimals) + "*" * bool(each.difference.sign)
-        text += " (no verdict)" * bool(each.difference.no_verdict)
-        text += f" (n = {each.difference.n:,})" * gathered.uneven
-        rows.setdefault(each.method, head)[gathered.heading(each.position, metric)] = text
-    paired = (
-        "the n answers to questions that both had" if gathered.uneven else _size(gathered, metric)
-    )
-    caption = (
-        f"{gathered.shown(metric)} minus the baseline's{_by(gathered, ',')}, paired on {paired}. "
-        f"Brackets: 95% interval over {gathered.words.units}, and over training seeds where there "
-        "are several."
-    )
-    if tested := contrasts[0].among:
-        caption += f" *: p below 0.05 after Holm's correction for {counted(tested, 'difference')}."
-    caption = " ".join([caption, *gaps((metric, each.difference) for each in contrasts)])
-    return Table(caption, list(rows.values()), [*map(gathered.shown, gathered.varying), "baseline"])
+def _by_axis(report: Report, comma: str = "") -> str:
+    return f"{comma} by {report.display_name(report.axis.name)}" if report.axis.name else ""
 
 
-def _by(gathered: Methods, comma: str = "") -> str:
-    return f"{comma} by {gathered.shown(gathered.axis)}" if gathered.axis else ""
+def _name_cells(report: Report, method: Method) -> dict[str, str]:
+    """Return the cells that name a method, with notes on oracles and on training data."""
+    seen = {role for run in method.runs for role, marks in run.row.marks.items() if SEEN in marks}
+    if seen.difference(report.varying):  # that agent is in every row, and has no column
+        seen.add(report.varying[-1])
+    cells = {}
+    for column in report.varying:
+        text = report.display_name(method.columns[column])
+        if column == method.oracle_role:
+            text += " (oracle)"
+        cells[report.display_name(column)] = f"{text} ({SEEN_NOTE})" if column in seen else text
+    return cells
 
 
-def _names(gathered: Methods, method: Method) -> dict[str, str]:
-    seen = {e for run in method.runs for e, marks in run.result["marks"].items() if SEEN in marks}
-    if seen.difference(gathered.varying):  # that agent is in every row, and has no column
-        seen.add(gathered.varying[-1])
-    return {
-        gathered.shown(name): gathered.shown(method.columns[name])
-        + " (oracle)" * (name == method.oracle)
-        + f" ({SEEN_NOTE})" * (name in seen)
-        for name in gathered.varying
-    }
+def _decimals(report: Report, metric: str) -> int:
+    cells = (cell for method in report.methods for cell in method.cells.values())
+    return decimals_for(max(abs(report.scores(cell, metric).mean()) for cell in cells))
 
 
-def _decimals(gathered: Methods, metric: str) -> int:
-    cells = (cell for each in gathered.methods for cell in each.cells.values())
-    return decimals_for(max(abs(gathered.scores(cell, metric).mean()) for cell in cells))
-
-
-def _size(gathered: Methods, metric: str) -> str:
-    if gathered.uneven:
+def _sample_size(report: Report, metric: str) -> str:
+    if report.is_study:
         return "each cell's own n answers, so two cells may differ in their questions"
-    answers = gathered.answers(gathered.methods[0].runs, metric)
-    words, units = gathered.words, gathered.clusters(answers).count
-    about = f" about {units:,} {words.units}" * (units < len(answers) or words.unit != words.item)
-    return f"{len(answers):,} {words.item}s{about}"
+    answers = report.answers(report.methods[0].runs, metric)
+    words, clusters = report.words, report.clusters(answers).count
+    size = f"{len(answers):,} {words.item}s"
+    if clusters < len(answers) or words.unit != words.item:
+        size += f" about {clusters:,} {words.units}"
+    return size

@@ -25,9 +25,9 @@ function browse({ runs, games, filters, textOf, buttons, draw }) {
     shown = under(filter);
     place = shown.findIndex((game) => game.id === state.game);
     byId("missing").hidden = place >= 0 || !("game" in state);
-    byId("missing").textContent = `The game ${state.game} is not among those shown here.`;
+    byId("missing").textContent = `The episode ${state.game} is not among those shown here.`;
     place = Math.max(0, place);
-    byId("place").value = shown.length ? `Game ${place + 1} of ${shown.length}` : "No game";
+    byId("place").value = shown.length ? `Episode ${place + 1} of ${shown.length}` : "No episode";
     byId(buttons[0]).disabled = place === 0;
     byId(buttons[1]).disabled = place >= shown.length - 1;
     draw(shown[place], state);

@@ -11,8 +11,8 @@ from PIL import Image
 
 import isqa_bench
 from helpers import transcripts, value
-from isqa_bench.boards.agreement import disagreement
-from isqa_bench.games.pictionary.board.folder import PictionaryEntry
+from isqa_bench.boards.kinds import open_board
+from isqa_bench.boards.schema import Summary
 from studies import read_csv
 
 SCRIPT = "</script><script>window.hit=1</script><b>x"
@@ -129,14 +129,19 @@ def test_a_replay_marks_true_entries_and_catches_false_ones(cli, board):
     file = next(Path("board/entries").iterdir())
     true = json.loads(file.read_bytes())
     words = json.loads(Path("board/questions.json").read_bytes())["images"]
+    wins = {name: {"values": [1] * 60} for name in ("wr@5", "wr@1", "wr@3", "wr")}
+    all_won = {"scores": true["scores"] | wins}
+    wrong_guesses = [{**outcome, "won_by": 1} for outcome in true["outcomes"]]
+    right_guesses = [{"guesses": [word], "won_by": 1} for word in words]
     for lie, says in [
-        ({"won_by": [1] * 60}, "do not follow from its answers"),
-        ({"won_by": [1] * 60, "guesses": [[each] for each in words]}, "are not those recorded"),
-        ({"shared": ["nothing"]}, "otherwise than their declarations"),
+        (all_won, "do not follow from its answers"),
+        ({**all_won, "outcomes": wrong_guesses}, "do not follow from its answers"),
+        ({**all_won, "outcomes": right_guesses}, "are not those recorded"),
+        ({"traits": {"shared": ["nothing"]}}, "otherwise than their declarations"),
     ]:
         file.write_text(json.dumps({**true, **lie}))
         assert says in cli(f"leaderboard board --replay --limit 8 {PLUGIN}").error
-    file.write_text(json.dumps({**true, "seconds": [3]}))
+    file.write_text(json.dumps({**true, "scores": true["scores"] | {"seconds": {"values": [3]}}}))
     assert "partial or padded" in cli("leaderboard board").error
 
 
@@ -174,7 +179,7 @@ def test_the_viewer_replays_a_game_on_its_timeline_and_text_stays_text(
     page.click("#play")
     first.locator("polyline").nth(4).wait_for(state="attached")
     page.keyboard.press("ArrowRight")
-    assert page.inner_text("#place") == "Game 2 of 2" and page.inner_text("#play") == "Play"
+    assert page.inner_text("#place") == "Episode 2 of 2" and page.inner_text("#play") == "Play"
 
 
 @pytest.mark.slow
@@ -200,11 +205,12 @@ def test_a_boards_command_has_its_own_limit(cli, pictionary):
 
 
 def test_a_pooled_metric_may_move_by_a_quarter_of_the_replays_interval():
-    file = next(Path(__file__).parents[3].glob("leaderboards/pictionary-v1/entries/*.json"))
+    board = open_board(Path(__file__).parents[3] / "leaderboards/pictionary-v1")
+    stored, disagreement = next(iter(board.entries.values())), board.adapter.disagreement
 
     def entry(value, low, high):
-        metric = {"model": "version 1", "value": value, "low": low, "high": high}
-        return PictionaryEntry(**json.loads(file.read_bytes()) | {"metrics": {"mmd": metric}})
+        mmd = Summary(model="version 1", value=value, low=low, high=high)
+        return stored.model_copy(update={"summaries": {"mmd": mmd}})
 
     replay = entry(2.83, 2.5, 3.2)
     assert disagreement(entry(2.91, 2.6, 3.3), replay) is None

@@ -1,4 +1,4 @@
-"""The triangle, cross-play and other terms, on any game's board."""
+"""The trade-off plot, cross-play and ablations, on any game's board."""
 
 import re
 from pathlib import Path
@@ -37,6 +37,6 @@ def test_a_board_shows_all_three_and_is_replayed(referential, cli, write):
     head, _, *lines = table(page, "Each sender with each picker")
     assert head == ["sender", "overlap", "random"] and float(lines[0][1]) > 95 > float(lines[0][2])
     [check] = table(page, "Rows under other rules")[2:]
-    assert check[0] == "shift 30" and "loses" in check
+    assert check[0] == "shift 30" and "significantly lower" in check
     assert re.search(r"isqa-bench run .* --set rules.candidates=2 ", page)
     assert Path("board/triangle.svg").is_file()

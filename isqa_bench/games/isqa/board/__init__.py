@@ -1,1 +1,1 @@
-"""ISQA's boards: its entries, and what its pages say of judges and feedback."""
+"""What ISQA adds to its leaderboards: judges, the value of feedback, and ablations."""

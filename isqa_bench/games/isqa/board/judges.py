@@ -1,71 +1,83 @@
-"""What the judges make of the rows, and which rows are best by accuracy and a judge together."""
+"""The judges' scores of a board's rows, and the rows that are best by accuracy and a judge."""
 
-from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 
-from isqa_bench.boards.pareto import pareto_front
-from isqa_bench.boards.standings import Cell, Floats, Row, Standings
+from isqa_bench.boards.standings import Cell, Row, Standings, pareto_front
 from isqa_bench.interfaces.metric import RECOGNITION
-from isqa_bench.stats.intervals import Clusters
+from isqa_bench.stats.clusters import Clusters
+from isqa_bench.stats.spread import Floats
 from isqa_bench.store.sharing import KEY
 
 
 def is_distance(judge: str) -> bool:
-    """By its label. Lower is better of a distance, and higher of recognition."""
+    """Return whether a judge's label names a distance, for which lower is better."""
     return judge.split()[0] != RECOGNITION
 
 
 class Judges:
-    """`models` is by each judge's label: its name, and its model too where a name has several."""
+    """The judges on a board. Each has a label: its name, with its model if the name has several.
 
-    def __init__(self, standings: Standings) -> None:
-        self._standings, folder = standings, standings.folder
-        self.images = Clusters(folder.questions.images[: folder.judged])
-        found = sorted(
-            {e for entry in standings.entries.values() for e in entry.measures().items()}
-        )
-        uses = Counter(name for name, _ in found)
-        self._labels = {(n, model): n if uses[n] == 1 else f"{n} ({model})" for n, model in found}
-        self.models = {label: model for (_, model), label in self._labels.items()}
+    Attributes:
+        models: The model of each judge, by its label.
+        clusters: The images of the questions that the judges read.
+    """
 
-    def of_cell(self, cell: Cell) -> dict[str, list[float]]:
-        return {self._labels[name, e.model]: e.distances for name, e in cell.entry.judges.items()}
+    def __init__(self, standings: Standings, ceilings: Mapping[str, list[float]]) -> None:
+        self._standings, self._ceilings, folder = standings, ceilings, standings.folder
+        self.clusters = Clusters(folder.questions.images[: folder.adapter.judged])
+        entries = standings.entries.values()
+        judges = sorted({judge for entry in entries for judge in entry.metric_models().items()})
+        self.models = {standings.metric_label(name, model): model for name, model in judges}
+        self._values = {row: self._row_values(row) for row in standings.complete_rows}
 
-    def distances(self, row: Row, judge: str) -> Floats | None:
-        """Each question's mean over the budgets, if the judge has read them all."""
-        values = [self.of_cell(cell).get(judge) for cell in row.cells.values()]
-        return None if None in values else row.over_axis(values)
+    def cell_values(self, cell: Cell) -> dict[str, list[float]]:
+        """Return each judge's value for each question of one entry."""
+        return {
+            self._standings.metric_label(name, scores.model): scores.values
+            for name, scores in cell.entry.scores.items()
+            if scores.model
+        }
 
-    def distance(self, row: Row, judge: str) -> float | None:
-        values = self.distances(row, judge)
+    def _row_values(self, row: Row) -> dict[str, Floats]:
+        cells = [*map(self.cell_values, row.cells.values())]
+        judges = (judge for judge in cells[0] if all(judge in cell for cell in cells))
+        return {judge: row.mean_over_axis(cell[judge] for cell in cells) for judge in judges}
+
+    def values(self, row: Row, judge: str) -> Floats:
+        """Return a judge's value for each question, averaged over log budget."""
+        return self._values[row][judge]
+
+    def mean(self, row: Row, judge: str) -> float | None:
+        """Return a complete row's mean, or None unless the judge has read all its entries."""
+        values = self._values.get(row, {}).get(judge)
         return None if values is None else round(float(values.mean()), 9)
 
-    def shares_model(self, row: Row, judge: str) -> bool:
-        """Whether one of the row's players stands on the judge's pretrained model."""
-        found = (cell.entry.provenance.get(KEY) for cell in row.cells.values())
-        return any(isinstance(each, dict) and judge.split()[0] in each for each in found)
+    def ranked_means(self, judge: str) -> dict[Row, float]:
+        """Return the mean of each ranked row that has one."""
+        means = {row: self.mean(row, judge) for row in self._standings.ranked}
+        return {row: mean for row, mean in means.items() if mean is not None}
 
-    def read(self, judge: str) -> dict[Row, float]:
-        """The distance of each ranked row that has one."""
-        values = {row: self.distance(row, judge) for row in self._standings.ranked}
-        return {row: value for row, value in values.items() if value is not None}
+    def shares_model(self, row: Row, judge: str) -> bool:
+        """Return whether one of a row's agents uses the judge's pretrained model."""
+        records = (cell.entry.provenance.get(KEY) for cell in row.cells.values())
+        return any(isinstance(record, dict) and judge.split()[0] in record for record in records)
 
     def front(self, judge: str) -> list[Row]:
-        """The rows that no other matches on both area and distance while beating on one."""
-        sign = -1 if is_distance(judge) else 1
-        return pareto_front({row: (row.area, sign * far) for row, far in self.read(judge).items()})
+        """Return the Pareto front of accuracy and this judge's score."""
+        sign, means = -1 if is_distance(judge) else 1, self.ranked_means(judge)
+        return pareto_front({row: (row.score, sign * mean) for row, mean in means.items()})
 
     def under_ceilings(self, judge: str) -> dict[float, list[Row]]:
-        """The rows under each of the board's ceilings, or else under the distances' quartiles."""
+        """Return the rows under each of the board's ceilings, or else under each quartile."""
         if not is_distance(judge):
             return {}
-        distances = self.read(judge)
-        ceilings = self._standings.folder.board.ceilings.get(judge)
+        distances, ceilings = self.ranked_means(judge), self._ceilings.get(judge)
         if ceilings is None:
             quartiles = np.percentile([*distances.values()] or [0], [25, 50, 75], method="higher")
             ceilings = quartiles.tolist()
         return {
-            ceiling: [row for row, far in distances.items() if far <= ceiling]
+            ceiling: [row for row, distance in distances.items() if distance <= ceiling]
             for ceiling in sorted(ceilings)
         }

@@ -1,139 +1,141 @@
-"""What an ISQA board says beside its ranking: of judges, of feedback and of private codes."""
+"""The columns and sections of an ISQA board: on judges, on feedback and on private codes."""
 
 import shlex
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import cast
 
-from isqa_bench.boards.contrasts import VERDICTS, Contrast
 from isqa_bench.boards.folder import BoardFolder
 from isqa_bench.boards.kinds import BoardKind
-from isqa_bench.boards.meanings import Meaning
-from isqa_bench.boards.page import BoardPage, Sheet, interval, span
-from isqa_bench.boards.schema import Replay
-from isqa_bench.boards.sections import difference
-from isqa_bench.boards.standings import Row
-from isqa_bench.boards.triangle import Sides, triangle
+from isqa_bench.boards.page import BoardPage, TradeOff, interval_columns
+from isqa_bench.boards.ranking import ColumnHelp, rank_range
+from isqa_bench.boards.standings import Contrast, Row
 from isqa_bench.reports.document import Block, Heading, Table
-from isqa_bench.reports.numbers import change, decimals_for, number, verdict, with_interval
+from isqa_bench.reports.escaping import CsvRow
+from isqa_bench.reports.numbers import decimals_for, difference_text, number, with_interval
+from isqa_bench.results.comparison import SIGNIFICANCE, VERDICTS, verdict
 from isqa_bench.stats.clusters import FEWEST_WITHOUT_BOUNDS
 
 from . import charts
-from .contrasts import against_chance, against_one_round, against_plain, ink_to_match
-from .folder import IsqaFolder
+from .adapter import IsqaAdapter, IsqaOptions
+from .contrasts import ablations_against_ranked, against_chance, against_one_round, ink_to_match
 from .judges import Judges, is_distance
 
-_SHOWN_UNDER_A_CEILING = 5
-_SHARED = "\N{DAGGER}"
-_EXPECTED_JUDGE = "clip-distance"  # the paper's: its column stands even when empty
+_COSTS = ("pixels", "bits")
+_ROWS_UNDER_A_CEILING = 5
+_SHARED_MODEL = "\N{DAGGER}"
+_PAPERS_JUDGE = "clip-distance"  # its column is shown even if it is empty
 
 
 class IsqaPage(BoardPage):
+    """The pages of an ISQA board."""
+
     plots = ("senders.svg", "feedback.svg", "pareto.svg", "triangle.svg")
     picture_legend = (
         "A question's true answer is in brackets. Under a sketch is the receiver's answer in each "
         "round, and an orange box is where it asked for more."
     )
 
-    def __init__(
-        self, folder: BoardFolder, entries: Mapping[str, Any], replays: Mapping[str, Replay]
-    ) -> None:
-        super().__init__(folder, entries, replays)
-        standings = self.standings
-        self.words |= {"vs chance"}
-        self._judges, self._plain = Judges(standings), against_plain(standings)
-        self._one_round, self._chance = against_one_round(standings), against_chance(standings)
+    def __init__(self, folder: BoardFolder) -> None:
+        super().__init__(folder)
+        standings, self._options = self.standings, cast(IsqaOptions, folder.adapter.options)
+        self.text_columns.add("vs chance")
         self._receivers = sorted({row.names["receiver"] for row in standings.rows})
-        self._fronts = {judge: self._judges.front(judge) for judge in self._judges.models}
-        self._under = {
-            judge: {c: standings.ranks(e) for c, e in self._judges.under_ceilings(judge).items()}
-            for judge in self._judges.models
+        self._one_round = against_one_round(standings)
+        self._chance = against_chance(standings, self._options.chance_feedback)
+        self._ablated = ablations_against_ranked(standings)
+        judges = self._judges = Judges(standings, self._options.ceilings)
+        self._fronts = {judge: judges.front(judge) for judge in judges.models}
+        self._ranks_under_ceilings = {
+            (judge, ceiling): standings.ranks(rows)
+            for judge in judges.models
+            for ceiling, rows in judges.under_ceilings(judge).items()
         }
 
-    def setting(self) -> str:
-        return (
-            f"{len(self.folder.questions.ids):,} questions about {self.standings.units.count:,} "
-            f"images. Budgets: {', '.join(map(str, self.folder.grid))} of the pixels, in one round "
-            f"or {self.folder.board.rounds}, with boxes paid from the same total."
-        ) + (f" Receiver: {self._receivers[0]}." if len(self._receivers) == 1 else "")
+    def agent_cells(self, row: Row) -> dict[str, str]:
+        """Return a row's names, without the receiver if the board has only one."""
+        hidden = "receiver" if len(self._receivers) == 1 else None
+        return {role: name for role, name in row.names.items() if role != hidden}
 
-    def about(self) -> str:
-        return (
-            "The score, or area, is the mean accuracy over log budget, with its 95% interval. "
-            "The pixels, the bits and the judges' scores are such means too. Oracles, which are "
-            "shown the truth, the ceiling, which has no budget, and rows that lack a budget are "
-            "unranked."
-        ) + (
-            f" {_SHARED} marks a judge that shares its pretrained model with a player of that row, "
-            "and so is not independent of it."
-        ) * any(
-            self._judges.shares_model(row, e)
-            for row in self.standings.rows
-            for e in self._judges.models
-        )
-
-    def meaning(self, column: str) -> Meaning | None:
-        spent = "The pixels that a game spends. Each box that asks for more ink costs five."
-        return Meaning(spent, True) if column == "pixels" else super().meaning(column)
-
-    def players(self, row: Row) -> dict[str, str]:
-        """The receiver is left out where the board has only one."""
-        alone = len(self._receivers) == 1
-        return {role: name for role, name in row.names.items() if not alone or role != "receiver"}
-
-    def columns(self, row: Row) -> dict[str, str]:
-        cells = {name: _amount(row, name) for name in ("pixels", "bits")}
-        for judge in dict.fromkeys([*self._judges.models, _EXPECTED_JUDGE]):
-            far = self._judges.distance(row, judge) if row.complete else None
-            cells[judge] = "-" if far is None else number(far, 3 if is_distance(judge) else 1)
-            cells[judge] += _SHARED * (far is not None and self._judges.shares_model(row, judge))
+    def extra_cells(self, row: Row) -> dict[str, str]:
+        cells = {name: _cost_text(row, name) for name in _COSTS}
+        for judge in dict.fromkeys([*self._judges.models, _PAPERS_JUDGE]):
+            cells[judge] = "-"
+            if (mean := self._judges.mean(row, judge)) is not None:
+                mark = _SHARED_MODEL if self._judges.shares_model(row, judge) else ""
+                cells[judge] = number(mean, 3 if is_distance(judge) else 1) + mark
         return cells
 
-    def figures(self, row: Row) -> dict[str, Any]:
-        line: dict[str, Any] = {name: _mean(row, name) for name in ("pixels", "bits")}
+    def extra_values(self, row: Row) -> CsvRow:
+        values: CsvRow = {name: _mean_cost(row, name) for name in _COSTS}
         for judge, front in self._fronts.items():
-            line |= {
-                judge: self._judges.distance(row, judge),
-                f"on the {judge} front": row in front,
-            }
-        for judge, ceilings in self._under.items():
-            for ceiling, ranks in ceilings.items():
-                line[f"rank under {judge} {ceiling:.4g}"] = ranks.get(row, [None])[0]
-        return line
+            values[judge] = self._judges.mean(row, judge)
+            values[f"on the {judge} front"] = row in front
+        for (judge, ceiling), ranks in self._ranks_under_ceilings.items():
+            values[f"rank under {judge} {ceiling:.4g}"] = ranks[row][0] if row in ranks else None
+        return values
 
-    def options(self) -> list[str]:
+    def score_help(self) -> str:
+        text = (
+            "The score is the mean accuracy over log budget, with its 95% interval. The pixels, "
+            "the bits and the judges' scores are such means too. Oracles, which are shown the "
+            "truth, the ceiling, which has no budget, and rows that lack a budget are unranked."
+        )
+        rows, judges = self.standings.rows, self._judges
+        if any(judges.shares_model(row, judge) for row in rows for judge in judges.models):
+            text += (
+                f" {_SHARED_MODEL} marks a judge that shares its pretrained model with an agent of "
+                "that row, and so is not independent of it."
+            )
+        return text
+
+    def column_help(self, column: str) -> ColumnHelp | None:
+        if column == "pixels":
+            text = "The pixels that an episode spends. Each box that asks for more ink costs five."
+            return ColumnHelp(text, lower_is_better=True)
+        return super().column_help(column)
+
+    def setting(self) -> str:
+        text = (
+            f"{len(self.folder.questions.ids):,} questions about {self.standings.clusters.count:,} "
+            f"images. Budgets: {', '.join(map(str, self.grid))} of the pixels, in one round "
+            f"or {self._options.rounds}, with boxes paid from the same total."
+        )
+        return f"{text} Receiver: {self._receivers[0]}." if len(self._receivers) == 1 else text
+
+    def run_options(self) -> list[str]:
         metrics = ",".join(dict.fromkeys(judge.split()[0] for judge in self._judges.models))
         return [f"--metric {shlex.quote(metrics)}"] if metrics else []
 
     def sections(self) -> Iterator[Block]:
-        yield from triangle(self, self._sides())
+        yield from self.trade_off_section(self._trade_off())
         if curves := charts.by_sender(self.standings, self.colours):
             yield Heading("Accuracy at each budget")
             yield from curves
-        yield from self._readability()
-        yield from self._feedback()
-        yield from self._checks()
+        yield from self._judges_section()
+        yield from self._feedback_section()
+        yield from self._ablations_section()
 
-    def sheets(self) -> dict[str, Sheet]:
-        return {"cells.csv": [*self._cell_lines()], "differences.csv": [*self._difference_lines()]}
+    def csv_files(self) -> dict[str, list[CsvRow]]:
+        return {"cells.csv": [*self._cell_rows()], "differences.csv": [*self._difference_rows()]}
 
-    def _sides(self) -> Sides:
-        """By the judge that has read the most rows. Recognition comes first among equals."""
-        read = {judge: self._judges.read(judge) for judge in self._judges.models}
-        judge = max(read, key=lambda e: (len(read[e]), not is_distance(e)), default="")
-        own = read.get(judge, {})
-        cost = "bits" if all(_mean(row, "bits") is not None for row in own) else "pixels"
-        rows = {row: (_mean(row, cost) or 0, far) for row, far in own.items()}
-        return Sides(cost, judge, rows, bool(judge) and is_distance(judge))
+    def _trade_off(self) -> TradeOff:
+        """Use the judge that has read the most rows, and among equals recognition."""
+        means = {judge: self._judges.ranked_means(judge) for judge in self._judges.models}
+        judge = max(means, key=lambda name: (len(means[name]), not is_distance(name)), default="")
+        judged = means.get(judge, {})
+        cost = "bits" if all(_mean_cost(row, "bits") is not None for row in judged) else "pixels"
+        rows = {row: (_mean_cost(row, cost) or 0, mean) for row, mean in judged.items()}
+        return TradeOff(cost, judge, rows, bool(judge) and is_distance(judge))
 
-    def _readability(self) -> Iterator[Block]:
+    def _judges_section(self) -> Iterator[Block]:
         if not (judges := [judge for judge, front in self._fronts.items() if front]):
             return
         yield Heading("Accuracy and the judges")
         models = "; ".join(f"{judge}: {self._judges.models[judge]}" for judge in judges)
         yield (
-            f"A judge reads the final sketches of the first {self.folder.judged} questions "
-            f"({models}). A row that it has not read is absent from its tables. No judge stands in "
-            "for people: each foretells only weakly which sketches they recognise."
+            f"A judge reads the final sketches of the first {self.folder.adapter.judged} questions "
+            f"({models}). A row that it has not read is absent from its tables. No judge replaces "
+            "people: each predicts only weakly which sketches they recognise."
         )
         if any(map(is_distance, judges)):
             yield (
@@ -146,156 +148,164 @@ class IsqaPage(BoardPage):
                 "Recognition does ask that: it is how often the sketch's own picture is preferred "
                 "to another, in percent, so a sketch of anything else scores 50."
             )
-        if reason := self._judges.images.too_few(FEWEST_WITHOUT_BOUNDS):
+        if reason := self._judges.clusters.too_few(FEWEST_WITHOUT_BOUNDS):
             yield f"No interval for the judges: {reason}."
-        yield from charts.fronts(self._judges, self.colours)
+        yield from charts.pareto_fronts(self._judges, self.colours)
         for judge in judges:
-            lines = [self._standing(row, judge) for row in self._fronts[judge]]
-            yield Table(f"Pareto front of area and {judge}", lines, self.words)
-            if lines := [*self._under_ceilings(judge)]:
-                yield Table(f"The best rows under ceilings on {judge}", lines, self.words)
+            lines = [self._judged_cells(row, judge) for row in self._fronts[judge]]
+            yield Table(
+                f"Pareto front of {self.score_column} and {judge}", lines, self.text_columns
+            )
+            if lines := [*self._ceiling_lines(judge)]:
+                yield Table(f"The best rows under ceilings on {judge}", lines, self.text_columns)
 
-    def _under_ceilings(self, judge: str) -> Iterator[dict[str, str]]:
-        for ceiling, ranks in self._under[judge].items():
+    def _ceiling_lines(self, judge: str) -> Iterator[dict[str, str]]:
+        for (name, ceiling), ranks in self._ranks_under_ceilings.items():
+            if name != judge:
+                continue
             head = {
                 "ceiling": number(ceiling, decimals_for(ceiling)),
                 "rows under it": str(len(ranks)),
             }
-            best = [*ranks][:_SHOWN_UNDER_A_CEILING]
-            lines = [{**head, "rank": span(*ranks[e]), **self._standing(e, judge)} for e in best]
-            yield from lines or [head]
+            if not ranks:
+                yield head
+            for row in [*ranks][:_ROWS_UNDER_A_CEILING]:
+                yield {**head, "rank": rank_range(*ranks[row]), **self._judged_cells(row, judge)}
 
-    def _standing(self, row: Row, judge: str) -> dict[str, str]:
-        distances = self._judges.distances(row, judge)
-        assert distances is not None
-        score = self._judges.images.estimate(distances)
+    def _judged_cells(self, row: Row, judge: str) -> dict[str, str]:
+        score = self._judges.clusters.estimate(self._judges.values(row, judge))
+        column = "distance" if is_distance(judge) else "score"
         return {
-            **self.players(row),
-            "note": self.note(row),
-            "area": self.area(row),
-            "pixels": _amount(row, "pixels"),
-            "distance" if is_distance(judge) else "score": with_interval(
-                score, decimals_for(abs(score["value"]))
-            ),
+            **self.head_cells(row),
+            self.score_column: self.score_text(row),
+            "pixels": _cost_text(row, "pixels"),
+            column: with_interval(score, decimals_for(abs(score["value"]))),
         }
 
-    def _feedback(self) -> Iterator[Block]:
+    def _feedback_section(self) -> Iterator[Block]:
         if not self._one_round:
             return
-        yield Heading("Does feedback pay?")
+        yield Heading("Does feedback help?")
         yield (
             "Each row is paired, question by question, with the same sender in one round and under "
-            f"the feedback {self.folder.board.chance_feedback} (chance). A win or a loss has p "
-            "below 0.05 after Holm's correction, which is the ranking's own, or for an unranked "
-            "row over its column. The intervals are not corrected."
+            f"the feedback {self._options.chance_feedback} (chance). A significant difference has "
+            f"{SIGNIFICANCE}, which is the ranking's own, or for an unranked row is over its "
+            "column. The intervals are not corrected."
         )
         if not self.standings.ranks.no_verdict:
-            yield _verdicts(self._one_round)
+            yield _verdicts_by_sender(self._one_round)
         yield from charts.by_feedback(self.standings, self.colours)
-        if len(self.folder.grid) > 2:
+        if len(self.grid) > 2:
             yield (
                 "Ink to match is what a feedback must spend to reach one round's accuracy at a "
                 "budget, as a share of what one round spends there. Under 100% is a saving."
             )
         rows = sorted(self._one_round, key=lambda row: row.names["sender"])
-        lines = [*map(self._against_one_round, rows)]
-        yield Table("Feedback against one round and against chance", lines, self.words)
+        lines = [*map(self._feedback_cells, rows)]
+        yield Table("Feedback against one round and against chance", lines, self.text_columns)
 
-    def _against_one_round(self, row: Row) -> dict[str, str]:
-        contrast, chance = self._one_round[row], self._chance.get(row)
-        cells = {**self.players(row), "note": self.note(row)}
-        cells |= difference("area minus one round's", contrast)
-        cells["area minus chance's"] = change(chance.area, 1) if chance else ""
-        cells["vs chance"] = verdict(chance.area, VERDICTS) if chance else ""
-        for budget in self.folder.grid[1:-1]:
-            match = ink_to_match(row, contrast.baseline, budget)
+    def _feedback_cells(self, row: Row) -> dict[str, str]:
+        one_round, chance = self._one_round[row], self._chance.get(row)
+        cells = self.head_cells(row) | self.contrast_cells("gain over one round", one_round)
+        cells["gain over chance"] = difference_text(chance.score, self.decimals) if chance else ""
+        cells["vs chance"] = verdict(chance.score) if chance else ""
+        for budget in self.grid[1:-1]:
+            match = ink_to_match(row, one_round.baseline, budget)
             share = f"{match[0].strip('=')}{number(100 * match[1], 0)}%" if match else "-"
             cells[f"ink to match at {budget}"] = share
         return cells
 
-    def _checks(self) -> Iterator[Block]:
-        if not (
-            rows := sorted(self.standings.checks, key=lambda r: (r.check, r.names["feedback"]))
-        ):
+    def _ablations_section(self) -> Iterator[Block]:
+        rows = sorted(
+            self.standings.ablations, key=lambda row: (row.ablation, row.names["feedback"])
+        )
+        if not rows:
             return
-        yield Heading("Checks for a private code")
+        yield Heading("Ablations: is there a private code?")
         yield (
-            "These rows were played on other terms, and are unranked. Each is paired with the row "
-            "of the same sender and feedback in the ranking. A sender that loses more than an "
-            "untrained one leans on something private: grey levels, exact places, exact boxes, "
+            "These rows were played under other rules, and are unranked. Each is paired with the "
+            "ranked row of the same sender and feedback. A sender that loses more than an "
+            "untrained one relies on something private: grey levels, exact positions, exact boxes, "
             "or one receiver."
         )
         lines = [
             {
-                **{"check": row.check, **self.players(row), "note": self.note(row)},
-                "area": self.area(row),
-                **difference("area minus the plain row's", self._plain.get(row)),
-                **{"bits": _amount(row, "bits"), "evidence": row.evidence},
+                "ablation": row.ablation,
+                **self.head_cells(row),
+                self.score_column: self.score_text(row),
             }
+            | self.contrast_cells("minus the ranked row's", self._ablated.get(row))
+            | {"bits": _cost_text(row, "bits"), "evidence": row.evidence}
             for row in rows
         ]
-        yield Table("Checks on the channel, and other rules", lines, self.words)
+        yield Table("Ablations of the channel, and other rules", lines, self.text_columns)
 
-    def _cell_lines(self) -> Iterator[dict[str, Any]]:
-        for row in [*self.standings.rows, *self.standings.checks]:
+    def _cell_rows(self) -> Iterator[CsvRow]:
+        for row in [*self.standings.rows, *self.standings.ablations]:
             for budget, cell in row.cells.items():
-                entry = cell.entry
-                line = {**self.who(row), "budget": budget, "rounds": entry.rules.rounds}
-                line |= interval("accuracy", self.standings.estimate(cell.values))
-                line |= {"pixels": entry.pixels, "bits": entry.bits}
+                costs = {name: summary.value for name, summary in cell.entry.summaries.items()}
+                line: CsvRow = {**self.csv_head(row), "budget": budget}
+                line["rounds"] = cell.entry.rules["rounds"]
+                line |= interval_columns("accuracy", self.standings.cell_estimate(cell))
+                line |= {name: costs.get(name) for name in _COSTS}
                 line |= {"replayed": cell.replayed, "entry": cell.file}
-                for judge, distances in self._judges.of_cell(cell).items():
-                    line |= interval(judge, self._judges.images.estimate(distances))
+                for judge, values in self._judges.cell_values(cell).items():
+                    line |= interval_columns(judge, self._judges.clusters.estimate(values))
                 yield line
 
-    def _difference_lines(self) -> Iterator[dict[str, Any]]:
+    def _difference_rows(self) -> Iterator[CsvRow]:
         families = {
             "one round": self._one_round,
             "chance": self._chance,
-            "the plain row": self._plain,
+            "the plain row": self._ablated,
         }
-        pairs = ((name, *pair) for name, family in families.items() for pair in family.items())
-        for against, row, contrast in pairs:
-            for budget, each in [(None, contrast.area), *contrast.details.items()]:
-                line: dict[str, Any] = {
-                    **self.who(row),
-                    "against": against,
-                    "budget": budget or "area",
-                }
-                line |= interval("difference", vars(each))
-                line |= {"p": each.p, "real": None if each.no_verdict else bool(each.sign)}
-                if budget and (match := ink_to_match(row, contrast.baseline, budget)):
-                    bound = {"=": "", "<": "less", ">": "more"}[match[0]]
-                    line |= {"ink to match": match[1], "ink to match is": bound}
-                yield line
+        for against, family in families.items():
+            for row, contrast in family.items():
+                for line in _contrast_rows(row, contrast):
+                    yield {**self.csv_head(row), "against": against, **line}
 
 
-KIND = BoardKind(IsqaFolder, IsqaPage)
+KIND = BoardKind(IsqaAdapter, IsqaPage)
 
 
-def _verdicts(one_round: Mapping[Row, Contrast]) -> Table:
-    """For each feedback, the senders with which it wins, loses, or does neither."""
-    lines = []
-    for name in sorted({row.names["feedback"] for row in one_round}):
-        signs = {row: e.area.sign for row, e in one_round.items() if row.names["feedback"] == name}
-        cells = {"feedback": name}
-        for sign, heading in {
-            1: "wins with",
-            0: "not significantly different with",
-            -1: "loses with",
-        }.items():
-            senders = sorted({row.names["sender"] for row in signs if signs[row] == sign})
-            cells[heading] = ", ".join(senders) or "-"
-        lines.append(cells)
+def _contrast_rows(row: Row, contrast: Contrast) -> Iterator[CsvRow]:
+    """Yield a contrast's rows of differences.csv: the overall one, and one for each budget."""
+    for budget in (None, *row.cells):
+        difference = contrast.score if budget is None else contrast.details[budget]
+        line: CsvRow = {"budget": budget or "area"}
+        line |= interval_columns("difference", vars(difference))
+        line |= {
+            "p": difference.p,
+            "real": None if difference.no_verdict else bool(difference.sign),
+        }
+        if budget and (match := ink_to_match(row, contrast.baseline, budget)):
+            bound = {"=": "", "<": "less", ">": "more"}[match[0]]
+            line |= {"ink to match": match[1], "ink to match is": bound}
+        yield line
+
+
+def _verdicts_by_sender(one_round: Mapping[Row, Contrast]) -> Table:
+    """Return a table that lists, for each feedback and each verdict, the senders that have it."""
+    senders: dict[str, dict[int, set[str]]] = {}
+    for row, contrast in one_round.items():
+        by_sign = senders.setdefault(row.names["feedback"], {sign: set() for sign in VERDICTS})
+        by_sign[contrast.score.sign].add(row.names["sender"])
+    lines = [
+        {"feedback": feedback}
+        | {f"{VERDICTS[sign]} with": ", ".join(sorted(by_sign[sign])) or "-" for sign in by_sign}
+        for feedback, by_sign in sorted(senders.items())
+    ]
     return Table("Each feedback against one round, by sender", lines, lines[0].keys())
 
 
-def _mean(row: Row, name: str) -> float | None:
-    """Of "pixels" or "bits"."""
-    values = [getattr(cell.entry, name) for cell in row.cells.values()]
-    return None if None in values else float(row.over_axis(values))
+def _mean_cost(row: Row, name: str) -> float | None:
+    """Return a row's "pixels" or "bits", averaged over log budget, if all its entries have it."""
+    summaries = [cell.entry.summaries for cell in row.cells.values()]
+    if not all(name in summary for summary in summaries):
+        return None
+    return float(row.mean_over_axis(summary[name].value for summary in summaries))
 
 
-def _amount(row: Row, name: str) -> str:
-    value = _mean(row, name) if row.complete else None
-    return "-" if value is None else number(value, 0)
+def _cost_text(row: Row, name: str) -> str:
+    mean = _mean_cost(row, name) if row.complete else None
+    return "-" if mean is None else number(mean, 0)

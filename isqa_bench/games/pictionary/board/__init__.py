@@ -1,1 +1,1 @@
-"""Pictionary's boards: its entries, and what its pages say of them."""
+"""What Pictionary adds to its leaderboards: scores by kind of word, and what each part is worth."""

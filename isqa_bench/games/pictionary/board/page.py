@@ -1,221 +1,237 @@
-"""What a Pictionary board says beside its ranking: by kind of word, and of each part's worth."""
+"""The columns and sections of a Pictionary board: by kind of word, and what each part is worth."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from isqa_bench.boards.contrasts import VERDICTS, Contrast, contrasts
 from isqa_bench.boards.folder import BoardFolder
 from isqa_bench.boards.kinds import BoardKind
-from isqa_bench.boards.meanings import Meaning
-from isqa_bench.boards.page import BoardPage, Sheet, interval
-from isqa_bench.boards.schema import Replay
-from isqa_bench.boards.standings import Floats, Row
-from isqa_bench.boards.triangle import Sides, triangle
+from isqa_bench.boards.page import BoardPage, TradeOff, interval_columns
+from isqa_bench.boards.ranking import ColumnHelp
+from isqa_bench.boards.standings import Contrast, Row
 from isqa_bench.reports.document import Block, Heading, Table
-from isqa_bench.reports.numbers import change, gaps, number, verdict, with_interval
-from isqa_bench.stats.intervals import Bounds, Clusters
+from isqa_bench.reports.escaping import CsvRow
+from isqa_bench.reports.numbers import difference_text, gaps, number, with_interval
+from isqa_bench.results.comparison import SIGNIFICANCE, verdict
+from isqa_bench.stats.clusters import Clusters
 from isqa_bench.stats.paired import Difference
+from isqa_bench.stats.spread import Bounds, Floats
 
+from .. import half_of
 from ..rules import Rules
-from ..words import half_of
-from .folder import PictionaryFolder
+from .adapter import WIN_METRICS, PictionaryAdapter
 
-_WINS = {"wr@1": 1, "wr@3": 3, "wr": np.inf}
-_DECIMALS = {"wr@5": 3, "wr@1": 3, "wr@3": 3, "wr": 3, "seconds": 1}
+_FURTHER_METRICS = ("wr@1", "wr@3", "wr", "seconds")
+_COMPARED_METRICS = ("wr", "seconds")  # beside wr@5
 
 
 @dataclass(frozen=True)
-class _Part:
-    """What one is worth: each row against that which has its `control` in this `column`."""
+class _Ablation:
+    """A comparison of each row with the row that differs only in one `column`.
+
+    `control` maps a row's name in that column to the baseline's.
+    """
 
     heading: str
-    about: str
+    description: str
     column: str
     control: Callable[[str], str]
 
-    def is_baseline(self, row: Row, other: Row) -> bool:
-        return other.names == {**row.names, self.column: self.control(row.names[self.column])}
 
-
-_PARTS = (
-    _Part(
+_ABLATIONS = (
+    _Ablation(
         "What feedback is worth",
         "A guesser against its twin NAME-deaf, which ignores the thumbs and highlights.",
         "guesser",
         lambda name: f"{name}-deaf",
     ),
-    _Part(
+    _Ablation(
         "What asynchrony is worth",
-        "The same players against themselves, taking turns.",
+        "The same agents against themselves, taking turns.",
         "clock",
         lambda name: "turns",
     ),
-    _Part(
+    _Ablation(
         "What deciding is worth", "A decider against a fixed pace.", "decider", lambda name: "fixed"
     ),
 )
 
 
 class PictionaryPage(BoardPage):
+    """The pages of a Pictionary board."""
+
     picture_legend = (
-        "Under a drawing are the game's outcome, its number of guesses, and any word from the "
-        "drawer on how it came by the drawing."
+        "Under a drawing are the episode's outcome, its number of guesses, and how the drawer made "
+        "the drawing, if it says so."
     )
 
-    def __init__(
-        self, folder: BoardFolder, entries: Mapping[str, Any], replays: Mapping[str, Replay]
-    ) -> None:
-        super().__init__(folder, entries, replays)
-        self.words |= {"shares", "against", "verdict"}
-        self._worth = {
-            part: contrasts(
-                self.standings,
-                self.standings.rows,
-                part.is_baseline,
-                lambda row: {name: _details(row)[name] for name in ("wr", "seconds")},
-            )
-            for part in _PARTS
-        }
+    def __init__(self, folder: BoardFolder) -> None:
+        super().__init__(folder)
+        self.text_columns |= {"shares", "against", "way"}
+        self._fixed_rules = dict(folder.adapter.options)
+        self._contrasts = {ablation: self._compare(ablation) for ablation in _ABLATIONS}
+
+    def _compare(self, ablation: _Ablation) -> dict[Row, Contrast]:
+        def baselines(row: Row) -> list[Row]:
+            control = ablation.control(row.names[ablation.column])
+            return self.standings.ranked_as({**row.names, ablation.column: control})
+
+        def details(row: Row) -> dict[Hashable, tuple[Floats, Bounds | None]]:
+            return {name: _bounded_values(row, name) for name in _COMPARED_METRICS}
+
+        return self.standings.contrasts(self.standings.rows, baselines, details)
+
+    def label_parts(self, row: Row) -> dict[str, str]:
+        clock = row.names["clock"]
+        text = "at the same time" if clock == "free" else f"in {clock}"
+        return super().label_parts(row) | {"clock": text}
+
+    def extra_cells(self, row: Row) -> dict[str, str]:
+        means = {name: _bounded_values(row, name)[0].mean() for name in _FURTHER_METRICS}
+        cells = {name: number(mean, _decimals(name)) for name, mean in means.items()}
+        return {**cells, "shares": _shared_assets(row)}
+
+    def extra_values(self, row: Row) -> CsvRow:
+        values: CsvRow = {"shares": _shared_assets(row)}
+        for name in _FURTHER_METRICS:
+            estimate = self.standings.clusters.estimate(*_bounded_values(row, name))
+            values |= interval_columns(name, estimate)
+        for name, summary in row.entry.summaries.items():
+            values |= interval_columns(name, dict(summary))
+        return values
+
+    def score_help(self) -> str:
+        return "The score, wr@5, is the share of episodes won by guess 5, with its 95% interval."
+
+    def column_help(self, column: str) -> ColumnHelp | None:
+        text = "A model or assets that the drawer and the guesser both have, which may help them."
+        return ColumnHelp(text) if column == "shares" else super().column_help(column)
 
     def setting(self) -> str:
-        return f"{len(self.folder.questions.ids):,} games of {self.folder.board.seconds:g} s."
+        return f"{len(self.folder.questions.ids):,} episodes of {self._fixed_rules['seconds']:g} s."
 
-    def about(self) -> str:
-        return "The score, wr@5, is the share of games won by guess 5, with its 95% interval."
+    def run_options(self) -> list[str]:
+        rules = self._fixed_rules.items()
+        return [
+            f"--set rules.{key}={value:g}" for key, value in rules if value != getattr(Rules, key)
+        ]
 
-    def parts(self, row: Row) -> dict[str, str]:
-        clock = row.names["clock"]
-        return super().parts(row) | {
-            "clock": "at the same time" if clock == "free" else f"in {clock}"
-        }
+    def sections(self) -> Iterator[Block]:
+        yield from self.trade_off_section(self._trade_off())
+        if self.standings.rows:
+            yield from self._kinds_of_word_section()
+            yield from self._pooled_metrics_section()
+        for ablation, contrasts in self._contrasts.items():
+            if contrasts:
+                yield from self._ablation_section(ablation, contrasts)
 
-    def meaning(self, column: str) -> Meaning | None:
-        shares = "A model or assets that the drawer and the guesser both have, which may help them."
-        return Meaning(shares) if column == "shares" else super().meaning(column)
-
-    def columns(self, row: Row) -> dict[str, str]:
-        means = {name: number(e.mean(), _DECIMALS[name]) for name, (e, _) in _details(row).items()}
-        return {**means, "shares": ", ".join(row.entry.shared)}
-
-    def figures(self, row: Row) -> dict[str, Any]:
-        scores = {name: self.standings.units.estimate(*e) for name, e in _details(row).items()}
-        scores |= {name: vars(each) for name, each in row.entry.metrics.items()}
-        figures = (each for name, score in scores.items() for each in interval(name, score).items())
-        return {"shares": ", ".join(row.entry.shared), **dict(figures)}
-
-    def sheets(self) -> dict[str, Sheet]:
+    def csv_files(self) -> dict[str, list[CsvRow]]:
         lines = [
-            {
-                **row.names,
-                "against": contrast.baseline.names[part.column],
-                "metric": name,
-                **vars(e),
-            }
-            for part, own in self._worth.items()
-            for row, contrast in own.items()
-            for name, e in _differences(contrast).items()
+            {**row.names, "against": contrast.baseline.names[ablation.column], "metric": name}
+            | vars(difference)
+            for ablation, contrasts in self._contrasts.items()
+            for row, contrast in contrasts.items()
+            for name, difference in _differences(contrast).items()
         ]
         return {"differences.csv": lines}
 
-    def options(self) -> list[str]:
-        terms = {key: getattr(self.folder.board, key) for key in ("seconds", "pen")}
-        return [f"--set rules.{k}={e:g}" for k, e in terms.items() if e != getattr(Rules, k)]
-
-    def sections(self) -> Iterator[Block]:
-        yield from triangle(self, self._sides())
-        if self.standings.rows:
-            yield from self._by_kind_of_word()
-            yield from self._manner()
-        for part, own in self._worth.items():
-            yield from self._worth_of(part, own) if own else ()
-
-    def _sides(self) -> Sides:
-        """By the MMD that has read the most rows."""
-        read: dict[tuple[str, str], dict[Row, tuple[float, float]]] = {}
+    def _trade_off(self) -> TradeOff:
+        """Use the seconds as the cost, and the MMD that has read the most rows as the judge."""
+        judges: dict[tuple[str, str], dict[Row, tuple[float, float]]] = {}
         for row in self.standings.ranked:
-            for name, each in row.entry.metrics.items():
+            seconds = float(np.mean(row.entry.scores["seconds"].values))
+            for name, summary in row.entry.summaries.items():
                 if name.endswith("mmd"):
-                    sides = float(np.mean(row.entry.seconds)), each.value
-                    read.setdefault((name, each.model), {})[row] = sides
-        judge = max(read, key=lambda each: len(read[each]), default=("", ""))
-        return Sides("seconds", judge[0], read.get(judge, {}), lower_is_better=True)
+                    judges.setdefault((name, summary.model), {})[row] = seconds, summary.value
+        judge = max(judges, key=lambda key: len(judges[key]), default=("", ""))
+        return TradeOff("seconds", judge[0], judges.get(judge, {}), lower_is_readable=True)
 
-    def _by_kind_of_word(self) -> Iterator[Block]:
+    def _kinds_of_word_section(self) -> Iterator[Block]:
         questions, rows = self.folder.questions, self.standings.rows
-        halves = [*map(half_of, questions.images)]
-        lines = [row.names | self._by(row, halves) | self._by(row, questions.pos) for row in rows]
+        halves = self._groups([*map(half_of, questions.images)])
+        groups = halves | self._groups(questions.labels["pos"])
+        lines = [row.names | _scores_by_group(row, groups) for row in rows]
         yield Heading("By kind of word")
         yield "Methods are tuned on the half dev, and not on the half test."
-        yield Table("wr@5 by half and by part of speech", lines, self.words)
-        if ways := [
-            {**row.names, "way": way, "games": str(row.entry.ways.count(way)), "wr@5": score}
-            for row in rows
-            for way, score in self._by(row, row.entry.ways).items()
-        ]:
-            yield "A drawer may say how it came by each drawing, such as learnt or composed."
-            yield Table("wr@5 by the drawer's way", ways, self.words | {"way"})
-
-    def _by(self, row: Row, labels: Sequence[str]) -> dict[str, str]:
-        words = np.array(self.folder.questions.images)
-        groups = {name: np.array(labels) == name for name in sorted({*labels} - {""})}
-        return {
-            name: with_interval(Clusters(words[own]).estimate(row.scores[own], (0, 1)), 2)
-            for name, own in groups.items()
-        }
-
-    def _manner(self) -> Iterator[Block]:
-        """The values of different models never share a column."""
-        rows = self.standings.rows
-        found = dict.fromkeys((n, e.model) for row in rows for n, e in row.entry.metrics.items())
-        names = [name for name, _ in found]
-        labels = {(n, model): n if names.count(n) == 1 else f"{n} ({model})" for n, model in found}
+        yield Table("wr@5 by half and by part of speech", lines, self.text_columns)
         lines = [
-            row.names
-            | dict.fromkeys(labels.values(), "-")
-            | {labels[n, e.model]: with_interval(vars(e), 2) for n, e in row.entry.metrics.items()}
+            {**row.names, "way": way, "episodes": str(row.entry.labels.count(way)), "wr@5": score}
             for row in rows
+            for way, score in _scores_by_group(row, self._groups(row.entry.labels)).items()
         ]
-        if labels:
-            yield Heading("How they play")
-            meanings = ((name, self.meaning(name)) for name in dict.fromkeys(names))
-            said = (f"{name}: {each.text}" for name, each in meanings if each)
-            yield " ".join(["These are pooled over the games.", *said])
-            yield Table("Other metrics", lines, self.words)
+        if lines:
+            yield "A drawer may say how it made each drawing, such as from a model or by composing."
+            yield Table("wr@5 by the drawer's way", lines, self.text_columns)
 
-    def _worth_of(self, part: _Part, own: Mapping[Row, Contrast]) -> Iterator[Block]:
-        yield Heading(part.heading)
-        yield (
-            f"{part.about} Differences are paired by word. A star is one with p below 0.05 after "
-            "Holm's correction over the table. The verdict is the ranking's, on wr@5."
-        )
-        lines = [
+    def _groups(self, labels: Sequence[str]) -> dict[str, tuple[list[int], Clusters]]:
+        """Return, for each label, the indices of its episodes and their clusters."""
+        words, groups = self.folder.questions.images, {}
+        for name in sorted({*labels} - {""}):
+            indices = [index for index, label in enumerate(labels) if label == name]
+            groups[name] = indices, Clusters([words[index] for index in indices])
+        return groups
+
+    def _pooled_metrics_section(self) -> Iterator[Block]:
+        rows, label = self.standings.rows, self.standings.metric_label
+        cells = [
             {
-                **row.names,
-                "against": contrast.baseline.names[part.column],
-                **{
-                    name: change(each, _DECIMALS[name]) + "*" * abs(each.sign)
-                    for name, each in _differences(contrast).items()
-                },
-                "verdict": verdict(contrast.area, VERDICTS),
+                label(name, summary.model): with_interval(dict(summary), 2)
+                for name, summary in row.entry.summaries.items()
             }
-            for row, contrast in own.items()
+            for row in rows
         ]
-        yield Table(part.heading, lines, self.words)
-        yield from gaps(each for one in own.values() for each in _differences(one).items())
+        if not (empty := {column: "-" for row_cells in cells for column in row_cells}):
+            return
+        names = dict.fromkeys(name for row in rows for name in row.entry.summaries)
+        explained = [f"{name}: {help.text}" for name in names if (help := self.column_help(name))]
+        lines = [row.names | empty | row_cells for row, row_cells in zip(rows, cells, strict=True)]
+        yield Heading("How they play")
+        yield " ".join(["These are pooled over the episodes.", *explained])
+        yield Table("Other metrics", lines, self.text_columns)
+
+    def _ablation_section(
+        self, ablation: _Ablation, contrasts: Mapping[Row, Contrast]
+    ) -> Iterator[Block]:
+        lines, differences = [], list[tuple[str, Difference]]()
+        for row, contrast in contrasts.items():
+            line = {**row.names, "against": contrast.baseline.names[ablation.column]}
+            for name, difference in _differences(contrast).items():
+                line[name] = difference_text(difference, _decimals(name), starred=True)
+                differences.append((name, difference))
+            lines.append({**line, "verdict": verdict(contrast.score)})
+        yield Heading(ablation.heading)
+        yield (
+            f"{ablation.description} Differences are paired by word. A star marks a significant "
+            f"one, with {SIGNIFICANCE} over the table. The verdict is the ranking's, on wr@5."
+        )
+        yield Table(ablation.heading, lines, self.text_columns)
+        yield from gaps(differences)
 
 
-KIND = BoardKind(PictionaryFolder, PictionaryPage)
+KIND = BoardKind(PictionaryAdapter, PictionaryPage)
 
 
-def _details(row: Row) -> dict[str, tuple[Floats, Bounds | None]]:
-    won_by = np.array(row.entry.won_by)
-    wins = {name: ((won_by > 0) & (won_by <= most)).astype(float) for name, most in _WINS.items()}
-    seconds = np.array(row.entry.seconds, float)
-    return {**{name: (each, (0, 1)) for name, each in wins.items()}, "seconds": (seconds, None)}
+def _bounded_values(row: Row, metric: str) -> tuple[Floats, Bounds | None]:
+    """Return a basic metric's value for each episode, and its bounds."""
+    return np.array(row.entry.scores[metric].values), (0, 1) if metric in WIN_METRICS else None
+
+
+def _decimals(metric: str) -> int:
+    return 3 if metric in WIN_METRICS else 1
+
+
+def _shared_assets(row: Row) -> str:
+    shared = row.entry.traits.get("shared")
+    return ", ".join(map(str, shared)) if isinstance(shared, list) else ""
+
+
+def _scores_by_group(row: Row, groups: Mapping[str, tuple[list[int], Clusters]]) -> dict[str, str]:
+    return {
+        name: with_interval(clusters.estimate(row.scores[indices], (0, 1)), 2)
+        for name, (indices, clusters) in groups.items()
+    }
 
 
 def _differences(contrast: Contrast) -> dict[str, Difference]:
-    return {"wr@5": contrast.area, **contrast.details}
+    return {"wr@5": contrast.score, **{name: contrast.details[name] for name in _COMPARED_METRICS}}

@@ -14,14 +14,14 @@ all("#ranking thead th").forEach((heading, column) => {
   button.onclick = () => {
     const reverse = { ascending: "descending", descending: "ascending" };
     const order = reverse[heading.getAttribute("aria-sort")] ?? heading.dataset.order ?? "descending";
-    all("#ranking [aria-sort]").forEach((each) => each.removeAttribute("aria-sort"));
+    all("#ranking [aria-sort]").forEach((sorted) => sorted.removeAttribute("aria-sort"));
     heading.setAttribute("aria-sort", order);
     const sign = order === "ascending" ? 1 : -1;
     const compare = (a, b) => (numeric ? isNaN(a) - isNaN(b) || sign * (a - b) : sign * a.localeCompare(b));
     all("#ranking tbody").forEach((group) => {
       const rows = all(".row", group);
-      rows.forEach((row, place) => (row.place ??= place));
-      group.append(...rows.sort((a, b) => compare(key(a), key(b)) || a.place - b.place));
+      rows.forEach((row, index) => (row.firstIndex ??= index));
+      group.append(...rows.sort((a, b) => compare(key(a), key(b)) || a.firstIndex - b.firstIndex));
     });
   };
 });
@@ -30,10 +30,10 @@ all("#filters").forEach((form) => {
   const rows = all("#ranking .row");
   form.oninput = () => {
     const words = form.querySelector("input").value.toLowerCase().split(/\s+/);
-    const chosen = all("select", form).filter((each) => each.value);
+    const chosen = all("select", form).filter((select) => select.value);
     for (const row of rows) {
-      const parts = all(".part", row).map((each) => [each.dataset.place, each.textContent]);
-      const has = (select) => parts.some(([place, name]) => place === select.dataset.place && name === select.value);
+      const parts = all(".part", row).map((part) => [part.dataset.role, part.textContent]);
+      const has = (select) => parts.some(([role, name]) => role === select.dataset.role && name === select.value);
       const text = `${row.cells[1].textContent} ${row.dataset.names}`.toLowerCase();
       row.hidden = !(chosen.every(has) && words.every((word) => text.includes(word)));
     }
@@ -45,20 +45,20 @@ all("#filters").forEach((form) => {
   form.oninput();
 });
 
-// The page holds each row less each later one: the difference, its interval, p, and whether it is real.
+// The page holds each row's difference from each later row, with its interval, p, and whether it is significant.
 all("#compare").forEach((form) => {
   const pairs = JSON.parse(document.getElementById("pairs").textContent);
   const [first, second] = all("select", form);
   const verdict = () => {
     const [a, b] = [first.selectedIndex, second.selectedIndex];
     if (a === b) return "Choose two different rows.";
-    const [value, low, high, p, real] = pairs[Math.min(a, b)][Math.abs(a - b) - 1].split(" ");
+    const [value, low, high, p, significant] = pairs[Math.min(a, b)][Math.abs(a - b) - 1].split(" ");
     const signed = (text) => (+text === 0 ? "" : +text > 0 === a < b ? "+" : "-") + text.replace("-", "");
-    if (!p) return `${first.value} against ${second.value}: ${signed(value)}. There are too few games for a verdict.`;
-    const verb = real === "0" ? "is not significantly different from" : +value > 0 === a < b ? "beats" : "loses to";
+    if (!p) return `${first.value} against ${second.value}: ${signed(value)}. There are too few episodes for a verdict.`;
+    const verb = form.dataset[significant === "0" ? "insignificant" : +value > 0 === a < b ? "higher" : "lower"];
     const ends = (a < b ? [low, high] : [high, low]).map(signed).join(" to ");
-    const said = `${first.value} ${verb} ${second.value}: ${signed(value)} (95% interval ${ends}, corrected p ${p}).`;
-    return real === "0" && low * high > 0 ? `${said} ${form.dataset.amongMany}` : said;
+    const sentence = `${first.value} ${verb} ${second.value}: ${signed(value)} (95% interval ${ends}, corrected p ${p}).`;
+    return significant === "0" && low * high > 0 ? `${sentence} ${form.dataset.amongMany}` : sentence;
   };
   form.oninput = () => (document.getElementById("verdict").textContent = verdict());
   form.oninput();

@@ -1,1 +1,0 @@
-"""A board as web pages, which load nothing and show their ranking without JavaScript."""

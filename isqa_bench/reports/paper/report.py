@@ -1,0 +1,246 @@
+"""The content of a report: its methods and metrics, their scores, and the names to print."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from isqa_bench.interfaces.loading import load_game
+from isqa_bench.interfaces.metric import JUDGE_SUFFIX
+from isqa_bench.results.runs import bounds_of, same_measure
+from isqa_bench.stats.clusters import Clusters
+from isqa_bench.stats.spread import Bounds, Floats
+from isqa_bench.store.finished import SCRIPTED, SEEN_NOTE, FinishedRun, require_same_data
+from isqa_bench_registry.errors import InputError, unknown
+from isqa_bench_registry.registries import METRICS
+
+from ..selection import SCRIPTED_NOTICE
+from .methods import Cell, Method, by_seed, group_into_methods
+from .runs import Answer, Axis, RunScores, settings_named
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class CellScore:
+    """A mean over training seeds. Its interval is over clusters, and `sd` is over the seeds."""
+
+    value: float
+    low: float | None
+    high: float | None
+    n: int
+    no_interval: str | None
+    seeds: int
+    sd: float | None
+
+
+class Report:
+    """Finished runs, grouped into methods that can be compared.
+
+    Every score is over the episodes that all runs share. The exception is a study, in which
+    participants see different items: there each score is over all the answers in its cell.
+
+    Attributes:
+        metrics: The reported metrics that are means over episodes.
+        pooled_metrics: The reported metrics that are not.
+        varying: The columns in which the methods differ.
+        notices: What the reader must be told. Later steps append to it.
+    """
+
+    def __init__(
+        self,
+        folders: Sequence[Path],
+        metrics: Sequence[str] | None,
+        x: str | None = None,
+        renamed: Mapping[str, str] | None = None,
+    ) -> None:
+        self.first = FinishedRun(folders[0])
+        self.game = load_game(self.first.game)
+        self.words = self.game.wording
+        self.notices: list[str] = []
+        runs = [self._read(folder) for folder in folders]
+        self.roles = list(dict.fromkeys(role for run in runs for role in run.roles))
+        self.is_study = any(run.from_study for run in runs)
+        self.cluster_of = {id: cluster for run in runs for id, cluster in run.clusters.items()}
+        self.ids = self._episode_ids(runs)
+        self.metrics, self.pooled_metrics = self._choose_metrics(runs, metrics)
+        self._add_study_notices(runs)
+        self.axis = Axis(self.game, runs, x)
+        placed = [copy for run in runs for copy in self.axis.place(run)]
+        self.methods = group_into_methods(placed, self.is_study, self.notices)
+        self.positions = sorted({run.position for run in placed})
+        self._shared_answers = {metric: _common_answers(runs, metric) for metric in self.metrics}
+        self.varying = self._varying_columns()
+        self._renamed = self._resolve_names(runs, dict(renamed or {}))
+        _log_hidden_settings(runs)
+
+    def display_name(self, name: str, default: str = "") -> str:
+        """Return what to print for an agent, column, metric or group, after `--rename`."""
+        return self._renamed.get(name, default or name)
+
+    def heading(self, position: float, metric: str) -> str:
+        """Return the heading of the column of scores at one position."""
+        return self.axis.ticks[position] if self.axis.name else self.display_name(metric)
+
+    def label(self, method: Method, renamed: bool = True) -> str:
+        """Return a method's name on one line. Without `renamed`, `--rename` is ignored."""
+        names = self._renamed if renamed else {}
+        uses = Counter(column.rpartition(".")[2] for column in self.varying)
+        parts = []
+        for column in filter(method.columns.get, self.varying):
+            text = names.get(method.columns[column], method.columns[column])
+            if column not in (*self.roles, "pairing"):
+                short = column.rpartition(".")[2]
+                text = f"{names.get(column, short if uses[short] == 1 else column)}={text}"
+            parts.append(text)
+        first_agent = method.columns[self.roles[0]]
+        label = ", ".join(parts) or names.get(first_agent, first_agent)
+        if method.oracle_role:
+            label += " (oracle)"
+        return f"{label} ({SEEN_NOTE})" if method.has_seen_the_data else label
+
+    def direction(self, metric: str) -> int:
+        """Return 1 if higher is better, -1 if lower is better, and 0 if that is unknown."""
+        ranking = self.game.ranking
+        declared = METRICS.component(metric).defaults.get("better") if metric in METRICS else None
+        implied = {ranking.cost: "lower", ranking.judge: "higher", ranking.metric: "higher"}
+        if metric.endswith(JUDGE_SUFFIX):
+            implied.setdefault(metric, "lower")
+        return {"higher": 1, "lower": -1}.get(declared or implied.get(metric, ""), 0)
+
+    def answers(self, cell: Cell, metric: str) -> list[Answer]:
+        """Return the answers over which a cell is scored."""
+        return _common_answers(cell, metric) if self.is_study else self._shared_answers[metric]
+
+    def bounds(self, metric: str) -> Bounds | None:
+        return bounds_of([run.row for method in self.methods for run in method.runs], metric)
+
+    def clusters(self, answers: Sequence[Answer]) -> Clusters:
+        return Clusters([self.cluster_of[id] for id, _ in answers])
+
+    def scores(self, cell: Cell, metric: str) -> Floats:
+        """Return scores shaped [seeds, answers]. The runs of one seed are averaged."""
+        answers = self.answers(cell, metric)
+        seed_scores = [
+            np.mean([[run.values[metric][answer] for answer in answers] for run in runs], 0)
+            for runs in by_seed(cell)
+        ]
+        return np.array(seed_scores, float)
+
+    def estimate(self, cell: Cell, metric: str, group: str = "") -> CellScore:
+        """Return a cell's score, over all its answers or over those of one group."""
+        scores, answers = self.scores(cell, metric), self.answers(cell, metric)
+        if group:
+            members = cell[0].groups[metric][group]
+            indices = [index for index, answer in enumerate(answers) if answer in members]
+            scores, answers = scores[:, indices], [answers[index] for index in indices]
+        mean = self.clusters(answers).estimate(scores.mean(0), self.bounds(metric))
+        sd = float(scores.mean(1).std(ddof=1)) if len(scores) > 1 else None
+        interval, reason = (mean["low"], mean["high"]), mean.get("no_interval")
+        return CellScore(mean["value"], *interval, mean["n"], reason, len(scores), sd)
+
+    def _read(self, folder: Path) -> RunScores:
+        run = FinishedRun(folder)
+        require_same_data(run, self.first)
+        return RunScores(run)
+
+    def _episode_ids(self, runs: Sequence[RunScores]) -> list[str]:
+        ids = list(self.cluster_of)
+        if not self.is_study:
+            ids = [id for id in ids if all(id in run.clusters for run in runs)]
+        if not ids:
+            raise InputError("the runs share no episode.")
+        if any(len(run.clusters) > len(ids) for run in runs):
+            self.notices.append(
+                f"The runs differ in length: the {len(ids)} shared {self.words.item}s count."
+            )
+        return ids
+
+    def _add_study_notices(self, runs: Sequence[RunScores]) -> None:
+        if any(SCRIPTED in run.people.values() for run in runs):
+            self.notices.append(SCRIPTED_NOTICE)
+        for metric in self.metrics:
+            if self.is_study and metric.endswith("rating"):
+                self.notices.append(f"{metric} is a mean over sketches, of each one's mean rating.")
+
+    def _choose_metrics(
+        self, runs: Sequence[RunScores], requested: Sequence[str] | None
+    ) -> tuple[list[str], list[str]]:
+        """Return the comparable metrics that are means, and the metrics that are not means."""
+        present = list(dict.fromkeys(name for run in runs for name in run.row.metrics))
+        means, pooled = [], []
+        for metric in requested or present:
+            if metric not in present:
+                raise unknown("metric of these runs", metric, present)
+            if all(metric in run.measured and metric not in run.values for run in runs):
+                pooled.append(metric)
+            elif not (cause := _why_not_comparable(runs, metric)):
+                means.append(metric)
+            elif requested:
+                raise InputError(f"{metric} cannot be reported: {cause}.")
+            else:
+                self.notices.append(f"{metric} is left out: {cause}.")
+        return means, pooled
+
+    def _varying_columns(self) -> list[str]:
+        """Return the columns that differ, except flags that follow from the choice of an agent."""
+        seeded = {role for method in self.methods for role in method.seeded_roles}
+        varying = [
+            column
+            for column in self.methods[0].columns
+            if column in seeded or len({method.columns[column] for method in self.methods}) > 1
+        ]
+        implied = {
+            rule
+            for seat in self.game.declaration.seats
+            for rule in seat.settles
+            if {seat.kind, rule} <= {*varying} and self._determines(seat.kind, rule)
+        }
+        return [column for column in varying if column not in implied] or self.roles[:1]
+
+    def _determines(self, column: str, other: str) -> bool:
+        """Return whether one column's value always decides another's."""
+        pairs = {(method.columns[column], method.columns[other]) for method in self.methods}
+        return len(pairs) == len(dict(pairs))
+
+    def _resolve_names(self, runs: Sequence[RunScores], renamed: dict[str, str]) -> dict[str, str]:
+        """Check the names given to `--rename`, and expand the short names of settings."""
+        known = {*self.metrics, *self.pooled_metrics, self.axis.name or ""}
+        for method in self.methods:
+            known |= {*method.columns, *method.columns.values()}
+        known |= {group for run in runs for groups in run.groups.values() for group in groups}
+        known.discard("")
+        for name in sorted(renamed.keys() - known):
+            if not (keys := settings_named(self.game, runs, name)):
+                raise unknown("name to rename", name, sorted(known))
+            renamed = dict.fromkeys(keys, renamed[name]) | renamed
+        return renamed
+
+
+def _why_not_comparable(runs: Sequence[RunScores], metric: str) -> str | None:
+    for run in runs:
+        if metric not in run.values:
+            return f"{run.folder.name} has no mean of it (`isqa-bench score` adds one)"
+    if not same_measure(*(run.identities[metric] for run in runs)):
+        return "the runs measured it with different settings or code"
+    return None
+
+
+def _common_answers(runs: Sequence[RunScores], metric: str) -> list[Answer]:
+    first, *others = (run.values[metric] for run in runs)
+    return [answer for answer in first if all(answer in values for values in others)]
+
+
+def _log_hidden_settings(runs: Sequence[RunScores]) -> None:
+    """Tell the user which digests in the report stand for which paths and URLs."""
+    hidden = {
+        run.setting(key): value
+        for run in runs
+        for key, value in run.row.params.items()
+        if run.setting(key) != str(value)
+    }
+    for digest, value in hidden.items():
+        log.info("In the report, %s stands for %s.", digest, value)
