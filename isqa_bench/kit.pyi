@@ -4,19 +4,26 @@ from .channel.batches import (
     stack_images as stack_images,
 )
 from .channel.boxes import request_map as request_map, top_boxes as top_boxes
-from .channel.curves import draw_strokes as draw_strokes, strokes_svg as strokes_svg
+from .channel.fouls import Foul as Foul, check_shape as check_shape, refuse as refuse
 from .channel.ink import (
-    Foul as Foul,
-    check_shape as check_shape,
     deliver as deliver,
     from_levels as from_levels,
-    refuse as refuse,
     send_ink as send_ink,
     straight_through as straight_through,
 )
 from .channel.lines import line_drawing as line_drawing
 from .channel.selection import DenseSender as DenseSender, select_pixels as select_pixels
-from .channel.strokes import rasterize as rasterize
+from .channel.strokes import (
+    bezier_basis as bezier_basis,
+    draw_strokes as draw_strokes,
+    strokes_svg as strokes_svg,
+)
+from .channel.svg import rasterize as rasterize
+from .channel.transcript import (
+    SentBoxes as SentBoxes,
+    SentStrokes as SentStrokes,
+    SparseInk as SparseInk,
+)
 from .channel.views import sender_view as sender_view
 from .compat.configs import read_model_config as read_model_config
 from .compat.mmdetection import enable_mmdet as enable_mmdet
@@ -44,14 +51,24 @@ from .data.tables import (
     parse_json as parse_json,
     read_table as read_table,
 )
-from .evaluation.accuracy import answer_accuracy as answer_accuracy, vqa_accuracy as vqa_accuracy
+from .data.words import normalise_word as normalise_word
+from .evaluation.accuracy import (
+    answer_accuracy as answer_accuracy,
+    fair_form as fair_form,
+    vqa_accuracy as vqa_accuracy,
+)
+from .evaluation.episodes import (
+    ListeningGame as ListeningGame,
+    MessageEpisode as MessageEpisode,
+    QuestionEpisode as QuestionEpisode,
+    SketchEpisode as SketchEpisode,
+)
 from .evaluation.logits import answer_loss as answer_loss, known_answers as known_answers
-from .evaluation.matching import fair_form as fair_form
 from .evaluation.mean_ap import mean_average_precision as mean_average_precision
-from .games.isqa.feedback_view import feedback_view as feedback_view
 from .games.isqa.learning import play_out as play_out
 from .games.isqa.records import from_record as from_record, to_record as to_record
 from .games.isqa.rules import BOX_COST as BOX_COST
+from .games.isqa.table import feedback_view as feedback_view
 from .training.recipe import Recipe as Recipe, Trained as Trained, TrainingData as TrainingData
 from .training.seats import Learner as Learner, partner as partner
 from .training.team import TeamRecipe as TeamRecipe

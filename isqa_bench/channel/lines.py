@@ -1,4 +1,4 @@
-"""The classical line filter that makes reference drawings."""
+"""The edge filter that turns an image into its reference line drawing."""
 
 import math
 
@@ -13,9 +13,10 @@ _GAIN = 9.0
 
 
 def line_drawing(image: Tensor) -> Tensor:
-    """Ink [B,1,H,W] along the dark side of every edge of image[B,3,H,W].
+    """Return ink [B,1,H,W] along the dark side of every edge of image[B,3,H,W].
 
-    A difference of Gaussians in each colour channel: unlike a gradient, it draws a thin line once.
+    The filter is a difference of Gaussians in each colour channel. Unlike a gradient filter, it
+    draws a thin line once.
     """
     padded = functional.pad(image.float().contiguous(), (_RADIUS,) * 4, mode="replicate")
     response = (_blur(padded, _COARSE) - _blur(padded, _FINE)).relu()
@@ -24,7 +25,7 @@ def line_drawing(image: Tensor) -> Tensor:
 
 
 def _blur(image: Tensor, sigma: float) -> Tensor:
-    """A sum of shifted copies: unlike a convolution's, its digits do not depend on the batch."""
+    """Blur by summing shifted copies. A convolution's rounding would depend on the batch."""
     taps = [math.exp(-(step**2) / (2 * sigma**2)) for step in range(-_RADIUS, _RADIUS + 1)]
     for dim in (2, 3):
         length = image.shape[dim] - 2 * _RADIUS

@@ -1,59 +1,171 @@
-"""The one rasteriser, so that the same strokes cost every sender the same pixels."""
+"""Strokes, which are lines or Bézier curves: sending them, drawing them, and their SVG.
 
+The rasteriser here is differentiable. `svg.rasterize` is the exact one for polylines and SVG files.
+"""
+
+import math
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import TypeVar
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from isqa_bench_registry.errors import InputError
 
-from . import svg
+from .fouls import Foul, check_shape, refuse
+from .ink import from_levels, straight_through
+from .messages import Strokes
+from .transcript import LEVELS
+
+ArrayT = TypeVar("ArrayT", Tensor, NDArray[np.float64])
+
+# Ink is exp(-d^2 / _SPREAD) at the distance d from a stroke, where the canvas's width is 1.
+_SPREAD = 5e-4 / 4
+_REACH = 3 * math.sqrt(_SPREAD)  # Beyond this distance, ink is a thirtieth of one of 255 levels.
+_SEGMENTS = 8  # A curve is drawn as this many straight segments.
+_DARKEST = 1 - 1e-6
 
 
-def rasterize(
-    drawing: str | bytes | Iterable[Any],
-    size: tuple[int, int],
-    *,
-    width: float = 1,
-    version: int = 1,
-    paper: Literal["white", "black"] = "white",
-) -> Tensor:
-    """Ink [1,H,W] of an SVG document or of strokes, on a canvas of size (height, width).
+def send_strokes(move: Strokes, like: Tensor, allowed: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Check a move of at most `allowed` strokes for each episode, and draw it.
 
-    A stroke is points [N,2], and the point (x, y) is the centre of the pixel in column x and row y.
-    Strokes are black and `width` wide. An SVG is scaled to the canvas, whose shape it must have,
-    and on black `paper` what is light in it is the ink. Nothing is antialiased, which would double
-    the pixels charged.
-
-    A `version` never changes. 1 inks the pixels whose centres are covered. 2 also draws what is
-    thinner than a pixel, one pixel wide, and refuses an SVG that has no size.
+    Return its points[B,S,P,2] at 8 bits, the mask used[B,S], and its ink at 8 bits in the shape of
+    `like`. Gradients pass straight through both roundings.
     """
-    if version not in (1, 2):
-        raise InputError(f"rasteriser version {version} needs a newer isqa-bench.")
-    if paper not in ("white", "black"):
-        raise InputError(f"paper must be white or black, not {paper!r}.")
-    if isinstance(drawing, str | bytes):
-        draw = svg.draw if version == 1 else svg.draw_unbroken
-        grey = draw(svg.parse(drawing), size, paper)
-    else:
-        if not 0 < width < float("inf"):
-            raise InputError(f"a stroke's width must be above 0, not {width}.")
-        document = _svg(drawing, size, width if version == 1 else max(width, 1))
-        grey = svg.draw(svg.parse(document), size, "white")
-    return 1 - torch.tensor(grey)[None] / 255
+    check_shape("points", move.points, len(like), "S", "P", 2)
+    if (point_count := move.points.shape[2]) not in (2, 3, 4):
+        raise Foul(f"gave strokes of {point_count} points: a line has 2, and a curve 3 or 4")
+    used = torch.ones(move.points.shape[:2]) if move.used is None else move.used
+    check_shape("`used`", used, *move.points.shape[:2])
+    refuse(~used.isfinite(), "returned a NaN in `used`")
+    used = used.to(like.device, torch.bool)
+    if (count := used.sum(1)).max() > allowed:
+        row = int(count.argmax())
+        raise Foul(f"drew too many strokes: {int(count[row])}, with {allowed} allowed", row)
+    points = move.points.to(like).masked_fill(~used[..., None, None], 0)
+    refuse(~points.isfinite(), "returned a NaN or infinite point")
+    levels = (points.detach() * LEVELS).round()
+    refuse((levels < 0) | (levels > LEVELS), "returned a point off the canvas, which is 0 to 1")
+    points = straight_through(from_levels(levels), points)
+    ink = draw_strokes(points, (like.shape[2], like.shape[3]), used)
+    return points, used, straight_through(from_levels((ink.detach() * LEVELS).round()), ink)
 
 
-def _svg(strokes: Iterable[Any], size: tuple[int, int], width: float) -> str:
-    paths = []
-    for number, stroke in enumerate(strokes):
-        points = torch.as_tensor(stroke, dtype=torch.float64).detach() + 0.5
-        if points.numel() and (points.shape[1:] != (2,) or not points.isfinite().all()):
-            raise InputError(f"stroke {number} is not finite points [N,2].")
-        if points.numel():  # the last step, of no length, makes a dot of a single point
-            paths.append("M" + "L".join(f"{x:.3f} {y:.3f}" for x, y in points.tolist()) + "l0 0")
+def draw_strokes(points: Tensor, size: tuple[int, int], used: Tensor | None = None) -> Tensor:
+    """Return the ink [B,1,H,W] of points[B,S,P,2] on a canvas of size (height, width).
+
+    A stroke of P = 2 points is a line, and one of 3 or 4 a quadratic or cubic Bézier curve. A point
+    is (x, y), from (0, 0) at the top left corner to (1, 1). Only the strokes where used[B,S] is
+    true are drawn. Ink falls off as a Gaussian of the distance, strokes join by soft-or, and
+    gradients reach the points.
+    """
+    _check_points(points, 4, "[B,S,P,2]")
+    (count, strokes), (height, width) = points.shape[:2], size
+    with torch.autocast(points.device.type, enabled=False):
+        precise = points.to(torch.promote_types(points.dtype, torch.float32))
+        vertices = _polylines(precise) * precise.new_tensor([width, height]) - 0.5
+    per_stroke = vertices.shape[2] - 1
+    segments = torch.cat([vertices[:, :, :-1], vertices[:, :, 1:]], -1).view(-1, 4)
+    drawn = torch.arange(len(segments), device=segments.device)
+    if used is not None:
+        drawn = drawn[used.flatten().repeat_interleave(per_stroke)]
+    segment, x, y = _pixels_in_reach(segments.detach(), drawn, size)
+    if per_stroke > 1:
+        nearest = _is_nearest(segments.detach(), segment, x, y, per_stroke)
+        segment, x, y = segment[nearest], x[nearest], y[nearest]
+    squared = _squared_distance(segments.index_select(0, segment), x, y)
+    ink = torch.exp(squared / -(_SPREAD * width**2))
+    pixels = (segment // max(strokes * per_stroke, 1) * height + y) * width + x
+    log_white = _scatter_sum((-_DARKEST * ink).log1p(), pixels, count * height * width)
+    return -log_white.expm1().view(count, 1, height, width)
+
+
+def strokes_svg(strokes: Iterable[Tensor], size: tuple[int, int] = (128, 128)) -> str:
+    """Return one sketch as an SVG document, with a path for each stroke's points[P,2]."""
+    (height, width), paths = size, []
+    for points in strokes:
+        _check_points(points, 2, "[P,2]")
+        first, *others = (f"{x * width:.2f} {y * height:.2f}" for x, y in points.tolist())
+        paths.append(f'<path d="M{first}{"LQC"[len(others) - 1]}{" ".join(others)}"/>\n')
+    pen_width = math.sqrt(math.pi * _SPREAD) * width  # as much ink as the Gaussian has
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{size[1]}" height="{size[0]}">'
-        f'<path d="{"".join(paths)}" fill="none" stroke="black" stroke-width="{width}" '
-        'stroke-linecap="round" stroke-linejoin="round"/></svg>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
+        f'height="{height}" fill="none" stroke="black" stroke-width="{pen_width:.2f}" '
+        f'stroke-linecap="round">\n{"".join(paths)}</svg>\n'
     )
+
+
+def bezier_basis(t: ArrayT, degree: int) -> list[ArrayT]:
+    """Return the weight of each of a Bézier curve's `degree + 1` control points at `t`."""
+    return [math.comb(degree, k) * t**k * (1 - t) ** (degree - k) for k in range(degree + 1)]
+
+
+def _check_points(points: Tensor, dims: int, shape: str) -> None:
+    if points.dim() != dims or points.shape[-1] != 2 or points.shape[-2] not in (2, 3, 4):
+        raise InputError(f"strokes are points {shape} with P from 2 to 4, not {[*points.shape]}.")
+    if not points.isfinite().all():
+        raise InputError("a stroke has a point that is NaN or infinite.")
+
+
+def _polylines(points: Tensor) -> Tensor:
+    """Return the vertices of the straight segments that stand for each stroke."""
+    if (degree := points.shape[2] - 1) == 1:
+        return points
+    t = torch.linspace(0, 1, _SEGMENTS + 1).to(points)[:, None]
+    basis = enumerate(bezier_basis(t, degree))
+    return torch.stack([weight * points[:, :, k, None] for k, weight in basis]).sum(0)
+
+
+def _scatter_sum(values: Tensor, indices: Tensor, size: int) -> Tensor:
+    """Add up the values at each index in a fixed order, which needs another op on each device."""
+    if values.is_cuda:
+        return values.new_zeros(size).index_put((indices,), values, accumulate=True)
+    return values.new_zeros(size).index_add(0, indices, values)
+
+
+def _squared_distance(segments: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    """Return the squared distance of each pixel (x, y) from its segment in segments[...,4]."""
+    x0, y0, x1, y1 = segments.unbind(-1)
+    dx, dy, x, y = x1 - x0, y1 - y0, x - x0, y - y0
+    with torch.no_grad():  # the distance is least here, so moving this point adds no gradient
+        along = ((x * dx + y * dy) / (dx**2 + dy**2).clamp_min(1e-12)).clamp_(0, 1)
+    return (x - along * dx).square() + (y - along * dy).square()
+
+
+def _pixels_in_reach(
+    segments: Tensor, drawn: Tensor, size: tuple[int, int]
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the segment, column and row of every pixel within reach of a `drawn` segment.
+
+    Each segment is walked along its longer axis u, and only a short window on the other axis v is
+    examined at each step.
+    """
+    reach, ends, device = _REACH * size[1], segments[drawn], segments.device
+    steep = (ends[:, 3] - ends[:, 1]).abs() > (ends[:, 2] - ends[:, 0]).abs()
+    u0, v0, u1, v1 = torch.where(steep[:, None], ends[:, [1, 0, 3, 2]], ends).unbind(1)
+    u_size, v_size = torch.where(steep, *size), torch.where(steep, *size[::-1])
+    first = (torch.minimum(u0, u1) - reach).ceil().clamp_min(0).long()
+    last = (torch.maximum(u0, u1) + reach).floor().minimum(u_size - 1).long()
+    steps = (last - first + 1).clamp_min(0)
+    owner = torch.repeat_interleave(steps)  # the segment of each step
+    u = torch.arange(len(owner), device=device) + (first - steps.cumsum(0) + steps)[owner]
+    middle = v0[owner] + (u - u0[owner]) * ((v1 - v0) / (u1 - u0)).nan_to_num(0)[owner]
+    half = reach * math.sqrt(2)
+    v = (middle - half).ceil().long()[:, None] + torch.arange(int(2 * half) + 1, device=device)
+    squared = _squared_distance(torch.stack([u0, v0, u1, v1], 1)[owner, None], u[:, None], v)
+    step, offset = ((squared < reach**2) & (v >= 0) & (v < v_size[owner, None])).nonzero().unbind(1)
+    u, v, owner = u[step], v[step, offset], owner[step]
+    return drawn[owner], v.where(steep[owner], u), u.where(steep[owner], v)
+
+
+def _is_nearest(segments: Tensor, segment: Tensor, x: Tensor, y: Tensor, per_stroke: int) -> Tensor:
+    """Give each pixel to the nearer of two adjoining segments, or joints would be inked twice."""
+    position, last = segment % per_stroke, len(segments) - 1
+    before, current, after = (
+        _squared_distance(segments.index_select(0, (segment + shift).clamp_(0, last)), x, y)
+        for shift in (-1, 0, 1)
+    )
+    beats_before = (position == 0) | (current < before)
+    return beats_before & ((position == per_stroke - 1) | (current <= after))

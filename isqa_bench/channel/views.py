@@ -1,17 +1,23 @@
 """What a sender sees, in any game. Images and canvases run from 0 to 1, and 1 is white."""
 
-from dataclasses import dataclass
-from typing import Any
+from __future__ import annotations
 
-import torch
-from torch import Tensor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from .messages import Request
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(frozen=True, kw_only=True)
 class View:
-    """`round` counts from 1. `seed[B]` differs by player, episode and round."""
+    """The fields that every agent's view of a batch of B episodes has.
+
+    `round` counts from 1. seed[B] differs by agent, episode and round. `state` is the state that
+    the agent's last move carried.
+    """
 
     round: int
     rounds: int
@@ -21,11 +27,16 @@ class View:
 
 @dataclass(frozen=True, kw_only=True)
 class SenderView(View):
-    """image[B,3,H,W], the ink sent[B,1,H,W] so far, and how many pixels are allowed now.
+    """What a sender sees when it draws.
 
-    `requests` holds the latest boxes, with K = 0 in round 1. `level[B]` is the budget scheduled up
-    to this round, as a share of the pixels, whatever was spent. `prepared` is the result of the
-    sender's own `prepare(image, level)` where the runner has it.
+    Attributes:
+        image: The images to draw, [B,3,H,W].
+        sent: The ink that it has sent so far, [B,1,H,W].
+        requests: The latest boxes that were asked for. In round 1 there are none (K = 0).
+        allowance: How many pixels it may send in this round, [B].
+        level: The budget scheduled up to this round as a share of the pixels, [B]. It does not
+            depend on what was spent.
+        prepared: The result of the sender's own `prepare(image, level)`, if the runner has it.
     """
 
     image: Tensor
@@ -37,16 +48,16 @@ class SenderView(View):
 
 
 def sender_view(image: Tensor, pixels: int, seed: int = 0) -> SenderView:
-    """For a single round, in which each of image[B,3,H,W] may be drawn with so many pixels."""
+    """Return the view for a single round, in which each of image[B,3,H,W] may use `pixels`."""
     count, _, height, width = image.shape
-    whole = torch.zeros(count, dtype=torch.long, device=image.device)
+    zeros = image.new_zeros(count).long()
     return SenderView(
         image=image,
         sent=image.new_zeros(count, 1, height, width),
-        requests=Request(xyxy=whole.new_zeros(count, 0, 4), weight=image.new_zeros(count, 0)),
-        allowance=whole + pixels,
+        requests=Request(xyxy=zeros.new_zeros(count, 0, 4), weight=image.new_zeros(count, 0)),
+        allowance=zeros + pixels,
         level=image.new_full([count], pixels / (height * width)),
         round=1,
         rounds=1,
-        seed=whole + seed,
+        seed=zeros + seed,
     )

@@ -1,13 +1,9 @@
 """Write a run's answers in the official VQA results format."""
 
 import argparse
-import json
 import sys
-from pathlib import Path
 
-from isqa_bench_registry.errors import InputError
-
-from ..store.outputs import Outputs
+from ..games.isqa import tools
 from . import options
 
 
@@ -20,34 +16,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..games.isqa.records import from_record
-    from ..store.finished import FinishedRun
-
-    run = FinishedRun(args.run)
-    suite = run.manifest["suite"]
-    if suite["name"] != "vqa-v2":
-        raise InputError(f"{args.run} played {suite['name']}: only vqa-v2 has VQA's question ids.")
-    answers = [
-        {"question_id": int(id), "answer": from_record(run.records[id]).answer}
-        for id in sorted(run.ids, key=int)
-    ]
-    out = args.out or args.run / "answers.json"
-
-    def holds_some(file: Path) -> bool:
-        """Such a file loses nothing by being replaced."""
-        try:
-            earlier = {json.dumps(each) for each in json.loads(file.read_bytes())}
-        except (ValueError, TypeError):
-            return False
-        return bool(earlier) and earlier <= {*map(json.dumps, answers)}
-
-    outputs = Outputs(out.parent, f"answers-{out.name}", recognise=holds_some)
-    outputs.write({out.name: f"{json.dumps(answers)}\n".encode()})
-    print(f"Wrote {len(answers):,} answers to {out}.")
-    if not suite["params"].get("colour_questions"):
-        print(
-            "The official evaluator wants every question of the split: for it, play with no "
-            "--limit and --set suite.colour_questions=true.",
-            file=sys.stderr,
-        )
+    file = args.out or args.run / "answers.json"
+    count, warnings = tools.write_vqa_answers(args.run, file)
+    print(f"Wrote {count:,} answers to {file}.")
+    for warning in warnings:
+        print(warning, file=sys.stderr)
     return 0

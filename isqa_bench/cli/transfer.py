@@ -1,10 +1,11 @@
-"""Try receivers trained on RGB and on sketches on both: the paper's Tables 3 and 4."""
+"""Test receivers trained on RGB and on sketches on both inputs (the paper's Tables 3 and 4)."""
 
 import argparse
 import json
 import sys
 from contextlib import redirect_stdout
 
+from ..games.isqa import tools
 from ..reports.console import progress_bar
 from . import options, specs
 
@@ -26,12 +27,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..games.isqa.tools.transfer import transfer
-    from ..games.isqa.tools.transfer_tables import transfer_text
-
     spec, names = specs.read_spec(args), {"rgb": args.rgb, "sketch": args.sketch}
     with progress_bar() as show, redirect_stdout(sys.stderr):
-        measured = transfer(spec, names, args.boxes, show)
-        print(*measured["notices"], sep="\n")
-    print(json.dumps(measured, indent=1) if args.json else transfer_text(measured).rstrip())
+        results = tools.measure_transfer(spec, names, args.boxes, show)
+        print(*results["notices"], sep="\n")
+    print(json.dumps(results, indent=1) if args.json else tools.format_transfer(results).rstrip())
     return 0

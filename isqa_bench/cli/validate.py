@@ -1,10 +1,11 @@
-"""Measure judges against people's judgements of sketches."""
+"""Measure how well metrics predict human judgements of sketches."""
 
 import argparse
 import json
 import sys
 from contextlib import redirect_stdout
 
+from ..games.isqa import tools
 from ..reports.console import progress_bar
 from . import options, specs
 
@@ -18,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=options.path,
         required=True,
         metavar="FOLDER",
-        help="people's judgements in Fan et al.'s layout, or a study of the task rate",
+        help="human judgements in Fan et al.'s layout, or a study of the task rate",
     )
     add("--split", metavar="NAME", help="only the dev or the test half of the drawing games")
     add("--limit", type=options.positive, metavar="N", help="only the N most judged sketches")
@@ -30,11 +31,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..games.isqa.tools.validate import validate, validation_text
-
-    args.metric = [name for each in args.metrics for name in each]
+    args.metric = [name for names in args.metrics for name in names]
     spec = specs.read_spec(args)
     with redirect_stdout(sys.stderr), progress_bar() as show:
-        found = validate(spec, args.folder, args.images, show)
-    print(json.dumps(found, indent=1) if args.json else validation_text(found))
+        results = tools.validate_metrics(spec, args.folder, args.images, show)
+    print(json.dumps(results, indent=1) if args.json else tools.format_validation(results))
     return 0

@@ -1,1 +1,1 @@
-"""Scoring answers and detections, in evaluation and in training."""
+"""Scores and losses for answers and detections, and what shared metrics read of an episode."""

@@ -1,12 +1,19 @@
-"""The score of an answer, and VQA's official evaluator of 2021, oddities included."""
+"""The score of an answer to a question, under either of two ways to match answers.
+
+The `vqa` match reproduces VQA's official evaluator of 2021, oddities included. The `fair` match
+takes two answers as the same if they differ only in how they are typed.
+"""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Protocol
 
-from .matching import fair_form
+from text_to_num import alpha2digit
 
-_OFFICIAL_ANSWERS = 10
+VQA_ANSWERS = 10  # VQA has this many people's answers to each question.
+
+# The `vqa` match.
 _PUNCTUATION = ';/[]"{}()=+\\_-><@`,?!'
 _MAX_PERIODS = 32
 _ARTICLES = {"a", "an", "the"}
@@ -34,8 +41,28 @@ _SPELLINGS = {
     **{word: str(number) for number, word in enumerate(_NUMBERS)},
 }
 
+# The `fair` match.
+_PLAIN = {
+    **dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2212"), "-"),
+    **dict.fromkeys(map(ord, "\u2018\u2019\u02bc`"), "'"),
+    ord("\N{FRACTION SLASH}"): "/",
+}
+# Before a single letter or a conjunction, "a" is more likely an option's name.
+_ARTICLE = re.compile(r"(?<![\w'-])(?:an |the |a (?=\w[\w-])(?!(?:and|or)\b))")
+_SILENT = re.compile(r"(?<=[^\W\d])'(?=[^\W\d])|(?<=\b[^\W\d])\.(?=[^\W\d]\b)")  # men's, u.s.
+_MINUS = re.compile(r"\b(?:minus|negative) (?=\d)")
+_TOKEN = re.compile(
+    r"(?P<number>(?:(?<![\w.-])-)?(?:(?<![\w.])\.)?\d+(?:[.,:/]\d+)*)"
+    r"|(?<=\w)-(?!\S)"  # the grade A-
+    r"|(?P<other>[^\W\d_]+|\S)"
+)
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
+_DECIMAL = re.compile(r"(-?)(\d*)[.,](\d+)")
+_MEANINGFUL = "%#@&"  # Unicode files these under punctuation
+_SYNONYMS = {"true": "yes", "false": "no", "none": "0"}
 
-class Answered(Protocol):
+
+class Question(Protocol):
     """A question's true answers, and the name of the rule by which a prediction matches them."""
 
     @property
@@ -45,17 +72,19 @@ class Answered(Protocol):
     def match(self) -> str: ...
 
 
-def answer_accuracy(answer: str, sample: Answered) -> float:
-    """The score of an answer, from 0 to 1, under its sample's `match`. A blank one scores 0.
+def answer_accuracy(answer: str, sample: Question) -> float:
+    """Return an answer's score from 0 to 1, under its sample's `match`. A blank one scores 0.
 
-    Unlike `vqa_accuracy`, it cleans the answer also where all ten people agree.
+    Unlike `vqa_accuracy`, it normalises the answer even where all ten people agree.
     """
+    if not answer.strip():
+        return 0.0
     clean = fair_form if sample.match == "fair" else _vqa_form
-    return _agreement(clean(answer), [*map(clean, sample.answers)]) if answer.strip() else 0.0
+    return _agreement(clean(answer), [clean(truth) for truth in sample.answers])
 
 
 def vqa_accuracy(prediction: str, answers: Sequence[str]) -> float:
-    """The score of one prediction, from 0 to 1.
+    """Return the official VQA score of one prediction, from 0 to 1.
 
     Against ten answers, k matches score min(1, 0.3 k), and where all ten are identical nothing is
     normalised: "Yes" scores 0 against ten "yes". The official measure is not made for fewer
@@ -63,19 +92,23 @@ def vqa_accuracy(prediction: str, answers: Sequence[str]) -> float:
     """
     if isinstance(answers, str) or not len(answers):
         raise ValueError("answers must be a list of one or more strings")
-    texts = [re.sub(r"[\n\t]", " ", text).strip() for text in (prediction, *answers)]
-    if len(answers) < _OFFICIAL_ANSWERS or len(set(texts[1:])) > 1:
+    texts = [_one_line(text) for text in (prediction, *answers)]
+    if len(answers) < VQA_ANSWERS or len(set(texts[1:])) > 1:
         texts = [normalise(text) for text in texts]
     return _agreement(texts[0], texts[1:])
 
 
 def _vqa_form(text: str) -> str:
-    return normalise(re.sub(r"[\n\t]", " ", text).strip())
+    return normalise(_one_line(text))
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\n\t]", " ", text).strip()
 
 
 def _agreement(prediction: str, answers: list[str]) -> float:
     matches = answers.count(prediction)
-    if len(answers) < _OFFICIAL_ANSWERS:
+    if len(answers) < VQA_ANSWERS:
         return float(matches > 0)
     # Each answer is left out in turn, and three matches among the rest score 1.
     thirds = matches * min(3, matches - 1) + (len(answers) - matches) * min(3, matches)
@@ -83,6 +116,7 @@ def _agreement(prediction: str, answers: list[str]) -> float:
 
 
 def normalise(text: str) -> str:
+    """Rewrite punctuation, articles, numbers and contractions as VQA's evaluator does."""
     has_thousands = re.search(r"[0-9],[0-9]", text)
     cleaned = text
     for mark in _PUNCTUATION:
@@ -91,3 +125,32 @@ def normalise(text: str) -> str:
     cleaned = re.sub(r"\.(?![0-9])", "", cleaned, count=_MAX_PERIODS)
     words = cleaned.lower().split()
     return " ".join(_SPELLINGS.get(word, word) for word in words if word not in _ARTICLES)
+
+
+def fair_form(answer: str) -> str:
+    """Return an answer without case, articles or punctuation, and with numbers in one form.
+
+    A number keeps its sign, its decimal mark and its leading zeros, and symbols stay.
+    """
+    text = " ".join(unicodedata.normalize("NFKC", answer).casefold().translate(_PLAIN).split())
+    spelled = alpha2digit(_SILENT.sub("", _ARTICLE.sub("", text)), "en", 0)
+    tokens = filter(None, map(_fair_token, _TOKEN.finditer(_MINUS.sub("-", spelled))))
+    form = " ".join(tokens) or text  # "?" is an answer too
+    return _SYNONYMS.get(form, form)
+
+
+def _fair_token(match: re.Match[str]) -> str:
+    if match["number"]:
+        return _fair_number(match["number"])
+    first = match[0][0]
+    is_punctuation = unicodedata.category(first)[0] in "PC" and first not in _MEANINGFUL
+    return "" if match["other"] and is_punctuation else match[0]
+
+
+def _fair_number(text: str) -> str:
+    if _THOUSANDS.fullmatch(text):
+        text = text.replace(",", "")
+    if not (decimal := _DECIMAL.fullmatch(text)):
+        return text
+    sign, whole, fraction = decimal.groups()
+    return f"{sign}{whole or 0}.{fraction.rstrip('0')}".removesuffix(".")

@@ -1,4 +1,4 @@
-"""The loss of a receiver's logits over its list of answers."""
+"""The training loss of a receiver that gives logits over a fixed list of answers."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,33 +9,38 @@ from torch.nn import functional
 
 from isqa_bench_registry.errors import InputError
 
-_CROWD = 10  # answers to a question of VQA
+from .accuracy import VQA_ANSWERS
 
 
 def answer_loss(logits: Tensor, known: Sequence[str], given: Sequence[Sequence[str]]) -> Tensor:
-    """The paper's L1: binary cross-entropy, summed over the `known` answers.
+    """Return the paper's L1: binary cross-entropy, summed over the `known` answers.
 
-    The target is what each would score against a question's `given` answers.
+    `given` holds each question's true answers. The target of a known answer is the accuracy that
+    it would score against those.
     """
-    places = {answer: place for place, answer in enumerate(known)}
-    target = np.zeros(logits.shape, np.float32)
+    columns = {answer: column for column, answer in enumerate(known)}
+    scores = np.zeros(logits.shape, np.float32)
     for row, answers in enumerate(given):
-        for answer in places.keys() & answers:
-            crowd = len(answers) >= _CROWD
-            target[row, places[answer]] = min(1, 0.3 * answers.count(answer)) if crowd else 1
-    soft = torch.from_numpy(target).to(logits.device)
-    return functional.binary_cross_entropy_with_logits(logits, soft, reduction="sum") / len(logits)
+        is_vqa = len(answers) >= VQA_ANSWERS
+        for answer in columns.keys() & answers:
+            scores[row, columns[answer]] = min(1, 0.3 * answers.count(answer)) if is_vqa else 1
+    target = torch.from_numpy(scores).to(logits.device)
+    total = functional.binary_cross_entropy_with_logits(logits, target, reduction="sum")
+    return total / len(logits)
 
 
 def known_answers(
     name: str, receiver: object, logits: Tensor | None, needed: Iterable[str] = ()
 ) -> list[str]:
-    """What a receiver's logits are over. It is refused if it has none, or lacks a `needed` one."""
+    """Return the answers that a receiver's logits score, which are its attribute `answers`.
+
+    Raise an `InputError` if it has no such logits, or lacks one of the `needed` answers.
+    """
     known = list(getattr(receiver, "answers", None) or ())
     if logits is None or logits.shape[1:] != (len(known),):
         raise InputError(
             f"the receiver {name} needs a list `answers`, and readings with logits over it."
         )
-    if lacking := sorted({*needed} - {*known}):
-        raise InputError(f"the receiver {name} lacks the suite's answer {lacking[0]!r}.")
+    if missing := set(needed) - set(known):
+        raise InputError(f"the receiver {name} lacks the suite's answer {min(missing)!r}.")
     return known

@@ -1,6 +1,6 @@
-"""mAP@0.5 from mmdet's parts.
+"""A detector's mean average precision at an IoU of 0.5, built from mmdet's parts.
 
-Its `eval_map` starts a process pool, whose spawned workers cannot import mmdet on mmcv-lite.
+mmdet's own `eval_map` starts a process pool, whose workers cannot import mmdet on mmcv-lite.
 """
 
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ from ..compat.mmdetection import enable_mmdet
 def mean_average_precision(
     found: Sequence[tuple[Tensor, Tensor, Tensor]], truth: Sequence[tuple[Tensor, Tensor]]
 ) -> tuple[float, float]:
-    """The mean over the classes in `truth`, and the mean weighted by each one's number of boxes.
+    """Return the mean AP over the classes in `truth`, and that mean weighted by their box counts.
 
     Each image has its boxes, labels and scores in `found`, and its boxes and labels in `truth`.
     """
@@ -28,12 +28,16 @@ def mean_average_precision(
         raise ValueError("mAP needs at least one true box")
     scores: dict[int, list[float]] = defaultdict(list)
     hits: dict[int, list[float]] = defaultdict(list)
-    for (boxes, labels, sureness), (true, kinds) in zip(found, truth, strict=True):
-        scored, names = torch.cat([boxes, sureness[:, None]], 1).cpu().numpy(), labels.cpu().numpy()
-        for label in np.unique(names).tolist():
-            own, wanted = scored[names == label], true[kinds == label].cpu().numpy()
-            hits[label] += tpfp_default(own, wanted, np.empty((0, 4)), iou_thr=0.5)[0][0].tolist()
-            scores[label] += own[:, 4].tolist()
+    no_ignored_boxes = np.empty((0, 4))
+    for (boxes, labels, confidence), (true_boxes, true_labels) in zip(found, truth, strict=True):
+        detections = torch.cat([boxes, confidence[:, None]], 1).cpu().numpy()
+        classes = labels.cpu().numpy()
+        for label in np.unique(classes).tolist():
+            detected = detections[classes == label]
+            targets = true_boxes[true_labels == label].cpu().numpy()
+            is_hit, _ = tpfp_default(detected, targets, no_ignored_boxes, iou_thr=0.5)
+            hits[label] += is_hit[0].tolist()
+            scores[label] += detected[:, 4].tolist()
     precisions = []
     for label, count in counts.items():
         right = np.array(hits[label])[np.argsort(-np.array(scores[label]), kind="stable")].cumsum()

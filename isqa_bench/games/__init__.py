@@ -1,6 +1,18 @@
-"""The rules, roles and referees of the built-in games. The rest of the core imports none of them.
+"""The built-in games, which only `kit`, the commands and the public modules import.
 
-The files at the top of a game's folder decide what happens in it, and its subfolders hold its
-pages, checks, tasks for people and starter templates. A game's datasets, agents, metrics and
-recipes are in the plugin package of the same name.
+Each game's folder has the same files for the same jobs:
+
+    declaration.py  its seats, flags and defaults
+    spec.py         its `GameSpec`, which is all that the core sees of it
+    rules.py        its rules
+    roles.py        its agents' interfaces, their views and their moves
+    referee.py      the state machine that applies the rules, and calls no agent
+    table.py        the loop that calls the agents
+    episode.py      a finished episode, and its stored record
+    dataset.py      its items, and a suite that has been opened
+    viewer.py       an episode in pictures
+    learning.py     its training losses
+
+The subfolders hold its board, its checks, its tasks for people and its starter templates. A game's
+suites, agents, metrics and recipes are in the plugin package of the same name.
 """

@@ -1,4 +1,4 @@
-"""A game: all that the core knows of one."""
+"""`GameSpec`, the interface through which the core plays, stores and shows any game."""
 
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -25,11 +25,11 @@ if TYPE_CHECKING:
 
 
 class Played(Protocol):
-    """An episode: the transcript of one finished game."""
+    """An episode of any game: the transcript of one item's play."""
 
     @property
     def sample(self) -> Item:
-        """The item that it was about."""
+        """The item that was played."""
 
 
 RulesT = TypeVar("RulesT")
@@ -42,14 +42,14 @@ class Skip(Exception):
 
 
 class Table(Protocol):
-    """Plays one batch of items under any number of teams, and may share work between them."""
+    """A batch of items that any number of teams can play. It may share work between them."""
 
     def play(self, rules: Any, team: Team, items: Sequence[Any], /) -> Sequence[Played]:
-        """An episode for each item. A player's fault is an `IsqaError` that names it."""
+        """Return an episode for each item. An agent's fault is an `IsqaError` that names it."""
 
 
 class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
-    """A game. Give `rules`, `episode`, `ranking`, `play` and `frames`: the rest has defaults.
+    """A game. Give `rules`, `episode`, `ranking`, `play` and `frames`; the rest has defaults.
 
     Declare it with its seats, as `Component(kind="game", seats=(Seat("artist", "sketch"),), ...)`.
     Its `defaults` name its usual `suite`, and the `metrics` that are always measured.
@@ -58,8 +58,8 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
         class Dots(GameSpec):
             rules, episode, ranking = Rules, Episode, Ranking("dots-right")
 
-            def play(self, rules, players, item, rng):
-                dots = players["artist"].sketch(item.shape, rules.dots, rng)
+            def play(self, rules, agents, item, rng):
+                dots = agents["artist"].sketch(item.shape, rules.dots, rng)
                 return Episode(sample=item, dots=dots, guess=nearest_shape(dots))
 
             def frames(self, episode):
@@ -69,12 +69,12 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
         rules: A frozen dataclass, whose fields are `--set rules.*`. Each needs a default unless it
             is a `Flag`.
         episode: A dataclass of plain values, with the item as its `sample`.
-        ranking: What its boards rank by.
-        wording: Its words for tables and messages.
-        dataset: How its suites are opened.
-        presets: Named sets of rules, for `--set rules.preset=NAME`. A rule that is given too wins.
-        marks: The capabilities that results note of a player, each with its note.
-        declaration: Its `Component`, which the core fills in.
+        ranking: The metric that its boards rank by.
+        wording: The words that tables and messages use for it.
+        dataset: The class that opens its suites.
+        presets: Named sets of rules, for `--set rules.preset=NAME`. A rule that is also set wins.
+        marks: The capabilities of an agent that results point out, each with its label.
+        declaration: The game's `Component`, which the core fills in.
     """
 
     rules: type[RulesT]
@@ -87,63 +87,70 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
     declaration: Component
 
     def play(
-        self, rules: RulesT, players: Mapping[str, Any], item: ItemT, rng: random.Random, /
+        self, rules: RulesT, agents: Mapping[str, Any], item: ItemT, rng: random.Random, /
     ) -> EpisodeT:
-        """Play one game. `players` are by seat. Draw every random number from `rng`."""
+        """Play one episode with each seat's agent. Draw every random number from `rng`."""
         raise NotImplementedError("a game needs `play`, or a `table` of its own")
 
     def frames(self, episode: EpisodeT, /) -> Sequence[Frame]:
-        """Up to five pictures of a game, ending with how it ended."""
+        """Return up to five pictures of an episode, of which the last shows how it ended."""
         raise NotImplementedError
 
     def title(self, episode: EpisodeT, /) -> str:
-        """What stands over its pictures."""
+        """Return the heading over an episode's pictures."""
         return episode.sample.id
 
     def facts(self, episode: EpisodeT, /) -> Mapping[str, object]:
-        """Its row of `Run.questions()`, in plain values. A replay must give the same."""
-        plain = (each for each in vars(episode).items() if isinstance(each[1], str | int | float))
-        return {"id": episode.sample.id, **dict(plain)}
+        """Return an episode's row of `Run.questions()`. A replay must give the same row."""
+        fields = vars(episode).items()
+        scalars = {name: value for name, value in fields if isinstance(value, str | int | float)}
+        return {"id": episode.sample.id, **scalars}
 
     def glance(self, episode: EpisodeT, /) -> tuple[Frame | None, Frame | None]:
-        """For a paper's strip of examples: what all teams were given, and what this one made."""
+        """Return the input that all teams got and this team's output, for a report's examples."""
         return None, next(reversed(self.frames(episode)), None)
 
     def svg(self, episode: EpisodeT, /) -> str | None:
-        """Its final sketch as an SVG document, if it is one of strokes."""
+        """Return the final sketch as an SVG document, if it is made of strokes."""
         return None
 
     def fit(self, rules: RulesT, team: Team, data: Dataset[ItemT] | None, /) -> RulesT:
-        """The rules under which this team really plays, or `Skip`. `fetch` has no `data`."""
+        """Return the rules that this team plays by, or raise `Skip`. `fetch` gives no `data`."""
         return rules
 
-    def traits(self, team: Team, /) -> Mapping[str, Any]:
-        """More fields for a team's row of results."""
+    def traits(self, team: Team, /) -> Mapping[str, object]:
+        """Return more fields for a team's row of results."""
         return {}
 
     def remarks(self, row: Mapping[str, Any], /) -> Iterable[str]:
-        """What a reader should know of the team in a row of results."""
+        """Return sentences that a reader should know about the team in a row of results."""
         return ()
 
     def table(self, content: Any, device: str, seed: int, /) -> Table:
-        """For games that are played in batches. `content` is from the dataset's method."""
-        return _OneByOne(self, seed)
+        """Return the `Table` for a batch, whose `content` the dataset has loaded.
+
+        Override it to play whole batches. By default, `play` is called for each item.
+        """
+        return _SequentialTable(self, seed)
 
     def encode(self, episode: EpisodeT, /) -> "Record":
-        """As it is stored. What is once stored must be decoded by every later version."""
+        """Return an episode as it is stored. Every later version must be able to decode it."""
         from ..store.chunks import Record
 
-        fields = _plain(episode, self.episode, self.declaration.name)
+        fields = _to_json(episode, self.episode, self.declaration.name)
         unit = unit_of(episode.sample)
         return Record(id=episode.sample.id, fields={"episode": fields, "unit": unit}, arrays={})
 
     def decode(self, record: "Record", data: Callable[[], Any] | None = None, /) -> EpisodeT:
-        """`data` opens the `Dataset`, for an episode that loads a part of itself from there."""
+        """Read a stored episode. `data` opens the `Dataset`, for one that loads images from it."""
         episode: EpisodeT = _adapter(self.episode).validate_python(record.fields["episode"])
         return episode
 
     def sources(self) -> Iterable[Path]:
-        """The files that decide a game, if not all that its module imports. Runs key on them."""
+        """Return the files that decide its episodes. Editing one invalidates its stored runs.
+
+        By default they are the game's module, and all that it imports from its own package.
+        """
         return ()
 
     def __hash__(self) -> int:
@@ -154,21 +161,28 @@ AnyGame = GameSpec[Any, Any, Any]
 
 
 def baseline_seat(game: AnyGame) -> Seat | None:
-    """The first that a team can do without."""
-    return next((each for each in game.declaration.seats if each.baseline), None)
+    """Return the game's first seat that a team can leave empty, if it has one."""
+    return next((seat for seat in game.declaration.seats if seat.baseline), None)
+
+
+def deciding_files(folder: Path) -> list[Path]:
+    """Return the `sources` of a built-in game: its top-level files, except the viewer."""
+    return [file for file in folder.glob("*.py") if file.name != "viewer.py"]
 
 
 @dataclass(frozen=True)
-class _OneByOne:
+class _SequentialTable:
+    """The default `Table`, which calls the game's `play` for one item at a time."""
+
     game: AnyGame
     seed: int
 
     def play(self, rules: object, team: Team, items: Sequence[Item], /) -> list[Played]:
-        players, episodes = players_by_kind(self.game.declaration, team), []
+        agents, episodes = players_by_kind(self.game.declaration, team), []
         for item in items:
             rng = random.Random(derive_seed(self.seed, item.id))
             try:
-                episodes.append(self.game.play(rules, players, item, rng))
+                episodes.append(self.game.play(rules, agents, item, rng))
             except (Exception, SystemExit) as error:
                 if is_out_of_memory(error):
                     raise
@@ -176,8 +190,8 @@ class _OneByOne:
         return episodes
 
 
-def _plain(episode: Played, kind: type, game: str) -> object:
-    """As JSON holds it, once it is known to read back. Arrays and their scalars become plain."""
+def _to_json(episode: Played, kind: type[Played], game: str) -> object:
+    """Return an episode as JSON values, with arrays as lists, and check that it reads back."""
     from pydantic import PydanticUserError, ValidationError
     from pydantic_core import to_jsonable_python
 
@@ -192,13 +206,13 @@ def _plain(episode: Played, kind: type, game: str) -> object:
     except (PydanticUserError, AttributeError):
         cause = "its fields must be numbers, text, or lists, dictionaries or dataclasses of those"
     raise IsqaError(
-        f"game {game} cannot store {kind.__name__} ({cause}). Mend that, or give the game its own "
+        f"game {game} cannot store {kind.__name__} ({cause}). Fix that, or give the game its own "
         "`encode` and `decode`."
     )
 
 
 @cache
-def _adapter(episode: type) -> "TypeAdapter[Any]":
+def _adapter(episode: type[EpisodeT]) -> "TypeAdapter[EpisodeT]":
     from pydantic import TypeAdapter
 
     return TypeAdapter(episode)

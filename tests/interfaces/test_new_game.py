@@ -209,8 +209,8 @@ def test_a_fault_is_its_players_and_a_skip_has_its_reason(chorus):
     ("seat", "cause"),
     [
         ('Seat("limit", "draw")', "'limit' cannot name a seat"),
-        ('Seat("budget", "draw")', "isqa has it as a flag of floats"),
-        ('Seat("sender", "paint")', "isqa has it as a seat with the method draw"),
+        ('Seat("budget", "draw")', "has it as a flag of floats"),
+        ('Seat("sender", "paint")', "has it as a seat with the method draw"),
     ],
 )
 def test_a_seat_that_collides_is_refused_when_it_is_declared(cli, write, seat, cause):

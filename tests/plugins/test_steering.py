@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 
 from helpers import samples
-from isqa_bench import METRICS, Episode, Turn
-from isqa_bench.games.group.dataset import Picture
-from isqa_bench.games.group.episode import Meeting
+from isqa_bench import METRICS, Episode, Turn, group
 
 
 def game(*turns):
@@ -36,7 +34,7 @@ def test_each_rounds_ink_is_set_against_the_boxes_before_it():
 @pytest.mark.parametrize(("private", "expected"), [(False, [100, 2]), (True, [50, 1])])
 def test_a_shared_canvas_has_every_receivers_boxes(private, expected):
     games = tuple(game([[9], (n, 0, n + 1, 1, 1)], [[0, 1]]) for n in (0, 1))
-    assert both(Meeting(sample=Picture("p"), games=games, private=private)) == expected
+    assert both(group.Episode(sample=group.Picture("p"), games=games, private=private)) == expected
 
 
 def test_every_run_with_feedback_reports_it_and_no_other(toy):

@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 
 import isqa_bench
-from isqa_bench.games.referential.dataset import Album
+from isqa_bench.games.referential.dataset import ReferentialDataset
 from isqa_bench.games.referential.referee import Referee
 from isqa_bench_plugins.referential.datasets.generated import Generated
 
@@ -72,9 +72,9 @@ def played(result):
 
 
 def referee_for(rules, count=2):
-    album = Album(Generated("dev", 0), count, "referential")
-    hand = album.content(album.samples, [rules])
-    return Referee(rules, [*hand.deals[rules].values()], hand.pixels)
+    data = ReferentialDataset(Generated("dev", 0), count, "referential")
+    batch = data.content(data.samples, [rules])
+    return Referee(rules, [*batch.trials[rules].values()], batch.pixels)
 
 
 def write_photos(names, folder="photos"):

@@ -1,3 +1,3 @@
-from .dataset import Picture as Picture
-from .episode import Meeting as Meeting
+from .dataset import GroupSuite as GroupSuite, Picture as Picture
+from .episode import Episode as Episode
 from .rules import Rules as Rules

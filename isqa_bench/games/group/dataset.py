@@ -1,13 +1,16 @@
-"""A suite of the group game, opened for one command."""
+"""The group game's data: pictures that each have a question for every receiver."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Protocol
+from functools import cached_property, lru_cache
+from typing import Protocol, Self
 
 from PIL.Image import Image
 
 from isqa_bench.interfaces.dataset import Dataset
+from isqa_bench.interfaces.suite import Suite
+from isqa_bench_registry.errors import InputError
 
 from ..isqa.samples import Sample
 from .rules import Rules
@@ -15,34 +18,66 @@ from .rules import Rules
 
 @dataclass(frozen=True)
 class Picture:
+    """The item of one episode. Its `id` is also that of its image."""
+
     id: str
 
 
-class GroupSuite(Protocol):
-    """A suite whose pictures each have a question for every receiver."""
+class GroupSuite(Suite, Protocol):
+    """A `Suite` for the group game, whose `samples` are `Picture`s."""
 
-    def image(self, image_id: str) -> Image: ...
+    @property
+    def max_receivers(self) -> int:
+        """The most questions that it can ask about one picture."""
 
-    def questions(self, picture: Picture, rules: Rules) -> list[Sample]: ...
+    def image(self, image_id: str, /) -> Image:
+        """Return an RGB image, of one size for the whole suite."""
+
+    def questions(self, picture: Picture, rules: Rules, /) -> list[Sample]:
+        """Return a question about the picture for each of `rules.receivers`."""
+
+    def block_of(self, picture: Picture, size: int, /) -> list[Picture]:
+        """Return the picture's `kit.block_of` this size, from which judges take distractors."""
 
 
 @dataclass(frozen=True)
-class Agenda:
-    """For a batch, by picture: its image, and under each set of rules its questions."""
+class QuestionBatch:
+    """A batch's images, and its questions under each set of rules, both by picture id."""
 
     images: Mapping[str, Image]
     questions: Mapping[Rules, Mapping[str, Sequence[Sample]]]
 
 
-class Pictures(Dataset[Picture]):
+class GroupDataset(Dataset[Picture]):
+    """An opened `GroupSuite`. `image` has a cache, since a judge asks for each many times."""
+
     def __init__(self, suite: GroupSuite, limit: int | None, name: str) -> None:
         super().__init__(suite, limit, name)
-        self.image = lru_cache(maxsize=256)(suite.image)  # a judge asks for each many times
+        self.image = lru_cache(maxsize=256)(suite.image)
 
-    def content(self, items: Sequence[Picture], rules: Sequence[Rules]) -> Agenda:
-        asked = {own: {e.id: self.suite.questions(e, own) for e in items} for own in set(rules)}
-        return Agenda({each.id: self.suite.image(each.id) for each in items}, asked)
+    @cached_property
+    def pixels(self) -> int:
+        """The number of pixels in each image."""
+        return math.prod(self.image(self.samples[0].id).size)
+
+    def under(self, rules: Sequence[Rules]) -> Self:
+        """Refuse a group that is larger than the suite has questions for."""
+        limit = self.suite.max_receivers
+        for run_rules in rules:
+            if run_rules.receivers > limit:
+                raise InputError(
+                    f"rules.receivers must be from 1 to {limit}, not {run_rules.receivers}."
+                )
+        return self
+
+    def content(self, items: Sequence[Picture], rules: Sequence[Rules]) -> QuestionBatch:
+        questions = {
+            run_rules: {picture.id: self.suite.questions(picture, run_rules) for picture in items}
+            for run_rules in set(rules)
+        }
+        images = {picture.id: self.suite.image(picture.id) for picture in items}
+        return QuestionBatch(images, questions)
 
     def preview(self, items: Sequence[Picture], rules: Sequence[Rules]) -> tuple[object, ...]:
-        levels = {level for each in rules for level in each.of_a_canvas().levels()}
-        return (self.suite.image(each.id) for each in items), sorted(levels)
+        levels = {level for run_rules in rules for level in run_rules.for_one_canvas().levels()}
+        return (self.suite.image(picture.id) for picture in items), sorted(levels)

@@ -1,6 +1,6 @@
-"""One finished game of a group, and its stored record."""
+"""A finished episode of the group game, as metrics and reports read it, and its stored record."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,83 +8,113 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from isqa_bench.evaluation.accuracy import answer_accuracy
+from isqa_bench.channel.transcript import Canvas, WeightedBox
 from isqa_bench.store.chunks import Record
 
-from ..isqa.episode import Episode
-from ..isqa.records import from_record, to_record
-from .dataset import Picture, Pictures
+from ..isqa.episode import Episode as IsqaEpisode
+from ..isqa.records import from_record as isqa_from_record, to_record as isqa_to_record
+from .dataset import GroupDataset, Picture
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Meeting:
-    """`games` holds ISQA's transcript for each receiver: the ink that it saw, and its own moves."""
+class Episode:
+    """The transcript of one picture's play.
+
+    Attributes:
+        games: An ISQA episode for each receiver, with the ink that it saw, and its own answers and
+            boxes.
+        private: Whether each receiver had a canvas of its own.
+    """
 
     sample: Picture
-    games: tuple[Episode, ...]
+    games: tuple[IsqaEpisode, ...]
     private: bool
-    _data: Callable[[], Pictures] | None = None
+    _data: Callable[[], GroupDataset] | None = None
 
     @property
     def size(self) -> tuple[int, int]:
+        """The canvas's (height, width)."""
         return self.games[0].size
 
     @property
-    def canvases(self) -> tuple[Episode, ...]:
-        """A game for each canvas. A shared one is whole in the game that went on longest."""
-        return self.games if self.private else (max(self.games, key=lambda e: len(e.turns)),)
+    def canvases(self) -> tuple[IsqaEpisode, ...]:
+        """One of `games` for each canvas. The longest has all the ink of a shared canvas."""
+        return self.games if self.private else (max(self.games, key=lambda game: len(game.turns)),)
 
     @property
     def spent(self) -> int:
-        """Each canvas's pixels once, and every receiver's boxes."""
-        ink = [sum(len(turn.pixels) for turn in each.turns) for each in self.games]
-        return sum(each.spent for each in self.games) - (0 if self.private else sum(ink) - max(ink))
+        """The cost of each canvas's pixels, counted once, and of every receiver's boxes."""
+        total = sum(game.spent for game in self.games)
+        if self.private:
+            return total
+        pixels = [sum(len(turn.pixels) for turn in game.turns) for game in self.games]
+        return total - sum(pixels) + max(pixels)
 
     @cached_property
     def scores(self) -> list[float]:
-        """Each receiver's, from 0 to 1."""
-        return [answer_accuracy(each.answer, each.sample) for each in self.games]
+        """Each receiver's score, from 0 to 1."""
+        return [score for game in self.games for score in game.scores]
 
-    def canvas(self) -> NDArray[np.float32]:
-        """The final sketch [H,W]. Of private ones, it is the first receiver's."""
+    @property
+    def unanswered(self) -> int:
+        """How many receivers' last answers are blank."""
+        return sum(game.unanswered for game in self.games)
+
+    @property
+    def answer_type(self) -> None:
+        """None, since its questions are of several types."""
+        return None
+
+    def follow_ups(self) -> Iterator[tuple[list[WeightedBox], NDArray[np.int32]]]:
+        """Yield the requested boxes and the sent pixels of each drawing after a canvas's first."""
+        for canvas in self.canvases:
+            askers = [canvas] if self.private else self.games
+            for round, turn in enumerate(canvas.turns[1:], start=1):
+                requests = (game.turns[round - 1] for game in askers if len(game.turns) >= round)
+                yield [box for request in requests for box in request.boxes], turn.pixels
+
+    def canvas(self) -> Canvas:
+        """Return the final sketch [H,W]. With private canvases, it is the first receiver's."""
         return self.canvases[0].canvas()
 
     def image(self) -> Image:
-        return self._pictures().image(self.sample.id).copy()
+        """Load the image that the sender saw."""
+        return self._dataset().image(self.sample.id).copy()
 
     def lineup(self, count: int) -> list[Image]:
-        """The other pictures of its own one's block of so many. They are shared, not copies."""
-        pictures = self._pictures()
-        block = pictures.suite.block_of(self.sample, count)
-        return [pictures.image(each.id) for each in block if each != self.sample]
+        """Return the other images of its picture's block of this size. Do not modify them."""
+        dataset = self._dataset()
+        block = dataset.suite.block_of(self.sample, count)
+        return [dataset.image(picture.id) for picture in block if picture != self.sample]
 
-    def _pictures(self) -> Pictures:
+    def _dataset(self) -> GroupDataset:
         if self._data is None:
             raise LookupError("this episode was opened without its suite, so it has no image")
         return self._data()
 
 
-def encode(meeting: Meeting) -> Record:
-    records = [*map(to_record, meeting.games)]
-    return Record(
-        id=meeting.sample.id,
-        fields={
-            "unit": meeting.sample.id,
-            "private": meeting.private,
-            "games": [each.fields for each in records],
-        },
-        arrays={f"{k}{n}": e for n, own in enumerate(records) for k, e in own.arrays.items()},
-    )
+def to_record(episode: Episode) -> Record:
+    """Return an episode as it is stored. Each receiver's arrays have its number as a suffix."""
+    records = [isqa_to_record(game) for game in episode.games]
+    fields = {
+        "unit": episode.sample.id,
+        "private": episode.private,
+        "games": [record.fields for record in records],
+    }
+    arrays = {
+        f"{name}{number}": array
+        for number, record in enumerate(records)
+        for name, array in record.arrays.items()
+    }
+    return Record(id=episode.sample.id, fields=fields, arrays=arrays)
 
 
-def decode(record: Record, data: Callable[[], Pictures] | None) -> Meeting:
-    def game(number: int) -> Episode:
-        named = ((key.removesuffix(str(number)), each) for key, each in record.arrays.items())
-        arrays = {key: each for key, each in named if not key[-1].isdigit()}
-        return from_record(
-            Record(id=record.id, fields=record.fields["games"][number], arrays=arrays)
-        )
-
-    games = tuple(map(game, range(len(record.fields["games"]))))
+def from_record(record: Record, data: Callable[[], GroupDataset] | None = None) -> Episode:
+    """Read a stored episode. `data` opens its suite, for its image."""
+    games = []
+    for number, fields in enumerate(record.fields["games"]):
+        renamed = {name.removesuffix(str(number)): array for name, array in record.arrays.items()}
+        arrays = {name: array for name, array in renamed.items() if not name[-1].isdigit()}
+        games.append(isqa_from_record(Record(id=record.id, fields=fields, arrays=arrays)))
     private = record.fields["private"]
-    return Meeting(sample=Picture(record.id), games=games, private=private, _data=data)
+    return Episode(sample=Picture(record.id), games=tuple(games), private=private, _data=data)

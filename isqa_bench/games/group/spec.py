@@ -1,28 +1,27 @@
-"""The group's game, as the core sees it. Whatever needs torch is imported when it is used."""
+"""The group game's `GameSpec`. It imports whatever needs torch on first use."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from isqa_bench.interfaces.dataset import Dataset
-from isqa_bench.interfaces.game import GameSpec, Skip, Table
+from isqa_bench.interfaces.game import GameSpec, Skip, Table, deciding_files
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
-from isqa_bench.interfaces.team import Member
+from isqa_bench.interfaces.team import Member, Team
 from isqa_bench.store.chunks import Record
 
-from ..isqa.rules import BOX_COST
-from . import episode, frames
-from .dataset import Agenda, Picture, Pictures
-from .episode import Meeting
-from .rules import Rules
-from .seating import named, seated
-
-_PIXELS = 128 * 128
-_OF_THE_SUITE = {"detail-questions", "truth"}
+from ..isqa.rules import BOX_COST, ONE_ROUND
+from . import viewer
+from .dataset import GroupDataset, Picture, QuestionBatch
+from .episode import Episode, from_record, to_record
+from .rules import Rules, assign_agents, members_of_kind
 
 
-class Group(GameSpec[Rules, Picture, Meeting]):
-    rules, episode, dataset = Rules, Meeting, Pictures
+class Group(GameSpec[Rules, Picture, Episode]):
+    """ISQA with one sender and several receivers, who each have their own question."""
+
+    rules, episode, dataset = Rules, Episode, GroupDataset
     ranking = Ranking(
         "accuracy",
         (0, 100),
@@ -38,80 +37,90 @@ class Group(GameSpec[Rules, Picture, Meeting]):
         unit="picture",
         columns={
             "accuracy": "accuracy: %, over the receivers.",
-            "all-right": "all-right: % of games in which all were right.",
+            "all-right": "all-right: % of episodes in which all were right.",
             "cost": "cost: share of the pixels spent.",
         },
         truth="the true boxes",
         lacks={
-            "one-round": "plays one round only, with no feedback",
+            ONE_ROUND: "plays one round only, with no feedback",
             "training": "is untrained: `isqa-bench train team --suite details` trains it",
         },
     )
 
-    def fit(
-        self, rules: Rules, team: Mapping[str, Member], data: Dataset[Picture] | None, /
-    ) -> Rules:
+    def fit(self, rules: Rules, team: Team, data: Dataset[Picture] | None, /) -> Rules:
+        """Settle the rules as ISQA does, and skip a team that does not fit the group."""
         for kind in ("receiver", "feedback"):
-            if (count := len(named(kind, team))) > rules.receivers:
+            if (count := len(members_of_kind(kind, team))) > rules.receivers:
                 raise Skip(f"{count} {kind}s are named, and rules.receivers is {rules.receivers}.")
         if "unlimited" in team["sender"].component.provides:
             rules = replace(rules, budget=1.0)
-        asking = [(receiver, e) for receiver, e in seated(rules, team) if e is not None]
-        if rules.rounds == 1 or not asking:
+        askers = [
+            (receiver, feedback) for receiver, feedback in assign_agents(rules, team) if feedback
+        ]
+        if rules.rounds == 1 or not askers:
             return rules.in_one_round()
-        for receiver, feedback in asking:
-            provided = {*receiver.component.provides, *team["sender"].component.provides}
-            if lacking := {*feedback.component.requires} - provided - _OF_THE_SUITE:
-                raise Skip(
-                    f"feedback {feedback.name} needs {' and '.join(sorted(lacking))}, which the "
-                    f"receiver {receiver.name} does not provide. Name one for each, as a:b."
-                )
-        terms, boxes = rules.of_a_canvas(), 1 if rules.private else len(asking)
-        if (share := terms.ceiling(2, _PIXELS) - terms.ceiling(1, _PIXELS)) < BOX_COST * boxes:
-            whose = "a private canvas's" if rules.private else "the"
-            raise Skip(
-                f"{len(asking)} receivers at budget {rules.budget} in {rules.rounds} rounds: "
-                f"{whose} second round has {share} pixel(s), and {boxes} box(es) of "
-                f"{BOX_COST} pixels, one for each, cost {BOX_COST * boxes}. Raise the budget."
-            )
+        for receiver, feedback in askers:
+            _require_compatible(team["sender"], receiver, feedback)
+        if data:
+            _require_a_box_each(rules, len(askers), cast(GroupDataset, data).pixels)
         return rules
 
-    def table(self, content: Agenda, device: str, seed: int, /) -> Table:
-        from .table import Batch
+    def table(self, content: QuestionBatch, device: str, seed: int, /) -> Table:
+        from .table import GroupTable
 
-        return Batch(content, device, seed)
+        return GroupTable(content, device, seed)
 
-    def encode(self, meeting: Meeting, /) -> Record:
-        return episode.encode(meeting)
+    def encode(self, episode: Episode, /) -> Record:
+        return to_record(episode)
 
-    def decode(self, record: Record, data: Callable[[], Pictures] | None = None, /) -> Meeting:
-        return episode.decode(record, data)
+    def decode(self, record: Record, data: Callable[[], GroupDataset] | None = None, /) -> Episode:
+        return from_record(record, data)
 
     def sources(self) -> Iterable[Path]:
-        """Its own, and those of ISQA's referee."""
-        folders = (Path(__file__).parents[1] / name for name in ("group", "isqa"))
-        return [file for folder in folders for file in folder.glob("*.py")]
+        """Return its own files and ISQA's, whose referee it uses."""
+        folder = Path(__file__).parent
+        return [*deciding_files(folder), *deciding_files(folder.with_name("isqa"))]
 
-    def title(self, meeting: Meeting, /) -> str:
-        return " ".join(f"({n}) {e.sample.question}" for n, e in enumerate(meeting.games, 1))
+    def title(self, episode: Episode, /) -> str:
+        numbered = enumerate(episode.games, start=1)
+        return " ".join(f"({number}) {game.sample.question}" for number, game in numbered)
 
-    def facts(self, meeting: Meeting, /) -> Mapping[str, object]:
-        games = meeting.games
+    def facts(self, episode: Episode, /) -> Mapping[str, object]:
+        games = episode.games
         return {
-            "id": meeting.sample.id,
-            "questions": [each.sample.question for each in games],
-            "truths": [each.sample.answers[0] for each in games],
-            "answers": [each.answer for each in games],
-            "rounds": max(len(each.turns) for each in games),
-            "spent": meeting.spent,
+            "id": episode.sample.id,
+            "questions": [game.sample.question for game in games],
+            "truths": [game.sample.answers[0] for game in games],
+            "answers": [game.answer for game in games],
+            "rounds": max(len(game.turns) for game in games),
+            "spent": episode.spent,
         }
 
-    def frames(self, meeting: Meeting, /) -> Sequence[Frame]:
-        return frames.frames(meeting)
+    def frames(self, episode: Episode, /) -> Sequence[Frame]:
+        return viewer.frames(episode)
 
-    def glance(self, meeting: Meeting, /) -> tuple[Frame | None, Frame]:
-        try:
-            given = Frame(meeting.image(), "image")
-        except LookupError:
-            given = None
-        return given, frames.frames(meeting)[-1]
+    def glance(self, episode: Episode, /) -> tuple[Frame | None, Frame]:
+        return viewer.glance(episode)
+
+
+def _require_compatible(sender: Member, receiver: Member, feedback: Member) -> None:
+    """Skip a feedback that needs what its own receiver lacks, even if another receiver has it."""
+    partners, from_suite = (sender.component, receiver.component), ("detail-questions", "truth")
+    if unmet := feedback.component.unmet_requirements(partners, from_suite):
+        raise Skip(
+            f"feedback {feedback.name} needs {' and '.join(sorted(unmet))}, which the "
+            f"receiver {receiver.name} does not provide. Name one for each, as a:b."
+        )
+
+
+def _require_a_box_each(rules: Rules, askers: int, image_pixels: int) -> None:
+    """Skip a budget whose second round cannot pay for one box from each receiver that asks."""
+    pixels = rules.for_one_canvas().second_round_pixels(image_pixels)
+    boxes = 1 if rules.private else askers
+    if pixels < BOX_COST * boxes:
+        whose = "a private canvas's" if rules.private else "the"
+        raise Skip(
+            f"{askers} receivers at budget {rules.budget} in {rules.rounds} rounds: "
+            f"{whose} second round has {pixels} pixel(s), and {boxes} box(es) of "
+            f"{BOX_COST} pixels, one for each, cost {BOX_COST * boxes}. Raise the budget."
+        )

@@ -1,128 +1,140 @@
-"""The loop that calls a group's players.
+"""The loop that calls the group game's agents.
 
-ISQA's referee does the checking. Each receiver has a game of its own, which takes its readings and
-its requests. One more game, the sender's, is sent all their boxes, and so holds the one budget.
+The game has no referee of its own. Each receiver has an ISQA referee, which checks its readings and
+requests. One more, the sender's, is given all their boxes, and so enforces the shared budget.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
 
 from isqa_bench.channel.batches import stack_images
+from isqa_bench.channel.fouls import point_of_play
 from isqa_bench.channel.messages import Drawing, Request
-from isqa_bench.interfaces.team import Member
+from isqa_bench.channel.transcript import WeightedBox
+from isqa_bench.interfaces.team import Member, Team
 
-from ..isqa.episode import Episode
-from ..isqa.feedback_view import feedback_view
+from ..isqa.episode import Episode as IsqaEpisode
 from ..isqa.moves import Reading
 from ..isqa.referee import Game
 from ..isqa.samples import Sample
+from ..isqa.table import feedback_view
 from ..isqa.views import ReceiverView
-from .dataset import Agenda, Picture
-from .episode import Meeting
-from .rules import Rules
-from .seating import seated
+from .dataset import Picture, QuestionBatch
+from .episode import Episode
+from .rules import Rules, assign_agents
+
+
+@dataclass(frozen=True)
+class GroupTable:
+    """A batch of pictures, on which any number of teams can play."""
+
+    batch: QuestionBatch
+    device: str
+    seed: int
+
+    @torch.no_grad()
+    def play(self, rules: Rules, team: Team, pictures: Sequence[Picture], /) -> list[Episode]:
+        """Play an episode for each picture."""
+        images = stack_images((self.batch.images[picture.id] for picture in pictures), self.device)
+        by_picture = (self.batch.questions[rules][picture.id] for picture in pictures)
+        by_receiver = zip(*by_picture, strict=True)
+        canvas_rules = rules.for_one_canvas()
+        listeners = [
+            _Listener(*agents, samples, Game.start(canvas_rules, samples, images, self.seed))
+            for agents, samples in zip(assign_agents(rules, team), by_receiver, strict=True)
+        ]
+        # The receivers' referees alter the boxes, so the sender's must not do so again.
+        sender_rules = replace(canvas_rules, jitter=0, equal_weights=False)
+        audiences = [[listener] for listener in listeners] if rules.private else [listeners]
+        for audience in audiences:
+            referee = Game.start(sender_rules, audience[0].samples, images, self.seed)
+            _play_canvas(team["sender"], referee, audience)
+        transcripts = zip(*(listener.referee.episodes() for listener in listeners), strict=True)
+        return [
+            Episode(sample=picture, games=games, private=rules.private)
+            for picture, games in zip(pictures, transcripts, strict=True)
+        ]
 
 
 @dataclass
 class _Listener:
-    """One receiver of the group, with its question in each of the batch's games."""
+    """One receiver of the group, with its feedback, its questions and its referee."""
 
     receiver: Member
     feedback: Member | None  # None if it may not ask
     samples: Sequence[Sample]
-    game: Game
+    referee: Game
 
     def read(self) -> ReceiverView:
-        seen: ReceiverView = self.game.view()
-        with self.receiver.answering_for(self._where):
-            reading = self.receiver.player.read(seen)
-        self.game.step(reading, self.receiver.name)
-        return seen
+        """Have the receiver answer, and return what it saw."""
+        view: ReceiverView = self.referee.view()
+        with self.receiver.answering_for(self.referee.where()):
+            reading = self.receiver.player.read(view)
+        self.referee.step(reading, self.receiver.name)
+        return view
 
     def ask(self, seen: ReceiverView, quota: Tensor) -> None:
-        """`quota` is for each game of the batch."""
-        view, rows = self.game.view(), self.game.playing
+        """Have the feedback request at most quota[B] boxes, where B counts stopped episodes too."""
+        rows = self.referee.playing
         if self.feedback is None:
-            self.game.step(_union([[]] * len(rows), quota.device))
+            self.referee.step(_as_request([[] for _ in rows], quota.device))
             return
-        oracle = "truth" in self.feedback.component.requires
-        truth = [self.samples[row] for row in rows if oracle]
-        view = feedback_view(
-            replace(view, max_boxes=quota[rows]), self.receiver.player, seen, truth
-        )
-        with self.feedback.answering_for(self._where):
+        is_oracle = "truth" in self.feedback.component.requires
+        truth = [self.samples[row] for row in rows] if is_oracle else []
+        view = replace(self.referee.view(), max_boxes=quota[rows])
+        view = feedback_view(view, self.receiver.player, seen, truth)
+        with self.feedback.answering_for(self.referee.where()):
             request = self.feedback.player.request(view)
-        self.game.step(request, self.feedback.name, max_boxes=quota[rows])
-
-    @property
-    def _where(self) -> str:
-        first = self.samples[self.game.playing[0]].id
-        return f"the batch from episode {first}, round {self.game.round}"
+        self.referee.step(request, self.feedback.name, max_boxes=quota[rows])
 
 
-class Batch:
-    def __init__(self, agenda: Agenda, device: str, seed: int) -> None:
-        self._agenda, self._device, self._seed = agenda, device, seed
-
-    @torch.no_grad()
-    def play(
-        self, rules: Rules, team: Mapping[str, Member], items: Sequence[Picture], /
-    ) -> list[Meeting]:
-        images = stack_images((self._agenda.images[each.id] for each in items), self._device)
-        asked = zip(*(self._agenda.questions[rules][each.id] for each in items), strict=True)
-        terms = rules.of_a_canvas()
-        listeners = [
-            _Listener(receiver, feedback, samples, Game.start(terms, samples, images, self._seed))
-            for (receiver, feedback), samples in zip(seated(rules, team), asked, strict=True)
-        ]
-        # The receivers' games alter the boxes, so the sender's must not do so again.
-        plain = replace(terms, jitter=0, equal_weights=False)
-        for party in [[each] for each in listeners] if rules.private else [listeners]:
-            _meet(team["sender"], party, Game.start(plain, party[0].samples, images, self._seed))
-        games = zip(*(each.game.episodes() for each in listeners), strict=True)
-        return [
-            Meeting(sample=item, games=own, private=rules.private)
-            for item, own in zip(items, games, strict=True)
-        ]
+def _play_canvas(sender: Member, referee: Game, audience: Sequence[_Listener]) -> None:
+    """Play every round on one canvas, which all of the audience see. `referee` is the sender's."""
+    askers = sum(listener.feedback is not None for listener in audience)
+    image_ids = [sample.image_id for sample in audience[0].samples]
+    while referee.turn:
+        rows = referee.playing
+        with sender.answering_for(point_of_play([image_ids[row] for row in rows], referee.round)):
+            drawing = sender.player.draw(referee.view())
+        referee.step(drawing, sender.name)
+        referee.step(Reading(answers=[""] * len(rows)))  # its answers are never used
+        active = [listener for listener in audience if listener.referee.turn]
+        for listener in active:
+            listener_rows = [rows.index(row) for row in listener.referee.playing]
+            listener.referee.step(Drawing(ink=drawing.ink[listener_rows]))
+        views = [listener.read() for listener in active]
+        if referee.turn:
+            shares = referee.view().max_boxes // max(askers, 1)
+            quota = shares.new_zeros(len(image_ids)).index_copy(0, shares.new_tensor(rows), shares)
+            for listener, view in zip(active, views, strict=True):
+                listener.ask(view, quota)
+            referee.step(_joint_request(active, rows, referee.round, quota.device))
 
 
-def _meet(sender: Member, party: Sequence[_Listener], canvas: Game) -> None:
-    """Play out the games of one canvas."""
-    askers, size = sum(each.feedback is not None for each in party), len(canvas.playing)
-    while canvas.turn:
-        rows, round = canvas.playing, canvas.round
-        first = party[0].samples[rows[0]].image_id
-        with sender.answering_for(f"the batch from episode {first}, round {round}"):
-            drawing = sender.player.draw(canvas.view())
-        canvas.step(drawing, sender.name)
-        canvas.step(Reading(answers=[""] * len(rows)))
-        present = [each for each in party if each.game.turn]
-        for each in present:
-            each.game.step(Drawing(ink=drawing.ink[[*map(rows.index, each.game.playing)]]))
-        seen = [each.read() for each in present]
-        if canvas.turn:
-            shares = canvas.view().max_boxes // max(askers, 1)
-            quota = shares.new_zeros(size).index_copy(0, shares.new_tensor(rows), shares)
-            for each, own in zip(present, seen, strict=True):
-                each.ask(own, quota)
-            games = zip(*(each.game.episodes() for each in present), strict=True)
-            boxes = [_boxes_of(own, round) for own in games]
-            going = {row for each in present for row in each.game.playing}
-            request = _union([boxes[row] for row in rows], shares.device)
-            canvas.step(replace(request, stop=torch.tensor([row not in going for row in rows])))
+def _joint_request(
+    listeners: Sequence[_Listener], rows: Sequence[int], round: int, device: torch.device
+) -> Request:
+    """Return everyone's boxes of this round. An episode stops when all its receivers have."""
+    by_row = list(zip(*(listener.referee.episodes() for listener in listeners), strict=True))
+    request = _as_request([_pooled_boxes(by_row[row], round) for row in rows], device)
+    continuing = {row for listener in listeners for row in listener.referee.playing}
+    return replace(request, stop=torch.tensor([row not in continuing for row in rows]))
 
 
-def _boxes_of(games: Sequence[Episode], round: int) -> list[tuple[int, ...]]:
-    """Those of several receivers are sorted, so that their order names no one."""
-    asked = [each.turns[-1].boxes for each in games if len(each.turns) == round]
-    boxes = [box for own in asked for box in own]
-    return sorted(boxes) if sum(map(bool, asked)) > 1 else boxes
+def _pooled_boxes(games: Sequence[IsqaEpisode], round: int) -> list[WeightedBox]:
+    """Pool one episode's boxes. Those of several receivers are sorted, to hide whose they are."""
+    requests = [game.turns[-1].boxes for game in games if len(game.turns) == round]
+    boxes = [box for request in requests for box in request]
+    return sorted(boxes) if sum(map(bool, requests)) > 1 else boxes
 
 
-def _union(boxes: Sequence[Sequence[Sequence[int]]], device: torch.device) -> Request:
-    rows = [torch.tensor(own, dtype=torch.float32, device=device).view(-1, 5) for own in boxes]
+def _as_request(boxes_by_row: Sequence[Sequence[WeightedBox]], device: torch.device) -> Request:
+    rows = [
+        torch.tensor(boxes, dtype=torch.float32, device=device).view(-1, 5)
+        for boxes in boxes_by_row
+    ]
     padded = nn.utils.rnn.pad_sequence(rows, batch_first=True)
     return Request(xyxy=padded[..., :4], weight=padded[..., 4])

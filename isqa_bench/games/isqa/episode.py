@@ -1,53 +1,61 @@
-"""One finished game, as metrics and reports read it."""
+"""A finished episode of ISQA, as metrics and reports read it, and its stored record."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isqa_bench.channel.transcript import Canvas, SentBoxes, SparseInk, WeightedBox, render_canvas
+from isqa_bench.evaluation.accuracy import answer_accuracy
+
+from .dataset import Questions
 from .rules import BOX_COST
 from .samples import Sample
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from .dataset import Questions
-
-SparseInk = tuple[NDArray[np.int32], NDArray[np.uint8]]
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Turn:
-    """One round: the ink added, the answer given, and the boxes then requested.
+    """One round: the ink that was added, the answer, and the boxes that were then requested.
 
-    `pixels` are indices in reading order and `ink` their levels from 1 to 255. A box is
-    (left, top, right, bottom, weight), with a weight from 1 to 255, as it arrived. `altered` holds
-    the pixels and ink that arrived, under rules that change them.
+    Attributes:
+        pixels, ink: The sent pixels' indices in reading order, and their levels from 1 to 255.
+        answer, raw_answer: The receiver's answer, after and before it was cleaned.
+        boxes: Each box as it arrived: (left, top, right, bottom, weight from 1 to 255).
+        altered: The pixels and levels that arrived, under rules that change them on the way.
     """
 
     pixels: NDArray[np.int32]
     ink: NDArray[np.uint8]
     answer: str
     raw_answer: str
-    boxes: tuple[tuple[int, ...], ...] = ()
-    altered: SparseInk | None = None
+    boxes: tuple[WeightedBox, ...] = ()
+    altered: tuple[NDArray[np.int32], NDArray[np.uint8]] | None = None
 
     @property
     def delivered(self) -> SparseInk:
-        """The pixels and ink that the receiver got."""
-        return self.altered or (self.pixels, self.ink)
+        """The pixels and levels that the receiver got."""
+        return SparseInk(*(self.altered or (self.pixels, self.ink)))
+
+    @property
+    def spent(self) -> int:
+        """The round's cost: one for each pixel, and five for each box."""
+        return len(self.pixels) + BOX_COST * len(self.boxes)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Episode:
-    """A game's transcript and its truth. `size` is (height, width)."""
+    """The transcript of one episode, with its question and truth. `size` is (height, width)."""
 
     sample: Sample
     size: tuple[int, int]
     turns: tuple[Turn, ...]
-    _data: Callable[[], "Questions"] | None = None
+    _data: Callable[[], Questions] | None = None
 
     def __repr__(self) -> str:
         answered = f", answered {self.answer!r}" if self.turns else ""
@@ -59,31 +67,57 @@ class Episode:
         return self.turns[-1].answer
 
     @property
-    def spent(self) -> int:
-        """Pixels, and five for each box."""
-        return sum(len(turn.pixels) + BOX_COST * len(turn.boxes) for turn in self.turns)
+    def answer_type(self) -> str:
+        """The question's category, such as yes/no."""
+        return self.sample.answer_type
 
-    def canvas(self, round: int | None = None) -> NDArray[np.float32]:
-        """The receiver's canvas [H,W] after a round, by default the last. 1 is white."""
-        ink = np.zeros(self.size[0] * self.size[1], np.uint8)
-        for pixels, levels in (turn.delivered for turn in self.turns[:round]):
-            ink[pixels] = np.maximum(ink[pixels], levels)
-        return (1 - ink.astype(np.float32) / 255).astype(np.float32).reshape(self.size)
+    @property
+    def scores(self) -> list[float]:
+        """The last answer's score from 0 to 1, as a list of one."""
+        return [answer_accuracy(self.answer, self.sample)]
+
+    @property
+    def unanswered(self) -> bool:
+        """Whether the last answer is blank."""
+        return not self.answer.strip()
+
+    @property
+    def boxes(self) -> list[WeightedBox]:
+        """The boxes that were requested in all rounds."""
+        return [box for turn in self.turns for box in turn.boxes]
+
+    @property
+    def spent(self) -> int:
+        """The cost of all rounds, in pixels."""
+        return sum(turn.spent for turn in self.turns)
+
+    def messages(self) -> Iterator[SparseInk | SentBoxes]:
+        """Yield each round's drawing and request, as they arrived."""
+        for turn in self.turns:
+            yield turn.delivered
+            yield SentBoxes(turn.boxes)
+
+    def follow_ups(self) -> list[tuple[tuple[WeightedBox, ...], NDArray[np.int32]]]:
+        """Return the requested boxes and the sent pixels of each round after the first."""
+        return [(earlier.boxes, later.pixels) for earlier, later in pairwise(self.turns)]
+
+    def canvas(self, round: int | None = None) -> Canvas:
+        """Return the receiver's canvas [H,W] after a round, by default the last. 1 is white."""
+        return render_canvas((turn.delivered for turn in self.turns[:round]), self.size)
 
     def image(self) -> "Image":
-        """The image that the sender saw, loaded now."""
-        if self._data is None:
-            raise LookupError("this episode was opened without its suite, so it has no image")
-        return self._data().recent_image(self.sample.image_id).copy()
+        """Load the image that the sender saw."""
+        return self._dataset("image").recent_image(self.sample.image_id).copy()
 
     def lineup(self, count: int) -> list["Image"]:
-        """The other images of its own one's `kit.block_of` so many. They are shared, not copies."""
-        if self._data is None:
-            raise LookupError("this episode was opened without its suite, so it has no lineup")
-        return self._data().lineup(self.sample.image_id, count)
+        """Return the other images of its image's `kit.block_of` this size. Do not modify them."""
+        return self._dataset("lineup").lineup(self.sample.image_id, count)
 
-    def reference(self) -> NDArray[np.float32]:
-        """The suite's reference drawing of the image, as a canvas [H,W]."""
+    def reference(self) -> Canvas:
+        """Return the suite's reference drawing of the image, as a canvas [H,W]."""
+        return self._dataset("reference").reference(self.sample.image_id).copy()
+
+    def _dataset(self, needed: str) -> Questions:
         if self._data is None:
-            raise LookupError("this episode was opened without its suite, so it has no reference")
-        return self._data().reference(self.sample.image_id).copy()
+            raise LookupError(f"this episode was opened without its suite, so it has no {needed}")
+        return self._data()

@@ -1,4 +1,8 @@
-"""Training in ISQA: answers teach the sender and the receiver, and their reward the feedback."""
+"""Training a team in ISQA.
+
+The sender and the receiver learn from the answer loss. No gradient passes through boxes, so the
+feedback learns by REINFORCE, with a right answer as its reward.
+"""
 
 import math
 import random
@@ -15,120 +19,132 @@ from isqa_bench.interfaces.learning import Lesson
 from isqa_bench_registry.errors import InputError
 
 from .dataset import Questions
-from .feedback_view import feedback_view
 from .moves import Reading
-from .referee import Game
+from .referee import Game, Move
 from .roles import Receiver
 from .rules import Rules
 from .samples import Sample
+from .table import feedback_view
 
-# For each seat, its moves with the rows of the games that were still playing.
+IsqaLesson = Lesson[Rules, Questions]
+# Each seat's moves in order, with the rows of the episodes that were still playing.
 Moves = Mapping[str, list[tuple[list[int], Any]]]
 
 
 def play_out(
     game: Game,
-    move: Callable[[str, Any], Any],
+    move: Callable[[str, Any], Move],
     gradients: Collection[str],
     receiver: Receiver | None = None,
     truth: Sequence[Sample] = (),
 ) -> Moves:
-    """Play to the end by `move(seat, view)`, and return each seat's moves with their games' rows.
+    """Play to the end by `move(seat, view)`, and return each seat's moves with their rows.
 
-    Only the seats in `gradients` have any. The feedback's view is completed from `receiver`, and
-    for an oracle from `truth`, the games' samples.
+    Gradients are on only for the seats in `gradients`. The feedback's view is completed from
+    `receiver`, and for an oracle from `truth`, which holds the episodes' samples.
     """
-    moves: dict[str, list[tuple[list[int], Any]]] = {"sender": [], "receiver": [], "feedback": []}
+    moves: Moves = {"sender": [], "receiver": [], "feedback": []}
     while seat := game.turn:
         view, rows = game.view(), game.playing
         if seat == "receiver":
-            seen = view
+            receiver_view = view
         elif seat == "feedback" and receiver is not None:
-            view = feedback_view(view, receiver, seen, [truth[row] for row in rows if truth])
+            playing = [truth[row] for row in rows] if truth else []
+            view = feedback_view(view, receiver, receiver_view, playing)
         with torch.set_grad_enabled(torch.is_grad_enabled() and seat in gradients):
-            made = move(seat, view)
-        game.step(made)
-        moves[seat].append((rows, made))
+            action = move(seat, view)
+        game.step(action)
+        moves[seat].append((rows, action))
     return moves
 
 
-def losses(lesson: Lesson[Rules, Questions], rng: random.Random) -> dict[str, Tensor]:
-    config, learners, team = lesson.config, {*lesson.learners}, lesson.team
+def losses(lesson: IsqaLesson, rng: random.Random) -> dict[str, Tensor]:
+    """Play one batch, and return the losses `answer` and `policy` of the seats that learn."""
+    config, learners, team = lesson.config, set(lesson.learners), lesson.team
     repeats = config["repeats"] if "feedback" in learners else 1
     if "feedback" in learners and min(lesson.rules.rounds, repeats) < 2:
         raise InputError("a feedback needs rounds and repeats of 2 or more to learn from.")
-    chosen = rng.choices(lesson.data.samples, k=config["batch_size"])
-    images = lesson.data.images([each.image_id for each in chosen]).to(config["device"])
-    games = [(each, _rules(lesson, rng)) for each in chosen]
-    games = [game for game in games for _ in range(repeats)]
-    samples = [replace(each, id=f"{each.id}/{row}") for row, (each, _) in enumerate(games)]
-    images = images.repeat_interleave(repeats, 0)
-    game = Game.start([rules for _, rules in games], samples, images, rng.getrandbits(31))
+    game, samples = _start_batch(lesson, repeats, rng)
     truth = samples if "truth" in team["feedback"].component.requires else ()
-    gradients = learners | ({"receiver"} if "sender" in learners else set())
+    gradients = learners | {"receiver"} if "sender" in learners else learners
     moves = play_out(game, lesson.move, gradients, team["receiver"].player, truth)
-    found = {}
+    named_losses = {}
     if learners & {"sender", "receiver"}:
-        rounds = [
-            _answer_loss(lesson, [samples[e] for e in rows], r) for rows, r in moves["receiver"]
+        by_round = [
+            _answer_loss(lesson, [samples[row] for row in rows], reading)
+            for rows, reading in moves["receiver"]
         ]
-        found["answer"] = torch.stack(rounds).mean()
+        named_losses["answer"] = torch.stack(by_round).mean()
     if "feedback" in learners:
-        cost = images.new_tensor(game.spent) / images[0, 0].numel()
-        reward = _reward(lesson, samples, moves) - config["cost_weight"] * cost
-        found["policy"] = _policy_loss(reward.view(-1, repeats), moves, team["feedback"].name)
-    return found
+        reward = _reward(lesson, samples, moves)
+        reward -= config["cost_weight"] * (reward.new_tensor(game.spent) / lesson.data.pixels)
+        feedback = team["feedback"].name
+        named_losses["policy"] = _policy_loss(reward.view(-1, repeats), moves, feedback)
+    return named_losses
 
 
-def _rules(lesson: Lesson[Rules, Questions], rng: random.Random) -> Rules:
+def _start_batch(lesson: IsqaLesson, repeats: int, rng: random.Random) -> tuple[Game, list[Sample]]:
+    """Sample questions and their rules, and start `repeats` adjacent episodes for each."""
+    questions = rng.choices(lesson.data.samples, k=lesson.config["batch_size"])
+    images = lesson.data.images([sample.image_id for sample in questions])
+    images = images.to(lesson.config["device"]).repeat_interleave(repeats, 0)
+    question_rules = [_sample_rules(lesson, rng) for _ in questions]
+    samples, rules = [], []
+    for row in range(len(images)):
+        sample = questions[row // repeats]
+        samples.append(replace(sample, id=f"{sample.id}/{row}"))  # so that each has its own seeds
+        rules.append(question_rules[row // repeats])
+    return Game.start(rules, samples, images, rng.getrandbits(31)), samples
+
+
+def _sample_rules(lesson: IsqaLesson, rng: random.Random) -> Rules:
+    """Return the rules with a budget drawn log-uniformly, if the config has a range `budgets`."""
     if not (budgets := lesson.config["budgets"]):
         return lesson.rules
     return replace(lesson.rules, budget=math.exp(rng.uniform(*map(math.log, budgets))))
 
 
-def _known(
-    lesson: Lesson[Rules, Questions], samples: Sequence[Sample], logits: Tensor | None
-) -> list[str]:
+def _vocabulary(lesson: IsqaLesson, samples: Sequence[Sample], logits: Tensor | None) -> list[str]:
+    """Return the receiver's answers, which must include those of the suite's fixed `choices`."""
     receiver, choices = lesson.team["receiver"], getattr(lesson.data.suite, "choices", ())
-    needed = {answer for each in samples for answer in each.answers} & {*choices}
+    needed = {answer for sample in samples for answer in sample.answers} & set(choices)
     return known_answers(receiver.name, receiver.player, logits, needed)
 
 
-def _answer_loss(
-    lesson: Lesson[Rules, Questions], samples: Sequence[Sample], reading: Reading
-) -> Tensor:
-    known = _known(lesson, samples, reading.logits)
+def _answer_loss(lesson: IsqaLesson, samples: Sequence[Sample], reading: Reading) -> Tensor:
+    vocabulary = _vocabulary(lesson, samples, reading.logits)
     assert reading.logits is not None
-    return answer_loss(reading.logits, known, [each.answers for each in samples])
+    return answer_loss(reading.logits, vocabulary, [sample.answers for sample in samples])
 
 
 @torch.no_grad()
-def _reward(lesson: Lesson[Rules, Questions], samples: Sequence[Sample], moves: Moves) -> Tensor:
-    """The probability of a right answer at the end, or without logits the answer's accuracy."""
+def _reward(lesson: IsqaLesson, samples: Sequence[Sample], moves: Moves) -> Tensor:
+    """Return the final probability of a right answer or, without logits, the final accuracy."""
     reward = torch.zeros(len(samples), device=lesson.config["device"])
-    for rows, reading in moves["receiver"]:  # a later round replaces an earlier
-        own = [samples[row] for row in rows]
+    for rows, reading in moves["receiver"]:  # a later round replaces an earlier one
+        playing = [samples[row] for row in rows]
         if reading.logits is not None and hasattr(lesson.team["receiver"].player, "answers"):
-            known = _known(lesson, own, reading.logits)
-            right = reward.new_tensor([[answer in e.answers for answer in known] for e in own])
-            reward[rows] = (reading.logits.to(right.device).softmax(1) * right).sum(1)
+            vocabulary = _vocabulary(lesson, playing, reading.logits)
+            is_right = reward.new_tensor(
+                [[answer in sample.answers for answer in vocabulary] for sample in playing]
+            )
+            reward[rows] = (reading.logits.to(reward.device).softmax(1) * is_right).sum(1)
         else:
-            reward[rows] = reward.new_tensor([*map(answer_accuracy, reading.answers, own)])
+            reward[rows] = reward.new_tensor(list(map(answer_accuracy, reading.answers, playing)))
     return reward
 
 
 def _policy_loss(reward: Tensor, moves: Moves, name: str) -> Tensor:
-    """No gradient passes through boxes. Each game is set against the repeats in its row."""
+    """Return the REINFORCE loss for reward[questions, repeats], with a leave-one-out baseline."""
     repeats = reward.shape[1]
     advantage = ((reward - reward.mean(1, keepdim=True)) * repeats / (repeats - 1)).flatten()
-    policy = reward.new_zeros(())
+    loss = reward.new_zeros(())
     for rows, request in moves["feedback"]:
         if request.log_prob is None or request.log_prob.shape != (len(rows),):
             raise InputError(
                 f"the feedback {name} must sample its request while it is `training`, and give "
                 "the request's log_prob[B]. In a team, --freeze feedback leaves it as it is."
             )
-        policy = policy - (advantage[rows] * request.log_prob.to(reward.device)).sum() / len(
-            advantage
-        )
-    return policy
+        log_prob = request.log_prob.to(reward.device)
+        loss = loss - (advantage[rows] * log_prob).sum() / len(advantage)
+    return loss

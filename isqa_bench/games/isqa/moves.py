@@ -1,7 +1,8 @@
-"""What players return. Ink: 0 is none and 1 is black. Boxes: half-open pixel corners.
+"""ISQA's roles: what each agent sees, returns and must do. A plugin need not inherit from these.
 
-A move's `state` comes back in that player's next view. It is a tensor or a list with one entry per
-episode, or a dictionary, tuple or dataclass of such.
+Each role has one method, which takes a view of a batch of B episodes and returns a move. For ink, 0
+is none and 1 is black. For images and canvases, 1 is white. Draw random numbers from `view.seed`.
+Keep no episode's data on `self`: return it as the move's `state`, which the next view gives back.
 """
 
 from collections.abc import Sequence
@@ -13,7 +14,10 @@ from torch import Tensor
 
 @dataclass(frozen=True, kw_only=True)
 class Regions:
-    """xyxy[B,R,4], features[B,R,D], valid[B,R] and confidence[B,R] of what a receiver looks at."""
+    """The regions that a receiver reads: xyxy[B,R,4], features[B,R,D], valid and confidence[B,R].
+
+    Corners are half-open, and in pixels.
+    """
 
     xyxy: Tensor
     features: Tensor
@@ -23,11 +27,15 @@ class Regions:
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """An answer for each episode, with what feedback may use.
+    """A receiver's move: an answer for each episode, and whatever a feedback may use.
 
-    A blank answer is no answer, and earns nothing. `raw_answers` are the answers before the
-    receiver cleaned them. `logits[B,A]` score its candidates, and `attention[B,R]` is over
-    `regions`.
+    Attributes:
+        answers: The answers. A blank one counts as unanswered, and scores 0.
+        raw_answers: The answers before the receiver cleaned them.
+        logits: The scores [B,A] of its candidate answers.
+        regions, attention: The regions that it read, and its attention [B,R] over them.
+        state: A tensor or a list with one entry per episode, or a dictionary, tuple or dataclass
+            of those. It comes back in the receiver's next view.
     """
 
     answers: Sequence[str]

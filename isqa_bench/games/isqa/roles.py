@@ -1,8 +1,8 @@
-"""What each of ISQA's players must do, and may do. A plugin need not inherit from any of these.
+"""ISQA's roles: what each agent sees, returns and must do. A plugin need not inherit from these.
 
-Each role has one method, which takes a view of a batch of B games and returns a move. For ink, 0 is
-none and 1 is black. For images and canvases, 1 is white. Draw random numbers from `view.seed`, and
-keep no game's data on `self`: return it as the move's `state`, which the next view gives back.
+Each role has one method, which takes a view of a batch of B episodes and returns a move. For ink, 0
+is none and 1 is black. For images and canvases, 1 is white. Draw random numbers from `view.seed`.
+Keep no episode's data on `self`: return it as the move's `state`, which the next view gives back.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -22,7 +22,7 @@ from .views import FeedbackView, ReceiverView
 
 
 class Sender(Protocol):
-    """Sees the image and never the question, and draws under a budget of pixels.
+    """The agent that sees the image but not the question, and draws under a budget of pixels.
 
     It may also be a `PreparingSender`, an `EncodingSender` or a `PreflightSender`.
 
@@ -34,27 +34,27 @@ class Sender(Protocol):
     """
 
     def draw(self, view: SenderView, /) -> Drawing:
-        """The ink[B,1,H,W] to add to `view.sent`, on at most `view.allowance[B]` pixels.
+        """Return the ink[B,1,H,W] to add to `view.sent`, on at most `view.allowance[B]` pixels.
 
         `view.image[B,3,H,W]` is the image, and `view.requests` the boxes that were asked for.
         """
 
 
 class PreparingSender(Protocol):
-    """A sender with work that a sweep need do only once for each image and level."""
+    """A sender with work that a sweep needs to do only once for each image and level."""
 
     def prepare(self, image: Tensor, level: Tensor, /) -> object:
-        """It depends on nothing but image[B,3,H,W] and level[B], and becomes `view.prepared`."""
+        """Return `view.prepared`, which may depend only on image[B,3,H,W] and level[B]."""
 
 
 class EncodingSender(Protocol):
     """A preparing sender with work that no level changes, which is done once for each image."""
 
     def encode_image(self, image: Tensor, /) -> object:
-        """What `prepare` then gets as a third argument."""
+        """Return the encoding that `prepare` then gets as its third argument."""
 
     def prepare(self, image: Tensor, level: Tensor, encoded: object = None, /) -> object:
-        """As a `PreparingSender`'s. It must work without `encoded` too."""
+        """Return `view.prepared`, as a `PreparingSender` does, with or without `encoded`."""
 
 
 class PreflightSender(Protocol):
@@ -65,10 +65,10 @@ class PreflightSender(Protocol):
 
 
 class Receiver(Protocol):
-    """Sees the question and the sketch, and never the image. It may be a `RescoringReceiver`.
+    """The agent that sees the question and the sketch but not the image, and answers.
 
     For a feedback that needs them, name "regions" or "attention" in the class attribute `provides`,
-    and give them in the reading.
+    and give them in the reading. It may also be a `RescoringReceiver`.
 
         @RECEIVERS.register_module("agree")
         class Agree:
@@ -77,20 +77,20 @@ class Receiver(Protocol):
     """
 
     def read(self, view: ReceiverView, /) -> Reading:
-        """An answer to each of `view.question`, from `view.canvas[B,1,H,W]`."""
+        """Return an answer to each of `view.question`, from `view.canvas[B,1,H,W]`."""
 
 
 class RescoringReceiver(Protocol):
     """A receiver through which gradients reach its regions, as `gradcam` needs."""
 
     def rescore(self, view: ReceiverView, reading: Reading, regions: Regions, /) -> Tensor:
-        """The log-probabilities [B,A] of its candidate answers from other regions."""
+        """Return the log-probabilities [B,A] of its candidate answers from other regions."""
 
 
 class Feedback(Protocol):
-    """Points, on the receiver's behalf, at where more ink is wanted. A box costs five pixels.
+    """The agent that asks for more ink in some boxes, on the receiver's behalf.
 
-    Its class attribute `requires` names what it needs of the receiver.
+    A box costs five pixels. The class attribute `requires` names what it needs of the receiver.
 
         @FEEDBACKS.register_module("attended")
         class Attended:
@@ -102,11 +102,11 @@ class Feedback(Protocol):
     """
 
     def request(self, view: FeedbackView, /) -> Request:
-        """At most `view.max_boxes[B]` weighted boxes, given the canvas, question and reading."""
+        """Return at most `view.max_boxes[B]` weighted boxes."""
 
 
 class Detector(Protocol):
-    """Finds the regions of a sketch that a receiver such as `mcan` reads. It has no seat.
+    """The part of a receiver such as `mcan` that finds a sketch's regions. It takes no turns.
 
     It may also be a `NamingDetector`. This one has a single region:
 
@@ -121,7 +121,7 @@ class Detector(Protocol):
     """
 
     def detect(self, canvas: Tensor, /) -> Regions:
-        """The regions of canvas[B,1,H,W]."""
+        """Return the regions of canvas[B,1,H,W]."""
 
 
 class NamingDetector(Protocol):
@@ -132,24 +132,24 @@ class NamingDetector(Protocol):
         """The name of each label."""
 
     def detections(self, canvas: Tensor, /) -> Sequence[tuple[Tensor, Tensor, Tensor]]:
-        """Each canvas's boxes, labels and scores."""
+        """Return each canvas's boxes, labels and scores."""
 
 
 class ImageSuite(Suite, Protocol):
     """A `Suite` for ISQA. It may also be a `ReferenceSuite` or an `AnnotatedSuite`."""
 
     def samples(self, limit: int | None, /) -> Sequence[Sample]:
-        """The first `limit` questions of a fixed order."""
+        """Return the first `limit` questions of a fixed order."""
 
     def image(self, image_id: str, /) -> Image:
-        """In RGB. All of a suite's images have one size. Called from one thread at a time."""
+        """Return an RGB image, of one size for the whole suite. One thread calls it at a time."""
 
 
 class ReferenceSuite(Protocol):
     """A suite with drawings of its own for the judges, in place of `kit.line_drawing`."""
 
     def reference(self, image: Tensor, /) -> Tensor:
-        """Ink [B,1,H,W] for image[B,3,H,W]."""
+        """Return the reference ink [B,1,H,W] for image[B,3,H,W]."""
 
 
 class AnnotatedSuite(Protocol):
@@ -158,4 +158,4 @@ class AnnotatedSuite(Protocol):
     def objects(
         self, image_ids: Sequence[str], path: Path | None, /
     ) -> Mapping[str, Sequence[tuple[str, Box]]]:
-        """The name and box of each thing, for each image that has any. `path` is `--boxes`."""
+        """Return each object's name and box, for the images that have any. `path` is `--boxes`."""

@@ -1,4 +1,4 @@
-"""The terms of one game."""
+"""ISQA's rules: the budget, how the rounds share it, and the ablations of the channel."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,19 +7,23 @@ from typing import Self
 
 from isqa_bench_registry.errors import InputError
 
-BOX_COST = 5  # two corners and a weight
-ONE_ROUND = "one-round"  # provided by a feedback that stands for having none
+BOX_COST = 5  # A box costs as much as five pixels: it is two corners and a weight.
+ONE_ROUND = "one-round"  # The capability of the feedback `none`, which stands for having none.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """`budget` is the total over all rounds, boxes included, as a share of the image's pixels.
+    """The rules of one episode of ISQA.
 
-    Rounds get equal shares of it, unless `first_share` gives the first round's: the others then
-    split the rest. Two checks change what the channel delivers: with `binary` all ink arrives
-    black, and with `shift` a whole sketch arrives moved by up to that many pixels on each axis.
-    Two change the boxes: with `jitter` each side arrives moved by up to that many pixels, and with
-    `equal_weights` every weight arrives as 1.
+    Attributes:
+        budget: The total over all rounds, boxes included, as a share of the image's pixels.
+        rounds: The most rounds that are played.
+        first_share: The first round's share of the budget, of which the others split the rest. By
+            default all rounds get equal shares.
+        binary: Whether all ink arrives black.
+        shift: The most pixels by which the whole sketch arrives moved, on each axis.
+        jitter: The most pixels by which each side of a box arrives moved.
+        equal_weights: Whether every box arrives with weight 1.
     """
 
     budget: float
@@ -47,11 +51,11 @@ class Rules:
                 raise InputError(f"rules.{name} must be a whole number from 0, not {value}.")
 
     def in_one_round(self) -> Self:
-        """Without whatever concerns later rounds."""
+        """Return these rules for a single round, with all that concerns later rounds reset."""
         return replace(self, rounds=1, first_share=None, jitter=0, equal_weights=False)
 
     def level(self, round: int) -> Fraction:
-        """The share of the pixels scheduled up to and including a round, counted from 1."""
+        """Return the share of the pixels scheduled up to and including a round, counted from 1."""
         total = Fraction(str(self.budget))  # as typed: 0.29 of 100 pixels is 29, not 28
         if round == self.rounds:
             return total
@@ -59,11 +63,16 @@ class Rules:
         return total * (first + (1 - first) * Fraction(round - 1, self.rounds - 1))
 
     def levels(self) -> list[float]:
+        """Return the level of every round."""
         return [float(self.level(round)) for round in range(1, self.rounds + 1)]
 
     def ceiling(self, round: int, pixels: int) -> int:
-        """The most that may have been spent by the end of a round's drawing."""
+        """Return the most that may be spent up to a round's drawing, on an image of `pixels`."""
         return math.floor(self.level(round) * pixels)
+
+    def second_round_pixels(self, pixels: int) -> int:
+        """Return the second round's own share of the budget, which pays for the first request."""
+        return self.ceiling(2, pixels) - self.ceiling(1, pixels)
 
 
 def _is_share(value: object) -> bool:

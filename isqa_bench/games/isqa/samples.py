@@ -1,17 +1,21 @@
-"""A question about an image."""
+"""ISQA's data: a question about an image, and a suite of those that has been opened."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-Box = tuple[int, int, int, int]
+Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sample:
-    """One question about one image. `relevant` holds the true boxes that its answer rests on.
+    """One question about one image.
 
-    `match` says how an answer is compared with `answers`: by VQA's official evaluator, or by
-    `kit.fair_form`, which suits answers that were not collected for that evaluator.
+    Attributes:
+        answers: The true answers.
+        answer_type: The category under which accuracy is also reported.
+        relevant: The true boxes of the objects that the answer rests on.
+        match: How an answer is compared with `answers`: by VQA's official evaluator, or by
+            `kit.fair_form`, which suits answers that were not collected for that evaluator.
     """
 
     id: str
@@ -24,5 +28,5 @@ class Sample:
 
     @property
     def unit(self) -> str:
-        """The questions about one image are not independent."""
+        """Its cluster in the statistics. The questions about one image are not independent."""
         return self.image_id

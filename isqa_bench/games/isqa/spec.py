@@ -1,19 +1,20 @@
-"""ISQA, as the core sees it. Whatever needs torch, or only one command, is imported when used."""
+"""ISQA's `GameSpec`. It imports whatever needs torch, or serves one command, on first use."""
 
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
-from isqa_bench.interfaces.game import GameSpec, Skip, Table
+from isqa_bench.interfaces.dataset import Dataset
+from isqa_bench.interfaces.game import GameSpec, Skip, Table, deciding_files
 from isqa_bench.interfaces.learning import UNTRAINED, Lesson
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
 from isqa_bench.interfaces.team import Team
 from isqa_bench.store.chunks import Record
 from isqa_bench.store.finished import UNLIMITED
 
-from .dataset import Pixels, Questions
+from .dataset import ImageBatch, Questions
 from .episode import Episode
 from .records import from_record, to_record
 from .rules import BOX_COST, ONE_ROUND, Rules
@@ -23,17 +24,23 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from isqa_bench.boards.kinds import BoardKind
+    from isqa_bench.interfaces.metric import ScoredRun
     from isqa_bench.reports.selection import Selection
     from isqa_bench.scaffold.starter import Starter
     from isqa_bench.studies.task import Task
-    from isqa_bench.testing.subject import Subject
-    from isqa_bench.testing.verdicts import Verdicts
+    from isqa_bench.testing import Checks, Subject
 
 
 class Isqa(GameSpec[Rules, Sample, Episode]):
+    """Interactive sketch question answering, between a sender, a receiver and a feedback."""
+
     rules, episode, dataset = Rules, Episode, Questions
     ranking = Ranking(
-        "accuracy", (0, 100), "budget", "accuracy (%)", "budget (share of the pixels)"
+        "accuracy",
+        (0, 100),
+        axis="budget",
+        label="accuracy (%)",
+        axis_label="budget (share of the pixels)",
     )
     marks = {"control": "control", UNLIMITED: "ceiling", "held-out": ""}
     wording = Wording(
@@ -49,29 +56,35 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
         truth="the true boxes",
         lacks={
             ONE_ROUND: "plays one round only, with no feedback",
-            UNTRAINED: "is untrained: `isqa-bench train team` makes a player of it",
+            UNTRAINED: "is untrained: `isqa-bench train team` trains it",
         },
     )
 
-    def fit(self, rules: Rules, team: Team, data: Any, /) -> Rules:
+    def fit(self, rules: Rules, team: Team, data: Dataset[Sample] | None, /) -> Rules:
+        """Lift an unlimited sender's budget, and play one round where there is no feedback."""
         if UNLIMITED in team["sender"].component.provides:
             rules = replace(rules, budget=1.0)
         if rules.rounds == 1 or ONE_ROUND in team["feedback"].component.provides:
             return rules.in_one_round()
-        if (
-            data
-            and (share := rules.ceiling(2, data.pixels) - rules.ceiling(1, data.pixels)) < BOX_COST
-        ):
+        if data and (pixels := rules.second_round_pixels(cast(Questions, data).pixels)) < BOX_COST:
             raise Skip(
                 f"feedback {team['feedback'].name} at budget {rules.budget} in {rules.rounds} "
-                f"rounds: the second round has {share} pixel(s), and one box costs {BOX_COST}."
+                f"rounds: the second round has {pixels} pixel(s), and one box costs {BOX_COST}."
             )
         return rules
 
-    def table(self, content: Pixels, device: str, seed: int, /) -> Table:
-        from .table import Batch
+    def table(self, content: ImageBatch, device: str, seed: int, /) -> Table:
+        from .table import IsqaTable
 
-        return Batch.of(content, device, seed)
+        return IsqaTable.load(content, device, seed)
+
+    def score_sketches(
+        self, episodes: Sequence[Episode], canvas: "Tensor", run: "ScoredRun", /
+    ) -> "Tensor":
+        """Ask the run's receiver each episode's question about another canvas, and score it."""
+        from .table import score_receiver
+
+        return score_receiver(run.member("receiver"), episodes, canvas, run.rules["rounds"])
 
     def losses(
         self, lesson: Lesson[Rules, Questions], rng: random.Random, /
@@ -87,7 +100,7 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
         return from_record(record, data)
 
     def sources(self) -> Iterable[Path]:
-        return Path(__file__).parent.glob("*.py")
+        return deciding_files(Path(__file__).parent)
 
     def title(self, episode: Episode, /) -> str:
         return episode.sample.question
@@ -95,7 +108,10 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
     def facts(self, episode: Episode, /) -> Mapping[str, object]:
         sample = episode.sample
         return {
-            **{key: getattr(sample, key) for key in ("id", "image_id", "question", "answer_type")},
+            "id": sample.id,
+            "image_id": sample.image_id,
+            "question": sample.question,
+            "answer_type": sample.answer_type,
             "truth": sample.answers,
             "first_answer": episode.turns[0].answer,
             "answer": episode.answer,
@@ -104,29 +120,30 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
         }
 
     def frames(self, episode: Episode, /) -> Sequence[Frame]:
-        from .pages.frames import frames
+        from .viewer import frames
 
         return frames(episode)
 
     def glance(self, episode: Episode, /) -> tuple[Frame, Frame]:
-        from .pages.frames import glance
+        from .viewer import glance
 
         return glance(episode)
 
-    def viewer_page(self, chosen: "Selection", data: Callable[[], Questions] | None) -> str:
-        from .pages.viewer import viewer_page
+    def viewer_page(self, selection: "Selection", data: Callable[[], Questions] | None) -> str:
+        from .viewer import viewer_page
 
-        return viewer_page(chosen, data().image if data else None)
+        return viewer_page(selection, data().image if data else None)
 
     def board_kind(self) -> "BoardKind":
         from .board.page import KIND
 
         return KIND
 
-    def check(self, subject: "Subject") -> "Verdicts":
-        from .checks import check
+    def checks(self, subject: "Subject") -> "Checks":
+        """Return this game's additions to the standard conformance checks."""
+        from .checks import checks_for
 
-        return check(subject)
+        return checks_for(subject)
 
     def tasks(self) -> Sequence[type["Task"]]:
         from .people.rating import Rate

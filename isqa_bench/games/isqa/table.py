@@ -1,105 +1,94 @@
-"""Playing one batch of questions under many teams, sharing the work that they have in common."""
+"""The loop that calls ISQA's agents. It plays a batch under many teams, and shares their work."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from operator import attrgetter
 
 import torch
+from cachetools import LRUCache, cachedmethod
 from torch import Tensor
 
-from isqa_bench.channel.ink import Foul
+from isqa_bench.channel.batches import images_to_tensor, seeds_of, select_rows
+from isqa_bench.channel.fouls import Foul
 from isqa_bench.channel.messages import Drawing, Request
 from isqa_bench.channel.views import SenderView
+from isqa_bench.evaluation.accuracy import answer_accuracy
+from isqa_bench.interfaces.blame import PluginCrash, blaming
 from isqa_bench.interfaces.capabilities import able
 from isqa_bench.interfaces.team import Member, Team
-from isqa_bench_registry.classes import describe_at
-from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 
-from .batching import take
-from .dataset import Pixels, as_images
+from .dataset import ImageBatch
 from .episode import Episode
-from .feedback_view import feedback_view
-from .referee import Game
-from .roles import EncodingSender, Feedback, PreparingSender, Sender
+from .moves import Reading
+from .referee import Game, Move
+from .roles import EncodingSender, Feedback, PreparingSender, Receiver, RescoringReceiver, Sender
 from .rules import Rules
 from .samples import Sample
 from .views import FeedbackView, ReceiverView
 
-# The runner plays a sender's teams in the order of their rules, so only the latest work recurs.
-_KEPT_LEVELS, _KEPT_OPENINGS = 4, 2
+# The runner plays a sender's teams in the order of their rules, so only recent work is reused.
+_CACHED_LEVELS, _CACHED_FIRST_ROUNDS = 4, 2
 
 
-class Crash(IsqaError):
-    """A player raised an exception that it did not mean to."""
+class IsqaTable:
+    """A batch of images, on which any number of teams can play.
 
-
-class _Latest:
-    """The results for the most recently used keys."""
-
-    def __init__(self, most: int) -> None:
-        self._most, self._results = most, OrderedDict[Hashable, Any]()
-
-    def __call__(self, key: Hashable, compute: Callable[[], Any]) -> Any:
-        if key not in self._results:
-            self._results[key] = compute()
-        self._results.move_to_end(key)
-        while len(self._results) > self._most:
-            self._results.popitem(last=False)
-        return self._results[key]
-
-
-class Batch:
-    """Some images, on which any team can play.
-
-    A sender's `encode_image` runs once for each image, and its `prepare` once for each level too.
-    The first drawing is made once for each image, and it and its reading serve every feedback.
+    A sender's `encode_image` runs once for each image, and its `prepare` once for each image and
+    level. The first drawing is made once for each image. It and its reading serve every feedback.
     """
 
     def __init__(self, image_ids: Sequence[str], images: Tensor, seed: int) -> None:
         self._rows = {image_id: row for row, image_id in enumerate(image_ids)}
         self._images, self._seed = images, seed
-        self._encoded, self._prepared = _Latest(1), _Latest(_KEPT_LEVELS)
-        self._openings = _Latest(_KEPT_OPENINGS)
+        self._encoded = LRUCache[Hashable, object](1)
+        self._prepared = LRUCache[Hashable, object](_CACHED_LEVELS)
+        self._first_rounds = LRUCache[Hashable, dict[Member, Move]](_CACHED_FIRST_ROUNDS)
 
     @classmethod
-    def of(cls, content: Pixels, device: str, seed: int) -> Self:
-        return cls(content[0], as_images(content[1], device), seed)
+    def load(cls, batch: ImageBatch, device: str, seed: int) -> "IsqaTable":
+        """Return the table for a batch, with its images on the device."""
+        return cls(batch.image_ids, images_to_tensor(batch.pixels, device), seed)
 
     def play(self, rules: Rules, team: Team, samples: Sequence[Sample], /) -> list[Episode]:
-        """A player's exception is traced to the first episode that raises one alone."""
+        """Play an episode for each sample.
+
+        If an agent crashes, the samples are played one by one, so that the error names an episode.
+        """
         try:
             return self._play(rules, team, samples)
-        except Crash:
-            for sample in samples if len(samples) > 1 else ():
-                image = self._images[[self._rows[sample.image_id]]]
-                Batch([sample.image_id], image, self._seed)._play(rules, team, [sample])
+        except PluginCrash:
+            if len(samples) > 1:
+                for sample in samples:
+                    image = self._images[[self._rows[sample.image_id]]]
+                    IsqaTable([sample.image_id], image, self._seed)._play(rules, team, [sample])
             raise
 
-    @torch.no_grad()  # not inference_mode, under which feedback could not turn gradients on
+    @torch.no_grad()  # not inference_mode, under which a feedback could not turn gradients on
     def _play(self, rules: Rules, team: Team, samples: Sequence[Sample]) -> list[Episode]:
         images = self._images[[self._rows[sample.image_id] for sample in samples]]
         game = Game.start(rules, samples, images, self._seed)
-        terms = rules.level(1), rules.rounds, rules.binary, rules.shift
-        first_moves = self._openings((team["sender"], terms, *(e.id for e in samples)), dict)
+        first_round = team["sender"], rules.level(1), rules.rounds, rules.binary, rules.shift
+        key = first_round, tuple(sample.id for sample in samples)
+        first_moves = self._first_rounds.setdefault(key, {})
         while role := game.turn:
-            view, playing = game.view(), [samples[row] for row in game.playing]
-            move: Callable[[], Any]
+            member, view = team[role], game.view()
+            playing = [samples[row] for row in game.playing]
+            act: Callable[[], Move]
             if role == "sender":
-                move = partial(
-                    self._draw, team[role], float(rules.level(game.round)), view, playing
-                )
+                act = partial(self._draw, member, float(rules.level(game.round)), view, playing)
             elif role == "receiver":
-                seen = view
-                move = partial(team[role].player.read, view)
+                receiver_view = view
+                act = partial(member.player.read, view)
             else:
-                move = partial(_request, team, view, seen, playing)
+                act = partial(_request, team, view, receiver_view, playing)
             if game.round > 1 or role == "feedback":
-                made = _made(move, game, team[role])
-            elif (made := first_moves.get(team[role])) is None:
-                made = first_moves[team[role]] = _made(move, game, team[role])
-            game.step(made, team[role].name)
+                move = _call_agent(act, game, member)
+            elif member in first_moves:
+                move = first_moves[member]
+            else:
+                move = first_moves[member] = _call_agent(act, game, member)
+            game.step(move, member.name)
         return game.episodes()
 
     def _draw(
@@ -108,21 +97,61 @@ class Batch:
         sender: Sender = member.player
         rows = [self._rows[sample.image_id] for sample in samples]
         if able(member.player, PreparingSender):
-            prepared = self._prepared((member, level), partial(self._prepare, member, level))
-            view = replace(view, prepared=take(prepared, rows, len(self._images)))
+            prepared = select_rows(self._prepare(member, level), rows, len(self._images))
+            view = replace(view, prepared=prepared)
         if view.round > 1:
             return sender.draw(view)
-        different = list(dict.fromkeys(rows))
-        drawing = sender.draw(take(view, [rows.index(row) for row in different], len(rows)))
-        return take(drawing, [different.index(row) for row in rows], len(different))
+        # No box has been requested yet, so the questions about one image get the same drawing.
+        distinct = list(dict.fromkeys(rows))
+        drawing = sender.draw(select_rows(view, [rows.index(row) for row in distinct], len(rows)))
+        return select_rows(drawing, [distinct.index(row) for row in rows], len(distinct))
 
+    @cachedmethod(attrgetter("_prepared"))
     def _prepare(self, member: Member, level: float) -> object:
-        sender, images = member.player, self._images
-        levels = images.new_full([len(images)], level)
-        if not able(member.player, EncodingSender):
-            return sender.prepare(images.clone(), levels)
-        encoded = self._encoded(member, lambda: sender.encode_image(images.clone()))
-        return sender.prepare(images.clone(), levels, encoded)
+        levels = self._images.new_full([len(self._images)], level)
+        if able(member.player, EncodingSender):
+            return member.player.prepare(self._images.clone(), levels, self._encode(member))
+        return member.player.prepare(self._images.clone(), levels)
+
+    @cachedmethod(attrgetter("_encoded"))
+    def _encode(self, member: Member) -> object:
+        return member.player.encode_image(self._images.clone())
+
+
+def feedback_view(
+    view: FeedbackView, receiver: Receiver, seen: ReceiverView, truth: Sequence[Sample] = ()
+) -> FeedbackView:
+    """Complete the referee's view with `reread` and `rescore`, from the receiver that read `seen`.
+
+    For an oracle, `truth` holds the samples whose true boxes it gets.
+    """
+
+    def reread(canvas: Tensor) -> Reading:
+        copied = select_rows(seen, range(len(seen.seed)), len(seen.seed))
+        return receiver.read(replace(copied, canvas=canvas))
+
+    view = replace(view, reread=reread)
+    if able(rescorer := receiver, RescoringReceiver):
+        view = replace(view, rescore=partial(rescorer.rescore, seen, view.reading))
+    return replace(view, truth=_true_boxes(truth, view.canvas.device)) if truth else view
+
+
+def score_receiver(
+    receiver: Member, episodes: Sequence[Episode], canvas: Tensor, rounds: int
+) -> Tensor:
+    """Return the receiver's score [B] on each episode's question, given this final canvas."""
+    samples = [episode.sample for episode in episodes]
+    view = ReceiverView(
+        canvas=canvas,
+        question=[sample.question for sample in samples],
+        round=rounds,
+        rounds=rounds,
+        seed=seeds_of([sample.id for sample in samples], canvas.device),
+    )
+    with receiver.answering_for(f"the batch from episode {samples[0].id}"):
+        answered = zip(receiver.player.read(view).answers, samples, strict=True)
+        scores = [answer_accuracy(answer, sample) for answer, sample in answered]
+    return torch.tensor(scores, dtype=torch.float64)
 
 
 def _request(
@@ -133,16 +162,20 @@ def _request(
     return feedback.request(feedback_view(view, team["receiver"].player, seen, truth))
 
 
-def _made(move: Callable[[], Any], game: Game, member: Member) -> Any:
-    """The move, or the error that names the player, the episode and the round."""
-    try:
-        return move()
-    except Foul as foul:
-        raise game.blame(member.name, str(foul)) from None
-    except (Exception, SystemExit) as error:
-        if is_out_of_memory(error):
-            raise
-        cause = describe_at(error, member.component)
-        if isinstance(error, IsqaError):
-            raise game.blame(member.name, f"failed: {cause}") from error
-        raise Crash(*game.blame(member.name, f"raised {cause}").args) from error
+def _true_boxes(samples: Sequence[Sample], device: torch.device) -> Request:
+    count = max(len(sample.relevant) for sample in samples)
+    padded = [
+        [*sample.relevant, *[(0, 0, 0, 0)] * (count - len(sample.relevant))] for sample in samples
+    ]
+    xyxy = torch.tensor(padded, dtype=torch.float32, device=device).view(len(samples), count, 4)
+    return Request(xyxy=xyxy, weight=(xyxy[..., 2] > xyxy[..., 0]).float())
+
+
+def _call_agent(act: Callable[[], Move], game: Game, member: Member) -> Move:
+    """Return the agent's move, or raise an error that names it, the episode and the round."""
+    with blaming(member.component, game.where):
+        try:
+            return act()
+        except Foul as foul:  # what it returned cannot be split by episode
+            cause = str(foul)
+    raise game.blame(member.name, cause)

@@ -1,4 +1,9 @@
-"""What each player sees. Images and canvases run from 0 to 1, and 1 is white."""
+"""ISQA's roles: what each agent sees, returns and must do. A plugin need not inherit from these.
+
+Each role has one method, which takes a view of a batch of B episodes and returns a move. For ink, 0
+is none and 1 is black. For images and canvases, 1 is white. Draw random numbers from `view.seed`.
+Keep no episode's data on `self`: return it as the move's `state`, which the next view gives back.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +18,7 @@ from .moves import Reading, Regions
 
 @dataclass(frozen=True, kw_only=True)
 class ReceiverView(View):
-    """canvas[B,1,H,W] and a question for each episode."""
+    """What a receiver sees: canvas[B,1,H,W], and a question for each episode."""
 
     canvas: Tensor
     question: Sequence[str]
@@ -21,11 +26,14 @@ class ReceiverView(View):
 
 @dataclass(frozen=True, kw_only=True)
 class FeedbackView(View):
-    """The receiver's canvas, question and reading, and how many boxes the budget can pay for.
+    """What a feedback sees: the receiver's canvas, question and reading.
 
-    `rescore(regions)` gives the receiver's log-probabilities [B,A] for its candidate answers from
-    other regions, differentiably. `reread(canvas)` gives its reading of another canvas. `truth`
-    holds the true boxes, for a feedback that requires "truth".
+    Attributes:
+        max_boxes: How many boxes the budget can pay for, [B].
+        rescore: Returns the receiver's log-probabilities [B,A] of its candidate answers from other
+            regions, differentiably.
+        reread: Returns the receiver's reading of another canvas.
+        truth: The true boxes, for a feedback that requires "truth".
     """
 
     canvas: Tensor

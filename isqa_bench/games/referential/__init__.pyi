@@ -1,13 +1,15 @@
-from .channel import check_pick as check_pick
+from .dataset import PictureSuite as PictureSuite
 from .episode import Episode as Episode, Turn as Turn
-from .moves import Pick as Pick, Strokes as Strokes
-from .pictures import SIZE as SIZE, Picture as Picture, PictureSuite as PictureSuite
-from .referee import Referee as Referee, laid_out as laid_out
-from .rules import Rules as Rules
-from .spec import Referential as Referential
-from .views import (
+from .galleries import SIZE as SIZE, Picture as Picture, Trial as Trial
+from .referee import Referee as Referee
+from .roles import (
+    Pick as Pick,
     Picker as Picker,
     PickerView as PickerView,
+    Strokes as Strokes,
     StrokeSender as StrokeSender,
     StrokeView as StrokeView,
 )
+from .rules import Rules as Rules
+from .spec import Referential as Referential
+from .table import score_picker as score_picker

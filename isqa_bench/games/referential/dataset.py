@@ -1,12 +1,12 @@
-"""A suite of pictures, opened for one command."""
+"""The referential game's data: a suite of pictures, and the trials that are played on them."""
 
 import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,95 +15,121 @@ from PIL import Image
 from isqa_bench.interfaces.dataset import Dataset
 from isqa_bench_registry.errors import InputError
 
-from .dealing import Deal, Dealer
-from .pictures import Picture, PictureSuite
+from .galleries import Picture, Trial, TrialSampler
 from .rules import Rules
 
-_KEPT = 12_000  # pictures, which at 128 px take 600 MB
+_CACHED_PICTURES = 12_000  # At 128 px they take 600 MB.
+
+PixelsByPicture = Mapping[Picture, NDArray[np.uint8]]  # each as [H,W,3]
+
+
+class PictureSuite(Protocol):
+    """A `Suite` for the referential game. Each of its pictures is the target of one episode."""
+
+    def samples(self, limit: int | None, /) -> Sequence[Picture]:
+        """Return the first `limit` pictures of a fixed order. Candidates come from all of them."""
+
+    def image(self, picture: Picture, /) -> Image.Image:
+        """Return an RGB image, of one size for the whole suite."""
 
 
 @dataclass(frozen=True)
-class Hand:
-    """For a batch: its deals under each set of rules, and the pixels [H,W,3] of all in them."""
+class TrialBatch:
+    """A batch's trials under each set of rules, by target id, and the pixels of their pictures."""
 
-    deals: Mapping[Rules, Mapping[str, Deal]]
-    pixels: Mapping[Picture, NDArray[np.uint8]]
+    trials: Mapping[Rules, Mapping[str, Trial]]
+    pixels: PixelsByPicture
 
 
-class Album(Dataset[Picture]):
-    """Candidates come from the whole suite, so a game is the same whatever the limit."""
+class ReferentialDataset(Dataset[Picture]):
+    """An opened `PictureSuite`, whose `pixels(picture)` loads a picture, with a cache.
+
+    Candidates come from the whole suite, so an episode is the same whatever the limit.
+    """
 
     def __init__(self, suite: PictureSuite, limit: int | None, name: str) -> None:
         super().__init__(suite, limit, name)
-        self._name, self._dealers = name, dict[Rules, Dealer]()
+        self._name = name
+        self._samplers: dict[Rules, TrialSampler] = {}
         self._verified: set[Picture] = set()
-        self.pixels = lru_cache(_KEPT)(lambda picture: np.asarray(suite.image(picture)))
-
-    def dealer(self, rules: Rules) -> Dealer:
-        """Of the whole suite."""
-        if rules not in self._dealers:
-            self._dealers[rules] = self._dealing(rules, self.suite.samples(None))
-        return self._dealers[rules]
+        self.pixels = lru_cache(_CACHED_PICTURES)(lambda picture: np.asarray(suite.image(picture)))
 
     def under(self, rules: Sequence[Rules]) -> Self:
-        first, *others = (self.dealer(each).targets for each in rules)
-        if any({*each[: self.limit]} != {*first[: self.limit]} for each in others):
+        """Return a copy whose samples are the first pictures that are in a gallery."""
+        targets, *others = (self._sampler(run_rules).targets for run_rules in rules)
+        if any(set(other[: self.limit]) != set(targets[: self.limit]) for other in others):
             raise InputError(
                 f"{self._name}: these rules play different pictures, since the classes differ in "
                 "size. Give each `candidates`, `match` and `distractors` a command of its own."
             )
-        fair = copy(self)
-        fair.samples = first[: self.limit]
-        if not self.limit and (unused := len(self.samples) - len(first)):
-            fair.notes = [
+        balanced = copy(self)
+        balanced.samples = targets[: self.limit]
+        if not self.limit and (unused := len(self.samples) - len(targets)):
+            balanced.notes = [
                 *self.notes,
                 f"{unused:,} pictures of the larger classes are left out, so that the candidates "
                 "alone say nothing about the target.",
             ]
-        return fair
-
-    def training_dealer(self, rules: Rules, rng: random.Random) -> Dealer:
-        """Of its own samples in a new order, without any that lack the twin that the rules need."""
-        sizes, fewest = (
-            Counter(each.label for each in self.samples),
-            1 + (rules.match == "different"),
-        )
-        pictures = [each for each in self.samples if sizes[each.label] >= fewest] or self.samples
-        return self._dealing(rules, rng.sample(pictures, len(pictures)))
-
-    def _dealing(self, rules: Rules, pictures: Sequence[Picture]) -> Dealer:
-        try:
-            return Dealer(rules, pictures)
-        except InputError as error:
-            raise InputError(f"{self._name}: {error}") from error
-
-    def deal(self, rules: Rules, target: Picture) -> Deal:
-        return self.dealer(rules).deal(target, random.Random(f"deal/{target.id}"))
+        return balanced
 
     def verify(self, rules: Rules) -> None:
-        """Refuses too few pictures for the rules, and lets the suite look over those in play."""
-        dealer = self.dealer(rules)
+        """Refuse too few pictures for the rules, and let the suite check those that are in play."""
+        sampler = self._sampler(rules)
         if hasattr(self.suite, "verify"):
-            galleries = {id(own): own for own in map(dealer.gallery, self.samples)}
-            new = {each for own in galleries.values() for each in own} - self._verified
-            self.suite.verify([*new], self.pixels)
+            galleries = {id(gallery): gallery for gallery in map(sampler.gallery, self.samples)}
+            new = set().union(*galleries.values()) - self._verified
+            self.suite.verify(list(new), self.pixels)
             self._verified |= new
 
     def unit(self, item: Picture, rules: Sequence[Rules]) -> str:
-        """Its gallery, in which a person could rule out the targets that they have met."""
-        return max((self.dealer(each).gallery(item) for each in rules), key=len)[0].id
+        """Return the picture's gallery, in which a person could rule out earlier targets."""
+        return max((self._sampler(run_rules).gallery(item) for run_rules in rules), key=len)[0].id
 
-    def content(self, items: Sequence[Picture], rules: Sequence[Rules]) -> Hand:
-        return self.hand({own: [self.deal(own, each) for each in items] for own in set(rules)})
+    def trial(self, rules: Rules, target: Picture) -> Trial:
+        """Return the target's trial, which depends only on the suite and the rules."""
+        return self._sampler(rules).sample(target, random.Random(f"deal/{target.id}"))
 
-    def hand(self, deals: Mapping[Rules, Sequence[Deal]]) -> Hand:
-        needed = {e for own in deals.values() for d in own for e in (d.sample, *d.candidates)}
-        by_id = {rules: {each.sample.id: each for each in own} for rules, own in deals.items()}
-        return Hand(by_id, {each: self.pixels(each) for each in needed})
+    def training_sampler(self, rules: Rules, rng: random.Random) -> TrialSampler:
+        """Return new galleries of its samples, without the classes too small for the rules."""
+        sizes = Counter(picture.label for picture in self.samples)
+        needed = 2 if rules.match == "different" else 1
+        usable = [picture for picture in self.samples if sizes[picture.label] >= needed]
+        pictures = usable or self.samples  # if none is usable, the sampler's error says why
+        return self._new_sampler(rules, rng.sample(pictures, len(pictures)))
 
-    def preview(self, items: Sequence[Picture], rules: Sequence[Rules]) -> tuple[object, ...]:
-        levels = {float(each.level(n + 1)) for each in rules for n in range(each.rounds)}
-        return map(self.image, items), sorted(levels)
+    def load_pixels(self, trials: Iterable[Trial]) -> PixelsByPicture:
+        """Load the targets and candidates of some trials."""
+        pictures = {picture for trial in trials for picture in (trial.sample, *trial.candidates)}
+        return {picture: self.pixels(picture) for picture in pictures}
 
     def image(self, picture: Picture) -> Image.Image:
+        """Load one picture."""
         return Image.fromarray(self.pixels(picture))
+
+    def content(self, items: Sequence[Picture], rules: Sequence[Rules]) -> TrialBatch:
+        trials = {
+            run_rules: {target.id: self.trial(run_rules, target) for target in items}
+            for run_rules in set(rules)
+        }
+        pixels = self.load_pixels(trial for by_id in trials.values() for trial in by_id.values())
+        return TrialBatch(trials, pixels)
+
+    def preview(self, items: Sequence[Picture], rules: Sequence[Rules]) -> tuple[object, ...]:
+        levels = {
+            float(run_rules.level(round))
+            for run_rules in rules
+            for round in range(1, run_rules.rounds + 1)
+        }
+        return map(self.image, items), sorted(levels)
+
+    def _sampler(self, rules: Rules) -> TrialSampler:
+        """Return the galleries of the whole suite."""
+        if rules not in self._samplers:
+            self._samplers[rules] = self._new_sampler(rules, self.suite.samples(None))
+        return self._samplers[rules]
+
+    def _new_sampler(self, rules: Rules, pictures: Sequence[Picture]) -> TrialSampler:
+        try:
+            return TrialSampler(rules, pictures)
+        except InputError as error:
+            raise InputError(f"{self._name}: {error}") from error

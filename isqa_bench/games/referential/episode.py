@@ -1,33 +1,29 @@
-"""One finished game, as metrics and reports read it."""
+"""A finished episode of the referential game, as metrics read it, and its stored record."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL.Image import Image
 
+from isqa_bench.channel.transcript import LEVELS, Canvas, SentStrokes, SparseInk, render_canvas
 from isqa_bench.data.blocks import block_of
+from isqa_bench.store.chunks import Record
 
-from .dealing import Deal
-from .pictures import Picture
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
-    from .dataset import Album
-
-LEVELS = 255  # of ink, and of a stroke's coordinates
-
-SparseInk = tuple[NDArray[np.int32], NDArray[np.uint8]]
+from .dataset import ReferentialDataset
+from .galleries import Picture, Trial
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Turn:
-    """One round. `strokes` [S,P,2] have coordinates from 0 to 255, and are None for pixels.
+    """One round's drawing.
 
-    `pixels` is how many were sent or, by strokes, newly inked. `delivered` holds the indices, in
-    reading order, and the levels of the ink that arrived.
+    Attributes:
+        strokes: Its points [S,P,2], from 0 to 255, or None for a drawing of pixels.
+        pixels: How many pixels were sent or, by strokes, newly inked.
+        delivered: The ink that arrived: its pixels' indices in reading order, and their levels.
     """
 
     strokes: NDArray[np.uint8] | None
@@ -36,75 +32,137 @@ class Turn:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Episode(Deal):
-    """A deal and its transcript. `pick` is None after a timeout, and `size` is (height, width)."""
+class Episode(Trial):
+    """A trial with its transcript. `pick` is None after a timeout. `size` is (height, width)."""
 
     size: tuple[int, int]
     turns: tuple[Turn, ...]
     pick: int | None
     discount: float
-    _data: Callable[[], "Album"] | None = None
+    _data: Callable[[], ReferentialDataset] | None = None
 
     def __repr__(self) -> str:
         return f"<Episode {self.sample.id}: {self.outcome}>"
 
     @property
     def right(self) -> bool:
+        """Whether the right candidate was picked."""
         return self.pick == self.answer
 
     @property
     def outcome(self) -> str:
-        return "timeout" if self.pick is None else "right" if self.right else "wrong"
+        """How it ended: "right", "wrong" or "timeout"."""
+        if self.pick is None:
+            return "timeout"
+        return "right" if self.right else "wrong"
 
     @property
     def reward(self) -> float:
         """1 or -1, discounted once for each round that the picker waited. A timeout earns 0."""
-        sign = 0 if self.pick is None else 1 if self.right else -1
+        sign = {"right": 1, "wrong": -1, "timeout": 0}[self.outcome]
         return sign * self.discount ** (len(self.turns) - 1)
 
     @property
     def spent(self) -> int:
-        """In pixels."""
+        """The pixels of all rounds."""
         return sum(turn.pixels for turn in self.turns)
-
-    def canvas(self, round: int | None = None) -> NDArray[np.float32]:
-        """The picker's canvas [H,W] after a round, by default the last. 1 is white."""
-        ink = np.zeros(self.size[0] * self.size[1], np.float32)
-        for pixels, levels in (turn.delivered for turn in self.turns[:round]):
-            ink[pixels] = np.maximum(ink[pixels], levels)
-        return (1 - ink / LEVELS).astype(np.float32).reshape(self.size)
-
-    def svg(self) -> str | None:
-        """The strokes that were sent, as an SVG document. A sketch of pixels has none."""
-        import torch
-
-        from isqa_bench.channel.curves import strokes_svg
-
-        drawn = [torch.tensor(e.strokes) / LEVELS for e in self.turns if e.strokes is not None]
-        return strokes_svg([each for own in drawn for each in own], self.size) if drawn else None
-
-    def image(self, picture: Picture | None = None) -> "Image":
-        """What the sender saw, or else this one of the candidates, loaded now."""
-        return self._album().image(picture or self.sample)
-
-    def reference(self) -> NDArray[np.float32]:
-        """The line drawing of what the sender saw, as a canvas [H,W]."""
-        from isqa_bench.channel.batches import stack_images
-        from isqa_bench.channel.lines import line_drawing
-
-        return (1 - line_drawing(stack_images([self._album().pixels(self.sample)])))[0, 0].numpy()
-
-    def lineup(self, count: int) -> list["Image"]:
-        """The other pictures of its own one's `kit.block_of` so many."""
-        album = self._album()
-        block = block_of(album.suite.samples(None), self.sample, count)
-        return [album.image(each) for each in block if each != self.sample]
 
     @property
     def has_images(self) -> bool:
+        """Whether it was opened with its suite, and so can load pictures."""
         return self._data is not None
 
-    def _album(self) -> "Album":
+    def messages(self) -> Iterator[SparseInk | SentStrokes]:
+        """Yield each round's drawing: its strokes, or else its pixels as they arrived."""
+        for turn in self.turns:
+            yield turn.delivered if turn.strokes is None else SentStrokes(turn.strokes)
+
+    def canvas(self, round: int | None = None) -> Canvas:
+        """Return the picker's canvas [H,W] after a round, by default the last. 1 is white."""
+        return render_canvas((turn.delivered for turn in self.turns[:round]), self.size)
+
+    def svg(self) -> str | None:
+        """Return the strokes that were sent as an SVG document. A sketch of pixels has none."""
+        import torch
+
+        from isqa_bench.channel.strokes import strokes_svg
+
+        rounds = [turn.strokes for turn in self.turns if turn.strokes is not None]
+        strokes = [points for levels in rounds for points in torch.tensor(levels) / LEVELS]
+        return strokes_svg(strokes, self.size) if rounds else None
+
+    def image(self, picture: Picture | None = None) -> Image:
+        """Load one of the candidates, or by default the picture that the sender saw."""
+        return self._dataset().image(picture or self.sample)
+
+    def reference(self) -> Canvas:
+        """Return the line drawing of the sender's picture, as a canvas [H,W]."""
+        from isqa_bench.channel.batches import stack_images
+        from isqa_bench.channel.lines import line_drawing
+
+        return (1 - line_drawing(stack_images([self._dataset().pixels(self.sample)])))[0, 0].numpy()
+
+    def lineup(self, count: int) -> list[Image]:
+        """Return the other pictures of the target's `kit.block_of` this size."""
+        dataset = self._dataset()
+        block = block_of(dataset.suite.samples(None), self.sample, count)
+        return [dataset.image(picture) for picture in block if picture != self.sample]
+
+    def _dataset(self) -> ReferentialDataset:
         if self._data is None:
             raise LookupError("this episode was opened without its suite, so it has no pictures")
         return self._data()
+
+
+def to_record(episode: Episode) -> Record:
+    """Return an episode as it is stored. Its ink is kept too, so no later rasteriser changes it."""
+    turns = episode.turns
+    strokes = (turn.strokes.ravel() for turn in turns if turn.strokes is not None)
+    arrays = {
+        "pixels": np.concatenate([turn.delivered.pixels for turn in turns]),
+        "ink": np.concatenate([turn.delivered.levels for turn in turns]),
+        "strokes": np.concatenate([np.empty(0, np.uint8), *strokes]),
+    }
+    fields = {
+        "unit": episode.gallery,
+        "sample": astuple(episode.sample),
+        "candidates": [astuple(picture) for picture in episode.candidates],
+        "answer": episode.answer,
+        "pick": episode.pick,
+        "size": episode.size,
+        "discount": episode.discount,
+        "turns": [
+            {
+                "pixels": turn.pixels,
+                "delivered": len(turn.delivered.pixels),
+                "strokes": None if turn.strokes is None else turn.strokes.shape,
+            }
+            for turn in turns
+        ],
+    }
+    return Record(id=episode.sample.id, fields=fields, arrays=arrays)
+
+
+def from_record(record: Record, data: Callable[[], ReferentialDataset] | None = None) -> Episode:
+    """Read a stored episode. `data` opens its suite, for its pictures."""
+    fields, arrays = record.fields, record.arrays
+    turns, ink_span, stroke_span = [], slice(0, 0), slice(0, 0)
+    for turn in fields["turns"]:
+        ink_span, strokes = slice(ink_span.stop, ink_span.stop + turn["delivered"]), None
+        if shape := turn["strokes"]:
+            stroke_span = slice(stroke_span.stop, stroke_span.stop + math.prod(shape))
+            strokes = arrays["strokes"][stroke_span].reshape(shape)
+        delivered = SparseInk(arrays["pixels"][ink_span], arrays["ink"][ink_span])
+        turns.append(Turn(strokes=strokes, pixels=turn["pixels"], delivered=delivered))
+    height, width = fields["size"]
+    return Episode(
+        sample=Picture(*fields["sample"]),
+        candidates=tuple(Picture(*picture) for picture in fields["candidates"]),
+        answer=fields["answer"],
+        gallery=fields["unit"],
+        size=(height, width),
+        turns=tuple(turns),
+        pick=fields["pick"],
+        discount=fields["discount"],
+        _data=data,
+    )

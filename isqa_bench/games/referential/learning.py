@@ -1,7 +1,7 @@
-"""Training in the referential game: the cross-entropy of every round's scores."""
+"""Training a team in the referential game, by the cross-entropy of every round's scores."""
 
 import random
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 
 import torch
 from torch import Tensor
@@ -9,29 +9,34 @@ from torch.nn import functional
 
 from isqa_bench.interfaces.learning import Lesson
 
-from .dataset import Album
-from .dealing import Deal
+from .dataset import ReferentialDataset
+from .galleries import Trial
 from .referee import Referee
 from .rules import Rules
 
 
-def losses(lesson: Lesson[Rules, Album], rng: random.Random) -> dict[str, Tensor]:
-    """A round counts by its discount, and only for the games that were still playing."""
-    rules, deals = lesson.rules, _new_deals(lesson, rng)
-    pixels = lesson.data.hand({rules: deals}).pixels
-    referee = Referee(rules, deals, pixels, lesson.config["device"], rng.getrandbits(31))
-    while seat := referee.turn:
-        referee.step(lesson.move(seat, referee.view()), lesson.team[seat].name)
-    answers = torch.tensor([each.answer for each in deals], device=lesson.config["device"])
-    scores, playing = (torch.stack(each, -1) for each in zip(*referee.scores, strict=True))
+def losses(
+    referee_class: type[Referee], lesson: Lesson[Rules, ReferentialDataset], rng: random.Random
+) -> dict[str, Tensor]:
+    """Play one batch, and return the loss `pick`.
+
+    Each round is weighted by its discount, and counts only for the episodes still playing.
+    """
+    rules, device, trials = lesson.rules, lesson.config["device"], _sample_trials(lesson, rng)
+    pixels = lesson.data.load_pixels(trials)
+    referee = referee_class(rules, trials, pixels, device, rng.getrandbits(31))
+    while role := referee.turn:
+        referee.step(lesson.move(role, referee.view()), lesson.team[role].name)
+    scores, playing = (torch.stack(rounds, -1) for rounds in zip(*referee.scores, strict=True))
+    answers = torch.tensor([trial.answer for trial in trials], device=device)
+    loss = functional.cross_entropy(scores, answers[:, None].expand_as(playing), reduction="none")
     weights = playing * rules.discount ** torch.arange(playing.shape[1], device=playing.device)
-    each = functional.cross_entropy(scores, answers[:, None].expand_as(playing), reduction="none")
-    return {"pick": (each * weights).sum() / weights.sum()}
+    return {"pick": (loss * weights).sum() / weights.sum()}
 
 
-def _new_deals(lesson: Lesson[Rules, Album], rng: random.Random) -> list[Deal]:
-    """Galleries are dealt anew at each step, so that a picture meets ever other distractors."""
-    dealer, count = lesson.data.training_dealer(lesson.rules, rng), lesson.config["batch_size"]
-    shuffled = rng.sample(dealer.galleries, len(dealer.galleries))
-    targets = islice(cycle(each for gallery in shuffled for each in gallery), count)
-    return [dealer.deal(each, rng) for each in targets]
+def _sample_trials(lesson: Lesson[Rules, ReferentialDataset], rng: random.Random) -> list[Trial]:
+    """Sample a batch from new galleries, so that a picture meets other distractors at each step."""
+    sampler = lesson.data.training_sampler(lesson.rules, rng)
+    galleries = rng.sample(sampler.galleries, len(sampler.galleries))
+    targets = islice(cycle(chain.from_iterable(galleries)), lesson.config["batch_size"])
+    return [sampler.sample(target, rng) for target in targets]

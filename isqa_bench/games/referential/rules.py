@@ -1,4 +1,4 @@
-"""The terms of one game, and those of three published games."""
+"""The referential game's rules, and presets for three published games."""
 
 import math
 from dataclasses import dataclass
@@ -15,10 +15,21 @@ _RANGES = {"candidates": (2, 1000), "strokes": (1, 1000), "rounds": (1, 100), "s
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """docs/referential.md describes each.
+    """The rules of one episode of the referential game.
 
-    `strokes` is for each round. `budget` is for a sender of pixels, and is the total over all
-    rounds as a share of the picture's pixels.
+    Attributes:
+        candidates: How many pictures the picker chooses among.
+        match: Which candidate is right. `original`: the sender's picture, among any others. `same`:
+            that picture, among other classes. `different`: another picture of its class.
+        distractors: Whether the wrong candidates are `random`, `close` (of the target's group of
+            classes) or `far` (each of another group).
+        context: Whether the sender sees the wrong candidates too.
+        strokes: How many strokes may be drawn in each round.
+        rounds: The most rounds that are played. After each, the picker picks or waits.
+        discount: The factor on the reward for each round that the picker waits.
+        budget: For a sender of pixels, the total over all rounds as a share of the pixels.
+        binary: Whether all ink arrives black.
+        shift: The most pixels by which the whole sketch arrives moved, on each axis.
     """
 
     candidates: int = 20
@@ -33,10 +44,10 @@ class Rules:
     shift: int = 0
 
     def __post_init__(self) -> None:
-        for name, (least, most) in _RANGES.items():
-            if type(value := getattr(self, name)) is not int or not least <= value <= most:
+        for name, (low, high) in _RANGES.items():
+            if type(value := getattr(self, name)) is not int or not low <= value <= high:
                 raise InputError(
-                    f"rules.{name} must be a whole number from {least} to {most}, not {value}."
+                    f"rules.{name} must be a whole number from {low} to {high}, not {value}."
                 )
         for name in ("discount", "budget"):
             if not isinstance(value := getattr(self, name), int | float) or not 0 < value <= 1:
@@ -46,11 +57,11 @@ class Rules:
                 raise InputError(f"rules.{name} must be one of {', '.join(known)}, not {value}.")
 
     def level(self, round: int) -> Fraction:
-        """The share of the pixels scheduled up to and including a round, counted from 1."""
+        """Return the share of the pixels scheduled up to and including a round, counted from 1."""
         return Fraction(str(self.budget)) * round / self.rounds
 
     def ceiling(self, round: int, pixels: int) -> int:
-        """The most pixels that may have been sent by the end of a round."""
+        """Return the most pixels that may be sent up to a round, on a picture of `pixels`."""
         return math.floor(self.level(round) * pixels)
 
 

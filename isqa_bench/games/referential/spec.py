@@ -1,4 +1,4 @@
-"""The referential game, as the core sees it. Whatever needs torch is imported when it is used."""
+"""The referential game's `GameSpec`. It imports whatever needs torch on first use."""
 
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -6,118 +6,152 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from isqa_bench.interfaces.dataset import Dataset
-from isqa_bench.interfaces.game import GameSpec, Table
+from isqa_bench.interfaces.game import GameSpec, Table, deciding_files
 from isqa_bench.interfaces.learning import Lesson
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
-from isqa_bench.interfaces.team import Member
+from isqa_bench.interfaces.team import Team
 from isqa_bench.scaffold.starter import Starter
 from isqa_bench.store.chunks import Record
 from isqa_bench_registry.registries import registry
 
-from . import frames
-from .dataset import Album, Hand
-from .episode import Episode
-from .pictures import Picture
-from .records import from_record, to_record
+from . import viewer
+from .dataset import ReferentialDataset, TrialBatch
+from .declaration import REFERENTIAL
+from .episode import Episode, from_record, to_record
+from .galleries import Picture
 from .rules import PRESETS, Rules
 
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from isqa_bench.interfaces.metric import ScoredRun
     from isqa_bench.studies.task import Task
+
+    from .referee import Referee
 
 
 class Referential(GameSpec[Rules, Picture, Episode]):
-    rules, episode, dataset, presets = Rules, Episode, Album, PRESETS
+    """The referential game: a sender sketches a picture, and a picker chooses it among candidates.
+
+    To make a variant, register a subclass with `GAMES`, and give it other `rules` or another
+    `referee`. It inherits the seats, the flags, the galleries, training and every metric.
+    """
+
+    # The declaration of a subclass is read from these three attributes.
+    seats, flags = REFERENTIAL.seats, REFERENTIAL.flags
+    defaults = {**REFERENTIAL.defaults, "variant_of": REFERENTIAL.name}
+
+    rules, episode, dataset, presets = Rules, Episode, ReferentialDataset, PRESETS
     ranking = Ranking("success", (0, 100), label="success (%)", cost="bits", judge="recognition")
     marks = {"control": "control", "held-out": ""}
     wording = Wording(
         item="picture",
         unit="gallery",
-        legend="A sender is bound by strokes or, if it sends pixels, by budget.",
+        legend="A sender is limited by strokes or, if it sends pixels, by budget.",
         columns={
-            "success": "success: % of games in which the pick was right.",
+            "success": "success: % of episodes in which the pick was right.",
             "pixels": "pixels: inked.",
             "bits": "bits: the message.",
         },
         lacks={
-            "training": "is untrained: `isqa-bench train team` makes a player of it",
+            "training": "is untrained: `isqa-bench train team` trains it",
             "one-round": "is ISQA's ceiling: here, give edges with --budget 1",
         },
     )
 
-    def fit(
-        self, rules: Rules, team: Mapping[str, Member], data: Dataset[Picture] | None, /
-    ) -> Rules:
+    @property
+    def referee(self) -> type["Referee"]:
+        """The class of its referee, in play and in training. A variant sets a class attribute."""
+        from .referee import Referee
+
+        return Referee
+
+    def fit(self, rules: Rules, team: Team, data: Dataset[Picture] | None, /) -> Rules:
+        """Return the rules unchanged, once the pictures are known to suit them."""
         if data:
-            cast(Album, data).verify(rules)
+            cast(ReferentialDataset, data).verify(rules)
         return rules
 
     def remarks(self, row: Mapping[str, Any], /) -> Iterable[str]:
+        """Warn of a picker that plays under `match=different` but was not trained under it."""
         name, pickers = row["picker"], registry("picker")
         weights = pickers.component(name).weights if name in pickers else None
         if weights and weights.training and row["params"].get("rules.match") == "different":
-            given = weights.training["set"]
-            usual = PRESETS.get(given.get("rules.preset"), {}).get("match")
-            if given.get("rules.match", usual) != "different":
+            settings = weights.training["set"]
+            preset_match = PRESETS.get(settings.get("rules.preset"), {}).get("match")
+            if settings.get("rules.match", preset_match) != "different":
                 yield (
-                    f"{name} learnt to find the sender's own picture, not another of its class. "
+                    f"{name} learned to find the sender's own picture, not another of its class. "
                     "Try --picker dinov2, or train a team under these rules."
                 )
 
-    def table(self, content: Hand, device: str, seed: int, /) -> Table:
-        from .table import Batch
+    def table(self, content: TrialBatch, device: str, seed: int, /) -> Table:
+        from .table import ReferentialTable
 
-        return Batch(content, device, seed)
+        return ReferentialTable(self.referee, content, device, seed)
 
-    def require_enough(self, rules: Rules, data: Album, /) -> None:
-        data.training_dealer(rules, random.Random(0))
+    def score_sketches(
+        self, episodes: Sequence[Episode], canvas: "Tensor", run: "ScoredRun", /
+    ) -> "Tensor":
+        """Show the run's picker each episode's candidates with another canvas, and score it."""
+        from .table import score_picker
 
-    def losses(self, lesson: Lesson[Rules, Album], rng: random.Random, /) -> Mapping[str, "Tensor"]:
+        return score_picker(run.member("picker"), episodes, canvas, run.rules["rounds"])
+
+    def require_enough(self, rules: Rules, data: ReferentialDataset, /) -> None:
+        """Raise an `InputError` if the training pictures do not fill one gallery."""
+        data.training_sampler(rules, random.Random(0))
+
+    def losses(
+        self, lesson: Lesson[Rules, ReferentialDataset], rng: random.Random, /
+    ) -> Mapping[str, "Tensor"]:
         from .learning import losses
 
-        return losses(lesson, rng)
+        return losses(self.referee, lesson, rng)
 
     def encode(self, episode: Episode, /) -> Record:
         return to_record(episode)
 
-    def decode(self, record: Record, data: Callable[[], Album] | None = None, /) -> Episode:
+    def decode(
+        self, record: Record, data: Callable[[], ReferentialDataset] | None = None, /
+    ) -> Episode:
         return from_record(record, data)
 
     def sources(self) -> Iterable[Path]:
-        return Path(__file__).parent.glob("*.py")
+        return deciding_files(Path(__file__).parent)
 
     def title(self, episode: Episode, /) -> str:
-        sample = episode.sample
-        named = sample.label and not sample.id.startswith(sample.label)
-        return f"{sample.id}: {sample.label}" if named else sample.id
+        target = episode.sample
+        if target.id.startswith(target.label):
+            return target.id
+        return f"{target.id}: {target.label}"
 
     def facts(self, episode: Episode, /) -> Mapping[str, object]:
-        sample, pick = episode.sample, episode.pick
         return {
-            **{"id": sample.id, "label": sample.label, "gallery": episode.gallery},
-            "picked": None if pick is None else episode.candidates[pick].id,
+            "id": episode.sample.id,
+            "label": episode.sample.label,
+            "gallery": episode.gallery,
+            "picked": None if episode.pick is None else episode.candidates[episode.pick].id,
             "outcome": episode.outcome,
             "rounds": len(episode.turns),
         }
 
     def frames(self, episode: Episode, /) -> Sequence[Frame]:
-        return frames.frames(episode)
+        return viewer.frames(episode)
+
+    def glance(self, episode: Episode, /) -> tuple[Frame | None, Frame]:
+        return viewer.glance(episode)
 
     def svg(self, episode: Episode, /) -> str | None:
         return episode.svg()
 
     def tasks(self) -> Sequence[type["Task"]]:
+        """Return the task `pick`. A variant has none, since that task uses the standard referee."""
         from .people.picking import Picking
 
-        return [Picking]
+        return [Picking] if self.declaration.name == REFERENTIAL.name else []
 
     def starters(self) -> Mapping[str, Starter]:
         template = Path(__file__).with_name("starters") / "picker.txt"
         command = "run --suite referential --picker $name,readable-picker"
         return {"picker": Starter(template, 'params={"grid": 16},', command)}
-
-    def glance(self, episode: Episode, /) -> tuple[Frame | None, Frame]:
-        given = frames.target(episode) if episode.has_images else None
-        sketch = frames.sketch(episode, len(episode.turns))
-        return given, Frame(sketch.image, sketch.title, f"{episode.outcome}: {sketch.caption}")

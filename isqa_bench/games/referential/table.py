@@ -1,38 +1,70 @@
-"""The loop that calls the players."""
+"""The loop that calls the referential game's agents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from torch import Tensor
 
-from isqa_bench.interfaces.team import Member
+from isqa_bench.channel.batches import seeds_of
+from isqa_bench.interfaces.team import Member, Team
 
-from .dataset import Hand
+from .dataset import TrialBatch
 from .episode import Episode
-from .pictures import Picture
-from .referee import Referee
+from .galleries import Picture
+from .referee import Referee, check_pick, stack_candidates
+from .roles import PickerView
 from .rules import Rules
 
 
 @dataclass(frozen=True)
-class Batch:
-    hand: Hand
+class ReferentialTable:
+    """A batch of trials, which any number of teams can play under a class of referee."""
+
+    referee_class: type[Referee]
+    batch: TrialBatch
     device: str
     seed: int
 
     @torch.no_grad()
-    def play(
-        self, rules: Rules, team: Mapping[str, Member], items: Sequence[Picture], /
-    ) -> list[Episode]:
-        deals = [self.hand.deals[rules][each.id] for each in items]
-        referee = Referee(rules, deals, self.hand.pixels, self.device, self.seed)
-        while seat := referee.turn:
-            take_turn(referee, team[seat])
+    def play(self, rules: Rules, team: Team, targets: Sequence[Picture], /) -> list[Episode]:
+        """Play an episode for each target."""
+        trials = [self.batch.trials[rules][target.id] for target in targets]
+        referee = self.referee_class(rules, trials, self.batch.pixels, self.device, self.seed)
+        while role := referee.turn:
+            take_turn(referee, team[role])
         return referee.episodes()
 
 
 def take_turn(referee: Referee, member: Member) -> None:
+    """Show the agent its view, and give its move to the referee."""
+    view = referee.view()
     with member.answering_for(referee.where()):
-        play = member.player.draw if referee.turn == "sender" else member.player.pick
-        move = play(referee.view())
+        move = member.player.draw(view) if referee.turn == "sender" else member.player.pick(view)
     referee.step(move, member.name)
+
+
+@torch.no_grad()
+def score_picker(
+    picker: Member, episodes: Sequence[Episode], canvas: Tensor, rounds: int
+) -> Tensor:
+    """Show a picker each episode's candidates with canvas[B,1,H,W], as in the last of `rounds`.
+
+    Return a score [B], which is 1 where it picks the right candidate and 0 elsewhere.
+    """
+    shown = {picture: episode for episode in episodes for picture in episode.candidates}
+    pixels = {picture: np.asarray(episode.image(picture)) for picture, episode in shown.items()}
+    pictures, candidates = stack_candidates(episodes, pixels, canvas.device)
+    view = PickerView(
+        canvas=canvas,
+        pictures=pictures,
+        candidates=candidates,
+        round=rounds,
+        rounds=rounds,
+        seed=seeds_of([episode.sample.id for episode in episodes], canvas.device),
+    )
+    with picker.answering_for(f"the batch from episode {episodes[0].sample.id}"):
+        scores, wait = check_pick(picker.player.pick(view), candidates)
+    answers = candidates.new_tensor([episode.answer for episode in episodes])
+    return ((scores.argmax(1) == answers) & ~wait).double()

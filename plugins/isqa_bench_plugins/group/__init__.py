@@ -1,4 +1,4 @@
-"""ISQA for a group: one sender, several receivers with a question each, and one canvas."""
+"""The group game's suite and metrics. Its agents are ISQA's."""
 
 from isqa_bench import Component, hookimpl
 
@@ -19,7 +19,7 @@ _SUITE = Component(
     },
 )
 _METRICS = {
-    "all-right": ("AllRight", "The games in which every receiver is right, in percent."),
+    "all-right": ("AllRight", "The episodes in which every receiver is right, in percent."),
     "others-accuracy": ("OthersAccuracy", "The accuracy of all the receivers but the first."),
 }
 

@@ -54,7 +54,7 @@ def group(cli, write):
     )
 
 
-def meetings(row):
+def group_episodes(row):
     return isqa_bench.load_run(row["run"]).episodes
 
 
@@ -74,72 +74,76 @@ def test_with_one_receiver_it_gives_isqas_transcripts(group, cli, options):
     play = "run --json --plugin toys.py --suite details --sender edges --budget 0.02 --limit 32"
     [alone] = cli(f"{play} --metric cost {options}").results
     expected = {each.sample.id: each for each in episodes(alone)}
-    for meeting in meetings(together):
-        [game] = meeting.games
+    for episode in group_episodes(together):
+        [game] = episode.games
         assert to_record(game).digest() == to_record(expected[game.sample.id]).digest()
-        assert meeting.spent == game.spent
+        assert episode.spent == game.spent
 
 
 def test_one_budget_pays_for_the_canvas_and_for_everyones_boxes(group):
     [row] = group().results
-    for meeting in meetings(row):
-        [canvas] = meeting.canvases
-        assert len({each.sample.question for each in meeting.games}) == 4
-        assert all((each.canvas() == canvas.canvas()).all() for each in meeting.games)
-        assert meeting.spent == (canvas.canvas() < 1).sum() + 4 * 5 == 327
+    for episode in group_episodes(row):
+        [canvas] = episode.canvases
+        assert len({each.sample.question for each in episode.games}) == 4
+        assert all((each.canvas() == canvas.canvas()).all() for each in episode.games)
+        assert episode.spent == (canvas.canvas() < 1).sum() + 4 * 5 == 327
     assert value(row, "cost") == 327 / 128**2
 
 
 def test_each_has_an_equal_quota_and_the_sender_gets_the_union_without_names(group):
     [row] = group("--sender witness --feedback all-it-may --budget 0.01").results
-    assert {len(game.turns[0].boxes) for each in meetings(row) for game in each.games} == {4}
+    assert {len(game.turns[0].boxes) for each in group_episodes(row) for game in each.games} == {4}
     error = group("--feedback all-it-may --budget 0.01 --set feedback.more=1").error
     assert "feedback all-it-may" in error and "5 boxes" in error
 
 
 def test_a_receiver_that_stops_keeps_its_answer_while_the_others_go_on(group):
     [row] = group("--feedback quitter --limit 24").results
-    lengths = [sorted({len(game.turns) for game in each.games}) for each in meetings(row)]
+    lengths = [sorted({len(game.turns) for game in each.games}) for each in group_episodes(row)]
     assert [1] in lengths and [1, 2] in lengths
-    for meeting, length in zip(meetings(row), lengths, strict=True):
-        assert meeting.spent == (163 if length == [1] else 327)
+    for episode, length in zip(group_episodes(row), lengths, strict=True):
+        assert episode.spent == (163 if length == [1] else 327)
 
 
 def test_a_group_may_be_mixed_and_its_scores_follow_from_the_answers(group):
     [row] = group(
         "--receiver agree:parity --budget 0.021 --limit 40 --metric others-accuracy"
     ).results
-    answers = [[game.answer for game in each.games] for each in meetings(row)]
+    answers = [[game.answer for game in each.games] for each in group_episodes(row)]
     assert answers == [["yes", "no", "yes", "no"]] * 40
-    right = [[(e.answer,) == e.sample.answers for e in each.games] for each in meetings(row)]
+    right = [[(e.answer,) == e.sample.answers for e in each.games] for each in group_episodes(row)]
     assert value(row) == pytest.approx(100 * sum(map(sum, right)) / 160) and value(row) > 0
     assert value(row, "others-accuracy") == pytest.approx(sum(sum(e[1:]) for e in right) / 1.2)
 
 
 def test_all_right_needs_every_receiver(group):
     [row] = group("--receiver mcan-details --feedback none --budget 0.05 --limit 24").results
-    right = [all((e.answer,) == e.sample.answers for e in each.games) for each in meetings(row)]
+    right = [
+        all((e.answer,) == e.sample.answers for e in each.games) for each in group_episodes(row)
+    ]
     assert 0 < value(row, "all-right") == pytest.approx(100 * sum(right) / 24) != value(row)
 
 
 def test_only_the_askers_ask(group):
     [row] = group("--set rules.askers=1").results
     assert all(
-        [len(e.turns[0].boxes) for e in each.games] == [1, 0, 0, 0] for each in meetings(row)
+        [len(e.turns[0].boxes) for e in each.games] == [1, 0, 0, 0] for each in group_episodes(row)
     )
 
 
 def test_private_canvases_divide_the_budget(group):
     [row] = group("--feedback random --set rules.private=true").results
-    for meeting in meetings(row):
-        assert [each.spent for each in meeting.games] == [81] * 4 and meeting.spent == 324
-    assert len({each.canvas().tobytes() for each in meeting.games}) > 1
+    for episode in group_episodes(row):
+        assert [each.spent for each in episode.games] == [81] * 4 and episode.spent == 324
+    assert len({each.canvas().tobytes() for each in episode.games}) > 1
 
 
 def test_questions_are_about_one_card_or_about_different_ones(group):
     same, others = group("--set rules.about=same,others").results
     for row, cards in (same, 1), (others, 4):
-        assert {len({e.sample.relevant for e in each.games}) for each in meetings(row)} == {cards}
+        assert {len({e.sample.relevant for e in each.games}) for each in group_episodes(row)} == {
+            cards
+        }
 
 
 def test_a_budget_that_cannot_pay_a_box_for_each_is_skipped_with_the_reason(group):
@@ -153,7 +157,8 @@ def test_a_budget_that_cannot_pay_a_box_for_each_is_skipped_with_the_reason(grou
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ("--set rules.receivers=0", "rules.receivers must be from 1 to 12"),
+        ("--set rules.receivers=0", "rules.receivers must be a whole number from 1"),
+        ("--set rules.receivers=13", "rules.receivers must be from 1 to 12"),
         ("--set rules.askers=5", "rules.askers must be from 1 to 4"),
         ("--set rules.about=cats", "any, same, others"),
         ("--receiver agree:parity --set rules.receivers=1", "2 receivers are named"),
@@ -168,13 +173,13 @@ def test_bad_requests_name_their_cause(group, options, cause):
 @pytest.mark.slow
 def test_a_judge_reads_the_shared_canvas_among_the_pictures_of_its_block(group):
     [row] = group("--feedback none --limit 6").results
-    *_, last = games = meetings(row)
+    *_, last = games = group_episodes(row)
     others = [games[n].image().tobytes() for n in (3, 4)]
     assert [each.tobytes() for each in last.lineup(3)] == others
     with skip_if_unavailable():
         judge = isqa_bench.build("metric", "recognition", lineup=3)
         drawn, blank = (
-            [each["value"] for each in judge.measure(meetings(row))]
+            [each["value"] for each in judge.measure(group_episodes(row))]
             for row in group("--feedback none --limit 6 --sender edges,blank --budget 0.1").results
         )
     assert sum(drawn) / 6 > 90 and sum(blank) / 6 == pytest.approx(50)

@@ -105,4 +105,4 @@ def test_pointing_counts_the_games_with_a_box_and_a_true_one(toy):
     hits = [any(a <= 20 <= c and b <= 20 <= d for a, b, c, d in each) for each in counted]
     assert oracle["value"] == 100 and len(counted) < 60
     assert 0 < corner["value"] == pytest.approx(100 * sum(hits) / len(hits))
-    assert alone["value"] is None and "no game has both" in alone["reason"]
+    assert alone["value"] is None and "no episode has both" in alone["reason"]

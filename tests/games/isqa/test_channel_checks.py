@@ -9,7 +9,7 @@ import torch
 from helpers import episodes, samples, value
 from isqa_bench import RECEIVERS, Drawing, Game, InputError, Reading, Rules
 from isqa_bench.games.isqa.episode import Episode, Turn
-from isqa_bench_plugins.common.metrics.bits import Bits, messages
+from isqa_bench_plugins.common.metrics.bits import Bits
 
 # Two private codes for a fact about the image: one in a pixel's grey, and one in its place.
 CODES = """
@@ -148,7 +148,7 @@ def game(pixels, ink, boxes=()):
 def test_a_message_holds_the_count_the_gaps_the_greys_and_the_boxes():
     episode = game([3, 258, 600], [9, 8, 7], ((0, 1, 20, 30, 255),))
     drawing, request = bytes([3, 3, 255, 0, 255, 87, 9, 8, 7]), bytes([0, 1, 20, 30, 255, 0])
-    assert list(messages(episode)) == [drawing, request]
+    assert [message.packed() for message in episode.messages()] == [drawing, request]
     sizes = (len(zlib.compress(each, 9)) - 6 for each in (drawing, request))  # less its wrapper
     assert Bits().measure([episode, game([], [])]) == [8 * sum(sizes), 0]
 

@@ -12,7 +12,7 @@ from helpers import episodes, scenes, transcripts
 from isqa_bench import DATASETS, Request, Source
 from isqa_bench.games.isqa.dataset import Questions
 from isqa_bench.games.isqa.records import to_record
-from isqa_bench.games.isqa.table import Batch
+from isqa_bench.games.isqa.table import IsqaTable
 from isqa_bench.interfaces.team import Member
 from isqa_bench.kit import select_pixels
 from isqa_bench.runner.plan import plan_without_data
@@ -105,7 +105,7 @@ def test_a_batch_takes_as_many_tensor_operations_whatever_its_size(feedback):
     counts = []
     for size in (4, 4, 36):
         samples, images = scenes(size)
-        batch = Batch([each.image_id for each in samples[::2]], images[::2], 0)
+        batch = IsqaTable([each.image_id for each in samples[::2]], images[::2], 0)
         with Counting() as counting:
             batch.play(combination.rules, team, samples)
         counts.append(counting.count)

@@ -105,7 +105,7 @@ def test_a_pixel_inked_again_is_charged_again_and_the_darker_stays():
             r"gave ink of shape \[2, 10, 10\], not \[2,1,10,10\]",
         ),
         (Drawing(ink=np.zeros((2, 1, 10, 10))), "gave ink as ndarray"),
-        (Drawing(ink=torch.zeros(2, 1, 10, 10), state=[1]), "gave a list of length 1 for 2 games"),
+        (Drawing(ink=torch.zeros(2, 1, 10, 10), state=[1]), "gave a list of length 1 for 2"),
         (Drawing(ink=torch.zeros(2, 1, 10, 10), state={1, 2}), "gave a set, which cannot be split"),
         (None, "returned NoneType, not Drawing"),
     ],

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import assume, given, strategies as st
 
 from isqa_bench import InputError
-from isqa_bench.games.referential.dealing import Dealer
+from isqa_bench.games.referential.galleries import TrialSampler
 from isqa_bench.games.referential.rules import PRESETS, Rules
 from isqa_bench_plugins.referential import Picture
 from isqa_bench_plugins.referential.datasets.generated import Generated
@@ -30,36 +30,38 @@ def pictures_of(counts, grouped=True):
     st.sampled_from(["random", "close", "far"]),
     st.randoms(),
 )
-def test_every_target_gets_a_deal_by_the_rules(counts, size, match, distractors, rng):
+def test_every_target_gets_a_trial_by_the_rules(counts, size, match, distractors, rng):
     assume(len(counts) >= 3 * size or distractors != "close")
     pictures = rng.sample(ordered := pictures_of(counts), len(ordered))
-    dealer = Dealer(Rules(candidates=size, match=match, distractors=distractors), pictures)
-    deals = [dealer.deal(each, random.Random(each.id)) for each in dealer.targets]
-    assert match != "original" or distractors == "far" or len(deals) == len(pictures)
-    for gallery in dealer.galleries if match != "original" else ():
+    sampler = TrialSampler(Rules(candidates=size, match=match, distractors=distractors), pictures)
+    trials = [sampler.sample(each, random.Random(each.id)) for each in sampler.targets]
+    assert match != "original" or distractors == "far" or len(trials) == len(pictures)
+    for gallery in sampler.galleries if match != "original" else ():
         assert len({*Counter(each.label for each in gallery).values()}) == 1
-    for deal in deals:
-        target, right = deal.sample, deal.candidates[deal.answer]
-        assert len({*deal.candidates}) == size and right.label == target.label
+    for trial in trials:
+        target, right = trial.sample, trial.candidates[trial.answer]
+        assert len({*trial.candidates}) == size and right.label == target.label
         assert (right != target) == (match == "different")
-        assert match == "original" or len({each.label for each in deal.candidates}) == size
-        groups = len({each.group for each in deal.candidates})
+        assert match == "original" or len({each.label for each in trial.candidates}) == size
+        groups = len({each.group for each in trial.candidates})
         assert groups == {"close": 1, "far": size, "random": groups}[distractors]
-    for one, other in combinations(deals, 2):
+    for one, other in combinations(trials, 2):
         shared = {one.sample, *one.candidates} & {other.sample, *other.candidates}
         assert not shared or one.gallery == other.gallery
 
 
 def test_the_right_candidate_is_as_often_in_one_place_as_another():
-    dealer = Dealer(Rules(candidates=4), pictures := Generated("dev", 0).samples(2000))
-    places = Counter(dealer.deal(each, random.Random(each.id)).answer for each in pictures)
+    sampler = TrialSampler(Rules(candidates=4), pictures := Generated("dev", 0).samples(2000))
+    places = Counter(sampler.sample(each, random.Random(each.id)).answer for each in pictures)
     assert len(places) == 4 and all(440 < count < 560 for count in places.values())
-    assert len(dealer.galleries) == 500
+    assert len(sampler.galleries) == 500
 
 
 def test_without_groups_close_means_of_one_class():
-    dealer = Dealer(Rules(candidates=3, distractors="close"), pictures_of([4, 5], grouped=False))
-    assert [len({each.label for each in gallery}) for gallery in dealer.galleries] == [1, 1]
+    sampler = TrialSampler(
+        Rules(candidates=3, distractors="close"), pictures_of([4, 5], grouped=False)
+    )
+    assert [len({each.label for each in gallery}) for gallery in sampler.galleries] == [1, 1]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,7 @@ def test_without_groups_close_means_of_one_class():
 )
 def test_too_few_for_the_rules_is_refused_with_the_numbers(rules, counts, says):
     with pytest.raises(InputError, match=says):
-        Dealer(Rules(**rules), pictures_of(counts))
+        TrialSampler(Rules(**rules), pictures_of(counts))
 
 
 def test_unseen_classes_are_in_no_other_split_and_every_preset_can_play_them():
@@ -83,8 +85,8 @@ def test_unseen_classes_are_in_no_other_split_and_every_preset_can_play_them():
     assert train == dev == test and (len(train), len(unseen), len(train & unseen)) == (108, 36, 0)
     assert len({each.id for own in splits.values() for each in own}) == 3 * 10_800 + 3600
     for name, preset in PRESETS.items():
-        assert Dealer(Rules(**preset), splits["test"]).galleries
-        assert name == "fan-close" or Dealer(Rules(**preset), splits["unseen"]).galleries
+        assert TrialSampler(Rules(**preset), splits["test"]).galleries
+        assert name == "fan-close" or TrialSampler(Rules(**preset), splits["unseen"]).galleries
 
 
 def test_version_1_has_the_same_pixels_under_any_pillow():

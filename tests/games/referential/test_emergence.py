@@ -8,7 +8,7 @@ import pytest
 import isqa_bench
 from helpers import skip_if_unavailable, value
 from isqa_bench_plugins.referential.metrics import measures
-from isqa_bench_plugins.referential.metrics.scores import AboveChance, Success
+from isqa_bench_plugins.referential.metrics.task import AboveChance, Success
 from referential_games import played
 
 MEANINGS, SKETCHES = [0, 1, 3, 7], [0, 2, 3, 9]

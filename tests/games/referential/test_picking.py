@@ -12,12 +12,12 @@ from PIL import Image
 from helpers import transcripts, value
 from isqa_bench import InputError, IsqaError
 from isqa_bench.games.isqa.dataset import Questions
-from isqa_bench.games.referential.records import from_record, to_record
+from isqa_bench.games.referential.episode import from_record, to_record
 from isqa_bench.games.referential.rules import Rules
 from isqa_bench.kit import draw_strokes, rasterize
 from isqa_bench_plugins.referential import Pick, Strokes
 from isqa_bench_plugins.referential.datasets.generated import Generated
-from isqa_bench_plugins.referential.metrics.scores import Return
+from isqa_bench_plugins.referential.metrics.task import Return
 from referential_games import played, referee_for
 
 
@@ -100,8 +100,8 @@ def test_a_sender_that_fouls_at_once_keeps_no_one_from_the_other_runs(referentia
 @pytest.mark.slow
 def test_a_picker_that_never_learnt_to_match_a_class_is_remarked_on(cli):
     play = "run --suite referential --limit 2 --metric success"
-    assert "learnt to find the sender's own picture" in cli(f"{play} --set rules.preset=qiu").out
-    assert "learnt to find" not in cli(play).out
+    assert "learned to find the sender's own picture" in cli(f"{play} --set rules.preset=qiu").out
+    assert "learned to find" not in cli(play).out
 
 
 def test_a_nan_or_a_wrong_shape_is_a_foul_that_changes_nothing():

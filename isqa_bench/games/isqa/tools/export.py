@@ -1,9 +1,9 @@
-"""A suite's images and budgets as a folder, for senders that run elsewhere."""
+"""Exporting a suite's images and budgets to a folder, for a sender that runs elsewhere."""
 
 import io
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import cast
 
@@ -22,89 +22,94 @@ from isqa_bench_registry.errors import InputError
 
 FORMAT = 1
 
+ImageLoader = Callable[[str], Image.Image]
 
-def export(spec: Spec) -> int:
-    """Return the number of images. No question is written, since a sender must not see one."""
+
+def export_images(spec: Spec) -> int:
+    """Write the images, `export.json` and a folder for each budget's sketches to `spec.out`.
+
+    Return the number of images. No question is written, since a sender must not see one.
+    """
     settings = Settings(spec.settings)
     choice = settings.single(pick_one("dataset", spec.suite), "suite")
     settings.refuse_leftovers()
     game = game_of(choice.component)
-    if "sender" not in (each.kind for each in game.declaration.seats):
+    if not any(seat.kind == "sender" for seat in game.declaration.seats):
         raise InputError(f"{choice.name}: export is for a game with a sender of pixels.")
-    budgets = flag_values(spec, choice.component, game, "budget")
-    rules = [game.rules(budget=budget, rounds=1) for budget in sorted(set(budgets))]
+    budgets = sorted(set(flag_values(spec, choice.component, game, "budget")))
+    rules = [game.rules(budget=budget, rounds=1) for budget in budgets]
     data = open_dataset(spec, choice)
-    suite, samples = data.suite, {unit_of(each): each for each in data.samples}
-    _claim(spec.out, suite.digest)
-    names = file_names(samples, only_ascii=True)  # which is part of the export's format
+    samples = {unit_of(sample): sample for sample in data.samples}  # one for each image
+    _require_same_data(spec.out, data.suite.digest)
+    names = file_names(samples, only_ascii=True)  # these names are part of the export's format
+    files = {image_id: spec.out / "images" / f"{name}.png" for image_id, name in names.items()}
 
-    def image(image_id: str) -> Image.Image:
-        """As a sender is shown it."""
-        [shown] = cast(Iterable[Image.Image], data.preview([samples[image_id]], rules)[0])
-        return shown
+    def load(image_id: str) -> Image.Image:
+        """Return an image as a sender's `preflight` gets it."""
+        [image] = cast(Iterable[Image.Image], data.preview([samples[image_id]], rules)[0])
+        return image
 
-    width, height = image(next(iter(samples))).size
+    width, height = load(next(iter(samples))).size
     manifest = {
         "format": FORMAT,
         "suite": choice.name,
-        "split": getattr(suite, "split", spec.split),
+        "split": getattr(data.suite, "split", spec.split),
         "seed": spec.seed,
-        "digest": suite.digest,
+        "digest": data.suite.digest,
         "questions": len(data.samples),
         "width": width,
         "height": height,
         "budgets": [
             {
-                "budget": each.budget,
-                "pixels": each.ceiling(1, width * height),
-                "folder": f"sketches/{each.budget}",
+                "budget": run_rules.budget,
+                "pixels": run_rules.ceiling(1, width * height),
+                "folder": f"sketches/{run_rules.budget}",
             }
-            for each in rules
+            for run_rules in rules
         ],
-        "images": [f"images/{name}.png" for name in names.values()],
+        "images": [f"images/{file.name}" for file in files.values()],
     }
-    files = {image_id: spec.out / "images" / f"{name}.png" for image_id, name in names.items()}
+    _require_unedited(files, load)
+    content = f"{json.dumps(manifest, indent=1)}\n".encode()
+    Outputs(spec.out, "export").write({"export.json": content})
+    _write_missing(files, load)
+    for run_rules in rules:
+        (spec.out / "sketches" / str(run_rules.budget)).mkdir(parents=True, exist_ok=True)
+    return len(files)
+
+
+def _require_same_data(out: Path, digest: str) -> None:
+    """Refuse a folder in use for anything else, so that sketches never meet the wrong images."""
+    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+        return
+    try:
+        exported_digest = json.loads((out / "export.json").read_bytes())["digest"]
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"--out {out} is not an export: give a new or empty folder.") from None
+    if exported_digest != digest:
+        raise InputError(f"--out {out} holds an export of other data: give another folder.")
+
+
+def _require_unedited(files: Mapping[str, Path], load: ImageLoader) -> None:
     for image_id, file in files.items():
-        if os.path.lexists(file) and not _shows(file, image(image_id)):
+        if os.path.lexists(file) and not _holds_image(file, load(image_id)):
             raise InputError(
                 f"{file} is not the image that was exported, so it is not replaced. Move it, or "
                 "give another --out."
             )
 
-    def is_an_export(file: Path) -> bool:
-        earlier = json.loads(file.read_bytes())
-        return earlier.keys() == manifest.keys() and file.read_bytes() == _text(earlier)
 
-    Outputs(spec.out, "export", recognise=is_an_export).write({"export.json": _text(manifest)})
-    for image_id, file in files.items():
-        if not file.exists():
-            content = io.BytesIO()
-            image(image_id).save(content, "PNG")
-            write_atomically(file, content.getvalue())
-    for each in rules:
-        (spec.out / "sketches" / str(each.budget)).mkdir(parents=True, exist_ok=True)
-    return len(names)
-
-
-def _text(manifest: object) -> bytes:
-    return f"{json.dumps(manifest, indent=1)}\n".encode()
-
-
-def _shows(file: Path, image: Image.Image) -> bool:
+def _holds_image(file: Path, image: Image.Image) -> bool:
     try:
-        with Image.open(file) as found:
-            return (found.size, found.tobytes()) == (image.size, image.tobytes())
+        with Image.open(file) as stored:
+            return (stored.size, stored.tobytes()) == (image.size, image.tobytes())
     except OSError:
         return False
 
 
-def _claim(out: Path, digest: str) -> None:
-    """Other images must not come to stand beside the sketches of these."""
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
-        return
-    try:
-        earlier = json.loads((out / "export.json").read_bytes())["digest"]
-    except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(f"--out {out} is not an export: give a new or empty folder.") from None
-    if earlier != digest:
-        raise InputError(f"--out {out} holds an export of other data: give another folder.")
+def _write_missing(files: Mapping[str, Path], load: ImageLoader) -> None:
+    for image_id, file in files.items():
+        if not file.exists():
+            content = io.BytesIO()
+            load(image_id).save(content, "PNG")
+            write_atomically(file, content.getvalue())

@@ -1,22 +1,25 @@
-"""The paper's Tables 3 and 4: receivers trained on RGB and on sketches, each tried on both."""
+"""The paper's Tables 3 and 4: receivers trained on RGB and on sketches, each tested on both."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import pandas as pd
 import torch
 from torch import Tensor
 
+from isqa_bench.channel.batches import images_to_tensor
 from isqa_bench.evaluation.accuracy import answer_accuracy
 from isqa_bench.evaluation.mean_ap import mean_average_precision
+from isqa_bench.interfaces.blame import blaming
 from isqa_bench.interfaces.capabilities import able
 from isqa_bench.interfaces.seeds import derive_seed
+from isqa_bench.reports.document import Block, Table, to_markdown
+from isqa_bench.reports.numbers import gaps, number, with_interval
 from isqa_bench.runner.choices import Choice, Settings
 from isqa_bench.runner.devices import choose_device, exact_float32, watching_memory
 from isqa_bench.runner.lineups import obstacle
-from isqa_bench.runner.loading import blaming, load_player
+from isqa_bench.runner.loading import load_player
 from isqa_bench.runner.picks import pick_one
 from isqa_bench.runner.spec import Spec
 from isqa_bench.runner.suites import loaded_batches, open_suite
@@ -24,117 +27,91 @@ from isqa_bench.runner.sweep import Progress
 from isqa_bench.stats.intervals import summarise
 from isqa_bench_registry.errors import InputError
 
-from ..dataset import Questions, as_images
-from ..roles import AnnotatedSuite, NamingDetector
-from ..samples import Sample
+from ..dataset import Questions, distinct_image_ids
+from ..roles import AnnotatedSuite, NamingDetector, Receiver
+from ..samples import Box, Sample
 from ..views import ReceiverView
 
-KINDS = ("rgb", "sketch")
+_INPUTS = ("rgb", "sketch")
 _LUMA = (0.299, 0.587, 0.114)
+_MAP_METRICS = {"mAP": "map@0.5", "weighted": "weighted-map@0.5"}  # by their columns
+_ANSWER_TYPES = ("other", "yes/no", "number")
+_TEXT_COLUMNS = ("trained on", "tested on", "receiver")
+
+# The paper's figures, by what a model was trained and tested on: its two mAPs, and its accuracy
+# overall and by answer type.
+_PAPER = {
+    ("rgb", "rgb"): ((0.082, 0.149), (64.74, 52.44, 83.41, 47.28)),
+    ("rgb", "sketch"): ((0.003, 0.010), (40.86, 20.88, 67.48, 23.19)),
+    ("sketch", "sketch"): ((0.034, 0.085), (54.58, 40.81, 74.81, 37.01)),
+}
+
+TrueObjects = Mapping[str, Sequence[tuple[str, Box]]]  # each image's objects: name and box
 
 
-@dataclass
-class _Trial:
-    """One receiver on one kind of input."""
+class TransferRow(TypedDict):
+    """One receiver's scores on one kind of input."""
 
     trained_on: str
     tested_on: str
-    choice: Choice
-    receiver: Any
-    scores: list[dict[str, Any]] = field(default_factory=list)
-    found: dict[str, tuple[Tensor, ...]] = field(default_factory=dict)
+    receiver: str
+    metrics: Mapping[str, Mapping[str, Any]]
 
-    @property
-    def detector(self) -> Any:
-        detector = getattr(self.receiver, "detector", None)
-        return detector if able(detector, NamingDetector) else None
 
-    def read(self, seen: Tensor, image_ids: list[str], samples: list[Sample], seed: int) -> None:
-        if seen.shape[1] > 1 and "rgb" not in self.choice.component.provides:
-            seen = (seen * seen.new_tensor(_LUMA)[:, None, None]).sum(1, keepdim=True)
-        seeds = [derive_seed("receiver", seed, each.id, 1) for each in samples]
-        view = ReceiverView(
-            canvas=seen[[image_ids.index(each.image_id) for each in samples]],
-            question=[each.question for each in samples],
-            round=1,
-            rounds=1,
-            seed=torch.tensor(seeds, device=seen.device),
-        )
-        for sample, answer in zip(samples, self.receiver.read(view).answers, strict=True):
-            value = 100 * answer_accuracy(answer, sample)
-            self.scores.append(
-                {"value": value, "group": sample.answer_type, "cluster": sample.image_id}
-            )
-        if self.detector:
-            for image_id, found in zip(image_ids, self.detector.detections(seen), strict=True):
-                self.found[image_id] = tuple(each.cpu() for each in found)
+class TransferResults(TypedDict):
+    """What `transfer --json` prints. `n` is the number of questions."""
 
-    def row(self, objects: Mapping[str, Any]) -> dict[str, Any]:
-        accuracy = summarise(pd.DataFrame(self.scores), bounds=(0, 100))
-        return {
-            "trained_on": self.trained_on,
-            "tested_on": self.tested_on,
-            "receiver": self.choice.name,
-            "metrics": {**self._precision(objects), "accuracy": accuracy},
-        }
-
-    def _precision(self, objects: Mapping[str, Any]) -> dict[str, Any]:
-        """True boxes of a class that the detector has no name for are left out."""
-        names, places = ("map@0.5", "weighted-map@0.5"), {}
-        reason = "the suite has no labelled boxes for these images"
-        if not self.detector:
-            reason = f"{self.choice.name} has no detector that names what it finds"
-        else:
-            places = {name: place for place, name in enumerate(self.detector.classes)}
-        truth = []
-        for things in objects.values():
-            known = [(places[name], box) for name, box in things if name in places]
-            boxes = torch.tensor([box for _, box in known], dtype=torch.float32).view(-1, 4)
-            truth.append((boxes, torch.tensor([place for place, _ in known], dtype=torch.long)))
-        if not (count := sum(len(labels) for _, labels in truth)):
-            if objects and places:
-                reason = f"{self.choice.name} knows none of the classes of the true boxes"
-            return {name: {"value": None, "reason": reason} for name in names}
-        found: list[Any] = [self.found[image_id] for image_id in objects]
-        values = zip(names, mean_average_precision(found, truth), strict=True)
-        return {name: {"value": value, "n": len(objects), "boxes": count} for name, value in values}
+    suite: str
+    split: str | None
+    n: int
+    results: list[TransferRow]
+    notices: list[str]
 
 
 @torch.no_grad()
-def transfer(
+def measure_transfer(
     spec: Spec, names: Mapping[str, str | None], boxes: Path | None, show: Progress
-) -> dict[str, Any]:
-    """`names` are the two receivers, by what they were trained on. A sketch is the reference."""
+) -> TransferResults:
+    """Test two receivers on a suite's RGB images, and on its reference drawings.
+
+    `names` holds the receivers under "rgb" and "sketch", or None for the suite's default. `boxes`
+    is the path of other annotations than the suite's own.
+    """
     settings = Settings(spec.settings)
-    chosen = settings.single(pick_one("dataset", spec.suite), "suite")
+    suite_choice = settings.single(pick_one("dataset", spec.suite), "suite")
     settings.refuse_leftovers()
-    choices = {kind: _receiver(kind, names[kind], chosen) for kind in KINDS}
-    limit = spec.limit or chosen.component.defaults.get("limit")
-    data = Questions(open_suite(chosen, spec.source), limit, chosen.name)
-    suite = data.suite
-    shown = list(dict.fromkeys(sample.image_id for sample in data.samples))
-    objects = suite.objects(shown, boxes) if able(suite, AnnotatedSuite) else {}
+    choices = {kind: _choose_receiver(kind, names[kind], suite_choice) for kind in _INPUTS}
+    limit = spec.limit or suite_choice.component.defaults.get("limit")
+    data = Questions(open_suite(suite_choice, spec.source), limit, suite_choice.name)
+    objects: TrueObjects = {}
+    if able(data.suite, AnnotatedSuite):
+        objects = data.suite.objects(distinct_image_ids(data.samples), boxes)
     device, done = choose_device(spec.device), 0
     receivers = {kind: load_player(choice, device) for kind, choice in choices.items()}
-    trials = [_Trial(own, on, choices[own], receivers[own]) for own in KINDS for on in KINDS]
+    conditions = [
+        _Condition(trained_on, tested_on, choices[trained_on], receivers[trained_on])
+        for trained_on in _INPUTS
+        for tested_on in _INPUTS
+    ]
     for samples, (image_ids, pixels) in loaded_batches(data, data.samples, spec.batch_size):
         with watching_memory("Give a lower --batch-size."), exact_float32():
-            images = as_images(pixels, device)
+            images = images_to_tensor(pixels, device)
             inputs = {"rgb": images, "sketch": 1 - data.draw_reference(images)}
-            for trial in trials:
-                with blaming(trial.choice.component):
-                    trial.read(inputs[trial.tested_on], image_ids, samples, spec.seed)
-        show("Reading", done := done + len(samples), len(data.samples))
-    return {
-        "suite": chosen.name,
-        "split": getattr(suite, "split", spec.split),
-        "n": len(data.samples),
-        "results": [trial.row(objects) for trial in trials],
-        "notices": data.notes,
-    }
+            for condition in conditions:
+                with blaming(condition.choice.component):
+                    condition.update(inputs[condition.tested_on], image_ids, samples, spec.seed)
+        done += len(samples)
+        show("Reading", done, len(data.samples))
+    return TransferResults(
+        suite=suite_choice.name,
+        split=getattr(data.suite, "split", spec.split),
+        n=len(data.samples),
+        results=[condition.summary(objects) for condition in conditions],
+        notices=data.notes,
+    )
 
 
-def _receiver(kind: str, name: str | None, suite: Choice) -> Choice:
+def _choose_receiver(kind: str, name: str | None, suite: Choice) -> Choice:
     name = name or suite.component.defaults.get("transfer", {}).get(kind)
     if not name:
         raise InputError(f"give the receiver that was trained on {kind} input: --{kind} NAME.")
@@ -147,3 +124,124 @@ def _receiver(kind: str, name: str | None, suite: Choice) -> Choice:
     if reason := obstacle(suite.component, [choice]):
         raise InputError(reason)
     return choice
+
+
+class _Condition:
+    """One receiver on one kind of input. It collects the answers' scores and the detections."""
+
+    def __init__(self, trained_on: str, tested_on: str, choice: Choice, receiver: Receiver) -> None:
+        self.trained_on, self.tested_on, self.choice = trained_on, tested_on, choice
+        self._receiver = receiver
+        detector = getattr(receiver, "detector", None)
+        self._detector: NamingDetector | None = detector if able(detector, NamingDetector) else None
+        self._scores: list[dict[str, object]] = []
+        self._detections: dict[str, tuple[Tensor, Tensor, Tensor]] = {}
+
+    def update(
+        self, inputs: Tensor, image_ids: Sequence[str], samples: Sequence[Sample], seed: int
+    ) -> None:
+        """Evaluate one batch of questions. `inputs` has a row for each of `image_ids`."""
+        if inputs.shape[1] > 1 and "rgb" not in self.choice.component.provides:
+            inputs = (inputs * inputs.new_tensor(_LUMA)[:, None, None]).sum(1, keepdim=True)
+        seeds = [derive_seed("receiver", seed, sample.id, 1) for sample in samples]
+        view = ReceiverView(
+            canvas=inputs[[image_ids.index(sample.image_id) for sample in samples]],
+            question=[sample.question for sample in samples],
+            round=1,
+            rounds=1,
+            seed=torch.tensor(seeds, device=inputs.device),
+        )
+        for sample, answer in zip(samples, self._receiver.read(view).answers, strict=True):
+            value = 100 * answer_accuracy(answer, sample)
+            self._scores.append(
+                {"value": value, "group": sample.answer_type, "cluster": sample.image_id}
+            )
+        if self._detector:
+            detections = zip(image_ids, self._detector.detections(inputs), strict=True)
+            for image_id, (boxes, labels, scores) in detections:
+                self._detections[image_id] = boxes.cpu(), labels.cpu(), scores.cpu()
+
+    def summary(self, objects: TrueObjects) -> TransferRow:
+        """Return its accuracy and its mAPs over all the batches."""
+        accuracy = summarise(pd.DataFrame(self._scores), bounds=(0, 100))
+        return TransferRow(
+            trained_on=self.trained_on,
+            tested_on=self.tested_on,
+            receiver=self.choice.name,
+            metrics={**self._map_scores(objects), "accuracy": accuracy},
+        )
+
+    def _map_scores(self, objects: TrueObjects) -> dict[str, dict[str, object]]:
+        """Return both mAPs. True boxes of a class that the detector lacks are left out."""
+        if not self._detector:
+            return _no_map(f"{self.choice.name} has no detector that names what it finds")
+        labels = {name: label for label, name in enumerate(self._detector.classes)}
+        if not (objects and labels):
+            return _no_map("the suite has no labelled boxes for these images")
+        truth = [_known_objects(image_objects, labels) for image_objects in objects.values()]
+        if not (count := sum(len(boxes) for boxes, _ in truth)):
+            return _no_map(f"{self.choice.name} knows none of the classes of the true boxes")
+        values = mean_average_precision([self._detections[id] for id in objects], truth)
+        return {
+            metric: {"value": value, "n": len(objects), "boxes": count}
+            for metric, value in zip(_MAP_METRICS.values(), values, strict=True)
+        }
+
+
+def _no_map(reason: str) -> dict[str, dict[str, object]]:
+    return {metric: {"value": None, "reason": reason} for metric in _MAP_METRICS.values()}
+
+
+def _known_objects(
+    objects: Sequence[tuple[str, Box]], labels: Mapping[str, int]
+) -> tuple[Tensor, Tensor]:
+    """Return the boxes and labels of the objects whose class has a label."""
+    known = [(labels[name], box) for name, box in objects if name in labels]
+    boxes = torch.tensor([box for _, box in known], dtype=torch.float32).view(-1, 4)
+    return boxes, torch.tensor([label for label, _ in known], dtype=torch.long)
+
+
+def format_transfer(transfer: TransferResults) -> str:
+    """Return both tables as Markdown, with the paper's figures beside the measured ones."""
+    rows = transfer["results"]
+    reasons = dict.fromkeys(row["metrics"]["map@0.5"].get("reason") for row in rows)
+    detection, accuracy = [_map_cells(row) for row in rows], [_accuracy_cells(row) for row in rows]
+    blocks: list[Block] = [
+        "Suite {suite}, split {split}, {n:,} questions.".format_map(transfer),
+        Table("Table 3: detection, at an IoU of 0.5", detection, _TEXT_COLUMNS),
+        *(f"mAP is missing where {reason}." for reason in reasons if reason),
+        Table("Table 4: accuracy in percent, with its 95% interval", accuracy, _TEXT_COLUMNS),
+        *gaps(("accuracy", row["metrics"]["accuracy"]) for row in rows),
+        "The paper's columns are not comparable: it reports them for other models, on Visual "
+        "Genome and VQA v2. A sketch is the suite's whole reference drawing. A model of sketches "
+        "sees an RGB image in grey.",
+    ]
+    return to_markdown("RGB against sketches", blocks)
+
+
+def _text_cells(row: TransferRow) -> dict[str, str]:
+    texts = row["trained_on"], row["tested_on"], row["receiver"]
+    return dict(zip(_TEXT_COLUMNS, texts, strict=True))
+
+
+def _map_cells(row: TransferRow) -> dict[str, str]:
+    cells = _text_cells(row)
+    for column, metric in _MAP_METRICS.items():
+        value = row["metrics"][metric]["value"]
+        cells[column] = "-" if value is None else number(value, 3)
+    if reported := _PAPER.get((row["trained_on"], row["tested_on"])):
+        for column, value in zip(_MAP_METRICS, reported[0], strict=True):
+            cells[f"paper: {column}"] = f"{value:.3f}"
+    return cells
+
+
+def _accuracy_cells(row: TransferRow) -> dict[str, str]:
+    accuracy = row["metrics"]["accuracy"]
+    cells = {**_text_cells(row), "overall": with_interval(accuracy, 1)}
+    for answer_type in (*_ANSWER_TYPES, *accuracy["by"]):  # the paper's types come first
+        if answer_type in accuracy["by"]:
+            cells[answer_type] = number(accuracy["by"][answer_type]["value"], 1)
+    if reported := _PAPER.get((row["trained_on"], row["tested_on"])):
+        for column, value in zip(("overall", *_ANSWER_TYPES), reported[1], strict=True):
+            cells[f"paper: {column}"] = f"{value:.2f}"
+    return cells

@@ -1,66 +1,111 @@
-"""How well judges predict which sketches people understand."""
+"""Measuring how well metrics predict human judgements of which sketches can be understood."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import pandas as pd
 
+from isqa_bench.interfaces.blame import blaming
 from isqa_bench.interfaces.capabilities import able
 from isqa_bench.interfaces.metric import JUDGE_SUFFIX, DeviceMetric, Metric, PooledMetric, RunMetric
 from isqa_bench.reports.numbers import gaps, with_interval
 from isqa_bench.runner.choices import Choice, Settings
 from isqa_bench.runner.devices import choose_device
-from isqa_bench.runner.loading import blaming
 from isqa_bench.runner.metrics import choose_metrics
 from isqa_bench.runner.scoring import measured_rows
 from isqa_bench.runner.spec import Spec
 from isqa_bench.runner.sweep import Progress
+from isqa_bench.stats.clusters import Clusters
 from isqa_bench.stats.concordance import auc
-from isqa_bench.stats.intervals import Clusters
-from isqa_bench.studies.study import MANIFEST
 from isqa_bench_registry.errors import InputError
 
 from ..episode import Episode
-from .judged import Judged, of_recognition_data, of_study
+from .judgements import Judgements, load_judgements
 
-_CONTROL = "ink"
-_BATCH = 64
+_CONTROL = "ink"  # The control scores a sketch by its amount of ink.
+_BATCH_SIZE = 64
 
 
-def validate(spec: Spec, folder: Path, files: Path | None, show: Progress) -> dict[str, Any]:
-    """`files` are those of a study's suite, if they have moved."""
+class Agreement(TypedDict):
+    """One metric's AUC over all pairs of judgements, and over the pairs of one picture."""
+
+    metric: str
+    auc: Mapping[str, Any]
+    auc_within: Mapping[str, Any]
+
+
+class Validation(TypedDict):
+    """What `validate --json` prints. `units` counts the clusters, and `unit` says what one is."""
+
+    sketches: int
+    judgements: int
+    units: int
+    unit: str
+    scripted: bool
+    results: list[Agreement]
+
+
+def validate_metrics(spec: Spec, folder: Path, images: Path | None, show: Progress) -> Validation:
+    """Compare `spec.metrics` and the control with the human judgements in a folder.
+
+    `images` is the data of a study's suite, if that has moved.
+    """
     settings = Settings(spec.settings)
-    named = [each for each in spec.metrics if each != _CONTROL]
-    choices = choose_metrics(replace(spec, metrics=named), "isqa", settings).wanted
+    names = [name for name in spec.metrics if name != _CONTROL]
+    choices = choose_metrics(replace(spec, metrics=names), "isqa", settings).wanted
     settings.refuse_leftovers()
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder.")
-    metrics = {each: _built(each, spec.device) for each in choices}
-    if not (folder / MANIFEST).exists():
-        judged = of_recognition_data(folder, spec.split, spec.limit)
-    elif spec.split:
-        raise InputError(f"{folder} is a study, which has no --split.")
-    else:
-        judged = of_study(folder, files, spec.limit)
+    metrics = {choice: _build_metric(choice, spec.device) for choice in choices}
+    judgements = load_judgements(folder, spec.split, spec.limit, images)
     results = [
-        _result(choice.name, _scores(choice, metric, judged, show), judged)
+        _agreement(choice.name, _score_sketches(choice, metric, judgements, show), judgements)
         for choice, metric in metrics.items()
         if metric is not None
     ]
-    ink = {name: float((1 - each.canvas()).sum()) for name, each in judged.episodes.items()}
-    return {
-        "sketches": len(judged.episodes),
-        "judgements": len(judged.rows),
-        "units": judged.rows["cluster"].nunique(),
-        "unit": judged.unit,
-        "scripted": judged.scripted,
-        "results": [*results, _result(_CONTROL, ink, judged)],
-    }
+    episodes = judgements.episodes
+    ink = {sketch: float((1 - episode.canvas()).sum()) for sketch, episode in episodes.items()}
+    return Validation(
+        sketches=len(episodes),
+        judgements=len(judgements.rows),
+        units=judgements.rows["cluster"].nunique(),
+        unit=judgements.cluster_noun,
+        scripted=judgements.scripted,
+        results=[*results, _agreement(_CONTROL, ink, judgements)],
+    )
 
 
-def _built(choice: Choice, device: str | None) -> Metric[Episode] | None:
+def format_validation(validation: Validation) -> str:
+    """Return the results as a table with its legend."""
+    results, clusters = validation["results"], f"{validation['unit']}s"
+    cells = [
+        {"metric": row["metric"], "auc": _cell(row["auc"]), "auc_within": _cell(row["auc_within"])}
+        for row in results
+    ]
+    lines = [
+        f"{validation['judgements']:,} judgements of {validation['sketches']:,} sketches, in "
+        f"{validation['units']:,} {clusters}"
+    ]
+    if validation["scripted"]:
+        lines.append("These raters are scripts, not people.")
+    lines += [
+        f"\n{pd.DataFrame(cells).to_string(index=False)}\n",
+        "auc: of two judgements that differ, how often the metric prefers the sketch that was",
+        "better understood. 0.5 is chance. auc_within: the same, for two sketches of one picture.",
+        f"ink: a control, the amount of ink. [low, high]: 95% interval, over {clusters}.",
+        *gaps([("auc", results[-1]["auc"]), ("auc_within", results[-1]["auc_within"])]),
+    ]
+    return "\n".join(lines)
+
+
+def _cell(estimate: Mapping[str, Any]) -> str:
+    return "null" if estimate["value"] is None else with_interval(estimate, 3)
+
+
+def _build_metric(choice: Choice, device: str | None) -> Metric[Episode] | None:
+    """Build a metric that scores single sketches. Any other is refused, or skipped under `all`."""
     metric: Metric[Episode] = choice.build()
     if able(metric, PooledMetric) or able(metric, RunMetric):
         if choice.optional:
@@ -72,52 +117,33 @@ def _built(choice: Choice, device: str | None) -> Metric[Episode] | None:
     return metric
 
 
-def _scores(
-    choice: Choice, metric: Metric[Episode], judged: Judged, show: Progress
+def _score_sketches(
+    choice: Choice, metric: Metric[Episode], judgements: Judgements, show: Progress
 ) -> dict[str, float]:
-    """Higher stands for better understood, so a metric for which lower is better is negated."""
-    # Those of one picture stand together, since a judge keeps only its latest references.
-    names = sorted(judged.episodes, key=lambda each: judged.episodes[each].sample.image_id)
-    usual = "lower" if choice.name.endswith(JUDGE_SUFFIX) else "higher"
-    sign = -1 if choice.component.defaults.get("better", usual) == "lower" else 1
+    """Return each sketch's score, negated if lower is better for this metric."""
+    episodes = judgements.episodes
+    # The sketches of one picture go together, since a judge caches only its latest references.
+    sketches = sorted(episodes, key=lambda sketch: episodes[sketch].sample.image_id)
+    default = "lower" if choice.name.endswith(JUDGE_SUFFIX) else "higher"
+    sign = -1 if choice.component.defaults.get("better", default) == "lower" else 1
     scores: dict[str, float] = {}
-    for start in range(0, len(names), _BATCH):
-        show(f"Measuring {choice.name}", start, len(names))
-        some = {name: judged.episodes[name] for name in names[start : start + _BATCH]}
+    for start in range(0, len(sketches), _BATCH_SIZE):
+        show(f"Measuring {choice.name}", start, len(sketches))
+        batch = {sketch: episodes[sketch] for sketch in sketches[start : start + _BATCH_SIZE]}
         with blaming(choice.component):
-            rows = measured_rows(choice, metric, some)
-            scores |= {name: sign * row["value"] for name, row in rows.items()}
+            rows = measured_rows(choice, metric, batch)
+            scores |= {sketch: sign * row["value"] for sketch, row in rows.items()}
     return scores
 
 
-def _result(name: str, scores: dict[str, float], judged: Judged) -> dict[str, Any]:
-    rows = judged.rows
+def _agreement(metric: str, scores: Mapping[str, float], judgements: Judgements) -> Agreement:
+    rows = judgements.rows
     values, outcomes = rows["sketch"].map(scores).to_numpy(), rows["outcome"].to_numpy()
     clusters, pictures = Clusters(rows["cluster"]), rows["picture"].to_numpy()
-    return {
-        "metric": name,
-        "auc": clusters.jackknife(lambda kept: auc(values[kept], outcomes[kept]), (0, 1)),
-        "auc_within": clusters.jackknife(
+    return Agreement(
+        metric=metric,
+        auc=clusters.jackknife(lambda kept: auc(values[kept], outcomes[kept]), (0, 1)),
+        auc_within=clusters.jackknife(
             lambda kept: auc(values[kept], outcomes[kept], pictures[kept]), (0, 1)
         ),
-    }
-
-
-def validation_text(found: dict[str, Any]) -> str:
-    results: Sequence[dict[str, Any]] = found["results"]
-    keys = ("auc", "auc_within")
-    cells = [
-        {"metric": row["metric"]}
-        | {key: "null" if row[key]["value"] is None else with_interval(row[key], 3) for key in keys}
-        for row in results
-    ]
-    lines = [
-        f"{found['judgements']:,} judgements of {found['sketches']:,} sketches, in "
-        f"{found['units']:,} {found['unit']}s",
-        *["These raters are scripts, not people."] * found["scripted"],
-        f"\n{pd.DataFrame(cells).to_string(index=False)}\n",
-        "auc: of two judgements that differ, how often the metric prefers the sketch that was",
-        "better understood. 0.5 is chance. auc_within: the same, for two sketches of one picture.",
-        f"ink: a control, the amount of ink. [low, high]: 95% interval, over {found['unit']}s.",
-    ]
-    return "\n".join([*lines, *gaps((key, results[-1][key]) for key in keys)])
+    )

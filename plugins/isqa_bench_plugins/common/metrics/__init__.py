@@ -1,35 +1,33 @@
-"""Metrics that score the sketches of several games."""
+"""Metrics that several games share. `kit.SketchEpisode` and its siblings say what they read."""
 
 from isqa_bench import Component
 
 from ..models import CLIP, CLIP_FILE
 
-_SUBSAMPLE = 64
-_BOTH = {"game": ("isqa", "referential")}
-
 
 def components() -> list[Component]:
+    """Declare the shared metrics."""
     return [
         Component(
             kind="metric",
             name="bits",
             target=f"{__name__}.bits:Bits",
-            summary="The compressed size of a game's messages, in bits.",
-            defaults={**_BOTH, "better": "lower"},
+            summary="The compressed size of an episode's messages, in bits.",
+            defaults={"game": ("isqa", "referential"), "better": "lower"},
         ),
         Component(
             kind="metric",
             name="positive-listening",
             target=f"{__name__}.listening:PositiveListening",
-            summary="A game's score, less that with another game's sketch, in points.",
-            defaults=_BOTH,
+            summary="An episode's score, minus its score with another's sketch, in points.",
+            defaults={"game": ("isqa", "referential")},
         ),
         Component(
             kind="metric",
             name="recognition",
             target=f"{__name__}.recognition:Recognition",
             summary="How often CLIP prefers a sketch's own picture to another. Chance is 50.",
-            params={"weights": CLIP, "lineup": 32, "subsample": _SUBSAMPLE},
+            params={"weights": CLIP, "lineup": 32, "subsample": 64},
             types={"subsample": int | None},
             downloads={"weights": (CLIP_FILE,)},
             defaults={"game": ("isqa", "referential", "group"), "better": "higher"},

@@ -1,43 +1,28 @@
-"""Whether a sketch shows its own picture, and not just whether it looks like a drawing."""
+"""The judge `recognition`: whether a sketch shows its own picture, and not just any drawing."""
 
 from collections.abc import Sequence
 from functools import cached_property
 from hashlib import sha256
-from typing import Protocol
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from PIL.Image import Image
 from torch import Tensor
 
-from isqa_bench import InputError, Item, Unavailable
-from isqa_bench.kit import stack_canvases, stack_images
+from isqa_bench import InputError, Unavailable
+from isqa_bench.kit import SketchEpisode, stack_canvases, stack_images
 
 from ..encoders import Clip
 from ..gist import Gist, gist_of, likeness
 
-_BATCH = 32
-_TIE = 1e-6
-
-
-class Sketched(Protocol):
-    """An episode of either game."""
-
-    @property
-    def sample(self) -> Item: ...
-
-    def canvas(self) -> NDArray[np.float32]: ...
-
-    def image(self) -> Image: ...
-
-    def lineup(self, count: int) -> Sequence[Image]: ...
+_BATCH_SIZE = 32
+_TIE = 1e-6  # Similarities this close are a tie, which counts as half a win.
 
 
 class Recognition:
-    """The share of the other pictures in a `lineup` to which the sketch's own is preferred.
+    """The share of distractors to which CLIP prefers the sketch's own picture, in percent.
 
-    Each picture of a lineup is a foil for the rest, so a sketch of anything else scores 50.
+    The suite is cut into blocks of `lineup` pictures, each of which is a distractor for the rest.
+    A sketch of anything else therefore scores 50.
     """
 
     bounds = (0, 100)
@@ -47,38 +32,45 @@ class Recognition:
             raise InputError("recognition needs a lineup from 3, and a subsample from 1 or null.")
         self._weights, self._device = str(weights), "cpu"
         self._lineup, self.subsample = lineup, subsample
-        self._others: dict[bytes, Tensor] = {}
+        self._distractors: dict[bytes, Tensor] = {}  # the latest embeddings, by a hash of pixels
 
     def to(self, device: str) -> None:
         self._device = device
 
     @cached_property
-    def _gist(self) -> Gist:
+    def _embedder(self) -> Gist:
         return gist_of(Clip, self._weights, "recognition.weights")
 
     @torch.no_grad()
-    def measure(self, episodes: Sequence[Sketched]) -> list[dict[str, object]]:
+    def measure(self, episodes: Sequence[SketchEpisode]) -> list[dict[str, object]]:
         rows: list[dict[str, object]] = []
-        for start in range(0, len(episodes), _BATCH):
-            some = episodes[start : start + _BATCH]
-            canvases = stack_canvases(each.canvas() for each in some)
-            sketches = self._gist.of_sketches(canvases.to(self._device))
-            pictures = self._drawn([each.image() for each in some])
-            rows += map(self._row, some, sketches, pictures)
+        for start in range(0, len(episodes), _BATCH_SIZE):
+            batch = episodes[start : start + _BATCH_SIZE]
+            canvases = stack_canvases(episode.canvas() for episode in batch)
+            sketches = self._embedder.of_sketches(canvases.to(self._device))
+            targets = self._embed_pictures([episode.image() for episode in batch])
+            rows += map(self._row, batch, sketches, targets)
         return rows
 
-    def _row(self, episode: Sketched, sketch: Tensor, own: Tensor) -> dict[str, object]:
-        lineup = {sha256(each.tobytes()).digest(): each for each in episode.lineup(self._lineup)}
-        if len(lineup) < 2:
-            raise Unavailable("it needs a suite of at least three pictures")
-        if new := [id for id in lineup if id not in self._others]:
-            self._others.update(zip(new, self._drawn([lineup[id] for id in new]), strict=True))
-        self._others = {key: self._others[key] for key in lineup}
-        scores = likeness(sketch, torch.stack([own, *self._others.values()]))
-        lead = scores[0] - scores[1:]
-        wins = ((lead > _TIE).float() + (lead >= -_TIE).float()).mean() / 2
-        picture = getattr(episode.sample, "unit", episode.sample.id)
-        return {"value": 100 * wins.item(), "unit": picture}
+    def _row(self, episode: SketchEpisode, sketch: Tensor, target: Tensor) -> dict[str, object]:
+        distractors = self._embed_distractors(episode.lineup(self._lineup))
+        similarity = likeness(sketch, torch.stack([target, *distractors]))
+        margin = similarity[0] - similarity[1:]
+        wins = ((margin > _TIE).float() + (margin >= -_TIE).float()).mean() / 2
+        # The value depends only on the picture, so that is its cluster, whatever the game's is.
+        cluster = getattr(episode.sample, "unit", episode.sample.id)
+        return {"value": 100 * wins.item(), "unit": cluster}
 
-    def _drawn(self, images: Sequence[Image]) -> Tensor:
-        return self._gist.of_pictures(stack_images(images, self._device))
+    def _embed_distractors(self, images: Sequence[Image]) -> list[Tensor]:
+        """Embed the distinct images. Those that the previous episode had too are reused."""
+        by_hash = {sha256(image.tobytes()).digest(): image for image in images}
+        if len(by_hash) < 2:
+            raise Unavailable("it needs a suite of at least three pictures")
+        if new := [key for key in by_hash if key not in self._distractors]:
+            embeddings = self._embed_pictures([by_hash[key] for key in new])
+            self._distractors.update(zip(new, embeddings, strict=True))
+        self._distractors = {key: self._distractors[key] for key in by_hash}
+        return list(self._distractors.values())
+
+    def _embed_pictures(self, images: Sequence[Image]) -> Tensor:
+        return self._embedder.of_pictures(stack_images(images, self._device))

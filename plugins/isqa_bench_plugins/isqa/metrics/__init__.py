@@ -1,47 +1,48 @@
-"""The triangular metric: accuracy, cost and interpretability."""
+"""ISQA's metrics: the paper's accuracy, cost and interpretability, and measures of the boxes."""
 
 from isqa_bench import Component
 from isqa_bench_plugins.common.models import CLIP, CLIP_FILE, DINOV2, DINOV2_FILES
 
 _SUBSAMPLE = 64
-_ASKED = {"game": ("isqa", "group")}
+_ISQA_AND_GROUP = {"game": ("isqa", "group")}
 
 
 def components() -> list[Component]:
+    """Declare ISQA's metrics."""
     return [
         Component(
             kind="metric",
             name="accuracy",
             target=f"{__name__}.task:Accuracy",
             summary="The accuracy of the last answer, in percent, under its suite's match.",
-            defaults=_ASKED,
+            defaults=_ISQA_AND_GROUP,
         ),
         Component(
             kind="metric",
             name="cost",
             target=f"{__name__}.task:Cost",
             summary="Pixels, and 5 for each box, as a share of the image's pixels.",
-            defaults={**_ASKED, "better": "lower"},
+            defaults={**_ISQA_AND_GROUP, "better": "lower"},
         ),
         Component(
             kind="metric",
             name="pointing",
-            target=f"{__name__}.pointing:Pointing",
+            target=f"{__name__}.boxes:Pointing",
             summary="How often the heaviest box is on an object that the answer rests on, in %.",
         ),
         Component(
             kind="metric",
             name="in-boxes",
-            target=f"{__name__}.steering:InBoxes",
+            target=f"{__name__}.boxes:InBoxes",
             summary="The share of the ink after round one that fell in the boxes asked for, in %.",
-            defaults=_ASKED,
+            defaults=_ISQA_AND_GROUP,
         ),
         Component(
             kind="metric",
             name="box-area",
-            target=f"{__name__}.steering:BoxArea",
+            target=f"{__name__}.boxes:BoxArea",
             summary="The share of the image that a request's boxes cover, in percent.",
-            defaults=_ASKED,
+            defaults=_ISQA_AND_GROUP,
         ),
         Component(
             kind="metric",

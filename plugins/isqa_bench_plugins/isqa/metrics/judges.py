@@ -1,4 +1,4 @@
-"""Interpretability: Eq. 3 between the final sketch and the suite's reference drawing."""
+"""The judges of interpretability: the paper's Eq. 3, between a sketch and the reference drawing."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,11 +12,14 @@ from isqa_bench.kit import stack_canvases
 from isqa_bench_plugins.common.encoders import Clip, Dinov2, Encoder, Encoding, distance
 from isqa_bench_plugins.common.encodings import Encodings, encodings_of
 
-_BATCH = 8
+_BATCH_SIZE = 8
 
 
-class _Judge:
-    """Reads the first `subsample` questions, or all for None. The model loads on first use."""
+class _DistanceJudge:
+    """The distance on one pretrained encoder's features, which loads on first use.
+
+    It reads the first `subsample` episodes, or all of them for None.
+    """
 
     name: str
     encoder_class: type[Encoder]
@@ -31,27 +34,32 @@ class _Judge:
         self._device = device
 
     @cached_property
-    def _encodings(self) -> Encodings:
+    def _encoder(self) -> Encodings:
         return encodings_of(self.encoder_class, self.weights, f"{self.name}.weights")
 
     @torch.no_grad()
     def measure(self, episodes: Sequence[Episode]) -> list[float]:
         values: list[float] = []
-        for start in range(0, len(episodes), _BATCH):
-            some = episodes[start : start + _BATCH]
-            sketches = self._encode([each.canvas() for each in some])
-            values += distance(sketches, self._encode([each.reference() for each in some])).tolist()
+        for start in range(0, len(episodes), _BATCH_SIZE):
+            batch = episodes[start : start + _BATCH_SIZE]
+            sketches = self._encode([episode.canvas() for episode in batch])
+            references = self._encode([episode.reference() for episode in batch])
+            values += distance(sketches, references).tolist()
         return values
 
     def _encode(self, canvases: Sequence[NDArray[np.float32]]) -> Encoding:
-        return self._encodings(stack_canvases(canvases).to(self._device))
+        return self._encoder(stack_canvases(canvases).to(self._device))
 
 
-class ClipDistance(_Judge):
+class ClipDistance(_DistanceJudge):
+    """The distance on the features of CLIP ViT-B/32."""
+
     name = "clip-distance"
     encoder_class = Clip
 
 
-class Dinov2Distance(_Judge):
+class Dinov2Distance(_DistanceJudge):
+    """The distance on the features of DINOv2-small."""
+
     name = "dinov2-distance"
     encoder_class = Dinov2

@@ -1,38 +1,30 @@
-"""Accuracy and cost."""
+"""The metrics `accuracy` and `cost`."""
 
 import math
 from collections.abc import Sequence
 
-from isqa_bench import Episode
-from isqa_bench.group import Meeting
-from isqa_bench.kit import answer_accuracy
+from isqa_bench.kit import QuestionEpisode, SketchEpisode
 
 
 class Accuracy:
-    """A group's is the mean of its receivers'."""
+    """The last answer's score in percent, or the mean score if an episode has several questions."""
 
     bounds = (0, 100)
     tallies = ("unanswered",)
 
-    def measure(self, episodes: Sequence[Episode | Meeting]) -> list[dict[str, float | str]]:
-        return [_of_group(e) if isinstance(e, Meeting) else _of_one(e) for e in episodes]
+    def measure(self, episodes: Sequence[QuestionEpisode]) -> list[dict[str, float | str]]:
+        return [self._row(episode) for episode in episodes]
+
+    def _row(self, episode: QuestionEpisode) -> dict[str, float | str]:
+        scores = episode.scores
+        row: dict[str, float | str] = {"value": 100 * sum(scores) / len(scores)}
+        if episode.answer_type is not None:
+            row["group"] = episode.answer_type
+        return {**row, "unanswered": episode.unanswered}
 
 
 class Cost:
-    def measure(self, episodes: Sequence[Episode | Meeting]) -> list[float]:
+    """What an episode spent, as a share of the image's pixels."""
+
+    def measure(self, episodes: Sequence[SketchEpisode]) -> list[float]:
         return [episode.spent / math.prod(episode.size) for episode in episodes]
-
-
-def _of_one(episode: Episode) -> dict[str, float | str]:
-    return {
-        "value": 100 * answer_accuracy(episode.answer, episode.sample),
-        "group": episode.sample.answer_type,
-        "unanswered": not episode.answer.strip(),
-    }
-
-
-def _of_group(meeting: Meeting) -> dict[str, float | str]:
-    return {
-        "value": 100 * sum(meeting.scores) / len(meeting.games),
-        "unanswered": sum(not each.answer.strip() for each in meeting.games),
-    }

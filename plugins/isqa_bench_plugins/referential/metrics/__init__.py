@@ -1,65 +1,65 @@
-"""The referential game's scores, and the measures of what has emerged in it."""
-
-from typing import Any
+"""The referential game's metrics: its task scores, and the measures of the code that emerged."""
 
 from isqa_bench import Component
 from isqa_bench_plugins.common.models import MINILM, MINILM_FILES, RESNET18, RESNET18_FILES
 
-
-def _metric(name: str, target: str, summary: str, **more: Any) -> Component:
-    return Component(
-        kind="metric",
-        name=name,
-        target=f"{__name__}.{target}",
-        summary=summary,
-        defaults={"game": "referential"},
-        **more,
-    )
-
-
-def _of_features(name: str, target: str, summary: str, **own: object) -> Component:
-    models = {"features": RESNET18_FILES, "similarity": MINILM_FILES}
-    params = {"features": RESNET18, "subsample": 1000, **own}
-    downloads = {key: files for key, files in models.items() if key in params}
-    types = {"subsample": int | None}
-    return _metric(
-        name, f"structure:{target}", summary, params=params, types=types, downloads=downloads
-    )
+_GAME = {"game": "referential"}
 
 
 def declared_metrics() -> list[Component]:
+    """Declare the referential game's metrics."""
     return [
-        _metric("success", "scores:Success", "The games in which the pick was right, in percent."),
-        _metric("above-chance", "scores:AboveChance", "Success, from 0 at chance to 1."),
-        _metric("return", "scores:Return", "The mean discounted reward."),
-        _metric("pixels", "scores:Pixels", "The pixels that a sketch inks."),
-        _metric(
-            "iconicity",
-            "iconicity:Iconicity",
-            "The success of a picker that never met the sender.",
+        _task_metric("success", "Success", "The episodes whose pick was right, in percent."),
+        _task_metric("above-chance", "AboveChance", "Success, from 0 at chance to 1."),
+        _task_metric("return", "Return", "The mean discounted reward."),
+        _task_metric("pixels", "Pixels", "The pixels that a sketch inks."),
+        Component(
+            kind="metric",
+            name="iconicity",
+            target=f"{__name__}.task:Iconicity",
+            summary="The success of a picker that never trained with the sender.",
             params={"picker": "dinov2"},
             uses={"picker": "picker"},
+            defaults=_GAME,
         ),
-        _of_features(
-            "symbolicity",
-            "Symbolicity",
-            "How well a linear probe tells a sketch's class, in percent.",
+        _structure_metric(
+            "symbolicity", "Symbolicity", "How well a linear probe predicts a sketch's class, in %."
         ),
-        _of_features(
+        _structure_metric(
             "topographic-similarity",
             "TopographicSimilarity",
-            "Whether like pictures get like sketches.",
+            "Whether similar pictures get similar sketches.",
         ),
-        _of_features(
+        _structure_metric(
             "semanticity",
             "Semanticity",
-            "Whether classes with like names get like sketches.",
+            "Whether classes with similar names get similar sketches.",
             similarity=MINILM,
         ),
-        _of_features(
+        _structure_metric(
             "positive-signalling",
             "PositiveSignalling",
             "What a sketch's cluster says of its class, in bits beyond chance.",
             clusters=16,
         ),
     ]
+
+
+def _task_metric(name: str, class_name: str, summary: str) -> Component:
+    target = f"{__name__}.task:{class_name}"
+    return Component(kind="metric", name=name, target=target, summary=summary, defaults=_GAME)
+
+
+def _structure_metric(name: str, class_name: str, summary: str, **extra: object) -> Component:
+    params = {"features": RESNET18, "subsample": 1000, **extra}
+    model_files = {"features": RESNET18_FILES, "similarity": MINILM_FILES}
+    return Component(
+        kind="metric",
+        name=name,
+        target=f"{__name__}.structure:{class_name}",
+        summary=summary,
+        params=params,
+        types={"subsample": int | None},
+        downloads={key: files for key, files in model_files.items() if key in params},
+        defaults=_GAME,
+    )

@@ -1,4 +1,4 @@
-"""The arithmetic of the measures of structure, on rows of features."""
+"""The statistics behind the metrics of structure. Each works on an array with a row per item."""
 
 import math
 import warnings
@@ -17,19 +17,24 @@ _FOLDS, _RIDGE = 5, 0.1
 
 
 def pair_correlation(first: ArrayLike, second: ArrayLike, ranked: bool) -> float:
-    """Of two sets of distances, over the pairs i < j of rows. NaN if either never varies."""
-    return _correlation(*(_distances(each, ranked) for each in (first, second)))
+    """Return the correlation between two arrays' distances over all pairs of rows.
+
+    It is Spearman's if `ranked`, and Pearson's otherwise. It is NaN if either is constant.
+    """
+    return _correlation(_distances(first, ranked), _distances(second, ranked))
 
 
 def pair_p_value(first: ArrayLike, second: ArrayLike, ranked: bool) -> float:
-    """Mantel's test. Pairs are not independent, so whole rows are shuffled."""
-    fixed, square = _distances(first, ranked), squareform(_distances(second, ranked))
-    rng, own = np.random.default_rng(0), _correlation(fixed, squareform(square))
-    orders = (rng.permutation(len(square)) for _ in range(_SHUFFLES))
-    shuffled = (squareform(square[each][:, each], checks=False) for each in orders)
-    return (1 + sum(_correlation(fixed, each) >= own - 1e-12 for each in shuffled)) / (
-        1 + _SHUFFLES
-    )
+    """Return the one-sided p-value of `pair_correlation`, by Mantel's test.
+
+    Pairs are not independent, so the test shuffles whole rows.
+    """
+    fixed, matrix = _distances(first, ranked), squareform(_distances(second, ranked))
+    observed, rng = _correlation(fixed, squareform(matrix)), np.random.default_rng(0)
+    orders = (rng.permutation(len(matrix)) for _ in range(_SHUFFLES))
+    shuffled = (squareform(matrix[order][:, order], checks=False) for order in orders)
+    as_high = sum(_correlation(fixed, distances) >= observed - 1e-12 for distances in shuffled)
+    return (1 + as_high) / (1 + _SHUFFLES)
 
 
 def _distances(rows: ArrayLike, ranked: bool) -> Floats:
@@ -45,52 +50,53 @@ def _correlation(first: Floats, second: Floats) -> float:
 
 
 def mutual_information(counts: ArrayLike) -> float:
-    """In bits, between the rows and the columns of a table of counts."""
+    """Return the mutual information, in bits, between a contingency table's rows and columns."""
     table = np.asarray(counts, float)
-    rows, columns, both = (
-        stats.entropy(e, base=2) for e in (table.sum(1), table.sum(0), table.ravel())
+    rows, columns, joint = (
+        stats.entropy(totals, base=2) for totals in (table.sum(1), table.sum(0), table.ravel())
     )
-    return float(rows + columns - both)
+    return float(rows + columns - joint)
 
 
 def information_beyond_chance(labels: ArrayLike, clusters: ArrayLike) -> tuple[float, float]:
-    """Mutual information less its mean over all shuffles of the labels, and in full."""
+    """Return the mutual information minus its exact mean under shuffled labels, and uncorrected."""
     table = stats.contingency.crosstab(np.asarray(labels), np.asarray(clusters)).count
     total, rows, columns = table.sum(), table.sum(1)[:, None, None], table.sum(0)[:, None]
-    cell = np.arange(1, min(rows.max(), columns.max()) + 1)
-    ways = _log_choose(rows, cell) + _log_choose(total - rows, columns - cell)
-    chances = np.exp(ways - _log_choose(total, columns))  # of each count in each cell
-    expected = (chances * cell / total * np.log2(total * cell / (rows * columns))).sum()
-    full = mutual_information(table)
-    return round(full - float(expected), 12), full
+    count = np.arange(1, min(rows.max(), columns.max()) + 1)
+    log_ways = _log_choose(rows, count) + _log_choose(total - rows, columns - count)
+    probability = np.exp(log_ways - _log_choose(total, columns))  # of each count in each cell
+    expected = (probability * count / total * np.log2(total * count / (rows * columns))).sum()
+    uncorrected = mutual_information(table)
+    return round(uncorrected - float(expected), 12), uncorrected
 
 
 def _log_choose(count: ArrayLike, chosen: ArrayLike) -> Floats:
-    """Minus infinity where there is no way."""
+    """Return the log of the binomial coefficient, which is minus infinity where that is 0."""
     n, k = np.asarray(count), np.asarray(chosen)
-    found: Floats = special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
-    return found
+    result: Floats = special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+    return result
 
 
 def cluster(features: Floats, count: int) -> NDArray[np.int32]:
-    """By k-means, into fewer clusters where there are fewer different rows."""
+    """Return each row's k-means cluster. There are never more clusters than distinct rows."""
     count = min(count, len(np.unique(features, axis=0)))
-    with warnings.catch_warnings(action="ignore"):  # of a cluster that ends up empty
+    with warnings.catch_warnings(action="ignore"):  # scipy warns of a cluster that ends up empty
         return kmeans2(features, count, minit="++", seed=0)[1]
 
 
 def probe_accuracy(features: Floats, labels: ArrayLike) -> float:
-    """The share of rows whose class a ridge classifier tells, each row held out once."""
+    """Return a ridge classifier's cross-validated accuracy, or NaN if there is only one class."""
     classes = pd.factorize(np.asarray(labels))[0]
     if classes.max() < 1:
         return math.nan
-    # Each class is dealt evenly, so that none is rarer in training for being in the test.
+    # The folds are stratified, so that no class is rarer in training for being in the test fold.
     folds = np.argsort(np.argsort(classes, kind="stable")) % _FOLDS
     scaled = (features - features.mean(0)) / (features.std(0) + 1e-6) / math.sqrt(features.shape[1])
-    targets, right = np.eye(classes.max() + 1)[classes], 0
-    for held in (folds == fold for fold in np.unique(folds)):
-        known = scaled[~held]
-        gram = known.T @ known + _RIDGE * np.eye(known.shape[1])
-        scores = scaled[held] @ np.linalg.solve(gram, known.T @ targets[~held])
-        right += (scores.argmax(1) == classes[held]).sum()
-    return float(right / len(classes))
+    one_hot, correct = np.eye(classes.max() + 1)[classes], 0
+    for fold in np.unique(folds):
+        is_test = folds == fold
+        train = scaled[~is_test]
+        gram = train.T @ train + _RIDGE * np.eye(train.shape[1])
+        scores = scaled[is_test] @ np.linalg.solve(gram, train.T @ one_hot[~is_test])
+        correct += (scores.argmax(1) == classes[is_test]).sum()
+    return float(correct / len(classes))

@@ -1,4 +1,4 @@
-"""What structure the sketches have, on a frozen ResNet-18's features of them."""
+"""Metrics of the structure of a sender's code, on a frozen ResNet-18's features of its sketches."""
 
 import math
 from collections.abc import Sequence
@@ -19,11 +19,14 @@ from isqa_bench_plugins.common.tensors import distinct
 
 from . import measures
 
-_BATCH = 32
+_BATCH_SIZE = 32
 
 
-class _OfFeatures:
-    """Each row has its sketch's features and its class. No candidate counts, so each is a unit."""
+class _StructureMetric:
+    """A pooled metric, whose rows hold each sketch's features and class.
+
+    No candidate is involved, so each picture is its own cluster in the statistics.
+    """
 
     name: str
     resamples = 100
@@ -42,26 +45,29 @@ class _OfFeatures:
         return ResNet18(self._weights, f"{self.name}.features").to(self._device).eval()
 
     def measure(self, episodes: Sequence[Episode]) -> list[dict[str, object]]:
-        canvases = stack_canvases(each.canvas() for each in episodes)
+        canvases = stack_canvases(episode.canvas() for episode in episodes)
         return [
-            {"sketch": sketch, "label": each.sample.label, "unit": each.sample.id}
-            for each, sketch in zip(episodes, self._features(canvases), strict=True)
+            {"sketch": sketch, "label": episode.sample.label, "unit": episode.sample.id}
+            for episode, sketch in zip(episodes, self._features(canvases), strict=True)
         ]
 
     @torch.no_grad()
     def _features(self, images: Tensor) -> list[list[float]]:
-        """Equal images get equal features, which batches of different sizes might not give."""
-        different, index = distinct(images)
-        found = [self._network(each.to(self._device)).embedding for each in different.split(_BATCH)]
-        unit = torch.nn.functional.normalize(torch.cat(found)).cpu().double()
-        return unit.round(decimals=4)[index].tolist()
+        """Return unit-length features. Equal images are encoded once, so that theirs are equal."""
+        unique, index = distinct(images)
+        batches = unique.split(_BATCH_SIZE)
+        embeddings = [self._network(batch.to(self._device)).embedding for batch in batches]
+        normalised = torch.nn.functional.normalize(torch.cat(embeddings)).cpu().double()
+        return normalised.round(decimals=4)[index].tolist()
 
 
 def _column(rows: pd.DataFrame, name: str) -> measures.Floats:
     return np.array(rows[name].tolist())
 
 
-class Symbolicity(_OfFeatures):
+class Symbolicity(_StructureMetric):
+    """The accuracy, in percent, of a linear probe that predicts a sketch's class."""
+
     name, bounds = "symbolicity", (0, 100)
     undefined = "it needs pictures of several classes"
 
@@ -69,24 +75,31 @@ class Symbolicity(_OfFeatures):
         return 100 * measures.probe_accuracy(_column(rows, "sketch"), rows["label"])
 
 
-class TopographicSimilarity(_OfFeatures):
+class TopographicSimilarity(_StructureMetric):
+    """Spearman's correlation of the distances between pictures and between their sketches."""
+
     name, bounds = "topographic-similarity", (-1, 1)
     undefined = "it needs three sketches, and some that differ"
 
     def measure(self, episodes: Sequence[Episode]) -> list[dict[str, object]]:
-        meanings = self._features(stack_images(each.image() for each in episodes))
+        meanings = self._features(stack_images(episode.image() for episode in episodes))
         rows = zip(super().measure(episodes), meanings, strict=True)
         return [{**row, "meaning": meaning} for row, meaning in rows]
 
     def reduce(self, rows: pd.DataFrame) -> float:
-        return measures.pair_correlation(_column(rows, "meaning"), _column(rows, "sketch"), True)
+        meanings, sketches = _column(rows, "meaning"), _column(rows, "sketch")
+        return measures.pair_correlation(meanings, sketches, ranked=True)
 
     def p_value(self, rows: pd.DataFrame) -> float:
-        return measures.pair_p_value(_column(rows, "meaning"), _column(rows, "sketch"), True)
+        meanings, sketches = _column(rows, "meaning"), _column(rows, "sketch")
+        return measures.pair_p_value(meanings, sketches, ranked=True)
 
 
-class Semanticity(_OfFeatures):
-    """No class is paired with itself, which would give random vectors a high score."""
+class Semanticity(_StructureMetric):
+    """Pearson's correlation of the distances between class names and between mean sketches.
+
+    No class is paired with itself, which would give random vectors a high score.
+    """
 
     name, bounds = "semanticity", (-1, 1)
 
@@ -99,19 +112,21 @@ class Semanticity(_OfFeatures):
         return similarity_of(self._similarity, self.name)
 
     def reduce(self, rows: pd.DataFrame) -> float:
-        return measures.pair_correlation(*self._classes(rows), False)
+        return measures.pair_correlation(*self._class_vectors(rows), ranked=False)
 
     def p_value(self, rows: pd.DataFrame) -> float:
-        return measures.pair_p_value(*self._classes(rows), False)
+        return measures.pair_p_value(*self._class_vectors(rows), ranked=False)
 
-    def _classes(self, rows: pd.DataFrame) -> tuple[ArrayLike, ArrayLike]:
-        """Each one's word vector, and its mean sketch."""
+    def _class_vectors(self, rows: pd.DataFrame) -> tuple[ArrayLike, ArrayLike]:
+        """Return the embedding of each class's name, and the mean features of its sketches."""
         means = pd.DataFrame(_column(rows, "sketch")).groupby(rows["label"].to_numpy()).mean()
-        names = [each.rpartition("/")[2].replace("_", " ") for each in means.index]
+        names = [label.rpartition("/")[2].replace("_", " ") for label in means.index]
         return self._words.embeddings(names), means.to_numpy()
 
 
-class PositiveSignalling(_OfFeatures):
+class PositiveSignalling(_StructureMetric):
+    """The mutual information between a sketch's class and its cluster, in bits beyond chance."""
+
     name = "positive-signalling"
     undefined = "it needs pictures of several classes"
 
@@ -127,5 +142,5 @@ class PositiveSignalling(_OfFeatures):
     def reduce(self, rows: pd.DataFrame) -> dict[str, float]:
         if rows["label"].nunique() < 2:
             return {"value": math.nan}
-        beyond, full = measures.information_beyond_chance(rows["label"], rows["kind"])
-        return {"value": beyond, "uncorrected": full}
+        corrected, uncorrected = measures.information_beyond_chance(rows["label"], rows["kind"])
+        return {"value": corrected, "uncorrected": uncorrected}

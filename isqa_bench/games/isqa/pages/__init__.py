@@ -1,1 +1,0 @@
-"""ISQA's games as pictures, and in the viewer."""

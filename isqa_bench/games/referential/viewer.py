@@ -1,0 +1,69 @@
+"""An episode of the referential game in pictures."""
+
+import math
+from dataclasses import replace
+
+from PIL import Image, ImageDraw
+
+from isqa_bench.channel.transcript import canvas_image
+from isqa_bench.interfaces.presentation import Frame
+
+from .episode import Episode
+
+_GRID_SIDE = 512
+_BLUE, _ORANGE = (0, 114, 178), (213, 94, 0)
+_LEGENDS = {
+    "right": "blue is right",
+    "wrong": "blue is right, orange the pick",
+    "timeout": "blue is right; timeout",
+}
+
+
+def frames(episode: Episode) -> list[Frame]:
+    """Return the target, the first and last sketches, the candidates and the pick.
+
+    If the suite is not available, return only the sketches.
+    """
+    sketches = [_sketch(episode, round) for round in sorted({1, len(episode.turns)})]
+    if not episode.has_images:
+        return [*sketches[:-1], replace(sketches[-1], caption=episode.outcome)]
+    title = f"{len(episode.candidates)} candidates"
+    shown = [_target(episode), *sketches, Frame(_grid(episode), title, _LEGENDS[episode.outcome])]
+    if episode.pick is not None:
+        picked = episode.candidates[episode.pick]
+        caption = f"{episode.outcome}: {picked.label}" if picked.label else episode.outcome
+        shown.append(Frame(episode.image(picked), "the pick", caption))
+    return shown
+
+
+def glance(episode: Episode) -> tuple[Frame | None, Frame]:
+    """Return the target, if the suite is available, and the last sketch."""
+    target = _target(episode) if episode.has_images else None
+    sketch = _sketch(episode, len(episode.turns))
+    return target, replace(sketch, caption=f"{episode.outcome}: {sketch.caption}")
+
+
+def _target(episode: Episode) -> Frame:
+    return Frame(episode.image(), "the sender's picture", episode.sample.label)
+
+
+def _sketch(episode: Episode, round: int) -> Frame:
+    turns = episode.turns[:round]
+    cost = f"{sum(turn.pixels for turn in turns):,} pixels"
+    if strokes := [len(turn.strokes) for turn in turns if turn.strokes is not None]:
+        cost = f"{sum(strokes)} strokes, {cost}"
+    return Frame(canvas_image(episode.canvas(round)), f"the sketch, round {round}", cost)
+
+
+def _grid(episode: Episode) -> Image.Image:
+    """Return the candidates in a grid, with borders around the right one and the pick."""
+    columns = math.ceil(math.sqrt(len(episode.candidates)))
+    side, grid = _GRID_SIDE // columns, Image.new("RGB", (_GRID_SIDE, _GRID_SIDE), "white")
+    pen = ImageDraw.Draw(grid)
+    for index, picture in enumerate(episode.candidates):
+        left, top = index % columns * side, index // columns * side
+        grid.paste(episode.image(picture).resize((side - 2, side - 2)), (left + 1, top + 1))
+        if index in (episode.answer, episode.pick):
+            colour = _BLUE if index == episode.answer else _ORANGE
+            pen.rectangle((left, top, left + side - 1, top + side - 1), None, colour, 8)
+    return grid
