@@ -1,4 +1,9 @@
-from .dataset import WordSuite as WordSuite
+from .dataset import (
+    Word as Word,
+    WordSuite as WordSuite,
+    half_of as half_of,
+    normalise as normalise,
+)
 from .episode import Episode as Episode, Event as Event
 from .people.reference import games_of_people as games_of_people
 from .referee import Game as Game
@@ -19,4 +24,3 @@ from .roles import (
 )
 from .rules import Rules as Rules
 from .table import play_episode as play_episode
-from .words import Word as Word, half_of as half_of, normalise as normalise

@@ -21,9 +21,9 @@ from .rules import (
     CANVAS_SIZE,
     KEYS_PER_SECOND,
     MAX_STROKE_POINTS,
+    MAX_TEXT_LENGTH,
     MIN_GUESS_SECONDS,
     MIN_STROKE_SECONDS,
-    MOST_CHARACTERS,
     MOVE_SECONDS,
     ROLES,
     WAIT_SECONDS,
@@ -187,8 +187,8 @@ def _checked_stroke(move: Stroke, pen_speed: float) -> tuple[NDArray[np.float32]
         raise IllegalMove(f"gave a stroke that is not 1 to {MAX_STROKE_POINTS:,} points of x and y")
     if pause.ndim or pause < 0:
         raise IllegalMove("gave a pause that is not a number of seconds")
-    if not isinstance(move.way, str) or len(move.way) > MOST_CHARACTERS:
-        raise IllegalMove(f"gave a way that is not text of up to {MOST_CHARACTERS} characters")
+    if not isinstance(move.way, str) or len(move.way) > MAX_TEXT_LENGTH:
+        raise IllegalMove(f"gave a way that is not text of up to {MAX_TEXT_LENGTH} characters")
     _require_on_canvas(points, "a stroke")
     times = np.concatenate([[0], segment_lengths(points).cumsum() / pen_speed])
     if move.times is not None:
@@ -204,9 +204,9 @@ def _checked_stroke(move: Stroke, pen_speed: float) -> tuple[NDArray[np.float32]
 
 def _checked_text(text: object) -> str:
     """Return a legal guess's text, with "?" for any character that UTF-8 cannot hold."""
-    if not isinstance(text, str) or not text.strip() or len(text) > MOST_CHARACTERS:
+    if not isinstance(text, str) or not text.strip() or len(text) > MAX_TEXT_LENGTH:
         raise IllegalMove(
-            f"guessed {reprlib.repr(text)}, which is not text of 1 to {MOST_CHARACTERS} characters"
+            f"guessed {reprlib.repr(text)}, which is not text of 1 to {MAX_TEXT_LENGTH} characters"
         )
     return text.encode(errors="replace").decode()
 

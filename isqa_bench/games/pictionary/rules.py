@@ -9,7 +9,7 @@ ROLES = ("drawer", "guesser")
 CANVAS_SIZE = 256  # pixels a side
 PEN_WIDTH = 3  # pixels
 MAX_STROKE_POINTS = 5000
-MOST_CHARACTERS = 100  # in a guess
+MAX_TEXT_LENGTH = 100  # characters, in a guess
 
 WAIT_SECONDS = 0.5
 MIN_STROKE_SECONDS = 0.3

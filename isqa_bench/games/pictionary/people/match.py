@@ -13,7 +13,7 @@ from pydantic import Field
 from isqa_bench.studies.task import Message, Refused
 
 from ..roles import Erase, Guess, Highlight, Move, Puzzled, Stroke, Thumb
-from ..rules import MOST_CHARACTERS
+from ..rules import MAX_TEXT_LENGTH
 from .live import LiveGame, LogEntry
 
 MAX_MESSAGE_POINTS = 1000
@@ -42,7 +42,7 @@ class Action(Message):
     ]
     points: Annotated[list[_Point], Field(max_length=MAX_MESSAGE_POINTS)] = []
     box: Annotated[list[float], Field(min_length=4, max_length=4)] | None = None
-    text: Annotated[str, Field(max_length=MOST_CHARACTERS)] = ""
+    text: Annotated[str, Field(max_length=MAX_TEXT_LENGTH)] = ""
     seconds: _Seconds = 0
     on: Annotated[int, Field(ge=0)] | None = None
     seen: _Seconds | None = None
