@@ -9,8 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from isqa_bench.data.words import normalise_word
-from isqa_bench.kit import pretrained
+from isqa_bench.kit import normalise_word, pretrained
 
 from .loading import load_transformer
 from .models import MINILM_FILES

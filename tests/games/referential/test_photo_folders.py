@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 
 from helpers import transcripts, value
-from isqa_bench.games.referential.dataset import Album
+from isqa_bench.games.referential.dataset import ReferentialDataset
 from isqa_bench.games.referential.referee import Referee
 from isqa_bench.games.referential.rules import Rules
 from isqa_bench_plugins.referential.datasets.generated import Generated
@@ -154,9 +154,9 @@ def test_sketches_keep_their_photos_names_and_never_mix_two_runs(cli):
 
 def test_distractors_take_memory_only_if_the_sender_reads_them():
     rules, pictures = Rules(candidates=50, context=True), Generated("dev", 0)
-    data = Album(pictures, 8, "dev")
-    hand = data.content(data.samples, [rules])
-    referee = Referee(rules, [*hand.deals[rules].values()], hand.pixels)
+    data = ReferentialDataset(pictures, 8, "dev")
+    batch = data.content(data.samples, [rules])
+    referee = Referee(rules, [*batch.trials[rules].values()], batch.pixels)
     with torch.profiler.profile(profile_memory=True) as profile:
         view = referee.view()
     largest = max(event.cpu_memory_usage for event in profile.events())

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from torch import Tensor
 
+from isqa_bench.kit import bezier_basis
+
 Pixel = tuple[int, int]  # column and row
 Indices = NDArray[np.intp]
 
@@ -73,10 +75,8 @@ def _least_squares(
     pixels: Indices, first: Indices, last: Indices, points: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return the best Bézier curve between each segment's ends, and its largest squared error."""
-    t, degree = np.linspace(0, 1, _SAMPLES), points - 1
-    basis = np.stack(
-        [math.comb(degree, k) * t**k * (1 - t) ** (degree - k) for k in range(points)], 1
-    )
+    t = np.linspace(0, 1, _SAMPLES)
+    basis = np.stack(bezier_basis(t, points - 1), 1)
     ends = np.eye(_SAMPLES)[[0, -1]]
     inner = np.linalg.pinv(basis[:, 1:-1]) @ (np.eye(_SAMPLES) - basis[:, [0, -1]] @ ends)
     solver = np.concatenate([ends[:1], inner, ends[1:]])  # from samples to control points

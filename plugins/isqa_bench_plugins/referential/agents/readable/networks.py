@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from isqa_bench.kit import draw_strokes, line_drawing
+from isqa_bench.kit import bezier_basis, draw_strokes, line_drawing
 from isqa_bench.referential import PickerView, Strokes, StrokeView
 
 from ..pickers import ScoringPicker, candidate_cosines
@@ -52,9 +52,7 @@ class Tracer(nn.Module):
         for parameter in last.parameters():  # so that it starts as `fitted-curves`
             nn.init.zeros_(parameter)
         self.nudges = nn.Sequential(nn.Linear(_PROBES * _CHANNELS + 8, _HIDDEN), nn.GELU(), last)
-        t = torch.linspace(0, 1, _PROBES)[:, None]
-        shares = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3]
-        self._basis = torch.cat(shares, 1)
+        self._basis = torch.stack(bezier_basis(torch.linspace(0, 1, _PROBES), 3), 1)
 
     def draw(self, view: StrokeView) -> Strokes:
         fitted = self._fitted.draw(view)
