@@ -168,8 +168,6 @@ def _collect_checks(subject: Subject) -> tuple[Harness, dict[str, Check], dict[s
     game, declaration = subject.game, subject.game.declaration
     with blaming(lambda error: find_culprit(error, [subject.suite.component], declaration)):
         added = game.checks(subject) if able(game, HasChecks) else Checks()
-    if able(old := game, _OldHook):
-        added = old.check(subject)
     if taken := _STANDARD & {*added.extra, *added.comparisons}:
         raise InputError(f"the game {declaration.name} redefines the check {min(taken)!r}.")
     default_harness = DatasetHarness if subject.kind == "dataset" else EpisodeHarness
@@ -180,10 +178,6 @@ def _collect_checks(subject: Subject) -> tuple[Harness, dict[str, Check], dict[s
     if isinstance(harness, EpisodeHarness) and subject.kind == "game":
         independent["records"] = harness.check_records
     return harness, independent, dependent
-
-
-class _OldHook(Protocol):
-    def check(self, subject: Subject, /) -> Checks: ...
 
 
 def _verdict_of(run_check: Check, subject: Subject) -> Verdict:

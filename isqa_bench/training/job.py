@@ -23,7 +23,7 @@ from ..interfaces.seeds import derive_seed
 from ..runner.devices import has_fast_bfloat16, watching_memory
 from ..runner.overlap import training_photos
 from ..store.files import locking
-from .checkpoints import FORMAT, CheckpointFolder, checkpoints_in  # noqa: F401
+from .checkpoints import CheckpointFolder, checkpoints_in
 from .config import changed_settings, default_config, is_descriptive
 from .engine import Report, fit, replay_first_step
 from .export import ModelFiles, Origin, export_model, round_for_export

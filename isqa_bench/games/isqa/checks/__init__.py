@@ -27,9 +27,6 @@ def checks_for(subject: Subject) -> Checks:
     return HARNESSES[subject.kind](subject).checks()
 
 
-check = checks_for
-
-
 class _ImageSuiteHarness(DatasetHarness):
     """Validates a suite's questions and images, and compares its images as well as its samples."""
 

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from isqa_bench.channel.ink import Foul, OutOfRange, Overspent
+from isqa_bench.channel.fouls import Foul, OutOfRange, Overspent
 from isqa_bench.interfaces.learning import UNTRAINED
 from isqa_bench.runner.lineups import as_a_training_builds
 from isqa_bench.runner.suites import open_suite

@@ -11,10 +11,14 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from isqa_bench.channel.ink import INK_LEVELS, Foul, OutOfRange, check_shape, refuse, send_ink
+from isqa_bench.channel.batches import select_rows
+from isqa_bench.channel.boxes import send_boxes
+from isqa_bench.channel.fouls import Foul, OutOfRange, check_shape, refuse
+from isqa_bench.channel.ink import send_ink
 from isqa_bench.channel.lines import line_drawing
 from isqa_bench.channel.messages import Drawing, Request
 from isqa_bench.channel.selection import select_pixels
+from isqa_bench.channel.transcript import LEVELS
 from isqa_bench.channel.views import SenderView
 from isqa_bench.interfaces.metric import Metric
 from isqa_bench.runner.lineups import as_if_trained, obstacle
@@ -24,14 +28,12 @@ from isqa_bench.testing import CheckFailed, Checks, CheckSkipped, Subject
 from isqa_bench.testing.harness import global_seed
 from isqa_bench_registry.errors import InputError, IsqaError
 
-from ..batching import take
-from ..channel import check_reading, send_boxes
 from ..episode import Episode
-from ..feedback_view import feedback_view
 from ..moves import Reading, Regions
-from ..referee import Game
+from ..referee import Game, check_reading
 from ..roles import Detector, Feedback, Receiver, Sender
 from ..rules import Rules
+from ..table import feedback_view
 from ..views import FeedbackView, ReceiverView
 from .calls import Call, CallHarness, Parts, differing_part
 
@@ -56,7 +58,7 @@ class SenderHarness(CallHarness[Sender, SenderView, Drawing]):
     def parts(self, view: SenderView, drawing: Drawing) -> list[Parts]:
         _check_type(drawing, Drawing)
         inks, _ = send_ink(drawing.ink, view.sent, view.allowance)
-        return [{"ink": ink * INK_LEVELS} for ink in inks]
+        return [{"ink": ink * LEVELS} for ink in inks]
 
     def play(
         self, rules: Sequence[Rules], images: Tensor, ask: Callable[[Call[SenderView]], Drawing]
@@ -167,8 +169,8 @@ class FeedbackHarness(CallHarness[Feedback, FeedbackView, Request]):
 
             def select(rows: Sequence[int]) -> FeedbackView:
                 truth = [samples[row] for row in rows] if sees_truth else []
-                selected = take(view, rows, size)
-                return feedback_view(selected, self._receiver, take(seen, rows, size), truth)
+                selected = select_rows(view, rows, size)
+                return feedback_view(selected, self._receiver, select_rows(seen, rows, size), truth)
 
             return ask(Call(size, select))
 
@@ -267,7 +269,7 @@ def _play_out(game: Game, **agents: Callable[..., Move]) -> None:
 
 def _call_on(view: ViewT) -> Call[ViewT]:
     size = len(view.seed)
-    return Call(size, lambda rows: take(view, rows, size))
+    return Call(size, lambda rows: select_rows(view, rows, size))
 
 
 def _scripted_drawing(view: SenderView) -> Drawing:

@@ -25,9 +25,6 @@ def checks_for(subject: Subject) -> Checks:
     return Checks(harness, {"blank input": lambda: harness.play(_words(1), silent_partners)})
 
 
-check = checks_for
-
-
 class _WordListHarness(DatasetHarness):
     """Also requires every sample to be on the suite's word list."""
 
