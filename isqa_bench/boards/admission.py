@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -59,22 +60,11 @@ def submit(
     """
     first = FinishedRun(runs[0])
     path = target or board_for(first)
-    new_folders = list(takewhile(lambda parent: not parent.exists(), (path, *path.parents)))
-    if is_new := not (path / "board.json").exists():
-        start_board(path, first, [RunFolder(run).read_result() for run in runs])
-    try:
+    with _started_if_new(path, first, runs):
         folder = open_board(path)
         submissions = _submissions(runs, folder)
         _require_same_programs(folder, submissions, options)
         replays = _carry_over(folder, submissions)
-    except BaseException:
-        for name in ("board.json", "questions.json") if is_new else ():
-            (path / name).unlink()
-        for new_folder in new_folders:
-            new_folder.rmdir()
-        raise
-    if is_new:
-        log.info("Started the board %s, on these %d items.", path, len(first.ids))
     entries = {name: submission.entry for name, submission in submissions.items()}
     for name, entry in entries.items():
         if name in folder.entries:
@@ -85,6 +75,25 @@ def submit(
     if folder.example_ids and not folder.methods.examples:
         _record_examples(first, folder, options.files)
     return path, [path / "entries" / name for name in entries]
+
+
+@contextmanager
+def _started_if_new(path: Path, first: FinishedRun, runs: Sequence[Path]) -> Iterator[None]:
+    """Start a board if there is none at the path, and remove it again if the block fails."""
+    if (path / "board.json").exists():
+        yield
+        return
+    new_folders = list(takewhile(lambda parent: not parent.exists(), (path, *path.parents)))
+    start_board(path, first, [RunFolder(run).read_result() for run in runs])
+    try:
+        yield
+    except BaseException:
+        for name in ("board.json", "questions.json"):
+            (path / name).unlink()
+        for folder in new_folders:
+            folder.rmdir()
+        raise
+    log.info("Started the board %s, on these %d items.", path, len(first.ids))
 
 
 def _record_examples(run: FinishedRun, folder: BoardFolder, files: Path | None) -> None:

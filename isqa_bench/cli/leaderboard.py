@@ -145,8 +145,6 @@ def _refresh(stale: dict[Path, bytes | None], only_check: bool) -> list[str]:
 def _replay(folder: "BoardFolder", args: argparse.Namespace) -> dict[str, str]:
     """Do what --replay, --judge and --describe ask for, and return why entries failed."""
     from ..boards.describing import describe_agents
-    from ..boards.replay import Replayer
-    from ..boards.verifying import Verifier
 
     describes = args.describe or (args.replay and not (args.limit or args.check))
     if describes:
@@ -156,6 +154,15 @@ def _replay(folder: "BoardFolder", args: argparse.Namespace) -> dict[str, str]:
     if folder.board.needs_files and not args.data:
         log.warning("%s is not replayed: its suite needs --data.", folder.path)
         return {}
+    return _verify(folder, args, takes_pictures=describes and bool(folder.example_ids))
+
+
+def _verify(
+    folder: "BoardFolder", args: argparse.Namespace, takes_pictures: bool
+) -> dict[str, str]:
+    from ..boards.replay import Replayer
+    from ..boards.verifying import Verifier
+
     replayer, faults = Replayer(folder, args.data, args.device, args.reference), {}
     with progress_bar() as show:
         verifier = Verifier(folder, replayer, args.check, show)
@@ -165,7 +172,7 @@ def _replay(folder: "BoardFolder", args: argparse.Namespace) -> dict[str, str]:
             faults = verifier.replay_all(args.unmarked)
         if args.judge and folder.adapter.judged:
             faults = verifier.measure_judge(args.judge) | faults
-        if describes and folder.example_ids:
+        if takes_pictures:
             sound = [name for name in folder.entries if name not in faults]
             faults = verifier.take_pictures(sound) | faults
     return faults

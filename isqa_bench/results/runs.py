@@ -1,7 +1,7 @@
 """Compare finished runs: which metrics can be paired, and what a reader must be told."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import Any
@@ -220,13 +220,18 @@ def same_measure(*identities: Mapping[str, Any]) -> bool:
         return False
     if first.get("live"):
         return True
-    is_plugin = not (name in METRICS and is_built_in(METRICS.component(name)))
-    keys = ("commits", "source", "imports", "tensors") if is_plugin else ("commits",)
-    records = [{key: identity[key] for key in keys if key in identity} for identity in identities]
-    if is_plugin:
-        records += [identity.get("inputs", {}) for identity in identities]  # digests of files read
-        changed_at = max(identity.get("changed_at", "") for identity in identities)
-        if any(identity.get("measured_at", "") < changed_at for identity in identities):
-            return False
-    merged = {key: value for record in records for key, value in record.items()}
-    return all(record.items() <= merged.items() for record in records)
+    if name in METRICS and is_built_in(METRICS.component(name)):
+        return _agree(identities, ["commits"])
+    changed_at = max(identity.get("changed_at", "") for identity in identities)
+    files_read = [identity.get("inputs", {}) for identity in identities]
+    return (
+        all(identity.get("measured_at", "") >= changed_at for identity in identities)
+        and _agree(identities, ["commits", "source", "imports", "tensors"])
+        and _agree(files_read, set().union(*files_read))
+    )
+
+
+def _agree(records: Sequence[Mapping[str, object]], keys: Iterable[str]) -> bool:
+    """Return whether each key has one value among the records that have it."""
+    by_key = ([record[key] for record in records if key in record] for key in keys)
+    return all(value == values[0] for values in by_key for value in values)

@@ -134,13 +134,12 @@ def by_run_table(report: Report, rescore: Rescore) -> tuple[Table, list[CsvRow]]
     It has the metrics that are not means. For a study it has all metrics, for each participant.
     """
     folders = (folder for method in report.methods for run in method.runs for folder in run.folders)
-    runs = [FinishedRun(folder) for folder in folders]
-    heads = [_run_head(run) for run in runs]
+    runs = [*map(FinishedRun, folders)]
+    heads = [*map(_run_head, runs)]
     cells = [{**head, "episodes": str(len(run.ids))} for head, run in zip(heads, runs, strict=True)]
-    metrics = report.metrics + report.pooled_metrics if report.is_study else report.pooled_metrics
     lines: list[CsvRow] = []
     caption = ["Each run, on the episodes that it holds. Brackets: 95% interval."]
-    for metric in metrics or dict.fromkeys(metric for run in runs for metric in run.metrics):
+    for metric in _by_run_metrics(report, runs):
         scores = _run_scores(runs, metric, None if report.is_study else rescore, caption)
         decimals = decimals_for(max((abs(score["value"]) for score in scores.values()), default=0))
         for index, score in scores.items():
@@ -148,10 +147,18 @@ def by_run_table(report: Report, rescore: Rescore) -> tuple[Table, list[CsvRow]]
             figures = {key: score.get(key) for key in ("value", "low", "high", "n", "no_interval")}
             lines.append({**heads[index], "metric": metric, **figures})
     caption += gaps((str(line["metric"]), line) for line in lines)
-    name = report.display_name
-    printed = [{name(column): name(text) for column, text in row.items()} for row in cells]
-    text_columns = {name(column) for head in heads for column in head}
+    printed = [_renamed_cells(report, row) for row in cells]
+    text_columns = {*map(report.display_name, set().union(*heads))}
     return Table(" ".join(caption), printed, text_columns), lines
+
+
+def _by_run_metrics(report: Report, runs: Sequence[FinishedRun]) -> list[str]:
+    metrics = report.metrics + report.pooled_metrics if report.is_study else report.pooled_metrics
+    return metrics or list(dict.fromkeys(metric for run in runs for metric in run.metrics))
+
+
+def _renamed_cells(report: Report, cells: Mapping[str, str]) -> dict[str, str]:
+    return {report.display_name(column): report.display_name(cells[column]) for column in cells}
 
 
 def _run_scores(

@@ -53,7 +53,7 @@ function browse({ runs, games, filters, textOf, buttons, draw }) {
   byId(buttons[0]).onclick = () => step(-1);
   byId(buttons[1]).onclick = () => step(1);
   byId("filter").append(...Object.keys(filters).map((name) => new Option(name, name)));
-  byId("run").append(...letters.map((each) => new Option(`run ${each}`, each)), new Option("any run", ANY));
+  byId("run").append(...letters.map((name) => new Option(`run ${name}`, name)), new Option("any run", ANY));
   byId("of").hidden = runs.length === 1;
   for (const id of ["filter", "run"]) byId(id).onchange = () => change({ ...start, [id]: byId(id).value });
   byId("search").oninput = () => change({ ...start, search: byId("search").value }, "search" in address);
