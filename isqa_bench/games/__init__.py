@@ -13,6 +13,8 @@ Each game's folder has the same files for the same jobs:
     viewer.py       an episode in pictures
     learning.py     its training losses
 
+The group game uses ISQA's roles and referee, and is not trained, so it lacks those three files.
+
 The subfolders hold its board, its checks, its tasks for people and its starter templates. A game's
 suites, agents, metrics and recipes are in the plugin package of the same name.
 """

@@ -1,1 +1,1 @@
-"""Interactive sketch question answering. Its public names are those of `isqa_bench`."""
+"""Interactive sketch question answering (ISQA), whose public names are in `isqa_bench` itself."""

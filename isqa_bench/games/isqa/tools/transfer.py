@@ -75,7 +75,7 @@ def measure_transfer(
     """Test two receivers on a suite's RGB images, and on its reference drawings.
 
     `names` holds the receivers under "rgb" and "sketch", or None for the suite's default. `boxes`
-    is the path of other annotations than the suite's own.
+    is a path to annotations that replace the suite's own.
     """
     settings = Settings(spec.settings)
     suite_choice = settings.single(pick_one("dataset", spec.suite), "suite")
