@@ -9,9 +9,9 @@ from isqa_bench.reports.pages import data_url
 from isqa_bench.studies.seat_task import SeatTask
 from isqa_bench.studies.task import Message, Refused, Sitting
 
-from ..dataset import Album
-from ..dealing import Deal
-from ..moves import Pick
+from ..dataset import ReferentialDataset
+from ..galleries import Trial
+from ..roles import Pick
 
 if TYPE_CHECKING:
     from ..referee import Referee
@@ -42,10 +42,10 @@ class Picking(SeatTask):
     )
 
     def view(self, seat: Sitting) -> dict[str, object]:
-        referee, deal = self._game(seat)
+        referee, trial = self._game(seat)
         sketch = (255 * referee.canvas[0, 0]).round().byte().cpu().numpy()
         with self.agents(seat):
-            candidates = [*map(cast(Album, self.data).image, deal.candidates)]
+            candidates = [*map(cast(ReferentialDataset, self.data).image, trial.candidates)]
         return {
             "sketch": data_url(Image.fromarray(sketch), "PNG"),
             "candidates": [data_url(image, "WEBP", quality=90) for image in candidates],
@@ -55,36 +55,34 @@ class Picking(SeatTask):
 
     def take(self, seat: Sitting, message: PickMessage) -> None:
         self.require_round(seat, message.round)
-        referee, deal = self._game(seat)
+        referee, trial = self._game(seat)
         if message.pick is None and referee.round == self.rules(seat).rounds:
             raise Refused("This is the last round: pick your best guess.")
-        if (message.pick or 0) >= len(deal.candidates):
-            raise Refused(f"There are {len(deal.candidates)} pictures to pick from.")
-        referee.step(_move(message.pick, deal))
+        if (message.pick or 0) >= len(trial.candidates):
+            raise Refused(f"There are {len(trial.candidates)} pictures to pick from.")
+        referee.step(_move(message.pick, trial))
         self.record(seat, message, None if referee.turn else referee.episodes()[0])
 
-    def _game(self, seat: Sitting) -> tuple["Referee", Deal]:
-        """Return the referee at the picker's turn, by replaying the stored waits, and the deal."""
+    def _game(self, seat: Sitting) -> tuple["Referee", Trial]:
+        """Return the referee at the picker's turn, by replaying the stored waits, and the trial."""
         from ..referee import Referee
         from ..table import take_turn
 
-        album, rules = cast(Album, self.data), self.rules(seat)
-        [target] = (sample for sample in album.samples if sample.id == seat.item)
+        dataset, rules = cast(ReferentialDataset, self.data), self.rules(seat)
+        [target] = (sample for sample in dataset.samples if sample.id == seat.item)
         with self.agents(seat) as team:
-            deal = album.deal(rules, target)
-            referee = Referee(
-                rules, [deal], album.hand({rules: [deal]}).pixels, self.device, self.seed
-            )
+            trial = dataset.trial(rules, target)
+            referee = Referee(rules, [trial], dataset.load_pixels([trial]), self.device, self.seed)
             take_turn(referee, team["sender"])
             for _ in self.moves(seat):
-                referee.step(_move(None, deal))
+                referee.step(_move(None, trial))
                 take_turn(referee, team["sender"])
-        return referee, deal
+        return referee, trial
 
 
-def _move(pick: int | None, deal: Deal) -> Pick:
+def _move(pick: int | None, trial: Trial) -> Pick:
     """Return a person's choice as a picker agent's move, in a batch of one."""
     import torch
 
-    scores = torch.arange(len(deal.candidates))[None] == (pick or 0)
+    scores = torch.arange(len(trial.candidates))[None] == (pick or 0)
     return Pick(scores=scores, wait=torch.tensor([pick is None]))
