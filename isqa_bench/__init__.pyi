@@ -1,7 +1,7 @@
 from .api.building import build as build
+from .api.pipeline import run as run
 from .api.reporting import compare as compare, report as report
 from .api.runs import Run as Run, load_results as load_results, load_run as load_run
-from .api.sweeps import run as run
 from .api.training import train as train
 from .channel.messages import Drawing as Drawing, Request as Request
 from .channel.views import SenderView as SenderView

@@ -1,1 +1,1 @@
-"""The Python interface, which the commands use too."""
+"""The Python interface. The command line calls the same functions."""

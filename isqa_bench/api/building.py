@@ -1,4 +1,4 @@
-"""`isqa_bench.build`."""
+"""`isqa_bench.build`, which makes one component for use in your own code."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,7 +23,7 @@ def build(
     plugin: str | Path | Sequence[str | Path] | None = None,
     **params: Any,
 ) -> Any:
-    """A player, detector, metric or suite by its name, with its weights loaded, as `run` has it.
+    """Build an agent, a detector, a metric or a suite by name, with its weights loaded.
 
         sender = isqa_bench.build("sender", "prageo")
         feedback = isqa_bench.build("feedback", "attention", boxes=3)

@@ -1,50 +1,111 @@
-"""From a spec to finished runs, each with its picture."""
+"""`isqa_bench.run`, and the path from a spec to finished runs that it shares with the commands."""
 
 import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from isqa_bench_registry.errors import IsqaError
 
-from ..reports.console import progress_bar
+from ..interfaces.blame import blaming
+from ..interfaces.game import AnyGame
+from ..reports.console import progress_bar, show_notices
 from ..runner.baselines import with_baselines
+from ..runner.options import make_spec
 from ..runner.plan import make_plan
 from ..runner.signals import stopping_like_ctrl_c
 from ..runner.spec import Spec
 from ..store.finished import title_of
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ..runner.benchmark import Result
 
 log = logging.getLogger(__name__)
 
 
+def run(
+    *,
+    suite: object = None,
+    data: str | Path | None = None,
+    split: str | None = None,
+    metric: object = None,
+    reference: str | Path | None = None,
+    rules: Mapping[str, object] | None = None,
+    settings: Mapping[str, object] | None = None,
+    limit: int | None = None,
+    seed: int | None = None,
+    batch_size: int | None = None,
+    device: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: str | Path | None = None,
+    fresh: bool | None = None,
+    resume: bool | None = None,
+    plugin: str | Path | Sequence[str | Path] | None = None,
+    config: str | Path | None = None,
+    **seats_and_flags: object,
+) -> "pd.DataFrame":
+    """Play and score every combination, as `isqa-bench run` does, and return a row for each.
+
+        isqa_bench.run(sender=["prageo", "edges"], feedback="gradcam", budget=0.03)
+
+    Each seat and flag of the suite's game is a keyword: for ISQA `sender`, `receiver`, `feedback`,
+    `budget` and `rounds`, and for Pictionary `drawer`, `guesser` and `decider`.
+
+    A component is a name, `dict(type=name, **params)`, a class, an object, or `{name: object}`.
+    A list of them is swept, as is a list in `rules` or `settings`, whose keys are those of `--set`.
+    If a combination fails, its error is raised once the others are finished and stored.
+    """
+    options = dict(locals())
+    options.update(options.pop("seats_and_flags"))
+    from ..reports.frames import results_frame  # pandas is slow to import
+
+    show_notices()
+    spec = make_spec(options, options.pop("config"), "isqa_bench.run")
+    results, failures, _ = play(replace(spec, long_lived=True))
+    if failures:
+        raise failures[0]
+    return results_frame([result.row for result in results])
+
+
 def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
-    """The results, the failures, and the notices about the data and skipped combinations."""
+    """Plan, play and score a spec. Return the results, the failures and the notices."""
     plan, data = make_plan(spec)
-    plan = with_baselines(plan, data) if spec.baselines else plan
+    if spec.baselines:
+        plan = with_baselines(plan, data)
     notices = [*data.notes, *(f"Skipped: {reason}" for reason in plan.skipped)]
     for notice in notices:
         log.info("%s", notice)
 
-    # Only now, with the command and the data found good, is torch imported.
-    from ..reports.picture import games_sheet, write_sheets
+    # torch is imported only now, once the command and the data have been checked.
     from ..runner.benchmark import run_benchmark
-    from ..runner.loading import blaming
     from ..runner.stage import Skipped
 
     with progress_bar() as show, stopping_like_ctrl_c():
-        results, failures = run_benchmark(spec, plan, data, show)
-    for result in results:
-        result.row["picture"] = str(Path(result.row["run"], "games.png"))
-    sheets = (
-        (picture, games_sheet(plan.game, title_of(each.row), each.examples()))
-        for each in results
-        if not (picture := Path(each.row["picture"])).exists() or each.grown
-    )
-    with blaming(plan.game.declaration):
-        write_sheets(sheets)
-    skipped = list(dict.fromkeys(str(each) for each in failures if isinstance(each, Skipped)))
+        results, errors = run_benchmark(spec, plan, data, show)
+    _add_pictures(plan.game, results)
+    skipped = list(dict.fromkeys(str(error) for error in errors if isinstance(error, Skipped)))
     for notice in skipped:
         log.info("%s", notice)
-    return results, [e for e in failures if not isinstance(e, Skipped)], [*notices, *skipped]
+    failures = [error for error in errors if not isinstance(error, Skipped)]
+    return results, failures, [*notices, *skipped]
+
+
+def _add_pictures(game: AnyGame, results: Sequence["Result"]) -> None:
+    """Draw a few episodes of each new or grown run, and add the picture's path to every row."""
+    from ..reports.picture import games_sheet, write_sheets
+
+    outdated = []
+    for result in results:
+        path = Path(result.row["run"], "games.png")
+        result.row["picture"] = str(path)
+        if result.grown or not path.exists():
+            outdated.append((path, result))
+    with blaming(game.declaration):
+        write_sheets(
+            (path, games_sheet(game, title_of(result.row), result.examples()))
+            for path, result in outdated
+        )

@@ -1,1 +1,1 @@
-"""The command line, a file per command."""
+"""The command line. Each command is a module with `configure(parser)` and `execute(args)`."""

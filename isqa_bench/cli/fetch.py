@@ -1,4 +1,4 @@
-"""Download all that `run` needs with the same options, so that it works offline."""
+"""Download everything that `run` needs with the same options, so that it works offline."""
 
 import argparse
 import json
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def configure(parser: argparse.ArgumentParser) -> None:
     run.configure(parser)
     parser.add_argument(
-        "--dry-run", action="store_true", help="give the sizes, and download nothing"
+        "--dry-run", action="store_true", help="print the sizes, and download nothing"
     )
 
 
@@ -31,19 +31,19 @@ def execute(args: argparse.Namespace) -> int:
     plan = plan_without_data(spec)
     models = fetch_models(plan, download=not args.dry_run)
     if spec.data and on_hub(spec.data) and not args.dry_run:
-        usual = plan.suite.component.defaults.get("scored_splits", ())
-        log.info("The data is in %s.", local_data(spec.data, spec.split, usual))
-    total = sum(each.bytes or 0 for each in models)
+        splits = plan.suite.component.known_defaults.get("scored_splits", ())
+        log.info("The data is in %s.", local_data(spec.data, spec.split, splits))
+    total = sum(model.bytes or 0 for model in models)
     if args.json:
         listing = {"models": [*map(asdict, models)], "bytes": total, "cache": HF_HUB_CACHE}
         print(json.dumps(listing, indent=1))
     elif models:
-        for each in models:
-            size = "" if each.bytes is None else f"{megabytes(each.bytes)}, "
-            instead = f", so the run reports {each.replaced_by}" if each.replaced_by else ""
-            print(f"{each.name}, for the {each.needed_by}: {size}{each.state}{instead}")
-        print(f"In all {megabytes(total)}, kept in {HF_HUB_CACHE}")
+        for model in models:
+            size = "" if model.bytes is None else f"{megabytes(model.bytes)}, "
+            instead = f", so the run reports {model.replaced_by}" if model.replaced_by else ""
+            print(f"{model.name}, for the {model.needed_by}: {size}{model.state}{instead}")
+        print(f"In total {megabytes(total)}, cached in {HF_HUB_CACHE}")
     else:
         print("This run needs no model from the hub.")
-    lacking = [each for each in models if each.reason and not each.replaced_by]
-    return specs.finish([Unavailable(each.reason) for each in lacking], args.debug)
+    missing = [model for model in models if model.reason and not model.replaced_by]
+    return specs.finish([Unavailable(model.reason) for model in missing], args.debug)

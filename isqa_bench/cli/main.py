@@ -1,12 +1,13 @@
-"""The `isqa-bench` command."""
+"""The entry point of `isqa-bench`, which parses the command line and reports errors."""
 
 import argparse
+import os
 import shlex
 import signal
 import sys
 import traceback
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import NoReturn
 
@@ -39,7 +40,6 @@ from . import (
     view,
 )
 from .options import add_plugin
-from .stdout import reserved_stdout
 
 _COMMANDS = {
     "run": run,
@@ -71,7 +71,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser(only: Sequence[str] = ()) -> argparse.ArgumentParser:
-    """With the options of every command, or `only` those of one that is named."""
+    """Build the parser. If `only` names a command, the others get no options, to save time."""
     parser = _Parser(
         prog="isqa-bench", description="Benchmark agents who communicate by sketching."
     )
@@ -80,7 +80,7 @@ def build_parser(only: Sequence[str] = ()) -> argparse.ArgumentParser:
     parser.add_argument("--debug", action="store_true", help=debug)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in _COMMANDS.items():
-        # No abbreviations: a later flag would change what they mean.
+        # Abbreviations are off, since a flag that is added later could change their meaning.
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )
@@ -91,12 +91,12 @@ def build_parser(only: Sequence[str] = ()) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Return 0 on success, 2 for a wrong command or bad input, and 1 for a failed run."""
+    """Run a command. Return 0 on success, 2 for bad input, and 1 for a failed run."""
     whole_process = argv is None
     argv = list(sys.argv[1:] if argv is None else argv)
     show_notices()
     try:
-        with stopping_like_ctrl_c(), reserved_stdout(for_good=whole_process):
+        with stopping_like_ctrl_c(), _reserved_stdout(restore=not whole_process):
             return _dispatch(argv)
     except KeyboardInterrupt as stop:
         command = "Without --fresh, the" if "--fresh" in argv else "The"
@@ -116,7 +116,7 @@ def _dispatch(argv: list[str]) -> int:
     _load_plugins(argv)
     args = build_parser(argv[:1]).parse_args(argv)
     args.command_line = shlex.join(["isqa-bench", *argv])
-    args.debug = "--debug" in argv  # before the command or after it
+    args.debug = "--debug" in argv  # it may come before the command or after it
     try:
         return int(_COMMANDS[args.command].execute(args))
     except SystemExit as error:  # no command exits by itself, so this is a plugin's
@@ -127,7 +127,7 @@ def _dispatch(argv: list[str]) -> int:
 
 
 def _load_plugins(argv: list[str]) -> None:
-    """Before the command is parsed, since their games bring flags."""
+    """Load the plugins before the command is parsed, since their games add options."""
     parser = _Parser(add_help=False, allow_abbrev=False)
     add_plugin(parser)
     with redirect_stdout(sys.stderr):  # whatever plugins print stays out of the results
@@ -135,3 +135,25 @@ def _load_plugins(argv: list[str]) -> None:
             if "list" not in argv[:2]:
                 print(f"The plugin {plugin} did not load: {cause}")
         load_plugins(parser.parse_known_args(argv)[0].plugin)
+
+
+@contextmanager
+def _reserved_stdout(restore: bool) -> Iterator[None]:
+    """Keep standard output for `sys.stdout`, and send file descriptor 1 to standard error.
+
+    Compiled libraries and child processes write to the descriptor, which would corrupt `--json`.
+    Some do so only as the process exits, so a real command does not `restore` it.
+    """
+    stream = sys.stdout
+    stream.flush()
+    with ExitStack() as stack:
+        saved = os.dup(1)
+        stack.callback(os.close, saved)
+        if restore:
+            stack.callback(os.dup2, saved, 1)
+            stack.callback(stream.flush)
+        os.dup2(2, 1)
+        if (real := sys.__stdout__) and real is stream:
+            reopened = open(saved, "w", 1, real.encoding, real.errors, closefd=False)
+            stack.enter_context(redirect_stdout(stack.enter_context(reopened)))
+        yield

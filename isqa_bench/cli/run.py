@@ -1,4 +1,4 @@
-"""Play and score every combination of the given players and rules."""
+"""Play and score every combination of the given agents and rules."""
 
 import argparse
 import json
@@ -12,15 +12,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     options.add_data(parser)
     options.add_teams(parser)
-    options.add_names(parser, "metric", "what to measure beside the suite's own metrics")
+    options.add_names(parser, "metric", "metrics to measure in addition to the suite's own")
     options.add_reference(parser)
-    add("--limit", type=options.positive, metavar="N", help="how many questions to play")
-    add("--batch-size", type=options.positive, metavar="N", help="default: 32")
+    add("--limit", type=options.positive, metavar="N", help="how many episodes to play in each run")
+    add("--batch-size", type=options.positive, metavar="N", help="episodes per batch (default: 32)")
     add("--workers", type=options.positive, metavar="N", help="play in N local processes")
     add("--scheduler", metavar="ADDRESS", help="play on the workers of this Dask scheduler")
     add("--config", type=options.path, metavar="FILE", help="an mmengine config of these options")
     options.add_set(parser, "set or sweep a parameter, such as feedback.boxes=1,3,5")
-    add("--no-baseline", action="store_true", help="play no single round to set feedback against")
+    add("--no-baseline", action="store_true", help="do not play the no-feedback baselines")
     specs.add_common(parser)
 
 
@@ -29,14 +29,14 @@ def execute(args: argparse.Namespace) -> int:
     results, failures, notices = specs.play(spec)
     rows = [result.row for result in results]
     if args.json:
-        output = {"results": rows, "notices": notices, "errors": [str(each) for each in failures]}
+        output = {"results": rows, "notices": notices, "errors": list(map(str, failures))}
         print(json.dumps(output, indent=1, default=repr))
     elif rows:
         from ..reports.gains import gains_table
         from ..reports.results_table import results_table
 
         print(results_table(rows))
-        if pairs := [(each.row, each.baseline) for each in results if each.baseline]:
+        if pairs := [(result.row, result.baseline) for result in results if result.baseline]:
             print(f"\n{gains_table(pairs)}")
         print("\nPictures of the first games:", *(row["picture"] for row in rows), sep="\n  ")
     return specs.finish(failures, args.debug)

@@ -1,4 +1,4 @@
-"""Add metrics to finished runs, with no replay."""
+"""Add metrics to finished runs, without playing them again."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ from . import options, specs
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_runs(parser)
-    options.add_names(parser, "metric", "what to measure")
+    options.add_names(parser, "metric", "the metrics to measure")
     options.add_reference(parser)
     options.add_set(parser, "set a metric's parameter, such as metric.subsample=200")
     options.add_device(parser)
@@ -41,4 +41,5 @@ def execute(args: argparse.Namespace) -> int:
             add_scores(run, scorers[data])
             rows.append(run.row)
     print(json.dumps({"results": rows}, indent=1) if args.json else results_table(rows))
-    return specs.finish([each for s in scorers.values() for each in s.failures], args.debug)
+    failures = [error for scorer in scorers.values() for error in scorer.failures]
+    return specs.finish(failures, args.debug)

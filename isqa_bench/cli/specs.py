@@ -1,4 +1,4 @@
-"""What the commands that play have in common: from their arguments to a spec, and its end."""
+"""The steps that the commands which play episodes share: read a spec, play it, and exit."""
 
 import argparse
 import sys
@@ -15,17 +15,18 @@ if TYPE_CHECKING:
 
 
 def add_common(parser: argparse.ArgumentParser) -> None:
+    """Add the options for where and how runs are played and stored."""
     parser.add_argument(
         "--out",
         type=options.path,
         metavar="DIR",
-        help="where runs are kept and resumed (default: runs)",
+        help="where runs are stored and resumed (default: runs)",
     )
     parser.add_argument(
         "--fresh",
         action="store_true",
         default=None,
-        help="play every game again, in new runs, and reuse none",
+        help="play every episode again, into new runs, and reuse nothing",
     )
     options.add_resume(parser, "an interrupted run")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
@@ -34,16 +35,18 @@ def add_common(parser: argparse.ArgumentParser) -> None:
 
 
 def read_spec(args: argparse.Namespace) -> "Spec":
-    """From whichever of a run's options the command has."""
+    """Build a spec from whichever of a run's options the command has."""
     from ..runner.options import make_spec, option_names
 
-    given = {key: value for key, value in vars(args).items() if key in option_names()}
-    given["settings"] = options.read_settings(args.set)
+    names = option_names()
+    values = {key: value for key, value in vars(args).items() if key in names}
+    values["settings"] = options.read_settings(args.set)
     with redirect_stdout(sys.stderr):
-        return make_spec(given, getattr(args, "config", None), args.command_line)
+        return make_spec(values, getattr(args, "config", None), args.command_line)
 
 
 def play(spec: "Spec") -> tuple[list["Result"], list[IsqaError], list[str]]:
+    """Play a spec, and return the results, the failures and the notices."""
     from ..api import pipeline
 
     with redirect_stdout(sys.stderr):  # whatever plugins print stays out of the results
@@ -51,6 +54,7 @@ def play(spec: "Spec") -> tuple[list["Result"], list[IsqaError], list[str]]:
 
 
 def finish(failures: list[IsqaError], debug: bool) -> int:
+    """Print each distinct failure, and return the exit status."""
     if failures and debug:
         raise failures[0]
     for message in dict.fromkeys(map(str, failures)):

@@ -1,4 +1,4 @@
-"""What a player's declaration says of it, for a board's pages. None of it is in a run's key."""
+"""What a leaderboard's page says about an agent."""
 
 import math
 from contextlib import suppress
@@ -6,29 +6,31 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from isqa_bench_registry.component import CREDITS
-
+from ..store.manifest import About
 from ..store.privacy import public
 from .choices import Choice
 from .reusable import used_by
 
 
-def about(choice: Choice) -> dict[str, object]:
-    """`parameters` counts the numbers in its own weights and its parts', and no pretrained ones."""
-    own, parts = choice.component, used_by(choice)
-    given = [(own, choice.params), *((each, each.params) for each in parts)]
-    models = (params.get(key) for each, params in given for key in each.downloads)
+def about(choice: Choice) -> About:
+    """Return what a leaderboard's page says about an agent, with no local path in it."""
+    agent, parts = choice.component, used_by(choice)
+    models = [choice.params.get(key) for key in agent.downloads]
+    models += [part.params.get(key) for part in parts for key in part.downloads]
+    files = [part.weights.path for part in (agent, *parts) if part.weights]
     return {
-        "summary": public(own.summary),
-        **{key: str(getattr(own, key)) for key in CREDITS},
-        "parameters": sum(_count(each.weights.path) for each in (own, *parts) if each.weights),
-        "trained_on": public(own.weights.trained_on) if own.weights else "",
-        "pretrained": [*dict.fromkeys(public(str(each)) for each in models if each)],
+        "summary": public(agent.summary),
+        "authors": str(agent.authors),
+        "paper": str(agent.paper),
+        "code": str(agent.code),
+        "parameters": sum(map(_count_parameters, files)),
+        "trained_on": public(agent.weights.trained_on) if agent.weights else "",
+        "pretrained": list(dict.fromkeys(public(str(model)) for model in models if model)),
     }
 
 
-def _count(file: Path) -> int:
-    """A bad file is named when its player is built."""
+def _count_parameters(file: Path) -> int:
+    """Return 0 for a damaged file, which is reported when its agent is built."""
     with suppress(OSError, SafetensorError), safe_open(file, "numpy") as tensors:
         return sum(math.prod(tensors.get_slice(key).get_shape()) for key in tensors.keys())
     return 0

@@ -1,7 +1,7 @@
-"""One command's work, in order: plan, play, store, score."""
+"""Carrying out a plan: identify each run, play and store what it lacks, and score it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from isqa_bench_registry.errors import InputError, IsqaError
 
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Played
-from ..interfaces.suite import unit_of
+from ..interfaces.suite import Item
 from ..store.run import RunFolder
 from .baselines import FOLDER
 from .combination import Combination
@@ -27,6 +27,7 @@ from .reuse import Sweep
 from .scoring import Scorer
 from .spec import Spec
 from .stage import Stage
+from .suites import by_unit
 from .sweep import Cell, Play, Progress, preflight
 
 _EXAMPLES = 4
@@ -34,9 +35,13 @@ _EXAMPLES = 4
 
 @dataclass(frozen=True)
 class Result:
-    """A finished run: its row of the JSON, what loads its first games, and whether it grew.
+    """A finished run.
 
-    `baseline` is the folder of the run to set it against.
+    Attributes:
+        row: Its row of results, as `--json` prints it.
+        examples: Loads a few episodes for its picture.
+        grown: Whether this command played any of its episodes.
+        baseline: The folder of the run to compare it with.
     """
 
     row: dict[str, Any]
@@ -46,87 +51,57 @@ class Result:
 
 
 def run_benchmark(
-    spec: Spec, plan: Plan, data: Dataset[Any], show: Progress
+    spec: Spec, plan: Plan, data: Dataset[Item], show: Progress
 ) -> tuple[list[Result], list[IsqaError]]:
-    """The results of the combinations that finished, and the errors of what did not."""
-    by_combination, broken = settle(spec, plan, data, show)
+    """Return the result of each distinct run that finished, and each distinct error."""
+    outcomes, metric_failures = settle(spec, plan, data, show)
     results = {}
-    for each in plan.combinations:
-        if isinstance(end := by_combination[each], Result):
-            other = by_combination[plan.baselines[each]] if each in plan.baselines else None
-            if isinstance(other, Result):
-                end = replace(end, baseline=Path(other.row["run"]))
-            results[end.row["run"]] = end
-    failures = {id(each): each for each in by_combination.values() if isinstance(each, IsqaError)}
-    return [*results.values()], [*failures.values(), *broken]
+    for combination in plan.combinations:
+        if isinstance(result := outcomes[combination], Result):
+            baseline = plan.baselines.get(combination)
+            if baseline and isinstance(baseline_result := outcomes[baseline], Result):
+                result = replace(result, baseline=Path(baseline_result.row["run"]))
+            results[result.row["run"]] = result
+    failures = {id(error): error for error in outcomes.values() if isinstance(error, IsqaError)}
+    return list(results.values()), [*failures.values(), *metric_failures]
 
 
 def settle(
-    spec: Spec, plan: Plan, data: Dataset[Any], show: Progress
+    spec: Spec, plan: Plan, data: Dataset[Item], show: Progress
 ) -> tuple[dict[Combination, Result | IsqaError], list[IsqaError]]:
-    """Return how each combination ended, and the errors of broken metrics."""
+    """Play and score a plan. Return each combination's result or error, and the metrics' errors.
+
+    A baseline that was not requested is stored apart, and scored only by the ranking metric.
+    """
     device = choose_device(None if spec.scheduler else spec.device)  # a cluster has its own
-    asked = dict.fromkeys(plan.combinations)
-    every = [*asked, *(each for each in plan.baselines.values() if each not in asked)]
-    manifests = {each: manifest_of(spec, plan, data, each) for each in every}
-    ranked_by = [each for each in plan.metrics.wanted if each.name == plan.game.ranking.metric]
-    in_full, briefly = (
-        Scorer(metrics, plan.game, lambda: data, str(device), show)
-        for metrics in (plan.metrics, Metrics(ranked_by * (len(every) > len(asked))))
-    )
+    requested = set(plan.combinations)
+    manifests = {
+        combination: manifest_of(spec, plan, data, combination)
+        for combination in dict.fromkeys([*plan.combinations, *plan.baselines.values()])
+    }
+    scorer = Scorer(plan.metrics, plan.game, lambda: data, str(device), show)
+    baseline_scorer = Scorer(_baseline_metrics(plan), plan.game, lambda: data, str(device), show)
+
     with _output_folder(spec.out), Sweep(spec, plan.suite.name, data) as sweep:
-        cells = {
-            each: sweep.add(each, manifest, spec.out if each in asked else spec.out / FOLDER)
-            for each, manifest in manifests.items()
-        }
-        with _seated(spec, sweep.unfinished, data, device) as play:
+        cells = {}
+        for combination, manifest in manifests.items():
+            out = spec.out if combination in requested else spec.out / FOLDER
+            cells[combination] = sweep.add(combination, manifest, out)
+        with _load_agents(spec, sweep.unfinished, data, device) as play:
             sweep.play(play, invocation_of(spec, len(data.samples), device), show)
 
-    ends: dict[Cell, Result | IsqaError] = {}
-    order = [sample.id for sample in data.samples]
+    outcomes: dict[Cell, Result | IsqaError] = {}
     for cell in sweep.cells:
-        if cell.failure:
-            ends[cell] = cell.failure
-            continue
-        row = {"run": str(cell.run.folder), **row_of(spec, plan, data, cell.combination)}
-        if facts := cell.run.manifest.get("facts"):
-            row["facts"] = facts
-        scorer = in_full if cell.combination in asked else briefly
-        with keeping_modes(cell.combination.players.values()):
-            scores = scorer.score(cell.run, order, cell.combination.players)
-        cell.run.gain({**row, "episodes": order, **scorer.covering(cell.run, scores)})
-        row["metrics"] = scores.metrics
-        ends[cell] = Result(row, partial(_examples, plan.game, cell.run, data), bool(cell.missing))
-    return {each: ends[cell] for each, cell in cells.items()}, in_full.failures
+        cell_scorer = scorer if cell.combination in requested else baseline_scorer
+        outcomes[cell] = cell.failure or _score(cell, cell_scorer, spec, plan, data)
+    return {combination: outcomes[cell] for combination, cell in cells.items()}, scorer.failures
 
 
-@contextmanager
-def _seated(
-    spec: Spec, cells: Sequence[Cell], data: Dataset[Any], device: torch.device
-) -> Iterator[Play]:
-    """Loads the cells' players, here or on workers, and yields what plays them."""
-    combinations = [cell.combination for cell in cells]
-    choices = dict.fromkeys(choice for each in combinations for choice in each.players.values())
-    if cells and (spec.workers or spec.scheduler):
-        from .cluster import joining
-
-        with joining(spec, combinations) as cluster:
-            for place, error in cluster.failures.items():
-                cells[place].failure = error
-            leads = dict.fromkeys(cell.lead for cell in cells if not cell.failure)
-            asking = (each for each in leads if hasattr(target_of(each.component), "preflight"))
-            preflight(
-                cells, {each: load_player(each, torch.device("cpu")) for each in asking}, data
-            )
-            yield cluster.play
-        return
-    with keeping_modes(choices):
-        stage = Stage(dict(enumerate(combinations)), device, spec.seed)
-        for place, error in stage.failures.items():
-            cells[place].failure = error
-        preflight(cells, {choice: each.player for choice, each in stage.members.items()}, data)
-        yield stage.play_all
-    stage.members.clear()  # makes room for the judges
+def _baseline_metrics(plan: Plan) -> Metrics:
+    if set(plan.baselines.values()) <= set(plan.combinations):
+        return Metrics([])
+    ranking = plan.game.ranking.metric
+    return Metrics([metric for metric in plan.metrics.wanted if metric.name == ranking])
 
 
 @contextmanager
@@ -145,11 +120,63 @@ def _output_folder(out: Path) -> Iterator[None]:
         raise
 
 
-def _examples(game: AnyGame, run: RunFolder, data: Dataset[Any]) -> list[Played]:
-    """The first item of each of the first units: the same games in every run."""
-    firsts: dict[str, str] = {}
-    for sample in data.samples:
-        if len(firsts) < _EXAMPLES:
-            firsts.setdefault(unit_of(sample), sample.id)
-    found = {record.id: record for chunk in run.records(firsts.values()) for record in chunk}
-    return [game.decode(found[id], lambda: data) for id in firsts.values()]
+def _load_agents(
+    spec: Spec, cells: Sequence[Cell], data: Dataset[Item], device: torch.device
+) -> AbstractContextManager[Play]:
+    """Return a context that loads the cells' agents, and yields the function that plays them."""
+    if cells and (spec.workers or spec.scheduler):
+        return _on_workers(spec, cells, data)
+    return _in_this_process(spec, cells, data, device)
+
+
+@contextmanager
+def _in_this_process(
+    spec: Spec, cells: Sequence[Cell], data: Dataset[Item], device: torch.device
+) -> Iterator[Play]:
+    with keeping_modes(choice for cell in cells for choice in cell.combination.players.values()):
+        local = Stage(dict(enumerate(cell.combination for cell in cells)), device, spec.seed)
+        for index, error in local.failures.items():
+            cells[index].failure = error
+        preflight(cells, {choice: member.player for choice, member in local.members.items()}, data)
+        yield local.play_all
+    local.members.clear()  # frees memory for the judges
+
+
+@contextmanager
+def _on_workers(spec: Spec, cells: Sequence[Cell], data: Dataset[Item]) -> Iterator[Play]:
+    from .cluster import connect
+
+    with connect(spec, [cell.combination for cell in cells]) as cluster:
+        for index, error in cluster.failures.items():
+            cells[index].failure = error
+        # Only this process has the data, so an agent with `preflight` is loaded here too.
+        agents = {
+            choice: load_player(choice, torch.device("cpu"))
+            for choice in dict.fromkeys(cell.first_agent for cell in cells if not cell.failure)
+            if hasattr(target_of(choice.component), "preflight")
+        }
+        preflight(cells, agents, data)
+        agents.clear()
+        yield cluster.play
+
+
+def _score(cell: Cell, scorer: Scorer, spec: Spec, plan: Plan, data: Dataset[Item]) -> Result:
+    """Score a cell's run, and store its result."""
+    run, agents = cell.run, cell.combination.players
+    ids = [sample.id for sample in data.samples]
+    row = {"run": str(run.folder), **row_of(spec, plan, data, cell.combination)}
+    if facts := run.manifest.get("facts"):
+        row["facts"] = facts
+    with keeping_modes(agents.values()):
+        scores = scorer.score(run, ids, agents)
+    stored = scorer.extend_to_stored(run, scores)
+    run.merge_result({**row, "episodes": ids, "metrics": stored.metrics, "scores": stored.files})
+    row["metrics"] = scores.metrics
+    return Result(row, partial(_examples, plan.game, run, data), grown=bool(cell.missing))
+
+
+def _examples(game: AnyGame, run: RunFolder, data: Dataset[Item]) -> list[Played]:
+    """Load the first episode of each of the first clusters, which are the same in every run."""
+    ids = [cluster[0].id for cluster in by_unit(data.samples)[:_EXAMPLES]]
+    records = run.read_records(ids)
+    return [game.decode(records[id], lambda: data) for id in ids]

@@ -1,10 +1,12 @@
-"""Components with the parameters that `--set` gives them."""
+"""Choosing components: from a name, a dictionary, a class or an object to a `Choice`.
+
+A choice is a component together with its parameters, after `--set` has been applied.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import product
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
 
 from isqa_bench_registry.classes import describe_at
@@ -14,6 +16,8 @@ from isqa_bench_registry.parameters import typed
 from isqa_bench_registry.registries import build_component, resolve_params
 from isqa_bench_registry.values import convert
 
+from .spec import ConfigValue
+
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
@@ -21,39 +25,30 @@ T = TypeVar("T")
 RulesT = TypeVar("RulesT", bound="DataclassInstance")
 
 
-@dataclass(frozen=True)
-class Filed:
-    """A setting's value from a config file, which an error about the value names."""
-
-    value: object
-    file: Path
-
-
-@contextmanager
-def _unfiled(setting: object) -> Iterator[object]:
-    if not isinstance(setting, Filed):
-        yield setting
-        return
-    try:
-        yield setting.value
-    except InputError as error:
-        raise InputError(f"{setting.file}: {error}") from error
-
-
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """A component with the parameters that it is to be built with.
+    """A component, with the parameters that it is to be built with.
 
-    A `live` one is a class or object in memory. Nothing on disk says what it does, so its results
-    are never reused.
+    Attributes:
+        overrides: The parameters that the user set.
+        params: All the parameters, including the overrides.
+        live: Whether it is a class or an object in memory. No file says what such a component does,
+            so its results are never reused.
+        instance: The object, if the user passed one.
+        optional: Whether only the name `all` asked for it.
     """
 
     component: Component
-    overrides: Mapping[str, Any]
+    overrides: Mapping[str, object]
     params: Mapping[str, Any]
     live: bool = False
-    thing: Any = None  # the object, if it was given as one
-    optional: bool = False  # only `all` asked for it
+    instance: object = None
+    optional: bool = False
+
+    @classmethod
+    def of(cls, component: Component) -> "Choice":
+        """Return a component with its default parameters."""
+        return cls(component, {}, component.params)
 
     @property
     def name(self) -> str:
@@ -61,20 +56,26 @@ class Choice:
 
     @property
     def unset(self) -> str | None:
-        """What must still be set before it can be built, as a sentence."""
-        component = self.component
-        keys = [key for key in component.must_set if self.params[key] is None]
+        """A message that names the required parameters that have no value yet, if any."""
+        keys = [key for key in self.component.must_set if self.params[key] is None]
         settings = " ".join(f"{self.name}.{key}=..." for key in keys)
-        return f"{component.kind} {self.name} needs --set {settings}" if keys else None
+        return f"{self.component.kind} {self.name} needs --set {settings}" if keys else None
 
-    def with_settings(self, settings: Mapping[str, Any], owner: str = "") -> "Choice":
+    def with_settings(self, settings: Mapping[str, object], owner: str = "") -> "Choice":
+        """Return a copy with more overrides. Errors call the component `owner`, if given."""
         overrides = dict(self.overrides)
         for key, setting in settings.items():
-            with _unfiled(setting) as value:
+            with _unwrapped(setting) as value:
                 overrides.update(typed(self.component, {key: value}, owner))
         return replace(self, overrides=overrides, params=resolve_params(self.component, overrides))
 
-    def build(self, **context: Any) -> Any:
+    def with_params(self, params: Mapping[str, object]) -> "Choice":
+        """Return a copy with these parameters, of which only those that differ are overrides."""
+        changed = {key: value for key, value in params.items() if value != self.params.get(key)}
+        return self.with_settings(changed)
+
+    def build(self, **context: object) -> Any:
+        """Return an instance. `context` holds further arguments, such as a suite's `source`."""
         if self.unset:
             raise InputError(self.unset)
         try:
@@ -87,53 +88,66 @@ class Choice:
 
 
 class Settings:
-    """Routes each `OWNER.KEY` to the components that have that key, and notices any left over."""
+    """The values of `--set`. It hands each `OWNER.KEY` to its owner, and notices unused keys."""
 
-    def __init__(self, values: Mapping[str, Sequence[Any]]) -> None:
+    def __init__(self, values: Mapping[str, Sequence[object]]) -> None:
         self._values = values
-        self._known: set[str] = set()
-
-    def values(self, name: str, kind: type[T]) -> list[T]:
-        """Those that are set for one key."""
-        self._known.add(name)
-        found = []
-        for setting in self._values.get(name, ()):
-            with _unfiled(setting) as value:
-                found.append(convert(name, value, kind))
-        return found
-
-    def rules(self, base: RulesT, keys: Sequence[str]) -> Iterator[RulesT]:
-        """The rules under every combination of the values that are set for `rules.KEY`."""
-        types = get_type_hints(type(base))
-        for settings in self._grid(["rules"], keys):
-            rules = base
-            for key, setting in settings.items():
-                with _unfiled(setting) as value:
-                    rules = replace(rules, **{key: convert(f"rules.{key}", value, types[key])})
-            yield rules
-
-    def _grid(self, owners: Sequence[str], keys: Sequence[str]) -> Iterator[dict[str, Any]]:
-        """Every combination of the values set for these keys, under any of the owner's names."""
-        names = {f"{owner}.{key}": key for owner in owners for key in keys}
-        self._known.update(names)
-        swept = {key: self._values[name] for name, key in names.items() if name in self._values}
-        return (dict(zip(swept, values, strict=True)) for values in product(*swept.values()))
+        self._valid_names: set[str] = set()
 
     def choices(self, base: Choice, role: str) -> list[Choice]:
+        """Return a choice for each combination of the values set for `ROLE.KEY` or `NAME.KEY`."""
         owner = role if any(f"{role}.{key}" in self._values for key in base.params) else base.name
-        return [
-            base.with_settings(each, owner)
-            for each in self._grid([role, base.name], [*base.params])
-        ]
+        grid = self._grid([role, base.name], list(base.params))
+        return [base.with_settings(settings, owner) for settings in grid]
 
     def single(self, base: Choice, role: str) -> Choice:
+        """Apply the settings of a component that cannot be swept, such as a suite or a metric."""
         first, *others = self.choices(base, role)
         if others:
             raise InputError(f"--set: a {role}'s settings take one value each, and are not swept.")
         return first
 
+    def rules(self, base: RulesT, keys: Sequence[str]) -> Iterator[RulesT]:
+        """Yield the rules under each combination of the values set for `rules.KEY`."""
+        types = get_type_hints(type(base))
+        for settings in self._grid(["rules"], keys):
+            rules = base
+            for key, setting in settings.items():
+                with _unwrapped(setting) as value:
+                    rules = replace(rules, **{key: convert(f"rules.{key}", value, types[key])})
+            yield rules
+
+    def values(self, name: str, kind: type[T]) -> list[T]:
+        """Return the values that are set for one key, converted to a type."""
+        self._valid_names.add(name)
+        converted = []
+        for setting in self._values.get(name, ()):
+            with _unwrapped(setting) as value:
+                converted.append(convert(name, value, kind))
+        return converted
+
     def refuse_leftovers(self) -> None:
+        """Raise an InputError for a key that nothing has asked for."""
         for name, values in self._values.items():
-            if name not in self._known:
-                with _unfiled(values[0]):
-                    raise unknown("setting for this run", name, self._known)
+            if name not in self._valid_names:
+                with _unwrapped(values[0]):
+                    raise unknown("setting for this run", name, self._valid_names)
+
+    def _grid(self, owners: Sequence[str], keys: Sequence[str]) -> Iterator[dict[str, object]]:
+        """Yield every combination of the values set for these keys, under any owner's name."""
+        names = {f"{owner}.{key}": key for owner in owners for key in keys}
+        self._valid_names.update(names)
+        axes = {key: self._values[name] for name, key in names.items() if name in self._values}
+        return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+
+
+@contextmanager
+def _unwrapped(setting: object) -> Iterator[object]:
+    """Yield a setting's value. If it came from a config file, errors in the block name the file."""
+    if not isinstance(setting, ConfigValue):
+        yield setting
+        return
+    try:
+        yield setting.value
+    except InputError as error:
+        raise InputError(f"{setting.file}: {error}") from error

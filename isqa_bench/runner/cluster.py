@@ -1,4 +1,4 @@
-"""Playing on Dask's workers. This process loads the items, and stores and scores the games."""
+"""Playing on Dask workers. This process still loads the items, and stores and scores episodes."""
 
 import logging
 import os
@@ -20,84 +20,100 @@ from isqa_bench_registry.loaded import loaded_plugins
 from .combination import Combination
 from .keys import identity, referee_digest
 from .spec import Spec
-from .stage import Outcome, Work
-from .worker import Assignment, Player
+from .stage import Batch, Outcome
+from .worker import AgentSpec, Assignment
 
 log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 10
-_TASKS_A_WORKER = 2  # so that each has its next work at hand
-_KEPT = "Finished games are kept, and the same command carries on."
+_TASKS_PER_WORKER = 2  # so that a worker never waits for its next batch
+_RESUME_ADVICE = "Finished episodes are kept, and the same command carries on."
 
 
 class Cluster:
-    """`failures` are of the players that the workers could not load."""
+    """Dask workers that have loaded a sweep's agents.
+
+    `failures` holds, by index, the error of each combination whose agents did not load.
+    """
 
     def __init__(self, client: Any, assignment: Assignment) -> None:
         self._client, self._assignment = client, pickle.dumps(assignment)
         if not client.nthreads():
             log.info("Waiting for a worker to join %s.", client.scheduler.address)
             client.wait_for_workers(1)
-        loads = [self._submit(None, workers=[each]) for each in client.nthreads()]
-        self.failures = dict(each for future in loads for each in self._outcomes(future))
+        loads = [self._submit(None, workers=[address]) for address in client.nthreads()]
+        self.failures = {
+            index: outcome
+            for future in loads
+            for index, outcome in self._outcomes(future)
+            if isinstance(outcome, IsqaError)
+        }
 
-    def play(self, works: Iterator[Work]) -> Iterator[Outcome]:
-        """Dask gives a dead worker's tasks to another."""
-        places: dict[str, list[int]] = {}
+    def play(self, batches: Iterator[Batch]) -> Iterator[Outcome]:
+        """Play the batches in any order. Dask gives a dead worker's tasks to another."""
+        pending: dict[str, list[int]] = {}  # the combinations in each task
         finished = as_completed(loop=self._client.loop)
         while True:
-            room = _TASKS_A_WORKER * max(1, len(self._client.nthreads())) - len(places)
-            for work in islice(works, max(room, 0)):
-                finished.add(future := self._submit(pickle.dumps(work)))
-                places[future.key] = list(work.games)
-            if not places:
+            room = _TASKS_PER_WORKER * max(1, len(self._client.nthreads())) - len(pending)
+            for batch in islice(batches, max(room, 0)):
+                finished.add(future := self._submit(pickle.dumps(batch)))
+                pending[future.key] = list(batch.items)
+            if not pending:
                 return
             future = next(finished)
-            yield from self._outcomes(future, places.pop(future.key))
+            yield from self._outcomes(future, pending.pop(future.key))
 
-    def _submit(self, work: bytes | None, **placing: Any) -> Any:
-        # In the task itself, the images outlive any worker. Dask warns when they are many.
+    def _submit(self, batch: bytes | None, **placement: object) -> Any:
+        # The images are part of the task, so they survive a dead worker. Dask warns of their size.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            arguments = _task(), version("isqa-bench"), self._assignment, work
+            arguments = _task(), version("isqa-bench"), self._assignment, batch
             return self._client.submit(
-                *arguments, pure=False, allow_other_workers=bool(placing), **placing
+                *arguments, pure=False, allow_other_workers=bool(placement), **placement
             )
 
-    def _outcomes(self, future: Any, places: Sequence[int] = ()) -> list[Any]:
+    def _outcomes(self, future: Any, indices: Sequence[int] = ()) -> list[Outcome]:
+        """Return a task's outcomes. `indices` are the combinations that fail if it is lost."""
         try:
             worker, answer = future.result()
         except KilledWorker as error:
-            cause = f"each worker that took one task died, as when memory runs out. {_KEPT}"
-            if not places:
+            cause = f"each worker that took one task died, as when memory runs out. {_RESUME_ADVICE}"
+            if not indices:
                 raise IsqaError(cause) from error
-            return [(place, IsqaError(cause)) for place in places]
+            return [(index, IsqaError(cause)) for index in indices]
         result = InputError(answer) if isinstance(answer, str) else pickle.loads(answer)
         if isinstance(result, IsqaError):
             raise type(result)(f"worker {worker}: {result}")
         return list(result)
 
 
-def _task() -> Callable[..., tuple[str, str | bytes]]:
-    """A local function travels by value, so it can report on a machine that lacks this package."""
+def _task() -> Callable[[str, bytes, bytes | None], tuple[str, str | bytes]]:
+    """Return the function that workers run. It gives their address, and a result or a refusal.
 
-    def isqa_bench_task(wanted: str, assignment: bytes, work: bytes | None) -> Any:
+    A local function is pickled by value, so it can even report that isqa-bench is not installed.
+    """
+
+    def isqa_bench_task(
+        required: str, assignment: bytes, batch: bytes | None
+    ) -> tuple[str, str | bytes]:
         from importlib import import_module, metadata
 
         from distributed import get_worker
 
         worker = get_worker()
-        found = next((each.version for each in metadata.distributions(name="isqa-bench")), None)
-        if found != wanted:
-            has = f"has isqa-bench {found}" if found else "lacks isqa-bench"
-            return worker.address, f"it {has}. Install isqa-bench=={wanted} there, and restart it."
-        perform = import_module("isqa_bench.runner.worker").perform
-        return worker.address, perform(assignment, work, worker.name)
+        installed = next((dist.version for dist in metadata.distributions(name="isqa-bench")), None)
+        if installed != required:
+            problem = f"has isqa-bench {installed}" if installed else "lacks isqa-bench"
+            advice = f"Install isqa-bench=={required} there, and restart it."
+            return worker.address, f"it {problem}. {advice}"
+        run_task = import_module("isqa_bench.runner.worker").run_task
+        return worker.address, run_task(assignment, batch, worker.name)
 
     return isqa_bench_task
 
 
 @contextmanager
-def joining(spec: Spec, combinations: Sequence[Combination]) -> Iterator[Cluster]:
+def connect(spec: Spec, combinations: Sequence[Combination]) -> Iterator[Cluster]:
+    """Connect to `--scheduler` or start `--workers`, and load the combinations' agents there."""
     assignment = _assignment(spec, combinations)
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with ExitStack() as stack:
@@ -115,12 +131,12 @@ def joining(spec: Spec, combinations: Sequence[Combination]) -> Iterator[Cluster
         except (CancelledError, OSError) as error:
             if not isinstance(error, CancelledError) and client.status == "running":
                 raise
-            raise IsqaError(f"the scheduler was lost. {_KEPT}") from error
+            raise IsqaError(f"the scheduler was lost. {_RESUME_ADVICE}") from error
 
 
 @contextmanager
 def _local(workers: int | None) -> Iterator[Any]:
-    """Every one of these addresses is needed to keep all its sockets on loopback."""
+    """Start a local cluster. All three addresses below are needed to keep it on loopback."""
     environment = dict(os.environ)
     try:
         with LocalCluster(
@@ -145,28 +161,38 @@ def _local(workers: int | None) -> Iterator[Any]:
 def _assignment(spec: Spec, combinations: Sequence[Combination]) -> Assignment:
     import torch
 
-    choices = list(dict.fromkeys(c for each in combinations for c in each.players.values()))
-    if live := next((each for each in choices if each.live), None):
+    teams = [combination.players for combination in combinations]
+    choices = list(dict.fromkeys(choice for team in teams for choice in team.values()))
+    if live := next((choice for choice in choices if choice.live), None):
         raise InputError(
             f"the {live.component.kind} {live.name} exists only in this process, so no worker can "
             "play it. Put it in a plugin file, and if that has changed restart Python."
         )
-    reloads = spec.fresh or any(each.not_reusable for each in combinations)
+
+    def pack(combination: Combination) -> tuple[bytes, dict[str, int]]:
+        places = {place: choices.index(choice) for place, choice in combination.players.items()}
+        return pickle.dumps(combination.rules), places
+
+    game = combinations[0].game
+    must_reload = spec.fresh or any(combination.not_reusable for combination in combinations)
     return Assignment(
-        game=combinations[0].game.declaration.name,
-        players=[
-            Player(each.component.kind, each.name, each.overrides, each.optional, identity(each))
-            for each in choices
+        game=game.declaration.name,
+        agents=[
+            AgentSpec(
+                choice.component.kind,
+                choice.name,
+                choice.overrides,
+                choice.optional,
+                identity(choice),
+            )
+            for choice in choices
         ],
-        combinations=[
-            (pickle.dumps(each.rules), {at: choices.index(c) for at, c in each.players.items()})
-            for each in combinations
-        ],
+        combinations=[pack(combination) for combination in combinations],
         plugins=loaded_plugins(),
-        fresh=uuid.uuid4().hex if reloads else None,
         folder=os.getcwd(),
-        referee=referee_digest(combinations[0].game),
+        referee=referee_digest(game),
         seed=spec.seed,
         device=spec.device,
         threads=spec.workers and max(1, torch.get_num_threads() // spec.workers),
+        reload_token=uuid.uuid4().hex if must_reload else None,
     )

@@ -1,4 +1,4 @@
-"""One team and its rules."""
+"""Teams: filling a game's seats with agents that can play together, under one set of rules."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
@@ -8,45 +8,54 @@ from isqa_bench_registry.component import Component
 
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame
+from ..interfaces.suite import Item
 from ..interfaces.team import Member, Team
 from ..store.finished import SEEN
 from .choices import Choice
-from .overlap import roles_trained_on
-from .reusable import declares_reusable, is_reusable
+from .overlap import has_seen, training_photos
+from .reusable import declares_reusable, is_reusable, used_by
 
 
 @dataclass(frozen=True, eq=False)
 class Combination:
-    """`players` are by place, in the order of the game's seats."""
+    """One team under one set of rules, which makes one run.
+
+    `players` maps each place to its agent, in the order of the game's seats.
+    """
 
     game: AnyGame
     players: Mapping[str, Choice]
     rules: Any
 
     @property
-    def terms(self) -> dict[str, Any]:
-        rules = {"version": rules_version(self.game), **asdict(self.rules)}
-        return {"game": self.game.declaration.name, "rules": rules}
+    def stored_rules(self) -> dict[str, object]:
+        """The rules and their version, as a manifest records them."""
+        return {"version": rules_version(self.game), **asdict(self.rules)}
 
     @property
     def flags(self) -> dict[str, float]:
-        return {each.name: getattr(self.rules, each.name) for each in self.game.declaration.flags}
+        """The value of each of the game's flags."""
+        return {flag.name: getattr(self.rules, flag.name) for flag in self.game.declaration.flags}
 
     @property
-    def changed_rules(self) -> dict[str, Any]:
-        """Those beside the flags that are not at their defaults."""
-        others = (each for each in fields(self.rules) if each.name not in self.flags)
-        return {e.name: own for e in others if (own := getattr(self.rules, e.name)) != e.default}
+    def changed_rules(self) -> dict[str, object]:
+        """The rules, other than flags, that are not at their defaults."""
+        return {
+            rule.name: value
+            for rule in fields(self.rules)
+            if rule.name not in self.flags
+            and (value := getattr(self.rules, rule.name)) != rule.default
+        }
 
     @property
     def label(self) -> list[str]:
-        """For its folder's name."""
+        """The parts of the run's folder name that stand for the rules."""
         switched_on = (name for name, value in self.changed_rules.items() if value is True)
         return [*(f"{name[0]}{value:g}" for name, value in self.flags.items()), *switched_on]
 
     @property
-    def params(self) -> dict[str, Any]:
-        """The settings that apply to it."""
+    def params(self) -> dict[str, object]:
+        """The settings that can affect its results, by their keys for `--set`."""
         params = {
             f"{place}.{key}": value
             for place, choice in self.players.items()
@@ -57,36 +66,44 @@ class Combination:
 
     @property
     def not_reusable(self) -> dict[str, Component]:
-        """The agents, by role, and the game, whose episodes cannot be reused without a replay."""
-        found = {role: e.component for role, e in self.players.items() if not is_reusable(e)}
+        """The agents, by place, and the "game", whose episodes must be replayed to be trusted."""
+        components = {
+            place: choice.component
+            for place, choice in self.players.items()
+            if not is_reusable(choice)
+        }
         if not declares_reusable(self.game.declaration):
-            found["game"] = self.game.declaration
-        return found
+            components["game"] = self.game.declaration
+        return components
 
     @property
     def oracle(self) -> bool:
-        return any("truth" in each.component.requires for each in self.players.values())
-
-    def marks(self, data: Dataset[Any]) -> dict[str, list[str]]:
-        """Return the marks of each role that has any, when the team plays this data."""
-        marks = {
-            role: [mark for mark in self.game.marks if mark in choice.component.provides]
-            for role, choice in self.players.items()
-        }
-        for role in roles_trained_on(self.players, data):
-            marks[role].append(SEEN)
-        return {role: marks[role] for role in marks if marks[role]}
+        """Whether any agent is shown the ground truth."""
+        return any("truth" in choice.component.requires for choice in self.players.values())
 
     @property
-    def traits(self) -> Mapping[str, Any]:
+    def traits(self) -> Mapping[str, object]:
+        """What the game adds to this team's row of results."""
         return self.game.traits(team_of(self.players))
 
+    def marks(self, data: Dataset[Item]) -> dict[str, list[str]]:
+        """Return the marks, such as "control", of each agent that has any on this data."""
+        marks_by_place = {}
+        for place, choice in self.players.items():
+            marks = [mark for mark in self.game.marks if mark in choice.component.provides]
+            if has_seen(training_photos([choice.component, *used_by(choice)]), data):
+                marks.append(SEEN)
+            if marks:
+                marks_by_place[place] = marks
+        return marks_by_place
 
-def team_of(players: Mapping[str, Choice]) -> Team:
-    """As a game sees it before any player is loaded."""
-    return {place: Member(each.component, each.params) for place, each in players.items()}
+
+def team_of(agents: Mapping[str, Choice]) -> Team:
+    """Return a team as its game sees it before any agent is loaded."""
+    return {place: Member(choice.component, choice.params) for place, choice in agents.items()}
 
 
 def rules_version(game: AnyGame) -> int | str:
+    """Return the version of a game's rules, as a number if it is one."""
     version = game.declaration.version
     return int(version) if version.isdecimal() else version

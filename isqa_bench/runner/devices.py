@@ -1,4 +1,4 @@
-"""Choosing the device."""
+"""Choosing a torch device, and controlling its precision and its memory errors."""
 
 import logging
 import os
@@ -14,11 +14,12 @@ log = logging.getLogger(__name__)
 
 
 class OutOfMemory(IsqaError):
-    """The device's fault, and no plugin's."""
+    """A device ran out of memory. No plugin is blamed for this."""
 
 
 @contextmanager
 def watching_memory(advice: str) -> Iterator[None]:
+    """Turn running out of memory inside the block into an `OutOfMemory` that ends in advice."""
     try:
         yield
     except (RuntimeError, MemoryError) as error:
@@ -29,11 +30,11 @@ def watching_memory(advice: str) -> Iterator[None]:
 
 @contextmanager
 def exact_float32() -> Iterator[None]:
-    """With no TF32, which cuDNN uses unless told not to, and which changes one answer in a hundred.
+    """Disable TF32 inside the block. cuDNN uses it by default, which changes 1% of the answers.
 
-    torch has two sets of switches, and refuses to work where they disagree.
+    torch has two sets of switches for this, and raises an error if they disagree.
     """
-    backends: Any = torch.backends  # whose switches have no annotations
+    backends: Any = torch.backends  # its switches have no annotations
     cudnn, matmul = backends.cudnn, backends.cuda.matmul
     owners = backends, cudnn, cudnn.conv, cudnn.rnn, matmul, backends.mkldnn.matmul
     before = [owner.fp32_precision for owner in owners]
@@ -71,7 +72,7 @@ def choose_device(name: str | None) -> torch.device:
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware computes in bfloat16. Emulated, it is many times slower than float32."""
+    """Return whether the hardware supports bfloat16. Emulating it is far slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     if not hasattr(torch.cpu, "get_capabilities"):  # older torch

@@ -1,13 +1,14 @@
-"""Who sits in each of a game's seats, and whether they can play together."""
+"""Filling a game's seats with agents, and checking that they can play together."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
 
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.registries import registry
 from isqa_bench_registry.seats import Seat
 
 from ..interfaces.learning import UNTRAINED
@@ -18,108 +19,105 @@ from .spec import Spec
 
 log = logging.getLogger(__name__)
 
-GROUP = ":"  # joins the players of one seat, since a comma sweeps them and + may be in a name
+GROUP = ":"  # joins the agents of one seat, since a comma sweeps them and + may be in a name
 
-Group = tuple[Choice, ...]
-Lineup = Mapping[str, Choice]
+Group = tuple[Choice, ...]  # the agents in one seat
+Agents = Mapping[str, Choice]  # a team's agents, by place
 
 
-def lineups(
+def requested_teams(
     spec: Spec, suite: Component, game: Component, settings: Settings
-) -> Iterator[tuple[Lineup, list[Lineup]]]:
-    """Each team, and its variants under the settings that are swept."""
+) -> Iterator[tuple[Agents, list[Agents]]]:
+    """Yield each team that a spec asks for, with its variants under the swept settings."""
     seats = [seat for seat in game.seats if seat.plays]
-    options = {
-        seat: _groups(seat, spec.players.get(seat.kind) or suite_default(suite, seat.kind), spec)
-        for seat in seats
-    }
+    options = {seat: _seat_options(seat, spec, suite) for seat in seats}
     variants = {
         choice: settings.choices(choice, seat.kind)
         for seat in seats
         for group in options[seat]
         for choice in group
     }
-    # A seat that takes the first to fit is swept over one thing: all its options.
-    sweeps = (
-        [groups] if seat.first_fit and not spec.players.get(seat.kind) else [[g] for g in groups]
+    # Each point on a seat's axis is a list of candidates, of which the first that fits is played.
+    axes = [
+        [groups]
+        if seat.first_fit and not spec.players.get(seat.kind)
+        else [[group] for group in groups]
         for seat, groups in options.items()
-    )
-    for candidates in product(*sweeps):
-        lineup = _first_fit(suite, [_placed(seats, groups) for groups in product(*candidates)])
-        distinct = list(dict.fromkeys(lineup.values()))
-        chosen = (
-            dict(zip(distinct, e, strict=True))
-            for e in product(*map(variants.__getitem__, distinct))
-        )
-        yield lineup, [{place: own[base] for place, base in lineup.items()} for own in chosen]
+    ]
+    for candidates in product(*axes):
+        team = _first_fit(suite, [_by_place(seats, groups) for groups in product(*candidates)])
+        yield team, list(_team_variants(team, variants))
 
 
 def suite_default(suite: Component, key: str, flag: str = "") -> Sequence[Any]:
+    """Return a suite's default values for a seat or a flag. `flag` is its option, if not `key`."""
     if key not in suite.defaults:
-        own = f" Its defaults name {', '.join(suite.defaults)}." if suite.defaults else ""
-        raise InputError(f"the suite {suite.name} has no default {key}: give --{flag or key}.{own}")
+        hint = f" Its defaults name {', '.join(suite.defaults)}." if suite.defaults else ""
+        raise InputError(f"the suite {suite.name} has no default {key}: give --{flag or key}.{hint}")
     value = suite.defaults[key]
     return value if isinstance(value, list | tuple) else [value]
 
 
-def obstacle(suite: Component, players: Sequence[Choice]) -> str | None:
-    """Why a team cannot play a suite, and what could take the place of each member at fault."""
-    reasons, team = [], [each.component for each in players]
-    for player in team:
-        others = [each for each in (suite, *team) if each is not player]
-        lacking, who = _lacks(player, others), f"{player.kind} {player.name}"
-        if len(lacking) == 1 and (words := game_of(suite).wording.lacks.get(lacking[0])):
-            reasons.append(f"{who} {words}.")
-        elif lacking:
-            installed = pick(player.kind, ["all"])
-            working = [each.name for each in installed if not _lacks(each.component, others)]
-            setting = f"the suite {suite.name}"
-            if player is team[-1] and len(team) > 1:
-                setting += f" with the {team[-2].kind} {team[-2].name}"
+def obstacle(suite: Component, agents: Sequence[Choice]) -> str | None:
+    """Say why a team cannot play a suite, and which agents would work. Return None if it can."""
+    reasons, team = [], [choice.component for choice in agents]
+    for agent in team:
+        partners = [part for part in (suite, *team) if part is not agent]
+        unmet, who = agent.unmet_requirements(partners), f"{agent.kind} {agent.name}"
+        if len(unmet) == 1 and (explanation := game_of(suite).wording.lacks.get(unmet[0])):
+            reasons.append(f"{who} {explanation}.")
+        elif unmet:
+            installed = registry(agent.kind).components()
+            working = [other.name for other in installed if not other.unmet_requirements(partners)]
+            provider = f"the suite {suite.name}"
+            if agent is team[-1] and len(team) > 1:
+                provider += f" with the {team[-2].kind} {team[-2].name}"
             reasons.append(
-                f"{who} needs {' and '.join(lacking)}, which {setting} does not provide; these "
+                f"{who} needs {' and '.join(unmet)}, which {provider} does not provide; these "
                 f"would work: {', '.join(working) or 'nothing installed'}."
             )
     return " ".join(dict.fromkeys(reasons)) or None
 
 
-def as_if_trained(player: Choice) -> Choice:
-    """For a training or a check, in which an untrained network may play."""
-    needs = tuple(each for each in player.component.requires if each != UNTRAINED)
-    return replace(player, component=replace(player.component, requires=needs))
+def as_if_trained(agent: Choice) -> Choice:
+    """Let an untrained network play, as it may in a training or a check."""
+    requires = tuple(word for word in agent.component.requires if word != UNTRAINED)
+    return replace(agent, component=replace(agent.component, requires=requires))
 
 
-def as_a_training_builds(player: Choice, offers: Mapping[str, object]) -> Choice:
-    """An untrained network's parameters that are None take the offers of their names."""
-    return player.with_settings(
-        {k: e for k, e in offers.items() if player.params.get(k, "") is None}
-    )
+def as_a_training_builds(agent: Choice, values: Mapping[str, object]) -> Choice:
+    """Fill an untrained network's parameters that are None with the values of the same names."""
+    unfilled = (key for key in values if key in agent.params and agent.params[key] is None)
+    return agent.with_settings({key: values[key] for key in unfilled})
 
 
-def _groups(seat: Seat, wanted: Sequence[Any], spec: Spec) -> list[Group]:
-    """In Python, a list within the list is a group too."""
-    written = [e.split(GROUP) if isinstance(e, str) and GROUP in e else e for e in wanted]
-    groups = [each for each in written if isinstance(each, list | tuple)]
+def _seat_options(seat: Seat, spec: Spec, suite: Component) -> list[Group]:
+    """Return what to sweep in one seat. A group is written "a:b", or in Python as a list."""
+    singles, groups = [], list[Sequence[object]]()
+    for item in spec.players.get(seat.kind) or suite_default(suite, seat.kind):
+        if isinstance(item, str) and GROUP in item:
+            groups.append(item.split(GROUP))
+        elif isinstance(item, list | tuple):
+            groups.append(item)
+        else:
+            singles.append(item)
     if groups and not seat.many:
-        raise InputError(
-            f"the seat {seat.kind} holds one player, not a group. Commas sweep several."
-        )
-    singles = [each for each in written if not isinstance(each, list | tuple)]
-    found = [(each,) for each in pick(seat.kind, singles, spec.long_lived)]
-    return [*found, *(_group(seat, each, spec) for each in groups)]
+        raise InputError(f"the seat {seat.kind} holds one agent, not a group. Commas sweep several.")
+    alone = [(choice,) for choice in pick(seat.kind, singles, spec.long_lived)]
+    return [*alone, *(_pick_group(seat, members, spec) for members in groups)]
 
 
-def _group(seat: Seat, members: Sequence[Any], spec: Spec) -> Group:
-    """A player that is named twice is loaded once."""
+def _pick_group(seat: Seat, members: Sequence[object], spec: Spec) -> Group:
+    """An agent that is named twice gets one choice, and so is loaded once."""
     if not members:
         raise InputError(f"a group of {seat.kind}s needs at least one.")
-    keys = [each if isinstance(each, str) else id(each) for each in members]
+    keys = [member if isinstance(member, str) else id(member) for member in members]
     distinct = dict(zip(keys, members, strict=True))
-    picked = {key: pick_one(seat.kind, each, spec.long_lived) for key, each in distinct.items()}
+    picked = {key: pick_one(seat.kind, member, spec.long_lived) for key, member in distinct.items()}
     return tuple(picked[key] for key in keys)
 
 
-def _placed(seats: Sequence[Seat], groups: Sequence[Group]) -> Lineup:
+def _by_place(seats: Sequence[Seat], groups: Sequence[Group]) -> Agents:
     return {
         seat.place(number): choice
         for seat, group in zip(seats, groups, strict=True)
@@ -127,17 +125,28 @@ def _placed(seats: Sequence[Seat], groups: Sequence[Group]) -> Lineup:
     }
 
 
-def _first_fit(suite: Component, teams: Sequence[Lineup]) -> Lineup:
-    first = teams[0]
-    fit = next((each for each in teams if not obstacle(suite, [*each.values()])), first)
-    for place in (place for place in first if fit.get(place, first[place]) is not first[place]):
-        others = [each.component for at, each in first.items() if at != place]
-        stuck = (each for each in others if _lacks(each, [suite, *others, first[place].component]))
-        partner = next(stuck, others[-1] if others else suite)
-        log.info("%s cannot drive %s: using %s.", partner.name, first[place].name, fit[place].name)
-    return fit
+def _first_fit(suite: Component, teams: Sequence[Agents]) -> Agents:
+    """Return the first team that can play, or else the first. Log each agent that is replaced."""
+    preferred = teams[0]
+    chosen = next((team for team in teams if not obstacle(suite, list(team.values()))), preferred)
+    for place, replaced in preferred.items():
+        if chosen.get(place, replaced) is not replaced:
+            partner = _incompatible_partner(suite, preferred, place)
+            log.info("%s cannot drive %s: using %s.", partner, replaced.name, chosen[place].name)
+    return chosen
 
 
-def _lacks(player: Component, others: Iterable[Component]) -> list[str]:
-    provided = {each for other in others for each in other.provides}
-    return [need for need in player.requires if need not in provided]
+def _incompatible_partner(suite: Component, team: Agents, place: str) -> str:
+    """Return the name of the partner with which the agent at a place most likely cannot play."""
+    others = [choice.component for other, choice in team.items() if other != place]
+    everyone = [suite, *others, team[place].component]
+    unsatisfied = (other for other in others if other.unmet_requirements(everyone))
+    return next(unsatisfied, others[-1] if others else suite).name
+
+
+def _team_variants(team: Agents, variants: Mapping[Choice, list[Choice]]) -> Iterator[Agents]:
+    """Yield the team under every combination of its agents' settings."""
+    distinct = list(dict.fromkeys(team.values()))
+    for chosen in product(*(variants[choice] for choice in distinct)):
+        variant_of = dict(zip(distinct, chosen, strict=True))
+        yield {place: variant_of[choice] for place, choice in team.items()}

@@ -1,4 +1,4 @@
-"""Building a player for play."""
+"""Loading an agent for play, and detecting later that its tensors have changed."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,23 +15,30 @@ from .devices import exact_float32
 
 
 def load_player(choice: Choice, device: torch.device) -> Any:
-    """A network that nothing has trained starts the same each time, as its run's key promises."""
+    """Build an agent on a device, in eval mode.
+
+    The seed is fixed, so that an untrained network is the same each time, as its run's key implies.
+    """
     with torch.random.fork_rng(devices=[]), exact_float32():
         torch.default_generator.manual_seed(0)
-        player = choice.build()
+        agent = choice.build()
     kind = choice.component.kind
-    if not hasattr(player, method := kinds()[kind]):
+    if not hasattr(agent, method := kinds()[kind]):
         raise InputError(f"{kind} {choice.name} has no method {method}.")
-    if isinstance(player, torch.nn.Module):
-        player.to(device).eval()
-    return player
+    if isinstance(agent, torch.nn.Module):
+        agent.to(device).eval()
+    return agent
 
 
 @contextmanager
 def keeping_modes(choices: Iterable[Choice]) -> Iterator[None]:
-    """Gives live networks back in the mode that they came in, since they may be mid-training."""
-    networks = (each.thing for each in choices if isinstance(each.thing, torch.nn.Module))
-    modes = {module: module.training for each in networks for module in each.modules()}
+    """Restore the train or eval mode of the networks that the user passed as objects."""
+    modes = {
+        module: module.training
+        for choice in choices
+        if isinstance(choice.instance, torch.nn.Module)
+        for module in choice.instance.modules()
+    }
     try:
         yield
     finally:

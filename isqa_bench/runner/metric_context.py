@@ -1,4 +1,4 @@
-"""A stored run with its players, for the metrics that call one."""
+"""The `ScoredRun` that a `RunMetric` gets: a stored run's rules, agents and other episodes."""
 
 import random
 from collections.abc import Callable, Mapping, Sequence
@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from isqa_bench_registry.errors import IsqaError, Unavailable
+from isqa_bench_registry.games import install_advice
 from isqa_bench_registry.registries import registry
 from isqa_bench_registry.seats import kind_at
 
@@ -15,25 +16,29 @@ from ..interfaces.game import AnyGame, Played
 from ..interfaces.seeds import derive_seed
 from ..interfaces.team import Member
 from ..store.chunks import Record
+from ..store.manifest import Manifest, identity_at, original_params
 from ..store.run import RunFolder
 from .choices import Choice
 from .loading import load_player
-from .suites import as_given
 from .tensors import tensors_digest
 
-_TRIES = 100  # to find an episode of another unit
+_CANDIDATES = 100  # how many episodes are tried to find one of another cluster
 
 
 @dataclass(frozen=True)
-class Attended:
-    """`players` are those of the command that plays it. Without them, it names its own."""
+class MetricContext:
+    """A stored run as a metric sees it.
+
+    `agents` are those of the command that played it. Without them, as in `isqa-bench score`, the
+    installed agents that the manifest names are loaded.
+    """
 
     game: AnyGame
     run: RunFolder
     ids: Sequence[str]
     decode: Callable[[Record], Played]
     device: str
-    players: Mapping[str, Choice]
+    agents: Mapping[str, Choice]
     _members: dict[str, Member] = field(default_factory=dict)
 
     @property
@@ -41,36 +46,40 @@ class Attended:
         return dict(self.run.manifest["rules"])
 
     def member(self, place: str, /) -> Member:
+        """Load the agent at a place, or raise `Unavailable`."""
         if place not in self._members:
-            choice = self.players.get(place) or _installed(place, self.run.manifest[place])
-            player = load_player(choice, torch.device(self.device))
-            played_with = self.run.manifest.get("tensors", {}).get(place)
-            if played_with and place not in self.players and played_with != tensors_digest(player):
+            choice = self.agents.get(place) or _installed_agent(self.run.manifest, place)
+            agent = load_player(choice, torch.device(self.device))
+            recorded = self.run.manifest.get("tensors", {}).get(place)
+            if recorded and place not in self.agents and recorded != tensors_digest(agent):
                 raise Unavailable(f"the installed {choice.name} has other tensors than in this run")
-            self._members[place] = Member(choice.component, choice.params, player)
+            self._members[place] = Member(choice.component, choice.params, agent)
         return self._members[place]
 
     def others(self, episodes: Sequence[Played], /) -> list[Played]:
-        chosen = [self._other(each.sample.id) for each in episodes]
-        found = {e.id: self.decode(e) for chunk in self.run.records(chosen) for e in chunk}
-        return [found[id] for id in chosen]
+        """Return a seeded random other episode for each, from another cluster if possible."""
+        ids = [self._other_id(episode.sample.id) for episode in episodes]
+        decoded = {id: self.decode(record) for id, record in self.run.read_records(ids).items()}
+        return [decoded[id] for id in ids]
 
-    def _other(self, id: str) -> str:
+    def _other_id(self, id: str) -> str:
         index, rng = self.run.index, random.Random(derive_seed("other", id))
-        others = [each for each in rng.sample(self.ids, min(len(self.ids), _TRIES)) if each != id]
+        sampled = rng.sample(self.ids, min(len(self.ids), _CANDIDATES))
+        others = [other for other in sampled if other != id]
         if not others:
-            raise IsqaError("it needs a run of at least two games")
-        return next((each for each in others if index[each].unit != index[id].unit), others[0])
+            raise IsqaError("it needs a run of at least two episodes")
+        return next((other for other in others if index[other].unit != index[id].unit), others[0])
 
 
-def _installed(place: str, played: Mapping[str, Any]) -> Choice:
-    installed, name = registry(kind_at(place)), played["name"]
-    if name not in installed or played.get("live"):
-        raise Unavailable(f"the {place} {name} is not installed (--plugin FILE loads a player)")
+def _installed_agent(manifest: Manifest, place: str) -> Choice:
+    """Return the installed agent that a manifest names, with the parameters that it recorded."""
+    recorded, installed = identity_at(manifest, place), registry(kind_at(place))
+    name = recorded["name"]
+    if name not in installed or recorded.get("live"):
+        advice = install_advice(manifest.get("packages", {}).get(place))
+        raise Unavailable(f"the {place} {name} is not installed. {advice}")
     component = installed.component(name)
-    build = component.version, component.weights and component.weights.sha256
-    if build != (played["version"], played["weights"]):
+    weights = component.weights and component.weights.sha256
+    if (component.version, weights) != (recorded["version"], recorded["weights"]):
         raise Unavailable(f"the installed {name} has another version or other weights")
-    given = {key: as_given(value) for key, value in played["params"].items()}
-    changed = {key: each for key, each in given.items() if each != component.params.get(key)}
-    return Choice(component, {}, component.params).with_settings(changed)
+    return Choice.of(component).with_params(original_params(recorded))

@@ -1,13 +1,13 @@
-"""Which metrics a command measures."""
+"""Choosing the metrics that a command measures."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import games_of
+from isqa_bench_registry.registries import METRICS
 
 from ..interfaces.loading import game_of, require_ranking
 from .choices import Choice, Settings
@@ -17,61 +17,69 @@ from .spec import Spec
 
 @dataclass(frozen=True)
 class Metrics:
-    """`fallbacks` maps a metric to the one that is also reported when the first is unavailable."""
+    """The metrics to measure, and by name the fallback to measure if one is unavailable."""
 
     wanted: Sequence[Choice]
     fallbacks: Mapping[str, Choice] = field(default_factory=dict)
 
 
 def suite_metrics(spec: Spec, suite: Component, settings: Settings) -> Metrics:
-    """The suite's own metrics always stand. `--metric` replaces its judges."""
+    """Return a run's metrics: the suite's required ones, and `--metric` or else its judges."""
     require_ranking(game_of(suite))
-    wanted = [*standing_metrics(suite), *(spec.metrics or suite.defaults.get("judges", ()))]
-    return choose_metrics(replace(spec, metrics=wanted), games_of(suite)[0], settings)
+    names = [*standing_metrics(suite), *(spec.metrics or suite.known_defaults.get("judges", ()))]
+    return choose_metrics(replace(spec, metrics=names), games_of(suite)[0], settings)
 
 
 def standing_metrics(suite: Component) -> Sequence[str]:
-    """Those that it names, or else its game's, and those that its game `always` has."""
+    """Return the names of the metrics that every run on a suite measures."""
     game = game_of(suite)
-    usual = game.declaration.defaults.get("metrics") or [game.ranking.metric]
-    return [*(suite.defaults.get("metrics") or usual), *game.declaration.defaults.get("always", ())]
+    defaults = game.declaration.known_defaults
+    names = suite.known_defaults.get("metrics") or defaults.get("metrics") or [game.ranking.metric]
+    return [*names, *defaults.get("always", ())]
 
 
 def choose_metrics(spec: Spec, game: str, settings: Settings) -> Metrics:
-    """A later metric replaces an earlier of its name."""
+    """Resolve a spec's metrics for a game. A later metric replaces an earlier one of its name."""
     picked = {}
-    for each in pick("metric", spec.metrics, spec.long_lived):
-        if game in games_of(each.component):
-            picked[each.name] = each
-        elif not each.optional:
-            own = (e.name for e in pick("metric", ["all"]) if game in games_of(e.component))
-            raise InputError(
-                f"the metric {each.name} is for {' and '.join(games_of(each.component))}, not "
-                f"{game}. A metric of your own says so with defaults = {{'game': '{game}'}}, "
-                f"or names several games in a tuple. For {game} there are: {', '.join(own)}."
-            )
+    for metric in pick("metric", spec.metrics, spec.long_lived):
+        if game in games_of(metric.component):
+            picked[metric.name] = metric
+        elif not metric.optional:
+            raise _wrong_game(metric.component, game)
     if spec.reference:
-        _check_reference(spec.reference, game, [*picked.values()])
+        _check_reference(spec.reference, game, [metric.component for metric in picked.values()])
 
-    def settled(metric: Choice) -> Choice:
-        return _referring(settings.single(metric, "metric"), spec.reference)
+    def configured(metric: Choice) -> Choice:
+        return _with_reference(settings.single(metric, "metric"), spec.reference)
 
-    names: dict[str, Any] = {n: e.component.defaults.get("fallback") for n, e in picked.items()}
-    fallbacks = {name: settled(pick_one("metric", each)) for name, each in names.items() if each}
-    return Metrics([*map(settled, picked.values())], fallbacks)
+    fallbacks = {
+        name: configured(pick_one("metric", fallback))
+        for name, metric in picked.items()
+        if (fallback := metric.component.known_defaults.get("fallback"))
+    }
+    return Metrics([configured(metric) for metric in picked.values()], fallbacks)
 
 
-def _check_reference(reference: Path, game: str, picked: Sequence[Choice]) -> None:
-    known = [each for each in (*picked, *pick("metric", ["all"])) if "reference" in each.params]
-    if not any(game in games_of(each.component) for each in known):
+def _wrong_game(metric: Component, game: str) -> InputError:
+    suitable = (other.name for other in METRICS.components() if game in games_of(other))
+    return InputError(
+        f"the metric {metric.name} is for {' and '.join(games_of(metric))}, not "
+        f"{game}. A metric of your own says so with defaults = {{'game': '{game}'}}, "
+        f"or names several games in a tuple. For {game} there are: {', '.join(suitable)}."
+    )
+
+
+def _check_reference(reference: Path, game: str, picked: Sequence[Component]) -> None:
+    metrics = [*picked, *METRICS.components()]
+    if not any("reference" in metric.params and game in games_of(metric) for metric in metrics):
         raise InputError(f"--reference is not for the game {game}, whose metrics take none.")
     if not reference.exists():
         raise InputError(f"--reference {reference}: no such file or folder.")
 
 
-def _referring(metric: Choice, reference: Path | None) -> Choice:
-    """A metric that takes a reference and gets none will load no model."""
-    if metric.params.get("reference", ...) is not None:
+def _with_reference(metric: Choice, reference: Path | None) -> Choice:
+    """Give `--reference` to a metric that needs one. Without it, such a metric loads no model."""
+    if "reference" not in metric.params or metric.params["reference"] is not None:
         return metric
     if reference:
         return metric.with_settings({"reference": str(reference)})

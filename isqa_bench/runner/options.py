@@ -1,4 +1,4 @@
-"""A run's options, as a config file, the command line or a Python call gives them."""
+"""Reading a run's options, from the command line, a config file or a Python call."""
 
 import os
 from collections.abc import Callable, Collection, Mapping
@@ -14,151 +14,156 @@ from isqa_bench_registry.values import convert, is_data
 from isqa_bench_registry.words import Word
 
 from ..compat.configs import read_config
-from .choices import Filed
-from .spec import Spec
+from .spec import ConfigValue, Spec
 
-Count = Annotated[int, Field(ge=1)]
+_Count = Annotated[int, Field(ge=1)]
 
-_PLAIN: dict[str, object] = {
+# The options that take one value, with their types.
+_SCALARS: dict[str, object] = {
     "data": Path,
     "reference": Path,
     "split": str,
-    "limit": Count,
+    "limit": _Count,
     "seed": int,
-    "batch_size": Count,
+    "batch_size": _Count,
     "device": str,
     "out": Path,
-    "workers": Count,
+    "workers": _Count,
     "scheduler": str,
     "fresh": bool,
     "resume": bool,
 }
-_WHERE = {"workers", "scheduler"}  # either replaces both of a config file's
+_CLUSTER_OPTIONS = {"workers", "scheduler"}
 
 
 def option_names() -> tuple[str, ...]:
-    """Those of a run, with the seats and flags of the games that are loaded."""
-    return (
-        *player_kinds(),
-        *all_flags(),
-        "metric",
-        "suite",
-        *_PLAIN,
-        "plugin",
-        "rules",
-        "settings",
-    )
+    """Return the names of a run's options, including the loaded games' seats and flags."""
+    components = ("metric", "suite")
+    return (*player_kinds(), *all_flags(), *components, *_SCALARS, "plugin", "rules", "settings")
 
 
-def make_spec(given: Mapping[str, Any], config: str | Path | None, command: str) -> Spec:
-    """What is given replaces the config file's value. Settings and plugins add to the file's."""
-    load_plugins(_plugins(given.get("plugin")))
-    layers = [_filed(Path(config).expanduser())] if config else []
-    layers.append(_typed_options(given, option_names(), "option"))
-    if layers[-1].keys() & _WHERE:
-        layers = [
-            {key: each[key] for key in each.keys() - _WHERE} for each in layers[:-1]
-        ] + layers[-1:]
-    options = {key: value for layer in layers for key, value in layer.items()}
-    if options.keys() >= _WHERE:
+def make_spec(given: Mapping[str, object], config: str | Path | None, command: str) -> Spec:
+    """Load the plugins, and combine the options that are given with those of a config file.
+
+    An option that is given replaces the file's. Settings and plugins add to the file's.
+    """
+    load_plugins(_plugin_list(given.get("plugin")))
+    from_file = _read_run_config(Path(config).expanduser()) if config else {}
+    explicit = _convert_options(given, option_names(), "option")
+    if explicit.keys() & _CLUSTER_OPTIONS:  # either one replaces both of the file's
+        from_file = {key: from_file[key] for key in from_file.keys() - _CLUSTER_OPTIONS}
+    options = {**from_file, **explicit}
+    if options.keys() >= _CLUSTER_OPTIONS:
         raise InputError(
             "give --workers for local processes or --scheduler for a cluster, not both."
         )
     if options.get("fresh") and options.get("resume"):
         raise InputError("give --fresh to start again or --resume to carry on, not both.")
     return Spec(
-        **{key: options[key] for key in ("suite", *_PLAIN) if key in options},
+        **{key: options[key] for key in ("suite", *_SCALARS) if key in options},
         players={kind: options[kind] for kind in player_kinds() if kind in options},
         flags={name: options[name] for name in all_flags() if name in options},
         metrics=options.get("metric", []),
-        settings={key: values for layer in layers for key, values in _settings(layer).items()},
+        settings={**_settings_in(from_file), **_settings_in(explicit)},
         command=command,
     )
 
 
 def read_options(path: Path, keys: Callable[[], Collection[str]]) -> dict[str, Any]:
-    """Those of a config or study file, typed as a run's are. Its plugins may bring more `keys`."""
-    filed = read_config(path)
+    """Read a config or a study file, and convert its values as a run's options are.
+
+    `keys` returns the valid keys. It is called after the file's plugins load, as they may add some.
+    """
+    config = read_config(path)
     try:
-        load_plugins(_plugins(filed.get("plugin")))
-        return _typed_options(filed, keys(), "key")
+        load_plugins(_plugin_list(config.get("plugin")))
+        return _convert_options(config, keys(), "key")
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def _plugins(given: object) -> list[str]:
-    return [str(_one("plugin", each, str)) for each in as_list(given)]
-
-
-def _typed_options(given: Mapping[str, Any], keys: Collection[str], what: str) -> dict[str, Any]:
-    for key in (key for key in given if key not in keys):
-        raise unknown(what, key, keys)
-    return {key: _typed(key, value) for key, value in given.items() if value is not None}
-
-
-def as_list(value: Any) -> list[Any]:
-    """One value, or several in a list, tuple, range, array or series."""
-    value = value.tolist() if hasattr(value, "tolist") else value
+def as_list(value: object) -> list[Any]:
+    """Return the items of a list, tuple, range or array, or else a list of the one value."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
     if isinstance(value, list | tuple | range):
         return list(value)
     return [] if value is None else [value]
 
 
-def swept(settings: Mapping[str, Any] | None) -> dict[str, list[Any]]:
-    """A list is a sweep, so a value that is itself a list goes inside another."""
+def swept(settings: Mapping[str, object] | None) -> dict[str, list[object]]:
+    """Return each setting's values to sweep. A value that is itself a list goes inside another."""
     return {str(key): as_list(value) or [value] for key, value in (settings or {}).items()}
 
 
-def _filed(path: Path) -> dict[str, Any]:
-    """A setting meets its type only in planning, so each one remembers its file."""
+def _read_run_config(path: Path) -> dict[str, Any]:
+    """Read `--config`, and tag each setting with the file so that later errors can name it."""
 
-    def noted(item: object) -> object:
-        if not (isinstance(item, Mapping) and "type" in item):
-            return item
-        return {key: each if key == "type" else Filed(each, path) for key, each in item.items()}
+    def tag_params(component: object) -> object:
+        if not (isinstance(component, Mapping) and "type" in component):
+            return component
+        params = {key: ConfigValue(value, path) for key, value in component.items()}
+        return {**params, "type": component["type"]}
 
     options = read_options(path, option_names)
     for key in options.keys() & {*player_kinds(), "metric"}:
-        options[key] = [*map(noted, options[key])]
+        options[key] = [tag_params(component) for component in options[key]]
     if "suite" in options:
-        options["suite"] = noted(options["suite"])
+        options["suite"] = tag_params(options["suite"])
     for key in options.keys() & {"rules", "settings"}:
         options[key] = {
-            name: [Filed(each, path) for each in values] for name, values in options[key].items()
+            name: [ConfigValue(value, path) for value in values]
+            for name, values in options[key].items()
         }
     return options
 
 
-def _settings(layer: Mapping[str, Any]) -> dict[str, list[Any]]:
-    rules = {f"rules.{key}": values for key, values in layer.get("rules", {}).items()}
-    return {**rules, **layer.get("settings", {})}
+def _settings_in(options: Mapping[str, Any]) -> dict[str, list[object]]:
+    rules = {f"rules.{key}": values for key, values in options.get("rules", {}).items()}
+    return {**rules, **options.get("settings", {})}
 
 
-def _typed(key: str, value: object) -> object:
-    if key in _PLAIN:
-        return _one(key, value, _PLAIN[key])
+def _convert_options(
+    options: Mapping[str, object], keys: Collection[str], noun: str
+) -> dict[str, Any]:
+    for key in options:
+        if key not in keys:
+            raise unknown(noun, key, keys)
+    return {key: _convert_option(key, value) for key, value in options.items() if value is not None}
+
+
+def _convert_option(key: str, value: object) -> object:
+    if key in _SCALARS:
+        return _convert_scalar(key, value, _SCALARS[key])
     if key == "plugin":
-        return _plugins(value)
+        return _plugin_list(value)
     if flag := all_flags().get(key):
-        return [flag.checked(_one(key, each, flag.type)) for each in as_list(value)]
+        return [flag.checked(_convert_scalar(key, item, flag.type)) for item in as_list(value)]
     if key in (*player_kinds(), "metric"):
-        return [*map(_component, as_list(value))]
+        return [_name_as_text(item) for item in as_list(value)]
     if key in ("rules", "settings"):
         if not isinstance(value, Mapping):
             raise InputError(f"{key} must be a dictionary, not {value!r}.")
         return swept(value)
-    return _component(value) if key == "suite" else value
+    return _name_as_text(value) if key == "suite" else value
 
 
-def _one(key: str, value: object, kind: object) -> Any:
-    if isinstance(value, os.PathLike) or (key == "device" and not is_data(value)):
-        value = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
-    found = convert(key, value, str if kind is Path else kind)
-    return Path(found).expanduser() if kind is Path else found
+def _convert_scalar(key: str, value: object, kind: object) -> Any:
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    elif key == "device" and not is_data(value):  # a torch.device
+        value = str(value)
+    if kind is Path:
+        return Path(convert(key, value, str)).expanduser()
+    return convert(key, value, kind)
 
 
-def _component(item: object) -> object:
-    """A name is text, even if it reads as a number."""
-    if isinstance(item, Mapping) and "type" in item:
-        return {**item, "type": _component(item["type"])}
-    return item.text if isinstance(item, Word) else item
+def _plugin_list(plugins: object) -> list[str]:
+    return [str(_convert_scalar("plugin", plugin, str)) for plugin in as_list(plugins)]
+
+
+def _name_as_text(component: object) -> object:
+    """Keep a component's name as text, even if it reads as a number."""
+    if isinstance(component, Mapping) and "type" in component:
+        return {**component, "type": _name_as_text(component["type"])}
+    return component.text if isinstance(component, Word) else component

@@ -13,7 +13,7 @@ from .reusable import used_by
 
 def training_photos(parts: Iterable[Component]) -> frozenset[bytes]:
     """Return the fingerprints of the photos that any of these components was trained on."""
-    listed = (each.weights.photos for each in parts if each.weights)
+    listed = (part.weights.photos for part in parts if part.weights)
     return frozenset().union(*map(unpack_fingerprints, filter(None, listed)))
 
 
@@ -22,11 +22,3 @@ def has_seen(photos: frozenset[bytes], data: Dataset[Item]) -> bool:
     if not (photos and hasattr(data.suite, "fingerprints")):
         return False
     return any(not photos.isdisjoint(data.suite.fingerprints(item)) for item in data.samples)
-
-
-def roles_trained_on(players: Mapping[str, Choice], data: Dataset[Item]) -> list[str]:
-    return [
-        role
-        for role, choice in players.items()
-        if has_seen(training_photos([choice.component, *used_by(choice)]), data)
-    ]

@@ -1,4 +1,4 @@
-"""The ways to say which component: a name, an mmengine dictionary, a class or a live object."""
+"""Resolving a name, an mmengine dictionary, a class or an object to a `Choice`."""
 
 import inspect
 import logging
@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import update_wrapper
-from typing import Any
 
 from isqa_bench_registry.classes import class_name, declared_fields, from_class, target_name
 from isqa_bench_registry.component import Component
@@ -19,75 +18,78 @@ from .reusable import is_stale
 log = logging.getLogger(__name__)
 
 
-def pick(kind: str, wanted: Sequence[Any], long_lived: bool = False) -> list[Choice]:
-    """A mapping without the key "type" gives names to live objects."""
+def pick(kind: str, requested: Sequence[object], long_lived: bool = False) -> list[Choice]:
+    """Return the distinct choices that a user's list of components stands for.
+
+    An item is a name, "all", `dict(type=name, **params)`, a class, an object or `{name: object}`.
+    With `long_lived`, a component whose files were edited since they were imported becomes live.
+    """
     picked: list[Choice] = []
-    for item in wanted:
-        for choice in _choices(kind, item, {each.name for each in picked}):
-            place = next((n for n, each in enumerate(picked) if _same(choice, each)), len(picked))
-            if place == len(picked) or not choice.optional:
-                picked[place : place + 1] = [choice]
-    return [_live_if_edited(each) for each in picked] if long_lived else picked
+    for item in requested:
+        for choice in _resolve_item(kind, item, {earlier.name for earlier in picked}):
+            twins = [index for index, earlier in enumerate(picked) if _same(choice, earlier)]
+            if not twins:
+                picked.append(choice)
+            elif not choice.optional:
+                picked[twins[0]] = choice
+    return [_live_if_edited(choice) for choice in picked] if long_lived else picked
 
 
-def pick_one(kind: str, wanted: Any, long_lived: bool = False) -> Choice:
-    first, *others = pick(kind, [wanted], long_lived)
+def pick_one(kind: str, requested: object, long_lived: bool = False) -> Choice:
+    """Return the choice for an item that must stand for exactly one component."""
+    first, *others = pick(kind, [requested], long_lived)
     if others:
-        raise InputError(f"give one {'suite' if kind == 'dataset' else kind}, not {wanted}.")
+        raise InputError(f"give one {'suite' if kind == 'dataset' else kind}, not {requested}.")
     return first
 
 
-def _choices(kind: str, item: Any, taken: set[str]) -> Iterator[Choice]:
-    installed = registry(kind)
+def _resolve_item(kind: str, item: object, taken_names: set[str]) -> Iterator[Choice]:
     if isinstance(item, str):
+        installed = registry(kind)
         for name in installed.names() if item == "all" else [item]:
-            yield replace(_plain(installed.component(name)), optional=item == "all")
+            yield replace(Choice.of(installed.component(name)), optional=item == "all")
     elif isinstance(item, Mapping) and "type" in item:
         settings = {key: value for key, value in item.items() if key != "type"}
-        yield from (each.with_settings(settings) for each in _choices(kind, item["type"], taken))
+        for choice in _resolve_item(kind, item["type"], taken_names):
+            yield choice.with_settings(settings)
     elif isinstance(item, Mapping):
-        yield from (_live(kind, name, each) for name, each in item.items())
+        for name, instance in item.items():
+            yield _live_choice(kind, name, instance)
     else:
         stem = re.sub(r"[^A-Za-z0-9]", "", getattr(item, "__name__", type(item).__name__)) or kind
-        names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2)))
-        yield _live(kind, next(name for name in names if name not in taken), item)
-
-
-def _plain(component: Component, live: bool = False) -> Choice:
-    return Choice(component, {}, component.params, live)
+        names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken_names) + 2)))
+        yield _live_choice(kind, next(name for name in names if name not in taken_names), item)
 
 
 def _same(first: Choice, second: Choice) -> bool:
     return first.component is second.component and repr(first.params) == repr(second.params)
 
 
-def _live(kind: str, name: str, thing: Any) -> Choice:
-    if isinstance(thing, str | int | float | list | tuple | Mapping | None):
+def _live_choice(kind: str, name: str, item: object) -> Choice:
+    """Declare a class or an object that was passed from Python."""
+    if isinstance(item, str | int | float | list | tuple | Mapping | None):
         raise InputError(
-            f"{thing!r} is no {kind}: give a name, dict(type=NAME, ...), a class or an object."
+            f"{item!r} is no {kind}: give a name, dict(type=NAME, ...), a class or an object."
         )
-    if inspect.isclass(thing):
-        return _plain(from_class(kind, name, thing), live=True)
+    if inspect.isclass(item):
+        return replace(Choice.of(from_class(kind, name, item)), live=True)
 
-    def existing(**context: Any) -> Any:
-        return thing
+    def build(**context: object) -> object:
+        return item
 
-    target: Any = update_wrapper(existing, type(thing), updated=())
-    component = Component(kind=kind, name=name, target=target, **declared_fields(thing))
-    # An instance of an installed class can do what every declaration of that class can.
-    kindred = map(registry(kind).component, registry(kind).names())
-    kin = [each for each in kindred if target_name(each) == class_name(type(thing))]
-    shared: dict[str, Any] = {
-        field: (
-            *getattr(component, field),
-            *sorted(set.intersection(*(set(getattr(each, field)) for each in kin))),
+    update_wrapper(build, type(item), updated=())  # so that its code is found where the class's is
+    component = Component(kind=kind, name=name, target=build, **declared_fields(item))
+    # An instance of an installed class has the capabilities common to that class's declarations.
+    installed = registry(kind).components()
+    if declarations := [one for one in installed if target_name(one) == class_name(type(item))]:
+        provides = set.intersection(*(set(one.provides) for one in declarations))
+        requires = set.intersection(*(set(one.requires) for one in declarations))
+        component = replace(
+            component,
+            provides=(*component.provides, *sorted(provides)),
+            requires=(*component.requires, *sorted(requires)),
         )
-        for field in ("provides", "requires")
-        if kin
-    }
-    return Choice(
-        replace(component, must_set=(), downloads={}, **shared), {}, {}, live=True, thing=thing
-    )
+    return Choice(replace(component, must_set=(), downloads={}), {}, {}, live=True, instance=item)
 
 
 def _live_if_edited(choice: Choice) -> Choice:

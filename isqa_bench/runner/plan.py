@@ -1,4 +1,7 @@
-"""From a spec to its combinations, by declarations and the suite: no player is imported."""
+"""Step 2: from a spec to the combinations of teams and rules that it asks for.
+
+Planning reads declarations and opens the suite. It imports no agent, so bad input fails quickly.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,23 +13,24 @@ from isqa_bench_registry.errors import InputError
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Skip
 from ..interfaces.loading import game_of
+from ..interfaces.suite import Item
 from .choices import Choice, Settings
 from .combination import Combination, team_of
-from .lineups import lineups, obstacle
+from .lineups import Agents, obstacle, requested_teams
 from .metrics import Metrics, suite_metrics
 from .picks import pick_one
 from .rules import all_rules
 from .spec import Spec
 from .suites import open_dataset, open_suite
 
-Opener = Callable[[Spec, Choice], Dataset[Any]]
-
 
 @dataclass(frozen=True)
 class Plan:
-    """`skipped` says why the combinations that were asked for, and are not here, cannot play.
+    """Everything that a command will play and measure.
 
-    `baselines` holds, for some of the combinations, the one to set it against.
+    Attributes:
+        skipped: Why each combination that was asked for and is not here cannot be played.
+        baselines: For some combinations, the combination to compare it with.
     """
 
     suite: Choice
@@ -40,83 +44,101 @@ class Plan:
         return game_of(self.suite.component)
 
 
-def make_plan(spec: Spec, opener: Opener | None = None) -> tuple[Plan, Dataset[Any]]:
-    """The suite is opened only once the command is found good."""
-    draft = _Draft(spec)
+def make_plan(
+    spec: Spec, opener: Callable[[Spec, Choice], Dataset[Any]] | None = None
+) -> tuple[Plan, Dataset[Any]]:
+    """Check a spec, open its data, and return the plan with the data.
+
+    `opener` replaces the usual way of opening the suite.
+    """
+    request = _resolve_request(spec)
     if opener:
-        data = opener(spec, draft.suite)
-        return draft.fitted(data), data
-    suite = open_suite(draft.suite, spec.source)
-    notes = draft.take_defaults(getattr(suite, "flags", {}))
-    data = open_dataset(spec, draft.suite, suite).under(draft.rules)
-    data.notes += notes
-    return draft.fitted(data), data
+        data = opener(spec, request.suite)
+    else:
+        suite = open_suite(request.suite, spec.source)
+        request, notes = _apply_data_defaults(request, spec, getattr(suite, "flags", {}))
+        data = open_dataset(spec, request.suite, suite).under(request.rules)
+        data.notes += notes
+    return _combine(request, data), data
 
 
 def plan_without_data(spec: Spec) -> Plan:
-    return _Draft(spec).fitted(None)
+    """Return the plan from declarations alone, without opening the suite."""
+    return _combine(_resolve_request(spec), None)
 
 
-class _Draft:
-    """The teams and the rules that a spec asks for."""
+@dataclass(frozen=True)
+class _Request:
+    """A spec whose names are resolved, before its teams are combined with its rules."""
 
-    def __init__(self, spec: Spec) -> None:
-        self._spec, settings = spec, Settings(spec.settings)
-        self.suite = settings.single(pick_one("dataset", spec.suite, spec.long_lived), "suite")
-        suite = self.suite.component
-        self._game = game = game_of(suite)
-        _refuse_other_games_options(spec, suite, game.declaration)
-        self._teams: list[Mapping[str, Choice]] = []
-        self._skipped: list[str] = []
-        for lineup, variants in lineups(spec, suite, game.declaration, settings):
-            unset = (choice.unset for team in variants for choice in team.values())
-            if reason := obstacle(suite, [*lineup.values()]) or next(filter(None, unset), None):
-                self._skipped.append(reason)
-            else:
-                self._teams += variants
-        self.rules = list(all_rules(spec, suite, game, settings))
-        self._metrics = suite_metrics(spec, suite, settings)
-        settings.refuse_leftovers()
-        if not self._teams:
-            raise InputError(" ".join(dict.fromkeys(self._skipped)))
+    suite: Choice
+    game: AnyGame
+    teams: list[Agents]
+    rules: list[Any]
+    metrics: Metrics
+    skipped: list[str]
 
-    def take_defaults(self, flags: Mapping[str, float]) -> list[str]:
-        """Give each flag that the command leaves open the value that suits the data, and say so."""
-        spec, notes = self._spec, []
-        for name, value in flags.items():
-            if not (
-                spec.flags.get(name) or spec.settings.keys() & {f"rules.{name}", "rules.preset"}
-            ):
-                self.rules = [replace(each, **{name: value}) for each in self.rules]
-                notes.append(
-                    f"So that this little data gives enough {self._game.wording.units} for an "
-                    f"interval, --{name} defaults to {value}."
-                )
-        return notes
 
-    def fitted(self, data: Dataset[Any] | None) -> Plan:
-        combinations, skipped = [], list(self._skipped)
-        for players in self._teams:
-            fitted = []
-            for rules in self.rules:
-                try:
-                    own = self._game.fit(rules, team_of(players), data)
-                    if own not in fitted:
-                        fitted.append(own)
-                except Skip as reason:
-                    skipped.append(str(reason))
-            combinations += [Combination(self._game, players, rules) for rules in fitted]
-        skipped = list(dict.fromkeys(skipped))
-        if not combinations:
-            raise InputError(" ".join(skipped))
-        return Plan(self.suite, combinations, self._metrics, skipped)
+def _resolve_request(spec: Spec) -> _Request:
+    settings = Settings(spec.settings)
+    choice = settings.single(pick_one("dataset", spec.suite, spec.long_lived), "suite")
+    suite, game = choice.component, game_of(choice.component)
+    _refuse_other_games_options(spec, suite, game.declaration)
+    teams, skipped = list[Agents](), []
+    for team, variants in requested_teams(spec, suite, game.declaration, settings):
+        unset = (agent.unset for variant in variants for agent in variant.values())
+        if reason := obstacle(suite, list(team.values())) or next(filter(None, unset), None):
+            skipped.append(reason)
+        else:
+            teams += variants
+    rules = list(all_rules(spec, suite, game, settings))
+    metrics = suite_metrics(spec, suite, settings)
+    settings.refuse_leftovers()
+    if not teams:
+        raise InputError(" ".join(dict.fromkeys(skipped)))
+    return _Request(choice, game, teams, rules, metrics, skipped)
 
 
 def _refuse_other_games_options(spec: Spec, suite: Component, game: Component) -> None:
-    own = {*(seat.kind for seat in game.seats if seat.plays), *(flag.name for flag in game.flags)}
-    for name, given in {**spec.players, **spec.flags}.items():
-        if given and name not in own:
+    valid = {*(seat.kind for seat in game.seats if seat.plays), *(flag.name for flag in game.flags)}
+    for name, values in {**spec.players, **spec.flags}.items():
+        if values and name not in valid:
             raise InputError(
                 f"--{name} is not for the suite {suite.name}, whose game is {game.name}. Choose "
                 "another with --suite. A suite of your own names its game in `defaults`."
             )
+
+
+def _apply_data_defaults(
+    request: _Request, spec: Spec, flags: Mapping[str, float]
+) -> tuple[_Request, list[str]]:
+    """Give each flag that the command leaves open the value that suits the data, with a note."""
+    rules, notes = request.rules, []
+    for name, value in flags.items():
+        if not (spec.flags.get(name) or spec.settings.keys() & {f"rules.{name}", "rules.preset"}):
+            rules = [replace(variant, **{name: value}) for variant in rules]
+            notes.append(
+                f"So that this little data gives enough {request.game.wording.units} for an "
+                f"interval, --{name} defaults to {value}."
+            )
+    return replace(request, rules=rules), notes
+
+
+def _combine(request: _Request, data: Dataset[Item] | None) -> Plan:
+    """Pair every team with every set of rules. The game's `fit` may adjust or skip a pair."""
+    combinations, skipped = [], list(request.skipped)
+    for team in request.teams:
+        distinct_rules = []
+        for rules in request.rules:
+            try:
+                fitted = request.game.fit(rules, team_of(team), data)
+            except Skip as reason:
+                skipped.append(str(reason))
+                continue
+            if fitted not in distinct_rules:
+                distinct_rules.append(fitted)
+        combinations += [Combination(request.game, team, rules) for rules in distinct_rules]
+    skipped = list(dict.fromkeys(skipped))
+    if not combinations:
+        raise InputError(" ".join(skipped))
+    return Plan(request.suite, combinations, request.metrics, skipped)

@@ -1,10 +1,11 @@
-"""Playing stored runs again, where a game or an agent is not reusable.
+"""Replaying stored runs whose game or agents are not reusable, and filing the results.
 
 A replay plays into a hidden folder, so that the stored run stays whole if it is interrupted. When
 it ends, it either joins a stored attempt that has the same episodes, or becomes a new attempt.
 """
 
 import logging
+import re
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,76 +19,113 @@ from isqa_bench_registry.seats import kind_at
 from ..interfaces.dataset import Dataset
 from ..interfaces.suite import Item
 from ..store.files import locking, writing
-from ..store.run import RunFolder, changed_agent
+from ..store.manifest import Manifest, changed_agent, identity_at
+from ..store.run import RunFolder
 from ..store.superseded import reinstate, runs_in, supersede, superseded_among
-from .attempts import Attempts
 from .combination import Combination
+from .manifests import folder_name
 from .suites import by_unit
-from .sweep import Cell, Play, missing_work
+from .sweep import Cell, Play, missing_batches
 from .tolerance import replay_difference
 
 log = logging.getLogger(__name__)
 
-_FOLDER = ".replays"  # under --out, with a locked folder inside it for each command
+_REPLAYS = ".replays"  # under --out, with a locked folder inside it for each command
 
 
 @dataclass(frozen=True)
-class Obstacle:
-    """Why a stored run is not this team's. It may be chance, unless an agent is `known` changed."""
+class Attempts:
+    """The folders of one combination. Each holds one attempt, and none is ever overwritten.
+
+    The second attempt has "take2" in its name, and so on. `names` are those of the suite and the
+    agents, and `label` stands for the rules.
+    """
+
+    out: Path
+    names: Sequence[str]
+    label: Sequence[str]
+    key: str
+
+    def stored(self) -> list[RunFolder]:
+        """Return the attempts that exist, with the latest first."""
+        return [RunFolder(self._folder(number)) for number in self._numbers()]
+
+    def next_folder(self) -> Path:
+        """Return the folder for a new attempt."""
+        return self._folder(max(self._numbers(), default=0) + 1)
+
+    def _numbers(self) -> list[int]:
+        folders = self.out.glob(f"*_{self.key[:12]}")
+        matches = (re.search(r"_take(\d+)_\w+$", folder.name) for folder in folders)
+        numbers = sorted({1, *(int(match[1]) for match in matches if match)}, reverse=True)
+        return [number for number in numbers if self._folder(number).exists()]
+
+    def _folder(self, number: int) -> Path:
+        label = [*self.label, f"take{number}"] if number > 1 else self.label
+        return self.out / folder_name(self.names, label, self.key)
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """Why a replay does not match its stored run.
+
+    It is `certain` if an agent's tensors or facts changed. Otherwise the agent may just be random.
+    """
 
     reason: str
-    known: bool = False
+    certain: bool = False
 
 
 @contextmanager
 def replay_folder(out: Path) -> Iterator[Path]:
-    """Yield this command's folder for replays, with those that stopped commands left behind."""
-    own = out / _FOLDER / uuid.uuid4().hex
-    with ExitStack() as held:
-        with locking(own.parent):
-            held.enter_context(locking(own))
-            for other in sorted(own.parent.glob("*/"), key=lambda each: each.stat().st_mtime):
-                with suppress(IsqaError), locking(other, timeout=0):  # or its command is running
+    """Yield this command's folder for replays, after moving in those of stopped commands."""
+    folder = out / _REPLAYS / uuid.uuid4().hex
+    with ExitStack() as locks:
+        with locking(folder.parent):
+            locks.enter_context(locking(folder))
+            for other in sorted(folder.parent.glob("*/"), key=lambda path: path.stat().st_mtime):
+                with suppress(IsqaError), locking(other, timeout=0):  # fails if it is in use
                     for run in other.glob("*/"):
-                        shutil.rmtree(own / run.name, ignore_errors=True)
-                        run.rename(own / run.name)
+                        shutil.rmtree(folder / run.name, ignore_errors=True)
+                        run.rename(folder / run.name)
                     shutil.rmtree(other, ignore_errors=True)
         try:
-            yield own
+            yield folder
         finally:
-            if not any(own.glob("*/")):
-                with locking(own.parent):
-                    shutil.rmtree(own, ignore_errors=True)
+            if not any(folder.glob("*/")):
+                with locking(folder.parent):
+                    shutil.rmtree(folder, ignore_errors=True)
 
 
 def resume_obstacles(
     cells: Sequence[Cell], play: Play, data: Dataset[Item], batch_size: int
-) -> list[Obstacle | None]:
-    """Replay one stored batch of each cell's run, and say why that run cannot be carried on.
+) -> list[Mismatch | None]:
+    """Replay one stored batch of each cell's run, and return how each differs, if it does.
 
-    `cells` are all those that `play` serves. One whose `missing` is empty is not checked.
+    `cells` are all those that `play` serves. The batch is taken from a cell's `missing`, so one
+    with none is not checked.
     """
-    ordered = [item.id for unit in by_unit(data.samples) for item in unit]
+    ordered = [item.id for cluster in by_unit(data.samples) for item in cluster]
     probes = [
-        replace(cell, missing={*[id for id in ordered if id in cell.missing][:batch_size]})
+        replace(cell, missing=set([id for id in ordered if id in cell.missing][:batch_size]))
         for cell in cells
     ]
-    obstacles: list[Obstacle | None] = [None] * len(cells)
-    for place, played in play(missing_work(probes, data, batch_size)):
-        probe = probes[place]
-        if isinstance(played, IsqaError):
-            cells[place].failure = played
-        elif change := changed_agent(probe.run.manifest, played.tensors, played.facts):
-            role, how = change
-            name = probe.combination.players[role].name
-            obstacles[place] = Obstacle(f"the {role} {name} differs: {how}", known=True)
+    mismatches: list[Mismatch | None] = [None] * len(cells)
+    for index, outcome in play(missing_batches(probes, data, batch_size)):
+        probe = probes[index]
+        if isinstance(outcome, IsqaError):
+            cells[index].failure = outcome
+        elif change := changed_agent(probe.run.manifest, outcome.tensors, outcome.facts):
+            place, how = change
+            name = probe.combination.players[place].name
+            mismatches[index] = Mismatch(f"the {place} {name} differs: {how}", certain=True)
         else:
-            probe.unsaved = [*probe.unsaved, *played.records]
-    for place, probe in enumerate(probes):
-        if not obstacles[place]:
+            probe.unsaved = [*probe.unsaved, *outcome.records]
+    for index, probe in enumerate(probes):
+        if not mismatches[index]:
             difference = replay_difference(probe.combination.game, probe.run, [probe.unsaved])
-            obstacles[place] = Obstacle(difference) if difference else None
-    return obstacles
+            mismatches[index] = Mismatch(difference) if difference else None
+    return mismatches
 
 
 def file_replays(
@@ -98,67 +136,58 @@ def file_replays(
     `played` are all the cells of the command. With `keep_apart`, every replay is a new attempt.
     """
     for out in dict.fromkeys(attempts.out for attempts in replays.values()):
-        with locking(out / _FOLDER):
+        with locking(out / _REPLAYS):
             runs = {run.folder.name: run for run in runs_in(out)}
-            changes = [
-                (cell, stale)
-                for cell, attempts in replays.items()
-                if attempts.out == out and (stale := _file(cell, attempts, runs, keep_apart))
-            ]
-            if count := _supersede_outdated(changes, runs, played):
+            stale = {}
+            for cell, attempts in replays.items():
+                if attempts.out == out and (run := _file_replay(cell, attempts, runs, keep_apart)):
+                    stale[cell] = run
+            if count := _supersede_outdated(stale, runs, played):
                 log.info("It also supersedes %d other run(s) of that agent.", count)
 
 
 def file_spot_checks(stale: Mapping[Cell, RunFolder], played: Sequence[Cell], out: Path) -> None:
-    """Supersede the runs of the agents of each cell that did not repeat a stored run."""
-    with locking(out / _FOLDER):
+    """Supersede the runs of the agents of each cell that failed to reproduce a stored run."""
+    with locking(out / _REPLAYS):
         runs = {run.folder.name: run for run in runs_in(out)}
-        count = _supersede_outdated([*stale.items()], runs, played)
+        count = _supersede_outdated(stale, runs, played)
     log.info("The new runs supersede %d earlier run(s) of that agent.", count)
 
 
-def _supersede_outdated(
-    changes: Sequence[tuple[Cell, RunFolder]], runs: Mapping[str, RunFolder], played: Sequence[Cell]
-) -> int:
-    """`changes` pairs cells with stored runs that they differ from. Return the count superseded."""
-    current = superseded_among(runs.values()) | {each.run.folder.name for each in played}
-    others, count = [run for name, run in runs.items() if name not in current], 0
-    for cell, stale in changes:
-        outdated = _runs_of_changed_agents(cell, stale, others)
-        supersede(cell.run, (run.folder.name for run in outdated))
-        others, count = [run for run in others if run not in outdated], count + len(outdated)
-    return count
-
-
-def _file(
+def _file_replay(
     cell: Cell, attempts: Attempts, runs: dict[str, RunFolder], keep_apart: bool
 ) -> RunFolder | None:
-    """Move the replay to its folder. Return the attempt from which it differs too much, if any."""
-    replay, superseded = cell.run, superseded_among(runs.values())
-    stored = attempts.stored()
-    current = [run for run in stored if run.folder.name not in superseded]
-    # A superseded attempt counts again only if the replay vouches for all of its episodes.
-    candidates = [*current, *(run for run in stored if run.played() <= replay.index.keys())]
-    repeated = [] if keep_apart else [run for run in candidates if _is_repeated(run, replay)]
-    same = max(repeated, key=lambda run: len(run.index), default=None)
-    cell.run = run = _merge(replay, same) if same else _publish(replay, attempts.next_folder())
-    name, earlier = run.folder.name, [each for each in current if each is not same]
-    differences = ((each, _difference(cell.combination, each, run)) for each in earlier)
-    stale, cause = next(((each, why) for each, why in differences if why), (None, None))
-    longer = [each for each in earlier if each.is_scored and each.played() > run.played()]
-    if longer and not (stale or keep_apart):
+    """Move a replay to its folder. Return the attempt from which it differs too much, if any."""
+    superseded, stored = superseded_among(runs.values()), attempts.stored()
+    current = [attempt for attempt in stored if attempt.folder.name not in superseded]
+    same = None if keep_apart else _reproduced_attempt(cell.run, current, stored)
+    cell.run = run = _merge(cell.run, same) if same else _publish(cell.run, attempts.next_folder())
+    earlier = [attempt for attempt in current if attempt is not same]
+    stale, cause = _first_difference(cell.combination, earlier, run)
+    longer = [attempt for attempt in earlier if attempt.is_scored and attempt.played() > run.played()]
+    if longer and not (stale or keep_apart):  # it agrees within the tolerance, and covers more
         runs[longer[0].folder.name] = longer[0]
-        supersede(longer[0], [name])
+        supersede(longer[0], [run.folder.name])
         return None
-    reinstate(name, runs.values())
-    runs[name] = run
-    supersede(run, (each.folder.name for each in earlier))
+    reinstate(run.folder.name, runs.values())
+    runs[run.folder.name] = run
+    supersede(run, (attempt.folder.name for attempt in earlier))
     if stale:
         log.info("%s supersedes %s, since %s.", run.folder, stale.folder, cause)
     return stale
 
 
-def _is_repeated(stored: RunFolder, replay: RunFolder) -> bool:
+def _reproduced_attempt(
+    replay: RunFolder, current: Sequence[RunFolder], stored: Sequence[RunFolder]
+) -> RunFolder | None:
+    """Return the longest attempt whose episodes the replay reproduces exactly, if there is one."""
+    # A superseded attempt counts again only if the replay covers all of its episodes.
+    covered = [attempt for attempt in stored if attempt.played() <= replay.index.keys()]
+    reproduced = [attempt for attempt in (*current, *covered) if _is_identical(attempt, replay)]
+    return max(reproduced, key=lambda attempt: len(attempt.index), default=None)
+
+
+def _is_identical(stored: RunFolder, replay: RunFolder) -> bool:
     shorter, longer = sorted((stored, replay), key=lambda run: len(run.played()))
     return not changed_agent(stored.manifest, {}, replay.manifest.get("facts", {})) and all(
         id in longer.index and longer.index[id].digest == episode.digest
@@ -167,12 +196,13 @@ def _is_repeated(stored: RunFolder, replay: RunFolder) -> bool:
 
 
 def _merge(replay: RunFolder, stored: RunFolder) -> RunFolder:
-    description = dict(replay.manifest)
+    """Add a replay's new episodes and its invocation to a stored attempt, and delete the replay."""
+    manifest = replay.manifest.copy()
     if len(replay.index) < len(stored.index):  # the rest was played with the earlier tensors
-        description.pop("tensors", None)
+        manifest.pop("tensors", None)
     for records in replay.records(replay.index.keys() - stored.index.keys()):
         stored.add(records)
-    stored.begin(description, replay.manifest["invocations"][-1])
+    stored.begin(manifest, replay.manifest["invocations"][-1])
     shutil.rmtree(replay.folder)
     return stored
 
@@ -181,34 +211,63 @@ def _publish(replay: RunFolder, folder: Path) -> RunFolder:
     with writing(folder):
         replay.folder.rename(folder)
     run = RunFolder(folder)
-    run.played()
+    run.played()  # fills its index
     return run
 
 
-def _difference(combination: Combination, stored: RunFolder, run: RunFolder) -> str | None:
-    if change := changed_agent(stored.manifest, {}, run.manifest.get("facts", {})):
-        return f"its {change[0]} differs: {change[1]}"
-    return replay_difference(combination.game, stored, run.records(stored.played()))
+def _first_difference(
+    combination: Combination, earlier: Sequence[RunFolder], run: RunFolder
+) -> tuple[RunFolder | None, str]:
+    """Return the first earlier attempt that differs from a run beyond the tolerance, and how."""
+    for attempt in earlier:
+        if change := changed_agent(attempt.manifest, {}, run.manifest.get("facts", {})):
+            return attempt, f"its {change[0]} differs: {change[1]}"
+        if cause := replay_difference(combination.game, attempt, run.records(attempt.played())):
+            return attempt, cause
+    return None, ""
+
+
+def _supersede_outdated(
+    stale: Mapping[Cell, RunFolder], runs: Mapping[str, RunFolder], played: Sequence[Cell]
+) -> int:
+    """Supersede the other runs of the agents that changed, and return how many there were.
+
+    `stale` maps a cell to the stored run that it differs from.
+    """
+    excluded = superseded_among(runs.values()) | {cell.run.folder.name for cell in played}
+    others, count = [run for name, run in runs.items() if name not in excluded], 0
+    for cell, stale_run in stale.items():
+        outdated = _runs_of_changed_agents(cell, stale_run, others)
+        supersede(cell.run, (run.folder.name for run in outdated))
+        others = [run for run in others if run not in outdated]
+        count += len(outdated)
+    return count
 
 
 def _runs_of_changed_agents(
     cell: Cell, stale: RunFolder, others: Sequence[RunFolder]
 ) -> list[RunFolder]:
-    """Blame the agents whose tensors changed, or else everything that is not reusable."""
-    manifest, then = cell.run.manifest, stale.manifest.get("tensors", {})
-    reloaded = {
-        role: now for role, now in manifest.get("tensors", {}).items() if then.get(role) != now
+    """Suspect the agents whose tensors changed, or else everything that is not reusable."""
+    manifest, earlier = cell.run.manifest, stale.manifest.get("tensors", {})
+    changed = {
+        place: digest
+        for place, digest in manifest.get("tensors", {}).items()
+        if earlier.get(place) != digest
     }
-    roles = reloaded or cell.combination.not_reusable
+    suspects = changed or cell.combination.not_reusable
 
-    def had_changed_agent(run: RunFolder, role: str) -> bool:
-        if role == "game":
-            return bool(run.manifest.get("referee") == manifest["referee"])
+    def had_suspect(other: Manifest, suspect: str) -> bool:
+        if suspect == "game":
+            return other.get("referee") == manifest["referee"]
         return any(
-            kind_at(place) == kind_at(role)
-            and all(run.manifest[place][key] == manifest[role][key] for key in ("name", "source"))
-            and digest != reloaded.get(role)
-            for place, digest in run.manifest.get("tensors", {}).items()
+            _program_at(other, place) == _program_at(manifest, suspect)
+            and digest != changed.get(suspect)
+            for place, digest in other.get("tensors", {}).items()
         )
 
-    return [run for run in others if any(had_changed_agent(run, role) for role in roles)]
+    return [run for run in others if any(had_suspect(run.manifest, place) for place in suspects)]
+
+
+def _program_at(manifest: Manifest, place: str) -> tuple[str, str, str]:
+    agent = identity_at(manifest, place)
+    return kind_at(place), agent["name"], agent["source"]

@@ -1,4 +1,4 @@
-"""Finished runs with their suites: for pictures, and for adding metrics with no replay."""
+"""Working with finished runs: reopening their data, and adding metrics without playing again."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from isqa_bench_registry.errors import InputError, IsqaError
 
+from ..interfaces.blame import blaming
 from ..interfaces.dataset import Dataset
 from ..interfaces.loading import load_game
 from ..interfaces.suite import Suite
 from ..store.finished import FinishedRun
+from ..store.manifest import recorded_path
 from .choices import Choice, Settings
 from .metrics import Metrics, choose_metrics
 from .picks import pick_one
@@ -24,29 +26,33 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Opening = Callable[[], Dataset[Any]]
+Opening = Callable[[], Dataset[Any]]  # opens a run's suite when it is first called
 
 
 def opening(run: FinishedRun, files: Path | None, live: Suite | None = None) -> Opening:
-    """What opens a run's suite when it is first needed. The run has its own items."""
+    """Return a function that opens a run's suite, for content such as images.
+
+    The run stores its own items, so only one item of the suite is read.
+    """
     game = load_game(run.game)
     return cache(lambda: game.dataset(suite_of(run, files, live), 1, str(run.folder)))
 
 
 def opening_if_there(run: FinishedRun, files: Path | None) -> Opening | None:
-    """Runs hold no images. Where the suite cannot be had, a page or figure does without them."""
+    """Open a run's suite for a page or a figure, or warn and return None if that fails."""
     data = opening(run, files)
     try:
         data()
     except IsqaError as error:
         if files:
             raise
-        log.warning("The games are shown with no images: %s", error)
+        log.warning("The episodes are shown with no images: %s", error)
         return None
     return data
 
 
 def asked_metrics(spec: Spec, run: FinishedRun) -> Metrics:
+    """Return the metrics that a spec asks to add to a run."""
     settings = Settings(spec.settings)
     metrics = choose_metrics(spec, run.game, settings)
     settings.refuse_leftovers()
@@ -60,8 +66,8 @@ def make_scorer(
     device: str | None,
     show: "Progress | None" = None,
 ) -> "Scorer":
-    """For this run, and any other on the same data, which must be there."""
-    data()
+    """Return a scorer for this run and any other on the same data."""
+    data()  # missing data is reported before torch is imported
 
     from .devices import choose_device
     from .scoring import Scorer
@@ -70,7 +76,7 @@ def make_scorer(
 
 
 def add_scores(run: FinishedRun, scorer: "Scorer", quietly: bool = False) -> None:
-    """A metric that gives no value now leaves its earlier one standing."""
+    """Score a run, and store the scores. A metric that is null now keeps its earlier value."""
     scores = scorer.score(run.stored, run.ids)
     for name, score in scores.metrics.items():
         if score["value"] is None and not quietly:
@@ -79,28 +85,21 @@ def add_scores(run: FinishedRun, scorer: "Scorer", quietly: bool = False) -> Non
 
 
 def score_on(run: FinishedRun, name: str, ids: Sequence[str]) -> dict[str, Any]:
-    """Return a stored metric's score on some of a run's episodes. Nothing is measured or stored."""
-    from .loading import blaming
+    """Return a stored metric's score on a subset of a run's episodes, from its stored rows."""
     from .scoring import summary_of
 
-    identity, rows = run.stored.read_scores(run.result["scores"][name])
-    metric = as_recorded(name, identity["params"])
+    recorded, rows = run.stored.read_scores(run.result["scores"][name])
+    metric = as_recorded(name, recorded["params"])
     with blaming(metric.component):
         return summary_of(metric.build(), run.stored, ids, rows)
 
 
-def as_recorded(name: str, params: Mapping[str, Any]) -> Choice:
+def as_recorded(name: str, params: Mapping[str, object]) -> Choice:
     """Return the installed metric of this name, with the parameters that a run recorded."""
-    metric = pick_one("metric", name)
-    given = {key: _given(value) for key, value in params.items()}
-    return metric.with_settings({k: v for k, v in given.items() if v != metric.params.get(k)})
-
-
-def _given(stored: Any) -> Any:
-    """A path is stored with the digest of what was there."""
-    if not (isinstance(stored, Mapping) and "sha256" in stored):
-        return stored
-    path = stored.get("file") or stored["folder"]
-    if not Path(path).expanduser().exists():
-        raise InputError(f"{path}: no such file or folder.")
-    return path
+    metric, originals = pick_one("metric", name), {}
+    for key, value in params.items():
+        path = recorded_path(value)
+        if path and not Path(path).expanduser().exists():
+            raise InputError(f"{path}: no such file or folder.")
+        originals[key] = path or value
+    return metric.with_params(originals)

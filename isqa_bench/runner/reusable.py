@@ -6,19 +6,30 @@ from pathlib import Path
 from isqa_bench_registry.classes import target_name
 from isqa_bench_registry.component import REUSABLE, Component
 from isqa_bench_registry.loaded import is_built_in
-from isqa_bench_registry.registries import registry
+from isqa_bench_registry.registries import registry, used_components
 
 from .choices import Choice
 from .sources import edited_since_import, external_files
 
 
+def used_by(choice: Choice) -> list[Component]:
+    """Return the components that a choice's parameters name, and those that theirs name."""
+
+    def walk(component: Component, params: Mapping[str, object]) -> Iterator[Component]:
+        for part in used_components(component, params).values():
+            yield part
+            yield from walk(part, part.params)
+
+    return list(walk(choice.component, choice.params))
+
+
 def is_reusable(choice: Choice) -> bool:
-    """Return whether its key covers everything that it, and each component it uses, reads."""
+    """Return whether a run's key covers everything that a choice and its parts read."""
     return not choice.live and all(map(declares_reusable, [choice.component, *used_by(choice)]))
 
 
 def declares_reusable(component: Component) -> bool:
-    """Built-in classes are reusable, and a preset is if the component that it trained is."""
+    """Return whether a component is built in or declared reusable. A preset follows its base."""
     if is_built_in(component) or REUSABLE in component.provides:
         return True
     installed, base = registry(component.kind), component.weights and component.weights.base
@@ -35,17 +46,6 @@ def keyed_imports(component: Component) -> set[Path]:
 
 
 def is_stale(choice: Choice) -> bool:
-    """Return whether any code in its key was edited after this process may have imported it."""
+    """Return whether any code in a choice's key was edited after this process could import it."""
     parts = choice.component, *used_by(choice)
-    return any(edited_since_import(each, keyed_imports(each)) for each in parts)
-
-
-def used_by(choice: Choice) -> list[Component]:
-    """Return the components that its parameters name, and those that theirs name."""
-    return list(_used(choice.component, choice.params))
-
-
-def _used(component: Component, params: Mapping[str, object]) -> Iterator[Component]:
-    for key, kind in component.uses.items():
-        yield (used := registry(kind).component(str(params[key])))
-        yield from _used(used, used.params)
+    return any(edited_since_import(part, keyed_imports(part)) for part in parts)

@@ -1,8 +1,17 @@
-"""Deciding, for each combination of a sweep, what is reused, resumed or played again."""
+"""Step 5: deciding, for each combination of a sweep, what is reused, resumed or played again.
+
+A combination of reusable components plays only the episodes that its run lacks. Any other is
+handled as follows, since it may have read a file that its key does not cover:
+
+- If its run was finished, it is replayed in full. `replays` then files the result.
+- If its run was interrupted, one stored batch is replayed. If that matches, the run is resumed.
+- If it is new, but its team has stored runs at other budgets, the latest of those is spot-checked
+  by replaying one batch. Reports put a team's budgets in one row, so all must be of one program.
+"""
 
 import logging
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
@@ -10,18 +19,26 @@ from pathlib import Path
 
 from ..interfaces.dataset import Dataset
 from ..interfaces.suite import Item
-from ..store.run import RunFolder, changed_agent
+from ..store.latest import last_run
+from ..store.manifest import Invocation, Manifest, changed_agent
+from ..store.run import RunFolder
 from ..store.superseded import runs_in, superseded_among
-from .attempts import Attempts
 from .combination import Combination
-from .replaying import Obstacle, file_replays, file_spot_checks, replay_folder, resume_obstacles
+from .manifests import key_with_rule
+from .replaying import (
+    Attempts,
+    Mismatch,
+    file_replays,
+    file_spot_checks,
+    replay_folder,
+    resume_obstacles,
+)
 from .spec import Spec
-from .spot_checks import spot_checks
-from .sweep import Cell, Play, Progress, missing_work, store
+from .sweep import Cell, Play, Progress, missing_batches, save_outcomes
 
 log = logging.getLogger(__name__)
 
-_FORCE = " For an agent that is not deterministic, --resume carries on instead."
+_RESUME_ADVICE = " For an agent that is not deterministic, --resume carries on instead."
 
 
 class Sweep(ExitStack):
@@ -31,73 +48,56 @@ class Sweep(ExitStack):
         super().__init__()
         self._spec, self._suite, self._data = spec, suite, data
         self._ids = {sample.id for sample in data.samples}
-        self._cells: dict[str, Cell] = {}
-        self._manifests: dict[Cell, dict[str, object]] = {}
+        self._cells: dict[str, Cell] = {}  # by key
+        self._manifests: dict[Cell, Manifest] = {}
         self._attempts: dict[Cell, Attempts] = {}
         self._replays: list[Cell] = []
         self._interrupted: dict[Cell, RunFolder] = {}
-        self._forced: dict[Cell, dict[str, str]] = {}  # the tensors with which each had begun
-        self._superseded: dict[Path, set[str]] = {}
+        self._forced: dict[Cell, dict[str, str]] = {}  # by --resume, with their earlier tensors
+        self._superseded: dict[Path, set[str]] = {}  # the runs' names, by their parent folder
 
     @property
     def cells(self) -> list[Cell]:
-        return [*self._cells.values()]
+        return list(self._cells.values())
 
     @cached_property
     def unfinished(self) -> list[Cell]:
-        """The cells whose agents must be loaded."""
+        """The cells whose agents must be loaded. Read it only after the last `add`."""
         return [*(cell for cell in self.cells if cell.missing), *self._spot_checks.values()]
 
-    @cached_property
-    def _spot_checks(self) -> dict[Cell, Cell]:
-        out = self._spec.out
-        asked = {
-            cell: own for cell, own in self._manifests.items() if self._attempts[cell].out == out
-        }
-        if self._spec.resume or not any(cell.combination.not_reusable for cell in asked):
-            return {}
-        return spot_checks(asked, [run for run in runs_in(out) if not self._is_superseded(run)])
-
-    def add(self, combination: Combination, manifest: Mapping[str, object], out: Path) -> Cell:
+    def add(self, combination: Combination, manifest: Manifest, out: Path) -> Cell:
         """Find the run of a combination under `out`. Combinations with one key share a cell."""
-        if (key := str(manifest["key"])) in self._cells:
+        if (key := manifest["key"]) in self._cells:
             return self._cells[key]
-        names = [self._suite, *(each.name for each in combination.players.values())]
+        names = [self._suite, *(choice.name for choice in combination.players.values())]
         attempts = Attempts(out, names, combination.label, key)
         stored = attempts.stored()
-        cell = Cell(
-            combination, stored[0] if stored else RunFolder(attempts.next_folder()), {*self._ids}
-        )
-        self._cells[key], self._attempts[cell], self._manifests[cell] = cell, attempts, {**manifest}
+        run = stored[0] if stored else RunFolder(attempts.next_folder())
+        cell = self._cells[key] = Cell(combination, run, set(self._ids))
+        self._attempts[cell], self._manifests[cell] = attempts, manifest.copy()
         if combination.not_reusable:
-            if any(run.played() for run in stored):
+            if any(attempt.played() for attempt in stored):
                 self._plan_replay(cell, stored[0])
         elif stored and self._spec.fresh:
             cell.run = RunFolder(attempts.next_folder())
-            self._manifests[cell]["replaces"] = [run.folder.name for run in stored]
+            self._manifests[cell]["replaces"] = [attempt.folder.name for attempt in stored]
         else:
             cell.missing -= cell.run.played()
         return cell
 
-    def play(self, play: Play, invocation: Mapping[str, object], show: Progress) -> None:
-        """Play and store all that is missing, with the agents of the `unfinished` cells."""
-        obstacles = self._obstacles(play)
-        self._resume(obstacles)
+    def play(self, play: Play, invocation: Invocation, show: Progress) -> None:
+        """Play and store all that is missing. `play` has the agents of the `unfinished` cells."""
+        mismatches = self._probe(play)
+        self._resume(mismatches)
         self._announce()
-        for cell in (each for each in self.cells if not each.failure):
-            if cell.run.manifest and not cell.run.index:  # it stopped before it stored an episode
-                cell.run.amend(tensors={}, facts={})
-            if cell.missing or not cell.run.manifest:
-                cell.run.begin(self._manifests[cell], invocation)
-            else:
-                cell.run.amend(reused=invocation["time"])
+        self._write_manifests(invocation)
         if cells := self.unfinished:
             size = self._spec.batch_size
-            store(cells, play(missing_work(cells, self._data, size)), size, show)
+            save_outcomes(cells, play(missing_batches(cells, self._data, size)), size, show)
         played = [cell for cell in self.cells if not cell.failure]
-        finished = {cell: self._attempts[cell] for cell in self._replays if not cell.failure}
-        file_replays(finished, played, keep_apart=self._spec.fresh)
-        self._file_spot_checks(obstacles, played)
+        replayed = {cell: self._attempts[cell] for cell in self._replays if not cell.failure}
+        file_replays(replayed, played, keep_apart=self._spec.fresh)
+        self._file_spot_checks(mismatches, played)
         for cell, tensors in self._forced.items():
             if change := changed_agent(cell.run.manifest, tensors, {}):
                 log.warning(
@@ -105,15 +105,18 @@ class Sweep(ExitStack):
                     *(cell.run.folder, *change),
                 )
 
-    def _file_spot_checks(self, obstacles: Mapping[Cell, Obstacle], played: list[Cell]) -> None:
-        """Runs whose agents are known to differ need nothing, since reports keep them apart."""
-        stale = {}
-        for cell, check in self._spot_checks.items():
-            if (obstacle := obstacles.get(check)) and not (obstacle.known or cell.failure):
-                log.info("%s is out of date, since %s.", check.run.folder, obstacle.reason)
-                stale[cell] = check.run
-        if stale:
-            file_spot_checks(stale, played, self._spec.out)
+    @property
+    def _requested(self) -> list[Cell]:
+        """The cells other than baselines, which are stored in a folder of their own."""
+        return [cell for cell in self.cells if self._attempts[cell].out == self._spec.out]
+
+    @cached_property
+    def _spot_checks(self) -> dict[Cell, Cell]:
+        manifests = {cell: self._manifests[cell] for cell in self._requested}
+        if self._spec.resume or not any(cell.combination.not_reusable for cell in manifests):
+            return {}
+        current = [run for run in runs_in(self._spec.out) if not self._is_superseded(run)]
+        return _plan_spot_checks(manifests, current)
 
     @cached_property
     def _replay_folder(self) -> Path:
@@ -132,54 +135,102 @@ class Sweep(ExitStack):
             self._superseded[out] = superseded_among(runs_in(out))
         return run.folder.name in self._superseded[out]
 
-    def _resume(self, obstacles: Mapping[Cell, Obstacle]) -> None:
-        """Carry on with each interrupted run whose agents still play as they did."""
-        for cell, run in self._interrupted.items():
-            if cell.failure:
-                continue
-            if obstacle := obstacles.get(cell):
-                folder, advice = (
-                    self._attempts[cell].stored()[0].folder,
-                    _FORCE * (not obstacle.known),
-                )
-                log.info("Starting %s again, since %s.%s", folder, obstacle.reason, advice)
-            if obstacle or self._spec.fresh:
-                shutil.rmtree(cell.run.folder, ignore_errors=True)
-                cell.run = RunFolder(cell.run.folder)
-                continue
-            if self._spec.resume:
-                self._forced[cell] = run.manifest.get("tensors", {})
-                run.amend(tensors={})
-            if run is not cell.run:
-                self._replays.remove(cell)
-            cell.run, cell.missing = run, self._ids - run.played()
-
-    def _obstacles(self, play: Play) -> dict[Cell, Obstacle]:
-        """Replay one batch of each interrupted run, and of each run that is spot-checked."""
+    def _probe(self, play: Play) -> dict[Cell, Mismatch]:
+        """Replay one batch of each interrupted or spot-checked run, and return the mismatches."""
         runs = {} if self._spec.fresh or self._spec.resume else dict(self._interrupted)
         runs |= {check: check.run for check in self._spot_checks.values()}
         if not runs:
             return {}
         probes = [
-            replace(cell, run=run, missing=run.played())
-            if (run := runs.get(cell))
+            replace(cell, run=runs[cell], missing=runs[cell].played())
+            if cell in runs
             else replace(cell, missing=set())
             for cell in self.unfinished
         ]
-        found = resume_obstacles(probes, play, self._data, self._spec.batch_size)
-        for cell, probe in zip(self.unfinished, probes, strict=True):
+        results = resume_obstacles(probes, play, self._data, self._spec.batch_size)
+        mismatches = {}
+        for cell, probe, mismatch in zip(self.unfinished, probes, results, strict=True):
             cell.failure = probe.failure
-        return {cell: each for cell, each in zip(self.unfinished, found, strict=True) if each}
+            if mismatch:
+                mismatches[cell] = mismatch
+        return mismatches
+
+    def _resume(self, mismatches: Mapping[Cell, Mismatch]) -> None:
+        """Continue each interrupted run whose agents still play as they did. Restart the others."""
+        for cell, run in self._interrupted.items():
+            if cell.failure:
+                continue
+            if mismatch := mismatches.get(cell):
+                folder = self._attempts[cell].stored()[0].folder
+                advice = "" if mismatch.certain else _RESUME_ADVICE
+                log.info("Starting %s again, since %s.%s", folder, mismatch.reason, advice)
+            if mismatch or self._spec.fresh:
+                shutil.rmtree(cell.run.folder, ignore_errors=True)
+                cell.run = RunFolder(cell.run.folder)
+                continue
+            if self._spec.resume:
+                self._forced[cell] = run.manifest.get("tensors", {})
+                run.amend({"tensors": {}})
+            if run is not cell.run:
+                self._replays.remove(cell)
+            cell.run, cell.missing = run, self._ids - run.played()
 
     def _announce(self) -> None:
-        out = self._spec.out
-        asked = (cell for cell in self.cells if self._attempts[cell].out == out)
-        if reused := sum(len(self._ids) - len(cell.missing) for cell in asked):
-            log.info("Reusing %d stored episodes from %s.", reused, out)
+        if reused := sum(len(self._ids) - len(cell.missing) for cell in self._requested):
+            log.info("Reusing %d stored episodes from %s.", reused, self._spec.out)
         replays = [cell for cell in self._replays if cell not in self._interrupted]
-        plugins = (each for cell in replays for each in cell.combination.not_reusable.values())
-        if names := sorted({f"{each.kind} {each.name}" for each in plugins}):
+        plugins = (plugin for cell in replays for plugin in cell.combination.not_reusable.values())
+        if names := sorted({f"{plugin.kind} {plugin.name}" for plugin in plugins}):
             log.info(
                 "Playing %d stored run(s) again, since these are not declared reusable: %s.",
                 *(len(replays), ", ".join(names)),
             )
+
+    def _write_manifests(self, invocation: Invocation) -> None:
+        for cell in self.cells:
+            if cell.failure:
+                continue
+            if cell.run.manifest and not cell.run.index:  # it stopped before it stored an episode
+                cell.run.amend({"tensors": {}, "facts": {}})
+            if cell.missing or not cell.run.manifest:
+                cell.run.begin(self._manifests[cell], invocation)
+            else:
+                cell.run.amend({"reused": invocation["time"]})
+
+    def _file_spot_checks(self, mismatches: Mapping[Cell, Mismatch], played: list[Cell]) -> None:
+        """Supersede outdated runs. Reports already separate agents that certainly differ."""
+        stale = {}
+        for cell, check in self._spot_checks.items():
+            if (mismatch := mismatches.get(check)) and not (mismatch.certain or cell.failure):
+                log.info("%s is out of date, since %s.", check.run.folder, mismatch.reason)
+                stale[cell] = check.run
+        if stale:
+            file_spot_checks(stale, played, self._spec.out)
+
+
+def _plan_spot_checks(
+    manifests: Mapping[Cell, Manifest], stored: Sequence[RunFolder]
+) -> dict[Cell, Cell]:
+    """For one new cell of each row of a report, return a cell with the stored run to check.
+
+    A row needs no check if one of its stored runs is being replayed anyway.
+    """
+    rows: dict[str, list[Cell]] = {}
+    for cell, manifest in manifests.items():
+        if cell.combination.not_reusable and (axis := cell.combination.game.ranking.axis):
+            rows.setdefault(key_with_rule(manifest, axis, None), []).append(cell)
+    checks = {}
+    for row in rows.values():
+        cell, axis = row[0], str(row[0].combination.game.ranking.axis)
+        runs = [run for run in stored if _differs_only_in(axis, run, manifests[cell])]
+        keys = {manifests[member]["key"] for member in row}
+        if runs and not any(run.manifest["key"] in keys for run in runs):
+            latest = max(runs, key=lambda run: last_run(run.manifest))
+            rules = replace(cell.combination.rules, **{axis: latest.manifest["rules"][axis]})
+            checks[cell] = Cell(replace(cell.combination, rules=rules), latest, set())
+    return checks
+
+
+def _differs_only_in(rule: str, run: RunFolder, manifest: Manifest) -> bool:
+    value = run.manifest["rules"].get(rule)
+    return run.is_scored and run.manifest["key"] == key_with_rule(manifest, rule, value)

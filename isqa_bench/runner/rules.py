@@ -1,4 +1,4 @@
-"""The rules that a command asks for. Each is as given, or else as a preset or the suite has it."""
+"""The rules that a command asks for."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, fields
@@ -14,36 +14,44 @@ from .lineups import suite_default
 from .spec import Spec
 
 
-def flag_values(spec: Spec, suite: Component, game: AnyGame, name: str) -> Sequence[Any]:
-    """As given, or else as the suite or the rules have them."""
-    [usual] = (each.default for each in fields(game.rules) if each.name == name)
-    key = name if name in suite.defaults else f"{name.removesuffix('s')}s"
-    if key in suite.defaults or usual is MISSING:
-        return spec.flags.get(name) or suite_default(suite, key, name)
-    return spec.flags.get(name) or [usual]
-
-
 def all_rules(spec: Spec, suite: Component, game: AnyGame, settings: Settings) -> Iterator[Any]:
-    given = {}
+    """Yield each set of rules that a command asks for.
+
+    A rule has the values that the command gives, or else that of `rules.preset`, or else the
+    suite's defaults, or else the game's default.
+    """
+    explicit = {}
     for flag in game.declaration.flags:
-        own = [*map(flag.checked, settings.values(f"rules.{flag.name}", flag.type))]
-        if own and spec.flags.get(flag.name):
+        values = [flag.checked(value) for value in settings.values(f"rules.{flag.name}", flag.type)]
+        if values and spec.flags.get(flag.name):
             raise InputError(f"give --{flag.name} or --set rules.{flag.name}, not both.")
-        given[flag.name] = own or spec.flags.get(flag.name)
-    others = [each.name for each in fields(game.rules) if each.name not in given]
-    for preset in _presets(game, settings):
-        flags = {
-            name: own
+        explicit[flag.name] = values or spec.flags.get(flag.name)
+    other_rules = [rule.name for rule in fields(game.rules) if rule.name not in explicit]
+    for preset in _rule_presets(game, settings):
+        axes = {
+            name: values
             or ([preset[name]] if name in preset else flag_values(spec, suite, game, name))
-            for name, own in given.items()
+            for name, values in explicit.items()
         }
-        for values in product(*flags.values()):
-            base = game.rules(**{**preset, **dict(zip(flags, values, strict=True))})
-            yield from settings.rules(base, others)
+        for point in product(*axes.values()):
+            base = game.rules(**{**preset, **dict(zip(axes, point, strict=True))})
+            yield from settings.rules(base, other_rules)
 
 
-def _presets(game: AnyGame, settings: Settings) -> list[Mapping[str, object]]:
+def flag_values(spec: Spec, suite: Component, game: AnyGame, name: str) -> Sequence[Any]:
+    """Return a flag's values: the command's, or else the suite's, or else the game's default."""
+    if values := spec.flags.get(name):
+        return values
+    [default] = (rule.default for rule in fields(game.rules) if rule.name == name)
+    key = "budgets" if name == "budget" and name not in suite.defaults else name  # see `Defaults`
+    if key in suite.defaults or default is MISSING:
+        return suite_default(suite, key, name)
+    return [default]
+
+
+def _rule_presets(game: AnyGame, settings: Settings) -> list[Mapping[str, object]]:
     names = settings.values("rules.preset", str) if game.presets else []
-    for name in (each for each in names if each not in game.presets):
-        raise unknown("preset of the rules", name, game.presets)
+    for name in names:
+        if name not in game.presets:
+            raise unknown("preset of the rules", name, game.presets)
     return [game.presets[name] for name in names] or [{}]

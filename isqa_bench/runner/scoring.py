@@ -1,11 +1,15 @@
-"""Measuring stored episodes, with no replay. A reusable metric measures each episode once."""
+"""Step 6: measuring a run's stored episodes, and summarising each metric's rows as a score.
+
+A reusable metric's rows are stored by the digest of each episode, so it measures an episode only
+once. Any other metric is measured again by every command.
+"""
 
 import json
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,6 +18,7 @@ import pandas as pd
 from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
+from ..interfaces.blame import blaming
 from ..interfaces.capabilities import able
 from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Played
@@ -27,236 +32,238 @@ from ..interfaces.metric import (
     SubsampledMetric,
     is_judge,
 )
+from ..interfaces.suite import Item
 from ..stats.intervals import summarise
 from ..store.chunks import Record
 from ..store.files import Unwritable
-from ..store.run import SAVE_SECONDS, RunFolder
+from ..store.manifest import Identity
+from ..store.run import SAVE_SECONDS, MetricRow, RunFolder
 from ..store.sharing import KEY, sharing
 from .choices import Choice
 from .devices import exact_float32
 from .keys import identity, make_key
-from .loading import blaming
-from .metric_context import Attended
+from .metric_context import MetricContext
 from .metrics import Metrics
-from .remeasuring import store_remeasured
 from .reusable import is_reusable
 from .sources import kit_digest
 from .sweep import Progress
 from .tensors import tensors_digest
+from .tolerance import amounts_differ
 
 
 @dataclass(frozen=True)
 class Scores:
-    """Each metric's summary, and the name under which its rows are stored."""
+    """Each metric's score, and the name of the file that holds its rows."""
 
-    metrics: dict[str, dict[str, Any]]
-    files: dict[str, str]
+    metrics: dict[str, dict[str, Any]] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
-class _Sheet:
-    """One metric's rows for one run, by their episodes' digests. `reason` says why it failed.
-
-    A metric that is not reusable has no `file` until all its rows are measured.
-    """
+class _Measurement:
+    """One metric's progress on one run."""
 
     choice: Choice
-    ids: Sequence[str]
-    file: str
-    rows: dict[str, Any]
-    saved: int
-    reason: str | None = None
+    ids: Sequence[str]  # the episodes to measure
+    file: str = ""  # a metric that is not reusable has none until all its rows are measured
+    rows: dict[str, MetricRow] = field(default_factory=dict)  # by the digest of the episode
+    saved: int = 0  # how many of the rows are in the file
+    failure: str | None = None
 
 
 class Scorer:
-    """`failures` collects the errors of broken metrics, whose values are null."""
+    """Builds the metrics once, and scores any number of runs of one dataset with them.
+
+    A broken metric's score is null, and its error is added to `failures`.
+    """
 
     def __init__(
         self,
         metrics: Metrics,
         game: AnyGame,
-        data: Callable[[], Dataset[Any]],
+        data: Callable[[], Dataset[Item]],
         device: str,
         show: Progress | None = None,
     ) -> None:
-        self._asked, self._device, self._show = metrics, device, show
-        self._game = game
-        self._decode: Callable[[Record], Played] = lambda record: game.decode(record, data)
-        self._metrics: dict[Choice, Metric[Any]] = {}
+        self._requested, self._game, self._data = metrics, game, data
+        self._device, self._show = device, show
+        self._metrics: dict[Choice, Metric[Played]] = {}
         for choice in (*metrics.fallbacks.values(), *metrics.wanted):
             with blaming(choice.component):
                 metric = self._metrics[choice] = choice.build()
                 if able(metric, DeviceMetric):
                     metric.to(device)
-        self._time = datetime.now(UTC).isoformat(timespec="microseconds")
-        self._tensors = {
+        self._started = datetime.now(UTC).isoformat(timespec="microseconds")
+        self._tensors = {  # of the metrics that are not reusable
             choice: tensors_digest(metric)
             for choice, metric in self._metrics.items()
             if not (choice.live or is_reusable(choice))
         }
-        self._unavailable: dict[Choice, str] = {}
+        self._unavailable: dict[Choice, str] = {}  # so that a download is not tried for every run
         self.failures: list[IsqaError] = []
 
     def score(
-        self, run: RunFolder, ids: Sequence[str], players: Mapping[str, Choice] | None = None
+        self, run: RunFolder, ids: Sequence[str], agents: Mapping[str, Choice] | None = None
     ) -> Scores:
-        scores = Scores({}, {})
-        attended = Attended(self._game, run, ids, self._decode, self._device, players or {})
-        for choice, metric in self._metrics.items():
-            if able(metric, ReferenceMetric):
-                self._unavailable.pop(choice, None)  # its reference may suit this run
-                metric.exclude(run.origin)
-            if able(metric, RunMetric):
-                self._unavailable.pop(choice, None)  # what it lacked was an earlier run's player
-                with blaming(choice.component):
-                    metric.attend(attended)
-        wanted = (each for each in self._asked.wanted if self._applies(each, attended.rules))
-        self._fill(scores, run, dict.fromkeys(wanted, ids))
-        instead = [
+        """Score these episodes of a run. `agents` are those that played it, if at hand."""
+        context = MetricContext(self._game, run, ids, self._decode, self._device, agents or {})
+        self._prepare(context)
+        scores = Scores()
+        applicable = (one for one in self._requested.wanted if self._applies(one, context.rules))
+        self._add_scores(scores, run, dict.fromkeys(applicable, ids))
+        null = {name for name, score in scores.metrics.items() if score["value"] is None}
+        fallbacks = [
             fallback
-            for name, fallback in self._asked.fallbacks.items()
-            if name in scores.metrics
-            and scores.metrics[name]["value"] is None
-            and fallback.name not in scores.metrics
+            for name, fallback in self._requested.fallbacks.items()
+            if name in null and fallback.name not in scores.metrics
         ]
-        self._fill(scores, run, dict.fromkeys(instead, ids))
+        self._add_scores(scores, run, dict.fromkeys(fallbacks, ids))
         return scores
 
-    def _applies(self, choice: Choice, rules: Mapping[str, Any]) -> bool:
+    def extend_to_stored(self, run: RunFolder, scores: Scores) -> Scores:
+        """Return the scores to store. One that replaces a stored score covers as many episodes."""
+        stored, extended = run.read_result(), Scores(dict(scores.metrics), dict(scores.files))
+        if not stored:
+            return extended
+        longer = {}
+        for choice in self._metrics:
+            name = choice.name
+            stored_count = stored["metrics"].get(name, {}).get("n", 0)
+            covers_fewer = 0 < scores.metrics.get(name, {}).get("n", 0) < stored_count
+            if covers_fewer and stored["scores"][name] != scores.files[name]:
+                longer[choice] = [id for id in stored["episodes"][:stored_count] if id in run.index]
+        self._add_scores(extended, run, longer)
+        return extended
+
+    def _decode(self, record: Record) -> Played:
+        episode: Played = self._game.decode(record, self._data)
+        return episode
+
+    def _prepare(self, context: MetricContext) -> None:
+        """Show the run to the metrics that depend on it. What they lacked may now be available."""
+        for choice, metric in self._metrics.items():
+            if able(metric, ReferenceMetric):
+                self._unavailable.pop(choice, None)
+                metric.exclude(context.run.origin)
+            if able(metric, RunMetric):
+                self._unavailable.pop(choice, None)
+                with blaming(choice.component):
+                    metric.attend(context)
+
+    def _applies(self, choice: Choice, rules: Mapping[str, object]) -> bool:
         metric = self._metrics[choice]
         with blaming(choice.component):
             return not able(metric, OccasionalMetric) or metric.applies(rules)
 
-    def covering(self, run: RunFolder, scores: Scores) -> dict[str, Any]:
-        """For a result. A metric that takes another's place reads as many episodes as that did."""
-        stored, wider = run.read_result(), Scores(dict(scores.metrics), dict(scores.files))
-        again = {}
-        for choice in self._metrics if stored else ():
-            name, then = choice.name, stored["metrics"].get(choice.name, {}).get("n", 0)
-            fewer = 0 < wider.metrics.get(name, {}).get("n", 0) < then
-            if fewer and stored["scores"][name] != wider.files[name]:
-                again[choice] = [id for id in stored["episodes"][:then] if id in run.index]
-        self._fill(wider, run, again)
-        return {"metrics": wider.metrics, "scores": wider.files}
-
-    def _fill(self, scores: Scores, run: RunFolder, asked: Mapping[Choice, Sequence[str]]) -> None:
-        sheets = []
-        for choice, ids in asked.items():
-            metric = self._metrics[choice]
-            calls_agents = able(metric, RunMetric)
-            file, rows = "", dict[str, Any]()
-            if choice not in self._tensors and not (calls_agents and run.manifest.get("tensors")):
-                file, rows = _stored_rows(run, choice, ids if calls_agents else None)
-            read = ids[: metric.subsample] if able(metric, SubsampledMetric) else ids
-            sheets.append(_Sheet(choice, read, file, rows, len(rows)))
+    def _add_scores(
+        self, scores: Scores, run: RunFolder, episodes: Mapping[Choice, Sequence[str]]
+    ) -> None:
+        """Measure each metric on its episodes, store the rows, and add the summary to `scores`."""
+        measurements = [self._begin(run, choice, ids) for choice, ids in episodes.items()]
         try:
-            self._measure(run, sheets)
+            self._measure(run, measurements)
         finally:
-            self._save(run, sheets)
-        for sheet in sheets:
-            name, summary = sheet.choice.name, None
-            if not (sheet.file or sheet.reason):
-                stamps = {"measured_at": self._time, "tensors": self._tensors.get(sheet.choice)}
-                sheet.file = store_remeasured(run, identity(sheet.choice) | stamps, sheet.rows)
-            with self._guarding(sheet):
-                summary = (
-                    None
-                    if sheet.reason
-                    else summary_of(self._metrics[sheet.choice], run, sheet.ids, sheet.rows)
-                )
-            if (
-                summary
-                and is_judge(name)
-                and (alike := sharing(identity(sheet.choice), run.manifest))
-            ):
-                summary[KEY] = alike
-            scores.metrics[name] = summary or {"value": None, "reason": sheet.reason}
-            scores.files[name] = sheet.file
+            self._save(run, measurements)
+        for measurement in measurements:
+            choice = measurement.choice
+            if not (measurement.file or measurement.failure):
+                stamped = identity(choice).copy()
+                stamped["measured_at"], stamped["tensors"] = self._started, self._tensors.get(choice)
+                measurement.file = _store_remeasured(run, stamped, measurement.rows)
+            scores.metrics[choice.name] = self._summarise(run, measurement)
+            scores.files[choice.name] = measurement.file
 
-    def _measure(self, run: RunFolder, sheets: Sequence[_Sheet]) -> None:
-        """Each chunk that has an unmeasured episode is read and decoded once, for all metrics."""
-        missing = [{id for id in e.ids if run.index[id].digest not in e.rows} for e in sheets]
-        for sheet, own in zip(sheets, missing, strict=True):
-            if own and (reason := self._unavailable.get(sheet.choice)):
-                sheet.reason = reason
-                own.clear()
-        saved_at, done, total = time.monotonic(), 0, sum(map(len, missing))
-        for records in run.records(set().union(*missing)):
-            episodes = {each.id: self._decode(each) for each in records}
-            for sheet, own in zip(sheets, missing, strict=True):
-                if not sheet.reason and (new := {i: e for i, e in episodes.items() if i in own}):
+    def _begin(self, run: RunFolder, choice: Choice, ids: Sequence[str]) -> _Measurement:
+        """Start a measurement, from the stored rows if they can be reused."""
+        metric = self._metrics[choice]
+        sampled = ids[: metric.subsample] if able(metric, SubsampledMetric) else ids
+        calls_agents = able(metric, RunMetric)
+        if choice in self._tensors or (calls_agents and run.manifest.get("tensors")):
+            return _Measurement(choice, sampled)
+        inputs = {**_without_subsample(identity(choice)), "kit": kit_digest()}
+        if calls_agents and ids:  # each of its rows may depend on the run's other episodes
+            inputs["among"] = ids
+        file = f"{choice.name}-{make_key(inputs)[:12]}"
+        _, rows = run.read_scores(file)
+        return _Measurement(choice, sampled, file, rows, saved=len(rows))
+
+    def _measure(self, run: RunFolder, measurements: Sequence[_Measurement]) -> None:
+        """Measure the missing rows. Each chunk of episodes is decoded once, for all metrics."""
+        pending = []
+        for measurement in measurements:
+            missing = {id for id in measurement.ids if run.index[id].digest not in measurement.rows}
+            if missing and measurement.choice in self._unavailable:
+                measurement.failure = self._unavailable[measurement.choice]
+            else:
+                pending.append((measurement, missing))
+        saved_at, done, total = time.monotonic(), 0, sum(len(ids) for _, ids in pending)
+        for records in run.records({id for _, ids in pending for id in ids}):
+            decoded = {record.id: self._decode(record) for record in records}
+            for measurement, missing in pending:
+                episodes = {id: episode for id, episode in decoded.items() if id in missing}
+                if episodes and not measurement.failure:
                     if self._show:
-                        self._show(f"Measuring {sheet.choice.name}", done, total)
-                    done += len(new)
-                    with self._guarding(sheet):
-                        rows = measured_rows(sheet.choice, self._metrics[sheet.choice], new)
-                        sheet.rows.update({run.index[id].digest: row for id, row in rows.items()})
+                        self._show(f"Measuring {measurement.choice.name}", done, total)
+                    done += len(episodes)
+                    self._measure_chunk(run, measurement, episodes)
             if time.monotonic() - saved_at > SAVE_SECONDS:
-                self._save(run, sheets)
+                self._save(run, measurements)
                 saved_at = time.monotonic()
 
-    def _save(self, run: RunFolder, sheets: Sequence[_Sheet]) -> None:
-        for sheet in (each for each in sheets if each.file and len(each.rows) > each.saved):
-            run.add_scores(sheet.file, identity(sheet.choice), sheet.rows)
-            sheet.saved = len(sheet.rows)
+    def _measure_chunk(
+        self, run: RunFolder, measurement: _Measurement, episodes: Mapping[str, Played]
+    ) -> None:
+        with self._recording_failure(measurement):
+            rows = measured_rows(measurement.choice, self._metrics[measurement.choice], episodes)
+            measurement.rows.update({run.index[id].digest: row for id, row in rows.items()})
+
+    def _save(self, run: RunFolder, measurements: Sequence[_Measurement]) -> None:
+        for measurement in measurements:
+            if measurement.file and len(measurement.rows) > measurement.saved:
+                run.add_scores(measurement.file, identity(measurement.choice), measurement.rows)
+                measurement.saved = len(measurement.rows)
+
+    def _summarise(self, run: RunFolder, measurement: _Measurement) -> dict[str, Any]:
+        choice, score = measurement.choice, None
+        if not measurement.failure:
+            with self._recording_failure(measurement):
+                score = summary_of(self._metrics[choice], run, measurement.ids, measurement.rows)
+        if not score:
+            return {"value": None, "reason": measurement.failure}
+        if is_judge(choice.name) and (agents := sharing(identity(choice), run.manifest)):
+            score[KEY] = agents
+        return score
 
     @contextmanager
-    def _guarding(self, sheet: _Sheet) -> Iterator[None]:
-        """A metric's fault becomes its reason for being null."""
-        choice = sheet.choice
+    def _recording_failure(self, measurement: _Measurement) -> Iterator[None]:
+        """Turn a metric's exception into the reason why its score is null."""
+        choice = measurement.choice
         try:
             yield
         except Unavailable as error:
-            sheet.reason = self._unavailable[choice] = str(error)
+            measurement.failure = self._unavailable[choice] = str(error)
         except (InputError, Unwritable):
             raise
         except (Exception, SystemExit) as error:
-            sheet.reason = f"metric {choice.name} failed: {describe_at(error, choice.component)}"
-            self.failures.append(IsqaError(sheet.reason))
+            cause = describe_at(error, choice.component)
+            measurement.failure = f"metric {choice.name} failed: {cause}"
+            self.failures.append(IsqaError(measurement.failure))
             self.failures[-1].__cause__ = error
-
-
-def summary_of(
-    metric: Metric[Any], run: RunFolder, ids: Sequence[str], measured: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Return a metric's score on these episodes, from its rows by their episodes' digests."""
-    own = ((measured[each.digest], each.unit) for each in map(run.index.__getitem__, ids))
-    rows = pd.DataFrame([{**row, "cluster": row.get("unit", unit)} for row, unit in own])
-    if hasattr(metric, "annotate"):
-        rows = metric.annotate(rows)
-    summary = summarise(
-        rows, *(getattr(metric, k, None) for k in ("reduce", "bounds", "resamples"))
-    )
-    summary.update({key: int(rows[key].sum()) for key in getattr(metric, "tallies", ())})
-    if summary["value"] is not None and able(metric, PermutedMetric):
-        summary["p"] = float(metric.p_value(rows))
-    value = math.nan if summary["value"] is None else summary["value"]
-    if reason := getattr(metric, "undefined", None):
-        _explain(summary, reason)
-    elif not math.isfinite(value):
-        raise IsqaError(f"its value is {value}")
-    return summary
-
-
-def _explain(summary: dict[str, Any], reason: str) -> None:
-    if summary["value"] is None:
-        summary["reason"] = reason
-    for each in (*summary.get("by", {}).values(), *summary.get("parts", {}).values()):
-        _explain(each, reason)
 
 
 def measured_rows(
     choice: Choice, metric: Metric[Any], episodes: Mapping[str, Played]
-) -> dict[str, Any]:
+) -> dict[str, MetricRow]:
+    """Call a metric on episodes, and return its validated row for each id."""
     with exact_float32():
-        rows = _measured(choice, metric, [*episodes.values()])
+        rows = _call_metric(choice, metric, list(episodes.values()))
     if len(rows) != len(episodes):
         raise IsqaError(f"it gave {len(rows)} rows for {len(episodes)} episodes")
     return {id: plain_row(row, id) for id, row in zip(episodes, rows, strict=True)}
 
 
-def _measured(choice: Choice, metric: Metric[Any], episodes: Sequence[Played]) -> list[Any]:
-    """An exception is traced to the first episode that raises one alone."""
+def _call_metric(choice: Choice, metric: Metric[Played], episodes: Sequence[Played]) -> list[object]:
+    """If the metric raises an exception, name the first episode that causes one on its own."""
     try:
         rows = metric.measure(episodes)
         if not isinstance(rows, Iterable):
@@ -267,31 +274,85 @@ def _measured(choice: Choice, metric: Metric[Any], episodes: Sequence[Played]) -
     except Exception as error:
         if len(episodes) > 1:
             for episode in episodes:
-                _measured(choice, metric, [episode])
+                _call_metric(choice, metric, [episode])
             raise
         cause = describe_at(error, choice.component)
         raise IsqaError(f"{cause} (episode {episodes[0].sample.id})") from error
 
 
-def _stored_rows(
-    run: RunFolder, metric: Choice, among: Sequence[str] | None
-) -> tuple[str, dict[str, Any]]:
-    """Return the name of the file for a reusable metric's rows, and the rows that it holds.
-
-    `among` are the episodes of the run, if each row depends on them.
-    """
-    own = {**identity(metric), "among": among} if among else identity(metric)
-    params = {key: value for key, value in own["params"].items() if key != "subsample"}
-    key = make_key({**own, "params": params, "kit": kit_digest()})
-    name = f"{metric.name}-{key[:12]}"
-    return name, run.read_scores(name)[1]
-
-
-def plain_row(row: Any, episode: str) -> dict[str, Any]:
-    """A number or a mapping, as it will read back from JSON: arrays become lists."""
-    fields = {"episode": episode, **(row if isinstance(row, Mapping) else {"value": row})}
-    plain: dict[str, Any] = json.loads(json.dumps(fields, default=lambda array: array.tolist()))
-    value = plain.get("value", 0)
+def plain_row(row: object, episode: str) -> MetricRow:
+    """Return a metric's number or mapping as it will be read back from JSON, or refuse it."""
+    columns = {"episode": episode, **(row if isinstance(row, Mapping) else {"value": row})}
+    stored: MetricRow = json.loads(json.dumps(columns, default=lambda array: array.tolist()))
+    value = stored.get("value", 0)
     if not isinstance(value, int | float) or not math.isfinite(value):
         raise IsqaError(f"it gave the value {value!r} for episode {episode}")
-    return plain
+    return stored
+
+
+def summary_of(
+    metric: Metric[Played], run: RunFolder, ids: Sequence[str], measured: Mapping[str, MetricRow]
+) -> dict[str, Any]:
+    """Return a metric's score on these episodes, from its rows by their episodes' digests."""
+    pairs = ((measured[run.index[id].digest], run.index[id].unit) for id in ids)
+    rows = pd.DataFrame([{**row, "cluster": row.get("unit", unit)} for row, unit in pairs])
+    if hasattr(metric, "annotate"):
+        rows = metric.annotate(rows)
+    options = (getattr(metric, name, None) for name in ("reduce", "bounds", "resamples"))
+    summary = summarise(rows, *options)
+    summary.update({key: int(rows[key].sum()) for key in getattr(metric, "tallies", ())})
+    if summary["value"] is not None and able(metric, PermutedMetric):
+        summary["p"] = float(metric.p_value(rows))
+    value = math.nan if summary["value"] is None else summary["value"]
+    if reason := getattr(metric, "undefined", None):
+        _explain_nulls(summary, reason)
+    elif not math.isfinite(value):
+        raise IsqaError(f"its value is {value}")
+    return summary
+
+
+def _explain_nulls(summary: dict[str, Any], reason: str) -> None:
+    if summary["value"] is None:
+        summary["reason"] = reason
+    for part in (*summary.get("by", {}).values(), *summary.get("parts", {}).values()):
+        _explain_nulls(part, reason)
+
+
+def _without_subsample(metric: Identity) -> dict[str, object]:
+    """Return what decides a metric's rows. `subsample` decides only how many there are."""
+    params = {key: value for key, value in metric.get("params", {}).items() if key != "subsample"}
+    return {**metric, "params": params}
+
+
+def _store_remeasured(run: RunFolder, metric: Identity, rows: Mapping[str, MetricRow]) -> str:
+    """Store the rows of a metric that is not reusable, and return the name of their file.
+
+    The rows join the run's earlier ones only if they reproduce them. If they differ beyond the
+    replay tolerance, the new file records `changed_at`, so that they are never compared with what
+    the metric measured before then.
+    """
+    name: str = run.read_result().get("scores", {}).get(metric["name"], "")
+    earlier, stored = run.read_scores(name) if name else (Identity(), {})
+    if _unstamped_key(earlier) != _unstamped_key(metric):
+        earlier, stored = Identity(), {}
+    shared = sorted(rows.keys() & stored.keys())
+    if shared and all(make_key(rows[digest]) == make_key(stored[digest]) for digest in shared):
+        # A measurement of fewer episodes does not confirm the others, so it keeps the old time.
+        is_complete = rows.keys() >= stored.keys()
+        run.add_scores(name, {**earlier, **metric} if is_complete else earlier, rows)
+        return name
+    changed_at = earlier.get("changed_at", "")
+    if shared and all("value" in rows[digest] for digest in shared):
+        before = [stored[digest].get("value", 0) for digest in shared]
+        if amounts_differ(before, [rows[digest]["value"] for digest in shared]):
+            changed_at = metric["measured_at"]
+    name = f"{metric['name']}-{make_key(metric)[:12]}"
+    run.add_scores(name, {**metric, "changed_at": changed_at}, rows)
+    return name
+
+
+def _unstamped_key(metric: Identity) -> str:
+    inputs = _without_subsample(metric)
+    for stamp in ("measured_at", "changed_at", "tensors"):
+        inputs.pop(stamp, None)
+    return make_key(inputs)

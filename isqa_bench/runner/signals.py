@@ -1,4 +1,4 @@
-"""A scheduler's SIGTERM and a closed terminal's SIGHUP, heeded as Ctrl-C is."""
+"""Handling a job scheduler's SIGTERM and a closed terminal's SIGHUP like Ctrl-C."""
 
 import signal
 import threading
@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
 class Stopped(KeyboardInterrupt):
+    """The process got the signal of this `number`."""
+
     def __init__(self, number: int) -> None:
         super().__init__(signal.Signals(number).name)
         self.number = number
@@ -17,17 +19,18 @@ class Stopped(KeyboardInterrupt):
 
 @contextmanager
 def stopping_like_ctrl_c() -> Iterator[None]:
-    """A signal that the program handles or ignores, as under nohup, is left to it."""
+    """Raise `Stopped` on a signal, unless the program handles or ignores it, as under nohup."""
 
     def stop(number: int, frame: FrameType | None) -> None:
         raise Stopped(number)
 
-    in_main = threading.current_thread() is threading.main_thread()
-    taken = [each for each in _SIGNALS if in_main and signal.getsignal(each) is signal.SIG_DFL]
-    for each in taken:
-        signal.signal(each, stop)
+    unhandled = []
+    if threading.current_thread() is threading.main_thread():
+        unhandled = [number for number in _SIGNALS if signal.getsignal(number) is signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, stop)
     try:
         yield
     finally:
-        for each in taken:
-            signal.signal(each, signal.SIG_DFL)
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,4 +1,4 @@
-"""A component's source code, found without importing it."""
+"""Finding and hashing a component's source code, by reading its import statements."""
 
 import ast
 import hashlib
@@ -12,11 +12,11 @@ from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from pathlib import Path
 
-from isqa_bench_registry.classes import root_module, target_name, target_of
+from isqa_bench_registry.classes import root_module, target_module, target_of
 from isqa_bench_registry.component import Component, file_sha256
-from isqa_bench_registry.loaded import declared_in, loaded_at
+from isqa_bench_registry.loaded import BUILT_IN, declared_in, loaded_at
 
-# Like the device, the libraries that isqa-bench installs move only a network's last digits.
+# Like the device, the libraries that isqa-bench installs change only a network's last digits.
 _NOT_FOLLOWED = sys.stdlib_module_names.union(
     "PIL cv2 huggingface_hub isqa_bench isqa_bench_registry matplotlib mmcv mmdet mmengine numpy "
     "open_clip openai pandas pydantic safetensors scipy timm torch torchvision tqdm "
@@ -25,9 +25,9 @@ _NOT_FOLLOWED = sys.stdlib_module_names.union(
 
 
 def files_digest(files: Iterable[Path], root: Path | None = None) -> str:
-    """Of the files' contents, and their names or their paths under `root`, wherever that is."""
+    """Hash the files' contents, and their names or their paths relative to `root`."""
     lines = (
-        f"{file.relative_to(root or file.parent).as_posix()} {file_sha256(file)}"
+        f"{file.relative_to(root).as_posix() if root else file.name} {file_sha256(file)}"
         for file in sorted(files)
     )
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()
@@ -42,25 +42,29 @@ def kit_digest() -> str:
 
 
 def code_digest(component: Component) -> str:
-    """Code with no file to read gets a new one each time, so it is never served from the cache."""
+    """Return the digest of a component's code. It is random if there is no file to read."""
     files = code_files(component)
     return files_digest(files) if files else uuid.uuid4().hex
 
 
 def source_digest(component: Component) -> str:
-    """Return the digest that a training records, in which a package counts whole."""
-    spec = spec_of(root_module(component))
+    """Return the digest that a training records, which covers the whole of a package."""
+    spec = _find_module(root_module(component))
     if spec and spec.submodule_search_locations:
-        return files_digest(package_files(spec))
-    files = _imported_from([target_name(component).partition(":")[0]])
+        return files_digest(_package_files(spec))
+    files = _module_files(target_module(component))
     return files_digest(files) if files else uuid.uuid4().hex
 
 
 def code_files(component: Component) -> set[Path]:
-    """Its module, the file that registers it, and what they import of their package or folder."""
-    if not (files := _imported_from([target_name(component).partition(":")[0]])):
-        return set()
-    return files | _imported_from(filter(None, [declared_in(component)]))
+    """Return a component's module, the module that declares it, and what those import.
+
+    Only imports within their own package, or for a single file its folder, are followed.
+    """
+    files = set(_module_files(target_module(component)))
+    if files and (declaring := declared_in(component)):
+        files |= _module_files(declaring)
+    return files
 
 
 def external_files(component: Component) -> set[Path]:
@@ -68,27 +72,24 @@ def external_files(component: Component) -> set[Path]:
 
     An installed library counts whole. Any other code is followed one import at a time.
     """
-    with suppress(Exception, SystemExit):  # a class that does not import is named when it is built
+    with suppress(Exception, SystemExit):  # a class that does not import is reported when built
         target_of(component)  # its module may add to sys.path
-    own = code_files(component)
-    followed, unread, libraries = set(own), list(own), dict[str, ModuleSpec]()
+    internal = code_files(component)
+    followed, unread, libraries = set(internal), list(internal), dict[str, ModuleSpec]()
     while unread:
         file = unread.pop()
-        near = set() if file in own else imported_by(file, file.parent)
-        for name in {name for level, name in imports_of(file) if not level}:
-            top, _, rest = name.partition(".")
-            if top in _NOT_FOLLOWED or top == root_module(component) or not (spec := spec_of(top)):
-                continue
-            folders = [*map(Path, spec.submodule_search_locations or ())]
-            if any(map(_is_installed, folders or package_files(spec))):
-                libraries[top] = spec
+        imported = set() if file in internal else _imported_by(file, file.parent)
+        for spec, submodule in _outside_imports(file, root_module(component)):
+            folders = [Path(folder) for folder in spec.submodule_search_locations or ()]
+            if any(map(_is_installed, folders or _package_files(spec))):
+                libraries[spec.name] = spec
             elif folders:
-                near.update(each for folder in folders for each in _files_on_the_way(folder, rest))
+                imported.update(*(_files_on_the_way(folder, submodule) for folder in folders))
             else:
-                near |= package_files(spec)
-        unread += [each for each in near - followed if each.suffix == ".py"]
-        followed |= near
-    return followed.union(*map(package_files, libraries.values())) - own
+                imported |= _package_files(spec)
+        unread += [path for path in imported - followed if path.suffix == ".py"]
+        followed |= imported
+    return followed.union(*map(_package_files, libraries.values())) - internal
 
 
 def edited_since_import(component: Component, external: Iterable[Path] = ()) -> bool:
@@ -96,62 +97,82 @@ def edited_since_import(component: Component, external: Iterable[Path] = ()) -> 
     root = root_module(component)
     since = loaded_at(declared_in(component) or root)
     times = (file.stat().st_mtime for file in (*code_files(component), *external))
-    return root in sys.modules and any(since < each <= time.time() for each in times)
+    return root in sys.modules and any(since < edited <= time.time() for edited in times)
+
+
+def _outside_imports(file: Path, root: str) -> Iterator[tuple[ModuleSpec, str]]:
+    """Yield the top-level module and the rest of the name of each import that may be followed."""
+    for name in {name for level, name in imports_of(file) if not level}:
+        top, _, rest = name.partition(".")
+        if top not in _NOT_FOLLOWED and top != root and (spec := _find_module(top)):
+            yield spec, rest
 
 
 def _is_installed(module: Path) -> bool:
     return module.parent.name in ("site-packages", "dist-packages")
 
 
-def spec_of(top: str) -> ModuleSpec | None:
+def _find_module(top: str) -> ModuleSpec | None:
     return getattr(sys.modules[top], "__spec__", None) if top in sys.modules else find_spec(top)
 
 
-def package_files(spec: ModuleSpec) -> set[Path]:
+def _package_files(spec: ModuleSpec) -> set[Path]:
     folders = map(Path, spec.submodule_search_locations or ())
     files = {file for folder in folders for file in folder.rglob("*.py")}
     return files or ({Path(spec.origin)} if spec.has_location and spec.origin else set())
 
 
-def _imported_from(modules: Iterable[str]) -> set[Path]:
-    found: set[Path] = set()
-    for module in modules:
-        top, _, rest = module.partition(".")
-        spec = spec_of(top)
-        if spec and spec.submodule_search_locations:
-            for folder in map(Path, spec.submodule_search_locations):
-                found |= reachable(_files_on_the_way(folder, rest), folder.parent, only=top)
-        elif spec and spec.origin and spec.origin.endswith(".py"):
-            file = Path(spec.origin)
-            found |= {file} if _is_installed(file) else reachable([file], file.parent)
-    return found
+def _module_files(module: str) -> frozenset[Path]:
+    """Return a module's file, and the files in its package or folder that it leads to."""
+    is_shipped = module.partition(".")[0] in BUILT_IN
+    return _shipped_module_files(module) if is_shipped else _search_module_files(module)
 
 
-def reachable(files: Iterable[Path], base: Path, only: str | None = None) -> set[Path]:
-    """These files, and those in `base`, or in its package `only`, that their imports lead to."""
-    found = set(files)
-    unread = list(found)
+def _search_module_files(module: str) -> frozenset[Path]:
+    top, _, rest = module.partition(".")
+    spec, files = _find_module(top), set[Path]()
+    if spec and spec.submodule_search_locations:
+        for folder in map(Path, spec.submodule_search_locations):
+            files |= _reachable(_files_on_the_way(folder, rest), folder.parent, package=top)
+    elif spec and spec.origin and spec.origin.endswith(".py"):
+        file = Path(spec.origin)
+        files = {file} if _is_installed(file) else _reachable([file], file.parent)
+    return frozenset(files)
+
+
+# A built-in module is never reloaded, so the imports of the code in memory cannot change.
+_shipped_module_files = cache(_search_module_files)
+
+
+def _reachable(start: Iterable[Path], base: Path, package: str | None = None) -> set[Path]:
+    """Return these files, and those under `base` that they import, directly or not."""
+    files = set(start)
+    unread = list(files)
     while unread:
-        near = imported_by(unread.pop(), base, only)
-        unread += near - found
-        found |= near
-    return found
+        imported = _imported_by(unread.pop(), base, package)
+        unread += imported - files
+        files |= imported
+    return files
 
 
-def imported_by(file: Path, base: Path, only: str | None = None) -> set[Path]:
-    found: set[Path] = set()
+def _imported_by(file: Path, base: Path, package: str | None = None) -> set[Path]:
+    """Return the files under `base` that a file imports, or only those of one package there."""
+    files: set[Path] = set()
     for level, name in imports_of(file):
-        if level or only in (None, name.partition(".")[0]):
-            start = file.parents[level - 1] if 0 < level <= len(file.parents) else base
-            found.update(_files_on_the_way(start, name, itself=bool(level)))
-    return found
+        if level:
+            start = file.parents[level - 1] if level <= len(file.parents) else base
+            files.update(_files_on_the_way(start, name))
+        elif package in (None, name.partition(".")[0]):
+            files.update(_files_on_the_way(base, name, is_package=False))
+    return files
 
 
-def _files_on_the_way(folder: Path, dotted: str, itself: bool = True) -> Iterator[Path]:
-    """Importing a.b runs a/__init__.py too."""
-    candidates = [folder / "__init__.py"] * itself
+def _files_on_the_way(folder: Path, dotted: str, is_package: bool = True) -> Iterator[Path]:
+    """Yield the files that importing a name from a folder runs. Importing a.b runs a too."""
+    candidates = [folder / "__init__.py"] if is_package else []
     for part in filter(None, dotted.split(".")):
-        candidates += [folder / f"{part}.py", (folder := folder / part) / "__init__.py"]
+        candidates += [folder / f"{part}.py", folder / part / "__init__.py"]
+        folder /= part
     return filter(Path.is_file, candidates)
 
 
@@ -163,14 +184,17 @@ def imports_of(file: Path) -> tuple[tuple[int, str], ...]:
 @lru_cache(maxsize=1024)
 def _imports_in(source: bytes) -> tuple[tuple[int, str], ...]:
     try:
-        nodes = ast.walk(ast.parse(source))
+        nodes: list[ast.AST] = [ast.parse(source)]
     except SyntaxError:  # then it cannot run, and imports nothing
         return ()
-    found = []
-    for node in nodes:
+    imports = []
+    while nodes:
+        node = nodes.pop()
         if isinstance(node, ast.Import):
-            found += [(0, alias.name) for alias in node.names]
+            imports += [(0, alias.name) for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            names = (".".join(filter(None, [node.module, each.name])) for each in node.names)
-            found += [(node.level, name) for name in names]
-    return tuple(found)
+            prefix = f"{node.module}." if node.module else ""
+            imports += [(node.level, prefix + alias.name) for alias in node.names]
+        else:  # most nodes are inside expressions, which cannot hold an import
+            nodes += (part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.expr))
+    return tuple(imports)

@@ -1,4 +1,4 @@
-"""Loaded players on one device, in this process or in a worker's."""
+"""Step 4: playing the episodes that a sweep's runs lack, batch by batch, and saving them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,6 +9,7 @@ import torch
 
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
+from ..interfaces.blame import blaming
 from ..interfaces.capabilities import ReportsFacts, able
 from ..interfaces.game import Table
 from ..interfaces.suite import Item
@@ -17,107 +18,116 @@ from ..store.chunks import Record
 from .choices import Choice
 from .combination import Combination
 from .devices import exact_float32, watching_memory
-from .loading import blaming, load_player
+from .loading import load_player
 from .reusable import is_reusable
 from .tensors import tensors_digest
 
-_ADVICE = "Finished games are kept: give the command again with a lower --batch-size."
+_MEMORY_ADVICE = "Finished episodes are kept: give the command again with a lower --batch-size."
 
 
 class Skipped(IsqaError):
-    """No failure: a player that only `all` asked for cannot be had."""
+    """An agent that only `all` asked for is unavailable. This does not fail the command."""
 
 
 @dataclass(frozen=True)
-class Work:
-    """One batch: the dataset's `content`, and each combination's items by its number."""
+class Batch:
+    """A batch's loaded `content`, and the `items` that each combination plays, by its index."""
 
     content: object
-    games: dict[int, list[Item]]
+    items: dict[int, list[Item]]
 
 
 @dataclass(frozen=True)
-class Harvest:
-    """New records, each agent's `facts`, and the tensor digests of those that are not reusable."""
+class BatchResult:
+    """One combination's episodes from one batch, with its agents' tensor digests and facts."""
 
     records: list[Record]
-    tensors: dict[str, str]
+    tensors: dict[str, str]  # only of the agents that are not reusable
     facts: dict[str, dict[str, str]]
 
 
-# A combination's place in its sweep, with what it played or the error that ends it.
-Outcome = tuple[int, Harvest | IsqaError]
+# A combination's index in its sweep, with what it played or the error that ends it.
+Outcome = tuple[int, BatchResult | IsqaError]
 
 
 class Stage:
-    """Bad input ends the command. A player that is broken fails only its own combinations.
+    """Loads the agents of a sweep on one device, and plays batches with them.
 
-    `failures` are of loading alone: a worker's stage outlives a command, and a fault in play may
-    not recur.
+    Bad input ends the command, but a broken agent fails only its own combinations.
+
+    Attributes:
+        members: The loaded agents.
+        failures: By index, the error of each combination whose agents did not load. Errors in play
+            are not kept, since on a worker this object outlives a command and they may not recur.
     """
 
     def __init__(
         self, combinations: Mapping[int, Combination], device: torch.device, seed: int
     ) -> None:
         self._combinations, self._device, self._seed = combinations, device, seed
-        self.members: dict[Choice, Member] = {}
         self._tensors: dict[Choice, str] = {}
+        self.members: dict[Choice, Member] = {}
         self.failures: dict[int, IsqaError] = {}
-        places: dict[Choice, list[int]] = defaultdict(list)
-        for place, combination in combinations.items():
+        users: dict[Choice, list[int]] = defaultdict(list)
+        kinds: list[str] = []
+        for index, combination in combinations.items():
+            kinds += [seat.kind for seat in combination.game.declaration.seats]
             for choice in combination.players.values():
-                places[choice].append(place)
-        # The last seat's players are the lightest, so a bad setting of theirs is named at once.
-        seats = [
-            seat.kind for each in combinations.values() for seat in each.game.declaration.seats
-        ]
-        for choice in sorted(places, key=lambda each: -seats.index(each.component.kind)):
-            if own := [place for place in places[choice] if place not in self.failures]:
-                self._load(choice, own)
+                users[choice].append(index)
+        # The last seat's agents are the quickest to load, so their bad settings fail at once.
+        for choice in sorted(users, key=lambda choice: -kinds.index(choice.component.kind)):
+            if indices := [index for index in users[choice] if index not in self.failures]:
+                self._load(choice, indices)
 
-    def _load(self, choice: Choice, places: Sequence[int]) -> None:
+    def _load(self, choice: Choice, indices: Sequence[int]) -> None:
         try:
-            with watching_memory(f"{choice.name} does not fit: play fewer players at once."):
-                player = load_player(choice, self._device)
-            self.members[choice] = Member(choice.component, choice.params, player)
+            with watching_memory(f"{choice.name} does not fit: play fewer agents at once."):
+                agent = load_player(choice, self._device)
+            self.members[choice] = Member(choice.component, choice.params, agent)
             if not (choice.live or is_reusable(choice)):
-                self._tensors[choice] = tensors_digest(player)
+                self._tensors[choice] = tensors_digest(agent)
         except InputError:
             raise
         except IsqaError as error:
             if choice.optional and isinstance(error, Unavailable):
                 error = Skipped(f"Skipped: {choice.component.kind} {choice.name}: {error}")
-            self.failures.update(dict.fromkeys(places, error))
+            self.failures.update(dict.fromkeys(indices, error))
 
-    def play(self, work: Work) -> Iterator[Outcome]:
-        with watching_memory(_ADVICE):
-            table = self._combinations[0].game.table(work.content, str(self._device), self._seed)
-        for place, samples in work.games.items():
-            outcome: Harvest | IsqaError
+    def play_all(self, batches: Iterator[Batch]) -> Iterator[Outcome]:
+        """Play the batches one after another."""
+        return chain.from_iterable(map(self.play, batches))
+
+    def play(self, batch: Batch) -> Iterator[Outcome]:
+        """Play a batch under each of its combinations, at one table so that they can share work."""
+        with watching_memory(_MEMORY_ADVICE):
+            table = self._combinations[0].game.table(batch.content, str(self._device), self._seed)
+        for index, items in batch.items.items():
+            outcome: BatchResult | IsqaError
             try:
-                outcome = self.failures.get(place) or self._played(table, place, samples)
+                outcome = self.failures.get(index) or self._play_combination(table, index, items)
             except IsqaError as error:
                 outcome = error
-            yield place, outcome
+            yield index, outcome
 
-    def play_all(self, works: Iterator[Work]) -> Iterator[Outcome]:
-        return chain.from_iterable(map(self.play, works))
-
-    def _played(self, table: Table, place: int, samples: list[Item]) -> Harvest:
-        combination = self._combinations[place]
-        game, team = combination.game, combination.players
-        members = {role: self.members[choice] for role, choice in team.items()}
-        with watching_memory(_ADVICE), exact_float32(), blaming(game.declaration):
-            records = [*map(game.encode, table.play(combination.rules, members, samples))]
-        if [each.id for each in records] != [each.id for each in samples]:
+    def _play_combination(self, table: Table, index: int, items: list[Item]) -> BatchResult:
+        combination = self._combinations[index]
+        game, choices = combination.game, combination.players
+        team = {place: self.members[choice] for place, choice in choices.items()}
+        with watching_memory(_MEMORY_ADVICE), exact_float32(), blaming(game.declaration):
+            records = list(map(game.encode, table.play(combination.rules, team, items)))
+        if [record.id for record in records] != [item.id for item in items]:
             raise IsqaError(f"game {game.declaration.name} did not give an episode for each item.")
-        return Harvest(
-            records,
-            {role: self._tensors[each] for role, each in team.items() if each in self._tensors},
-            {role: _facts(each.player) for role, each in members.items()},
-        )
+        tensors = {
+            place: self._tensors[choice]
+            for place, choice in choices.items()
+            if choice in self._tensors
+        }
+        facts = {place: _facts_of(member.player) for place, member in team.items()}
+        return BatchResult(records, tensors, facts)
 
 
-def _facts(player: object) -> dict[str, str]:
-    facts = player.facts if able(player, ReportsFacts) else None
-    return {str(k): str(each) for k, each in facts.items()} if isinstance(facts, Mapping) else {}
+def _facts_of(agent: object) -> dict[str, str]:
+    facts = agent.facts if able(agent, ReportsFacts) else None
+    if not isinstance(facts, Mapping):
+        return {}
+    return {str(key): str(value) for key, value in facts.items()}

@@ -1,13 +1,13 @@
-"""Opening suites, and handing out their items in batches."""
+"""Opening a suite, for a new run or for a stored one, and loading its items in batches."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.games import install_advice
 from isqa_bench_registry.hub_data import local_data
 from isqa_bench_registry.registries import DATASETS
 
@@ -15,59 +15,61 @@ from ..interfaces.dataset import Dataset
 from ..interfaces.loading import game_of
 from ..interfaces.suite import Item, Source, Suite, unit_of
 from ..store.finished import FinishedRun
+from ..store.manifest import original_params
 from .choices import Choice
 from .spec import Spec
 
 ItemT = TypeVar("ItemT", bound=Item)
 
 
-def open_dataset(spec: Spec, choice: Choice, suite: Suite | None = None) -> Dataset[Any]:
-    suite, name = suite or open_suite(choice, spec.source), str(spec.data or choice.name)
-    limit = spec.limit or getattr(suite, "limit", choice.component.defaults.get("limit"))
-    return game_of(choice.component).dataset(suite, limit, name)
-
-
 def open_suite(choice: Choice, source: Source) -> Suite:
+    """Build a suite, downloading its data first if that is on the hub."""
     if source.data is not None:
-        usual = choice.component.defaults.get("scored_splits", ())
-        source = replace(source, data=local_data(source.data, source.split, usual))
+        splits = choice.component.known_defaults.get("scored_splits", ())
+        source = replace(source, data=local_data(source.data, source.split, splits))
     suite: Suite = choice.build(source=source)
     return suite
 
 
-def reopen_suite(
-    recorded: Mapping[str, Any], params: Mapping[str, Any], path: Path | str | None
-) -> Suite:
-    """The suite that a run's or a board's `data` describes, unless its content has changed."""
-    declared = DATASETS.component(recorded["suite"])
-    # A record that lacks one of the suite's parameters was made with the value in `unrecorded`.
-    params = {**declared.defaults.get("unrecorded", {}), **params}
-    choice = Choice(declared, params, params)
-    data = Path(path) if path else None
-    suite = open_suite(choice, Source(data=data, split=recorded["split"], seed=recorded["seed"]))
-    return _unchanged(suite, recorded, path or choice.name)
+def open_dataset(spec: Spec, choice: Choice, suite: Suite | None = None) -> Dataset[Any]:
+    """Return a suite's items up to the spec's limit. `suite` is the suite, if already open."""
+    suite, name = suite or open_suite(choice, spec.source), str(spec.data or choice.name)
+    limit = spec.limit or getattr(suite, "limit", choice.component.known_defaults.get("limit"))
+    return game_of(choice.component).dataset(suite, limit, name)
 
 
 def suite_of(run: FinishedRun, data: Path | None = None, live: Suite | None = None) -> Suite:
-    """The suite that a run played: from its files, which may have moved, or as a live object."""
-    recorded = run.manifest["suite"]
+    """Open the suite that a run played, and check that its content is unchanged.
+
+    `data` is where its files are, if they have moved. `live` is the suite, if it was an object.
+    """
     if live:
-        return _unchanged(live, run.data, "the suite")
-    params = {key: as_given(value) for key, value in recorded["params"].items()}
-    return reopen_suite(run.data, params, data or run.manifest["invocations"][-1].get("data"))
+        return _require_unchanged(live, run.data["digest"], "the suite")
+    identity = run.manifest["suite"]
+    if identity["name"] not in DATASETS:
+        advice = install_advice(run.manifest.get("packages", {}).get("suite"))
+        raise InputError(f"{run.folder}: its suite {identity['name']} is not installed. {advice}.")
+    path = data or run.manifest["invocations"][-1].get("data")
+    return reopen_suite(run.data, original_params(identity), path)
 
 
-def as_given(value: Any) -> Any:
-    """Runs record a path together with the digest of what is there."""
-    is_path = isinstance(value, dict) and "sha256" in value
-    return value.get("file", value.get("folder")) if is_path else value
+def reopen_suite(
+    recorded: Mapping[str, Any], params: Mapping[str, object], path: Path | str | None
+) -> Suite:
+    """Open the suite that a run's or a leaderboard's `data` describes, unless it has changed."""
+    component = DATASETS.component(recorded["suite"])
+    params = {**component.known_defaults.get("unrecorded", {}), **params}
+    data = Path(path) if path else None
+    source = Source(data=data, split=recorded["split"], seed=recorded["seed"])
+    suite = open_suite(Choice(component, params, params), source)
+    return _require_unchanged(suite, recorded["digest"], path or component.name)
 
 
-def _unchanged(suite: Suite, recorded: Mapping[str, Any], name: object) -> Suite:
-    if suite.digest != recorded["digest"]:
+def _require_unchanged(suite: Suite, digest: str, name: object) -> Suite:
+    if suite.digest != digest:
         raise InputError(
             f"{name} is not the data that was played: its digest is {suite.digest[:12]}, not "
-            f"{recorded['digest'][:12]}."
+            f"{digest[:12]}."
         )
     return suite
 
@@ -75,26 +77,30 @@ def _unchanged(suite: Suite, recorded: Mapping[str, Any], name: object) -> Suite
 def loaded_batches(
     data: Dataset[ItemT], items: Sequence[ItemT], size: int, rules: Sequence[object] = ()
 ) -> Iterator[tuple[list[ItemT], Any]]:
-    """Each with its content. One thread loads the next while the caller plays this one."""
+    """Yield batches of items with their content, such as images. A thread loads one batch ahead.
+
+    The items of one cluster are adjacent, so that they can share work.
+    """
 
     def load(batch: list[ItemT]) -> tuple[list[ItemT], object]:
         return batch, data.content(batch, rules)
 
+    size = min(size, data.most_at_once or size)
+    ordered = [item for cluster in by_unit(items) for item in cluster]
     with ThreadPoolExecutor(1) as thread:
-        batches = _batches(items, min(size, data.most_at_once or size))
-        coming = chain((thread.submit(load, each) for each in batches), [None])
-        yield from (now.result() for now, _ in pairwise(coming) if now)
+        current = None
+        for start in range(0, len(ordered), size):
+            upcoming = thread.submit(load, ordered[start : start + size])
+            if current:
+                yield current.result()
+            current = upcoming
+        if current:
+            yield current.result()
 
 
 def by_unit(items: Iterable[ItemT]) -> list[list[ItemT]]:
-    """In the order of each unit's first item."""
-    groups: dict[str, list[ItemT]] = {}
+    """Group items by their cluster, in the order of each cluster's first item."""
+    clusters: dict[str, list[ItemT]] = {}
     for item in items:
-        groups.setdefault(unit_of(item), []).append(item)
-    return [*groups.values()]
-
-
-def _batches(items: Iterable[ItemT], size: int) -> Iterator[list[ItemT]]:
-    """The items of one unit stand together."""
-    ordered = [item for group in by_unit(items) for item in group]
-    return (ordered[start : start + size] for start in range(0, len(ordered), size))
+        clusters.setdefault(unit_of(item), []).append(item)
+    return list(clusters.values())

@@ -1,32 +1,31 @@
-"""Playing whatever episodes a sweep's runs lack, here or on workers, and storing them."""
+"""Playing the episodes that a sweep's runs lack, and saving them."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from isqa_bench_registry.errors import InputError, IsqaError
 
+from ..interfaces.blame import blaming
 from ..interfaces.dataset import Dataset
 from ..interfaces.suite import Item
 from ..store.chunks import Record
 from ..store.run import SAVE_SECONDS, RunFolder
 from .choices import Choice
 from .combination import Combination
-from .loading import blaming
-from .stage import Harvest, Outcome, Work
+from .stage import Batch, BatchResult, Outcome
 from .suites import loaded_batches
 
-Progress = Callable[[str, int, int], None]
-Play = Callable[[Iterator[Work]], Iterator[Outcome]]
+Progress = Callable[[str, int, int], None]  # takes a label, the count done and the total
+Play = Callable[[Iterator[Batch]], Iterator[Outcome]]  # in this process or on workers
 
-# All that a kill can cost, over all of a sweep's runs and with the batch in play.
+# The most episodes that a kill can lose, over all of a sweep's runs and the batch in play.
 _MOST_UNSAVED = 256
 
 
 @dataclass(eq=False)
 class Cell:
-    """One combination of a sweep, with its run and the ids of the episodes still to play."""
+    """One cell of a sweep's grid: a combination, its run, and the ids of the episodes to play."""
 
     combination: Combination
     run: RunFolder
@@ -35,76 +34,81 @@ class Cell:
     unsaved: list[Record] = field(default_factory=list)
 
     @property
-    def lead(self) -> Choice:
-        """The player in the first seat."""
+    def first_agent(self) -> Choice:
         return next(iter(self.combination.players.values()))
 
-    def take(self, played: Harvest) -> None:
-        """Games of a player that is no longer what it was never join its earlier ones."""
-        if clash := self.run.note_agents(played.tensors, played.facts):
-            role, what = clash
+    def add(self, result: BatchResult) -> None:
+        """Keep a batch's episodes, or fail if an agent has changed since the run began."""
+        if change := self.run.note_agents(result.tensors, result.facts):
+            place, how = change
             self.failure = IsqaError(
-                f"the {role} {self.combination.players[role].name} is not the one that began "
-                f"{self.run.folder}: {what}. Give --fresh to play every game with it as it is."
+                f"the {place} {self.combination.players[place].name} is not the one that began "
+                f"{self.run.folder}: {how}. Give --fresh to play every episode with it as it is."
             )
         else:
-            self.unsaved += played.records
+            self.unsaved += result.records
 
     def save(self) -> None:
+        """Write the unsaved episodes to the run."""
         if self.unsaved:
             self.run.add(self.unsaved)
             self.unsaved = []
 
 
-def preflight(cells: Sequence[Cell], players: Mapping[Choice, Any], data: Dataset[Any]) -> None:
-    """Lets each first seat's player that asks to see a run's items refuse them before play."""
-    for choice, player in players.items():
-        own = [c for c in cells if c.lead is choice and not c.failure]
-        if own and hasattr(player, "preflight"):
-            items = [each for each in data.samples if any(each.id in c.missing for c in own)]
+def preflight(cells: Sequence[Cell], agents: Mapping[Choice, object], data: Dataset[Item]) -> None:
+    """Show the items to each first agent that has `preflight`, which may refuse them."""
+    for choice, agent in agents.items():
+        led = [cell for cell in cells if cell.first_agent is choice and not cell.failure]
+        if led and hasattr(agent, "preflight"):
+            rules = [cell.combination.rules for cell in led]
             try:
                 with blaming(choice.component):
-                    player.preflight(*data.preview(items, [c.combination.rules for c in own]))
+                    agent.preflight(*data.preview(_missing_items(led, data), rules))
             except InputError:
                 raise
             except IsqaError as error:
-                for cell in own:
+                for cell in led:
                     cell.failure = error
 
 
-def missing_work(cells: Sequence[Cell], data: Dataset[Any], batch_size: int) -> Iterator[Work]:
-    """A batch is split by the first seat's player: teams that differ there have no work in common.
+def missing_batches(cells: Sequence[Cell], data: Dataset[Item], size: int) -> Iterator[Batch]:
+    """Yield the batches that the cells still have to play.
 
-    Within it, teams under the same rules stand together, so that a table need keep little.
+    Teams with different first agents share no work, so they get separate batches. Within a batch,
+    teams with the same rules are adjacent, so that the game's table need keep little.
     """
-    wanted = [each for each in data.samples if any(each.id in cell.missing for cell in cells)]
-    terms = [([*e.combination.flags.values()], repr(e.combination.rules)) for e in cells]
-    order = sorted(range(len(cells)), key=terms.__getitem__)
     rules = [cell.combination.rules for cell in cells]
-    for items, content in loaded_batches(data, wanted, batch_size, rules):
+    keys = [(list(cell.combination.flags.values()), repr(cell.combination.rules)) for cell in cells]
+    order = sorted(range(len(cells)), key=keys.__getitem__)
+    for items, content in loaded_batches(data, _missing_items(cells, data), size, rules):
         if all(cell.failure for cell in cells):
             return
-        games: dict[Choice, dict[int, list[Item]]] = {cell.lead: {} for cell in cells}
-        for place in (each for each in order if not cells[each].failure):
-            if own := [each for each in items if each.id in cells[place].missing]:
-                games[cells[place].lead][place] = own
-        yield from (Work(content, own) for own in games.values() if own)
+        batches = {cell.first_agent: Batch(content, {}) for cell in cells}
+        for index in order:
+            cell = cells[index]
+            if not cell.failure and (missing := [item for item in items if item.id in cell.missing]):
+                batches[cell.first_agent].items[index] = missing
+        yield from (batch for batch in batches.values() if batch.items)
 
 
-def store(
+def _missing_items(cells: Sequence[Cell], data: Dataset[Item]) -> list[Item]:
+    return [item for item in data.samples if any(item.id in cell.missing for cell in cells)]
+
+
+def save_outcomes(
     cells: Sequence[Cell], outcomes: Iterable[Outcome], batch_size: int, show: Progress
 ) -> None:
-    """A combination whose player fails gets its `failure`, and the others play on."""
+    """Save episodes as they are played. A cell that fails gets its `failure`, and others go on."""
     done, total = 0, sum(len(cell.missing) for cell in cells if not cell.failure)
     saved, saved_at = done, time.monotonic()
     show("Playing", done, total)
     try:
-        for place, outcome in outcomes:
+        for index, outcome in outcomes:
             if isinstance(outcome, IsqaError):
-                cells[place].failure = cells[place].failure or outcome
+                cells[index].failure = cells[index].failure or outcome
                 continue
-            if not cells[place].failure:
-                cells[place].take(outcome)
+            if not cells[index].failure:
+                cells[index].add(outcome)
             done += len(outcome.records)
             show("Playing", done, total)
             overdue = time.monotonic() - saved_at > SAVE_SECONDS

@@ -7,13 +7,13 @@ from types import FunctionType, ModuleType
 import numpy as np
 import torch
 
-_DEPTH = 6  # of attributes and containers to search. A network is searched to any depth.
+_SEARCH_DEPTH = 6  # levels of attributes and containers. A network is searched to any depth.
 
 
 def tensors_digest(agent: object) -> str:
     """Hash every tensor and array among an object's attributes, whatever device they are on."""
     digest = hashlib.sha256()
-    for array in _arrays(agent, _DEPTH, set()):
+    for array in _arrays(agent, _SEARCH_DEPTH, set()):
         digest.update(str(array.shape).encode())
         digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return digest.hexdigest()[:16]
@@ -33,11 +33,8 @@ def _arrays(holder: object, depth: int, seen: set[int]) -> Iterator[np.ndarray]:
             yield np.asarray(holder)
     elif depth:
         for part in _parts(holder):
-            yield from _arrays(part, _DEPTH if _is_network(part) else depth - 1, seen)
-
-
-def _is_network(part: object) -> bool:
-    return isinstance(part, torch.nn.Module)
+            is_network = isinstance(part, torch.nn.Module)
+            yield from _arrays(part, _SEARCH_DEPTH if is_network else depth - 1, seen)
 
 
 def _parts(holder: object) -> Iterable[object]:
@@ -51,6 +48,6 @@ def _parts(holder: object) -> Iterable[object]:
 
 
 def _as_bytes(tensor: torch.Tensor) -> np.ndarray:
-    """NumPy lacks some of torch's types, such as bfloat16."""
-    plain = tensor.detach().dequantize() if tensor.is_quantized else tensor.detach().to_dense()
-    return plain.cpu().reshape(-1).contiguous().view(torch.uint8).numpy()
+    """Return a tensor's raw bytes, since NumPy lacks some of torch's types, such as bfloat16."""
+    dense = tensor.detach().dequantize() if tensor.is_quantized else tensor.detach().to_dense()
+    return dense.cpu().reshape(-1).contiguous().view(torch.uint8).numpy()

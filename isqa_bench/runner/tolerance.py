@@ -1,6 +1,6 @@
-"""The replay tolerance: how far two plays of one program may differ.
+"""The replay tolerance: how far two runs of the same program may differ.
 
-Another machine or batch size moves a network's last digits, which now and then moves a pixel or
+Another machine or batch size changes a network's last digits, which occasionally moves a pixel or
 changes an answer.
 """
 
@@ -16,23 +16,27 @@ from ..store.run import RunFolder
 
 ANSWERS = 0.01  # the share of episodes that may end differently
 FEWEST_FORGIVING = 5  # among this many episodes or more, one may always end differently
-_AMOUNTS = 0.02  # how far scores and ink may move, as a share of their size
-_SKETCHES = 0.1  # the share of episodes whose sketch may move further than that
+_RELATIVE_TOLERANCE = 0.02  # how far scores and ink may move, as a share of their size
+_SKETCH_TOLERANCE = 0.1  # the share of episodes whose sketch may move further than that
 
 
 def too_many(differing: int, count: int, share: float = ANSWERS) -> bool:
-    return differing > max(count >= FEWEST_FORGIVING, share * count)
+    """Return whether this many differing episodes out of `count` exceed the tolerance."""
+    always_allowed = 1 if count >= FEWEST_FORGIVING else 0
+    return differing > max(always_allowed, share * count)
 
 
 def amounts_differ(stored: ArrayLike, replayed: ArrayLike, margin: float = 0) -> bool:
-    """Whether they are further apart, on average, than both the usual share and `margin`."""
-    then, now = np.asarray(stored, float), np.asarray(replayed, float)
-    return bool(abs(then - now).mean() > max(_AMOUNTS * abs(now).mean(), margin) + 1e-4)
+    """Return whether the mean absolute difference exceeds both the tolerance and `margin`."""
+    before, after = np.asarray(stored, float), np.asarray(replayed, float)
+    allowed = max(_RELATIVE_TOLERANCE * abs(after).mean(), margin) + 1e-4
+    return bool(abs(before - after).mean() > allowed)
 
 
 def outcome_of(game: AnyGame, episode: Played) -> object:
-    """Return an episode's facts without the last digits, which depend on the machine."""
-    return json.loads(json.dumps(dict(game.facts(episode)), default=repr), parse_float=_coarse)
+    """Return an episode's facts, rounded to the three digits that do not depend on the machine."""
+    text = json.dumps(dict(game.facts(episode)), default=repr)
+    return json.loads(text, parse_float=lambda number: f"{float(number):.3g}")
 
 
 def replay_difference(
@@ -41,18 +45,22 @@ def replay_difference(
     """Say how chunks of replayed episodes differ from a run's, if it is beyond the tolerance."""
     count = outcomes = sketches = 0
     for chunk in replayed:
-        shared = [each for each in chunk if each.id in stored.index]
-        moved = {each.id: each for each in shared if each.digest() != stored.index[each.id].digest}
+        shared = [record for record in chunk if record.id in stored.index]
         count += len(shared)
-        for earlier in (record for records in stored.records(moved) for record in records):
-            then, now = game.decode(earlier), game.decode(moved[earlier.id])
-            if outcome_of(game, then) != outcome_of(game, now):
+        changed = {
+            record.id: record
+            for record in shared
+            if record.digest() != stored.index[record.id].digest
+        }
+        for earlier in stored.read_records(changed).values():
+            before, after = game.decode(earlier), game.decode(changed[earlier.id])
+            if outcome_of(game, before) != outcome_of(game, after):
                 outcomes += 1
-            elif _sketches_differ(game, then, now):
+            elif _sketches_differ(game, before, after):
                 sketches += 1
     if too_many(outcomes, count):
         return f"{outcomes} of {count} replayed episodes ended differently"
-    if too_many(sketches, count, _SKETCHES):
+    if too_many(sketches, count, _SKETCH_TOLERANCE):
         return f"{sketches} of {count} replayed episodes have another sketch"
     return None
 
@@ -61,9 +69,5 @@ def _sketches_differ(game: AnyGame, stored: Played, replayed: Played) -> bool:
     first, second = game.glance(stored)[1], game.glance(replayed)[1]
     if not (first and second):
         return False
-    then, now = (255 - np.asarray(each.image.convert("L"), float) for each in (first, second))
-    return then.shape != now.shape or amounts_differ(then, now)
-
-
-def _coarse(number: str) -> str:
-    return f"{float(number):.3g}"
+    before, after = (255 - np.asarray(frame.image.convert("L"), float) for frame in (first, second))
+    return before.shape != after.shape or amounts_differ(before, after)

@@ -1,4 +1,4 @@
-"""A worker's side of a cluster. It is sent images and questions, and needs none of the data."""
+"""A Dask worker's side of a cluster. It is sent each batch's content, and needs no dataset."""
 
 import os
 import pickle
@@ -7,8 +7,6 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
-from itertools import filterfalse
-from typing import Any
 
 import torch
 
@@ -17,7 +15,9 @@ from isqa_bench_registry.errors import InputError, IsqaError
 from isqa_bench_registry.loaded import is_built_in, state
 from isqa_bench_registry.registries import registry, resolve_params
 
+from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
+from ..store.manifest import Identity
 from .choices import Choice
 from .combination import Combination
 from .devices import choose_device
@@ -26,29 +26,35 @@ from .reusable import is_stale, used_by
 from .sources import code_files
 from .stage import Outcome, Stage
 
-_MEND = "Give every worker the same packages and files, and restart those that have run others."
+_ADVICE = "Give every worker the same packages and files, and restart those that have run others."
 
 
 @dataclass(frozen=True)
-class Player:
-    """`identity` is what the player is where the command was given."""
+class AgentSpec:
+    """An agent for a worker to build, and the `identity` that it has in the main process."""
 
-    role: str
+    kind: str
     name: str
-    overrides: Mapping[str, Any]
+    overrides: Mapping[str, object]
     optional: bool
-    identity: Mapping[str, Any]
+    identity: Identity
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """Each combination is its pickled rules, and for each place the number of its player.
+    """Everything that a worker needs to load a sweep.
 
-    Rules are unpickled once their plugin has loaded. Only local workers get `threads`.
+    Attributes:
+        combinations: For each, its pickled rules and the index in `agents` of each place's agent.
+            The rules can be unpickled only once their plugin is loaded.
+        folder: The working directory of the main process.
+        referee: The digest that the game's code must have.
+        threads: How many threads torch may use. Only local workers are given this.
+        reload_token: A unique string, if plugins and agents must be loaded afresh.
     """
 
     game: str
-    players: list[Player]
+    agents: list[AgentSpec]
     combinations: list[tuple[bytes, dict[str, int]]]
     plugins: list[str]
     folder: str
@@ -56,93 +62,99 @@ class Assignment:
     seed: int
     device: str | None
     threads: int | None
-    fresh: str | None = None  # unlike any other's, so that the players are loaded anew
+    reload_token: str | None = None
 
 
-_turn = threading.Lock()  # a worker may have several threads, and players expect one
-_stages: dict[bytes, Stage] = {}  # the latest alone
+_lock = threading.Lock()  # a worker may have several threads, and agents expect one
+_loaded: dict[bytes, Stage] = {}  # only the latest assignment's
 _files_to_reload: set[str] = set()  # the source files of the plugins that are loaded
 
 
-def perform(assignment: bytes, work: bytes | None, name: object) -> bytes:
-    """The outcomes, or the error that ends the command. With no work, the failures to load."""
+def run_task(assignment: bytes, batch: bytes | None, worker_name: object) -> bytes:
+    """Play a batch, and return the pickled outcomes or the error that ends the command.
+
+    With no batch, only load the agents, and return the failures to load.
+    """
     result: list[Outcome] | IsqaError
-    with _turn, redirect_stdout(sys.stderr):
+    with _lock, redirect_stdout(sys.stderr):
         try:
-            # A new command loads again what would not load for the last.
-            stage = _stages.get(assignment)
-            if not stage or (not work and stage.failures):
-                stage = None
-                _stages.clear()
-                stage = _stages[assignment] = _set_stage(pickle.loads(assignment), name)
-            result = list(stage.play(pickle.loads(work)) if work else stage.failures.items())
+            # A new command tries again to load what failed to load for the last one.
+            if assignment not in _loaded or (not batch and _loaded[assignment].failures):
+                _loaded.clear()  # frees the old agents first
+                _loaded[assignment] = _load(pickle.loads(assignment), worker_name)
+            agents = _loaded[assignment]
+            result = list(agents.play(pickle.loads(batch)) if batch else agents.failures.items())
         except IsqaError as error:
             result = error
     return pickle.dumps(result)
 
 
-def _set_stage(assignment: Assignment, name: object) -> Stage:
-    with suppress(OSError):  # so that relative paths mean the same, where the folder is shared
+def _load(assignment: Assignment, worker_name: object) -> Stage:
+    with suppress(OSError):  # relative paths then mean the same, where the folder is shared
         os.chdir(assignment.folder)
     try:
-        _refuse_edited(assignment.players)
-        if assignment.fresh:
-            _forget_plugins()
-        load_plugins(each for each in assignment.plugins if "://" in each or os.path.isfile(each))
-        game = load_game(assignment.game)
-        if referee_digest(game) != assignment.referee:
-            raise InputError(f"its game {assignment.game} has other source code.")
-        choices = [_choice(each) for each in assignment.players]
-        agents = (each for choice in choices for each in (choice.component, *used_by(choice)))
-        for plugin in filterfalse(is_built_in, (game.declaration, *agents)):
-            _files_to_reload.update(map(str, code_files(plugin)))
+        game, choices = _load_plugins(assignment)
     except InputError as error:
-        raise InputError(f"{error} {_MEND}") from error
+        raise InputError(f"{error} {_ADVICE}") from error
     device = choose_device(assignment.device)
     if assignment.threads:
         torch.set_num_threads(assignment.threads)
-        if device == torch.device("cuda") and isinstance(name, int):
-            device = torch.device("cuda", name % torch.cuda.device_count())
-    combinations = (
-        Combination(game, {place: choices[n] for place, n in places.items()}, pickle.loads(rules))
-        for rules, places in assignment.combinations
-    )
+        if device == torch.device("cuda") and isinstance(worker_name, int):
+            device = torch.device("cuda", worker_name % torch.cuda.device_count())
+    combinations = []
+    for rules, places in assignment.combinations:
+        team = {place: choices[index] for place, index in places.items()}
+        combinations.append(Combination(game, team, pickle.loads(rules)))
     return Stage(dict(enumerate(combinations)), device, assignment.seed)
 
 
-def _refuse_edited(players: Sequence[Player]) -> None:
-    for player in (each for each in players if each.name in registry(each.role)):
-        component = registry(player.role).component(player.name)
-        if is_stale(Choice(component, {}, component.params)):
-            who = f"the {player.role} {player.name}"
+def _load_plugins(assignment: Assignment) -> tuple[AnyGame, list[Choice]]:
+    """Find the game and the agents here, and check that they are those of the main process."""
+    _refuse_edited(assignment.agents)
+    if assignment.reload_token:
+        _forget_plugins()
+    load_plugins(path for path in assignment.plugins if "://" in path or os.path.isfile(path))
+    game = load_game(assignment.game)
+    if referee_digest(game) != assignment.referee:
+        raise InputError(f"its game {assignment.game} has other source code.")
+    choices = [_matching_choice(agent) for agent in assignment.agents]
+    parts = (part for choice in choices for part in (choice.component, *used_by(choice)))
+    for component in (game.declaration, *parts):
+        if not is_built_in(component):
+            _files_to_reload.update(map(str, code_files(component)))
+    return game, choices
+
+
+def _refuse_edited(agents: Sequence[AgentSpec]) -> None:
+    for agent in agents:
+        installed = registry(agent.kind)
+        if agent.name in installed and is_stale(Choice.of(installed.component(agent.name))):
+            who = f"the {agent.kind} {agent.name}"
             raise InputError(f"it holds {who} in memory from before its files changed.")
 
 
 def _forget_plugins() -> None:
     """Unload the plugins of earlier commands, whose modules may hold what they read then."""
     forget_plugin_files()
-    installed = set(state.origins.values())
-    for name, module in [*sys.modules.items()]:
-        if (
-            getattr(module, "__dict__", {}).get("__file__") in _files_to_reload
-            and name not in installed
-        ):
+    entry_points = set(state.origins.values())
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if file in _files_to_reload and name not in entry_points:
             del sys.modules[name]
     _files_to_reload.clear()
 
 
-def _choice(player: Player) -> Choice:
-    who = f"the {player.role} {player.name}"
-    if player.name not in registry(player.role):
-        raise InputError(f"it lacks the plugin of {who}, as a package or at the path of --plugin.")
-    component = registry(player.role).component(player.name)
-    params = resolve_params(component, player.overrides)
-    choice = Choice(component, player.overrides, params, optional=player.optional)
-    own = identity(choice)
-    for key, value in player.identity.items():
-        if make_key({key: own.get(key)}) != make_key({key: value}):
-            found, wanted = (str(each)[:24] for each in (own.get(key), value))
-            raise InputError(
-                f"its {player.role} {player.name} differs in {key}: {found}, not {wanted}."
-            )
+def _matching_choice(agent: AgentSpec) -> Choice:
+    who = f"{agent.kind} {agent.name}"
+    if agent.name not in registry(agent.kind):
+        raise InputError(
+            f"it lacks the plugin of the {who}, as a package or at the path of --plugin."
+        )
+    component = registry(agent.kind).component(agent.name)
+    params = resolve_params(component, agent.overrides)
+    choice = Choice(component, agent.overrides, params, optional=agent.optional)
+    for key, expected in agent.identity.items():
+        actual = identity(choice).get(key)
+        if make_key({key: actual}) != make_key({key: expected}):
+            raise InputError(f"its {who} differs in {key}: {actual!s:.24}, not {expected!s:.24}.")
     return choice

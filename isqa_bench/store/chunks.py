@@ -18,7 +18,7 @@ from .files import write_atomically
 
 
 class DamagedChunk(IsqaError):
-    pass
+    """A chunk cannot be read."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -35,11 +35,12 @@ class Record:
 
     @property
     def unit(self) -> str:
-        """What the statistics cluster it by: the field `unit`, or else its sample's `image_id`."""
+        """The episode's cluster: the field `unit`, or else its sample's `image_id`, or its id."""
         fields = self.fields
         return str(fields.get("unit") or fields.get("sample", {}).get("image_id") or self.id)
 
     def digest(self) -> str:
+        """Return a short hash of the whole record."""
         digest = hashlib.sha256(json.dumps([self.id, self.fields], sort_keys=True).encode())
         for name in sorted(self.arrays):
             digest.update(self.arrays[name].tobytes())
@@ -47,44 +48,55 @@ class Record:
 
 
 def write_chunk(folder: Path, records: Sequence[Record]) -> Path:
-    name = hashlib.sha256(json.dumps([each.id for each in records]).encode()).hexdigest()[:16]
-    write_atomically(path := folder / f"{name}.npz", pack(records))
+    """Write records to a file that is named after their ids, and return its path."""
+    name = hashlib.sha256(json.dumps([record.id for record in records]).encode()).hexdigest()[:16]
+    path = folder / f"{name}.npz"
+    write_atomically(path, pack(records))
     return path
 
 
 def read_chunk(path: Path) -> list[Record]:
+    """Read a chunk's records, or raise `DamagedChunk`."""
     return unpack(path.read_bytes(), path)
 
 
 def pack(records: Sequence[Record]) -> bytes:
-    index = [
-        {"id": each.id, "fields": each.fields, "rows": {k: len(v) for k, v in each.arrays.items()}}
-        for each in records
-    ]
-    arrays: dict[str, Any] = {
-        name: np.concatenate([each.arrays[name] for each in records]) for name in records[0].arrays
+    """Return the content of a chunk. The records' arrays of each name are concatenated."""
+    arrays = {
+        name: np.concatenate([record.arrays[name] for record in records])
+        for name in records[0].arrays
     }
-    content = io.BytesIO()
+    index = [
+        {
+            "id": record.id,
+            "fields": record.fields,
+            "rows": {name: len(array) for name, array in record.arrays.items()},
+        }
+        for record in records
+    ]
     arrays["index"] = np.frombuffer(json.dumps(index).encode(), "u1")
-    # As `np.savez_compressed` writes it, but at the fastest level.
+    content = io.BytesIO()
+    # This is what `np.savez_compressed` writes, but at the fastest level of compression.
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for key, array in arrays.items():
-            with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
     return content.getvalue()
 
 
 def unpack(content: bytes, path: Path | str) -> list[Record]:
+    """Return the records in a chunk's content. `path` is for the error message."""
     try:
-        # Reading a member whole checks its CRC.
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            members = {name: io.BytesIO(archive.read(name)) for name in archive.namelist()}
-        arrays = {name.removesuffix(".npy"): np.load(each) for name, each in members.items()}
+            arrays = {  # reading a member whole checks its CRC
+                name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)))
+                for name in archive.namelist()
+            }
         records = []
         for entry in json.loads(arrays.pop("index").tobytes()):
-            own = {name: arrays[name][:rows] for name, rows in entry["rows"].items()}
-            arrays = {name: array[len(own[name]) :] for name, array in arrays.items()}
-            records.append(Record(id=entry["id"], fields=entry["fields"], arrays=own))
-    except Exception as error:  # one wrong byte surfaces as any of a dozen kinds
+            heads = {name: arrays[name][:rows] for name, rows in entry["rows"].items()}
+            arrays = {name: array[len(heads[name]) :] for name, array in arrays.items()}
+            records.append(Record(id=entry["id"], fields=entry["fields"], arrays=heads))
+    except Exception as error:  # one wrong byte can raise any of a dozen kinds
         raise DamagedChunk(f"{path} is damaged ({describe(error)[:80]})") from error
     return records

@@ -1,4 +1,4 @@
-"""Which of an edited plugin's runs are those of its code as it was last run."""
+"""Telling the newest runs of an edited plugin from those of its earlier code."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -6,55 +6,67 @@ from pathlib import Path
 from typing import Any
 
 from .finished import places_of, title_of
+from .manifest import Manifest, identity_at
 from .run import RunFolder, file_digests
 
 log = logging.getLogger(__name__)
 
 LATEST = " (latest)"
-_PROGRAM = ("version", "weights", "source", "imports")
+_CODE_FIELDS = ("version", "weights", "source", "imports")
 
 
-def last_run(manifest: Mapping[str, Any]) -> str:
-    """When a command last played or reused it, as text that sorts. Empty if that is not known."""
-    played = (each.get("time", "") for each in manifest["invocations"])
-    return max([manifest.get("reused", ""), *map(str, played)])
+def last_run(manifest: Manifest) -> str:
+    """Return when a command last played or reused a run, as sortable text. Empty if unknown."""
+    times = (invocation.get("time", "") for invocation in manifest["invocations"])
+    return max([manifest.get("reused", ""), *map(str, times)])
 
 
 def with_latest(titles: Sequence[str], times: Sequence[str]) -> list[str]:
-    """Of runs that have one title, as those of an edited plugin do, the last run says so."""
-    marked_titles = []
+    """Mark the newest of the runs that share a title as the latest."""
+    times_by_title: dict[str, list[str]] = {}
     for title, time in zip(titles, times, strict=True):
-        twins = [other for each, other in zip(titles, times, strict=True) if each == title]
-        is_last = len(twins) > 1 and sum(other >= time for other in twins) == 1
-        marked_titles.append(title + LATEST * is_last)
-    return marked_titles
+        times_by_title.setdefault(title, []).append(time)
+    labels = []
+    for title, time in zip(titles, times, strict=True):
+        rivals = times_by_title[title]
+        is_newest = len(rivals) > 1 and sum(other >= time for other in rivals) == 1
+        labels.append(title + LATEST if is_newest else title)
+    return labels
 
 
 def only_latest(folders: Sequence[Path]) -> list[Path]:
-    """Less each run that was repeated later, or one of whose players has changed since.
+    """Leave out each run that was repeated later, or one of whose agents has changed since.
 
-    A study's runs have one title, and all stay. So does what is no finished run, to be refused.
+    A study's runs share a title, and are all kept. So is a folder that is not a finished run, which
+    the caller then refuses.
     """
     runs = [(run, run.read_result()) for run in map(RunFolder, folders) if run.manifest]
     runs = [(run, result) for run, result in runs if result and "among" not in result]
+    runs.sort(key=lambda pair: last_run(pair[0].manifest), reverse=True)
     newest: dict[object, object] = {}
     outdated = set()
-    for run, stored in sorted(runs, key=lambda each: last_run(each[0].manifest), reverse=True):
-        manifest, result = run.manifest, {**stored, "game": run.manifest["game"]}
-        own: dict[object, object] = {
-            (place, result[place]): [manifest[place].get(part) for part in _PROGRAM]
-            for place in places_of(result)
-        }
-        for place in places_of(result):  # the same settings may name files that have changed
-            given = {k: e for k, e in result["params"].items() if k.startswith(f"{place}.")}
-            own["files", place, result[place], repr(given)] = file_digests(manifest[place])
-        for place, digest in manifest.get("tensors", {}).items():  # which parameters may change
-            own[place, result[place], repr(manifest[place]["params"])] = digest
-        own[title_of(result), manifest["data"]["digest"]] = run.folder
-        if [key for key, each in own.items() if newest.setdefault(key, each) != each]:
-            outdated.add(run.folder)
+    for run, result in runs:
+        for subject, version in _versions(run, {**result, "game": run.manifest["game"]}).items():
+            if newest.setdefault(subject, version) != version:
+                outdated.add(run.folder)
     if outdated:
         log.info(
             "Leaving out %d of %d runs, which are not the latest.", len(outdated), len(folders)
         )
-    return [each for each in folders if each not in outdated]
+    return [folder for folder in folders if folder not in outdated]
+
+
+def _versions(run: RunFolder, result: Mapping[str, Any]) -> dict[object, object]:
+    """Return the version of each thing in a run of which a newer run may have another version."""
+    manifest = run.manifest
+    versions: dict[object, object] = {(title_of(result), manifest["data"]["digest"]): run.folder}
+    for place in places_of(result):
+        agent, name = identity_at(manifest, place), result[place]
+        versions["code", place, name] = [agent.get(field) for field in _CODE_FIELDS]
+        # The same settings may name files whose content has changed.
+        settings = [item for item in result["params"].items() if item[0].startswith(f"{place}.")]
+        versions["files", place, name, repr(settings)] = file_digests(agent)
+    for place, digest in manifest.get("tensors", {}).items():
+        params = identity_at(manifest, place)["params"]  # other parameters may give other tensors
+        versions["tensors", place, result[place], repr(params)] = digest
+    return versions

@@ -90,6 +90,7 @@ class Manifest(TypedDict, total=False):
     # The remaining keys are present only where they apply.
     about: dict[str, About]  # by place
     package: str | None  # the distribution that provides a game that is not built in
+    packages: dict[str, str]  # likewise for the "suite" and for each place's agent
     tensors: dict[str, str]  # by place, a digest of the tensors of each non-reusable agent
     facts: dict[str, dict[str, str]]
     replaces: list[str]  # the folder names of the runs that this one supersedes
@@ -99,3 +100,41 @@ class Manifest(TypedDict, total=False):
 def identity_at(manifest: Manifest, place: str) -> Identity:
     """Return the identity of the agent at a place in the team, such as "sender"."""
     return cast(Mapping[str, Identity], manifest)[place]
+
+
+def recorded_path(value: object) -> str | None:
+    """Return the path that a recorded parameter names, or None if it is not a path."""
+    if isinstance(value, Mapping) and "sha256" in value:
+        return value.get("file", value.get("folder"))
+    return None
+
+
+def original_params(identity: Identity) -> dict[str, object]:
+    """Return a component's parameters as they were given, without the digests of their files."""
+    return {key: recorded_path(value) or value for key, value in identity["params"].items()}
+
+
+def changed_agent(
+    manifest: Manifest, tensors: Mapping[str, str], facts: Facts
+) -> tuple[str, str] | None:
+    """Return a place whose agent has other tensors or facts than a manifest records, and how."""
+    for place, digest in tensors.items():
+        if manifest.get("tensors", {}).get(place, digest) != digest:
+            return place, "its tensors have changed"
+    for place, reported in facts.items():
+        for key, value in reported.items():
+            if (earlier := manifest.get("facts", {}).get(place, {}).get(key, value)) != value:
+                return place, f"its {key} was {earlier}, and is {value}"
+    return None
+
+
+def with_agent_state(manifest: Manifest, tensors: Mapping[str, str], facts: Facts) -> Manifest:
+    """Return a copy of a manifest that also records these tensor digests and facts."""
+    updated = manifest.copy()
+    if tensors:
+        updated["tensors"] = {**manifest.get("tensors", {}), **tensors}
+    for place, reported in facts.items():
+        if reported:
+            known = updated.get("facts", {})
+            updated["facts"] = {**known, place: {**known.get(place, {}), **reported}}
+    return updated

@@ -1,4 +1,4 @@
-"""Writing into a user's folder without replacing a file of theirs."""
+"""Writing into a user's folder without replacing any of the user's files."""
 
 import hashlib
 import json
@@ -15,17 +15,19 @@ from .files import write_atomically, write_json, writing
 
 @dataclass(frozen=True)
 class Outputs:
-    """The files that one command keeps in a folder, by their names below it.
+    """The files that one command keeps in a folder, by their paths relative to it.
 
-    A hidden record, `.KEY.written`, holds the hash of each. A file is the command's own only while
-    it has that hash, so one that the user has edited is theirs.
+    A hidden record, `.KEY.written`, holds the hash of each file. The command owns a file only while
+    it has that hash, so a file that the user has edited is never replaced.
 
         outputs = Outputs(folder, "report")
         outputs.check(["report.md"])  # before slow work
         outputs.write({"report.md": content})
 
-    `advice` ends a refusal. `recognise` tells, by its content, whether a file that the record does
-    not list is the command's own.
+    Attributes:
+        advice: The last sentence of a refusal.
+        recognise: Tells from its content whether the command owns a file that has no record. Only
+            studies need it, since one from the first release must be able to continue.
     """
 
     folder: Path
@@ -38,7 +40,7 @@ class Outputs:
         recorded = self._recorded()
         for name in names:
             path = self.folder / name
-            nearest = next(each for each in path.absolute().parents if os.path.lexists(each))
+            nearest = next(filter(os.path.lexists, path.absolute().parents))
             if not nearest.is_dir():
                 raise InputError(f"{nearest} is not a folder. {self.advice}")
             if not os.path.lexists(path):
@@ -49,7 +51,7 @@ class Outputs:
                         f"{path} was changed after isqa-bench wrote it, so it is not replaced. "
                         f"{self.advice}"
                     )
-            elif not (_is_plain(path) and self.recognise(path)):
+            elif not (_is_regular_file(path) and self.recognise(path)):
                 raise InputError(
                     f"{path} exists, and nothing records that this command wrote it, so it is not "
                     f"replaced. {self.advice}"
@@ -58,15 +60,17 @@ class Outputs:
     def write(self, files: Mapping[str, bytes], only: bool = False, private: bool = False) -> None:
         """Write every file, or refuse and write none. `only` deletes the command's other files."""
         new = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        changed = [name for name in files if _digest(self.folder / name) != new[name]]
+        old = {name: _digest(self.folder / name) for name in files}
+        changed = [name for name in files if old[name] != new[name]]
         self.check(changed)
         recorded = self._recorded()
         # Both hashes count until all is written, so that a kill leaves no file in doubt.
-        either = {name: [new[name], _digest(self.folder / name)] for name in changed}
-        write_json(self._record, recorded | {n: [*filter(None, d)] for n, d in either.items()})
+        both = {name: list(filter(None, [new[name], old[name]])) for name in changed}
+        write_json(self._record, recorded | both)
         for name in changed:
             write_atomically(self.folder / name, files[name], private)
-        for name in recorded.keys() - files.keys() if only else ():
+        obsolete = recorded.keys() - files.keys() if only else ()
+        for name in obsolete:
             if _digest(path := self.folder / name) in recorded.pop(name):
                 with writing(path):
                     path.unlink()
@@ -93,9 +97,9 @@ def _stays_below(name: Path) -> bool:
     return not name.anchor and ".." not in name.parts
 
 
-def _is_plain(path: Path) -> bool:
+def _is_regular_file(path: Path) -> bool:
     return path.is_file() and not path.is_symlink()
 
 
 def _digest(path: Path) -> str | None:
-    return file_sha256(path) if _is_plain(path) else None
+    return file_sha256(path) if _is_regular_file(path) else None

@@ -1,5 +1,7 @@
-"""What may stand in a file that is meant for others: no local path, and no more of a URL than its
-host, since a path may hold a token. A short digest takes their place, so that two stay distinct.
+"""Removing private details from files that are meant to be published.
+
+Local paths are hidden. So is all of a URL but its host, since the rest may hold a token. A short
+digest takes their place, so that different values stay distinct.
 """
 
 import hashlib
@@ -15,33 +17,33 @@ _PRIVATE = re.compile(rf"{_URL}|(?<![^\s=,;('\"]){_ROOT}[^\s/\\]+[/\\]\S+", re.I
 _HIDDEN = re.compile(r"/?|#[0-9a-f]{8}")
 
 
-def public(value: Any) -> Any:
-    """A JSON-like value. A file that a run recorded with its content stands as that digest."""
+def public(value: object) -> Any:
+    """Return a JSON-like value without its private details. A recorded file becomes its digest."""
     if isinstance(value, Mapping):
         if "sha256" in value:
             return f"sha256:{value['sha256'][:16]}"
-        return {public(key): public(each) for key, each in value.items()}
+        return {public(key): public(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [public(each) for each in value]
+        return [public(item) for item in value]
     if isinstance(value, PurePath) or (isinstance(value, str) and _WHOLE_PATH.fullmatch(value)):
-        return _stand_in(str(value))
+        return _hidden_path(str(value))
     return _PRIVATE.sub(_hide, value) if isinstance(value, str) else value
 
 
 def public_id(id: str) -> str:
-    """The id of an image or a question, which in a user's table may be any path."""
-    return _stand_in(id) if re.search(r"[/\\].*\.[^\W\d]\w*$", id) else str(public(id))
+    """Return an image's or a question's id, or a digest if it is a path from a user's table."""
+    return _hidden_path(id) if re.search(r"[/\\].*\.[^\W\d]\w*$", id) else str(public(id))
 
 
-def _hide(found: re.Match[str]) -> str:
-    if not found["host"]:
-        return _stand_in(found[0])
-    rest = found["rest"]
+def _hide(match: re.Match[str]) -> str:
+    if not match["host"]:
+        return _hidden_path(match[0])
+    rest = match["rest"]
     tag = rest.strip("/") if _HIDDEN.fullmatch(rest) else f"#{_digest(rest)[:8]}"
-    return f"{found['scheme']}{found['host']}{tag}"
+    return f"{match['scheme']}{match['host']}{tag}"
 
 
-def _stand_in(path: str) -> str:
+def _hidden_path(path: str) -> str:
     return f"path:{_digest(path)[:16]}"
 
 

@@ -1,22 +1,27 @@
-"""Which of a run's players stand on the same pretrained model as a judge, by their records."""
+"""Finding the agents of a run that are built on the same pretrained model as a judge."""
 
 from collections.abc import Iterator, Mapping
 
-KEY = "shares_model_with"  # of a judge's score
+from .manifest import Identity, Manifest
+
+KEY = "shares_model_with"  # the key under which a judge's score lists the agents from `sharing`
 
 
-def sharing(judge: Mapping[str, object], manifest: Mapping[str, object]) -> list[str]:
-    """Each such player, as its place and name. `judge` is an identity, as the players' are."""
-    models = {*_models(judge)}
+def sharing(judge: Identity, manifest: Manifest) -> list[str]:
+    """Return the place and name of each agent that uses the same pretrained model as a judge."""
+    models = set(_pretrained_models(judge))
     return [
-        f"{place} {each['name']}"
-        for place, each in manifest.items()
-        if place != "suite" and isinstance(each, Mapping) and models.intersection(_models(each))
+        f"{place} {agent['name']}"
+        for place, agent in manifest.items()
+        if place != "suite"
+        and isinstance(agent, Mapping)
+        and models.intersection(_pretrained_models(agent))
     ]
 
 
 def sharing_notices(result: Mapping[str, object]) -> Iterator[str]:
-    for name, score in _part(result, "metrics").items():
+    """Yield a warning for each judge in a row of results that shares a model with an agent."""
+    for name, score in _section(result, "metrics").items():
         if isinstance(score, Mapping) and score.get(KEY):
             yield (
                 f"{name} shares its pretrained model with the {' and the '.join(score[KEY])}, so "
@@ -24,27 +29,30 @@ def sharing_notices(result: Mapping[str, object]) -> Iterator[str]:
             )
 
 
-def _models(identity: Mapping[str, object]) -> Iterator[object]:
-    """Yield the hub models that it and its parts load, and the digests of their local files.
+def _pretrained_models(identity: Mapping[str, object]) -> Iterator[object]:
+    """Yield the hub models that a component and its parts load, and their local files' digests.
 
-    A local copy stands for the model that its parameter names by default.
+    A local copy also stands for the model that its parameter names by default.
     """
-    params, copied = _part(identity, "params"), identity.get("copies_of")
-    names = [params[key] for key in _part(identity, "commits")]
-    names += copied if isinstance(copied, list) else []
+    params, copied = _section(identity, "params"), identity.get("copies_of")
+    names = [params[key] for key in _section(identity, "commits")]
+    if isinstance(copied, list):
+        names += copied
     yield from (str(name).partition("@")[0] for name in names)
-    yield from _copies(params)
-    for used in _part(identity, "uses").values():
-        yield from _models(used) if isinstance(used, Mapping) else ()
+    yield from _local_digests(params)
+    for part in _section(identity, "uses").values():
+        if isinstance(part, Mapping):
+            yield from _pretrained_models(part)
 
 
-def _copies(value: object) -> Iterator[object]:
+def _local_digests(value: object) -> Iterator[object]:
     if isinstance(value, Mapping):
-        yield from [value["sha256"]] if "sha256" in value else ()
-        for each in value.values():
-            yield from _copies(each)
+        if "sha256" in value:
+            yield value["sha256"]
+        for item in value.values():
+            yield from _local_digests(item)
 
 
-def _part(record: Mapping[str, object], key: str) -> Mapping[str, object]:
-    found = record.get(key)
-    return found if isinstance(found, Mapping) else {}
+def _section(record: Mapping[str, object], key: str) -> Mapping[str, object]:
+    section = record.get(key)
+    return section if isinstance(section, Mapping) else {}

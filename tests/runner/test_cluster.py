@@ -251,7 +251,7 @@ def test_local_workers_take_the_gpus_in_turn(monkeypatch, notebook):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     threads, digest = torch.get_num_threads(), cluster.referee_digest(worker.load_game("isqa"))
     assignment = worker.Assignment("isqa", [], [], [], ".", digest, 0, None, threads)
-    devices = [worker._set_stage(assignment, name)._device.index for name in range(3)]
+    devices = [worker._load(assignment, name)._device.index for name in range(3)]
     assert devices == [0, 1, 0]
 
 

@@ -191,7 +191,7 @@ def test_a_change_supersedes_the_agents_other_runs_in_reports_and_submissions(pl
     ]
     assert "is superseded" in cli("submit --board board", old["run"]).error
     reads_n(5), play("--budget 0.02")
-    assert "Give the changed player a new version" in cli("submit runs --board board").error
+    assert "a new version" in cli("submit runs --board board").error
 
 
 def test_a_shorter_replay_vouches_only_for_its_own_episodes(play, reads_n):
@@ -500,7 +500,7 @@ def test_a_reusable_plugins_changed_file_is_another_program(play, write, cli, at
     assert cli("submit runs --latest --board late --plugin dots.py").code == 0
     assert len([*Path("late/entries").iterdir()]) == 1
     refused = cli("submit runs --latest --board early --plugin dots.py")
-    assert "Give the changed player a new version" in refused.error
+    assert "a new version" in refused.error
 
 
 def test_resume_is_not_advised_after_a_change_of_tensors_and_says_what_it_mixes(interrupted):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from isqa_bench.store import outputs as owning
+from isqa_bench.store import outputs as outputs_module
 from isqa_bench.store.outputs import Outputs
 from isqa_bench_registry.errors import InputError
 
@@ -44,7 +44,7 @@ def test_a_link_a_folder_and_a_file_in_a_folders_place_are_refused(tmp_path):
 
 
 def test_an_interrupted_write_leaves_every_file_replaceable(tmp_path, monkeypatch):
-    outputs, write = Outputs(tmp_path, "x"), owning.write_atomically
+    outputs, write = Outputs(tmp_path, "x"), outputs_module.write_atomically
     outputs.write({"a": b"1", "b": b"1"})
 
     def first_only(path, *more):
@@ -53,7 +53,7 @@ def test_an_interrupted_write_leaves_every_file_replaceable(tmp_path, monkeypatc
         write(path, *more)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(owning, "write_atomically", first_only)
+        patch.setattr(outputs_module, "write_atomically", first_only)
         outputs.write({"a": b"2", "b": b"2"})
     outputs.write({"a": b"3", "b": b"3"})
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes() == b"3"
