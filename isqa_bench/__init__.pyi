@@ -3,6 +3,7 @@ from .api.pipeline import run as run
 from .api.reporting import compare as compare, report as report
 from .api.runs import Run as Run, load_results as load_results, load_run as load_run
 from .api.training import train as train
+from .boards.kinds import HasBoardKind as HasBoardKind
 from .channel.messages import Drawing as Drawing, Request as Request
 from .channel.views import SenderView as SenderView
 from .declarations import (
@@ -65,6 +66,8 @@ from .interfaces.metric import (
 from .interfaces.presentation import Frame as Frame, Ranking as Ranking, Wording as Wording
 from .interfaces.suite import Item as Item, Source as Source, Suite as Suite
 from .interfaces.team import Member as Member
+from .reports.selection import Selection as Selection
+from .reports.viewer import HasViewer as HasViewer
 from .scaffold.starter import HasStarters as HasStarters, Starter as Starter
 from .store.chunks import Record as Record
 

@@ -9,7 +9,6 @@ import torch
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import kinds
 
-from ..interfaces.blame import blaming as blaming
 from .choices import Choice
 from .devices import exact_float32
 
