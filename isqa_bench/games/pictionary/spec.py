@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from isqa_bench.interfaces.game import GameSpec, Table
+from isqa_bench.interfaces.game import GameSpec, Table, deciding_files
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
 from isqa_bench.interfaces.team import Member, Team
 from isqa_bench.store.chunks import Record
@@ -75,7 +75,7 @@ class Pictionary(GameSpec[Rules, Word, Episode]):
         return from_record(record)
 
     def sources(self) -> Iterable[Path]:
-        return (file for file in Path(__file__).parent.glob("*.py") if file.name != "viewer.py")
+        return deciding_files(Path(__file__).parent)
 
     def title(self, episode: Episode, /) -> str:
         return episode.sample.text

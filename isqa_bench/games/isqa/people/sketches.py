@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
+from isqa_bench.channel.transcript import canvas_image
 from isqa_bench.reports.pages import data_url
 from isqa_bench.store.finished import FinishedRun
 from isqa_bench.studies.task import Task
@@ -28,7 +28,7 @@ class IsqaTask(Task):
 
 def sketch_url(canvas: NDArray[np.float32]) -> str:
     """Return a canvas [H,W], with values from 0 to 1, as the data URL of a PNG."""
-    return data_url(Image.fromarray((canvas * 255).round().astype(np.uint8)), "PNG")
+    return data_url(canvas_image(canvas), "PNG")
 
 
 def team_columns(run: FinishedRun, keys: Sequence[str]) -> dict[str, object]:

@@ -67,7 +67,7 @@ function seek(to) {
   time = Math.min(to, length);
   Object.assign(byId("time"), { max: length, value: time });
   byId("clock").value = `${time.toFixed(1)} s`;
-  byId("word").textContent = game ? game.word + (game.pos && ` (${game.pos})`) : "No game matches.";
+  byId("word").textContent = game ? game.word + (game.pos && ` (${game.pos})`) : "No episode matches.";
   const figure = (play, run) =>
     make(
       "figure",

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Annotated, cast
 
-from PIL import Image
 from pydantic import Field
 
+from isqa_bench.channel.transcript import canvas_image
 from isqa_bench.reports.pages import data_url
 from isqa_bench.studies.seat_task import SeatTask
 from isqa_bench.studies.task import Message, Refused, Sitting
@@ -43,11 +43,11 @@ class Picking(SeatTask):
 
     def view(self, seat: Sitting) -> dict[str, object]:
         referee, trial = self._game(seat)
-        sketch = (255 * referee.canvas[0, 0]).round().byte().cpu().numpy()
+        sketch = canvas_image(referee.canvas[0, 0].cpu().numpy())
         with self.agents(seat):
             candidates = [*map(cast(ReferentialDataset, self.data).image, trial.candidates)]
         return {
-            "sketch": data_url(Image.fromarray(sketch), "PNG"),
+            "sketch": data_url(sketch, "PNG"),
             "candidates": [data_url(image, "WEBP", quality=90) for image in candidates],
             "round": referee.round,
             "rounds": self.rules(seat).rounds,
