@@ -61,7 +61,7 @@ class Replayer:
     def __init__(
         self,
         folder: BoardFolder,
-        files: Path | None,
+        files: Path | str | None,
         device: str | None,
         reference: Path | None = None,
     ) -> None:
