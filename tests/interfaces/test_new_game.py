@@ -181,7 +181,7 @@ def test_a_seat_holds_a_group_and_a_flag_is_ranked_over(cli, chorus):
     assert re.search(r"singer +singer2 +singer3 +sender +breath", table)
     assert cli(f"report runs {plugin} --breath 2").code == 0
     assert {row["breath"] for row in read_csv("report/results.csv")} == {"1", "2"}
-    assert "holds one player" in chorus("--sender blank:edges").error
+    assert "holds one agent" in chorus("--sender blank:edges").error
 
 
 @pytest.mark.slow

@@ -94,7 +94,7 @@ def test_a_foul_names_the_sender(referential, settings, says):
 def test_a_sender_that_fouls_at_once_keeps_no_one_from_the_other_runs(referential, cli):
     assert referential("--sender fouling,blank --set fouling.at=2 --limit 2").code == 1
     outcome = cli("sketches runs")
-    assert outcome.code == 0 and "is left out: it has played no game" in outcome.err
+    assert outcome.code == 0 and "is left out: it has played no episode" in outcome.err
 
 
 @pytest.mark.slow
