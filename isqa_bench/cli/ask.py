@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for seat in declared_game("isqa").seats:
         if seat.plays:
             add(f"--{seat.kind}", nargs=1, metavar="NAME", help=seat.help)
-    add("--budget", type=float, nargs=1, help="as a share of the image's pixels (default: 0.2)")
+    add("--budget", type=float, nargs=1, help="as a share of the image's pixels (default: 0.1)")
     add("--rounds", type=int, nargs=1, help="default: 2")
     options.add_set(parser, "set a parameter, such as feedback.boxes=3")
     specs.add_common(parser)
