@@ -8,10 +8,11 @@ from safetensors import SafetensorError, safe_open
 
 from ..store.manifest import About
 from ..store.privacy import public
-from .choices import Choice
+from .choices import Choice, cached_per_choice
 from .reusable import used_by
 
 
+@cached_per_choice
 def about(choice: Choice) -> About:
     """Return what a leaderboard's page says about an agent, with no local path in it."""
     agent, parts = choice.component, used_by(choice)

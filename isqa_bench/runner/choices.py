@@ -3,11 +3,14 @@
 A choice is a component together with its parameters, after `--set` has been applied.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
+from weakref import WeakKeyDictionary
+
+import cachetools
 
 from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.component import Component
@@ -85,6 +88,11 @@ class Choice:
         except (Exception, SystemExit) as error:
             who, cause = f"{self.component.kind} {self.name}", describe_at(error, self.component)
             raise IsqaError(f"{who} could not be built: {cause}.") from error
+
+
+def cached_per_choice(function: Callable[[Choice], T]) -> Callable[[Choice], T]:
+    """Cache a function's result for each choice, without keeping a user's network alive."""
+    return cachetools.cached(WeakKeyDictionary(), key=lambda choice: choice)(function)
 
 
 class Settings:

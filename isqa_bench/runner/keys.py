@@ -24,7 +24,7 @@ from ..compat.configs import read_model_config
 from ..interfaces.game import AnyGame
 from ..store.files import files_under
 from ..store.manifest import Identity
-from .choices import Choice
+from .choices import Choice, cached_per_choice
 from .reusable import keyed_imports
 from .sources import code_digest, files_digest, kit_digest
 
@@ -35,7 +35,7 @@ def make_key(description: Mapping[str, object]) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-@cache
+@cached_per_choice
 def identity(choice: Choice) -> Identity:
     """Return everything about a choice that can change its results. A live one is always new."""
     described = _identity(choice.component, choice.params)

@@ -1,6 +1,8 @@
+import gc
 import io
 import os
 import time
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -157,3 +159,17 @@ def test_a_failure_is_raised_once_the_others_are_stored():
 def test_a_wrong_option_is_named(options, cause):
     with pytest.raises(InputError, match=cause):
         run(**options)
+
+
+def test_a_run_does_not_keep_a_users_agent_alive(notebook):
+    class Silent:
+        def read(self, view):
+            return isqa_bench.Reading(answers=["no"] * len(view.canvas))
+
+    receiver = Silent()
+    reference = weakref.ref(receiver)
+    options = {"sender": "blank", "feedback": "none", "budget": 0.01, "limit": 1, "metric": "cost"}
+    assert len(isqa_bench.run(receiver=receiver, **options)) == 1
+    del receiver
+    gc.collect()
+    assert reference() is None

@@ -8,7 +8,11 @@ from pathlib import Path
 import pytest
 
 from helpers import episodes, scenes, value
-from isqa_bench import FEEDBACKS, SENDERS, InputError
+from isqa_bench import DATASETS, FEEDBACKS, SENDERS, Component, InputError, Weights, registry
+from isqa_bench_registry import loaded
+from isqa_bench_registry.component import Defaults
+from isqa_bench_registry.games import all_flags, all_seats, kinds
+from isqa_bench_registry.presets import preset_text
 
 DARK = '''
 from isqa_bench import SENDERS, Drawing
@@ -256,3 +260,89 @@ def test_the_manuals_feedback_example_plays(cli, write):
     write("attended.py", source)
     results = cli(f"{command} --budget 0.03 --limit 2 --metric cost --json").results
     assert [len(episodes(row)[0].turns[0].boxes) for row in results] == [1, 3, 0]
+
+
+OUTSIDE = """
+from PIL import Image
+from isqa_bench import Component, Sample, Seat, hookimpl
+
+class Dots:
+    digest = "1"
+
+    def __init__(self, source):
+        pass
+
+    def samples(self, limit):
+        return [Sample(id="1", image_id="1", question="?", answers=("no",))]
+
+    def image(self, image_id):
+        return Image.new("RGB", (64, 48), "white")
+
+@hookimpl
+def isqa_bench_components():
+    return [
+        Component(kind="dataset", name="dots", target="dot_lab:Dots"),
+        Component(kind="game", name="duet", target="dot_lab:Duet", seats=(Seat("singer", "sing"),)),
+    ]
+"""
+
+
+@pytest.fixture
+def dot_lab(install, write, tmp_path, monkeypatch):
+    """Installs the module dot_lab as the distribution dot-lab."""
+    write("site/dot_lab.py", OUTSIDE)
+    assert not install(tmp_path / "site", "dot_lab")
+    monkeypatch.setitem(loaded.state.packages, "dot_lab", "dot-lab")
+
+
+def test_a_preset_records_the_packages_of_an_outside_class_and_game(dot_lab):
+    weights = Weights(path=Path("mine.safetensors"), sha256="0")
+    singer = Component(kind="singer", name="mine", target="dot_lab:Singer")
+    packages = json.loads(preset_text(singer, weights))["packages"]
+    assert packages == {"class": "dot-lab", "game": "dot-lab"}
+    assert "packages" not in json.loads(preset_text(SENDERS.component("lines"), weights))
+
+
+def test_a_run_whose_suite_or_game_is_missing_names_its_package(dot_lab, toy, cli):
+    [row] = toy("--suite dots").results
+    DATASETS.withdraw("dots")
+    outcome = cli("score --metric bits", row["run"])
+    assert outcome.code == 2
+    assert "suite dots is not installed. Install the package dot-lab" in outcome.error
+
+    manifest = Path(row["run"], "run.json")
+    other_game = {**json.loads(manifest.read_bytes()), "game": "choir", "package": "choir-lab"}
+    manifest.write_text(json.dumps(other_game))
+    outcome = cli("score --metric bits", row["run"])
+    assert outcome.code == 2
+    assert "game choir is not installed. Install the package choir-lab" in outcome.error
+
+
+def test_a_broken_plugin_is_named_by_list_and_harms_no_run(install, write, tmp_path, toy, cli):
+    write("site/unlicensed.py", "raise RuntimeError('no licence server')")
+    install(tmp_path / "site", "unlicensed")
+    listing = cli("list")
+    assert listing.code == 0 and "prageo" in listing.out
+    assert "unlicensed" in listing.out and "no licence server" in listing.out
+    outcome = toy()
+    assert len(outcome.results) == 1 and "The plugin unlicensed" in outcome.err
+
+
+def test_defaults_are_read_with_their_types_and_keep_a_suites_own_keys():
+    suite = Component(kind="dataset", name="s", target="m:S", defaults={"limit": 3, "singer": "a"})
+    assert suite.known_defaults["limit"] == 3 and suite.defaults["singer"] == "a"
+
+
+def test_every_built_in_default_is_a_documented_key_a_seat_or_a_flag():
+    valid = {*Defaults.__annotations__, *all_seats(), *all_flags()}
+    components = [component for kind in kinds() for component in registry(kind).components()]
+    assert {key for component in components for key in component.defaults} <= valid
+
+
+def test_requirements_are_met_by_any_partner():
+    def declare(**capabilities):
+        return Component(kind="sender", name="s", target="m:S", **capabilities)
+
+    agent = declare(requires=("a", "b", "c"), provides=("c",))
+    assert agent.unmet_requirements([declare(provides=("a",))]) == ["b", "c"]
+    assert agent.unmet_requirements([declare(provides=("a",))], ["b", "c"]) == []

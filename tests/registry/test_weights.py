@@ -83,3 +83,26 @@ def test_a_bad_preset_is_named(cli, write, text, says):
     write("bad.json", text)
     outcome = cli("list --plugin bad.json")
     assert outcome.code == 2 and "bad.json" in outcome.error and says in outcome.error
+
+
+@pytest.mark.parametrize(
+    ("changes", "code", "says"),
+    [
+        ({"target": "pen_lab.nets:Pen"}, 2, "Install the package that provides pen_lab"),
+        (
+            {"target": "pen_lab.nets:Pen", "packages": {"class": "pen-lab"}},
+            2,
+            "Install the package pen-lab",
+        ),
+        ({"kind": "singer"}, 2, "seat singer, which no installed game has"),
+        ({"kind": "singer", "packages": {"game": "choir"}}, 2, "Install the package choir"),
+        ({"target": "isqa_bench_plugins.gone:Pen"}, 1, "version of the package isqa-bench"),
+        ({"target": "isqa_bench_plugins.common:Gone"}, 1, "version of the package isqa-bench"),
+    ],
+)
+def test_a_preset_whose_class_or_game_is_missing_names_its_package(toy, changes, code, says):
+    copy_preset("lines")
+    preset = Path("mine.json")
+    preset.write_text(json.dumps({**json.loads(preset.read_bytes()), **changes}))
+    outcome = toy("--plugin mine.json --sender mine")
+    assert outcome.code == code and says in outcome.error

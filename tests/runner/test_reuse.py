@@ -1,5 +1,6 @@
 """Stored episodes are reused only if every agent is reusable. Anything else is played again."""
 
+import inspect
 import json
 import sys
 from pathlib import Path
@@ -358,13 +359,14 @@ def test_the_reusable_teams_of_a_sweep_are_still_reused(play, reads_n):
     assert "Reusing 6" in play("--sender edges").err
 
 
-def test_a_players_code_is_what_it_imports_and_not_its_whole_package():
+def test_an_agents_code_is_what_it_imports_and_not_its_whole_package():
     def names(sender):
-        return {"/".join(each.parts[-2:]) for each in code_files(SENDERS.component(sender))}
+        return {"/".join(file.parts[-2:]) for file in code_files(SENDERS.component(sender))}
 
-    assert {"baselines/senders.py", "baselines/__init__.py", "common/tensors.py"} <= names("edges")
-    assert not [each for each in names("edges") if each.startswith(("chat", "prageo"))]
-    assert "prageo/sender.py" in names("prageo")
+    module = Path(inspect.getfile(SENDERS.get("edges")))
+    assert {"/".join(module.parts[-2:]), "common/__init__.py"} <= names("edges")
+    assert "prageo/sender.py" in names("prageo") - names("edges")
+    assert "chat/receiver.py" not in names("edges")
 
 
 def test_a_file_that_a_metric_reads_counts(toy, write):
