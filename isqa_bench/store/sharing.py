@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from .manifest import Identity, Manifest
 
-KEY = "shares_model_with"  # the key under which a judge's score lists the agents from `sharing`
+# The key under which a judge's score lists the agents that share its model.
+KEY = "shares_model_with"
 
 
 def sharing(judge: Identity, manifest: Manifest) -> list[str]:

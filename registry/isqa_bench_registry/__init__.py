@@ -4,4 +4,4 @@ Nothing here imports torch or an agent's code, so every command starts quickly. 
 names from `isqa_bench`. Read `component`, `registries` and `discovery` first.
 """
 
-from . import discovery as discovery  # importing it lets the registries load installed plugins
+from . import discovery  # noqa: F401  (importing it lets the registries load installed plugins)

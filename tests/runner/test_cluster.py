@@ -16,7 +16,8 @@ import torch
 
 import isqa_bench
 from helpers import episodes, transcripts
-from isqa_bench.runner import cluster, sweep, worker
+from isqa_bench.runner import cluster, worker
+from isqa_bench.runner.sweep import Cell
 from toy_plugins import TOYS
 
 pytestmark = pytest.mark.slow
@@ -231,15 +232,15 @@ def test_a_lost_scheduler_ends_the_command_with_its_games_kept(toy, monkeypatch)
     # Closing this cluster asks for its scheduler, by default for half a minute.
     impatient = dask.config.set({"distributed.comm.timeouts.connect": "3s"})
     with impatient, cluster._local(1) as local:
-        save = sweep.Cell.save
+        save = Cell.save
 
         def save_and_lose(cell):
             save(cell)
             local.sync(local.scheduler.close)
 
         with monkeypatch.context() as patch:
-            patch.setattr(sweep, "_MOST_UNSAVED", 4)
-            patch.setattr(sweep.Cell, "save", save_and_lose)
+            patch.setattr(f"{Cell.__module__}._MOST_UNSAVED", 4)
+            patch.setattr(Cell, "save", save_and_lose)
             outcome = toy(f"--limit 40 --batch-size 4 --scheduler {local.scheduler_address}")
     assert outcome.code == 1 and "the scheduler was lost" in outcome.error
     assert "Reusing" in toy("--limit 40").err

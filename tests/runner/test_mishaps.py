@@ -16,6 +16,7 @@ import torch
 from PIL import Image
 
 from helpers import episodes, transcripts, value
+from isqa_bench.runner.sweep import Cell
 from isqa_bench.store.chunks import Record, read_chunk
 from isqa_bench.store.files import locking
 from isqa_bench.store.run import RunFolder
@@ -212,7 +213,7 @@ def test_writers_that_know_nothing_of_each_other_lose_nothing(tmp_path):
 @pytest.mark.slow
 def test_a_disk_that_fills_at_any_write_costs_only_what_was_not_saved(cli, monkeypatch):
     command, room = f"{RUN} --budget 0.01 --limit 4 --batch-size 2", []
-    monkeypatch.setattr("isqa_bench.runner.sweep._MOST_UNSAVED", 2)
+    monkeypatch.setattr(f"{Cell.__module__}._MOST_UNSAVED", 2)
 
     def fsync(file):
         if not room:

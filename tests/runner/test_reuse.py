@@ -414,7 +414,7 @@ def test_a_users_hub_model_counts_by_its_commit(toy, write, monkeypatch):
     )
     runs = []
     for commit in "aab":
-        monkeypatch.setattr("isqa_bench.runner.keys.commit_of", lambda *_, at=commit: at * 40)
+        monkeypatch.setattr(f"{identity.__module__}.commit_of", lambda *_, at=commit: at * 40)
         runs.append(toy(RUN).results[0]["run"])
     assert runs[0] == runs[1] != runs[2]
     manifest = json.loads(Path(runs[2], "run.json").read_bytes())
