@@ -42,14 +42,14 @@ def option_names() -> tuple[str, ...]:
     return (*player_kinds(), *all_flags(), *components, *_SCALARS, "plugin", "rules", "settings")
 
 
-def make_spec(given: Mapping[str, object], config: str | Path | None, command: str) -> Spec:
+def make_spec(values: Mapping[str, object], config: str | Path | None, command: str) -> Spec:
     """Load the plugins, and combine the options that are given with those of a config file.
 
     An option that is given replaces the file's. Settings and plugins add to the file's.
     """
-    load_plugins(_plugin_list(given.get("plugin")))
+    load_plugins(_plugin_list(values.get("plugin")))
     from_file = _read_run_config(Path(config).expanduser()) if config else {}
-    explicit = _convert_options(given, option_names(), "option")
+    explicit = _convert_options(values, option_names(), "option")
     if explicit.keys() & _CLUSTER_OPTIONS:  # either one replaces both of the file's
         from_file = {key: from_file[key] for key in from_file.keys() - _CLUSTER_OPTIONS}
     options = {**from_file, **explicit}

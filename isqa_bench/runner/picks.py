@@ -56,9 +56,14 @@ def _resolve_item(kind: str, item: object, taken_names: set[str]) -> Iterator[Ch
         for name, instance in item.items():
             yield _live_choice(kind, name, instance)
     else:
-        stem = re.sub(r"[^A-Za-z0-9]", "", getattr(item, "__name__", type(item).__name__)) or kind
-        names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken_names) + 2)))
-        yield _live_choice(kind, next(name for name in names if name not in taken_names), item)
+        yield _live_choice(kind, _free_name(kind, item, taken_names), item)
+
+
+def _free_name(kind: str, item: object, taken: set[str]) -> str:
+    """Name a class or an object after its class, with a number if that name is taken."""
+    stem = re.sub(r"[^A-Za-z0-9]", "", getattr(item, "__name__", type(item).__name__)) or kind
+    names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2)))
+    return next(name for name in names if name not in taken)
 
 
 def _same(first: Choice, second: Choice) -> bool:
@@ -80,10 +85,11 @@ def _live_choice(kind: str, name: str, item: object) -> Choice:
     update_wrapper(build, type(item), updated=())  # so that its code is found where the class's is
     component = Component(kind=kind, name=name, target=build, **declared_fields(item))
     # An instance of an installed class has the capabilities common to that class's declarations.
-    installed = registry(kind).components()
-    if declarations := [one for one in installed if target_name(one) == class_name(type(item))]:
-        provides = set.intersection(*(set(one.provides) for one in declarations))
-        requires = set.intersection(*(set(one.requires) for one in declarations))
+    target = class_name(type(item))
+    declarations = [other for other in registry(kind).components() if target_name(other) == target]
+    if declarations:
+        provides = set.intersection(*(set(other.provides) for other in declarations))
+        requires = set.intersection(*(set(other.requires) for other in declarations))
         component = replace(
             component,
             provides=(*component.provides, *sorted(provides)),

@@ -109,7 +109,8 @@ class Scorer:
         context = MetricContext(self._game, run, ids, self._decode, self._device, agents or {})
         self._prepare(context)
         scores = Scores()
-        applicable = (one for one in self._requested.wanted if self._applies(one, context.rules))
+        wanted = self._requested.wanted
+        applicable = (choice for choice in wanted if self._applies(choice, context.rules))
         self._add_scores(scores, run, dict.fromkeys(applicable, ids))
         null = {name for name, score in scores.metrics.items() if score["value"] is None}
         fallbacks = [
@@ -168,7 +169,10 @@ class Scorer:
             choice = measurement.choice
             if not (measurement.file or measurement.failure):
                 stamped = identity(choice).copy()
-                stamped["measured_at"], stamped["tensors"] = self._started, self._tensors.get(choice)
+                stamped["measured_at"], stamped["tensors"] = (
+                    self._started,
+                    self._tensors.get(choice),
+                )
                 measurement.file = _store_remeasured(run, stamped, measurement.rows)
             scores.metrics[choice.name] = self._summarise(run, measurement)
             scores.files[choice.name] = measurement.file
@@ -189,13 +193,9 @@ class Scorer:
 
     def _measure(self, run: RunFolder, measurements: Sequence[_Measurement]) -> None:
         """Measure the missing rows. Each chunk of episodes is decoded once, for all metrics."""
-        pending = []
-        for measurement in measurements:
-            missing = {id for id in measurement.ids if run.index[id].digest not in measurement.rows}
-            if missing and measurement.choice in self._unavailable:
-                measurement.failure = self._unavailable[measurement.choice]
-            else:
-                pending.append((measurement, missing))
+        pending = [
+            (measurement, self._missing_ids(run, measurement)) for measurement in measurements
+        ]
         saved_at, done, total = time.monotonic(), 0, sum(len(ids) for _, ids in pending)
         for records in run.records({id for _, ids in pending for id in ids}):
             decoded = {record.id: self._decode(record) for record in records}
@@ -209,6 +209,14 @@ class Scorer:
             if time.monotonic() - saved_at > SAVE_SECONDS:
                 self._save(run, measurements)
                 saved_at = time.monotonic()
+
+    def _missing_ids(self, run: RunFolder, measurement: _Measurement) -> set[str]:
+        """Return the episodes to measure. A metric that is known to be unavailable fails here."""
+        missing = {id for id in measurement.ids if run.index[id].digest not in measurement.rows}
+        if missing and measurement.choice in self._unavailable:
+            measurement.failure = self._unavailable[measurement.choice]
+            return set()
+        return missing
 
     def _measure_chunk(
         self, run: RunFolder, measurement: _Measurement, episodes: Mapping[str, Played]
@@ -262,7 +270,9 @@ def measured_rows(
     return {id: plain_row(row, id) for id, row in zip(episodes, rows, strict=True)}
 
 
-def _call_metric(choice: Choice, metric: Metric[Played], episodes: Sequence[Played]) -> list[object]:
+def _call_metric(
+    choice: Choice, metric: Metric[Played], episodes: Sequence[Played]
+) -> list[object]:
     """If the metric raises an exception, name the first episode that causes one on its own."""
     try:
         rows = metric.measure(episodes)

@@ -24,9 +24,10 @@ def sharing_notices(result: Mapping[str, object]) -> Iterator[str]:
     """Yield a warning for each judge in a row of results that shares a model with an agent."""
     for name, score in _section(result, "metrics").items():
         if isinstance(score, Mapping) and score.get(KEY):
+            agents = " and the ".join(score[KEY])
             yield (
-                f"{name} shares its pretrained model with the {' and the '.join(score[KEY])}, so "
-                "it is no independent judge of that team's sketches."
+                f"{name} shares its pretrained model with the {agents}, so it is no independent "
+                "judge of that team's sketches."
             )
 
 
