@@ -24,7 +24,9 @@ from .task import Setup, Task
 _DIGESTS_FILE = ".agents.json"
 _CODE, _IMPORTS, _BEHAVIOUR = "", "<imports>", "<behaviour>"  # the keys of an agent's digests
 
-_INFERENCE_LOCK = threading.Lock()  # agents and suites are not thread-safe, nor are torch's switches
+_INFERENCE_LOCK = (
+    threading.Lock()
+)  # agents and suites are not thread-safe, nor are torch's switches
 
 
 @contextmanager
@@ -110,13 +112,13 @@ def _change_in_replay(agents: Sequence[Choice], setup: Setup, study: Study) -> s
             cells.append(Cell(team, run, run.played()))
     teams = dict(enumerate(cell.combination for cell in cells))
     stage = Stage(teams, choose_device(spec.device), spec.seed)
-    obstacles = resume_obstacles(cells, stage.play_all, setup.data, spec.batch_size)
-    for cell, obstacle in zip(cells, obstacles, strict=True):
+    mismatches = resume_obstacles(cells, stage.play_all, setup.data, spec.batch_size)
+    for cell, mismatch in zip(cells, mismatches, strict=True):
         if cell.failure:
             raise cell.failure
-        if obstacle:
+        if mismatch:
             suspects = (choice for choice in cell.combination.players.values() if choice in agents)
-            return f"its {' or '.join(map(_label, suspects))} plays differently ({obstacle})"
+            return f"its {' or '.join(map(_label, suspects))} plays differently ({mismatch.reason})"
     return None
 
 

@@ -95,6 +95,31 @@ def test_a_study_carries_on_after_a_built_in_class_is_renamed(play, write):
         assert participants("studies/s")[0].state()["place"] == 1
 
 
+def test_a_sender_that_no_longer_repeats_its_run_is_refused_with_the_reason(play, cli, write):
+    write("s.yaml", STUDY)
+    write("ink.txt", "1")
+    write(
+        "reader.py",
+        """
+        from pathlib import Path
+        from isqa_bench import SENDERS, Drawing, kit
+
+        @SENDERS.register_module("reader")
+        class Reader:
+            def draw(self, view):
+                lines = kit.line_drawing(view.image) * float(Path("ink.txt").read_text())
+                return Drawing(ink=kit.select_pixels(lines, view.allowance, view.sent))
+        """,
+    )
+    command = f"s.yaml {ISQA_TOYS.replace('edges', 'reader')} --plugin reader.py"
+    with play(command):
+        participants("studies/s")[0].move(round=1, answer="yes")
+    write("ink.txt", "0")
+    error = cli(f"play --port 0 --scripted {command}").error
+    assert "sender reader" in error and "plays differently" in error and "--resume" in error
+    assert "reason=" not in error
+
+
 def test_a_port_in_use_is_named(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
