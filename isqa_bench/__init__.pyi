@@ -28,28 +28,29 @@ from .declarations import (
     load_preset as load_preset,
     registry as registry,
 )
+from .games.isqa.dataset import Sample as Sample
 from .games.isqa.episode import Episode as Episode, Turn as Turn
-from .games.isqa.moves import Reading as Reading, Regions as Regions
 from .games.isqa.referee import Game as Game
 from .games.isqa.roles import (
     AnnotatedSuite as AnnotatedSuite,
     Detector as Detector,
     EncodingSender as EncodingSender,
     Feedback as Feedback,
+    FeedbackView as FeedbackView,
     ImageSuite as ImageSuite,
     NamingDetector as NamingDetector,
     PreflightSender as PreflightSender,
     PreparingSender as PreparingSender,
+    Reading as Reading,
     Receiver as Receiver,
+    ReceiverView as ReceiverView,
     ReferenceSuite as ReferenceSuite,
+    Regions as Regions,
     RescoringReceiver as RescoringReceiver,
     Sender as Sender,
 )
 from .games.isqa.rules import Rules as Rules
-from .games.isqa.samples import Sample as Sample
-from .games.isqa.views import FeedbackView as FeedbackView, ReceiverView as ReceiverView
 from .interfaces.capabilities import ReportsFacts as ReportsFacts
-from .interfaces.dataset import Dataset as Dataset
 from .interfaces.game import GameSpec as GameSpec, Skip as Skip, Table as Table
 from .interfaces.learning import Lesson as Lesson, TrainableGame as TrainableGame
 from .interfaces.metric import (
@@ -64,7 +65,7 @@ from .interfaces.metric import (
     SubsampledMetric as SubsampledMetric,
 )
 from .interfaces.presentation import Frame as Frame, Ranking as Ranking, Wording as Wording
-from .interfaces.suite import Item as Item, Source as Source, Suite as Suite
+from .interfaces.suite import Dataset as Dataset, Item as Item, Source as Source, Suite as Suite
 from .interfaces.team import Member as Member
 from .reports.selection import Selection as Selection
 from .reports.viewer import HasViewer as HasViewer

@@ -65,10 +65,10 @@ from .evaluation.episodes import (
 )
 from .evaluation.logits import answer_loss as answer_loss, known_answers as known_answers
 from .evaluation.mean_ap import mean_average_precision as mean_average_precision
+from .games.isqa.episode import from_record as from_record, to_record as to_record
 from .games.isqa.learning import play_out as play_out
-from .games.isqa.records import from_record as from_record, to_record as to_record
 from .games.isqa.rules import BOX_COST as BOX_COST
 from .games.isqa.table import feedback_view as feedback_view
+from .training.agents import Learner as Learner, partner as partner
 from .training.recipe import Recipe as Recipe, Trained as Trained, TrainingData as TrainingData
-from .training.seats import Learner as Learner, partner as partner
 from .training.team import TeamRecipe as TeamRecipe

@@ -26,7 +26,7 @@ for options in (
     assert main(["run", *options.split()]) == 0
 for metric in isqa_bench.METRICS.names():
     isqa_bench.METRICS.get(metric)
-print(*sorted(set(isqa_bench.load_results("runs")["game"])))
+print(*sorted(isqa_bench.load_results("runs")["suite"].unique()))
 """
 
 
@@ -61,4 +61,4 @@ def test_the_other_games_run_without_pictionarys_two_folders(tmp_path):
         text=True,
     )
     assert finished.returncode == 0, finished.stderr
-    assert finished.stdout.splitlines()[-1] == "group isqa referential"
+    assert finished.stdout.splitlines()[-1] == "group referential scenes"

@@ -66,7 +66,7 @@ def play_headline(user: User) -> None:
 def play_details_and_a_group(user: User) -> None:
     for suite in ("details", "group"):
         print(said := user.types(f"isqa-bench run --suite {suite} --budget 0.02 --out {suite}"))
-        if not re.search(r"^ *edges .* helps$", said, re.MULTILINE):
+        if not re.search(r"^ *edges .* significantly higher$", said, re.MULTILINE):
             sys.exit(f"On {suite}, the default feedback should beat one round.")
 
 

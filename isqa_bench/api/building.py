@@ -9,8 +9,8 @@ from isqa_bench_registry.errors import unknown
 from isqa_bench_registry.games import kinds
 
 from ..interfaces.suite import Source
+from ..runner.choices import pick_one
 from ..runner.options import as_list
-from ..runner.picks import pick_one
 from ..runner.suites import open_suite
 
 
@@ -39,6 +39,6 @@ def build(
         raise unknown("kind", kind, known)
 
     from ..runner.devices import choose_device
-    from ..runner.loading import load_player
+    from ..runner.loading import load_agent
 
-    return load_player(pick_one(kind, {"type": name, **params}), choose_device(device))
+    return load_agent(pick_one(kind, {"type": name, **params}), choose_device(device))

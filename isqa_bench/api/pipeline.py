@@ -12,10 +12,9 @@ from ..interfaces.blame import blaming
 from ..interfaces.game import AnyGame
 from ..reports.console import progress_bar, show_notices
 from ..runner.baselines import with_baselines
-from ..runner.options import make_spec
+from ..runner.options import Spec, make_spec
 from ..runner.plan import make_plan
-from ..runner.signals import stopping_like_ctrl_c
-from ..runner.spec import Spec
+from ..runner.signals import handling_stop_signals
 from ..store.finished import title_of
 
 if TYPE_CHECKING:
@@ -82,9 +81,9 @@ def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
 
     # torch is imported only now, once the command and the data have been checked.
     from ..runner.benchmark import run_benchmark
-    from ..runner.stage import Skipped
+    from ..runner.play import Skipped
 
-    with progress_bar() as show, stopping_like_ctrl_c():
+    with progress_bar() as show, handling_stop_signals():
         results, errors = run_benchmark(spec, plan, data, show)
     _add_pictures(plan.game, results)
     skipped = list(dict.fromkeys(str(error) for error in errors if isinstance(error, Skipped)))
@@ -96,7 +95,7 @@ def play(spec: Spec) -> tuple[list["Result"], list[IsqaError], list[str]]:
 
 def _add_pictures(game: AnyGame, results: Sequence["Result"]) -> None:
     """Draw a few episodes of each new or grown run, and add the picture's path to every row."""
-    from ..reports.picture import games_sheet, write_sheets
+    from ..reports.picture import episodes_sheet, write_sheets
 
     outdated = []
     for result in results:
@@ -106,6 +105,6 @@ def _add_pictures(game: AnyGame, results: Sequence["Result"]) -> None:
             outdated.append((path, result))
     with blaming(game.declaration):
         write_sheets(
-            (path, games_sheet(game, title_of(result.row), result.examples()))
+            (path, episodes_sheet(game, title_of(result.row), result.examples()))
             for path, result in outdated
         )

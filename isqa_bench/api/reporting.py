@@ -10,14 +10,14 @@ from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.games import all_flags
 
 from ..reports.console import show_notices
-from ..reports.gains import comparison_notices
+from ..reports.differences import comparison_notices
 from ..results.runs import compare_runs
 from ..runner.options import as_list
-from ..runner.rescoring import opening_if_there, score_on
+from ..runner.rescoring import optional_dataset_loader, score_on
 from ..store.finished import FinishedRun
 from ..store.latest import only_latest
 from ..store.outputs import Outputs
-from ..store.superseded import without_superseded
+from ..store.run import without_superseded
 from .runs import Paths, as_path, folders_of
 
 log = logging.getLogger(__name__)
@@ -80,7 +80,7 @@ def report(
     folders = without_superseded(folders) or folders
     content = Report(only_latest(folders) if latest else folders, as_list(metric), x, rename)
     position = _example_position(flags, content.axis.name, content.first.game)
-    open_dataset = opening_if_there(content.first, files)
+    open_dataset = optional_dataset_loader(content.first, files)
     baseline_name = str(baseline) if baseline else None
     written = report_files(content, baseline_name, position, games, open_dataset, score_on)
     outputs.write(written, only=True)

@@ -11,13 +11,12 @@ from PIL import Image
 
 from ..interfaces.loading import load_game
 from ..interfaces.suite import Suite
-from ..reports.frames import games_frame, results_frame
-from ..reports.picture import games_png
-from ..runner.options import as_list, swept
-from ..runner.rescoring import add_scores, asked_metrics, make_scorer, opening
-from ..runner.spec import Spec
+from ..reports.frames import episodes_frame, results_frame
+from ..reports.picture import episodes_png
+from ..runner.options import Spec, as_list, as_sweeps
+from ..runner.rescoring import add_scores, dataset_loader, make_scorer, requested_metrics
 from ..store.finished import FinishedRun, run_folders, title_of
-from ..studies.current import with_studies
+from ..studies.current import expand_studies
 
 Paths = str | Path | Sequence[str | Path] | pd.DataFrame
 
@@ -29,8 +28,8 @@ class Run:
 
     def __init__(self, finished: FinishedRun, data: Path | None, suite: Suite | None) -> None:
         self._finished, self._game = finished, load_game(finished.game)
-        self._data = opening(finished, data, suite)
-        self._png = partial(games_png, self._game, title_of(finished.result))
+        self._data = dataset_loader(finished, data, suite)
+        self._png = partial(episodes_png, self._game, title_of(finished.result))
         self.folder = finished.folder
 
     @cached_property
@@ -48,7 +47,7 @@ class Run:
 
     def questions(self) -> pd.DataFrame:
         """Return a row for each episode, with the value of each metric that read it."""
-        return games_frame(self._finished)
+        return episodes_frame(self._finished)
 
     def picture(self, rows: Sequence[int] | None = None) -> Image.Image:
         """Draw the episodes with these indices, by default the first four."""
@@ -63,9 +62,9 @@ class Run:
         device: str | None = None,
     ) -> pd.DataFrame:
         """Add one metric or several to the stored run, with no replay, and return `summary()`."""
-        spec = Spec(metrics=as_list(metric), settings=swept(settings), long_lived=True)
+        spec = Spec(metrics=as_list(metric), settings=as_sweeps(settings), long_lived=True)
         scorer = make_scorer(
-            asked_metrics(spec, self._finished), self._finished, self._data, device
+            requested_metrics(spec, self._finished), self._finished, self._data, device
         )
         add_scores(self._finished, scorer)
         if scorer.failures:
@@ -87,7 +86,7 @@ def load_run(
     `data` is the suite's files, if they have moved, and `suite` the object, if it was a live one.
     """
     path, files = Path(folder).expanduser(), as_path(data)
-    with_studies([path], files)  # a study's run first gains the newest answers
+    expand_studies([path], files)  # a study's run first gains the newest answers
     return Run(FinishedRun(path), files, suite)
 
 
@@ -100,7 +99,7 @@ def folders_of(runs: Paths, data: Path | None) -> list[Path]:
     """Return the folder of each run that `runs` refers to. A frame refers to its column `run`."""
     items = as_list(runs["run"] if isinstance(runs, pd.DataFrame) else runs)
     paths = [Path(item.folder if isinstance(item, Run) else item).expanduser() for item in items]
-    return run_folders(with_studies(paths, data))
+    return run_folders(expand_studies(paths, data))
 
 
 def as_path(path: str | Path | None) -> Path | None:

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from isqa_bench_registry.component import Component, check_name
+from isqa_bench_registry.data import local_data
 from isqa_bench_registry.discovery import load_plugins
 from isqa_bench_registry.errors import InputError
-from isqa_bench_registry.games import player_kinds
-from isqa_bench_registry.hub_data import local_data
+from isqa_bench_registry.games import agent_kinds
 from isqa_bench_registry.registries import RECIPES, registry
 
 from ..reports.console import progress_bar, show_notices
 from ..runner.options import as_list
-from ..runner.signals import stopping_like_ctrl_c
+from ..runner.signals import handling_stop_signals
 from ..training.config import adapt_to_suite, recipe_config, team_rules, unfrozen_seats
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def run_with_progress(job: "Job") -> "JobResult | None":
     """Run a job with a progress bar, and return what `run_job` returns."""
     from ..training.job import run_job
 
-    with progress_bar() as show, stopping_like_ctrl_c():
+    with progress_bar() as show, handling_stop_signals():
 
         def report(step: int, losses: Mapping[str, float]) -> None:
             show(f"Training {job.name}, loss {losses['loss']:.3f}", step, job.config["steps"])
@@ -94,7 +94,7 @@ def run_with_progress(job: "Job") -> "JobResult | None":
 def _find_recipe(name: str, has_data: bool) -> Component:
     """Return the named recipe, or its variant for photos if there is `--data` and it has one."""
     if name not in RECIPES:
-        for kind in player_kinds():
+        for kind in agent_kinds():
             if kind in RECIPES and name in registry(kind):
                 raise InputError(
                     f"{name} is a {kind}, not a recipe. Train it with: isqa-bench train {kind} "

@@ -28,8 +28,8 @@ def about_of(declared: Mapping[str, object]) -> About:
 
 def describe_agents(folder: BoardFolder) -> None:
     """Record the declaration of each agent that is installed with the same version and weights."""
-    from ..runner.about import about
     from ..runner.choices import Choice
+    from ..runner.manifests import about
 
     agents = {
         agent.key(kind_at(role)): (kind_at(role), agent)

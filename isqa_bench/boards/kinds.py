@@ -6,7 +6,7 @@ from typing import Protocol
 
 from isqa_bench_registry.games import declared_game
 
-from ..interfaces.capabilities import able
+from ..interfaces.capabilities import supports
 from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
 from .adapter import EntryAdapter
@@ -36,7 +36,7 @@ class HasBoardKind(Protocol):
 
 
 def kind_of(game: AnyGame) -> BoardKind:
-    return game.board_kind() if able(game, HasBoardKind) else BoardKind()
+    return game.board_kind() if supports(game, HasBoardKind) else BoardKind()
 
 
 def open_board(path: Path) -> BoardFolder:

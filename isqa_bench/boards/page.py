@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 
 from isqa_bench_registry.registries import METRICS
-from isqa_bench_registry.words import write_value
+from isqa_bench_registry.values import write_value
 
 from ..interfaces.game import baseline_seat
 from ..reports.document import Block, Figure, Heading, Table

@@ -14,18 +14,17 @@ from isqa_bench_registry.seats import kind_at
 
 from ..interfaces.suite import Item, unit_of
 from ..results.runs import row_of
-from ..runner.benchmark import settle
-from ..runner.choices import Choice
-from ..runner.combination import Combination, rules_version
+from ..runner.benchmark import run_combinations
+from ..runner.choices import Choice, pick_one
 from ..runner.devices import OutOfMemory
-from ..runner.keys import identity
+from ..runner.manifests import identity
 from ..runner.metrics import Metrics
-from ..runner.picks import pick_one
+from ..runner.options import Spec
 from ..runner.plan import Plan
-from ..runner.spec import Spec
+from ..runner.play import Progress
 from ..runner.suites import reopen_suite
-from ..runner.sweep import Progress
-from ..runner.tolerance import ANSWERS, FEWEST_FORGIVING
+from ..runner.teams import Combination, rules_version
+from ..runner.tolerance import MIN_EPISODES_TO_ALLOW_ONE, OUTCOME_TOLERANCE
 from ..store.finished import FinishedRun
 from ..store.privacy import public
 from .adapter import covers, model_of, scores_of
@@ -106,7 +105,7 @@ class Replayer:
         }
         allowed = _allowed_in_slice(len(items))
         tolerated = [wrong for wrong in differing.values() if wrong <= allowed]
-        if sum(tolerated) > max(1, ANSWERS * len(items) * len(tolerated)):
+        if sum(tolerated) > max(1, OUTCOME_TOLERANCE * len(items) * len(tolerated)):
             allowed = 0
         log.info(
             "Replayed %d episodes of %d entries: %d answers differ.",
@@ -194,7 +193,7 @@ class Replayer:
             plan = Plan(self._suite, [*combinations.values()], Metrics(metrics))
             with tempfile.TemporaryDirectory() as scratch:
                 spec = Spec(seed=seed, device=self._device, out=Path(scratch))
-                ends, _ = settle(spec, plan, dataset, show)
+                ends, _ = run_combinations(spec, plan, dataset, show)
                 for name, combination in combinations.items():
                     if not isinstance(end := ends[combination], IsqaError):
                         yield name, FinishedRun(Path(end.row["run"]))
@@ -283,7 +282,7 @@ class Replayer:
 
 def _allowed_in_slice(count: int) -> int:
     """Return how many of one entry's outcomes may differ among `count` replayed episodes."""
-    return max(1 if count >= FEWEST_FORGIVING else 0, int(_SLICE_TOLERANCE * count))
+    return max(1 if count >= MIN_EPISODES_TO_ALLOW_ONE else 0, int(_SLICE_TOLERANCE * count))
 
 
 def _not_recorded(wrong: int, count: int) -> str:

@@ -8,16 +8,15 @@ from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.loaded import is_built_in
 from isqa_bench_registry.registries import METRICS
-from isqa_bench_registry.words import write_value
+from isqa_bench_registry.values import write_value
 
 from ..results.rows import ResultRow
 from ..results.runs import row_of
-from ..runner.lineups import GROUP
+from ..runner.teams import GROUP_SEPARATOR
 from ..store.finished import HUMAN, SCRIPTED, FinishedRun, data_mismatch
-from ..store.manifest import Manifest, identity_at
+from ..store.manifest import SHARED_MODEL_KEY, Manifest, identity_at
 from ..store.privacy import public
 from ..store.run import file_digests
-from ..store.sharing import KEY
 from .describing import about_of, pictures_of
 from .folder import BoardFolder
 from .schema import FORMAT, Entry, digest_of, model_text, validate
@@ -91,8 +90,12 @@ def _provenance(run: FinishedRun, row: ResultRow, folder: BoardFolder) -> dict[s
         "source": {role: _source_digest(run.manifest, role) for role in row.agents},
         **{key: last[key] for key in ("device", "threads", "batch_size", "versions")},
     }
-    if shared := {name: score.get(KEY) for name, score in row.metrics.items() if KEY in score}:
-        provenance[KEY] = shared
+    if shared := {
+        name: score.get(SHARED_MODEL_KEY)
+        for name, score in row.metrics.items()
+        if SHARED_MODEL_KEY in score
+    }:
+        provenance[SHARED_MODEL_KEY] = shared
     return provenance
 
 
@@ -145,7 +148,8 @@ def row_command(folder: BoardFolder, row: Row) -> str:
 def _team_options(folder: BoardFolder, agents: Mapping[str, str]) -> dict[str, str]:
     seats = (seat for seat in folder.game.declaration.seats if seat.plays)
     return {
-        seat.kind: GROUP.join(map(agents.__getitem__, seat.places_among(agents))) for seat in seats
+        seat.kind: GROUP_SEPARATOR.join(map(agents.__getitem__, seat.places_among(agents)))
+        for seat in seats
     }
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from isqa_bench_registry.seats import kind_at
 
-from ..runner.sweep import Progress
+from ..runner.play import Progress
 from .describing import examples_of, pictures_of
 from .folder import BoardFolder
 from .replay import Replayer, ReplayReport

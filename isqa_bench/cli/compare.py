@@ -21,12 +21,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from ..reports.gains import comparison_notices, comparison_table
+    from ..reports.differences import comparison_notices, comparison_table
     from ..results.runs import compare_runs
     from ..store.finished import FinishedRun, run_folders
-    from ..studies.current import with_studies
+    from ..studies.current import expand_studies
 
-    first, *others = with_studies([args.baseline]) + run_folders(with_studies(args.runs))
+    first, *others = expand_studies([args.baseline]) + run_folders(expand_studies(args.runs))
     others = [folder for folder in others if folder != first] or others
     comparison = compare_runs([*map(FinishedRun, [first, *others])])
     if args.json:

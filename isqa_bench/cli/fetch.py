@@ -5,9 +5,9 @@ import json
 import logging
 from dataclasses import asdict
 
+from isqa_bench_registry.data import local_data, on_hub
 from isqa_bench_registry.errors import Unavailable
 from isqa_bench_registry.hub import megabytes
-from isqa_bench_registry.hub_data import local_data, on_hub
 
 from . import run, specs
 

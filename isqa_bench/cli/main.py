@@ -16,7 +16,7 @@ from isqa_bench_registry.discovery import discover, load_plugins
 from isqa_bench_registry.errors import InputError, IsqaError, describe, unknown
 
 from ..reports.console import show_notices
-from ..runner.signals import Stopped, stopping_like_ctrl_c
+from ..runner.signals import Stopped, handling_stop_signals
 from . import (
     answers,
     ask,
@@ -96,7 +96,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
     show_notices()
     try:
-        with stopping_like_ctrl_c(), _reserved_stdout(restore=not whole_process):
+        with handling_stop_signals(), _reserved_stdout(restore=not whole_process):
             return _dispatch(argv)
     except KeyboardInterrupt as stop:
         command = "Without --fresh, the" if "--fresh" in argv else "The"

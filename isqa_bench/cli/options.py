@@ -8,7 +8,7 @@ from typing import TypeVar
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import declared_games
 from isqa_bench_registry.seats import Flag
-from isqa_bench_registry.words import read_values
+from isqa_bench_registry.values import read_values
 
 T = TypeVar("T")
 

@@ -24,8 +24,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "offers every task, and the options choose its agents."
     )
     add = parser.add_argument
-    add("study", type=options.path, nargs="?", metavar="STUDY", help="a study file, such as table2.yaml")
-    add("--port", type=int, default=8000, metavar="N", help="the port (default: 8000; 0: any free one)")
+    add(
+        "study",
+        type=options.path,
+        nargs="?",
+        metavar="STUDY",
+        help="a study file, such as table2.yaml",
+    )
+    add(
+        "--port",
+        type=int,
+        default=8000,
+        metavar="N",
+        help="the port (default: 8000; 0: any free one)",
+    )
     add(
         "--host", default="127.0.0.1", metavar="ADDRESS", help="where to listen (default: loopback)"
     )
@@ -34,8 +46,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_data(parser)
     options.add_teams(parser)
     add("--limit", type=options.positive, metavar="N", help="how many items each person gets")
-    add("--scripted", action="store_true", default=None, help="mark the participants as programs, not people")
-    add("--out", type=options.path, metavar="DIR", help="where to keep the answers (default: studies/NAME or studies/lobby)")
+    add(
+        "--scripted",
+        action="store_true",
+        default=None,
+        help="mark the participants as programs, not people",
+    )
+    add(
+        "--out",
+        type=options.path,
+        metavar="DIR",
+        help="where to keep the answers (default: studies/NAME or studies/lobby)",
+    )
     options.add_set(parser, "set a parameter, such as rules.seconds=60")
     options.add_resume(parser, "a study")
     options.add_compute(parser)
@@ -114,7 +136,7 @@ def _publish_links(host: "Host", address: "Address") -> None:
 
 
 def _print_results(hosts: list["Host"], device: str | None) -> None:
-    from ..runner.spec import Spec
+    from ..runner.options import Spec
     from ..studies.results import results_text, write_results
 
     for host in hosts:

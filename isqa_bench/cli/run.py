@@ -32,7 +32,7 @@ def execute(args: argparse.Namespace) -> int:
         output = {"results": rows, "notices": notices, "errors": list(map(str, failures))}
         print(json.dumps(output, indent=1, default=repr))
     elif rows:
-        from ..reports.gains import gains_table
+        from ..reports.differences import gains_table
         from ..reports.results_table import results_table
 
         print(results_table(rows))

@@ -23,7 +23,7 @@ def execute(args: argparse.Namespace) -> int:
     from ..api.runs import folders_of
     from ..reports.console import progress_bar
     from ..reports.results_table import results_table
-    from ..runner.rescoring import add_scores, asked_metrics, make_scorer, opening
+    from ..runner.rescoring import add_scores, dataset_loader, make_scorer, requested_metrics
     from ..runner.scoring import Scorer
     from ..store.finished import FinishedRun
 
@@ -34,9 +34,9 @@ def execute(args: argparse.Namespace) -> int:
     with progress_bar() as show, redirect_stdout(sys.stderr):
         for run in map(FinishedRun, folders_of(args.runs, args.data)):
             if (data := json.dumps(run.data)) not in scorers:
-                metrics = asked_metrics(spec, run)
+                metrics = requested_metrics(spec, run)
                 scorers[data] = make_scorer(
-                    metrics, run, opening(run, args.data), args.device, show
+                    metrics, run, dataset_loader(run, args.data), args.device, show
                 )
             add_scores(run, scorers[data])
             rows.append(run.row)

@@ -11,7 +11,7 @@ from . import options
 
 if TYPE_CHECKING:
     from ..runner.benchmark import Result
-    from ..runner.spec import Spec
+    from ..runner.options import Spec
 
 
 def add_common(parser: argparse.ArgumentParser) -> None:

@@ -28,11 +28,11 @@ def execute(args: argparse.Namespace) -> int:
     from ..boards.admission import ReplayOptions, submit
     from ..store.finished import run_folders
     from ..store.latest import only_latest
-    from ..store.superseded import without_superseded
-    from ..studies.current import with_studies
+    from ..store.run import without_superseded
+    from ..studies.current import expand_studies
 
     with progress_bar() as show, redirect_stdout(sys.stderr):
-        runs = run_folders(with_studies(args.runs, args.data))
+        runs = run_folders(expand_studies(args.runs, args.data))
         if not (current := without_superseded(runs)):
             raise InputError(
                 f"{runs[0]} is superseded by a later run, in which its agent played differently. "

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from isqa_bench_registry.errors import InputError
-from isqa_bench_registry.games import player_kinds
+from isqa_bench_registry.games import agent_kinds
 
 from . import options
 
@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     team.add_argument("--suite", metavar="NAME", help="the game and its data (default: scenes)")
     team.add_argument("--split", metavar="NAME", help="the split to train on (default: train)")
     options.add_names(team, "freeze", "the seats whose weights are not updated")
-    for kind in player_kinds():
+    for kind in agent_kinds():
         flag = f"--{kind.replace('_', '-')}"
         team.add_argument(flag, metavar="NAME", help=f"the same as --set {kind}=NAME")
     parser.add_argument(
@@ -54,7 +54,7 @@ def job_of(args: argparse.Namespace) -> "Job":
         if len(values) > 1:
             raise InputError(f"--set {key}: a training takes one value. Write a list as [1,2].")
     single = {key: values[0] for key, values in settings.items()}
-    for key in ("suite", "split", "freeze", *player_kinds()):
+    for key in ("suite", "split", "freeze", *agent_kinds()):
         if value := getattr(args, key):
             if key in single:
                 raise InputError(f"give --{key} or --set {key}, not both.")

@@ -31,9 +31,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from ..reports.selection import Selection
     from ..reports.viewer import viewer_page
-    from ..runner.rescoring import opening_if_there
+    from ..runner.rescoring import optional_dataset_loader
     from ..store.finished import FinishedRun, run_folders
-    from ..studies.current import with_studies
+    from ..studies.current import expand_studies
 
     out = args.out or args.runs[0] / "view.html"
     if out.is_dir():
@@ -42,11 +42,11 @@ def execute(args: argparse.Namespace) -> int:
         raise InputError(f"--out {out}: give a folder that exists, or a name that ends in .html.")
     outputs = Outputs(out.parent, f"view-{out.name}")
     outputs.check([out.name] if out.exists() else [])
-    runs = [FinishedRun(folder) for folder in run_folders(with_studies(args.runs, args.data))]
+    runs = [FinishedRun(folder) for folder in run_folders(expand_studies(args.runs, args.data))]
     selection = Selection(runs, args.limit)
     for omission in selection.omissions:
         log.info("%s", omission)
-    page = viewer_page(selection, opening_if_there(runs[0], args.data))
+    page = viewer_page(selection, optional_dataset_loader(runs[0], args.data))
     outputs.write({out.name: page.encode()})
     print(f"Open {out} in a browser.")
     return 0

@@ -23,7 +23,7 @@ from mmengine.config.utils import RemoveAssignFromAST
 from mmengine.utils import import_modules_from_strings
 
 from isqa_bench_registry.errors import InputError, describe
-from isqa_bench_registry.words import Word, as_key, plain, word
+from isqa_bench_registry.values import Unquoted, as_key, read_scalar, to_python
 
 _BASE = "_base_"
 _YAML_TAG = "tag:yaml.org,2002:"
@@ -49,7 +49,7 @@ def read_model_config(path: str | Path) -> Config:
         copy = Path(folder, Path(path).name)
         copy.write_text(Path(path).read_text("utf-8-sig"), "utf-8")
         is_lazy = Config._is_lazy_import(str(copy))
-    return Config.fromfile(str(path)) if is_lazy else Config(plain(read_config(path)))
+    return Config.fromfile(str(path)) if is_lazy else Config(to_python(read_config(path)))
 
 
 def patch_package_lookup() -> None:
@@ -72,7 +72,7 @@ def _read(path: Path, children: tuple[Path, ...]) -> dict[str, object]:
             raise InputError("it is its own base.")
         values = _read_with_bases(path, (*children, path.resolve()))
         if not children and values.get("custom_imports"):
-            import_modules_from_strings(**plain(values["custom_imports"]))
+            import_modules_from_strings(**to_python(values["custom_imports"]))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except UnicodeDecodeError as error:
@@ -176,9 +176,9 @@ class _YamlLoader(yaml.SafeLoader):
     ) -> dict[Hashable, object]:
         return {as_key(key): value for key, value in super().construct_mapping(node, deep).items()}
 
-    def construct_word(self, node: yaml.ScalarNode) -> Word | str:
+    def construct_word(self, node: yaml.ScalarNode) -> Unquoted | str:
         meaning = self.bool_values.get(node.value.lower())
-        return word(node.value) if meaning is None else Word(node.value, meaning)
+        return read_scalar(node.value) if meaning is None else Unquoted(node.value, meaning)
 
     def construct_tuple(self, node: yaml.SequenceNode) -> tuple[object, ...]:
         return tuple(self.construct_sequence(node, deep=True))
@@ -200,7 +200,7 @@ def _parse_yaml(text: str) -> object:
 
 def _parse_json(text: str) -> object:
     try:
-        return json.loads(text, parse_float=word, object_pairs_hook=_without_repeats)
+        return json.loads(text, parse_float=read_scalar, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}: not JSON ({error.msg}).") from error
 

@@ -18,7 +18,7 @@ class ReportsFacts(Protocol):
     def facts(self) -> Mapping[str, str]: ...
 
 
-def able(instance: object, protocol: Callable[..., T]) -> TypeGuard[T]:
+def supports(instance: object, protocol: Callable[..., T]) -> TypeGuard[T]:
     """Return whether an object has every member that a protocol defines, ignoring its bases."""
     return all(hasattr(instance, name) for name in _members(protocol))
 

@@ -12,11 +12,10 @@ from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 from isqa_bench_registry.seats import Seat
 
-from .dataset import Dataset
 from .presentation import Frame, Ranking, Wording
 from .seeds import derive_seed
-from .suite import Item, unit_of
-from .team import Team, blame, players_by_kind
+from .suite import Dataset, Item, unit_of
+from .team import Team, agents_by_kind, blame
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
     from ..store.chunks import Record
 
 
-class Played(Protocol):
+class AnyEpisode(Protocol):
     """An episode of any game: the transcript of one item's play."""
 
     @property
@@ -34,7 +33,7 @@ class Played(Protocol):
 
 RulesT = TypeVar("RulesT")
 ItemT = TypeVar("ItemT", bound=Item)
-EpisodeT = TypeVar("EpisodeT", bound=Played)
+EpisodeT = TypeVar("EpisodeT", bound=AnyEpisode)
 
 
 class Skip(Exception):
@@ -44,7 +43,7 @@ class Skip(Exception):
 class Table(Protocol):
     """A batch of items that any number of teams can play. It may share work between them."""
 
-    def play(self, rules: Any, team: Team, items: Sequence[Any], /) -> Sequence[Played]:
+    def play(self, rules: Any, team: Team, items: Sequence[Any], /) -> Sequence[AnyEpisode]:
         """Return an episode for each item. An agent's fault is an `IsqaError` that names it."""
 
 
@@ -177,8 +176,8 @@ class _SequentialTable:
     game: AnyGame
     seed: int
 
-    def play(self, rules: object, team: Team, items: Sequence[Item], /) -> list[Played]:
-        agents, episodes = players_by_kind(self.game.declaration, team), []
+    def play(self, rules: object, team: Team, items: Sequence[Item], /) -> list[AnyEpisode]:
+        agents, episodes = agents_by_kind(self.game.declaration, team), []
         for item in items:
             rng = random.Random(derive_seed(self.seed, item.id))
             try:
@@ -190,7 +189,7 @@ class _SequentialTable:
         return episodes
 
 
-def _to_json(episode: Played, kind: type[Played], game: str) -> object:
+def _to_json(episode: AnyEpisode, kind: type[AnyEpisode], game: str) -> object:
     """Return an episode as JSON values, with arrays as lists, and check that it reads back."""
     from pydantic import PydanticUserError, ValidationError
     from pydantic_core import to_jsonable_python

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
-from .dataset import Dataset
+from .suite import Dataset
 from .team import Team
 
 if TYPE_CHECKING:

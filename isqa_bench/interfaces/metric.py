@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from .game import AnyGame, Played
+from .game import AnyEpisode, AnyGame
 from .team import Member
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ class ScoredRun(Protocol):
     def member(self, place: str, /) -> Member:
         """Load the agent at a place. Raise `Unavailable` for a person or an uninstalled agent."""
 
-    def others(self, episodes: Sequence[Played], /) -> Sequence[Any]:
+    def others(self, episodes: Sequence[AnyEpisode], /) -> Sequence[Any]:
         """Return a seeded random other episode for each, from another cluster if possible."""
 
 

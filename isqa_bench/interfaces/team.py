@@ -38,7 +38,7 @@ class Member:
 Team = Mapping[str, Member]
 
 
-def players_by_kind(game: Component, team: Team) -> dict[str, Any]:
+def agents_by_kind(game: Component, team: Team) -> dict[str, Any]:
     """Return each seat's loaded agent, or the list of them for a seat that holds a group."""
     groups = {
         seat: [team[place].player for place in seat.places_among(team)]

@@ -27,7 +27,7 @@ def results_frame(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame:
     return pd.DataFrame(lines)
 
 
-def games_frame(run: FinishedRun) -> pd.DataFrame:
+def episodes_frame(run: FinishedRun) -> pd.DataFrame:
     """Return a frame with a row for each episode: its facts, and each metric's value for it."""
     game, scores = load_game(run.game), {name: run.scores(name)[1] for name in run.metrics}
     return pd.DataFrame(

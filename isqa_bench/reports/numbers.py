@@ -33,7 +33,9 @@ def difference_text(difference: Difference, decimals: int, starred: bool = False
     return f"{text}*" if starred and difference.sign else text
 
 
-def gaps(scores: Iterable[tuple[str, Mapping[str, object] | Difference]]) -> list[str]:
+def missing_statistics(
+    scores: Iterable[tuple[str, Mapping[str, object] | Difference]],
+) -> list[str]:
     """Return a sentence for each reason why some named scores lack an interval or a verdict."""
     names: dict[tuple[str, object], dict[str, None]] = {}
     for name, score in scores:

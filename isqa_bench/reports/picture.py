@@ -11,7 +11,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from ..interfaces.game import AnyGame, Played
+from ..interfaces.game import AnyEpisode, AnyGame
 from ..interfaces.presentation import Frame
 from ..store.files import write_atomically
 
@@ -21,9 +21,9 @@ _BOX_COLOUR = (213, 94, 0)
 _THREADS = 4
 
 
-def games_png(game: AnyGame, title: str, episodes: Sequence[Played]) -> bytes:
-    """Return `games_sheet` as a PNG file."""
-    return _png(games_sheet(game, title, episodes))
+def episodes_png(game: AnyGame, title: str, episodes: Sequence[AnyEpisode]) -> bytes:
+    """Return `episodes_sheet` as a PNG file."""
+    return _png(episodes_sheet(game, title, episodes))
 
 
 def write_sheets(sheets: Iterable[tuple[Path, Image.Image]]) -> None:
@@ -42,7 +42,7 @@ def write_sheets(sheets: Iterable[tuple[Path, Image.Image]]) -> None:
             future.result()
 
 
-def games_sheet(game: AnyGame, title: str, episodes: Sequence[Played]) -> Image.Image:
+def episodes_sheet(game: AnyGame, title: str, episodes: Sequence[AnyEpisode]) -> Image.Image:
     """Draw the episodes. If one has too many frames, its first frames and its last are shown."""
     row_height = _PANEL + 4 * _LINE + _GAP
     sheet = Image.new("RGB", (_WIDTH, _LINE + 2 * _GAP + row_height * len(episodes)), "white")

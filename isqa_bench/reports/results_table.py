@@ -13,8 +13,8 @@ from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
 from ..results.rows import ResultRow, Score
 from ..store.finished import SEEN, seen_notices
-from ..store.sharing import sharing_notices
-from .numbers import decimals_for, gaps, p_value, with_interval
+from ..store.manifest import sharing_notices
+from .numbers import decimals_for, missing_statistics, p_value, with_interval
 
 
 def results_table(rows: Sequence[Mapping[str, object]]) -> str:
@@ -49,7 +49,7 @@ def _game_table(game: AnyGame, rows: Sequence[ResultRow]) -> str:
     remarks = [remark for row in rows for remark in _remarks(game, row)]
     if len({(row.suite, row.n) for row in rows}) > len({row.suite for row in rows}):
         remarks.append(f"The runs differ in n. `report` compares them on the same {words.item}s.")
-    remarks += gaps(named for row in rows for named in _named_scores(row, words.tall))
+    remarks += missing_statistics(named for row in rows for named in _named_scores(row, words.tall))
     return "\n\n".join([*tables, "\n".join([*filter(None, legend), *dict.fromkeys(remarks)])])
 
 

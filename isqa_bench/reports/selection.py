@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from ..interfaces.game import Played
+from ..interfaces.game import AnyEpisode
 from ..interfaces.loading import load_game
 from ..results.runs import RunSummary, comparability_notices, is_from_study, without_scripted_marks
 from ..store.finished import SCRIPTED, FinishedRun, require_same_data, shared_ids, title_of
 from ..store.latest import last_run, with_latest
+from ..store.manifest import sharing_notices
 from ..store.privacy import public, public_id
-from ..store.sharing import sharing_notices
 
 SCRIPTED_NOTICE = "These participants are scripts, not people."
 
@@ -62,7 +62,7 @@ class Selection:
 
     def episodes(
         self, id: str, open_dataset: Callable[[], object] | None = None
-    ) -> list[Played | None]:
+    ) -> list[AnyEpisode | None]:
         """Return each run's episode with this id, or None for a run that did not play it."""
         game, records = load_game(self.runs[0].game), (run.records.get(id) for run in self.runs)
         return [game.decode(record, open_dataset) if record else None for record in records]

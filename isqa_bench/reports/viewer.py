@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from ..interfaces.capabilities import able
-from ..interfaces.game import AnyGame, Played
+from ..interfaces.capabilities import supports
+from ..interfaces.game import AnyEpisode, AnyGame
 from ..interfaces.loading import load_game
 from .pages import data_url, page
 from .picture import panel
@@ -24,7 +24,7 @@ class HasViewer(Protocol):
 def viewer_page(selection: Selection, open_dataset: Callable[[], object] | None) -> str:
     """Return the game's own page, or else one that steps through each episode's frames."""
     game: AnyGame = load_game(selection.runs[0].game)
-    if able(game, HasViewer):
+    if supports(game, HasViewer):
         return game.viewer_page(selection, open_dataset)
     metric, items = game.ranking.metric, []
     scores = [run.scores(metric)[1] if metric in run.metrics else {} for run in selection.runs]
@@ -42,7 +42,7 @@ def viewer_page(selection: Selection, open_dataset: Callable[[], object] | None)
     return page("frames.html", suite=suite, notices=selection.notices, content=content)
 
 
-def _frames(game: AnyGame, episode: Played) -> list[dict[str, str]]:
+def _frames(game: AnyGame, episode: AnyEpisode) -> list[dict[str, str]]:
     return [
         {
             "image": data_url(panel(frame), "WEBP", quality=90),

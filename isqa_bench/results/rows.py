@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Required, Self, TypedDict
 
-from ..store.finished import marked, oracle_in, places_of, title_of, traits_of, who_played
+from ..store.finished import agents_and_flags, marked, oracle_in, places_of, title_of, traits_of
 
 
 class Score(TypedDict, total=False):
@@ -70,7 +70,7 @@ class ResultRow:
         return cls(
             **{key: row[key] for key in ("game", "suite", "split", "n", "params", "oracle")},
             agents=agents,
-            flags={key: value for key, value in who_played(row).items() if key not in agents},
+            flags={key: value for key, value in agents_and_flags(row).items() if key not in agents},
             traits=traits_of(row),
             marks=row["marks"],
             metrics=row.get("metrics", {}),

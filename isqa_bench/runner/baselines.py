@@ -6,13 +6,11 @@ from typing import Any
 
 from isqa_bench_registry.seats import Seat
 
-from ..interfaces.dataset import Dataset
 from ..interfaces.game import Skip, baseline_seat
-from .choices import Choice
-from .combination import Combination, team_of
-from .lineups import obstacle
-from .picks import pick_one
+from ..interfaces.suite import Dataset
+from .choices import Choice, pick_one
 from .plan import Plan
+from .teams import Combination, incompatibility, team_of
 
 FOLDER = ".baselines"  # under --out, where no command that reads a folder of runs looks
 
@@ -38,13 +36,13 @@ def _baseline_of(
 
     If that leaves the rules unchanged, the seat's agent had no part in the game, and there is none.
     """
-    further_roles = seat.places_among(combination.players)[1:]
+    further_roles = seat.places_among(combination.agents)[1:]
     agents = {
         role: placeholder if role == seat.kind else agent
-        for role, agent in combination.players.items()
+        for role, agent in combination.agents.items()
         if role not in further_roles
     }
-    if not obstacle(plan.suite.component, [*agents.values()]):
+    if not incompatibility(plan.suite.component, [*agents.values()]):
         with suppress(Skip):
             rules = plan.game.fit(combination.rules, team_of(agents), data)
             if rules != combination.rules:
@@ -53,6 +51,6 @@ def _baseline_of(
 
 
 def _key(combination: Combination) -> tuple[object, ...]:
-    agents = combination.players.items()
+    agents = combination.agents.items()
     identities = [(role, id(agent.component), repr(agent.params)) for role, agent in agents]
     return repr(combination.rules), *identities

@@ -12,23 +12,21 @@ import torch
 from isqa_bench_registry.classes import target_of
 from isqa_bench_registry.errors import InputError, IsqaError
 
-from ..interfaces.dataset import Dataset
-from ..interfaces.game import AnyGame, Played
-from ..interfaces.suite import Item
+from ..interfaces.game import AnyEpisode, AnyGame
+from ..interfaces.suite import Dataset, Item
 from ..store.run import RunFolder
 from .baselines import FOLDER
-from .combination import Combination
 from .devices import choose_device
-from .loading import keeping_modes, load_player
+from .loading import load_agent, restoring_train_modes
 from .manifests import invocation_of, manifest_of, row_of
 from .metrics import Metrics
+from .options import Spec
 from .plan import Plan
+from .play import Cell, Executor, Play, Progress, preflight
 from .reuse import Sweep
 from .scoring import Scorer
-from .spec import Spec
-from .stage import Stage
-from .suites import by_unit
-from .sweep import Cell, Play, Progress, preflight
+from .suites import group_by_cluster
+from .teams import Combination
 
 _EXAMPLES = 4
 
@@ -45,7 +43,7 @@ class Result:
     """
 
     row: dict[str, Any]
-    examples: Callable[[], list[Played]]
+    examples: Callable[[], list[AnyEpisode]]
     grown: bool
     baseline: Path | None = None
 
@@ -54,7 +52,7 @@ def run_benchmark(
     spec: Spec, plan: Plan, data: Dataset[Item], show: Progress
 ) -> tuple[list[Result], list[IsqaError]]:
     """Return the result of each distinct run that finished, and each distinct error."""
-    outcomes, metric_failures = settle(spec, plan, data, show)
+    outcomes, metric_failures = run_combinations(spec, plan, data, show)
     results = {}
     for combination in plan.combinations:
         if isinstance(result := outcomes[combination], Result):
@@ -66,7 +64,7 @@ def run_benchmark(
     return list(results.values()), [*failures.values(), *metric_failures]
 
 
-def settle(
+def run_combinations(
     spec: Spec, plan: Plan, data: Dataset[Item], show: Progress
 ) -> tuple[dict[Combination, Result | IsqaError], list[IsqaError]]:
     """Play and score a plan. Return each combination's result or error, and the metrics' errors.
@@ -133,8 +131,10 @@ def _load_agents(
 def _in_this_process(
     spec: Spec, cells: Sequence[Cell], data: Dataset[Item], device: torch.device
 ) -> Iterator[Play]:
-    with keeping_modes(choice for cell in cells for choice in cell.combination.players.values()):
-        local = Stage(dict(enumerate(cell.combination for cell in cells)), device, spec.seed)
+    with restoring_train_modes(
+        choice for cell in cells for choice in cell.combination.agents.values()
+    ):
+        local = Executor(dict(enumerate(cell.combination for cell in cells)), device, spec.seed)
         for index, error in local.failures.items():
             cells[index].failure = error
         preflight(cells, {choice: member.player for choice, member in local.members.items()}, data)
@@ -151,7 +151,7 @@ def _on_workers(spec: Spec, cells: Sequence[Cell], data: Dataset[Item]) -> Itera
             cells[index].failure = error
         # Only this process has the data, so an agent with `preflight` is loaded here too.
         agents = {
-            choice: load_player(choice, torch.device("cpu"))
+            choice: load_agent(choice, torch.device("cpu"))
             for choice in dict.fromkeys(cell.first_agent for cell in cells if not cell.failure)
             if hasattr(target_of(choice.component), "preflight")
         }
@@ -162,12 +162,12 @@ def _on_workers(spec: Spec, cells: Sequence[Cell], data: Dataset[Item]) -> Itera
 
 def _score(cell: Cell, scorer: Scorer, spec: Spec, plan: Plan, data: Dataset[Item]) -> Result:
     """Score a cell's run, and store its result."""
-    run, agents = cell.run, cell.combination.players
+    run, agents = cell.run, cell.combination.agents
     ids = [sample.id for sample in data.samples]
     row = {"run": str(run.folder), **row_of(spec, plan, data, cell.combination)}
     if facts := run.manifest.get("facts"):
         row["facts"] = facts
-    with keeping_modes(agents.values()):
+    with restoring_train_modes(agents.values()):
         scores = scorer.score(run, ids, agents)
     stored = scorer.extend_to_stored(run, scores)
     run.merge_result({**row, "episodes": ids, "metrics": stored.metrics, "scores": stored.files})
@@ -175,8 +175,8 @@ def _score(cell: Cell, scorer: Scorer, spec: Spec, plan: Plan, data: Dataset[Ite
     return Result(row, partial(_examples, plan.game, run, data), grown=bool(cell.missing))
 
 
-def _examples(game: AnyGame, run: RunFolder, data: Dataset[Item]) -> list[Played]:
+def _examples(game: AnyGame, run: RunFolder, data: Dataset[Item]) -> list[AnyEpisode]:
     """Load the first episode of each of the first clusters, which are the same in every run."""
-    ids = [cluster[0].id for cluster in by_unit(data.samples)[:_EXAMPLES]]
+    ids = [cluster[0].id for cluster in group_by_cluster(data.samples)[:_EXAMPLES]]
     records = run.read_records(ids)
     return [game.decode(records[id], lambda: data) for id in ids]

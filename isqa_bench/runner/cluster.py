@@ -17,10 +17,10 @@ from distributed import Client, KilledWorker, LocalCluster, as_completed
 from isqa_bench_registry.errors import InputError, IsqaError, describe
 from isqa_bench_registry.loaded import loaded_plugins
 
-from .combination import Combination
-from .keys import identity, referee_digest
-from .spec import Spec
-from .stage import Batch, Outcome
+from .manifests import identity, referee_digest
+from .options import Spec
+from .play import Batch, Outcome
+from .teams import Combination
 from .worker import AgentSpec, Assignment
 
 log = logging.getLogger(__name__)
@@ -76,7 +76,9 @@ class Cluster:
         try:
             worker, answer = future.result()
         except KilledWorker as error:
-            cause = f"each worker that took one task died, as when memory runs out. {_RESUME_ADVICE}"
+            cause = (
+                f"each worker that took one task died, as when memory runs out. {_RESUME_ADVICE}"
+            )
             if not indices:
                 raise IsqaError(cause) from error
             return [(index, IsqaError(cause)) for index in indices]
@@ -161,7 +163,7 @@ def _local(workers: int | None) -> Iterator[Any]:
 def _assignment(spec: Spec, combinations: Sequence[Combination]) -> Assignment:
     import torch
 
-    teams = [combination.players for combination in combinations]
+    teams = [combination.agents for combination in combinations]
     choices = list(dict.fromkeys(choice for team in teams for choice in team.values()))
     if live := next((choice for choice in choices if choice.live), None):
         raise InputError(
@@ -170,7 +172,7 @@ def _assignment(spec: Spec, combinations: Sequence[Combination]) -> Assignment:
         )
 
     def pack(combination: Combination) -> tuple[bytes, dict[str, int]]:
-        places = {place: choices.index(choice) for place, choice in combination.players.items()}
+        places = {place: choices.index(choice) for place, choice in combination.agents.items()}
         return pickle.dumps(combination.rules), places
 
     game = combinations[0].game

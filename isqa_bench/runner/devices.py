@@ -18,7 +18,7 @@ class OutOfMemory(IsqaError):
 
 
 @contextmanager
-def watching_memory(advice: str) -> Iterator[None]:
+def reporting_out_of_memory(advice: str) -> Iterator[None]:
     """Turn running out of memory inside the block into an `OutOfMemory` that ends in advice."""
     try:
         yield

@@ -28,7 +28,7 @@ class Model:
 
 def fetch_models(plan: Plan, download: bool) -> list[Model]:
     """List a plan's models, and download them. As in a run, a metric may need its fallback's."""
-    agents = (agent for combination in plan.combinations for agent in combination.players.values())
+    agents = (agent for combination in plan.combinations for agent in combination.agents.values())
     queue = list(dict.fromkeys([plan.suite, *agents, *plan.metrics.wanted]))
     fallbacks = {metric: plan.metrics.fallbacks.get(metric.name) for metric in plan.metrics.wanted}
     models: dict[tuple[str, str], Model] = {}

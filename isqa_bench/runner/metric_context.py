@@ -12,15 +12,14 @@ from isqa_bench_registry.games import install_advice
 from isqa_bench_registry.registries import registry
 from isqa_bench_registry.seats import kind_at
 
-from ..interfaces.game import AnyGame, Played
+from ..interfaces.game import AnyEpisode, AnyGame
 from ..interfaces.seeds import derive_seed
 from ..interfaces.team import Member
 from ..store.chunks import Record
 from ..store.manifest import Manifest, identity_at, original_params
 from ..store.run import RunFolder
 from .choices import Choice
-from .loading import load_player
-from .tensors import tensors_digest
+from .loading import load_agent, tensors_digest
 
 _CANDIDATES = 100  # how many episodes are tried to find one of another cluster
 
@@ -36,7 +35,7 @@ class MetricContext:
     game: AnyGame
     run: RunFolder
     ids: Sequence[str]
-    decode: Callable[[Record], Played]
+    decode: Callable[[Record], AnyEpisode]
     device: str
     agents: Mapping[str, Choice]
     _members: dict[str, Member] = field(default_factory=dict)
@@ -49,14 +48,14 @@ class MetricContext:
         """Load the agent at a place, or raise `Unavailable`."""
         if place not in self._members:
             choice = self.agents.get(place) or _installed_agent(self.run.manifest, place)
-            agent = load_player(choice, torch.device(self.device))
+            agent = load_agent(choice, torch.device(self.device))
             recorded = self.run.manifest.get("tensors", {}).get(place)
             if recorded and place not in self.agents and recorded != tensors_digest(agent):
                 raise Unavailable(f"the installed {choice.name} has other tensors than in this run")
             self._members[place] = Member(choice.component, choice.params, agent)
         return self._members[place]
 
-    def others(self, episodes: Sequence[Played], /) -> list[Played]:
+    def others(self, episodes: Sequence[AnyEpisode], /) -> list[AnyEpisode]:
         """Return a seeded random other episode for each, from another cluster if possible."""
         ids = [self._other_id(episode.sample.id) for episode in episodes]
         decoded = {id: self.decode(record) for id, record in self.run.read_records(ids).items()}

@@ -10,9 +10,8 @@ from isqa_bench_registry.games import games_of
 from isqa_bench_registry.registries import METRICS
 
 from ..interfaces.loading import game_of, require_ranking
-from .choices import Choice, Settings
-from .picks import pick, pick_one
-from .spec import Spec
+from .choices import Choice, Settings, pick, pick_one
+from .options import Spec
 
 
 @dataclass(frozen=True)
@@ -26,11 +25,11 @@ class Metrics:
 def suite_metrics(spec: Spec, suite: Component, settings: Settings) -> Metrics:
     """Return a run's metrics: the suite's required ones, and `--metric` or else its judges."""
     require_ranking(game_of(suite))
-    names = [*standing_metrics(suite), *(spec.metrics or suite.known_defaults.get("judges", ()))]
+    names = [*required_metrics(suite), *(spec.metrics or suite.known_defaults.get("judges", ()))]
     return choose_metrics(replace(spec, metrics=names), games_of(suite)[0], settings)
 
 
-def standing_metrics(suite: Component) -> Sequence[str]:
+def required_metrics(suite: Component) -> Sequence[str]:
     """Return the names of the metrics that every run on a suite measures."""
     game = game_of(suite)
     defaults = game.declaration.known_defaults

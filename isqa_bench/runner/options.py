@@ -1,7 +1,8 @@
-"""Reading a run's options, from the command line, a config file or a Python call."""
+"""Step 1: reading a run's options, from the command line, a config file or a Python call."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,12 +10,63 @@ from pydantic import Field
 
 from isqa_bench_registry.discovery import load_plugins
 from isqa_bench_registry.errors import InputError, unknown
-from isqa_bench_registry.games import all_flags, player_kinds
-from isqa_bench_registry.values import convert, is_data
-from isqa_bench_registry.words import Word
+from isqa_bench_registry.games import agent_kinds, all_flags
+from isqa_bench_registry.values import Unquoted, convert, is_data
 
 from ..compat.configs import read_config
-from .spec import ConfigValue, Spec
+from ..interfaces.suite import Source
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    """What a command asks for. Whatever is left empty comes from the suite's defaults.
+
+    Most fields are the options of `isqa-bench run`. A component is a name, `dict(type=name, ...)`,
+    a class or an object.
+
+    Attributes:
+        agents: The agents to sweep, for each kind of seat.
+        flags: The values to sweep, for each of the game's flags.
+        settings: The values to sweep, for each key of `--set`.
+        command: The command line, to be recorded in the manifest.
+        long_lived: Whether plugins may be edited while this process runs, as in a notebook.
+        baselines: Whether each team's baseline is played too.
+    """
+
+    suite: object = "scenes"
+    data: Path | None = None
+    split: str | None = None
+    agents: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    flags: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    reference: Path | None = None
+    metrics: Sequence[object] = ()
+    settings: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    limit: int | None = None
+    seed: int = 0
+    batch_size: int = 32
+    device: str | None = None
+    workers: int | None = None
+    scheduler: str | None = None
+    out: Path = Path("runs")
+    fresh: bool = False
+    resume: bool = False
+    command: str = ""
+    long_lived: bool = False
+    baselines: bool = False
+
+    @property
+    def source(self) -> Source:
+        """The options that the suite is built with."""
+        return Source(data=self.data, split=self.split, seed=self.seed)
+
+
+@dataclass(frozen=True)
+class ConfigValue:
+    """A setting from a config file. It is checked during planning, and an error names the file."""
+
+    value: object
+    file: Path
+
 
 _Count = Annotated[int, Field(ge=1)]
 
@@ -39,7 +91,7 @@ _CLUSTER_OPTIONS = {"workers", "scheduler"}
 def option_names() -> tuple[str, ...]:
     """Return the names of a run's options, including the loaded games' seats and flags."""
     components = ("metric", "suite")
-    return (*player_kinds(), *all_flags(), *components, *_SCALARS, "plugin", "rules", "settings")
+    return (*agent_kinds(), *all_flags(), *components, *_SCALARS, "plugin", "rules", "settings")
 
 
 def make_spec(values: Mapping[str, object], config: str | Path | None, command: str) -> Spec:
@@ -61,7 +113,7 @@ def make_spec(values: Mapping[str, object], config: str | Path | None, command: 
         raise InputError("give --fresh to start again or --resume to carry on, not both.")
     return Spec(
         **{key: options[key] for key in ("suite", *_SCALARS) if key in options},
-        players={kind: options[kind] for kind in player_kinds() if kind in options},
+        agents={kind: options[kind] for kind in agent_kinds() if kind in options},
         flags={name: options[name] for name in all_flags() if name in options},
         metrics=options.get("metric", []),
         settings={**_settings_in(from_file), **_settings_in(explicit)},
@@ -91,7 +143,7 @@ def as_list(value: object) -> list[Any]:
     return [] if value is None else [value]
 
 
-def swept(settings: Mapping[str, object] | None) -> dict[str, list[object]]:
+def as_sweeps(settings: Mapping[str, object] | None) -> dict[str, list[object]]:
     """Return each setting's values to sweep. A value that is itself a list goes inside another."""
     return {str(key): as_list(value) or [value] for key, value in (settings or {}).items()}
 
@@ -106,7 +158,7 @@ def _read_run_config(path: Path) -> dict[str, Any]:
         return {**params, "type": component["type"]}
 
     options = read_options(path, option_names)
-    for key in options.keys() & {*player_kinds(), "metric"}:
+    for key in options.keys() & {*agent_kinds(), "metric"}:
         options[key] = [tag_params(component) for component in options[key]]
     if "suite" in options:
         options["suite"] = tag_params(options["suite"])
@@ -139,12 +191,12 @@ def _convert_option(key: str, value: object) -> object:
         return _plugin_list(value)
     if flag := all_flags().get(key):
         return [flag.checked(_convert_scalar(key, item, flag.type)) for item in as_list(value)]
-    if key in (*player_kinds(), "metric"):
+    if key in (*agent_kinds(), "metric"):
         return [_name_as_text(item) for item in as_list(value)]
     if key in ("rules", "settings"):
         if not isinstance(value, Mapping):
             raise InputError(f"{key} must be a dictionary, not {value!r}.")
-        return swept(value)
+        return as_sweeps(value)
     return _name_as_text(value) if key == "suite" else value
 
 
@@ -166,4 +218,4 @@ def _name_as_text(component: object) -> object:
     """Keep a component's name as text, even if it reads as a number."""
     if isinstance(component, Mapping) and "type" in component:
         return {**component, "type": _name_as_text(component["type"])}
-    return component.text if isinstance(component, Word) else component
+    return component.text if isinstance(component, Unquoted) else component

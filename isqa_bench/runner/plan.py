@@ -3,25 +3,22 @@
 Planning reads declarations and opens the suite. It imports no agent, so bad input fails quickly.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields, replace
+from itertools import product
 from typing import Any
 
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.errors import InputError, unknown
 
-from ..interfaces.dataset import Dataset
 from ..interfaces.game import AnyGame, Skip
 from ..interfaces.loading import game_of
-from ..interfaces.suite import Item
-from .choices import Choice, Settings
-from .combination import Combination, team_of
-from .lineups import Agents, obstacle, requested_teams
+from ..interfaces.suite import Dataset, Item
+from .choices import Choice, Settings, pick_one
 from .metrics import Metrics, suite_metrics
-from .picks import pick_one
-from .rules import all_rules
-from .spec import Spec
+from .options import Spec
 from .suites import open_dataset, open_suite
+from .teams import Agents, Combination, incompatibility, requested_teams, suite_default, team_of
 
 
 @dataclass(frozen=True)
@@ -87,7 +84,7 @@ def _resolve_request(spec: Spec) -> _Request:
     teams, skipped = list[Agents](), []
     for team, variants in requested_teams(spec, suite, game.declaration, settings):
         unset = (agent.unset for variant in variants for agent in variant.values())
-        if reason := obstacle(suite, list(team.values())) or next(filter(None, unset), None):
+        if reason := incompatibility(suite, list(team.values())) or next(filter(None, unset), None):
             skipped.append(reason)
         else:
             teams += variants
@@ -101,7 +98,7 @@ def _resolve_request(spec: Spec) -> _Request:
 
 def _refuse_other_games_options(spec: Spec, suite: Component, game: Component) -> None:
     valid = {*(seat.kind for seat in game.seats if seat.plays), *(flag.name for flag in game.flags)}
-    for name, values in {**spec.players, **spec.flags}.items():
+    for name, values in {**spec.agents, **spec.flags}.items():
         if values and name not in valid:
             raise InputError(
                 f"--{name} is not for the suite {suite.name}, whose game is {game.name}. Choose "
@@ -142,3 +139,46 @@ def _combine(request: _Request, data: Dataset[Item] | None) -> Plan:
     if not combinations:
         raise InputError(" ".join(skipped))
     return Plan(request.suite, combinations, request.metrics, skipped)
+
+
+def all_rules(spec: Spec, suite: Component, game: AnyGame, settings: Settings) -> Iterator[Any]:
+    """Yield each set of rules that a command asks for.
+
+    A rule has the values that the command gives, or else that of `rules.preset`, or else the
+    suite's defaults, or else the game's default.
+    """
+    explicit = {}
+    for flag in game.declaration.flags:
+        values = [flag.checked(value) for value in settings.values(f"rules.{flag.name}", flag.type)]
+        if values and spec.flags.get(flag.name):
+            raise InputError(f"give --{flag.name} or --set rules.{flag.name}, not both.")
+        explicit[flag.name] = values or spec.flags.get(flag.name)
+    other_rules = [rule.name for rule in fields(game.rules) if rule.name not in explicit]
+    for preset in _rule_presets(game, settings):
+        axes = {
+            name: values
+            or ([preset[name]] if name in preset else flag_values(spec, suite, game, name))
+            for name, values in explicit.items()
+        }
+        for point in product(*axes.values()):
+            base = game.rules(**{**preset, **dict(zip(axes, point, strict=True))})
+            yield from settings.rules(base, other_rules)
+
+
+def flag_values(spec: Spec, suite: Component, game: AnyGame, name: str) -> Sequence[Any]:
+    """Return a flag's values: the command's, or else the suite's, or else the game's default."""
+    if values := spec.flags.get(name):
+        return values
+    [default] = (rule.default for rule in fields(game.rules) if rule.name == name)
+    key = "budgets" if name == "budget" and name not in suite.defaults else name  # see `Defaults`
+    if key in suite.defaults or default is MISSING:
+        return suite_default(suite, key, name)
+    return [default]
+
+
+def _rule_presets(game: AnyGame, settings: Settings) -> list[Mapping[str, object]]:
+    names = settings.values("rules.preset", str) if game.presets else []
+    for name in names:
+        if name not in game.presets:
+            raise unknown("preset of the rules", name, game.presets)
+    return [game.presets[name] for name in names] or [{}]

@@ -9,27 +9,27 @@ from typing import TYPE_CHECKING, Any
 from isqa_bench_registry.errors import InputError, IsqaError
 
 from ..interfaces.blame import blaming
-from ..interfaces.dataset import Dataset
 from ..interfaces.loading import load_game
-from ..interfaces.suite import Suite
+from ..interfaces.suite import Dataset, Suite
 from ..store.finished import FinishedRun
 from ..store.manifest import recorded_path
-from .choices import Choice, Settings
+from .choices import Choice, Settings, pick_one
 from .metrics import Metrics, choose_metrics
-from .picks import pick_one
-from .spec import Spec
+from .options import Spec
 from .suites import suite_of
 
 if TYPE_CHECKING:
+    from .play import Progress
     from .scoring import Scorer
-    from .sweep import Progress
 
 log = logging.getLogger(__name__)
 
-Opening = Callable[[], Dataset[Any]]  # opens a run's suite when it is first called
+DatasetLoader = Callable[[], Dataset[Any]]  # opens a run's suite when it is first called
 
 
-def opening(run: FinishedRun, files: Path | None, live: Suite | None = None) -> Opening:
+def dataset_loader(
+    run: FinishedRun, files: Path | None, live: Suite | None = None
+) -> DatasetLoader:
     """Return a function that opens a run's suite, for content such as images.
 
     The run stores its own items, so only one item of the suite is read.
@@ -38,9 +38,9 @@ def opening(run: FinishedRun, files: Path | None, live: Suite | None = None) -> 
     return cache(lambda: game.dataset(suite_of(run, files, live), 1, str(run.folder)))
 
 
-def opening_if_there(run: FinishedRun, files: Path | None) -> Opening | None:
+def optional_dataset_loader(run: FinishedRun, files: Path | None) -> DatasetLoader | None:
     """Open a run's suite for a page or a figure, or warn and return None if that fails."""
-    data = opening(run, files)
+    data = dataset_loader(run, files)
     try:
         data()
     except IsqaError as error:
@@ -51,7 +51,7 @@ def opening_if_there(run: FinishedRun, files: Path | None) -> Opening | None:
     return data
 
 
-def asked_metrics(spec: Spec, run: FinishedRun) -> Metrics:
+def requested_metrics(spec: Spec, run: FinishedRun) -> Metrics:
     """Return the metrics that a spec asks to add to a run."""
     settings = Settings(spec.settings)
     metrics = choose_metrics(spec, run.game, settings)
@@ -62,7 +62,7 @@ def asked_metrics(spec: Spec, run: FinishedRun) -> Metrics:
 def make_scorer(
     metrics: Metrics,
     run: FinishedRun,
-    data: Opening,
+    data: DatasetLoader,
     device: str | None,
     show: "Progress | None" = None,
 ) -> "Scorer":
@@ -89,12 +89,12 @@ def score_on(run: FinishedRun, name: str, ids: Sequence[str]) -> dict[str, Any]:
     from .scoring import summary_of
 
     recorded, rows = run.stored.read_scores(run.result["scores"][name])
-    metric = as_recorded(name, recorded["params"])
+    metric = recorded_metric(name, recorded["params"])
     with blaming(metric.component):
         return summary_of(metric.build(), run.stored, ids, rows)
 
 
-def as_recorded(name: str, params: Mapping[str, object]) -> Choice:
+def recorded_metric(name: str, params: Mapping[str, object]) -> Choice:
     """Return the installed metric of this name, with the parameters that a run recorded."""
     metric, originals = pick_one("metric", name), {}
     for key, value in params.items():

@@ -17,24 +17,22 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from ..interfaces.dataset import Dataset
-from ..interfaces.suite import Item
+from ..interfaces.suite import Dataset, Item
 from ..store.latest import last_run
 from ..store.manifest import Invocation, Manifest, changed_agent
-from ..store.run import RunFolder
-from ..store.superseded import runs_in, superseded_among
-from .combination import Combination
+from ..store.run import RunFolder, runs_in, superseded_among
 from .manifests import key_with_rule
-from .replaying import (
+from .options import Spec
+from .play import Cell, Play, Progress, missing_batches, save_outcomes
+from .replays import (
     Attempts,
     Mismatch,
     file_replays,
     file_spot_checks,
+    find_mismatches,
     replay_folder,
-    resume_obstacles,
 )
-from .spec import Spec
-from .sweep import Cell, Play, Progress, missing_batches, save_outcomes
+from .teams import Combination
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +67,7 @@ class Sweep(ExitStack):
         """Find the run of a combination under `out`. Combinations with one key share a cell."""
         if (key := manifest["key"]) in self._cells:
             return self._cells[key]
-        names = [self._suite, *(choice.name for choice in combination.players.values())]
+        names = [self._suite, *(choice.name for choice in combination.agents.values())]
         attempts = Attempts(out, names, combination.label, key)
         stored = attempts.stored()
         run = stored[0] if stored else RunFolder(attempts.next_folder())
@@ -147,7 +145,7 @@ class Sweep(ExitStack):
             else replace(cell, missing=set())
             for cell in self.unfinished
         ]
-        results = resume_obstacles(probes, play, self._data, self._spec.batch_size)
+        results = find_mismatches(probes, play, self._data, self._spec.batch_size)
         mismatches = {}
         for cell, probe, mismatch in zip(self.unfinished, probes, results, strict=True):
             cell.failure = probe.failure

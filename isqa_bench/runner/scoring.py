@@ -19,9 +19,8 @@ from isqa_bench_registry.classes import describe_at
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
 from ..interfaces.blame import blaming
-from ..interfaces.capabilities import able
-from ..interfaces.dataset import Dataset
-from ..interfaces.game import AnyGame, Played
+from ..interfaces.capabilities import supports
+from ..interfaces.game import AnyEpisode, AnyGame
 from ..interfaces.metric import (
     DeviceMetric,
     Metric,
@@ -32,22 +31,20 @@ from ..interfaces.metric import (
     SubsampledMetric,
     is_judge,
 )
-from ..interfaces.suite import Item
+from ..interfaces.suite import Dataset, Item
 from ..stats.intervals import summarise
 from ..store.chunks import Record
 from ..store.files import Unwritable
-from ..store.manifest import Identity
+from ..store.manifest import SHARED_MODEL_KEY, Identity, agents_sharing_model
 from ..store.run import SAVE_SECONDS, MetricRow, RunFolder
-from ..store.sharing import KEY, sharing
-from .choices import Choice
+from .choices import Choice, is_reusable
 from .devices import exact_float32
-from .keys import identity, make_key
+from .loading import tensors_digest
+from .manifests import identity, make_key
 from .metric_context import MetricContext
 from .metrics import Metrics
-from .reusable import is_reusable
+from .play import Progress
 from .sources import kit_digest
-from .sweep import Progress
-from .tensors import tensors_digest
 from .tolerance import amounts_differ
 
 
@@ -87,11 +84,11 @@ class Scorer:
     ) -> None:
         self._requested, self._game, self._data = metrics, game, data
         self._device, self._show = device, show
-        self._metrics: dict[Choice, Metric[Played]] = {}
+        self._metrics: dict[Choice, Metric[AnyEpisode]] = {}
         for choice in (*metrics.fallbacks.values(), *metrics.wanted):
             with blaming(choice.component):
                 metric = self._metrics[choice] = choice.build()
-                if able(metric, DeviceMetric):
+                if supports(metric, DeviceMetric):
                     metric.to(device)
         self._started = datetime.now(UTC).isoformat(timespec="microseconds")
         self._tensors = {  # of the metrics that are not reusable
@@ -136,17 +133,17 @@ class Scorer:
         self._add_scores(extended, run, longer)
         return extended
 
-    def _decode(self, record: Record) -> Played:
-        episode: Played = self._game.decode(record, self._data)
+    def _decode(self, record: Record) -> AnyEpisode:
+        episode: AnyEpisode = self._game.decode(record, self._data)
         return episode
 
     def _prepare(self, context: MetricContext) -> None:
         """Show the run to the metrics that depend on it. What they lacked may now be available."""
         for choice, metric in self._metrics.items():
-            if able(metric, ReferenceMetric):
+            if supports(metric, ReferenceMetric):
                 self._unavailable.pop(choice, None)
                 metric.exclude(context.run.origin)
-            if able(metric, RunMetric):
+            if supports(metric, RunMetric):
                 self._unavailable.pop(choice, None)
                 with blaming(choice.component):
                     metric.attend(context)
@@ -154,7 +151,7 @@ class Scorer:
     def _applies(self, choice: Choice, rules: Mapping[str, object]) -> bool:
         metric = self._metrics[choice]
         with blaming(choice.component):
-            return not able(metric, OccasionalMetric) or metric.applies(rules)
+            return not supports(metric, OccasionalMetric) or metric.applies(rules)
 
     def _add_scores(
         self, scores: Scores, run: RunFolder, episodes: Mapping[Choice, Sequence[str]]
@@ -180,8 +177,8 @@ class Scorer:
     def _begin(self, run: RunFolder, choice: Choice, ids: Sequence[str]) -> _Measurement:
         """Start a measurement, from the stored rows if they can be reused."""
         metric = self._metrics[choice]
-        sampled = ids[: metric.subsample] if able(metric, SubsampledMetric) else ids
-        calls_agents = able(metric, RunMetric)
+        sampled = ids[: metric.subsample] if supports(metric, SubsampledMetric) else ids
+        calls_agents = supports(metric, RunMetric)
         if choice in self._tensors or (calls_agents and run.manifest.get("tensors")):
             return _Measurement(choice, sampled)
         inputs = {**_without_subsample(identity(choice)), "kit": kit_digest()}
@@ -219,7 +216,7 @@ class Scorer:
         return missing
 
     def _measure_chunk(
-        self, run: RunFolder, measurement: _Measurement, episodes: Mapping[str, Played]
+        self, run: RunFolder, measurement: _Measurement, episodes: Mapping[str, AnyEpisode]
     ) -> None:
         with self._recording_failure(measurement):
             rows = measured_rows(measurement.choice, self._metrics[measurement.choice], episodes)
@@ -238,8 +235,10 @@ class Scorer:
                 score = summary_of(self._metrics[choice], run, measurement.ids, measurement.rows)
         if not score:
             return {"value": None, "reason": measurement.failure}
-        if is_judge(choice.name) and (agents := sharing(identity(choice), run.manifest)):
-            score[KEY] = agents
+        if is_judge(choice.name) and (
+            agents := agents_sharing_model(identity(choice), run.manifest)
+        ):
+            score[SHARED_MODEL_KEY] = agents
         return score
 
     @contextmanager
@@ -260,18 +259,18 @@ class Scorer:
 
 
 def measured_rows(
-    choice: Choice, metric: Metric[Any], episodes: Mapping[str, Played]
+    choice: Choice, metric: Metric[Any], episodes: Mapping[str, AnyEpisode]
 ) -> dict[str, MetricRow]:
     """Call a metric on episodes, and return its validated row for each id."""
     with exact_float32():
         rows = _call_metric(choice, metric, list(episodes.values()))
     if len(rows) != len(episodes):
         raise IsqaError(f"it gave {len(rows)} rows for {len(episodes)} episodes")
-    return {id: plain_row(row, id) for id, row in zip(episodes, rows, strict=True)}
+    return {id: validated_row(row, id) for id, row in zip(episodes, rows, strict=True)}
 
 
 def _call_metric(
-    choice: Choice, metric: Metric[Played], episodes: Sequence[Played]
+    choice: Choice, metric: Metric[AnyEpisode], episodes: Sequence[AnyEpisode]
 ) -> list[object]:
     """If the metric raises an exception, name the first episode that causes one on its own."""
     try:
@@ -290,7 +289,7 @@ def _call_metric(
         raise IsqaError(f"{cause} (episode {episodes[0].sample.id})") from error
 
 
-def plain_row(row: object, episode: str) -> MetricRow:
+def validated_row(row: object, episode: str) -> MetricRow:
     """Return a metric's number or mapping as it will be read back from JSON, or refuse it."""
     columns = {"episode": episode, **(row if isinstance(row, Mapping) else {"value": row})}
     stored: MetricRow = json.loads(json.dumps(columns, default=lambda array: array.tolist()))
@@ -301,7 +300,10 @@ def plain_row(row: object, episode: str) -> MetricRow:
 
 
 def summary_of(
-    metric: Metric[Played], run: RunFolder, ids: Sequence[str], measured: Mapping[str, MetricRow]
+    metric: Metric[AnyEpisode],
+    run: RunFolder,
+    ids: Sequence[str],
+    measured: Mapping[str, MetricRow],
 ) -> dict[str, Any]:
     """Return a metric's score on these episodes, from its rows by their episodes' digests."""
     pairs = ((measured[run.index[id].digest], run.index[id].unit) for id in ids)
@@ -311,7 +313,7 @@ def summary_of(
     options = (getattr(metric, name, None) for name in ("reduce", "bounds", "resamples"))
     summary = summarise(rows, *options)
     summary.update({key: int(rows[key].sum()) for key in getattr(metric, "tallies", ())})
-    if summary["value"] is not None and able(metric, PermutedMetric):
+    if summary["value"] is not None and supports(metric, PermutedMetric):
         summary["p"] = float(metric.p_value(rows))
     value = math.nan if summary["value"] is None else summary["value"]
     if reason := getattr(metric, "undefined", None):

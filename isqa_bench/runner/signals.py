@@ -18,7 +18,7 @@ class Stopped(KeyboardInterrupt):
 
 
 @contextmanager
-def stopping_like_ctrl_c() -> Iterator[None]:
+def handling_stop_signals() -> Iterator[None]:
     """Raise `Stopped` on a signal, unless the program handles or ignores it, as under nohup."""
 
     def stop(number: int, frame: FrameType | None) -> None:

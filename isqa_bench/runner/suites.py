@@ -6,18 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from isqa_bench_registry.data import local_data
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import install_advice
-from isqa_bench_registry.hub_data import local_data
 from isqa_bench_registry.registries import DATASETS
 
-from ..interfaces.dataset import Dataset
 from ..interfaces.loading import game_of
-from ..interfaces.suite import Item, Source, Suite, unit_of
+from ..interfaces.suite import Dataset, Item, Source, Suite, unit_of
 from ..store.finished import FinishedRun
 from ..store.manifest import original_params
 from .choices import Choice
-from .spec import Spec
+from .options import Spec
 
 ItemT = TypeVar("ItemT", bound=Item)
 
@@ -86,7 +85,7 @@ def loaded_batches(
         return batch, data.content(batch, rules)
 
     size = min(size, data.most_at_once or size)
-    ordered = [item for cluster in by_unit(items) for item in cluster]
+    ordered = [item for cluster in group_by_cluster(items) for item in cluster]
     with ThreadPoolExecutor(1) as thread:
         current = None
         for start in range(0, len(ordered), size):
@@ -98,7 +97,7 @@ def loaded_batches(
             yield current.result()
 
 
-def by_unit(items: Iterable[ItemT]) -> list[list[ItemT]]:
+def group_by_cluster(items: Iterable[ItemT]) -> list[list[ItemT]]:
     """Group items by their cluster, in the order of each cluster's first item."""
     clusters: dict[str, list[ItemT]] = {}
     for item in items:

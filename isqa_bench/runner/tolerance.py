@@ -10,19 +10,19 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..interfaces.game import AnyGame, Played
+from ..interfaces.game import AnyEpisode, AnyGame
 from ..store.chunks import Record
 from ..store.run import RunFolder
 
-ANSWERS = 0.01  # the share of episodes that may end differently
-FEWEST_FORGIVING = 5  # among this many episodes or more, one may always end differently
+OUTCOME_TOLERANCE = 0.01  # the share of episodes that may end differently
+MIN_EPISODES_TO_ALLOW_ONE = 5  # among this many episodes or more, one may always end differently
 _RELATIVE_TOLERANCE = 0.02  # how far scores and ink may move, as a share of their size
 _SKETCH_TOLERANCE = 0.1  # the share of episodes whose sketch may move further than that
 
 
-def too_many(differing: int, count: int, share: float = ANSWERS) -> bool:
+def too_many(differing: int, count: int, share: float = OUTCOME_TOLERANCE) -> bool:
     """Return whether this many differing episodes out of `count` exceed the tolerance."""
-    always_allowed = 1 if count >= FEWEST_FORGIVING else 0
+    always_allowed = 1 if count >= MIN_EPISODES_TO_ALLOW_ONE else 0
     return differing > max(always_allowed, share * count)
 
 
@@ -33,7 +33,7 @@ def amounts_differ(stored: ArrayLike, replayed: ArrayLike, margin: float = 0) ->
     return bool(abs(before - after).mean() > allowed)
 
 
-def outcome_of(game: AnyGame, episode: Played) -> object:
+def outcome_of(game: AnyGame, episode: AnyEpisode) -> object:
     """Return an episode's facts, rounded to the three digits that do not depend on the machine."""
     text = json.dumps(dict(game.facts(episode)), default=repr)
     return json.loads(text, parse_float=lambda number: f"{float(number):.3g}")
@@ -65,7 +65,7 @@ def replay_difference(
     return None
 
 
-def _sketches_differ(game: AnyGame, stored: Played, replayed: Played) -> bool:
+def _sketches_differ(game: AnyGame, stored: AnyEpisode, replayed: AnyEpisode) -> bool:
     first, second = game.glance(stored)[1], game.glance(replayed)[1]
     if not (first and second):
         return False

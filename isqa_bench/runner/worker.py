@@ -18,13 +18,12 @@ from isqa_bench_registry.registries import registry, resolve_params
 from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
 from ..store.manifest import Identity
-from .choices import Choice
-from .combination import Combination
+from .choices import Choice, is_stale, used_by
 from .devices import choose_device
-from .keys import identity, make_key, referee_digest
-from .reusable import is_stale, used_by
+from .manifests import identity, make_key, referee_digest
+from .play import Executor, Outcome
 from .sources import code_files
-from .stage import Outcome, Stage
+from .teams import Combination
 
 _ADVICE = "Give every worker the same packages and files, and restart those that have run others."
 
@@ -66,7 +65,7 @@ class Assignment:
 
 
 _lock = threading.Lock()  # a worker may have several threads, and agents expect one
-_loaded: dict[bytes, Stage] = {}  # only the latest assignment's
+_loaded: dict[bytes, Executor] = {}  # only the latest assignment's
 _files_to_reload: set[str] = set()  # the source files of the plugins that are loaded
 
 
@@ -89,7 +88,7 @@ def run_task(assignment: bytes, batch: bytes | None, worker_name: object) -> byt
     return pickle.dumps(result)
 
 
-def _load(assignment: Assignment, worker_name: object) -> Stage:
+def _load(assignment: Assignment, worker_name: object) -> Executor:
     with suppress(OSError):  # relative paths then mean the same, where the folder is shared
         os.chdir(assignment.folder)
     try:
@@ -105,7 +104,7 @@ def _load(assignment: Assignment, worker_name: object) -> Stage:
     for rules, places in assignment.combinations:
         team = {place: choices[index] for place, index in places.items()}
         combinations.append(Combination(game, team, pickle.loads(rules)))
-    return Stage(dict(enumerate(combinations)), device, assignment.seed)
+    return Executor(dict(enumerate(combinations)), device, assignment.seed)
 
 
 def _load_plugins(assignment: Assignment) -> tuple[AnyGame, list[Choice]]:

@@ -12,9 +12,9 @@ from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.games import all_seats, declared_games, kinds
 from isqa_bench_registry.registries import DATASETS, registry
 
-from ..interfaces.capabilities import able
+from ..interfaces.capabilities import supports
 from ..interfaces.loading import working_games
-from ..runner.lineups import GROUP, suite_default
+from ..runner.teams import GROUP_SEPARATOR, suite_default
 from ..store.files import write_atomically
 from .starter import HasStarters, Starter
 
@@ -93,7 +93,7 @@ def _find_starter(kind: str) -> tuple[Starter, dict[str, str]]:
     if kind == "game":
         return _GAME_STARTER, {}
     for game in working_games()[0]:
-        if able(game, HasStarters) and kind in game.starters():
+        if supports(game, HasStarters) and kind in game.starters():
             return game.starters()[kind], {}
     for declaration in declared_games():
         if "suite" in declaration.defaults and any(seat.kind == kind for seat in declaration.seats):
@@ -105,7 +105,7 @@ def _find_starter(kind: str) -> tuple[Starter, dict[str, str]]:
 
 def _subclass_starter(kind: str, suite: Component) -> tuple[Starter, dict[str, str]]:
     """Return a starter that subclasses the suite's default agent of this kind."""
-    agent = registry(kind).component(suite_default(suite, kind)[0].split(GROUP)[0])
+    agent = registry(kind).component(suite_default(suite, kind)[0].split(GROUP_SEPARATOR)[0])
     module, _, base = target_name(agent).partition(":")
     declaration = f"params={dict(agent.params)!r},\n            requires={agent.requires!r},"
     command = f"run --suite {suite.name} --{kind} $name,{agent.name}"

@@ -14,8 +14,7 @@ from isqa_bench_registry.seats import RESERVED, kind_at
 from .chunks import DamagedChunk, Record
 from .manifest import Identity, identity_at
 from .privacy import public
-from .run import MetricRow, RunFolder
-from .superseded import without_superseded
+from .run import MetricRow, RunFolder, without_superseded
 
 log = logging.getLogger(__name__)
 
@@ -185,7 +184,7 @@ def places_of(result: Mapping[str, Any]) -> list[str]:
     return places_in(declared_game(result["game"]), result)
 
 
-def who_played(result: Mapping[str, Any]) -> dict[str, Any]:
+def agents_and_flags(result: Mapping[str, Any]) -> dict[str, Any]:
     """Return a row's agents by place, followed by the values of its game's flags."""
     flags = (flag.name for flag in declared_game(result["game"]).flags)
     return {key: result[key] for key in (*places_of(result), *flags)}
@@ -193,7 +192,7 @@ def who_played(result: Mapping[str, Any]) -> dict[str, Any]:
 
 def traits_of(result: Mapping[str, object]) -> dict[str, Any]:
     """Return what the game's `traits` added to a row."""
-    standard = {*RESERVED, *who_played(result)}
+    standard = {*RESERVED, *agents_and_flags(result)}
     return {key: value for key, value in result.items() if key not in standard}
 
 
@@ -224,6 +223,6 @@ def seen_notices(result: Mapping[str, object]) -> list[str]:
 
 def title_of(result: Mapping[str, Any]) -> str:
     """Return a row's agents, flags and settings on one line."""
-    parts = [f"{key} {value}" for key, value in who_played(result).items()]
+    parts = [f"{key} {value}" for key, value in agents_and_flags(result).items()]
     parts += [f"{key}={value}" for key, value in result["params"].items()]
     return ", ".join(parts) + (f" ({SEEN_NOTE})" if marked(result, SEEN) else "")

@@ -14,9 +14,8 @@ from isqa_bench_registry.errors import InputError, describe
 from isqa_bench_registry.loaded import is_built_in
 
 from ..interfaces.team import Member, Team
-from ..runner.choices import Choice
-from ..runner.keys import identity, make_key
-from ..runner.reusable import is_reusable, used_by
+from ..runner.choices import Choice, is_reusable, used_by
+from ..runner.manifests import identity, make_key
 from ..store.files import write_json
 from .study import Study
 from .task import Setup, Task
@@ -50,17 +49,17 @@ class LiveAgents:
 
     def __init__(self, task: Task, human_roles: Collection[str]) -> None:
         from ..runner.devices import choose_device
-        from ..runner.loading import load_player
+        from ..runner.loading import load_agent
 
         self.device = choose_device(task.setup.spec.device)
         self.loaded: dict[Choice, object] = {}
         self.teams: list[Team] = []
         for condition in task.study.conditions:
             team = {}
-            for role, choice in task.setup.plan.combinations[condition[0]].players.items():
+            for role, choice in task.setup.plan.combinations[condition[0]].agents.items():
                 if role not in human_roles:
                     if choice not in self.loaded:
-                        self.loaded[choice] = load_player(choice, self.device)
+                        self.loaded[choice] = load_agent(choice, self.device)
                     team[role] = Member(choice.component, choice.params, self.loaded[choice])
             self.teams.append(team)
         self._warm_up_and_record(task)
@@ -78,7 +77,7 @@ class LiveAgents:
 def change_in_agents(task: type[Task], setup: Setup, study: Study) -> str | None:
     """Describe how an agent differs from the one that participants have met, if any does."""
     digests = _read_digests(study.folder)
-    choices = (choice for team in setup.plan.combinations for choice in team.players.values())
+    choices = (choice for team in setup.plan.combinations for choice in team.agents.values())
     recorded = [choice for choice in dict.fromkeys(choices) if _label(choice) in digests]
     for choice in recorded:
         if _differs(digests[_label(choice)], _code_digests(choice)):
@@ -88,11 +87,11 @@ def change_in_agents(task: type[Task], setup: Setup, study: Study) -> str | None
         return None
 
     from ..runner.devices import choose_device
-    from ..runner.loading import load_player
+    from ..runner.loading import load_agent
 
     device = choose_device(setup.spec.device)
     for choice in not_reusable:
-        behaviour = _warm_up(choice, load_player(choice, device), task, setup)
+        behaviour = _warm_up(choice, load_agent(choice, device), task, setup)
         if _differs(digests[_label(choice)], behaviour):
             return f"its {_label(choice)} has other tensors, or plays differently"
     return _change_in_replay(not_reusable, setup, study)
@@ -101,30 +100,29 @@ def change_in_agents(task: type[Task], setup: Setup, study: Study) -> str | None
 def _change_in_replay(agents: Sequence[Choice], setup: Setup, study: Study) -> str | None:
     """Replay one stored batch of each team that has any of these agents, and describe a change."""
     from ..runner.devices import choose_device
-    from ..runner.replaying import resume_obstacles
-    from ..runner.stage import Stage
-    from ..runner.sweep import Cell
+    from ..runner.play import Cell, Executor
+    from ..runner.replays import find_mismatches
 
     spec, cells = setup.spec, []
     for index, team in enumerate(setup.plan.combinations):
-        if "played" in study.teams[index] and set(agents) & set(team.players.values()):
+        if "played" in study.teams[index] and set(agents) & set(team.agents.values()):
             run = study.machine(index).stored
             cells.append(Cell(team, run, run.played()))
     teams = dict(enumerate(cell.combination for cell in cells))
-    stage = Stage(teams, choose_device(spec.device), spec.seed)
-    mismatches = resume_obstacles(cells, stage.play_all, setup.data, spec.batch_size)
+    executor = Executor(teams, choose_device(spec.device), spec.seed)
+    mismatches = find_mismatches(cells, executor.play_all, setup.data, spec.batch_size)
     for cell, mismatch in zip(cells, mismatches, strict=True):
         if cell.failure:
             raise cell.failure
         if mismatch:
-            suspects = (choice for choice in cell.combination.players.values() if choice in agents)
+            suspects = (choice for choice in cell.combination.agents.values() if choice in agents)
             return f"its {' or '.join(map(_label, suspects))} plays differently ({mismatch.reason})"
     return None
 
 
 def _warm_up(choice: Choice, agent: object, task: type[Task], setup: Setup) -> dict[str, str]:
     """Warm an agent up. Unless it is reusable, return a digest of its tensors and its moves."""
-    from ..runner.tensors import tensors_digest
+    from ..runner.loading import tensors_digest
 
     tensors = None if is_reusable(choice) else tensors_digest(agent)
     moves = None

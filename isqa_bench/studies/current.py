@@ -9,7 +9,7 @@ from isqa_bench_registry.errors import InputError
 from .study import RUNS, Study, studies_at
 
 
-def with_studies(paths: Sequence[Path], data: Path | None = None) -> list[Path]:
+def expand_studies(paths: Sequence[Path], data: Path | None = None) -> list[Path]:
     """Return the paths, with each study's folder replaced by its folder of runs.
 
     Any new answers are first added to a study's runs, even if a path names only its folder of runs
@@ -34,7 +34,7 @@ def with_studies(paths: Sequence[Path], data: Path | None = None) -> list[Path]:
 
 def _update_runs(folder: Path, data: Path | None) -> bool:
     """Bring a study's runs up to date, and return whether it has any answer."""
-    from ..runner.spec import Spec
+    from ..runner.options import Spec
     from .runs import write_runs
     from .scoring import score_runs
 

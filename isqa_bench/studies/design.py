@@ -12,13 +12,11 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import games_of
 
 from ..reports.console import progress_bar
-from ..runner.keys import make_key
-from ..runner.manifests import description_of, invocation_of, row_of
-from ..runner.metrics import standing_metrics
-from ..runner.options import make_spec
-from ..runner.picks import pick_one
+from ..runner.choices import pick_one
+from ..runner.manifests import description_of, invocation_of, make_key, row_of
+from ..runner.metrics import required_metrics
+from ..runner.options import Spec, make_spec
 from ..runner.plan import make_plan, plan_without_data
-from ..runner.spec import Spec
 from ..store.files import write_json
 from ..store.manifest import Manifest
 from .agents import change_in_agents
@@ -221,7 +219,7 @@ def _run_spec(task: type[Task], run_options: Mapping[str, object], command: str)
         raise WrongGame(f"the task {task.name} is not for the suite {suite.name}.")
     spec = make_spec({**task.defaults(suite), **run_options}, None, command)
     # Judges are left for `isqa-bench results`, so that a study starts without downloading them.
-    return replace(spec, metrics=standing_metrics(suite))
+    return replace(spec, metrics=required_metrics(suite))
 
 
 def _without_keys(value: object, keys: tuple[str, ...]) -> object:

@@ -8,11 +8,10 @@ from collections.abc import Callable, Sequence
 
 from isqa_bench_registry.errors import InputError
 
-from ..interfaces.dataset import Dataset
 from ..interfaces.loading import game_of
-from ..interfaces.suite import Item
+from ..interfaces.suite import Dataset, Item
 from ..runner.choices import Choice
-from ..runner.spec import Spec
+from ..runner.options import Spec
 from ..runner.suites import open_suite
 
 log = logging.getLogger(__name__)

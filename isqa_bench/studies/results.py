@@ -14,12 +14,12 @@ from isqa_bench_registry.games import all_flags
 
 from ..interfaces.loading import load_game
 from ..reports.escaping import to_csv
-from ..reports.frames import games_frame, results_frame
-from ..reports.numbers import decimals_for, gaps, with_interval
+from ..reports.frames import episodes_frame, results_frame
+from ..reports.numbers import decimals_for, missing_statistics, with_interval
 from ..reports.results_table import results_table
 from ..results.rows import Score
-from ..runner.spec import Spec
-from ..store.finished import FinishedRun, who_played
+from ..runner.options import Spec
+from ..store.finished import FinishedRun, agents_and_flags
 from .runs import write_runs
 from .scoring import score_runs
 from .study import Study, table_outputs
@@ -80,7 +80,7 @@ def _episode_table(runs: StudyRuns) -> Rows:
         if not answer.record:
             continue
         run = runs.people[answer.party, answer.place]
-        team = {**who_played(run.result), **run.result["params"], "turn": answer.place + 1}
+        team = {**agents_and_flags(run.result), **run.result["params"], "turn": answer.place + 1}
         # A rule such as `rounds` is a maximum, and an episode's column of that name is a count.
         renames = {name: f"{name}_played" for name in team}
         episode = frames[run].loc[answer.item].rename(renames).to_dict()
@@ -90,7 +90,7 @@ def _episode_table(runs: StudyRuns) -> Rows:
 
 def _episode_frame(run: FinishedRun) -> pd.DataFrame:
     """Return a run's episodes by id, without the metrics that have no value for a single one."""
-    frame = games_frame(run).set_index("id")
+    frame = episodes_frame(run).set_index("id")
     return frame.drop(columns=[name for name in run.metrics if frame[name].isna().all()])
 
 
@@ -150,7 +150,7 @@ def _task_tables_text(results: StudyResults) -> Iterator[str]:
     clusters = load_game(task.game).wording.units
     yield f"[low, high]: 95% interval over {clusters}, for these participants."
     cells = (cell for table in tables.values() for row in table for cell in row.items())
-    yield from gaps((name, cell) for name, cell in cells if isinstance(cell, Mapping))
+    yield from missing_statistics((name, cell) for name, cell in cells if isinstance(cell, Mapping))
     yield from dict.fromkeys(
         f"{name} is null: {score['reason']}"
         for row in results["results"]
@@ -175,8 +175,12 @@ def _column_text(name: str, cells: list[object]) -> list[str]:
     if name in all_flags() or not any(isinstance(cell, float | Mapping | None) for cell in cells):
         return [str(cell) for cell in cells]
     scores = [
-        cast(Score, cell if isinstance(cell, Mapping) else _nan_to_none({"value": cell, "low": None}))
+        cast(
+            Score, cell if isinstance(cell, Mapping) else _nan_to_none({"value": cell, "low": None})
+        )
         for cell in cells
     ]
     decimals = decimals_for(max(abs(score["value"] or 0) for score in scores) or 100)
-    return ["null" if score["value"] is None else with_interval(score, decimals) for score in scores]
+    return [
+        "null" if score["value"] is None else with_interval(score, decimals) for score in scores
+    ]

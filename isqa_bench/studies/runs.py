@@ -15,8 +15,7 @@ from typing import Self, cast
 from isqa_bench_registry.errors import InputError
 
 from ..results.rows import ResultRow
-from ..runner.keys import make_key
-from ..runner.manifests import folder_name
+from ..runner.manifests import folder_name, make_key
 from ..store.chunks import Record
 from ..store.finished import HUMAN, SCRIPTED, FinishedRun
 from ..store.manifest import Manifest

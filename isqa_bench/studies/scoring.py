@@ -11,11 +11,17 @@ from isqa_bench_registry.registries import DATASETS, METRICS
 from ..interfaces.loading import load_game
 from ..interfaces.metric import JUDGE_SUFFIX
 from ..reports.console import progress_bar
-from ..reports.picture import games_png
+from ..reports.picture import episodes_png
 from ..runner.choices import Choice, Settings
-from ..runner.metrics import Metrics, standing_metrics, suite_metrics
-from ..runner.rescoring import Opening, add_scores, as_recorded, make_scorer, opening
-from ..runner.spec import Spec
+from ..runner.metrics import Metrics, required_metrics, suite_metrics
+from ..runner.options import Spec
+from ..runner.rescoring import (
+    DatasetLoader,
+    add_scores,
+    dataset_loader,
+    make_scorer,
+    recorded_metric,
+)
 from ..store.files import write_atomically
 from ..store.finished import FinishedRun, title_of
 from .runs import STALE
@@ -39,7 +45,7 @@ def score_runs(runs: StudyRuns, spec: Spec, with_judges: bool) -> list[IsqaError
     task, folders = task_named(runs.study.terms["task"]), runs.all()
     stale, failures = _stale_metrics(folders), []
     if with_judges or stale or not all(run.metrics for run in folders):
-        data = opening(folders[0], spec.data)
+        data = dataset_loader(folders[0], spec.data)
         metrics = _requested_metrics(folders[0], spec, with_judges, task.all_judges)
         failures += _measure(folders, metrics, data, spec.device)
         failures += _measure_again(folders, stale, data, spec.device)
@@ -53,7 +59,7 @@ def _requested_metrics(
 ) -> Metrics:
     suite, settings = DATASETS.component(run.data["suite"]), Settings(spec.settings)
     if not with_judges:
-        spec = replace(spec, metrics=standing_metrics(suite))
+        spec = replace(spec, metrics=required_metrics(suite))
     elif not spec.metrics and all_judges:
         names = (name for name in METRICS.names() if name.endswith(JUDGE_SUFFIX))
         judges = [name for name in names if run.game in games_of(METRICS.component(name))]
@@ -72,7 +78,7 @@ def _on_all_episodes(metric: Choice) -> Choice:
 
 
 def _measure(
-    runs: Sequence[FinishedRun], metrics: Metrics, data: Opening, device: str | None
+    runs: Sequence[FinishedRun], metrics: Metrics, data: DatasetLoader, device: str | None
 ) -> list[IsqaError]:
     with progress_bar() as show:
         scorer = make_scorer(metrics, runs[0], data, device, show)
@@ -101,7 +107,7 @@ def _is_stale(runs: Sequence[FinishedRun], metric: str) -> bool:
 def _measure_again(
     runs: Sequence[FinishedRun],
     stale: Mapping[str, Mapping[str, object]],
-    data: Opening,
+    data: DatasetLoader,
     device: str | None,
 ) -> list[IsqaError]:
     """Measure, with their recorded parameters, the stale metrics that were not just measured."""
@@ -110,14 +116,16 @@ def _measure_again(
         if not any(name in run.metrics for run in runs) or _is_stale(runs, name):
             log.info("Measuring %s on the new answers.", name)
             try:
-                failures += _measure(runs, Metrics([as_recorded(name, params)]), data, device)
+                failures += _measure(runs, Metrics([recorded_metric(name, params)]), data, device)
             except IsqaError as error:  # its files may have moved
                 log.warning("%s cannot be measured as it was before: %s", name, error)
     return failures
 
 
-def _write_pictures(runs: Sequence[FinishedRun], data: Opening) -> None:
+def _write_pictures(runs: Sequence[FinishedRun], data: DatasetLoader) -> None:
     game = load_game(runs[0].game)
     for run in runs:
         episodes = [game.decode(run.records[id], data) for id in run.ids[:_PICTURED_EPISODES]]
-        write_atomically(run.folder / "games.png", games_png(game, title_of(run.result), episodes))
+        write_atomically(
+            run.folder / "games.png", episodes_png(game, title_of(run.result), episodes)
+        )

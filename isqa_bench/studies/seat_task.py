@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 from isqa_bench_registry.games import declared_game, places_in
 
-from ..interfaces.game import Played
+from ..interfaces.game import AnyEpisode
 from ..interfaces.team import Team
-from ..runner.keys import make_key
+from ..runner.manifests import make_key
 from .agents import LiveAgents, inference
 from .ledger import Details
 from .study import Study
@@ -62,7 +62,7 @@ class SeatTask(Task):
             raise too_late("round")
 
     def record(
-        self, seat: Sitting, message: Message, ended: Played | None, **columns: object
+        self, seat: Sitting, message: Message, ended: AnyEpisode | None, **columns: object
     ) -> None:
         """Store a move. If it `ended` the episode, store that too, with more `columns` for its row."""
         move = message.model_dump(exclude={"place", "round", "id"}) | {"ids": [message.id]}

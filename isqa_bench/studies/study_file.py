@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from isqa_bench_registry.games import all_flags, player_kinds
+from isqa_bench_registry.games import agent_kinds, all_flags
 from isqa_bench_registry.values import convert
 
 from ..runner.options import read_options
@@ -33,7 +33,7 @@ class StudyOptions(BaseModel):
 
 def team_keys() -> tuple[str, ...]:
     """Return the options that choose agents or set a game's flags, for every installed game."""
-    return (*player_kinds(), *all_flags())
+    return (*agent_kinds(), *all_flags())
 
 
 def study_keys() -> tuple[str, ...]:

@@ -10,11 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import IsqaError, unknown
 
-from ..interfaces.capabilities import able
-from ..interfaces.dataset import Dataset
+from ..interfaces.capabilities import supports
 from ..interfaces.loading import working_games
+from ..interfaces.suite import Dataset
+from ..runner.options import Spec
 from ..runner.plan import Plan
-from ..runner.spec import Spec
 from ..store.chunks import Record
 from ..store.finished import FinishedRun
 from ..store.manifest import Manifest
@@ -201,7 +201,7 @@ class HasTasks(Protocol):
 
 def all_tasks() -> dict[str, type[Task]]:
     """Return the tasks of every installed game, by name."""
-    games = (game for game in working_games()[0] if able(game, HasTasks))
+    games = (game for game in working_games()[0] if supports(game, HasTasks))
     return {task.name: task for game in games for task in game.tasks()}
 
 

@@ -22,10 +22,9 @@ from isqa_bench_registry.errors import InputError, Unavailable
 from isqa_bench_registry.loaded import origin
 
 from ..interfaces.blame import blaming, find_culprit
-from ..interfaces.capabilities import able
+from ..interfaces.capabilities import supports
 from ..runner.choices import Choice
-from ..runner.options import make_spec
-from ..runner.spec import Spec
+from ..runner.options import Spec, make_spec
 from .harness import CheckFailed, CheckSkipped, DatasetHarness, EpisodeHarness, Harness
 from .subject import Subject, find_subjects
 
@@ -126,11 +125,11 @@ def check_all_kinds(
     subjects = find_subjects(component, kind, suite, spec)
 
     from ..runner.devices import exact_float32
-    from ..runner.loading import keeping_modes
+    from ..runner.loading import restoring_train_modes
 
     reports = {}
     for subject in subjects:
-        with exact_float32(), keeping_modes([subject.choice, *subject.partners.values()]):
+        with exact_float32(), restoring_train_modes([subject.choice, *subject.partners.values()]):
             verdicts = _run_checks(subject)
         verdicts["light import"] = _check_light_import(subject.choice)
         reports[f"{subject.kind} {subject.choice.name}"] = verdicts
@@ -167,7 +166,7 @@ def _collect_checks(subject: Subject) -> tuple[Harness, dict[str, Check], dict[s
     """Return the harness, the checks that need no repeatable results, and those that do."""
     game, declaration = subject.game, subject.game.declaration
     with blaming(lambda error: find_culprit(error, [subject.suite.component], declaration)):
-        added = game.checks(subject) if able(game, HasChecks) else Checks()
+        added = game.checks(subject) if supports(game, HasChecks) else Checks()
     if taken := _STANDARD & {*added.extra, *added.comparisons}:
         raise InputError(f"the game {declaration.name} redefines the check {min(taken)!r}.")
     default_harness = DatasetHarness if subject.kind == "dataset" else EpisodeHarness

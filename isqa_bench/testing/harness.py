@@ -13,17 +13,16 @@ from typing import Any
 
 from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
-from ..interfaces.capabilities import able
-from ..interfaces.dataset import Dataset
-from ..interfaces.game import AnyGame, Played
+from ..interfaces.capabilities import supports
+from ..interfaces.game import AnyEpisode, AnyGame
 from ..interfaces.learning import UNTRAINED
 from ..interfaces.loading import require_ranking
 from ..interfaces.metric import Metric, RunMetric
-from ..interfaces.suite import Item, Suite
+from ..interfaces.suite import Dataset, Item, Suite
 from ..interfaces.team import Member
 from ..runner.choices import Choice
-from ..runner.lineups import as_a_training_builds
 from ..runner.suites import open_suite
+from ..runner.teams import fill_unset_params
 from ..store.chunks import pack, unpack
 from .subject import Subject
 
@@ -94,9 +93,9 @@ class Harness(ABC):
 
     def load(self, choice: Choice) -> Any:
         """Build an agent or a metric on the subject's device."""
-        from ..runner.loading import load_player
+        from ..runner.loading import load_agent
 
-        return load_player(choice, self.subject.device)
+        return load_agent(choice, self.subject.device)
 
 
 @dataclass(frozen=True)
@@ -106,12 +105,12 @@ class _Run:
     game: AnyGame
     rules: Mapping[str, object]
     team: Mapping[str, Member]
-    episodes: Sequence[Played]
+    episodes: Sequence[AnyEpisode]
 
     def member(self, place: str, /) -> Member:
         return self.team[place]
 
-    def others(self, episodes: Sequence[Played], /) -> list[Played]:
+    def others(self, episodes: Sequence[AnyEpisode], /) -> list[AnyEpisode]:
         ids = [episode.sample.id for episode in self.episodes]
         return [self.episodes[ids.index(episode.sample.id) - 1] for episode in episodes]
 
@@ -151,7 +150,7 @@ class EpisodeHarness(Harness):
     def rerun_used(self) -> str | None:
         return self._difference(self._instance, seed=0)
 
-    def play(self, data: Dataset[Any], partners: Mapping[str, Choice]) -> Sequence[Played]:
+    def play(self, data: Dataset[Any], partners: Mapping[str, Choice]) -> Sequence[AnyEpisode]:
         """Exercise the instance that `run` built on other data, with other partners."""
         return self._exercise(self._instance, 0, data, partners)[0]
 
@@ -173,7 +172,7 @@ class EpisodeHarness(Harness):
             return None
         choice = self.subject.choice
         if UNTRAINED in choice.component.requires:
-            choice = as_a_training_builds(choice, vars(self.rules))
+            choice = fill_unset_params(choice, vars(self.rules))
         return self.load(choice)
 
     def _difference(self, instance: object, seed: int) -> str | None:
@@ -183,7 +182,7 @@ class EpisodeHarness(Harness):
 
     def _exercise(
         self, instance: Any, seed: int, data: Dataset[Any], partners: Mapping[str, Choice]
-    ) -> tuple[Sequence[Played], Sequence[object]]:
+    ) -> tuple[Sequence[AnyEpisode], Sequence[object]]:
         """Return the episodes, and the results to compare: a metric's rows, or else digests."""
         try:
             with global_seed(seed):
@@ -207,16 +206,16 @@ class EpisodeHarness(Harness):
         table = game.table(data.content(data.samples, [rules]), str(subject.device), 0)
         return _Run(game, asdict(rules), team, table.play(rules, team, data.samples))
 
-    def _measure(self, metric: Metric[Played], run: _Run, data: Dataset[Any]) -> list[object]:
+    def _measure(self, metric: Metric[AnyEpisode], run: _Run, data: Dataset[Any]) -> list[object]:
         """Score the episodes as a run does: decoded from their records, with access to the data."""
-        from ..runner.scoring import plain_row
+        from ..runner.scoring import validated_row
 
         game = self.subject.game
         episodes = [game.decode(game.encode(episode), lambda: data) for episode in run.episodes]
-        if able(run_metric := metric, RunMetric):
+        if supports(run_metric := metric, RunMetric):
             run_metric.attend(replace(run, episodes=episodes))
         scored = zip(metric.measure(episodes), episodes, strict=True)
-        return [plain_row(row, episode.sample.id) for row, episode in scored]
+        return [validated_row(row, episode.sample.id) for row, episode in scored]
 
 
 class DatasetHarness(Harness):

@@ -12,16 +12,15 @@ from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.games import games_of, kinds
 from isqa_bench_registry.registries import DATASETS, registry
 
-from ..interfaces.capabilities import able
+from ..interfaces.capabilities import supports
 from ..interfaces.game import AnyGame
 from ..interfaces.loading import game_of
 from ..interfaces.metric import RunMetric
 from ..interfaces.suite import Source
-from ..runner.choices import Choice, Settings
-from ..runner.lineups import suite_default
-from ..runner.picks import pick_one
-from ..runner.rules import flag_values
-from ..runner.spec import Spec
+from ..runner.choices import Choice, Settings, pick_one
+from ..runner.options import Spec
+from ..runner.plan import flag_values
+from ..runner.teams import suite_default
 
 if TYPE_CHECKING:
     import torch
@@ -57,7 +56,7 @@ class Subject:
     @property
     def is_run_metric(self) -> bool:
         """Whether it is a metric that queries a run's agents, and so needs a real team."""
-        return self.kind == "metric" and able(target_of(self.choice.component), RunMetric)
+        return self.kind == "metric" and supports(target_of(self.choice.component), RunMetric)
 
     @cached_property
     def device(self) -> "torch.device":
@@ -131,7 +130,7 @@ def _make_subject(
 
 def _partner(seat: str, suite: Component, spec: Spec) -> object:
     """Return the first agent requested for a seat, or else the suite's first default, or None."""
-    agents = spec.players.get(seat)
+    agents = spec.agents.get(seat)
     if not agents and seat in suite.defaults:
         agents = suite_default(suite, seat)
     if not agents:

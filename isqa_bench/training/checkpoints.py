@@ -13,7 +13,7 @@ from isqa_bench_registry.component import file_sha256
 from isqa_bench_registry.errors import InputError, describe
 from isqa_bench_registry.retraining import paths_file
 
-from ..runner.keys import by_content, make_key
+from ..runner.manifests import make_key, with_file_digests
 from ..runner.tolerance import amounts_differ
 from ..store.files import write_json
 from ..store.outputs import Outputs
@@ -201,7 +201,7 @@ class CheckpointFolder:
         if "data read" in self._record:
             return bool(self._record["data read"] != self.data_digest)
         # An older record holds the digest of the whole folder.
-        whole_folder = by_content(folder.resolve())["sha256"]
+        whole_folder = with_file_digests(folder.resolve())["sha256"]
         return recorded not in (self._provenance.folder_digest, whole_folder)
 
     def _require_same_first_step(self, step: FirstStep) -> None:

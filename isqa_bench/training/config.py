@@ -16,22 +16,21 @@ from pydantic import Field
 
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError, unknown
-from isqa_bench_registry.games import player_kinds
+from isqa_bench_registry.games import agent_kinds
 from isqa_bench_registry.loaded import is_built_in
-from isqa_bench_registry.parameters import typed
+from isqa_bench_registry.parameters import convert_overrides
 from isqa_bench_registry.registries import DATASETS, registry
-from isqa_bench_registry.values import convert, type_like
-from isqa_bench_registry.words import plain
+from isqa_bench_registry.values import convert, to_python, type_like
 
 from ..compat.configs import read_config
-from ..interfaces.capabilities import able
+from ..interfaces.capabilities import supports
 from ..interfaces.game import AnyGame
 from ..interfaces.learning import TrainableGame
 from ..interfaces.loading import game_of
 from ..runner.choices import Settings
-from ..runner.lineups import suite_default
-from ..runner.rules import all_rules
-from ..runner.spec import Spec
+from ..runner.options import Spec
+from ..runner.plan import all_rules
+from ..runner.teams import suite_default
 
 # The keys that the trainer itself reads. A recipe's config may override them, and adds its own.
 _TRAINER_DEFAULTS = {
@@ -71,7 +70,7 @@ _TYPES: dict[str, object] = {
 
 def default_config(recipe: Component) -> dict[str, Any]:
     """Return a recipe's config before the user changes anything."""
-    from_file = plain(read_config(recipe.defaults["config"]))
+    from_file = to_python(read_config(recipe.defaults["config"]))
     return {**_TRAINER_DEFAULTS, **from_file, **deepcopy(recipe.defaults.get("settings", {}))}
 
 
@@ -90,7 +89,7 @@ def recipe_config(
             owner, _, param = key.partition(".")
             owner = owner.removesuffix("_params")
             if owner == "rules" and param and "rules" in config:
-                config.merge_from_dict({key: plain(value)})  # The game validates its rules.
+                config.merge_from_dict({key: to_python(value)})  # The game validates its rules.
             elif owner in recipe.uses and param == "type":
                 config.merge_from_dict({owner: _converted(recipe, defaults, owner, value, source)})
             elif owner in recipe.uses and param and f"{owner}_params" in config:
@@ -105,7 +104,7 @@ def recipe_config(
         params = merged.get(f"{owner}_params", {})
         for param, value in params.items():
             with _naming_source(param_sources.get((owner, param))):
-                params[param] = typed(component, {param: value})[param]
+                params[param] = convert_overrides(component, {param: value})[param]
     return merged
 
 
@@ -192,13 +191,13 @@ def _with_seats_of(suite: Component, recipe: Component, set_keys: Iterable[str])
     """Give a team's recipe a key for each seat of the suite's game, and that game's defaults."""
     game = game_of(suite)
     declaration, seats = game.declaration, seats_of(game)
-    if not able(game, TrainableGame):
+    if not supports(game, TrainableGame):
         raise InputError(
             f"the game {declaration.name} has no gradients with which to train a team: see "
             "help(isqa_bench.TrainableGame)."
         )
     for key in set_keys:
-        if key in player_kinds() and key not in seats:
+        if key in agent_kinds() and key not in seats:
             raise InputError(
                 f"--{key} is not for the suite {suite.name}, whose game is {declaration.name}. "
                 "Choose another with --suite."

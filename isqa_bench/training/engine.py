@@ -20,7 +20,7 @@ from isqa_bench_registry.errors import InputError, IsqaError, unknown
 
 from ..compat.opencv import tolerate_missing_opencv
 from ..interfaces.seeds import derive_seed
-from ..runner.tensors import tensors_digest
+from ..runner.loading import tensors_digest
 from ..store.files import writing
 from .checkpoints import FirstStep, checkpoints_in
 from .processes import SharedBatchNorm, has_batch_norm

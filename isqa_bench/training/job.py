@@ -15,13 +15,13 @@ from mmengine.dist import get_world_size, is_main_process
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.loaded import loaded_plugins
-from isqa_bench_registry.photos import pack_fingerprints
+from isqa_bench_registry.presets import pack_fingerprints
 from isqa_bench_registry.registries import RECIPES
 
 from ..interfaces.blame import blaming, find_culprit
 from ..interfaces.seeds import derive_seed
-from ..runner.devices import has_fast_bfloat16, watching_memory
-from ..runner.overlap import training_photos
+from ..runner.devices import has_fast_bfloat16, reporting_out_of_memory
+from ..runner.teams import training_photos
 from ..store.files import locking
 from .checkpoints import CheckpointFolder, checkpoints_in
 from .config import changed_settings, default_config, is_descriptive
@@ -75,7 +75,7 @@ def run_job(job: Job, report: Report) -> JobResult | None:
         joining(job.device) as device,
         provenance.activate(),
         blaming(lambda error: find_culprit(error, provenance.agents.values(), job.recipe)),
-        watching_memory(_IF_OUT_OF_MEMORY),
+        reporting_out_of_memory(_IF_OUT_OF_MEMORY),
         ExitStack() as lock,
     ):
         folder = checkpoint_folder(job, provenance)

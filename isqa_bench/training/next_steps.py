@@ -9,11 +9,11 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import DEFAULT_GAME, all_seats, declared_game, games_of
 from isqa_bench_registry.presets import load_preset
 from isqa_bench_registry.registries import DATASETS, registry
-from isqa_bench_registry.words import write_value
+from isqa_bench_registry.values import write_value
 
-from ..runner.overlap import has_seen, training_photos
+from ..runner.options import Spec
 from ..runner.plan import make_plan
-from ..runner.spec import Spec
+from ..runner.teams import has_seen, training_photos
 from .config import changed_settings, default_config
 from .job import Job
 from .provenance import installed_names

@@ -13,15 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from isqa_bench_registry.component import Component, file_sha256
-from isqa_bench_registry.games import player_kinds
+from isqa_bench_registry.games import agent_kinds
 from isqa_bench_registry.loaded import is_built_in
 from isqa_bench_registry.registries import registry
 
-from ..runner.choices import Choice
-from ..runner.keys import by_content, identity, make_key
-from ..runner.reusable import declares_reusable, is_reusable, keyed_imports, used_by
+from ..runner.choices import Choice, declares_reusable, is_reusable, keyed_imports, used_by
+from ..runner.loading import tensors_digest
+from ..runner.manifests import identity, make_key, with_file_digests
 from ..runner.sources import code_digest, files_digest, source_digest
-from ..runner.tensors import tensors_digest
 from ..store.files import data_files
 from .config import default_config, used_components
 
@@ -63,7 +62,7 @@ class Provenance:
         if trainee := self.agents.get(self._recipe.defaults.get("trains", "")):
             hashes["source code"] = source_digest(trainee)
         for key, agent in used_components(self._recipe, self._config).items():
-            params = by_content(self._config.get(f"{key}_params", {}))
+            params = with_file_digests(self._config.get(f"{key}_params", {}))
             hashes[f"{key}'s weights or files"] = [agent.weights and agent.weights.sha256, params]
         if not is_built_in(self._recipe):
             hashes["recipe's source code"] = source_digest(self._recipe)
@@ -121,7 +120,7 @@ class Provenance:
             for key, value in self._config.items()
             if value != defaults.get(key) and not key.endswith("_params")
         }
-        return _file_hashes(changed, [*self._recipe.uses, *player_kinds()])
+        return _file_hashes(changed, [*self._recipe.uses, *agent_kinds()])
 
     def _agent_hashes(self, key: str) -> dict[str, object]:
         choice = self._choices[key]
@@ -146,7 +145,7 @@ def installed_names(kind: str, value: object) -> list[str]:
 def _named_agents(recipe: Component, config: Mapping[str, object]) -> dict[str, Component]:
     """Return what a recipe `uses`, and any agent under a key such as `receiver` or `senders`."""
     agents = used_components(recipe, config)
-    for kind in player_kinds():
+    for kind in agent_kinds():
         for key in (kind, f"{kind}s"):
             if key not in recipe.uses:
                 for name in installed_names(kind, config.get(key)):

@@ -17,21 +17,18 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import kinds
 from isqa_bench_registry.registries import registry
 
-from ..interfaces.dataset import Dataset
 from ..interfaces.game import Skip
 from ..interfaces.learning import Lesson, TrainableGame
 from ..interfaces.loading import game_of
-from ..interfaces.suite import Item, Source
+from ..interfaces.suite import Dataset, Item, Source
 from ..interfaces.team import Member
-from ..runner.choices import Choice
-from ..runner.combination import team_of
-from ..runner.lineups import as_if_trained, obstacle
-from ..runner.picks import pick_one
-from ..runner.scoring import plain_row
-from ..runner.suites import by_unit, loaded_batches, open_suite
+from ..runner.choices import Choice, pick_one
+from ..runner.scoring import validated_row
+from ..runner.suites import group_by_cluster, loaded_batches, open_suite
+from ..runner.teams import allow_untrained, incompatibility, team_of
+from .agents import Learner, partner
 from .config import seats_of, team_rules, unfrozen_seats
 from .recipe import Recipe, Trained, TrainingData
-from .seats import Learner, partner
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +47,7 @@ class TeamRecipe(Recipe):
         self._game = game_of(self._suite.component)
         unfrozen = unfrozen_seats(config)
         self._choices = {seat: _choice_for(seat, config) for seat in seats_of(self._game)}
-        if reason := obstacle(self._suite.component, list(self._choices.values())):
+        if reason := incompatibility(self._suite.component, list(self._choices.values())):
             raise InputError(reason)
 
         self._train, self._dev = self._open_splits()
@@ -91,7 +88,7 @@ class TeamRecipe(Recipe):
         for samples, content in loaded_batches(dev, dev.samples, _DEV_BATCH_SIZE, [self._rules]):
             table = self._game.table(content, str(self.device), 0)
             rows = metric.measure(table.play(self._rules, self._team, samples))
-            values += [plain_row(row, "")["value"] for row in rows]
+            values += [validated_row(row, "")["value"] for row in rows]
         return {f"Dev {ranking.label or ranking.metric} in {len(values)} games": fmean(values)}
 
     def describe(self) -> dict[str, Trained]:
@@ -215,7 +212,7 @@ class TeamRecipe(Recipe):
 def _first_clusters(samples: Sequence[Item], count: int) -> set[str]:
     """Return the sample ids of the fewest leading clusters that hold at least `count` samples."""
     ids: set[str] = set()
-    for cluster in by_unit(samples):
+    for cluster in group_by_cluster(samples):
         if len(ids) < count:
             ids.update(sample.id for sample in cluster)
     return ids
@@ -225,4 +222,4 @@ def _choice_for(seat: str, config: ConfigDict) -> Choice:
     if not (name := config[seat] or config.get("unnamed", {}).get(seat)):
         raise InputError(f"name the {seat} to train: --set {seat}=NAME, with its --plugin.")
     component, overrides = registry(seat).component(name), config.get(f"{seat}_params", {})
-    return as_if_trained(Choice(component, overrides, {**component.params, **overrides}))
+    return allow_untrained(Choice(component, overrides, {**component.params, **overrides}))

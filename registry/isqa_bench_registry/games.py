@@ -44,7 +44,7 @@ def all_seats() -> dict[str, Seat]:
     return seats
 
 
-def player_kinds() -> list[str]:
+def agent_kinds() -> list[str]:
     """Return the kinds of agent that have a place in some game's teams."""
     seats = (seat for game in declared_games() for seat in game.seats)
     return list(dict.fromkeys(seat.kind for seat in seats if seat.plays))

@@ -7,11 +7,10 @@ from typing import Optional, get_type_hints
 from .classes import target_of
 from .component import Component
 from .errors import unknown
-from .values import convert, instantiate, is_checkable, is_data, type_like
-from .words import plain
+from .values import convert, instantiate, is_checkable, is_data, to_python, type_like
 
 
-def typed(
+def convert_overrides(
     component: Component, overrides: Mapping[str, object], owner: str = ""
 ) -> dict[str, object]:
     """Convert overrides to JSON-like data of their parameters' types.
@@ -32,7 +31,7 @@ def typed(
 def arguments(component: Component, overrides: Mapping[str, object]) -> dict[str, object]:
     """Return the constructor's arguments, with each override as an instance of its type."""
     values = dict(component.params)
-    for key, value in typed(component, overrides).items():
+    for key, value in convert_overrides(component, overrides).items():
         if _needs_conversion(value, component.params[key]):
             kind = _parameter_type(component, key)
             value = instantiate(convert(f"{component.name}.{key}", value, kind), kind)
@@ -48,7 +47,7 @@ def _needs_conversion(value: object, default: object) -> bool:
 def _type_for_planning(component: Component, key: str, value: object) -> object:
     """Return a parameter's type, without importing the class if the value is like the default."""
     if key not in component.types and isinstance(component.target, str):
-        default_type, value_type = type(component.params[key]), type(plain(value))
+        default_type, value_type = type(component.params[key]), type(to_python(value))
         if value_type is default_type and default_type in (bool, int, float, str):
             return default_type
         if value_type is int and default_type is float:

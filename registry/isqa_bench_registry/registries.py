@@ -10,11 +10,11 @@ from .classes import from_class, root_module, target_module, target_name, target
 from .component import Component, Weights
 from .errors import InputError, IsqaError, unknown
 from .loaded import package_of
-from .parameters import arguments, typed
+from .parameters import arguments, convert_overrides
 from .pretrained import local_copy
 from .retraining import retraining_advice
+from .values import write_value
 from .weights import load_weights
-from .words import write_value
 
 
 class ComponentRegistry(Registry):
@@ -177,7 +177,7 @@ def used_components(component: Component, params: Mapping[str, Any]) -> dict[str
 
 def resolve_params(component: Component, overrides: Mapping[str, object]) -> dict[str, Any]:
     """Return the declared parameters with the overrides, refusing any that the weights forbid."""
-    overrides = typed(component, overrides)
+    overrides = convert_overrides(component, overrides)
     params = {**component.params, **overrides}
     used = used_components(component, params)
     if component.weights:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .component import Component, Weights
 from .loaded import loaded_plugins
-from .words import write_value
+from .values import write_value
 
 
 def paths_file(weights: Path) -> Path:

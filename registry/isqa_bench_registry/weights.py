@@ -29,7 +29,7 @@ def load_weights(module: "nn.Module", path: str | Path) -> None:
     module.eval().requires_grad_(False)
 
 
-def thaw(agent: "nn.Module", path: str | Path) -> "nn.Module | None":
+def unfreeze(agent: "nn.Module", path: str | Path) -> "nn.Module | None":
     """Unfreeze and return the part of an agent that `load_weights` filled from this file."""
     for module in agent.modules():
         file, trainable = _loaded.get(module, (None, []))

@@ -5,8 +5,8 @@ import torch
 
 from helpers import episodes, value
 from isqa_bench import Regions
+from isqa_bench.channel.boxes import send_boxes
 from isqa_bench.channel.messages import Request
-from isqa_bench.games.isqa.channel import send_boxes
 from isqa_bench.kit import request_map
 from isqa_bench_plugins.isqa.feedback.scout.plans import PLANS, fit_plans
 from isqa_bench_plugins.isqa.feedback.scout.recipe import relevance_target

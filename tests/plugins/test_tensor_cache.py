@@ -2,7 +2,7 @@
 
 import torch
 
-from isqa_bench_plugins.common.cache import Remembered
+from isqa_bench_plugins.common.cache import TensorCache
 
 MEGABYTE = 250_000  # numbers in float32
 
@@ -14,7 +14,7 @@ def counting_cache(megabytes, width=MEGABYTE):
         computed.extend(batch[:, 0].tolist())
         return batch.expand(-1, width)
 
-    cache = Remembered(compute, megabytes)
+    cache = TensorCache(compute, megabytes)
     return computed, lambda *items: cache(torch.tensor(items).float()[:, None])[:, 0].tolist()
 
 
@@ -32,5 +32,5 @@ def test_a_batch_or_an_item_larger_than_the_cache_is_still_returned():
 
 def test_gradients_pass_through():
     batch = torch.ones(2, 1, requires_grad=True)
-    Remembered(lambda batch: 3 * batch)(batch).sum().backward()
+    TensorCache(lambda batch: 3 * batch)(batch).sum().backward()
     assert batch.grad.tolist() == [[3], [3]]

@@ -13,9 +13,9 @@ import torch
 from hypothesis import given, strategies as st
 
 from isqa_bench import Component, InputError
-from isqa_bench.runner.picks import pick_one
+from isqa_bench.runner.choices import pick_one
 from isqa_bench_registry.registries import build_component, resolve_params
-from isqa_bench_registry.words import plain, read_values, write_value
+from isqa_bench_registry.values import read_values, to_python, write_value
 
 if TYPE_CHECKING:
     from decimal import Decimal
@@ -143,7 +143,7 @@ def test_values_from_python_take_the_type_too_and_objects_pass_as_they_are():
 
 def test_commas_outside_brackets_and_quotes_separate_values():
     values = read_values("""1, "a,b",it's, [[1, 2], 3],c's""")
-    assert plain(values) == [1, "a,b", "it's", [[1, 2], 3], "c's"]
+    assert to_python(values) == [1, "a,b", "it's", [[1, 2], 3], "c's"]
 
 
 LEAVES = st.none() | st.booleans() | st.integers() | st.floats(-1e30, 1e30)
@@ -152,7 +152,7 @@ TEXTS = st.text("'\"[]{},\\ 10.e#aé") | st.sampled_from(["null", "true", "3.10"
 
 @given(st.recursive(LEAVES | TEXTS, lambda each: st.lists(each) | st.dictionaries(TEXTS, each)))
 def test_a_value_that_is_written_for_set_reads_back(value):
-    assert repr(plain(read_values(write_value(value)))) == repr([value])
+    assert repr(to_python(read_values(write_value(value)))) == repr([value])
 
 
 def test_a_setting_reaches_the_stored_run_as_its_type(toy, write):

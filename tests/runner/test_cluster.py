@@ -17,7 +17,7 @@ import torch
 import isqa_bench
 from helpers import episodes, transcripts
 from isqa_bench.runner import cluster, worker
-from isqa_bench.runner.sweep import Cell
+from isqa_bench.runner.play import Cell
 from toy_plugins import TOYS
 
 pytestmark = pytest.mark.slow

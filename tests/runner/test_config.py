@@ -150,7 +150,7 @@ def test_values_are_read_as_typed_in_a_file_and_in_a_base(notebook, write, name,
         assert (spec.flags["budget"], spec.seed, spec.fresh) == ([0.01], 10, True)
         plan = plan_without_data(spec)
         assert plan.suite.params["skip_unreadable"] is False
-        assert plan.combinations[0].players["receiver"].params["model"] == "3.10"
+        assert plan.combinations[0].agents["receiver"].params["model"] == "3.10"
 
 
 def test_mmengines_templates_are_filled_in(write, monkeypatch):

@@ -16,7 +16,7 @@ import torch
 from PIL import Image
 
 from helpers import episodes, transcripts, value
-from isqa_bench.runner.sweep import Cell
+from isqa_bench.runner.play import Cell
 from isqa_bench.store.chunks import Record, read_chunk
 from isqa_bench.store.files import locking
 from isqa_bench.store.run import RunFolder

@@ -14,9 +14,8 @@ from boards import files
 from helpers import episodes, value
 from isqa_bench import SENDERS
 from isqa_bench.runner import sources
-from isqa_bench.runner.keys import identity
-from isqa_bench.runner.picks import pick_one
-from isqa_bench.runner.reusable import is_reusable
+from isqa_bench.runner.choices import is_reusable, pick_one
+from isqa_bench.runner.manifests import identity
 from isqa_bench.runner.sources import code_files
 from isqa_bench_registry.discovery import load_plugins
 from studies import read_csv

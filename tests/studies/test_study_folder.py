@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import isqa_bench
-from isqa_bench.studies.current import with_studies
+from isqa_bench.studies.current import expand_studies
 from studies import ISQA_TOYS, participants, read_csv
 
 RATE = "s.yaml --plugin toys.py --receiver parity"
@@ -74,16 +74,16 @@ def test_runs_are_brought_up_to_the_ledger_by_any_of_their_paths(play, cli):
 
     with play(RATE):
         with pytest.raises(isqa_bench.InputError, match="no answers yet"):
-            with_studies([FOLDER])
+            expand_studies([FOLDER])
         rate(0, 0)
-        assert with_studies([FOLDER.parent, Path("other")]) == [FOLDER / "runs", Path("other")]
+        assert expand_studies([FOLDER.parent, Path("other")]) == [FOLDER / "runs", Path("other")]
         run = next(FOLDER.glob("runs/*"))
         rate(0, 1)
-        assert with_studies([run]) == [run] and ratings(run) == [0, 1]
+        assert expand_studies([run]) == [run] and ratings(run) == [0, 1]
         rate(1, 1)
-        assert with_studies([run.parent]) == [run.parent] and ratings(run) == [0.5, 1]
+        assert expand_studies([run.parent]) == [run.parent] and ratings(run) == [0.5, 1]
         before = snapshot(FOLDER)
-        assert with_studies([FOLDER]) == [FOLDER / "runs"] and snapshot(FOLDER) == before
+        assert expand_studies([FOLDER]) == [FOLDER / "runs"] and snapshot(FOLDER) == before
 
 
 def test_results_rebuilds_what_is_lost(play, cli):

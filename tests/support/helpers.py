@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from isqa_bench import DATASETS, ReceiverView, Sample, Source, Unavailable
-from isqa_bench.games.isqa.records import from_record
+from isqa_bench.games.isqa.episode import from_record
 from isqa_bench.kit import stack_images
 from isqa_bench.store.run import RunFolder
 

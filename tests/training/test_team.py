@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 import isqa_bench
 from helpers import skip_if_unavailable, value
 from isqa_bench import RECEIVERS
-from isqa_bench.runner.keys import by_content
+from isqa_bench.runner.manifests import with_file_digests
 from referential_games import PLAYERS, write_photos
 from studies import read_csv
 
@@ -297,7 +297,7 @@ def test_a_checkpoint_that_recorded_its_whole_folder_resumes(train):
     train(f"{QUICK} --data photos")
     recorded = json.loads((file := Path("models/checkpoints/own/settings.json")).read_bytes())
     del recorded["data read"]
-    file.write_text(json.dumps({**recorded, "data": by_content(Path("photos"))["sha256"]}))
+    file.write_text(json.dumps({**recorded, "data": with_file_digests(Path("photos"))["sha256"]}))
     assert "Resuming" in train(f"{QUICK} --data photos").err
 
 

@@ -8,11 +8,10 @@ from typing import Protocol, Self
 
 from PIL.Image import Image
 
-from isqa_bench.interfaces.dataset import Dataset
-from isqa_bench.interfaces.suite import Suite
+from isqa_bench.interfaces.suite import Dataset, Suite
 from isqa_bench_registry.errors import InputError
 
-from ..isqa.samples import Sample
+from ..isqa.dataset import Sample
 from .rules import Rules
 
 

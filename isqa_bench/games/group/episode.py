@@ -11,8 +11,11 @@ from PIL.Image import Image
 from isqa_bench.channel.transcript import Canvas, WeightedBox
 from isqa_bench.store.chunks import Record
 
-from ..isqa.episode import Episode as IsqaEpisode
-from ..isqa.records import from_record as isqa_from_record, to_record as isqa_to_record
+from ..isqa.episode import (
+    Episode as IsqaEpisode,
+    from_record as isqa_from_record,
+    to_record as isqa_to_record,
+)
 from .dataset import GroupDataset, Picture
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from isqa_bench.interfaces.dataset import Dataset
 from isqa_bench.interfaces.game import GameSpec, Skip, Table, deciding_files
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
+from isqa_bench.interfaces.suite import Dataset
 from isqa_bench.interfaces.team import Member, Team
 from isqa_bench.store.chunks import Record
 

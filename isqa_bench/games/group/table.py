@@ -16,12 +16,11 @@ from isqa_bench.channel.messages import Drawing, Request
 from isqa_bench.channel.transcript import WeightedBox
 from isqa_bench.interfaces.team import Member, Team
 
+from ..isqa.dataset import Sample
 from ..isqa.episode import Episode as IsqaEpisode
-from ..isqa.moves import Reading
 from ..isqa.referee import Game
-from ..isqa.samples import Sample
+from ..isqa.roles import Reading, ReceiverView
 from ..isqa.table import feedback_view
-from ..isqa.views import ReceiverView
 from .dataset import Picture, QuestionBatch
 from .episode import Episode
 from .rules import Rules, assign_agents

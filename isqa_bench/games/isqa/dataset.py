@@ -2,24 +2,51 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isqa_bench.data.blocks import block_of
-from isqa_bench.interfaces.dataset import Dataset
-from isqa_bench.interfaces.suite import Suite
+from isqa_bench.interfaces.suite import Dataset, Suite
 from isqa_bench_registry.errors import InputError
 
 from .rules import Rules
-from .samples import Sample
 
 if TYPE_CHECKING:
     from PIL.Image import Image
     from torch import Tensor
+
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """One question about one image.
+
+    Attributes:
+        answers: The true answers.
+        answer_type: The category under which accuracy is also reported.
+        relevant: The true boxes of the objects that the answer rests on.
+        match: How an answer is compared with `answers`: by VQA's official evaluator, or by
+            `kit.fair_form`, which suits answers that were not collected for that evaluator.
+    """
+
+    id: str
+    image_id: str
+    question: str
+    answers: tuple[str, ...]
+    answer_type: str = "other"
+    relevant: tuple[Box, ...] = ()
+    match: Literal["vqa", "fair"] = "vqa"
+
+    @property
+    def unit(self) -> str:
+        """Its cluster in the statistics. The questions about one image are not independent."""
+        return self.image_id
 
 
 class ImageBatch(NamedTuple):

@@ -18,12 +18,10 @@ from isqa_bench.evaluation.logits import answer_loss, known_answers
 from isqa_bench.interfaces.learning import Lesson
 from isqa_bench_registry.errors import InputError
 
-from .dataset import Questions
-from .moves import Reading
+from .dataset import Questions, Sample
 from .referee import Game, Move
-from .roles import Receiver
+from .roles import Reading, Receiver
 from .rules import Rules
-from .samples import Sample
 from .table import feedback_view
 
 IsqaLesson = Lesson[Rules, Questions]

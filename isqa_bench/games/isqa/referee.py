@@ -18,11 +18,10 @@ from isqa_bench.channel.views import SenderView, View
 from isqa_bench.interfaces.seeds import derive_seed
 from isqa_bench_registry.errors import IsqaError
 
+from .dataset import Sample
 from .episode import Episode, Turn
-from .moves import Reading
+from .roles import FeedbackView, Reading, ReceiverView
 from .rules import BOX_COST, Rules
-from .samples import Sample
-from .views import FeedbackView, ReceiverView
 
 Role = Literal["sender", "receiver", "feedback"]
 Move = Drawing | Reading | Request

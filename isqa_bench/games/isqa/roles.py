@@ -5,20 +5,82 @@ is none and 1 is black. For images and canvases, 1 is white. Draw random numbers
 Keep no episode's data on `self`: return it as the move's `state`, which the next view gives back.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from PIL.Image import Image
 from torch import Tensor
 
 from isqa_bench.channel.messages import Drawing, Request
-from isqa_bench.channel.views import SenderView
+from isqa_bench.channel.views import SenderView, View
 from isqa_bench.interfaces.suite import Suite
 
-from .moves import Reading, Regions
-from .samples import Box, Sample
-from .views import FeedbackView, ReceiverView
+from .dataset import Box, Sample
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regions:
+    """The regions that a receiver reads: xyxy[B,R,4], features[B,R,D], valid and confidence[B,R].
+
+    Corners are half-open, and in pixels.
+    """
+
+    xyxy: Tensor
+    features: Tensor
+    valid: Tensor
+    confidence: Tensor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """A receiver's move: an answer for each episode, and whatever a feedback may use.
+
+    Attributes:
+        answers: The answers. A blank one counts as unanswered, and scores 0.
+        raw_answers: The answers before the receiver cleaned them.
+        logits: The scores [B,A] of its candidate answers.
+        regions, attention: The regions that it read, and its attention [B,R] over them.
+        state: A tensor or a list with one entry per episode, or a dictionary, tuple or dataclass
+            of those. It comes back in the receiver's next view.
+    """
+
+    answers: Sequence[str]
+    raw_answers: Sequence[str] | None = None
+    logits: Tensor | None = None
+    regions: Regions | None = None
+    attention: Tensor | None = None
+    state: Any = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReceiverView(View):
+    """What a receiver sees: canvas[B,1,H,W], and a question for each episode."""
+
+    canvas: Tensor
+    question: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeedbackView(View):
+    """What a feedback sees: the receiver's canvas, question and reading.
+
+    Attributes:
+        max_boxes: How many boxes the budget can pay for, [B].
+        rescore: Returns the receiver's log-probabilities [B,A] of its candidate answers from other
+            regions, differentiably.
+        reread: Returns the receiver's reading of another canvas.
+        truth: The true boxes, for a feedback that requires "truth".
+    """
+
+    canvas: Tensor
+    question: Sequence[str]
+    reading: Reading
+    max_boxes: Tensor
+    rescore: Callable[[Regions], Tensor] | None = None
+    reread: Callable[[Tensor], Reading] | None = None
+    truth: Request | None = None
 
 
 class Sender(Protocol):

@@ -6,19 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from isqa_bench.interfaces.dataset import Dataset
 from isqa_bench.interfaces.game import GameSpec, Skip, Table, deciding_files
 from isqa_bench.interfaces.learning import UNTRAINED, Lesson
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
+from isqa_bench.interfaces.suite import Dataset
 from isqa_bench.interfaces.team import Team
 from isqa_bench.store.chunks import Record
 from isqa_bench.store.finished import UNLIMITED
 
-from .dataset import ImageBatch, Questions
-from .episode import Episode
-from .records import from_record, to_record
+from .dataset import ImageBatch, Questions, Sample
+from .episode import Episode, from_record, to_record
 from .rules import BOX_COST, ONE_ROUND, Rules
-from .samples import Sample
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -15,17 +15,24 @@ from isqa_bench.channel.messages import Drawing, Request
 from isqa_bench.channel.views import SenderView
 from isqa_bench.evaluation.accuracy import answer_accuracy
 from isqa_bench.interfaces.blame import PluginCrash, blaming
-from isqa_bench.interfaces.capabilities import able
+from isqa_bench.interfaces.capabilities import supports
 from isqa_bench.interfaces.team import Member, Team
 
-from .dataset import ImageBatch
+from .dataset import ImageBatch, Sample
 from .episode import Episode
-from .moves import Reading
 from .referee import Game, Move
-from .roles import EncodingSender, Feedback, PreparingSender, Receiver, RescoringReceiver, Sender
+from .roles import (
+    EncodingSender,
+    Feedback,
+    FeedbackView,
+    PreparingSender,
+    Reading,
+    Receiver,
+    ReceiverView,
+    RescoringReceiver,
+    Sender,
+)
 from .rules import Rules
-from .samples import Sample
-from .views import FeedbackView, ReceiverView
 
 # The runner plays a sender's teams in the order of their rules, so only recent work is reused.
 _CACHED_LEVELS, _CACHED_FIRST_ROUNDS = 4, 2
@@ -96,7 +103,7 @@ class IsqaTable:
     ) -> Drawing:
         sender: Sender = member.player
         rows = [self._rows[sample.image_id] for sample in samples]
-        if able(member.player, PreparingSender):
+        if supports(member.player, PreparingSender):
             prepared = select_rows(self._prepare(member, level), rows, len(self._images))
             view = replace(view, prepared=prepared)
         if view.round > 1:
@@ -109,7 +116,7 @@ class IsqaTable:
     @cachedmethod(attrgetter("_prepared"))
     def _prepare(self, member: Member, level: float) -> object:
         levels = self._images.new_full([len(self._images)], level)
-        if able(member.player, EncodingSender):
+        if supports(member.player, EncodingSender):
             return member.player.prepare(self._images.clone(), levels, self._encode(member))
         return member.player.prepare(self._images.clone(), levels)
 
@@ -131,7 +138,7 @@ def feedback_view(
         return receiver.read(replace(copied, canvas=canvas))
 
     view = replace(view, reread=reread)
-    if able(rescorer := receiver, RescoringReceiver):
+    if supports(rescorer := receiver, RescoringReceiver):
         view = replace(view, rescore=partial(rescorer.rescore, seen, view.reading))
     return replace(view, truth=_true_boxes(truth, view.canvas.device)) if truth else view
 

@@ -12,8 +12,7 @@ from isqa_bench.interfaces.presentation import Frame
 from isqa_bench.reports.pages import data_url, page
 from isqa_bench.reports.selection import Selection
 
-from .episode import Episode, Turn
-from .records import from_record
+from .episode import Episode, Turn, from_record
 from .rules import BOX_COST
 
 _ADDED_COLOUR = (0, 90, 200)

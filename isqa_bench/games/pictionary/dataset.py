@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from isqa_bench.data.words import normalise_word as normalise
-from isqa_bench.interfaces.dataset import Dataset
-from isqa_bench.interfaces.suite import Suite
+from isqa_bench.interfaces.suite import Dataset, Suite
 
 _SPLIT_SALT = 1317  # chosen to halve the built-in list, and each part of speech in it
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from isqa_bench.interfaces.blame import plugin_error
-from isqa_bench.interfaces.capabilities import able
+from isqa_bench.interfaces.capabilities import supports
 from isqa_bench.interfaces.team import Team
 from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 
@@ -67,7 +67,7 @@ class AgentLoop:
         """
         agent = self._agents[role]
         view, decider_view = self._game.view(role), self._game.view(role, decider=True)
-        if role == "guesser" and able(agent, ConfidentGuesser):
+        if role == "guesser" and supports(agent, ConfidentGuesser):
             confidence = partial(self._call, role, "confidence", view)
             decider_view = replace(decider_view, confidence=confidence)
 
@@ -80,7 +80,7 @@ class AgentLoop:
                 return self._call(role, "act" if role == "drawer" else "guess", view)
             if decision == "feedback" and role == "guesser":
                 return Puzzled()
-            if decision == "feedback" and able(agent, ReactingDrawer):
+            if decision == "feedback" and supports(agent, ReactingDrawer):
                 return self._call(role, "react", view)
             return None
 

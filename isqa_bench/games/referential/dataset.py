@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from isqa_bench.interfaces.dataset import Dataset
+from isqa_bench.interfaces.suite import Dataset
 from isqa_bench_registry.errors import InputError
 
 from .galleries import Picture, Trial, TrialSampler

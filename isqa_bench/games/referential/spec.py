@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from isqa_bench.interfaces.dataset import Dataset
 from isqa_bench.interfaces.game import GameSpec, Table, deciding_files
 from isqa_bench.interfaces.learning import Lesson
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
+from isqa_bench.interfaces.suite import Dataset
 from isqa_bench.interfaces.team import Team
 from isqa_bench.scaffold.starter import Starter
 from isqa_bench.store.chunks import Record

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 
-from isqa_bench.interfaces.game import Played
+from isqa_bench.interfaces.game import AnyEpisode
 from isqa_bench.store.finished import seen_notices
+from isqa_bench.store.manifest import sharing_notices
 from isqa_bench.store.run import RunFolder
-from isqa_bench.store.sharing import sharing_notices
 from isqa_bench_registry.errors import InputError
 
 from ..document import Block, Table, to_latex_float, to_markdown
@@ -113,7 +113,7 @@ def _example_position(report: Report, position: float | None) -> float:
 
 def _examples(
     report: Report, position: float, count: int, open_dataset: Callable[[], object] | None
-) -> dict[str, list[Played | None]]:
+) -> dict[str, list[AnyEpisode | None]]:
     """Return the same episodes for each method, chosen by their order and never by outcome."""
     methods = [method for method in report.methods if position in method.cells]
     if len(methods) > _MOST_METHODS:
@@ -125,7 +125,7 @@ def _examples(
         first_of_cluster.setdefault(report.cluster_of[id], id)
     ids = list(first_of_cluster.values())[:count]
 
-    def load(run: RunScores, id: str) -> Played | None:
+    def load(run: RunScores, id: str) -> AnyEpisode | None:
         chunks = RunFolder(run.played_in[id]).records([id]) if id in run.played_in else ()
         records = (record for chunk in chunks for record in chunk)
         return next((report.game.decode(record, open_dataset) for record in records), None)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from isqa_bench.interfaces.game import AnyGame, Played
+from isqa_bench.interfaces.game import AnyEpisode, AnyGame
 from isqa_bench.interfaces.presentation import Frame
 
 from ..escaping import one_line
@@ -108,7 +108,7 @@ def _set_x_ticks(axes: Axes, axis: Axis, positions: Sequence[float]) -> None:
 
 
 @matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
-def examples_pdf(game: AnyGame, examples: Mapping[str, Sequence[Played | None]]) -> bytes:
+def examples_pdf(game: AnyGame, examples: Mapping[str, Sequence[AnyEpisode | None]]) -> bytes:
     """Draw a row for each item: the input that all methods had, if any, and each one's sketch."""
     rows = list(zip(*examples.values(), strict=True))
     inputs = [game.glance(next(filter(None, episodes)))[0] for episodes in rows]

@@ -11,7 +11,14 @@ from isqa_bench_registry.errors import IsqaError
 
 from ..document import Bold, Table
 from ..escaping import CsvRow
-from ..numbers import counted, decimals_for, difference_text, gaps, number, with_interval
+from ..numbers import (
+    counted,
+    decimals_for,
+    difference_text,
+    missing_statistics,
+    number,
+    with_interval,
+)
 from .baselines import MethodDifference
 from .methods import Cell, Method, by_seed
 from .report import CellScore, Report
@@ -123,7 +130,7 @@ def differences_table(report: Report, metric: str, lines: Sequence[MethodDiffere
     ]
     if tested := lines[0].family_size:
         caption.append(f"*: significant, with {SIGNIFICANCE} for {counted(tested, 'difference')}.")
-    caption += gaps((metric, line.difference) for line in lines)
+    caption += missing_statistics((metric, line.difference) for line in lines)
     text_columns = [*map(report.display_name, report.varying), "baseline"]
     return Table(" ".join(caption), list(rows.values()), text_columns)
 
@@ -146,7 +153,7 @@ def by_run_table(report: Report, rescore: Rescore) -> tuple[Table, list[CsvRow]]
             cells[index][metric] = with_interval(score, decimals)
             figures = {key: score.get(key) for key in ("value", "low", "high", "n", "no_interval")}
             lines.append({**heads[index], "metric": metric, **figures})
-    caption += gaps((str(line["metric"]), line) for line in lines)
+    caption += missing_statistics((str(line["metric"]), line) for line in lines)
     printed = [_renamed_cells(report, row) for row in cells]
     text_columns = {*map(report.display_name, set().union(*heads))}
     return Table(" ".join(caption), printed, text_columns), lines
@@ -246,7 +253,7 @@ def _captioned(
     if any(isinstance(cell, Bold) for row in rows for cell in row.values()):
         best = "highest" if report.direction(metric) > 0 else "lowest"
         caption.append(f"Bold: the {best} mean, whether or not its lead is significant.")
-    caption += gaps((metric, vars(score)) for score in scores if score.sd is None)
+    caption += missing_statistics((metric, vars(score)) for score in scores if score.sd is None)
     return Table(" ".join(caption), rows, [*map(report.display_name, report.varying)])
 
 

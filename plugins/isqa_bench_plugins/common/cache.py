@@ -36,7 +36,7 @@ def cached_map(
     return [results[key] for key in keys]
 
 
-class Remembered:
+class TensorCache:
     """Wraps a function from a batch to a batch, and caches its latest `megabytes` of output.
 
     A batch that requires gradients bypasses the cache.

@@ -1,16 +1,20 @@
 """Frozen pretrained image encoders, and the perceptual distance between two drawings (Eq. 3)."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
+from cachetools import LRUCache
 from torch import Tensor, nn
 from torch.nn import functional
 
 from isqa_bench import InputError
 from isqa_bench.kit import load_weights, pretrained
 
+from .cache import cached_map
 from .loading import load_transformer
 from .models import CLIP, CLIP_FILE, CLIP_LARGE, DINOV2, DINOV2_FILES, RESNET18, RESNET18_FILES
 from .tensors import IMAGENET, model_input
@@ -157,3 +161,37 @@ class ResNet18(Encoder):
 
 
 ENCODERS: dict[str, type[Encoder]] = {"clip": Clip, "dinov2": Dinov2, "resnet18": ResNet18}
+
+
+_CACHED_CANVASES = 128  # the runs of a sweep share their references, and often their sketches
+
+
+class CachedEncoder:
+    """Encodes canvas[B,1,H,W] on the canvas's device, and caches the latest results."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._cache: LRUCache[Hashable, tuple[Tensor, ...]] = LRUCache(_CACHED_CANVASES)
+
+    def __call__(self, canvas: Tensor) -> Encoding:
+        self._encoder.to(canvas.device)
+        if canvas.requires_grad:
+            return self._encoder.forward(canvas)
+        rows = cached_map(self._encode_rows, canvas, self._cache)
+        *layers, embedding = map(torch.stack, zip(*rows, strict=True))
+        return Encoding(layers, embedding)
+
+    def _encode_rows(self, canvas: Tensor) -> Iterable[tuple[Tensor, ...]]:
+        layers, embedding = self._encoder.forward(canvas)
+        return zip(*layers, embedding, strict=True)
+
+
+def shared_encoder(encoder: type[Encoder], weights: str, setting: str) -> CachedEncoder:
+    """Return the one copy of an encoder that all callers share, until its weights file changes."""
+    file = encoder.locate(weights, setting).stat()
+    return _load_encoder(encoder, weights, (file.st_ino, file.st_size, file.st_ctime_ns))
+
+
+@lru_cache(maxsize=3)
+def _load_encoder(encoder: type[Encoder], weights: str, _file_stamp: Hashable) -> CachedEncoder:
+    return CachedEncoder(encoder(weights, "weights"))

@@ -14,4 +14,4 @@ __all__ = ["Pick", "Picture", "Strokes"]
 
 @hookimpl
 def isqa_bench_components() -> list[Component]:
-    return [*agents.components(), *datasets.components(), *metrics.declared_metrics()]
+    return [*agents.components(), *datasets.components(), *metrics.components()]

@@ -4,7 +4,7 @@ import pytest
 
 import isqa_bench
 from helpers import episodes, runner, skip_if_unavailable, value
-from isqa_bench.games.isqa.records import to_record
+from isqa_bench.games.isqa.episode import to_record
 from toy_plugins import TOYS
 
 PLAYERS = """

@@ -11,12 +11,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from helpers import episodes, scenes, transcripts
 from isqa_bench import DATASETS, Request, Source
 from isqa_bench.games.isqa.dataset import Questions
-from isqa_bench.games.isqa.records import to_record
+from isqa_bench.games.isqa.episode import to_record
 from isqa_bench.games.isqa.table import IsqaTable
 from isqa_bench.interfaces.team import Member
 from isqa_bench.kit import select_pixels
+from isqa_bench.runner.options import Spec
 from isqa_bench.runner.plan import plan_without_data
-from isqa_bench.runner.spec import Spec
 from isqa_bench.runner.suites import loaded_batches
 from isqa_bench_plugins.isqa.receivers.mcan.network import Mcan
 from isqa_bench_plugins.isqa.senders.prageo.sender import PraGeoSender
@@ -95,12 +95,12 @@ def test_a_batch_takes_as_many_tensor_operations_whatever_its_size(feedback):
             return operation(*args, **(kwargs or {}))
 
     spec = Spec(
-        players={"feedback": [feedback]}, flags={"budget": [0.03]}, settings={"rules.shift": [1]}
+        agents={"feedback": [feedback]}, flags={"budget": [0.03]}, settings={"rules.shift": [1]}
     )
     [combination] = plan_without_data(spec).combinations
     team = {
         place: Member(choice.component, choice.params, choice.build())
-        for place, choice in combination.players.items()
+        for place, choice in combination.agents.items()
     }
     counts = []
     for size in (4, 4, 36):

@@ -9,7 +9,7 @@ from hypothesis import given, settings, strategies as st
 
 from helpers import samples
 from isqa_bench import Drawing, Game, IsqaError, Reading, Request, Rules
-from isqa_bench.games.isqa.records import from_record, to_record
+from isqa_bench.games.isqa.episode import from_record, to_record
 from isqa_bench.store.chunks import DamagedChunk, Record, read_chunk, write_chunk
 from isqa_bench.store.run import RunFolder
 

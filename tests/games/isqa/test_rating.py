@@ -9,8 +9,8 @@ import pytest
 from scipy.stats import pearsonr, spearmanr
 
 import isqa_bench
-from isqa_bench.games.isqa.people.sketches import sketch_url
-from isqa_bench.games.isqa.records import from_record
+from isqa_bench.games.isqa.episode import from_record
+from isqa_bench.games.isqa.people.common import sketch_url
 from isqa_bench.stats.agreement import alpha
 from isqa_bench.store.finished import FinishedRun, run_folders
 from studies import participants, read_csv

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, strategies as st
 from PIL import Image
 
-from isqa_bench.games.isqa.people.sketches import sketch_url
+from isqa_bench.games.isqa.people.common import sketch_url
+from isqa_bench.stats.agreement import auc
 from isqa_bench.stats.clusters import Clusters
-from isqa_bench.stats.concordance import auc
 from studies import participants
 
 REAL = Path(__file__).parents[4] / "shared/data/sketch-recognition"

@@ -16,9 +16,9 @@ from isqa_bench.interfaces.metric import is_judge
 from isqa_bench.store.finished import FinishedRun
 from isqa_bench_registry.errors import InputError
 
+from ..dataset import Sample
 from ..episode import Episode
 from ..rules import Rules
-from ..samples import Sample
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from isqa_bench.boards.standings import Cell, Row, Standings, pareto_front
 from isqa_bench.interfaces.metric import RECOGNITION
 from isqa_bench.stats.clusters import Clusters
 from isqa_bench.stats.spread import Floats
-from isqa_bench.store.sharing import KEY
+from isqa_bench.store.manifest import SHARED_MODEL_KEY
 
 
 def is_distance(judge: str) -> bool:
@@ -61,7 +61,7 @@ class Judges:
 
     def shares_model(self, row: Row, judge: str) -> bool:
         """Return whether one of a row's agents uses the judge's pretrained model."""
-        records = (cell.entry.provenance.get(KEY) for cell in row.cells.values())
+        records = (cell.entry.provenance.get(SHARED_MODEL_KEY) for cell in row.cells.values())
         return any(isinstance(record, dict) and judge.split()[0] in record for record in records)
 
     def front(self, judge: str) -> list[Row]:

@@ -13,8 +13,8 @@ from PIL.Image import Image
 from isqa_bench.interfaces.suite import Suite
 from isqa_bench.testing import CheckFailed, Checks, DatasetHarness, Subject
 
+from ..dataset import Sample
 from ..roles import ImageSuite
-from ..samples import Sample
 from .roles import HARNESSES
 
 

@@ -16,8 +16,8 @@ from torch import Tensor
 
 from isqa_bench.channel.fouls import Foul, OutOfRange, Overspent
 from isqa_bench.interfaces.learning import UNTRAINED
-from isqa_bench.runner.lineups import as_a_training_builds
 from isqa_bench.runner.suites import open_suite
+from isqa_bench.runner.teams import fill_unset_params
 from isqa_bench.testing import CheckFailed, Checks, CheckSkipped, Harness, Subject
 from isqa_bench.testing.harness import global_seed
 from isqa_bench_registry.errors import InputError, IsqaError
@@ -66,7 +66,7 @@ class CallHarness(Harness, Generic[AgentT, InputT, OutputT]):
         one_per_image = {sample.image_id: sample for sample in reversed(self.data.samples)}
         self.samples = list(one_per_image.values())[-_EPISODES:]
         if UNTRAINED in self.choice.component.requires:
-            self.choice = as_a_training_builds(self.choice, getattr(self.data.suite, "offers", {}))
+            self.choice = fill_unset_params(self.choice, getattr(self.data.suite, "offers", {}))
         if "one-round" in self.choice.component.requires:
             self.rounds = 1
         self.recorded: list[tuple[Call[InputT], Sequence[Parts]]] = []

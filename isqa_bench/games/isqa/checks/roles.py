@@ -21,20 +21,27 @@ from isqa_bench.channel.selection import select_pixels
 from isqa_bench.channel.transcript import LEVELS
 from isqa_bench.channel.views import SenderView
 from isqa_bench.interfaces.metric import Metric
-from isqa_bench.runner.lineups import as_if_trained, obstacle
-from isqa_bench.runner.picks import pick_one
-from isqa_bench.runner.scoring import plain_row
+from isqa_bench.runner.choices import pick_one
+from isqa_bench.runner.scoring import validated_row
+from isqa_bench.runner.teams import allow_untrained, incompatibility
 from isqa_bench.testing import CheckFailed, Checks, CheckSkipped, Subject
 from isqa_bench.testing.harness import global_seed
 from isqa_bench_registry.errors import InputError, IsqaError
 
 from ..episode import Episode
-from ..moves import Reading, Regions
 from ..referee import Game, check_reading
-from ..roles import Detector, Feedback, Receiver, Sender
+from ..roles import (
+    Detector,
+    Feedback,
+    FeedbackView,
+    Reading,
+    Receiver,
+    ReceiverView,
+    Regions,
+    Sender,
+)
 from ..rules import Rules
 from ..table import feedback_view
-from ..views import FeedbackView, ReceiverView
 from .calls import Call, CallHarness, Parts, differing_part
 
 Move = Drawing | Reading | Request
@@ -129,8 +136,8 @@ class FeedbackHarness(CallHarness[Feedback, FeedbackView, Request]):
 
     def __init__(self, subject: Subject) -> None:
         any_sender = pick_one("sender", {"lines": object()})
-        team = any_sender, subject.partner("receiver"), as_if_trained(subject.choice)
-        if reason := obstacle(subject.suite.component, team):
+        team = any_sender, subject.partner("receiver"), allow_untrained(subject.choice)
+        if reason := incompatibility(subject.suite.component, team):
             raise InputError(f"{reason} Choose a receiver with --receiver.")
         super().__init__(subject)
 
@@ -218,7 +225,7 @@ class MetricHarness(CallHarness[Metric[Episode], list[Episode], list[object]]):
         if len(results) != len(episodes):
             raise Foul(f"gave {len(results)} rows for {len(episodes)} episodes")
         try:
-            rows = list(map(plain_row, results, (episode.sample.id for episode in episodes)))
+            rows = list(map(validated_row, results, (episode.sample.id for episode in episodes)))
         except IsqaError as error:
             raise OutOfRange(str(error).removeprefix("it ")) from error
         bounds = getattr(self.agent, "bounds", None) or (-np.inf, np.inf)

@@ -20,9 +20,9 @@ from isqa_bench.studies.task import (
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 
-from ..records import from_record
+from ..episode import from_record
+from .common import IsqaTask, sketch_url
 from .rating_report import RatingDetails, add_rating_metric, rating_tables
-from .sketches import IsqaTask, sketch_url
 
 _MAX_SKETCHES = 12
 

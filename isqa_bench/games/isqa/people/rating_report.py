@@ -9,14 +9,14 @@ from typing import cast
 import pandas as pd
 
 from isqa_bench.interfaces.metric import JUDGE_SUFFIX
-from isqa_bench.runner.keys import make_key
+from isqa_bench.runner.manifests import make_key
 from isqa_bench.stats.agreement import alpha, correlations
 from isqa_bench.stats.intervals import summarise
 from isqa_bench.store.finished import SCRIPTED, FinishedRun
 from isqa_bench.studies.ledger import Answer, Details
 from isqa_bench.studies.task import Rows, StudyRuns
 
-from .sketches import team_columns
+from .common import team_columns
 
 _RESAMPLES = 500
 _TEAM_KEYS = ("sender", "budget", "rounds", "feedback")

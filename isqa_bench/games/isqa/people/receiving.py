@@ -15,11 +15,10 @@ from isqa_bench.studies.study import Study
 from isqa_bench.studies.task import Message, Refused, Rows, Seconds, Setup, Sitting, StudyRuns, Task
 from isqa_bench_registry.errors import IsqaError
 
-from ..dataset import Questions
-from ..records import from_record
+from ..dataset import Questions, Sample
+from ..episode import from_record
 from ..rules import BOX_COST
-from ..samples import Sample
-from .sketches import IsqaTask, sketch_url, team_columns
+from .common import IsqaTask, sketch_url, team_columns
 
 if TYPE_CHECKING:
     from ..referee import Game
@@ -143,7 +142,7 @@ def _play_reply(
 
     from isqa_bench.channel.messages import Request
 
-    from ..moves import Reading
+    from ..roles import Reading
 
     # VQA's evaluator skips its cleaning when all ten true answers agree, so it is done here.
     answer = typed if sample.match == "fair" else normalise(typed) or typed

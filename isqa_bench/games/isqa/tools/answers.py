@@ -5,13 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from isqa_bench.runner.spec import Spec
+from isqa_bench.runner.options import Spec
 from isqa_bench.store.finished import FinishedRun
 from isqa_bench.store.outputs import Outputs
 from isqa_bench_registry.errors import InputError
 
-from ..episode import Episode
-from ..records import from_record
+from ..episode import Episode, from_record
 
 if TYPE_CHECKING:
     from isqa_bench.runner.benchmark import Result

@@ -11,10 +11,9 @@ from PIL import Image
 
 from isqa_bench.interfaces.loading import game_of
 from isqa_bench.interfaces.suite import unit_of
-from isqa_bench.runner.choices import Settings
-from isqa_bench.runner.picks import pick_one
-from isqa_bench.runner.rules import flag_values
-from isqa_bench.runner.spec import Spec
+from isqa_bench.runner.choices import Settings, pick_one
+from isqa_bench.runner.options import Spec
+from isqa_bench.runner.plan import flag_values
 from isqa_bench.runner.suites import open_dataset
 from isqa_bench.store.files import file_names, write_atomically
 from isqa_bench.store.outputs import Outputs

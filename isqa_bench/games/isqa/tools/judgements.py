@@ -14,15 +14,13 @@ from PIL.Image import Image
 from isqa_bench.channel.transcript import LEVELS, sparse_ink
 from isqa_bench.data.images import load_image, photo_files
 from isqa_bench.data.tables import Layout, read_table
-from isqa_bench.runner.rescoring import opening
+from isqa_bench.runner.rescoring import dataset_loader
 from isqa_bench.studies.study import MANIFEST, Study
 from isqa_bench_registry.errors import InputError
 
-from ..dataset import Questions
-from ..episode import Episode, Turn
+from ..dataset import Questions, Sample
+from ..episode import Episode, Turn, from_record
 from ..people.rating_report import ratings_of
-from ..records import from_record
-from ..samples import Sample
 
 # The layout of Fan et al.'s (2020) data on sketch recognition.
 _TABLE = Path("data/csv/sketchpad_basic_recog_group_data.csv")
@@ -84,7 +82,7 @@ def _load_study(folder: Path, images: Path | None, limit: int | None) -> Judgeme
     )
     rows = _most_judged(rows, limit)
     runs = [study.machine(team) for team in range(len(study.teams))]
-    data = cast(Callable[[], Questions], opening(runs[0], images))
+    data = cast(Callable[[], Questions], dataset_loader(runs[0], images))
     episodes = {
         sketch: from_record(runs[team].records[item], data)
         for sketch, team, item in zip(rows["sketch"], rows["team"], rows["item"], strict=True)

@@ -12,25 +12,22 @@ from isqa_bench.channel.batches import images_to_tensor
 from isqa_bench.evaluation.accuracy import answer_accuracy
 from isqa_bench.evaluation.mean_ap import mean_average_precision
 from isqa_bench.interfaces.blame import blaming
-from isqa_bench.interfaces.capabilities import able
+from isqa_bench.interfaces.capabilities import supports
 from isqa_bench.interfaces.seeds import derive_seed
 from isqa_bench.reports.document import Block, Table, to_markdown
-from isqa_bench.reports.numbers import gaps, number, with_interval
-from isqa_bench.runner.choices import Choice, Settings
-from isqa_bench.runner.devices import choose_device, exact_float32, watching_memory
-from isqa_bench.runner.lineups import obstacle
-from isqa_bench.runner.loading import load_player
-from isqa_bench.runner.picks import pick_one
-from isqa_bench.runner.spec import Spec
+from isqa_bench.reports.numbers import missing_statistics, number, with_interval
+from isqa_bench.runner.choices import Choice, Settings, pick_one
+from isqa_bench.runner.devices import choose_device, exact_float32, reporting_out_of_memory
+from isqa_bench.runner.loading import load_agent
+from isqa_bench.runner.options import Spec
+from isqa_bench.runner.play import Progress
 from isqa_bench.runner.suites import loaded_batches, open_suite
-from isqa_bench.runner.sweep import Progress
+from isqa_bench.runner.teams import incompatibility
 from isqa_bench.stats.intervals import summarise
 from isqa_bench_registry.errors import InputError
 
-from ..dataset import Questions, distinct_image_ids
-from ..roles import AnnotatedSuite, NamingDetector, Receiver
-from ..samples import Box, Sample
-from ..views import ReceiverView
+from ..dataset import Box, Questions, Sample, distinct_image_ids
+from ..roles import AnnotatedSuite, NamingDetector, Receiver, ReceiverView
 
 _INPUTS = ("rgb", "sketch")
 _LUMA = (0.299, 0.587, 0.114)
@@ -84,17 +81,17 @@ def measure_transfer(
     limit = spec.limit or suite_choice.component.defaults.get("limit")
     data = Questions(open_suite(suite_choice, spec.source), limit, suite_choice.name)
     objects: TrueObjects = {}
-    if able(data.suite, AnnotatedSuite):
+    if supports(data.suite, AnnotatedSuite):
         objects = data.suite.objects(distinct_image_ids(data.samples), boxes)
     device, done = choose_device(spec.device), 0
-    receivers = {kind: load_player(choice, device) for kind, choice in choices.items()}
+    receivers = {kind: load_agent(choice, device) for kind, choice in choices.items()}
     conditions = [
         _Condition(trained_on, tested_on, choices[trained_on], receivers[trained_on])
         for trained_on in _INPUTS
         for tested_on in _INPUTS
     ]
     for samples, (image_ids, pixels) in loaded_batches(data, data.samples, spec.batch_size):
-        with watching_memory("Give a lower --batch-size."), exact_float32():
+        with reporting_out_of_memory("Give a lower --batch-size."), exact_float32():
             images = images_to_tensor(pixels, device)
             inputs = {"rgb": images, "sketch": 1 - data.draw_reference(images)}
             for condition in conditions:
@@ -121,7 +118,7 @@ def _choose_receiver(kind: str, name: str | None, suite: Choice) -> Choice:
             f"--{kind} {name}: this receiver was not trained on {kind} input. A detector's recipe "
             f"takes --set sees={kind}, and `isqa-bench train mcan` then fits a receiver to it."
         )
-    if reason := obstacle(suite.component, [choice]):
+    if reason := incompatibility(suite.component, [choice]):
         raise InputError(reason)
     return choice
 
@@ -133,7 +130,9 @@ class _Condition:
         self.trained_on, self.tested_on, self.choice = trained_on, tested_on, choice
         self._receiver = receiver
         detector = getattr(receiver, "detector", None)
-        self._detector: NamingDetector | None = detector if able(detector, NamingDetector) else None
+        self._detector: NamingDetector | None = (
+            detector if supports(detector, NamingDetector) else None
+        )
         self._scores: list[dict[str, object]] = []
         self._detections: dict[str, tuple[Tensor, Tensor, Tensor]] = {}
 
@@ -211,7 +210,7 @@ def format_transfer(transfer: TransferResults) -> str:
         Table("Table 3: detection, at an IoU of 0.5", detection, _TEXT_COLUMNS),
         *(f"mAP is missing where {reason}." for reason in reasons if reason),
         Table("Table 4: accuracy in percent, with its 95% interval", accuracy, _TEXT_COLUMNS),
-        *gaps(("accuracy", row["metrics"]["accuracy"]) for row in rows),
+        *missing_statistics(("accuracy", row["metrics"]["accuracy"]) for row in rows),
         "The paper's columns are not comparable: it reports them for other models, on Visual "
         "Genome and VQA v2. A sketch is the suite's whole reference drawing. A model of sketches "
         "sees an RGB image in grey.",

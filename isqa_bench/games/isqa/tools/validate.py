@@ -8,17 +8,17 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from isqa_bench.interfaces.blame import blaming
-from isqa_bench.interfaces.capabilities import able
+from isqa_bench.interfaces.capabilities import supports
 from isqa_bench.interfaces.metric import JUDGE_SUFFIX, DeviceMetric, Metric, PooledMetric, RunMetric
-from isqa_bench.reports.numbers import gaps, with_interval
+from isqa_bench.reports.numbers import missing_statistics, with_interval
 from isqa_bench.runner.choices import Choice, Settings
 from isqa_bench.runner.devices import choose_device
 from isqa_bench.runner.metrics import choose_metrics
+from isqa_bench.runner.options import Spec
+from isqa_bench.runner.play import Progress
 from isqa_bench.runner.scoring import measured_rows
-from isqa_bench.runner.spec import Spec
-from isqa_bench.runner.sweep import Progress
+from isqa_bench.stats.agreement import auc
 from isqa_bench.stats.clusters import Clusters
-from isqa_bench.stats.concordance import auc
 from isqa_bench_registry.errors import InputError
 
 from ..episode import Episode
@@ -95,7 +95,9 @@ def format_validation(validation: Validation) -> str:
         "auc: of two judgements that differ, how often the metric prefers the sketch that was",
         "better understood. 0.5 is chance. auc_within: the same, for two sketches of one picture.",
         f"ink: a control, the amount of ink. [low, high]: 95% interval, over {clusters}.",
-        *gaps([("auc", results[-1]["auc"]), ("auc_within", results[-1]["auc_within"])]),
+        *missing_statistics(
+            [("auc", results[-1]["auc"]), ("auc_within", results[-1]["auc_within"])]
+        ),
     ]
     return "\n".join(lines)
 
@@ -107,11 +109,11 @@ def _cell(estimate: Mapping[str, Any]) -> str:
 def _build_metric(choice: Choice, device: str | None) -> Metric[Episode] | None:
     """Build a metric that scores single sketches. Any other is refused, or skipped under `all`."""
     metric: Metric[Episode] = choice.build()
-    if able(metric, PooledMetric) or able(metric, RunMetric):
+    if supports(metric, PooledMetric) or supports(metric, RunMetric):
         if choice.optional:
             return None
         raise InputError(f"the metric {choice.name} gives no score for a sketch by itself.")
-    if able(movable := metric, DeviceMetric):
+    if supports(movable := metric, DeviceMetric):
         with blaming(choice.component):
             movable.to(str(choose_device(device)))
     return metric

@@ -12,7 +12,7 @@ from isqa_bench.boards.ranking import ColumnHelp
 from isqa_bench.boards.standings import Contrast, Row
 from isqa_bench.reports.document import Block, Heading, Table
 from isqa_bench.reports.escaping import CsvRow
-from isqa_bench.reports.numbers import difference_text, gaps, number, with_interval
+from isqa_bench.reports.numbers import difference_text, missing_statistics, number, with_interval
 from isqa_bench.results.comparison import SIGNIFICANCE, verdict
 from isqa_bench.stats.clusters import Clusters
 from isqa_bench.stats.paired import Difference
@@ -206,7 +206,7 @@ class PictionaryPage(BoardPage):
             f"one, with {SIGNIFICANCE} over the table. The verdict is the ranking's, on wr@5."
         )
         yield Table(ablation.heading, lines, self.text_columns)
-        yield from gaps(differences)
+        yield from missing_statistics(differences)
 
 
 KIND = BoardKind(PictionaryAdapter, PictionaryPage)

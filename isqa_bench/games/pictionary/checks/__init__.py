@@ -3,8 +3,7 @@
 Agents and metrics are checked in short episodes with scripted partners, so no model is needed.
 """
 
-from isqa_bench.runner.choices import Choice
-from isqa_bench.runner.picks import pick_one
+from isqa_bench.runner.choices import Choice, pick_one
 from isqa_bench.testing import CheckFailed, Checks, DatasetHarness, EpisodeHarness, Subject
 
 from .. import Guess, Stroke, Thumb, View, Word

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from isqa_bench.interfaces.blame import blaming
-from isqa_bench.interfaces.capabilities import able
+from isqa_bench.interfaces.capabilities import supports
 from isqa_bench.studies.agents import LiveAgents, inference
 from isqa_bench.studies.ledger import Details
 from isqa_bench.studies.study import Study
@@ -47,7 +47,7 @@ class PictionaryTask(Task):
         self._words: dict[str, Word] = {word.id: word for word in setup.data.samples}
         self._agents = LiveAgents(self, self.human_roles)
         for choice, agent in self._agents.loaded.items():
-            if choice.component.kind == "drawer" and able(agent, PreflightDrawer):
+            if choice.component.kind == "drawer" and supports(agent, PreflightDrawer):
                 with inference(), blaming(choice.component):
                     agent.preflight([word.text for word in self._words.values()])
         self._agent_thread = ThreadPoolExecutor(1)  # agents are not thread-safe
@@ -65,7 +65,7 @@ class PictionaryTask(Task):
             moves = [cast(Guesser, agent).guess(game.view(kind))]
         elif kind == "drawer":
             moves = [cast(Drawer, agent).act(game.view(kind))]
-            if able(agent, ReactingDrawer):
+            if supports(agent, ReactingDrawer):
                 moves.append(agent.react(game.view(kind)))
         else:
             moves = [cast(Decider, agent).decide(game.view("drawer", decider=True))]

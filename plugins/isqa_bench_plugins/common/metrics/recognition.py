@@ -11,8 +11,8 @@ from torch import Tensor
 from isqa_bench import InputError, Unavailable
 from isqa_bench.kit import SketchEpisode, stack_canvases, stack_images
 
+from ..embeddings import SketchEmbedder, debiased_similarity, shared_embedder
 from ..encoders import Clip
-from ..gist import Gist, gist_of, likeness
 
 _BATCH_SIZE = 32
 _TIE = 1e-6  # Similarities this close are a tie, which counts as half a win.
@@ -38,8 +38,8 @@ class Recognition:
         self._device = device
 
     @cached_property
-    def _embedder(self) -> Gist:
-        return gist_of(Clip, self._weights, "recognition.weights")
+    def _embedder(self) -> SketchEmbedder:
+        return shared_embedder(Clip, self._weights, "recognition.weights")
 
     @torch.no_grad()
     def measure(self, episodes: Sequence[SketchEpisode]) -> list[dict[str, object]]:
@@ -54,7 +54,7 @@ class Recognition:
 
     def _row(self, episode: SketchEpisode, sketch: Tensor, target: Tensor) -> dict[str, object]:
         distractors = self._embed_distractors(episode.lineup(self._lineup))
-        similarity = likeness(sketch, torch.stack([target, *distractors]))
+        similarity = debiased_similarity(sketch, torch.stack([target, *distractors]))
         margin = similarity[0] - similarity[1:]
         wins = ((margin > _TIE).float() + (margin >= -_TIE).float()).mean() / 2
         # The value depends only on the picture, so that is its cluster, whatever the game's is.

@@ -9,8 +9,15 @@ from numpy.typing import NDArray
 
 from isqa_bench import Episode, InputError
 from isqa_bench.kit import stack_canvases
-from isqa_bench_plugins.common.encoders import Clip, Dinov2, Encoder, Encoding, distance
-from isqa_bench_plugins.common.encodings import Encodings, encodings_of
+from isqa_bench_plugins.common.encoders import (
+    CachedEncoder,
+    Clip,
+    Dinov2,
+    Encoder,
+    Encoding,
+    distance,
+    shared_encoder,
+)
 
 _BATCH_SIZE = 8
 
@@ -34,8 +41,8 @@ class _DistanceJudge:
         self._device = device
 
     @cached_property
-    def _encoder(self) -> Encodings:
-        return encodings_of(self.encoder_class, self.weights, f"{self.name}.weights")
+    def _encoder(self) -> CachedEncoder:
+        return shared_encoder(self.encoder_class, self.weights, f"{self.name}.weights")
 
     @torch.no_grad()
     def measure(self, episodes: Sequence[Episode]) -> list[float]:

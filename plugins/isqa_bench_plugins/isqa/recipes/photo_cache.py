@@ -16,8 +16,8 @@ from torch import Tensor
 from isqa_bench import InputError
 from isqa_bench.kit import Recipe, load_image, stack_images
 from isqa_bench_plugins.common.tensors import fingerprint
-from isqa_bench_plugins.isqa.datasets.reference import Reference
 
+from ..datasets.reference import Reference
 from .photos import Photo, PhotoDataset
 
 

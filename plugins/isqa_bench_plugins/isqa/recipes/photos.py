@@ -24,26 +24,17 @@ from isqa_bench.kit import (
     photo_fingerprints,
     stack_images,
 )
-from isqa_bench_plugins.isqa.datasets.coco_objects.questions import Scene, question_sets
-from isqa_bench_plugins.isqa.datasets.formats import require_download
-from isqa_bench_plugins.isqa.datasets.formats.boxes import AnnotatedPhoto, Box, Thing
-from isqa_bench_plugins.isqa.datasets.formats.coco import (
-    BoxOptions,
-    find_instances,
-    read_coco,
-    read_instances,
-)
-from isqa_bench_plugins.isqa.datasets.formats.genome import is_genome, read_genome
-from isqa_bench_plugins.isqa.datasets.formats.vqa import (
-    has_split,
-    image_file,
-    read_image_ids,
-    read_samples,
-)
-from isqa_bench_plugins.isqa.datasets.photo_base import mentions_colour
-from isqa_bench_plugins.isqa.datasets.scenes.batches import plain_sketches
-from isqa_bench_plugins.isqa.datasets.scenes.generator import Generator
-from isqa_bench_plugins.isqa.datasets.scenes.world import SIZE
+
+from ..datasets.coco_objects.questions import Scene, question_sets
+from ..datasets.formats import require_download
+from ..datasets.formats.boxes import AnnotatedPhoto, Box, Thing
+from ..datasets.formats.coco import BoxOptions, find_instances, read_coco, read_instances
+from ..datasets.formats.genome import is_genome, read_genome
+from ..datasets.formats.vqa import has_split, image_file, read_image_ids, read_samples
+from ..datasets.photo_base import mentions_colour
+from ..datasets.scenes.batches import plain_sketches
+from ..datasets.scenes.generator import Generator
+from ..datasets.scenes.world import SIZE
 
 log = logging.getLogger(__name__)
 

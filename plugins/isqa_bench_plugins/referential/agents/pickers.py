@@ -8,8 +8,8 @@ from torch.nn import functional
 
 from isqa_bench import InputError
 from isqa_bench.referential import Pick, PickerView
+from isqa_bench_plugins.common.embeddings import debiased_similarity, shared_embedder
 from isqa_bench_plugins.common.encoders import Clip, Encoder, HalfSizeDinov2
-from isqa_bench_plugins.common.gist import gist_of, likeness
 from isqa_bench_plugins.common.tensors import seeded_uniform
 
 
@@ -52,12 +52,14 @@ class _ZeroShotPicker(ScoringPicker):
 
     def __init__(self, weights: str, confidence: float) -> None:
         super().__init__(confidence)
-        self._gist = gist_of(self.encoder, str(weights), f"{self.name}.weights")
+        self._gist = shared_embedder(self.encoder, str(weights), f"{self.name}.weights")
 
     def scores(self, view: PickerView) -> Tensor:
         drawings = self._gist.of_pictures(view.pictures)
         episodes = zip(self._gist.of_sketches(view.canvas), view.candidates, strict=True)
-        similarities = [likeness(sketch, drawings[candidates]) for sketch, candidates in episodes]
+        similarities = [
+            debiased_similarity(sketch, drawings[candidates]) for sketch, candidates in episodes
+        ]
         return self.logit_scale * torch.stack(similarities)
 
 

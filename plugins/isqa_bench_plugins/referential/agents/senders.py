@@ -6,7 +6,7 @@ from torch import Tensor
 
 from isqa_bench.kit import line_drawing
 from isqa_bench.referential import Strokes, StrokeView
-from isqa_bench_plugins.common.cache import Remembered
+from isqa_bench_plugins.common.cache import TensorCache
 from isqa_bench_plugins.common.tensors import seeded_uniform
 
 from .fitting import fit_strokes
@@ -19,7 +19,7 @@ class FittedLines:
 
     def __init__(self) -> None:
         # One cached fitter for each total number of strokes, so that all rounds share one fit.
-        self._fitter = cache(lambda count: Remembered(partial(self._fit, count), 32))
+        self._fitter = cache(lambda count: TensorCache(partial(self._fit, count), 32))
 
     def draw(self, view: StrokeView) -> Strokes:
         fitted = self._fitter(view.strokes * view.rounds)(view.image)

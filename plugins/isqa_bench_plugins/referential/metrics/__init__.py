@@ -6,7 +6,7 @@ from isqa_bench_plugins.common.models import MINILM, MINILM_FILES, RESNET18, RES
 _GAME = {"game": "referential"}
 
 
-def declared_metrics() -> list[Component]:
+def components() -> list[Component]:
     """Declare the referential game's metrics."""
     return [
         _task_metric("success", "Success", "The episodes whose pick was right, in percent."),

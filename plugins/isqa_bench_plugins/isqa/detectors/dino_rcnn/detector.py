@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from isqa_bench import InputError, Unavailable
 from isqa_bench.kit import enable_mmdet, load_weights, pretrained
-from isqa_bench_plugins.common.cache import Remembered
+from isqa_bench_plugins.common.cache import TensorCache
 from isqa_bench_plugins.common.loading import load_transformer
 from isqa_bench_plugins.common.models import DINOV2_FILES
 from isqa_bench_plugins.common.tensors import IMAGENET, model_input
@@ -67,7 +67,7 @@ class Backbone(nn.Module):
         del self.model.encoder.layer[blocks:]
         self.side = side
         # Feedback methods that request the same boxes get the same sketch, so canvases repeat.
-        self._cached_tokens = Remembered(self._tokens, megabytes=128)
+        self._cached_tokens = TensorCache(self._tokens, megabytes=128)
 
     def forward(self, canvas: Tensor) -> Tensor:
         """Return the tokens [B,1+patches,D], with the class token first."""

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from isqa_bench.pictionary import Event, View
+from isqa_bench_plugins.pictionary.drawers.history import since_erasure
 
-from ...drawers.history import since_erasure
 from ..baselines import has_new_guess
 
 _DECISIONS = ("act", "feedback", "wait")

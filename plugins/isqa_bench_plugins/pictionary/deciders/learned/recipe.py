@@ -15,10 +15,10 @@ from torch import Tensor
 from isqa_bench import DECIDERS, InputError
 from isqa_bench.kit import Recipe, Trained, partner
 from isqa_bench.pictionary import Decider, Episode, Game, Rules, View, half_of, play_episode
+from isqa_bench_plugins.pictionary.datasets.word_lists import BUILT_IN, read_words
+from isqa_bench_plugins.pictionary.guessers.belief import BeliefGuesser
+from isqa_bench_plugins.pictionary.metrics.wins import Wins
 
-from ...datasets.word_lists import BUILT_IN, read_words
-from ...guessers.belief import BeliefGuesser
-from ...metrics.wins import Wins
 from .decider import Learned
 from .recordings import RecordedDrawer, RecordedGuesser, Recording, record
 

@@ -24,9 +24,8 @@ from isqa_bench.pictionary import (
     View,
     Word,
 )
-
-from ...drawers.history import Mark, is_answered
-from ...guessers.belief import BeliefGuesser, Floats
+from isqa_bench_plugins.pictionary.drawers.history import Mark, is_answered
+from isqa_bench_plugins.pictionary.guessers.belief import BeliefGuesser, Floats
 
 _QUERY_INTERVAL = 2.5  # seconds of drawing between two recorded outputs of the guesser
 _MAX_RESTS = 4

@@ -15,8 +15,13 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
 from isqa_bench import InputError
-
-from ...datasets.quickdraw import Drawing, canonical_word, fingerprint, is_reference, read_files
+from isqa_bench_plugins.pictionary.datasets.quickdraw import (
+    Drawing,
+    canonical_word,
+    fingerprint,
+    is_reference,
+    read_files,
+)
 
 MAX_POINTS = 128  # in a drawing
 EXTENT = 0.875  # how far from the centre a normalised drawing reaches

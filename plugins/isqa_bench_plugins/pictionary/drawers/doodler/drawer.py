@@ -9,8 +9,8 @@ from torch import nn
 from isqa_bench import InputError
 from isqa_bench.kit import load_weights
 from isqa_bench.pictionary import Erase, Stroke, Thumb, View
+from isqa_bench_plugins.pictionary.datasets.quickdraw import canonical_word, fingerprint_source
 
-from ...datasets.quickdraw import canonical_word, fingerprint_source
 from ..history import Mark, is_answered, may_erase, since_erasure
 from ..icons.drawer import IconDrawer, jittered_lines
 from ..icons.scenes import PlacedIcon, scenes

@@ -11,8 +11,8 @@ from scipy.special import logsumexp
 from torch import Tensor, nn
 
 from isqa_bench.pictionary import Stroke
+from isqa_bench_plugins.pictionary.datasets.quickdraw import canonical_word
 
-from ...datasets.quickdraw import canonical_word
 from .data import BLANK, Line, Points, render, simplify
 from .decoder import StrokeDecoder
 

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from isqa_bench.referential import PickerView, Strokes, StrokeView
-from isqa_bench_plugins.common.cache import Remembered
+from isqa_bench_plugins.common.cache import TensorCache
 from isqa_bench_plugins.common.encoders import ResNet18
 
 from ..pickers import ScoringPicker, candidate_cosines
@@ -21,7 +21,7 @@ class Backbone:
 
     def __init__(self, weights: str, setting: str) -> None:
         self._network = ResNet18(str(weights), setting).eval()
-        self.cached = Remembered(self, 400)  # for pictures, which recur
+        self.cached = TensorCache(self, 400)  # for pictures, which recur
 
     def __call__(self, image: Tensor) -> Tensor:
         small = functional.adaptive_avg_pool2d(image, _INPUT_SIZE)
