@@ -34,7 +34,7 @@ class User:
         [site] = self._environment.glob("lib/*/site-packages")
         (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
 
-    def types(self, commands: str) -> str:
+    def run(self, commands: str) -> str:
         print(commands, flush=True)
         path = f"{self._environment / 'bin'}{os.pathsep}{os.environ['PATH']}"
         variables = {**os.environ, "PATH": path, "PIP_QUIET": "1"}
@@ -49,14 +49,14 @@ def install_wheel(user: User) -> None:
     print(f"{wheel.name}: {wheel.stat().st_size:,} bytes")
     if wheel.stat().st_size > _MAX_BYTES:
         sys.exit(f"The wheel is over {_MAX_BYTES:,} bytes.")
-    user.types(f"pip install --no-deps --ignore-installed {wheel.name}")
-    for file in user.types(f"python -c '{_WHERE}'").splitlines():
+    user.run(f"pip install --no-deps --ignore-installed {wheel.name}")
+    for file in user.run(f"python -c '{_WHERE}'").splitlines():
         if not Path(file).is_relative_to(user.home):
             sys.exit(f"{file} was imported in place of the wheel's copy.")
 
 
 def play_headline(user: User) -> None:
-    rows = json.loads(user.types(f"{_HEADLINE} --out headline"))["results"]
+    rows = json.loads(user.run(f"{_HEADLINE} --out headline"))["results"]
     accuracy = {row["budget"]: row["metrics"]["accuracy"]["value"] for row in rows}
     print(f"Accuracy by budget: {accuracy}")
     if len(accuracy) != 3 or accuracy[0.1] < 80:
@@ -65,18 +65,18 @@ def play_headline(user: User) -> None:
 
 def play_details_and_a_group(user: User) -> None:
     for suite in ("details", "group"):
-        print(said := user.types(f"isqa-bench run --suite {suite} --budget 0.02 --out {suite}"))
-        if not re.search(r"^ *edges .* significantly higher$", said, re.MULTILINE):
+        print(output := user.run(f"isqa-bench run --suite {suite} --budget 0.02 --out {suite}"))
+        if not re.search(r"^ *edges .* significantly higher$", output, re.MULTILINE):
             sys.exit(f"On {suite}, the default feedback should beat one round.")
 
 
 def play_referential(user: User) -> None:
-    [row] = json.loads(user.types("isqa-bench run --suite referential --json --out picks"))[
+    [row] = json.loads(user.run("isqa-bench run --suite referential --json --out picks"))[
         "results"
     ]
     print(f"Success: {(success := row['metrics']['success']['value'])}")
     if success < 90:
-        sys.exit("The referential game's default pair should pick right in 90% of its games.")
+        sys.exit("The referential game's default pair should pick right in 90% of its episodes.")
 
 
 def follow_tutorial(user: User) -> None:
@@ -84,7 +84,7 @@ def follow_tutorial(user: User) -> None:
     tutorial = (_CHECKOUT / "docs" / "tutorial.md").read_text(encoding="utf-8")
     _installing, *blocks = re.findall(r"```sh\n(.*?)```", tutorial, re.DOTALL)
     for block in blocks:
-        print(user.types(block))
+        print(user.run(block))
     board = (user.home / "leaderboards" / "scenes-v1" / "details.md").read_text(encoding="utf-8")
     if not re.search(r"\| vivid \|.*self-reported", board):
         sys.exit("The tutorial should end with a self-reported row for vivid on the board.")
@@ -92,17 +92,17 @@ def follow_tutorial(user: User) -> None:
 
 def try_examples(user: User) -> None:
     shutil.copytree(_CHECKOUT / "examples", user.home / "examples")
-    user.types("pip install ./examples")
-    user.types("python -m pytest -q -rP examples/tests >&2")
+    user.run("pip install ./examples")
+    user.run("python -m pytest -q -rP examples/tests >&2")
 
 
 def add_a_game(user: User) -> None:
     manual = (_CHECKOUT / "docs" / "new-games.md").read_text(encoding="utf-8")
     for block in re.findall(r"```sh\n([^`]*dots[^`]*)```", manual):
-        print(user.types(block))
+        print(user.run(block))
     board = (user.home / "leaderboards" / "dots-v1" / "details.md").read_text(encoding="utf-8")
     if not re.search(r"\| 1 \| dots \|.*\| replayed \|", board):
-        sys.exit("The new game's player should lead its board, replayed.")
+        sys.exit("The new game's agent should lead its board, replayed.")
 
 
 if __name__ == "__main__":

@@ -14,12 +14,12 @@ PYPROJECT = Path(__file__).parents[1] / "pyproject.toml"
 
 
 def lowest_versions() -> list[str]:
-    """Of what the package and its tests need."""
+    """Return the lowest version of each library that the package and its tests need."""
     project = tomllib.loads(PYPROJECT.read_text(encoding="utf-8"))["project"]
     extras = project["optional-dependencies"]
     needed = [*project["dependencies"], *extras["play"], *extras["test"]]
-    pins = [each.replace(">=", "==") for each in needed if not each.startswith(project["name"])]
-    if unbounded := [each for each in pins if "==" not in each]:
+    pins = [line.replace(">=", "==") for line in needed if not line.startswith(project["name"])]
+    if unbounded := [pin for pin in pins if "==" not in pin]:
         raise SystemExit(f"{PYPROJECT}: give a lower bound for {', '.join(unbounded)}.")
     return pins
 

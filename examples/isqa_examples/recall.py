@@ -9,7 +9,7 @@ _FACTS = 5
 
 
 class Recall(nn.Module):
-    """Scores each region from a few facts about it, and from a memory of the game so far."""
+    """Scores each region from a few facts about it, and from a memory of the episode so far."""
 
     settable = ("boxes",)  # the trained weights fix every other parameter
 
@@ -23,7 +23,7 @@ class Recall(nn.Module):
     def request(self, view: FeedbackView) -> Request:
         regions, attention = view.reading.regions, view.reading.attention
         assert regions is not None and attention is not None
-        # The state has a row for each game. The referee drops those of games that have stopped.
+        # The state has a row for each episode. The referee drops the rows of those that have stopped.
         asked, memory = view.state or (torch.zeros_like(view.canvas), None)
         inside = _masks(regions.xyxy, view.canvas)
 

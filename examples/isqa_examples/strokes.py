@@ -29,10 +29,10 @@ class Strokes:
         lines = self.prepare(view.image, view.level) if view.prepared is None else view.prepared
         # Strokes start where pixel selection would put ink, so in the requested boxes first.
         starts = kit.select_pixels(lines, view.allowance, view.sent, view.requests)
-        games = zip(
+        episodes = zip(
             lines.cpu(), starts.cpu(), view.sent.cpu(), view.allowance.tolist(), strict=True
         )
-        return Drawing(ink=torch.stack([self._sketch(*game) for game in games]))
+        return Drawing(ink=torch.stack([self._sketch(*episode) for episode in episodes]))
 
     def _sketch(self, lines: Tensor, starts: Tensor, sent: Tensor, allowance: int) -> Tensor:
         free = (lines * (sent == 0))[0].numpy()
@@ -51,7 +51,7 @@ class Strokes:
         return ink(bisect_right(counts, allowance, key=lambda n: int(ink(n).count_nonzero())) - 1)
 
     def _trace(self, left: NDArray[np.float32], x: int, y: int) -> Stroke:
-        """Walks on to the darkest neighbour, and rubs out what it has passed."""
+        """Walk on to the darkest neighbour, and erase the pixels on the way."""
         stroke: Stroke = []
         while left[y + 1, x + 1] > _FAINT and len(stroke) < self.length:
             stroke.append((x, y))

@@ -55,7 +55,7 @@ def entry_of(run: FinishedRun, folder: BoardFolder) -> Entry:
 
 def _check_run(run: FinishedRun, folder: BoardFolder, ids: list[str]) -> None:
     if scripts := row_of(run).marked(SCRIPTED):
-        raise InputError(f"{run.folder}: {scripts[0]} is a scripted player, which no board takes.")
+        raise InputError(f"{run.folder}: {scripts[0]} is a scripted agent, which no board takes.")
     if cause := data_mismatch(run.data, folder.board.data.model_dump(exclude={"questions"})):
         raise InputError(
             f"{run.folder} does not fit {folder.path}: {cause}. To start a board on its data, "

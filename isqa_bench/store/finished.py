@@ -75,7 +75,7 @@ class FinishedRun:
 
     @property
     def row(self) -> dict[str, Any]:
-        """Its row of results, as `--json` prints it."""
+        """The run's row of results, as `--json` prints it."""
         row = {
             key: value for key, value in self.result.items() if key not in ("episodes", "scores")
         }
@@ -83,7 +83,7 @@ class FinishedRun:
 
     @property
     def public_params(self) -> dict[str, Any]:
-        """Its row's `params` in a form that is safe to publish, with each file as its digest."""
+        """The row's `params` in a form that is safe to publish, with each file as its digest."""
         params = {}
         for name, value in self.result["params"].items():
             place, _, key = name.partition(".")

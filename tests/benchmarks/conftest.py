@@ -30,6 +30,7 @@ GOALS = [
         3,
     ),
     ("a question by mcan-dino / by blip", "reading[mcan-dino]", "reading[blip]", "<=", 0.25),
+    ("a board of 2,000 entries / of 500", "board[2000]", "board[500]", "<=", 6),
     ("one worker / two", "workers[1]", "workers[2]", ">=", 1.7),
     (
         "list / import torch",

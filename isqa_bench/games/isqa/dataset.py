@@ -45,7 +45,7 @@ class Sample:
 
     @property
     def unit(self) -> str:
-        """Its cluster in the statistics. The questions about one image are not independent."""
+        """The cluster in the statistics, since questions about one image are not independent."""
         return self.image_id
 
 

@@ -84,7 +84,7 @@ def test_a_board_takes_a_person_and_no_script(study, play, cli, scripted):
     person = results(cli)["results"][0]
     outcome = cli("submit --board b", person["run"])
     if scripted:
-        assert "scripted player, which no board takes" in outcome.error
+        assert "scripted agent, which no board takes" in outcome.error
     else:
         assert person["receiver"].startswith("person-") and person["marks"]["receiver"] == ["human"]
         assert "1 entry, 0 replayed" in cli("leaderboard --replay b").out
