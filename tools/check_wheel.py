@@ -71,9 +71,7 @@ def play_details_and_a_group(user: User) -> None:
 
 
 def play_referential(user: User) -> None:
-    [row] = json.loads(user.run("isqa-bench run --suite referential --json --out picks"))[
-        "results"
-    ]
+    [row] = json.loads(user.run("isqa-bench run --suite referential --json --out picks"))["results"]
     print(f"Success: {(success := row['metrics']['success']['value'])}")
     if success < 90:
         sys.exit("The referential game's default pair should pick right in 90% of its episodes.")

@@ -10,7 +10,7 @@ from . import options, specs
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("study", type=options.path, metavar="STUDY", help="a study's folder, or a folder of studies")
+    add("study", type=options.path, metavar="STUDY", help="a study's folder, or a folder of them")
     options.add_names(parser, "metric", "the metrics to measure, in place of the default ones")
     options.add_reference(parser)
     add("--data", type=options.path, metavar="PATH", help="the suite's files, if they have moved")

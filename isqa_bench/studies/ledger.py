@@ -119,7 +119,9 @@ class Ledger:
             for seat in range(size)
         ]
         stored_turns = json.dumps(turns)
-        rows = [(person.number, person.name, person.token, party, stored_turns) for person in people]
+        rows = [
+            (person.number, person.name, person.token, party, stored_turns) for person in people
+        ]
         with self._locked(), self._db:
             self._db.executemany("INSERT INTO people VALUES (?, ?, ?, ?, ?)", rows)
             if claim:
@@ -166,7 +168,9 @@ class Ledger:
 
     def latest_answer(self, party: int) -> Answer | None:
         """Return a party's last answer, without loading its record."""
-        query = "SELECT party, place, facts FROM answers WHERE party = ? ORDER BY place DESC LIMIT 1"
+        query = (
+            "SELECT party, place, facts FROM answers WHERE party = ? ORDER BY place DESC LIMIT 1"
+        )
         rows = self._query(query, party)
         return self._answer(*rows[0]) if rows else None
 

@@ -16,7 +16,7 @@ from .task import Message, Setup, Sitting, Task, too_late
 
 
 class SeatTask(Task):
-    """A task in which a person fills some `seats`. A subclass names them, and has `view` and `take`.
+    """A task in which a person fills some `seats`. A subclass names them, with `view` and `take`.
 
     Only the `moves` of an episode in progress outlive a restart of the server, so replay them to
     get its state. Agents also play the person's seats on the same items, for comparison.
@@ -64,7 +64,7 @@ class SeatTask(Task):
     def record(
         self, seat: Sitting, message: Message, ended: AnyEpisode | None, **columns: object
     ) -> None:
-        """Store a move. If it `ended` the episode, store that too, with more `columns` for its row."""
+        """Store a move. If it `ended` the episode, store that too, with more `columns`."""
         move = message.model_dump(exclude={"place", "round", "id"}) | {"ids": [message.id]}
         if ended is None:
             self.ledger.add_moves(seat.party, seat.place, [move])

@@ -34,7 +34,7 @@ _WARM_UP_SQUARE = [(60, 60), (190, 60), (190, 190), (60, 190), (60, 60)]
 
 
 class PictionaryTask(Task):
-    """The base of Pictionary's tasks. It keeps a `Match` in memory for each party that is playing."""
+    """The base of Pictionary's tasks. It keeps a `Match` in memory for each party in play."""
 
     game = suite = "pictionary"
     package = __package__
@@ -144,7 +144,7 @@ class PictionaryTask(Task):
         self._matches.pop(party, None)
 
     def _current_match(self, seat: Sitting) -> Match | None:
-        """Return the party's match, brought up to now. If it has ended, store it and return None."""
+        """Return the party's match, brought up to now. If it is over, store it and return None."""
         match = self._matches.get(seat.party) or self._restore_match(seat)
         match.tick(self.role(seat))
         game = match.game
