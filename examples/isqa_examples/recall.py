@@ -23,7 +23,7 @@ class Recall(nn.Module):
     def request(self, view: FeedbackView) -> Request:
         regions, attention = view.reading.regions, view.reading.attention
         assert regions is not None and attention is not None
-        # The state has a row for each episode. The referee drops the rows of those that have stopped.
+        # The state has a row for each episode. The referee drops those that have stopped.
         asked, memory = view.state or (torch.zeros_like(view.canvas), None)
         inside = _masks(regions.xyxy, view.canvas)
 
