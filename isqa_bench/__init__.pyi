@@ -4,7 +4,15 @@ from .api.reporting import compare as compare, report as report
 from .api.runs import Run as Run, load_results as load_results, load_run as load_run
 from .api.training import train as train
 from .boards.kinds import HasBoardKind as HasBoardKind
-from .channel.messages import Drawing as Drawing, Request as Request
+from .channel.image_files import ImageFile as ImageFile
+from .channel.messages import (
+    Drawing as Drawing,
+    Message as Message,
+    Request as Request,
+    Strokes as Strokes,
+    Svg as Svg,
+    Text as Text,
+)
 from .channel.views import SenderView as SenderView
 from .declarations import (
     DATASETS as DATASETS,

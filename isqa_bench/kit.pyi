@@ -4,7 +4,9 @@ from .channel.batches import (
     stack_images as stack_images,
 )
 from .channel.boxes import request_map as request_map, top_boxes as top_boxes
+from .channel.flatten import svg_strokes as svg_strokes, with_points as with_points
 from .channel.fouls import Foul as Foul, check_shape as check_shape, refuse as refuse
+from .channel.history import MessageHistory as MessageHistory, require_sketches as require_sketches
 from .channel.ink import (
     deliver as deliver,
     from_levels as from_levels,
@@ -12,7 +14,12 @@ from .channel.ink import (
     straight_through as straight_through,
 )
 from .channel.lines import line_drawing as line_drawing
-from .channel.selection import DenseSender as DenseSender, select_pixels as select_pixels
+from .channel.screen import Screen as Screen, received_canvases as received_canvases
+from .channel.selection import (
+    DenseSender as DenseSender,
+    select_pixels as select_pixels,
+    select_strokes as select_strokes,
+)
 from .channel.strokes import (
     bezier_basis as bezier_basis,
     draw_strokes as draw_strokes,
@@ -20,9 +27,16 @@ from .channel.strokes import (
 )
 from .channel.svg import rasterize as rasterize
 from .channel.transcript import (
+    FixedBoxes as FixedBoxes,
     SentBoxes as SentBoxes,
     SentStrokes as SentStrokes,
     SparseInk as SparseInk,
+    Transmission as Transmission,
+)
+from .channel.transmission import (
+    Terms as Terms,
+    draw_within_bits as draw_within_bits,
+    transmit as transmit,
 )
 from .channel.views import sender_view as sender_view
 from .compat.configs import read_model_config as read_model_config

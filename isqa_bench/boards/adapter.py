@@ -110,9 +110,11 @@ class EntryAdapter:
             if seat.baseline and entry.team[seat.kind].name == seat.baseline[0]
             for rule in seat.settles
         }
+        rules = fields(self.game.rules)
+        optional = {rule.name: None for rule in rules if rule.metadata.get("optional")}
         return ", ".join(
             f"{key} {entry.rules.get(key)}"
-            for key, value in self.board.rules.items()
+            for key, value in {**optional, **self.board.rules}.items()
             if key not in irrelevant and entry.rules.get(key) != value
         )
 

@@ -62,6 +62,7 @@ def start_board(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any
             f"{run.folder} has a study's choice of questions, and a board has a suite's first. "
             "Start the board with a run of `isqa-bench run`."
         )
+    require_position(run)
     game = load_game(run.game)
     adapter = kind_of(game).adapter
     clusters = [public_id(run.records[id].unit) for id in run.ids]
@@ -106,6 +107,16 @@ def _is_leftover(file: Path, questions: Questions) -> bool:
 
 def _grid(axis: str | None, results: Sequence[Mapping[str, Any]]) -> list[float]:
     """Return the runs' positions on the axis. A ceiling's counts only if there is no other."""
-    placed = [result for result in results if axis in result]
+    placed = [result for result in results if result.get(axis or "") is not None]
     limited = [result for result in placed if not marked(result, UNLIMITED)]
     return sorted({float(result[str(axis)]) for result in limited or placed})
+
+
+def require_position(run: FinishedRun) -> None:
+    """Refuse a run that has no value of the flag over which its game's boards rank."""
+    axis = load_game(run.game).ranking.axis
+    if axis and run.manifest["rules"].get(axis) is None:
+        raise InputError(
+            f"{run.folder} has no {axis}, over which a board of {run.game} ranks. Compare it with "
+            "other runs by `isqa-bench report --x bits`."
+        )

@@ -19,6 +19,7 @@ from ..store.privacy import public
 from ..store.run import file_digests
 from .describing import about_of, pictures_of
 from .folder import BoardFolder
+from .placing import require_position
 from .schema import FORMAT, Entry, digest_of, model_text, validate
 from .standings import Row
 
@@ -54,6 +55,7 @@ def entry_of(run: FinishedRun, folder: BoardFolder) -> Entry:
 
 
 def _check_run(run: FinishedRun, folder: BoardFolder, ids: list[str]) -> None:
+    require_position(run)
     if scripts := row_of(run).marked(SCRIPTED):
         raise InputError(f"{run.folder}: {scripts[0]} is a scripted agent, which no board takes.")
     if cause := data_mismatch(run.data, folder.board.data.model_dump(exclude={"questions"})):

@@ -8,11 +8,15 @@ entry per episode, or a dictionary, tuple or dataclass of those.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
     from torch import Tensor
+
+ContentT = TypeVar("ContentT")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +39,84 @@ class Strokes:
     points: Tensor
     used: Tensor | None = None
     state: object = None
+
+
+@dataclass(frozen=True)
+class _PerEpisode(Generic[ContentT]):
+    """A message with one entry of `contents` for each episode. None sends nothing."""
+
+    contents: Sequence[ContentT | None]
+    state: object = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.contents, tuple):  # only a list is split by episode
+            object.__setattr__(self, "contents", list(self.contents))
+
+
+class Svg(_PerEpisode[str | bytes]):
+    """An SVG document for each episode. The referee flattens it to strokes, and charges for those.
+
+    Each segment of each shape's outline is one stroke. Colours, widths and fills are not sent.
+    """
+
+
+class Message(_PerEpisode[ContentT]):
+    """The base class of a message that replaces the earlier one, and is charged for its encoding.
+
+    To add a kind, subclass it with `encode` and `decode`. The referee charges eight bits for each
+    byte of `encode(content)`, and the receiver sees only what `decode` makes of those bytes.
+
+        class Colour(Message):
+            @staticmethod
+            def encode(content):
+                return bytes(content)
+
+            @staticmethod
+            def decode(code):
+                return PIL.Image.new("RGB", (1, 1), tuple(code))
+    """
+
+    suffix: ClassVar[str] = ".bin"
+
+    @staticmethod
+    def encode(content: ContentT, /) -> bytes:
+        """Return one episode's content as bytes, or raise a `kit.Foul`."""
+        raise NotImplementedError("a kind of message needs `encode`")
+
+    @staticmethod
+    def decode(code: bytes, /) -> Image | str:
+        """Return what the receiver gets: an image, which is stretched to the canvas, or text."""
+        raise NotImplementedError("a kind of message needs `decode`")
+
+    @classmethod
+    def shorten(cls, content: ContentT, bits: int, /) -> ContentT | None:
+        """Return the part of a content that fits in `bits`. One that is still over is a foul."""
+        return content
+
+    @classmethod
+    def original(cls, content: ContentT, /) -> tuple[str, bytes]:
+        """Return the suffix and the bytes of the file that `sketches` and `view` give back."""
+        return cls.suffix, cls.encode(content)
+
+
+class Text(Message[str]):
+    """A text for each episode, which costs its length in UTF-8 and is cut to fit the budget."""
+
+    suffix = ".txt"
+
+    @staticmethod
+    def encode(content: str, /) -> bytes:
+        if not isinstance(content, str):
+            raise TypeError(f"a text must be a str, not {type(content).__name__}")
+        return content.encode()
+
+    @staticmethod
+    def decode(code: bytes, /) -> str:
+        return code.decode()
+
+    @classmethod
+    def shorten(cls, content: str, bits: int, /) -> str | None:
+        return cls.encode(content)[: bits // 8].decode(errors="ignore") or None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""The paper's pixel selection (Eq. 4d), which thins a dense drawing to fit a budget."""
+"""Fitting a drawing to its budget: the paper's pixel selection (Eq. 4d), and that of strokes."""
 
 from abc import ABC, abstractmethod
 from functools import lru_cache
@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from .boxes import request_map
-from .messages import Drawing, Request
+from .messages import Drawing, Request, Strokes
+from .strokes import bezier_basis, new_pixels, quantise_strokes, stroke_ink
 from .transcript import LEVELS
 from .views import SenderView
 
@@ -17,6 +18,8 @@ _IN_BOX = 100.0  # This logit ranks the pixels in boxes above all others.
 _NEVER = -1e4  # The priority of a pixel that may not be chosen.
 # The soft mask's width, in logits. At 1, senders learn to put all their ink on a few objects.
 _SOFTNESS = 0.25
+_PROBES = 9  # The points along a stroke at which the boxes and the sent ink are read.
+_DRAWN = 0.6  # A stroke counts as sent if every one of those points is darker than this.
 
 
 def select_pixels(
@@ -51,7 +54,7 @@ def select_pixels(
     if (chosen.count_nonzero(1) > count[:, 0]).any():
         tied, room = priority == threshold, count - (best > threshold).sum(1, keepdim=True)
         if scatter_ties:
-            order, inverse = (index.to(flat.device) for index in _scattered_order(*ink.shape[-2:]))
+            order, inverse = (index.to(flat.device) for index in scattered_order(*ink.shape[-2:]))
             chosen &= ~tied | (tied[:, order].cumsum(1) <= room)[:, inverse]
         else:
             chosen &= ~tied | (tied.cumsum(1) <= room)
@@ -61,8 +64,62 @@ def select_pixels(
     return (flat * (chosen + soft)).view_as(ink)
 
 
+def select_strokes(strokes: Strokes, view: SenderView) -> Strokes:
+    """Keep as many of the first strokes as the view allows, in bits, strokes or pixels.
+
+    Strokes that lie mostly in a requested box go first, and those that are already on the canvas
+    are left out. Gradients reach the points of the strokes that are kept.
+    """
+    points, used = quantise_strokes(strokes, view.sent)
+    used, in_boxes = _unsent_and_requested(points.detach(), used, view)
+    order = (used * (1 + in_boxes)).argsort(dim=1, descending=True, stable=True)
+    points, used = points.take_along_dim(order[..., None, None], 1), used.gather(1, order)
+    if view.bits is not None:
+        used = used & (used.cumsum(1) * 16 * points.shape[2] <= view.bits[:, None])
+    elif view.strokes is not None:
+        used = used & (used.cumsum(1) <= view.strokes)
+    else:
+        used = _within_pixels(points.detach(), used, view)
+    longest = int(used.sum(1).max())
+    return Strokes(points=points[:, :longest], used=used[:, :longest], state=strokes.state)
+
+
+def _unsent_and_requested(points: Tensor, used: Tensor, view: SenderView) -> tuple[Tensor, Tensor]:
+    """Return which strokes [B,S] are still to be drawn, and which lie mostly in a box."""
+    height, width = view.sent.shape[-2:]
+    basis = torch.stack(bezier_basis(torch.linspace(0, 1, _PROBES), points.shape[2] - 1), 1)
+    x, y = (basis.to(points) @ points).flatten(1, 2).unbind(-1)
+    pixels = (y * height).long().clamp(0, height - 1) * width
+    pixels += (x * width).long().clamp(0, width - 1)
+
+    def along_strokes(plane: Tensor) -> Tensor:
+        return plane.flatten(1).gather(1, pixels).view(*used.shape, _PROBES)
+
+    requested = along_strokes(request_map(view.requests, height, width)) > 0
+    is_sent = (along_strokes(view.sent.detach()) > _DRAWN).all(2)
+    return used & ~is_sent, 2 * requested.sum(2) > _PROBES
+
+
+def _within_pixels(points: Tensor, used: Tensor, view: SenderView) -> Tensor:
+    """Narrow `used`, whose true entries come first, to the strokes that the allowance pays for."""
+    size, allowance = (view.sent.shape[2], view.sent.shape[3]), view.allowance[:, None]
+    count = 4  # Most strokes are usually far over the budget, so they are never drawn.
+    while True:
+        totals = new_pixels(points[:, :count], used[:, :count], size).cumsum(1)
+        if not (used[:, count : count + 1] & (totals[:, -1:] <= allowance)).any():
+            break
+        count *= 2
+    kept = torch.zeros_like(used)
+    kept[:, :count] = used[:, :count] & (totals <= allowance)
+    while True:
+        inked = stroke_ink(points, kept, view.sent).count_nonzero((1, 2, 3))
+        if not (over := inked[:, None] > allowance).any():
+            return kept
+        kept &= ~(over & (kept.cumsum(1) == kept.sum(1, keepdim=True)))
+
+
 @lru_cache(maxsize=8)
-def _scattered_order(height: int, width: int) -> tuple[Tensor, Tensor]:
+def scattered_order(height: int, width: int) -> tuple[Tensor, Tensor]:
     """Return an order of the pixels in which every prefix is spread evenly, and its inverse.
 
     It is the R2 low-discrepancy sequence, in integers, so it is the same on every machine.

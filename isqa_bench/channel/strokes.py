@@ -28,11 +28,10 @@ _SEGMENTS = 8  # A curve is drawn as this many straight segments.
 _DARKEST = 1 - 1e-6
 
 
-def send_strokes(move: Strokes, like: Tensor, allowed: int) -> tuple[Tensor, Tensor, Tensor]:
-    """Check a move of at most `allowed` strokes for each episode, and draw it.
+def quantise_strokes(move: Strokes, like: Tensor) -> tuple[Tensor, Tensor]:
+    """Check a move, and return its points[B,S,P,2] at 8 bits with the mask used[B,S].
 
-    Return its points[B,S,P,2] at 8 bits, the mask used[B,S], and its ink at 8 bits in the shape of
-    `like`. Gradients pass straight through both roundings.
+    Gradients pass straight through the rounding.
     """
     check_shape("points", move.points, len(like), "S", "P", 2)
     if (point_count := move.points.shape[2]) not in (2, 3, 4):
@@ -41,16 +40,30 @@ def send_strokes(move: Strokes, like: Tensor, allowed: int) -> tuple[Tensor, Ten
     check_shape("`used`", used, *move.points.shape[:2])
     refuse(~used.isfinite(), "returned a NaN in `used`")
     used = used.to(like.device, torch.bool)
-    if (count := used.sum(1)).max() > allowed:
-        row = int(count.argmax())
-        raise Foul(f"drew too many strokes: {int(count[row])}, with {allowed} allowed", row)
     points = move.points.to(like).masked_fill(~used[..., None, None], 0)
     refuse(~points.isfinite(), "returned a NaN or infinite point")
     levels = (points.detach() * LEVELS).round()
     refuse((levels < 0) | (levels > LEVELS), "returned a point off the canvas, which is 0 to 1")
-    points = straight_through(from_levels(levels), points)
+    return straight_through(from_levels(levels), points), used
+
+
+def stroke_ink(points: Tensor, used: Tensor, like: Tensor) -> Tensor:
+    """Return the ink of some strokes at 8 bits, in the shape of `like`, with its gradient."""
     ink = draw_strokes(points, (like.shape[2], like.shape[3]), used)
-    return points, used, straight_through(from_levels((ink.detach() * LEVELS).round()), ink)
+    return straight_through(from_levels((ink.detach() * LEVELS).round()), ink)
+
+
+def new_pixels(points: Tensor, used: Tensor, size: tuple[int, int]) -> Tensor:
+    """Return how many pixels [B,S] each stroke inks that no earlier stroke does.
+
+    Faint edges that add up to visible ink are missed, so the total can be slightly too low.
+    """
+    (count, strokes), pixel_count = used.shape, size[0] * size[1]
+    stroke, pixel, ink = _inked_pixels(points, size, used)
+    visible = ink * LEVELS > 0.5
+    first = stroke.new_full([count * pixel_count], count * strokes)
+    first.scatter_reduce_(0, pixel[visible], stroke[visible], "amin")
+    return first.bincount(minlength=count * strokes + 1)[:-1].view(count, strokes)
 
 
 def draw_strokes(points: Tensor, size: tuple[int, int], used: Tensor | None = None) -> Tensor:
@@ -62,7 +75,16 @@ def draw_strokes(points: Tensor, size: tuple[int, int], used: Tensor | None = No
     gradients reach the points.
     """
     _check_points(points, 4, "[B,S,P,2]")
-    (count, strokes), (height, width) = points.shape[:2], size
+    _, pixels, ink = _inked_pixels(points, size, used)
+    log_white = _scatter_sum((-_DARKEST * ink).log1p(), pixels, len(points) * size[0] * size[1])
+    return -log_white.expm1().view(len(points), 1, *size)
+
+
+def _inked_pixels(
+    points: Tensor, size: tuple[int, int], used: Tensor | None
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the stroke, the pixel and the ink of each mark, with indices into the whole batch."""
+    strokes, (height, width) = points.shape[1], size
     with torch.autocast(points.device.type, enabled=False):
         precise = points.to(torch.promote_types(points.dtype, torch.float32))
         vertices = _polylines(precise) * precise.new_tensor([width, height]) - 0.5
@@ -76,10 +98,9 @@ def draw_strokes(points: Tensor, size: tuple[int, int], used: Tensor | None = No
         nearest = _is_nearest(segments.detach(), segment, x, y, per_stroke)
         segment, x, y = segment[nearest], x[nearest], y[nearest]
     squared = _squared_distance(segments.index_select(0, segment), x, y)
-    ink = torch.exp(squared / -(_SPREAD * width**2))
-    pixels = (segment // max(strokes * per_stroke, 1) * height + y) * width + x
-    log_white = _scatter_sum((-_DARKEST * ink).log1p(), pixels, count * height * width)
-    return -log_white.expm1().view(count, 1, height, width)
+    stroke = segment // per_stroke
+    pixels = (stroke // max(strokes, 1) * height + y) * width + x
+    return stroke, pixels, torch.exp(squared / -(_SPREAD * width**2))
 
 
 def strokes_svg(strokes: Iterable[Tensor], size: tuple[int, int] = (128, 128)) -> str:

@@ -33,9 +33,15 @@ class SenderView(View):
         image: The images to draw, [B,3,H,W].
         sent: The ink that it has sent so far, [B,1,H,W].
         requests: The latest boxes that were asked for. In round 1 there are none (K = 0).
-        allowance: How many pixels it may send in this round, [B].
+        allowance: How many pixels it may send in this round, [B]. Under a budget in bits, it is the
+            runner's estimate of how many fit.
         level: The budget scheduled up to this round as a share of the pixels, [B]. It does not
-            depend on what was spent.
+            depend on what was spent. Under a budget in bits, a pixel counts as 16 bits, or as 8
+            under the rule `binary`.
+        bits: How many bits it may send in this round, [B], or None under a budget in pixels.
+        strokes: How many strokes it may draw in this round, or None if they are charged by the
+            pixel. Under a budget in bits, it is the number of lines that a round's share pays for.
+        colour: Whether the receiver reads colour. If not, an image arrives in grey.
         prepared: The result of the sender's own `prepare(image, level)`, if the runner has it.
     """
 
@@ -45,6 +51,9 @@ class SenderView(View):
     allowance: Tensor
     level: Tensor
     prepared: Any = None
+    bits: Tensor | None = None
+    strokes: int | None = None
+    colour: bool = False
 
 
 def sender_view(image: Tensor, pixels: int, seed: int = 0) -> SenderView:

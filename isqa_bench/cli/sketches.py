@@ -1,4 +1,4 @@
-"""Write each episode's final sketch as a file: SVG for strokes, and otherwise PNG."""
+"""Write each episode's final message as a file: the sender's own, SVG for strokes, or PNG."""
 
 import argparse
 import io
@@ -18,17 +18,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from ..interfaces.loading import load_game
+    from ..reports.viewer import message_files
     from ..store.files import file_names
     from ..store.finished import FinishedRun, run_folders
     from ..store.outputs import Outputs
 
     runs = [*map(FinishedRun, run_folders([args.run]))]
     for run in runs:
-        game, files = load_game(run.game), {}
+        game, files = load_game(run.game), dict[str, bytes]()
         for id, name in file_names(run.ids[: args.limit]).items():
             episode = game.decode(run.records[id])
-            if svg := game.svg(episode):
-                files[f"{name}.svg"] = svg.encode()
+            if sent := message_files(game, episode):
+                files |= {f"{name}{suffix}": content for suffix, content in sent.items()}
             elif frame := game.glance(episode)[1]:
                 frame.image.save(content := io.BytesIO(), "PNG")
                 files[f"{name}.png"] = content.getvalue()

@@ -56,7 +56,10 @@ class MessageEpisode(Protocol):
     """An episode that lists its messages, as `bits` reads it."""
 
     def messages(self) -> Iterable[SentMessage]:
-        """Return every message, as it arrived."""
+        """Return every message, in both directions."""
+
+    def drawings(self) -> Iterable[SentMessage]:
+        """Return the sender's messages alone. Only `nothing-sent` reads this."""
 
 
 class QuestionEpisode(Protocol):

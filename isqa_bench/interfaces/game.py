@@ -2,14 +2,14 @@
 
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cache
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.errors import IsqaError, is_out_of_memory
+from isqa_bench_registry.errors import IsqaError, Skip as Skip, is_out_of_memory
 from isqa_bench_registry.seats import Seat
 
 from .presentation import Frame, Ranking, Wording
@@ -34,10 +34,6 @@ class AnyEpisode(Protocol):
 RulesT = TypeVar("RulesT")
 ItemT = TypeVar("ItemT", bound=Item)
 EpisodeT = TypeVar("EpisodeT", bound=AnyEpisode)
-
-
-class Skip(Exception):
-    """Raised by `GameSpec.fit`, with the reason why a team cannot play under some rules."""
 
 
 class Table(Protocol):
@@ -101,8 +97,8 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
 
     def facts(self, episode: EpisodeT, /) -> Mapping[str, object]:
         """Return an episode's row of `Run.questions()`. A replay must give the same row."""
-        fields = vars(episode).items()
-        scalars = {name: value for name, value in fields if isinstance(value, str | int | float)}
+        values = vars(episode).items()
+        scalars = {name: value for name, value in values if isinstance(value, str | int | float)}
         return {"id": episode.sample.id, **scalars}
 
     def glance(self, episode: EpisodeT, /) -> tuple[Frame | None, Frame | None]:
@@ -136,9 +132,9 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
         """Return an episode as it is stored. Every later version must be able to decode it."""
         from ..store.chunks import Record
 
-        fields = _to_json(episode, self.episode, self.declaration.name)
+        content = _to_json(episode, self.episode, self.declaration.name)
         unit = unit_of(episode.sample)
-        return Record(id=episode.sample.id, fields={"episode": fields, "unit": unit}, arrays={})
+        return Record(id=episode.sample.id, fields={"episode": content, "unit": unit}, arrays={})
 
     def decode(self, record: "Record", data: Callable[[], Any] | None = None, /) -> EpisodeT:
         """Read a stored episode. `data` opens the `Dataset`, for one that loads images from it."""
@@ -162,6 +158,16 @@ AnyGame = GameSpec[Any, Any, Any]
 def baseline_seat(game: AnyGame) -> Seat | None:
     """Return the game's first seat that a team can leave empty, if it has one."""
     return next((seat for seat in game.declaration.seats if seat.baseline), None)
+
+
+def rule_values(rules: Any) -> dict[str, Any]:
+    """Return rules by name, without those whose field is marked "optional" and is at its default.
+
+    A game can then gain a rule without changing what its existing runs store and print.
+    """
+    optional = {rule.name: rule.default for rule in fields(rules) if rule.metadata.get("optional")}
+    values = asdict(rules).items()
+    return {name: value for name, value in values if (name, value) not in optional.items()}
 
 
 def deciding_files(folder: Path) -> list[Path]:

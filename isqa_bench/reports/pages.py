@@ -30,3 +30,9 @@ def _templates(package: str) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+
+
+def download_of(suffix: str, content: bytes) -> dict[str, str]:
+    """Return a file for a page to offer. Its type is plain bytes, so that no browser runs it."""
+    encoded = base64.b64encode(content).decode()
+    return {"suffix": suffix, "url": f"data:application/octet-stream;base64,{encoded}"}

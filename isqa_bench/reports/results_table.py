@@ -35,7 +35,8 @@ def teams_frame(game: AnyGame, rows: Sequence[ResultRow]) -> tuple[str, pd.DataF
     middle = [role for role in roles[1:-1] if not role.startswith(grouped)]
     shared = [name for name in ("suite", "split", *middle, "n") if cells[name].nunique() == 1]
     heading = ", ".join(f"{name} {cells[name][0]}" for name in shared if cells[name][0])
-    order = ("suite", "split", "n", *roles, *rows[0].flags, "settings")
+    flags = (flag.name for flag in game.declaration.flags if flag.name in cells)
+    order = ("suite", "split", "n", *roles, *flags, "settings")
     columns = [name for name in order if name not in shared and cells[name].any()]
     return heading, cells[columns].copy()
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from ..interfaces.capabilities import supports
 from ..interfaces.game import AnyEpisode, AnyGame
 from ..interfaces.loading import load_game
-from .pages import data_url, page
+from .pages import data_url, download_of, page
 from .picture import panel
 from .selection import Selection
 
@@ -31,7 +31,7 @@ def viewer_page(selection: Selection, open_dataset: Callable[[], object] | None)
     for id in selection.ids:
         episodes = selection.episodes(id, open_dataset)
         plays = [
-            episode and {"frames": _frames(game, episode), "score": rows.get(id, {}).get("value")}
+            episode and _play(game, episode, rows.get(id, {}).get("value"))
             for episode, rows in zip(episodes, scores, strict=True)
         ]
         title = game.title(next(filter(None, episodes)))
@@ -40,6 +40,19 @@ def viewer_page(selection: Selection, open_dataset: Callable[[], object] | None)
     content = {"runs": selection.titles, "games": items, "metric": metric, "bounds": bounds}
     suite = selection.runs[0].data
     return page("frames.html", suite=suite, notices=selection.notices, content=content)
+
+
+def _play(game: AnyGame, episode: AnyEpisode, score: float | None) -> dict[str, object]:
+    files = [download_of(*file) for file in message_files(game, episode).items()]
+    return {"frames": _frames(game, episode), "score": score, "files": files}
+
+
+def message_files(game: AnyGame, episode: AnyEpisode) -> dict[str, bytes]:
+    """Return, by suffix, the files that the sender gave, or else the SVG of its strokes, if any."""
+    originals: dict[str, bytes] = getattr(episode, "originals", dict)()
+    if not originals and (svg := game.svg(episode)):
+        return {".svg": svg.encode()}
+    return originals
 
 
 def _frames(game: AnyGame, episode: AnyEpisode) -> list[dict[str, str]]:

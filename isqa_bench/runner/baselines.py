@@ -10,7 +10,7 @@ from ..interfaces.game import Skip, baseline_seat
 from ..interfaces.suite import Dataset
 from .choices import Choice, pick_one
 from .plan import Plan
-from .teams import Combination, incompatibility, team_of
+from .teams import Combination, incompatibility, suite_under, team_of
 
 FOLDER = ".baselines"  # under --out, where no command that reads a folder of runs looks
 
@@ -42,7 +42,9 @@ def _baseline_of(
         for role, agent in combination.agents.items()
         if role not in further_roles
     }
-    if not incompatibility(plan.suite.component, [*agents.values()]):
+    if not incompatibility(
+        suite_under(plan.suite.component, combination.rules), [*agents.values()]
+    ):
         with suppress(Skip):
             rules = plan.game.fit(combination.rules, team_of(agents), data)
             if rules != combination.rules:

@@ -22,10 +22,13 @@ class Metrics:
     fallbacks: Mapping[str, Choice] = field(default_factory=dict)
 
 
-def suite_metrics(spec: Spec, suite: Component, settings: Settings) -> Metrics:
-    """Return a run's metrics: the suite's required ones, and `--metric` or else its judges."""
+def suite_metrics(
+    spec: Spec, suite: Component, settings: Settings, added: Sequence[str] = ()
+) -> Metrics:
+    """Return a run's metrics: the required and `added` ones, and `--metric` or else its judges."""
     require_ranking(game_of(suite))
-    names = [*required_metrics(suite), *(spec.metrics or suite.known_defaults.get("judges", ()))]
+    optional = spec.metrics or suite.known_defaults.get("judges", ())
+    names = [*required_metrics(suite), *added, *optional]
     return choose_metrics(replace(spec, metrics=names), games_of(suite)[0], settings)
 
 

@@ -18,7 +18,16 @@ from .choices import Choice, Settings, pick_one
 from .metrics import Metrics, suite_metrics
 from .options import Spec
 from .suites import open_dataset, open_suite
-from .teams import Agents, Combination, incompatibility, requested_teams, suite_default, team_of
+from .teams import (
+    Agents,
+    Combination,
+    alternatives_in_use,
+    incompatibility,
+    requested_teams,
+    suite_default,
+    suite_under,
+    team_of,
+)
 
 
 @dataclass(frozen=True)
@@ -81,15 +90,16 @@ def _resolve_request(spec: Spec) -> _Request:
     choice = settings.single(pick_one("dataset", spec.suite, spec.long_lived), "suite")
     suite, game = choice.component, game_of(choice.component)
     _refuse_other_games_options(spec, suite, game.declaration)
-    teams, skipped = list[Agents](), []
+    rules = list(all_rules(spec, suite, game, settings))
+    suite, teams, skipped = suite_under(suite, rules[0]), list[Agents](), []
     for team, variants in requested_teams(spec, suite, game.declaration, settings):
         unset = (agent.unset for variant in variants for agent in variant.values())
         if reason := incompatibility(suite, list(team.values())) or next(filter(None, unset), None):
             skipped.append(reason)
         else:
             teams += variants
-    rules = list(all_rules(spec, suite, game, settings))
-    metrics = suite_metrics(spec, suite, settings)
+    added = [name for flag in alternatives_in_use(game, rules[0]) for name in flag.metrics]
+    metrics = suite_metrics(spec, suite, settings, added)
     settings.refuse_leftovers()
     if not teams:
         raise InputError(" ".join(dict.fromkeys(skipped)))
@@ -101,8 +111,9 @@ def _refuse_other_games_options(spec: Spec, suite: Component, game: Component) -
     for name, values in {**spec.agents, **spec.flags}.items():
         if values and name not in valid:
             raise InputError(
-                f"--{name} is not for the suite {suite.name}, whose game is {game.name}. Choose "
-                "another with --suite. A suite of your own names its game in `defaults`."
+                f"--{name.replace('_', '-')} is not for the suite {suite.name}, whose game is "
+                f"{game.name}. Choose another with --suite. A suite of your own names its game in "
+                "`defaults`."
             )
 
 
@@ -147,12 +158,17 @@ def all_rules(spec: Spec, suite: Component, game: AnyGame, settings: Settings) -
     A rule has the values that the command gives, or else that of `rules.preset`, or else the
     suite's defaults, or else the game's default.
     """
-    explicit = {}
+    explicit: dict[str, Sequence[float | None] | None] = {}
     for flag in game.declaration.flags:
         values = [flag.checked(value) for value in settings.values(f"rules.{flag.name}", flag.type)]
         if values and spec.flags.get(flag.name):
-            raise InputError(f"give --{flag.name} or --set rules.{flag.name}, not both.")
+            raise InputError(f"give {flag.option} or --set rules.{flag.name}, not both.")
         explicit[flag.name] = values or spec.flags.get(flag.name)
+    for flag in game.declaration.flags:
+        for name in flag.replaces if explicit[flag.name] else ():
+            if explicit[name]:
+                raise InputError(f"give {flag.option} or --{name}, not both.")
+            explicit[name] = [None]
     other_rules = [rule.name for rule in fields(game.rules) if rule.name not in explicit]
     for preset in _rule_presets(game, settings):
         axes = {
@@ -171,7 +187,8 @@ def flag_values(spec: Spec, suite: Component, game: AnyGame, name: str) -> Seque
         return values
     [default] = (rule.default for rule in fields(game.rules) if rule.name == name)
     key = "budgets" if name == "budget" and name not in suite.defaults else name  # see `Defaults`
-    if key in suite.defaults or default is MISSING:
+    is_replaceable = any(name in flag.replaces for flag in game.declaration.flags)
+    if key in suite.defaults or default is MISSING or (default is None and is_replaceable):
         return suite_default(suite, key, name)
     return [default]
 

@@ -196,7 +196,8 @@ def missing_batches(cells: Sequence[Cell], data: Dataset[Item], size: int) -> It
     teams with the same rules are adjacent, so that the game's table need keep little.
     """
     rules = [cell.combination.rules for cell in cells]
-    keys = [(list(cell.combination.flags.values()), repr(cell.combination.rules)) for cell in cells]
+    flags = ([value or 0 for value in cell.combination.flags.values()] for cell in cells)
+    keys = list(zip(flags, map(repr, rules), strict=True))
     order = sorted(range(len(cells)), key=keys.__getitem__)
     for items, content in loaded_batches(data, _missing_items(cells, data), size, rules):
         if all(cell.failure for cell in cells):

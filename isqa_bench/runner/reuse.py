@@ -32,7 +32,7 @@ from .replays import (
     find_mismatches,
     replay_folder,
 )
-from .teams import Combination
+from .teams import Combination, alternatives_in_use
 
 log = logging.getLogger(__name__)
 
@@ -215,11 +215,11 @@ def _plan_spot_checks(
     """
     rows: dict[str, list[Cell]] = {}
     for cell, manifest in manifests.items():
-        if cell.combination.not_reusable and (axis := cell.combination.game.ranking.axis):
+        if cell.combination.not_reusable and (axis := _axis_of(cell.combination)):
             rows.setdefault(key_with_rule(manifest, axis, None), []).append(cell)
     checks = {}
     for row in rows.values():
-        cell, axis = row[0], str(row[0].combination.game.ranking.axis)
+        cell, axis = row[0], str(_axis_of(row[0].combination))
         runs = [run for run in stored if _differs_only_in(axis, run, manifests[cell])]
         keys = {manifests[member]["key"] for member in row}
         if runs and not any(run.manifest["key"] in keys for run in runs):
@@ -227,6 +227,12 @@ def _plan_spot_checks(
             rules = replace(cell.combination.rules, **{axis: latest.manifest["rules"][axis]})
             checks[cell] = Cell(replace(cell.combination, rules=rules), latest, set())
     return checks
+
+
+def _axis_of(combination: Combination) -> str | None:
+    """Return the flag along which a report puts this combination's runs in one row."""
+    alternatives = alternatives_in_use(combination.game, combination.rules)
+    return alternatives[0].name if alternatives else combination.game.ranking.axis
 
 
 def _differs_only_in(rule: str, run: RunFolder, manifest: Manifest) -> bool:

@@ -16,7 +16,7 @@ from typing import Any
 import pandas as pd
 
 from isqa_bench_registry.classes import describe_at
-from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
+from isqa_bench_registry.errors import InputError, IsqaError, NotApplicable, Unavailable
 
 from ..interfaces.blame import blaming
 from ..interfaces.capabilities import supports
@@ -97,6 +97,7 @@ class Scorer:
             if not (choice.live or is_reusable(choice))
         }
         self._unavailable: dict[Choice, str] = {}  # so that a download is not tried for every run
+        self._not_applicable: set[str] = set()  # to the run that is being scored
         self.failures: list[IsqaError] = []
 
     def score(
@@ -105,6 +106,7 @@ class Scorer:
         """Score these episodes of a run. `agents` are those that played it, if at hand."""
         context = MetricContext(self._game, run, ids, self._decode, self._device, agents or {})
         self._prepare(context)
+        self._not_applicable.clear()
         scores = Scores()
         wanted = self._requested.wanted
         applicable = (choice for choice in wanted if self._applies(choice, context.rules))
@@ -113,7 +115,7 @@ class Scorer:
         fallbacks = [
             fallback
             for name, fallback in self._requested.fallbacks.items()
-            if name in null and fallback.name not in scores.metrics
+            if name in null - self._not_applicable and fallback.name not in scores.metrics
         ]
         self._add_scores(scores, run, dict.fromkeys(fallbacks, ids))
         return scores
@@ -249,6 +251,9 @@ class Scorer:
             yield
         except Unavailable as error:
             measurement.failure = self._unavailable[choice] = str(error)
+        except NotApplicable as error:
+            measurement.failure = str(error)
+            self._not_applicable.add(choice.name)
         except (InputError, Unwritable):
             raise
         except (Exception, SystemExit) as error:

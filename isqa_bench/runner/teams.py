@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from itertools import product
 from typing import Any
 
@@ -10,9 +10,9 @@ from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.presets import unpack_fingerprints
 from isqa_bench_registry.registries import registry
-from isqa_bench_registry.seats import Seat
+from isqa_bench_registry.seats import Flag, Seat
 
-from ..interfaces.game import AnyGame
+from ..interfaces.game import AnyGame, rule_values
 from ..interfaces.learning import UNTRAINED
 from ..interfaces.loading import game_of
 from ..interfaces.suite import Dataset, Item
@@ -38,12 +38,13 @@ class Combination:
     @property
     def stored_rules(self) -> dict[str, object]:
         """The rules and their version, as a manifest records them."""
-        return {"version": rules_version(self.game), **asdict(self.rules)}
+        return {"version": rules_version(self.game), **rule_values(self.rules)}
 
     @property
-    def flags(self) -> dict[str, float]:
-        """The value of each of the game's flags."""
-        return {flag.name: getattr(self.rules, flag.name) for flag in self.game.declaration.flags}
+    def flags(self) -> dict[str, float | None]:
+        """The value of each of the game's flags. An alternative that is not in use is left out."""
+        values = ((flag, getattr(self.rules, flag.name)) for flag in self.game.declaration.flags)
+        return {flag.name: value for flag, value in values if value or not flag.replaces}
 
     @property
     def changed_rules(self) -> dict[str, object]:
@@ -59,7 +60,8 @@ class Combination:
     def label(self) -> list[str]:
         """The parts of the run's folder name that stand for the rules."""
         switched_on = (name for name, value in self.changed_rules.items() if value is True)
-        return [*(f"{name[0]}{value:g}" for name, value in self.flags.items()), *switched_on]
+        flags = (f"{name[0]}{value:g}" for name, value in self.flags.items() if value is not None)
+        return [*flags, *switched_on]
 
     @property
     def params(self) -> dict[str, object]:
@@ -173,6 +175,17 @@ def suite_default(suite: Component, key: str, flag: str = "") -> Sequence[Any]:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def alternatives_in_use(game: AnyGame, rules: object) -> list[Flag]:
+    """Return the flags, such as `--max-bits`, that replace others in these rules."""
+    return [flag for flag in game.declaration.flags if flag.replaces and getattr(rules, flag.name)]
+
+
+def suite_under(suite: Component, rules: object) -> Component:
+    """Return a suite's declaration, with the capabilities that these rules add to it."""
+    added = (word for flag in alternatives_in_use(game_of(suite), rules) for word in flag.provides)
+    return replace(suite, provides=(*suite.provides, *added))
+
+
 def incompatibility(suite: Component, agents: Sequence[Choice]) -> str | None:
     """Say why a team cannot play a suite, and which agents would work. Return None if it can."""
     reasons, team = [], [choice.component for choice in agents]
@@ -181,6 +194,8 @@ def incompatibility(suite: Component, agents: Sequence[Choice]) -> str | None:
         unmet, who = agent.unmet_requirements(partners), f"{agent.kind} {agent.name}"
         if len(unmet) == 1 and (explanation := game_of(suite).wording.lacks.get(unmet[0])):
             reasons.append(f"{who} {explanation}.")
+        elif unmet and agent is team[0] and (readers := _able_partners(suite, team, unmet)):
+            reasons.append(f"{who} needs {' and '.join(unmet)}, which {readers}.")
         elif unmet:
             installed = registry(agent.kind).components()
             working = [other.name for other in installed if not other.unmet_requirements(partners)]
@@ -192,6 +207,20 @@ def incompatibility(suite: Component, agents: Sequence[Choice]) -> str | None:
                 f"would work: {', '.join(working) or 'nothing installed'}."
             )
     return " ".join(dict.fromkeys(reasons)) or None
+
+
+def _able_partners(suite: Component, team: Sequence[Component], unmet: Sequence[str]) -> str | None:
+    """Say which agents could replace the second of a team, if the first needs it to read more."""
+    if len(team) < 2 or not all(word.startswith("reads-") for word in unmet):
+        return None
+    partner, others = team[1], [team[0], *team[2:]]
+    working = [
+        other.name
+        for other in registry(partner.kind).components()
+        if set(unmet) <= set(other.provides) and not other.unmet_requirements([suite, *others])
+    ]
+    names = ", ".join(working) or "none that is installed"
+    return f"the {partner.kind} {partner.name} does not provide; these {partner.kind}s do: {names}"
 
 
 def allow_untrained(agent: Choice) -> Choice:

@@ -25,8 +25,8 @@ class DamagedChunk(IsqaError):
 class Record:
     """An episode as it is stored.
 
-    `fields` is JSON. A game's records all have `arrays` of the same names, whose shapes differ only
-    on the first axis.
+    `fields` is JSON. Across a game's records, `arrays` of the same name have shapes that differ
+    only on the first axis.
     """
 
     id: str
@@ -63,8 +63,8 @@ def read_chunk(path: Path) -> list[Record]:
 def pack(records: Sequence[Record]) -> bytes:
     """Return the content of a chunk. The records' arrays of each name are concatenated."""
     arrays = {
-        name: np.concatenate([record.arrays[name] for record in records])
-        for name in records[0].arrays
+        name: np.concatenate([record.arrays[name] for record in records if name in record.arrays])
+        for name in dict.fromkeys(name for record in records for name in record.arrays)
     }
     index = [
         {
@@ -95,7 +95,7 @@ def unpack(content: bytes, path: Path | str) -> list[Record]:
         records = []
         for entry in json.loads(arrays.pop("index").tobytes()):
             heads = {name: arrays[name][:rows] for name, rows in entry["rows"].items()}
-            arrays = {name: array[len(heads[name]) :] for name, array in arrays.items()}
+            arrays |= {name: arrays[name][len(head) :] for name, head in heads.items()}
             records.append(Record(id=entry["id"], fields=entry["fields"], arrays=heads))
     except Exception as error:  # one wrong byte can raise any of a dozen kinds
         raise DamagedChunk(f"{path} is damaged ({describe(error)[:80]})") from error

@@ -187,7 +187,7 @@ def places_of(result: Mapping[str, Any]) -> list[str]:
 def agents_and_flags(result: Mapping[str, Any]) -> dict[str, Any]:
     """Return a row's agents by place, followed by the values of its game's flags."""
     flags = (flag.name for flag in declared_game(result["game"]).flags)
-    return {key: result[key] for key in (*places_of(result), *flags)}
+    return {key: result[key] for key in (*places_of(result), *flags) if key in result}
 
 
 def traits_of(result: Mapping[str, object]) -> dict[str, Any]:
@@ -223,6 +223,8 @@ def seen_notices(result: Mapping[str, object]) -> list[str]:
 
 def title_of(result: Mapping[str, Any]) -> str:
     """Return a row's agents, flags and settings on one line."""
-    parts = [f"{key} {value}" for key, value in agents_and_flags(result).items()]
+    parts = [
+        f"{key} {value}" for key, value in agents_and_flags(result).items() if value is not None
+    ]
     parts += [f"{key}={value}" for key, value in result["params"].items()]
     return ", ".join(parts) + (f" ({SEEN_NOTE})" if marked(result, SEEN) else "")

@@ -121,7 +121,7 @@ def _make_subject(
         if seat.kind != component.kind and (agent := _partner(seat.kind, suite.component, spec)):
             partners[seat.kind] = _choose(seat.kind, agent, settings)
     flags = {}
-    for flag in game.declaration.flags:
+    for flag in (flag for flag in game.declaration.flags if not flag.replaces):
         with suppress(InputError):  # A dataset can be checked without a value for every flag.
             values = sorted(flag_values(spec, suite.component, game, flag.name))
             flags[flag.name] = values[len(values) // 2]

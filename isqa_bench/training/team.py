@@ -17,7 +17,7 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import kinds
 from isqa_bench_registry.registries import registry
 
-from ..interfaces.game import Skip
+from ..interfaces.game import Skip, rule_values
 from ..interfaces.learning import Lesson, TrainableGame
 from ..interfaces.loading import game_of
 from ..interfaces.suite import Dataset, Item, Source
@@ -25,7 +25,7 @@ from ..interfaces.team import Member
 from ..runner.choices import Choice, pick_one
 from ..runner.scoring import validated_row
 from ..runner.suites import group_by_cluster, loaded_batches, open_suite
-from ..runner.teams import allow_untrained, incompatibility, team_of
+from ..runner.teams import allow_untrained, incompatibility, suite_under, team_of
 from .agents import Learner, partner
 from .config import seats_of, team_rules, unfrozen_seats
 from .recipe import Recipe, Trained, TrainingData
@@ -47,14 +47,15 @@ class TeamRecipe(Recipe):
         self._game = game_of(self._suite.component)
         unfrozen = unfrozen_seats(config)
         self._choices = {seat: _choice_for(seat, config) for seat in seats_of(self._game)}
-        if reason := incompatibility(self._suite.component, list(self._choices.values())):
+        suite = suite_under(self._suite.component, team_rules(config))
+        if reason := incompatibility(suite, list(self._choices.values())):
             raise InputError(reason)
 
         self._train, self._dev = self._open_splits()
         if config.data:
-            suite, samples = self._train.suite, self._train.samples
-            photos = map(suite.fingerprints, samples) if hasattr(suite, "fingerprints") else ()
-            self.training_data = TrainingData(suite.digest, set().union(*photos))
+            opened, samples = self._train.suite, self._train.samples
+            photos = map(opened.fingerprints, samples) if hasattr(opened, "fingerprints") else ()
+            self.training_data = TrainingData(opened.digest, set().union(*photos))
         self._rules = self._fit_rules(self._dev)
         self._fit_rules(self._train.under([self._rules]))  # The training data must fit too.
         self._require_enough_data()
@@ -92,7 +93,7 @@ class TeamRecipe(Recipe):
         return {f"Dev {ranking.label or ranking.metric} in {len(values)} games": fmean(values)}
 
     def describe(self) -> dict[str, Trained]:
-        rules = ", ".join(f"{key} {value}" for key, value in asdict(self._rules).items())
+        rules = ", ".join(f"{key} {value}" for key, value in rule_values(self._rules).items())
         limits = f"The rules of its dev games: {rules}. A partner that it trained with flatters it."
         described = {}
         for seat, learner in self._learners.items():

@@ -21,6 +21,14 @@ class Unavailable(IsqaError):
     """A pretrained model cannot be loaded. A metric that raises this is null, with the reason."""
 
 
+class Skip(Exception):
+    """Raised by `GameSpec.fit`, with the reason why a team cannot play under some rules."""
+
+
+class NotApplicable(IsqaError):
+    """A metric has no meaning for one run's episodes. It is null for that run, with the reason."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """Return the error for a name that does not exist, which suggests the nearest that do."""
     names = sorted(known)

@@ -1,4 +1,4 @@
-"""Where the built-in classes that older presets name are now."""
+"""Upgrading older presets: where their built-in classes are now, and what they provide."""
 
 _PACKAGE = "isqa_bench_plugins."
 # The module that releases up to 0e949db wrote in a preset, and the module that has its classes now.
@@ -26,3 +26,10 @@ def current_target(target: str) -> str:
     module, _, name = target.partition(":")
     moved = module.startswith(_PACKAGE) and _MODULES.get(module.removeprefix(_PACKAGE))
     return f"{_PACKAGE}{moved}:{name}" if moved else target
+
+
+def current_provides(kind: str, provides: list[str]) -> tuple[str, ...]:
+    """Return a stored preset's capabilities. A receiver that was trained on RGB reads colour."""
+    if kind == "receiver" and "rgb" in provides and "reads-colour" not in provides:
+        return (*provides, "reads-colour")
+    return tuple(provides)

@@ -17,7 +17,7 @@ from .errors import InputError, Unavailable, describe
 from .games import games_with_seat, kinds
 from .hub import cause_of, download, snapshot_of
 from .loaded import is_built_in, package_of
-from .moved import current_target
+from .moved import current_provides, current_target
 from .registries import registry
 
 FORMAT = 1
@@ -46,7 +46,7 @@ def load_preset(path: str | Path) -> Component:
             target=target,
             params=fields["params"],
             uses=fields["uses"],
-            provides=tuple(fields["provides"]),
+            provides=current_provides(fields["kind"], fields["provides"]),
             requires=tuple(fields["requires"]),
             downloads=fields.get("downloads", {}),
             weights=Weights(

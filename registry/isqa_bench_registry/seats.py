@@ -64,15 +64,27 @@ class Flag:
 
     A suite's `defaults` give its default values under its name. With `within`, a value must be
     above the first bound, and at most the second.
+
+    A flag that `replaces` others is an alternative to them, as `--max-bits` is to `--budget`. Its
+    rule defaults to None. Where it is given, theirs are None, the suite also `provides` these
+    capabilities, and these `metrics` are measured too.
     """
 
     name: str
     type: type[int] | type[float]
     help: str = ""
     within: tuple[float, float] | None = None
+    replaces: tuple[str, ...] = ()
+    provides: tuple[str, ...] = ()
+    metrics: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         _check("flag", self.name)
+
+    @property
+    def option(self) -> str:
+        """Its name on the command line."""
+        return f"--{self.name.replace('_', '-')}"
 
     @property
     def takes(self) -> str:

@@ -55,9 +55,9 @@ class GroupDataset(Dataset[Picture]):
         self.image = lru_cache(maxsize=256)(suite.image)
 
     @cached_property
-    def pixels(self) -> int:
-        """The number of pixels in each image."""
-        return math.prod(self.image(self.samples[0].id).size)
+    def size(self) -> tuple[int, int]:
+        """Each image's (height, width)."""
+        return self.image(self.samples[0].id).size[::-1]
 
     def under(self, rules: Sequence[Rules]) -> Self:
         """Refuse a group that is larger than the suite has questions for."""
@@ -78,5 +78,6 @@ class GroupDataset(Dataset[Picture]):
         return QuestionBatch(images, questions)
 
     def preview(self, items: Sequence[Picture], rules: Sequence[Rules]) -> tuple[object, ...]:
-        levels = {level for run_rules in rules for level in run_rules.for_one_canvas().levels()}
+        canvases = (run_rules.for_one_canvas() for run_rules in rules)
+        levels = {level for canvas in canvases for level in canvas.levels(math.prod(self.size))}
         return (self.suite.image(picture.id) for picture in items), sorted(levels)

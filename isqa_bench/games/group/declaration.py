@@ -1,5 +1,6 @@
 """The declaration of the game `group`: its seats, flags and defaults."""
 
+from isqa_bench.channel.rules import max_bits_flag
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.hooks import hookimpl
 from isqa_bench_registry.seats import Flag, Seat
@@ -25,7 +26,11 @@ def isqa_bench_components() -> list[Component]:
                     baseline=("none", "one round"),
                 ),
             ),
-            flags=(Flag("budget", float, within=(0, 1)), Flag("rounds", int)),
+            flags=(
+                Flag("budget", float, within=(0, 1)),
+                max_bits_flag("budget"),
+                Flag("rounds", int),
+            ),
             defaults={
                 "suite": "group",
                 "metrics": ("accuracy", "all-right", "cost"),

@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from isqa_bench.channel.transcript import Canvas, WeightedBox
+from isqa_bench.channel.transcript import (
+    Canvas,
+    FixedBoxes,
+    SentBoxes,
+    SparseInk,
+    Transmission,
+    WeightedBox,
+)
 from isqa_bench.store.chunks import Record
 
 from ..isqa.episode import (
@@ -41,7 +48,7 @@ class Episode:
 
     @property
     def canvases(self) -> tuple[IsqaEpisode, ...]:
-        """One of `games` for each canvas. The longest has all the ink of a shared canvas."""
+        """One ISQA episode per canvas. For a shared canvas, the longest, which has all the ink."""
         return self.games if self.private else (max(self.games, key=lambda game: len(game.turns)),)
 
     @property
@@ -68,6 +75,23 @@ class Episode:
         """None, since its questions are of several types."""
         return None
 
+    @property
+    def is_sketch(self) -> bool:
+        """Whether only pixels and strokes were sent, so that pixel costs and judges apply."""
+        return all(canvas.is_sketch for canvas in self.canvases)
+
+    def drawings(self) -> list[SparseInk | Transmission]:
+        """Return the sender's messages on each canvas, counted once."""
+        return [drawing for canvas in self.canvases for drawing in canvas.drawings()]
+
+    def messages(self) -> list[SparseInk | Transmission | SentBoxes | FixedBoxes]:
+        """Return the sender's messages, and every receiver's requests."""
+        return [*self.drawings(), *(request for game in self.games for request in game.requests())]
+
+    def originals(self) -> dict[str, bytes]:
+        """Return the sender's files by suffix. With private canvases, they are the first's."""
+        return self.canvases[0].originals()
+
     def follow_ups(self) -> Iterator[tuple[list[WeightedBox], NDArray[np.int32]]]:
         """Yield the requested boxes and the sent pixels of each drawing after a canvas's first."""
         for canvas in self.canvases:
@@ -85,7 +109,7 @@ class Episode:
         return self._dataset().image(self.sample.id).copy()
 
     def lineup(self, count: int) -> list[Image]:
-        """Return the other images of its picture's block of this size. Do not modify them."""
+        """Return the distractors: the rest of its block of `count` images. Do not modify them."""
         dataset = self._dataset()
         block = dataset.suite.block_of(self.sample, count)
         return [dataset.image(picture.id) for picture in block if picture != self.sample]
@@ -116,6 +140,7 @@ def from_record(record: Record, data: Callable[[], GroupDataset] | None = None) 
     """Read a stored episode. `data` opens its suite, for its image."""
     games = []
     for number, fields in enumerate(record.fields["games"]):
+        # Keep only this receiver's arrays, without their suffix.
         renamed = {name.removesuffix(str(number)): array for name, array in record.arrays.items()}
         arrays = {name: array for name, array in renamed.items() if not name[-1].isdigit()}
         games.append(isqa_from_record(Record(id=record.id, fields=fields, arrays=arrays)))

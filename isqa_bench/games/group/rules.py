@@ -47,6 +47,10 @@ class Rules(IsqaRules):
         """Return ISQA's rules for the shared canvas, or for each private one."""
         inherited = {field.name: getattr(self, field.name) for field in fields(IsqaRules)}
         canvases = self.receivers if self.private else 1
+        if self.max_bits:
+            if self.max_bits < canvases:
+                raise InputError(f"{canvases} private canvases need at least {canvases} bits.")
+            return IsqaRules(**{**inherited, "max_bits": self.max_bits // canvases})
         return IsqaRules(**{**inherited, "budget": float(Fraction(str(self.budget)) / canvases)})
 
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+from isqa_bench.channel.rules import LACKS, NOTHING_SENT, reads_of, rules_for_sender
 from isqa_bench.interfaces.game import GameSpec, Skip, Table, deciding_files
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
 from isqa_bench.interfaces.suite import Dataset
 from isqa_bench.interfaces.team import Member, Team
 from isqa_bench.store.chunks import Record
 
-from ..isqa.rules import BOX_COST, ONE_ROUND
+from ..isqa.rules import ONE_ROUND
 from . import viewer
 from .dataset import GroupDataset, Picture, QuestionBatch
 from .episode import Episode, from_record, to_record
@@ -38,11 +39,14 @@ class Group(GameSpec[Rules, Picture, Episode]):
         columns={
             "accuracy": "accuracy: %, over the receivers.",
             "all-right": "all-right: % of episodes in which all were right.",
-            "cost": "cost: share of the pixels spent.",
+            "cost": "cost: the ink, plus 5 pixels for each box, as a share of the canvas.",
+            "bits": "bits: the mean size of an episode's messages and boxes.",
+            "nothing-sent": NOTHING_SENT,
         },
         truth="the true boxes",
         lacks={
             ONE_ROUND: "plays one round only, with no feedback",
+            **LACKS,
             "training": "is untrained: `isqa-bench train team --suite details` trains it",
         },
     )
@@ -53,7 +57,14 @@ class Group(GameSpec[Rules, Picture, Episode]):
             if (count := len(members_of_kind(kind, team))) > rules.receivers:
                 raise Skip(f"{count} {kind}s are named, and rules.receivers is {rules.receivers}.")
         if "unlimited" in team["sender"].component.provides:
-            rules = replace(rules, budget=1.0)
+            rules = replace(rules, budget=1.0, max_bits=None)
+        rules, sender = rules_for_sender(rules, team["sender"].component), team["sender"]
+        for receiver in members_of_kind("receiver", team):
+            if unread := reads_of(sender.component.requires) - set(receiver.component.provides):
+                raise Skip(
+                    f"sender {sender.name} needs {' and '.join(sorted(unread))}, which the "
+                    f"receiver {receiver.name} does not provide."
+                )
         askers = [
             (receiver, feedback) for receiver, feedback in assign_agents(rules, team) if feedback
         ]
@@ -62,7 +73,7 @@ class Group(GameSpec[Rules, Picture, Episode]):
         for receiver, feedback in askers:
             _require_compatible(team["sender"], receiver, feedback)
         if data:
-            _require_a_box_each(rules, len(askers), cast(GroupDataset, data).pixels)
+            _require_a_box_each(rules, len(askers), cast(GroupDataset, data).size)
         return rules
 
     def table(self, content: QuestionBatch, device: str, seed: int, /) -> Table:
@@ -93,11 +104,14 @@ class Group(GameSpec[Rules, Picture, Episode]):
             "truths": [game.sample.answers[0] for game in games],
             "answers": [game.answer for game in games],
             "rounds": max(len(game.turns) for game in games),
-            "spent": episode.spent,
+            "spent": episode.spent if episode.is_sketch else None,
         }
 
     def frames(self, episode: Episode, /) -> Sequence[Frame]:
         return viewer.frames(episode)
+
+    def svg(self, episode: Episode, /) -> str | None:
+        return episode.canvases[0].svg()
 
     def glance(self, episode: Episode, /) -> tuple[Frame | None, Frame]:
         return viewer.glance(episode)
@@ -113,14 +127,14 @@ def _require_compatible(sender: Member, receiver: Member, feedback: Member) -> N
         )
 
 
-def _require_a_box_each(rules: Rules, askers: int, image_pixels: int) -> None:
+def _require_a_box_each(rules: Rules, askers: int, size: tuple[int, int]) -> None:
     """Skip a budget whose second round cannot pay for one box from each receiver that asks."""
-    pixels = rules.for_one_canvas().second_round_pixels(image_pixels)
-    boxes = 1 if rules.private else askers
-    if pixels < BOX_COST * boxes:
+    available = rules.for_one_canvas().second_round_budget(size[0] * size[1])
+    boxes, cost = 1 if rules.private else askers, rules.box_cost(size)
+    if available < cost * boxes:
         whose = "a private canvas's" if rules.private else "the"
         raise Skip(
-            f"{askers} receivers at budget {rules.budget} in {rules.rounds} rounds: "
-            f"{whose} second round has {pixels} pixel(s), and {boxes} box(es) of "
-            f"{BOX_COST} pixels, one for each, cost {BOX_COST * boxes}. Raise the budget."
+            f"{askers} receivers at {rules.limit} in {rules.rounds} rounds: "
+            f"{whose} second round has {available} {rules.unit}(s), and {boxes} box(es) of "
+            f"{cost} {rules.unit}s, one for each, cost {cost * boxes}. Raise the budget."
         )

@@ -10,10 +10,12 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, nn
 
-from isqa_bench.channel.batches import stack_images
+from isqa_bench.channel.batches import select_rows, stack_images
 from isqa_bench.channel.fouls import point_of_play
-from isqa_bench.channel.messages import Drawing, Request
+from isqa_bench.channel.messages import Request
+from isqa_bench.channel.rules import reads_of
 from isqa_bench.channel.transcript import WeightedBox
+from isqa_bench.channel.transmission import draw_within_bits
 from isqa_bench.interfaces.team import Member, Team
 
 from ..isqa.dataset import Sample
@@ -41,16 +43,19 @@ class GroupTable:
         by_picture = (self.batch.questions[rules][picture.id] for picture in pictures)
         by_receiver = zip(*by_picture, strict=True)
         canvas_rules = rules.for_one_canvas()
-        listeners = [
-            _Listener(*agents, samples, Game.start(canvas_rules, samples, images, self.seed))
-            for agents, samples in zip(assign_agents(rules, team), by_receiver, strict=True)
-        ]
+        listeners = []
+        for agents, samples in zip(assign_agents(rules, team), by_receiver, strict=True):
+            reads = reads_of(agents[0].component.provides)
+            referee = Game.start(canvas_rules, samples, images, self.seed, reads)
+            listeners.append(_Listener(*agents, samples, referee))
         # The receivers' referees alter the boxes, so the sender's must not do so again.
         sender_rules = replace(canvas_rules, jitter=0, equal_weights=False)
         audiences = [[listener] for listener in listeners] if rules.private else [listeners]
         for audience in audiences:
-            referee = Game.start(sender_rules, audience[0].samples, images, self.seed)
-            _play_canvas(team["sender"], referee, audience)
+            readers = (reads_of(listener.receiver.component.provides) for listener in audience)
+            all_read = frozenset.intersection(*readers)
+            referee = Game.start(sender_rules, audience[0].samples, images, self.seed, all_read)
+            _play_canvas(team["sender"], referee, audience, rules.binary)
         transcripts = zip(*(listener.referee.episodes() for listener in listeners), strict=True)
         return [
             Episode(sample=picture, games=games, private=rules.private)
@@ -90,26 +95,30 @@ class _Listener:
         self.referee.step(request, self.feedback.name, max_boxes=quota[rows])
 
 
-def _play_canvas(sender: Member, referee: Game, audience: Sequence[_Listener]) -> None:
+def _play_canvas(
+    sender: Member, referee: Game, audience: Sequence[_Listener], binary: bool
+) -> None:
     """Play every round on one canvas, which all of the audience see. `referee` is the sender's."""
     askers = sum(listener.feedback is not None for listener in audience)
     image_ids = [sample.image_id for sample in audience[0].samples]
     while referee.turn:
-        rows = referee.playing
+        rows, view = referee.playing, referee.view()
+        allowance = (view.allowance if view.bits is None else view.bits).clone()
         with sender.answering_for(point_of_play([image_ids[row] for row in rows], referee.round)):
-            drawing = sender.player.draw(referee.view())
+            drawing = draw_within_bits(sender.player.draw, view, binary)
         referee.step(drawing, sender.name)
         referee.step(Reading(answers=[""] * len(rows)))  # its answers are never used
         active = [listener for listener in audience if listener.referee.turn]
         for listener in active:
             listener_rows = [rows.index(row) for row in listener.referee.playing]
-            listener.referee.step(Drawing(ink=drawing.ink[listener_rows]))
+            relayed = select_rows(replace(drawing, state=None), listener_rows, len(rows))
+            listener.referee.step(relayed, sender.name, allowance=allowance[listener_rows])
         views = [listener.read() for listener in active]
         if referee.turn:
             shares = referee.view().max_boxes // max(askers, 1)
             quota = shares.new_zeros(len(image_ids)).index_copy(0, shares.new_tensor(rows), shares)
-            for listener, view in zip(active, views, strict=True):
-                listener.ask(view, quota)
+            for listener, seen in zip(active, views, strict=True):
+                listener.ask(seen, quota)
             referee.step(_joint_request(active, rows, referee.round, quota.device))
 
 

@@ -1,10 +1,11 @@
 """An episode of the group game in pictures. Answers are listed in the order of the questions."""
 
-from isqa_bench.channel.transcript import canvas_image
+from isqa_bench.channel.history import shown_canvas
 from isqa_bench.evaluation.accuracy import answer_accuracy
 from isqa_bench.interfaces.presentation import Frame
 
 from ..isqa.episode import Episode as IsqaEpisode
+from ..isqa.viewer import size_of
 from .episode import Episode
 
 _MAX_PRIVATE_CANVASES = 4  # A row of frames has room for no more.
@@ -33,8 +34,8 @@ def glance(episode: Episode) -> tuple[Frame | None, Frame]:
 def _private_frames(episode: Episode) -> list[Frame]:
     return [
         Frame(
-            canvas_image(game.canvas()),
-            f"own canvas {number}: cost {game.spent}",
+            shown_canvas(game),
+            f"own canvas {number}: {_cost(game)}",
             _marked_answer(game, -1),
             game.boxes,
         )
@@ -45,14 +46,21 @@ def _private_frames(episode: Episode) -> list[Frame]:
 def _shared_frames(episode: Episode) -> list[Frame]:
     [longest], games = episode.canvases, episode.games
     boxes = [box for game in games for box in game.boxes]
-    first_sketch, last_sketch = canvas_image(longest.canvas(1)), canvas_image(longest.canvas())
+    first_sketch, last_sketch = shown_canvas(longest, 1), shown_canvas(longest)
     first_answers = ", ".join(_marked_answer(game, 0) for game in games)
     last_answers = ", ".join(_marked_answer(game, -1) for game in games)
     return [
-        Frame(first_sketch, f"first sketch: {len(longest.turns[0].pixels)} px", first_answers),
+        Frame(first_sketch, f"first sketch: {size_of(longest, longest.turns[:1])}", first_answers),
         Frame(first_sketch, f"requested boxes: {len(boxes)}", "", boxes),
-        Frame(last_sketch, f"cost {episode.spent}, {sum(episode.scores):g} right", last_answers),
+        Frame(last_sketch, f"{_cost(episode)}, {sum(episode.scores):g} right", last_answers),
     ]
+
+
+def _cost(episode: Episode | IsqaEpisode) -> str:
+    game = episode.games[0] if isinstance(episode, Episode) else episode
+    if game.max_bits:
+        return f"{sum(message.bits for message in episode.messages())} bits"
+    return f"cost {episode.spent}"
 
 
 def _marked_answer(game: IsqaEpisode, turn: int) -> str:

@@ -60,7 +60,7 @@ class Questions(Dataset[Sample]):
     """An opened suite of questions, which loads their images and reference drawings.
 
     Attributes:
-        pixels: The number of pixels in each image.
+        size, pixels: Each image's (height, width), and its number of pixels.
         reference: Returns an image's reference drawing as a canvas [H,W], with a cache.
         recent_image: `image` with a small cache, since a sweep's pictures show the same few.
     """
@@ -72,7 +72,7 @@ class Questions(Dataset[Sample]):
         if not hasattr(self.samples[0], "question"):
             raise InputError(f"{name}: this is for ISQA, and the suite has no questions.")
         size = self.image(self.samples[0].image_id).size
-        self.pixels = math.prod(size)
+        self.size, self.pixels = (size[1], size[0]), math.prod(size)
         self.reference = lru_cache(maxsize=256)(self._reference_canvas)
         self.recent_image = lru_cache(maxsize=8)(self.image)
         self._first_image_ids = cache(self._read_image_ids)
@@ -95,7 +95,7 @@ class Questions(Dataset[Sample]):
         return ImageBatch(image_ids, np.stack([np.asarray(self.image(id)) for id in image_ids]))
 
     def preview(self, items: Sequence[Sample], rules: Sequence[Rules]) -> tuple[object, ...]:
-        levels = {level for run_rules in rules for level in run_rules.levels()}
+        levels = {level for run_rules in rules for level in run_rules.levels(self.pixels)}
         return map(self.image, distinct_image_ids(items)), sorted(levels)
 
     def lineup(self, image_id: str, count: int) -> list["Image"]:

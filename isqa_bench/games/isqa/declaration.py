@@ -1,5 +1,6 @@
 """The declaration of the game `isqa`: its seats, flags and defaults."""
 
+from isqa_bench.channel.rules import max_bits_flag
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.hooks import hookimpl
 from isqa_bench_registry.seats import Flag, Seat
@@ -29,7 +30,11 @@ def isqa_bench_components() -> list[Component]:
                 ),
                 Seat("detector", "detect", plays=False),
             ),
-            flags=(Flag("budget", float, budget, (0, 1)), Flag("rounds", int, "default: 2")),
+            flags=(
+                Flag("budget", float, budget, (0, 1)),
+                max_bits_flag("budget"),
+                Flag("rounds", int, "default: 2"),
+            ),
             defaults={
                 "suite": "scenes",
                 "metrics": ("accuracy", "cost", "bits"),

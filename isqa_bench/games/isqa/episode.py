@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from isqa_bench.channel.transcript import Canvas, SentBoxes, SparseInk, WeightedBox, render_canvas
+from isqa_bench.channel.history import MessageHistory
+from isqa_bench.channel.transcript import (
+    Canvas,
+    FixedBoxes,
+    SentBoxes,
+    SparseInk,
+    Transmission,
+    WeightedBox,
+    pack_transmissions,
+    unpack_transmissions,
+)
 from isqa_bench.evaluation.accuracy import answer_accuracy
 from isqa_bench.store.chunks import Record
 
@@ -28,6 +38,8 @@ class Turn:
         answer, raw_answer: The receiver's answer, after and before it was cleaned.
         boxes: Each box as it arrived: (left, top, right, bottom, weight from 1 to 255).
         altered: The pixels and levels that arrived, under rules that change them on the way.
+        message: The message as it was sent, with its kind and its bits. It is None for pixels under
+            a budget in pixels with no noise.
     """
 
     pixels: NDArray[np.int32]
@@ -36,6 +48,7 @@ class Turn:
     raw_answer: str
     boxes: tuple[WeightedBox, ...] = ()
     altered: tuple[NDArray[np.int32], NDArray[np.uint8]] | None = None
+    message: Transmission | None = None
 
     @property
     def delivered(self) -> SparseInk:
@@ -49,17 +62,22 @@ class Turn:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Episode:
+class Episode(MessageHistory):
     """The transcript of one episode, with its question and truth. `size` is (height, width)."""
 
     sample: Sample
     size: tuple[int, int]
     turns: tuple[Turn, ...]
+    max_bits: int | None = None
     _data: Callable[[], Questions] | None = None
 
     def __repr__(self) -> str:
         answered = f", answered {self.answer!r}" if self.turns else ""
         return f"<Episode {self.sample.id}: {self.sample.question!r}{answered}>"
+
+    @property
+    def sender_turns(self) -> tuple[Turn, ...]:
+        return self.turns
 
     @property
     def answer(self) -> str:
@@ -91,19 +109,30 @@ class Episode:
         """The cost of all rounds, in pixels."""
         return sum(turn.spent for turn in self.turns)
 
-    def messages(self) -> Iterator[SparseInk | SentBoxes]:
-        """Yield each round's drawing and request, as they arrived."""
-        for turn in self.turns:
-            yield turn.delivered
-            yield SentBoxes(turn.boxes)
+    @property
+    def bits(self) -> int:
+        """The size of all its messages and requests."""
+        return sum(message.bits for message in self.messages())
+
+    def drawings(self) -> list[SparseInk | Transmission]:
+        """Return the sender's message in each round."""
+        return [turn.message or turn.delivered for turn in self.turns]
+
+    def requests(self) -> list[SentBoxes | FixedBoxes]:
+        """Return the request in each round, in the encoding that its budget uses."""
+        if self.max_bits:
+            return [FixedBoxes(turn.boxes, self.size) for turn in self.turns]
+        return [SentBoxes(turn.boxes) for turn in self.turns]
+
+    def messages(self) -> Iterator[SparseInk | Transmission | SentBoxes | FixedBoxes]:
+        """Yield each round's drawing and request."""
+        for drawing, request in zip(self.drawings(), self.requests(), strict=True):
+            yield drawing
+            yield request
 
     def follow_ups(self) -> list[tuple[tuple[WeightedBox, ...], NDArray[np.int32]]]:
         """Return the requested boxes and the sent pixels of each round after the first."""
         return [(earlier.boxes, later.pixels) for earlier, later in pairwise(self.turns)]
-
-    def canvas(self, round: int | None = None) -> Canvas:
-        """Return the receiver's canvas [H,W] after a round, by default the last. 1 is white."""
-        return render_canvas((turn.delivered for turn in self.turns[:round]), self.size)
 
     def image(self) -> "Image":
         """Load the image that the sender saw."""
@@ -145,8 +174,10 @@ def to_record(episode: Episode) -> Record:
         }
         for turn in turns
     ]
-    fields = {"sample": sample, "size": episode.size, "turns": stored_turns}
-    return Record(id=episode.sample.id, fields=fields, arrays=arrays)
+    fields, packed = pack_transmissions([turn.message for turn in turns])
+    fields |= {"max_bits": episode.max_bits} if episode.max_bits else {}
+    fields = {"sample": sample, "size": episode.size, "turns": stored_turns, **fields}
+    return Record(id=episode.sample.id, fields=fields, arrays={**arrays, **packed})
 
 
 def from_record(record: Record, data: Callable[[], Questions] | None = None) -> Episode:
@@ -154,7 +185,8 @@ def from_record(record: Record, data: Callable[[], Questions] | None = None) -> 
     sample, arrays = dict(record.fields["sample"]), record.arrays
     sample.update(answers=tuple(sample["answers"]), relevant=tuple(map(tuple, sample["relevant"])))
     turns, sent, delivered = [], slice(0, 0), slice(0, 0)
-    for turn in record.fields["turns"]:
+    messages = unpack_transmissions(record.fields, arrays)
+    for turn, message in zip(record.fields["turns"], messages, strict=True):
         sent, altered = slice(sent.stop, sent.stop + turn["pixels"]), None
         if "delivered" in turn:
             delivered = slice(delivered.stop, delivered.stop + turn["delivered"])
@@ -167,7 +199,14 @@ def from_record(record: Record, data: Callable[[], Questions] | None = None) -> 
                 raw_answer=turn["raw_answer"],
                 boxes=tuple(map(tuple, turn["boxes"])),
                 altered=altered,
+                message=message,
             )
         )
     height, width = record.fields["size"]
-    return Episode(sample=Sample(**sample), size=(height, width), turns=tuple(turns), _data=data)
+    return Episode(
+        sample=Sample(**sample),
+        size=(height, width),
+        turns=tuple(turns),
+        max_bits=record.fields.get("max_bits"),
+        _data=data,
+    )

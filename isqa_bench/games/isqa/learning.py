@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from isqa_bench.channel.rules import bits_per_pixel, reads_of
 from isqa_bench.evaluation.accuracy import answer_accuracy
 from isqa_bench.evaluation.logits import answer_loss, known_answers
 from isqa_bench.interfaces.learning import Lesson
@@ -75,7 +76,10 @@ def losses(lesson: IsqaLesson, rng: random.Random) -> dict[str, Tensor]:
         named_losses["answer"] = torch.stack(by_round).mean()
     if "feedback" in learners:
         reward = _reward(lesson, samples, moves)
-        reward -= config["cost_weight"] * (reward.new_tensor(game.spent) / lesson.data.pixels)
+        whole = lesson.data.pixels  # what it costs to ink the whole canvas
+        if lesson.rules.max_bits:
+            whole *= bits_per_pixel(lesson.rules.binary)
+        reward -= config["cost_weight"] * (reward.new_tensor(game.spent) / whole)
         feedback = team["feedback"].name
         named_losses["policy"] = _policy_loss(reward.view(-1, repeats), moves, feedback)
     return named_losses
@@ -92,12 +96,13 @@ def _start_batch(lesson: IsqaLesson, repeats: int, rng: random.Random) -> tuple[
         sample = questions[row // repeats]
         samples.append(replace(sample, id=f"{sample.id}/{row}"))  # so that each has its own seeds
         rules.append(question_rules[row // repeats])
-    return Game.start(rules, samples, images, rng.getrandbits(31)), samples
+    reads = reads_of(lesson.team["receiver"].component.provides)
+    return Game.start(rules, samples, images, rng.getrandbits(31), reads), samples
 
 
 def _sample_rules(lesson: IsqaLesson, rng: random.Random) -> Rules:
     """Return the rules with a budget drawn log-uniformly, if the config has a range `budgets`."""
-    if not (budgets := lesson.config["budgets"]):
+    if lesson.rules.max_bits or not (budgets := lesson.config["budgets"]):
         return lesson.rules
     return replace(lesson.rules, budget=math.exp(rng.uniform(*map(math.log, budgets))))
 

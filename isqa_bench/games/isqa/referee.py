@@ -1,6 +1,6 @@
 """ISQA's referee: a state machine that applies the rules to a batch, and calls no agent."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Literal, Self
@@ -11,9 +11,19 @@ from torch import Tensor
 from isqa_bench.channel.batches import select_rows
 from isqa_bench.channel.boxes import deliver_boxes, send_boxes
 from isqa_bench.channel.fouls import Foul, point_of_play, refuse
-from isqa_bench.channel.ink import add_ink, deliver, send_ink, to_levels
-from isqa_bench.channel.messages import Drawing, Request
+from isqa_bench.channel.ink import deliver, to_levels
+from isqa_bench.channel.messages import Request
+from isqa_bench.channel.rules import strokes_per_round
+from isqa_bench.channel.screen import Screen
 from isqa_bench.channel.transcript import LEVELS, sparse_ink
+from isqa_bench.channel.transmission import (
+    MESSAGE_TYPES,
+    Delivery,
+    SenderMove,
+    Terms,
+    estimated_pixels,
+    transmit,
+)
 from isqa_bench.channel.views import SenderView, View
 from isqa_bench.interfaces.seeds import derive_seed
 from isqa_bench_registry.errors import IsqaError
@@ -21,11 +31,11 @@ from isqa_bench_registry.errors import IsqaError
 from .dataset import Sample
 from .episode import Episode, Turn
 from .roles import FeedbackView, Reading, ReceiverView
-from .rules import BOX_COST, Rules
+from .rules import Rules
 
 Role = Literal["sender", "receiver", "feedback"]
-Move = Drawing | Reading | Request
-_MOVE_TYPES = {"sender": Drawing, "receiver": Reading, "feedback": Request}
+Move = SenderMove | Reading | Request
+_MOVE_TYPES = {"sender": MESSAGE_TYPES, "receiver": (Reading,), "feedback": (Request,)}
 
 
 class Game:
@@ -42,26 +52,37 @@ class Game:
     """
 
     def __init__(
-        self, rules: Sequence[Rules], samples: Sequence[Sample], images: Tensor, seed: int
+        self,
+        rules: Sequence[Rules],
+        samples: Sequence[Sample],
+        images: Tensor,
+        seed: int,
+        reads: Collection[str] = (),
     ) -> None:
-        rounds = {episode_rules.rounds for episode_rules in rules}
-        if not len(rules) == len(samples) == len(images) or len(rounds) != 1:
-            raise ValueError("each sample needs an image and rules, all of the same rounds")
+        kinds = {(episode_rules.rounds, episode_rules.unit) for episode_rules in rules}
+        if not len(rules) == len(samples) == len(images) or len(kinds) != 1:
+            raise ValueError(
+                "each sample needs an image and rules, all of the same rounds and unit"
+            )
         self._rules, self._samples, self._images, self._seed = rules, samples, images, seed
-        self._rounds = rules[0].rounds
+        self._rounds, self._max_bits, self._reads = rules[0].rounds, rules[0].max_bits, reads
+        self._size = images.shape[2], images.shape[3]
+        self._box_cost = rules[0].box_cost(self._size)
         schedules = {unique: _schedule(unique, images[0, 0].numel()) for unique in set(rules)}
-        self._alters_ink = any(unique.binary or unique.shift for unique in schedules)
+        self._alters_ink = any(
+            unique.binary or unique.shift or unique.noise for unique in schedules
+        )
         self._alters_boxes = any(unique.jitter or unique.equal_weights for unique in schedules)
         levels, ceilings = zip(*map(schedules.__getitem__, rules), strict=True)
         self._levels = images.new_tensor(levels)
         self._ceilings = torch.tensor(ceilings, device=images.device)
-        self._sent = images.new_zeros(len(images), 1, *images.shape[-2:])
+        self._screen = Screen(images, reads)
         self._spent = torch.zeros(len(images), dtype=torch.long, device=images.device)
         self._requests = Request(
             xyxy=self._spent.new_zeros(len(images), 0, 4), weight=images.new_zeros(len(images), 0)
         )
         self._reading = Reading(answers=[])
-        self._added = self._sent
+        self._delivery: Delivery | None = None
         self._states: dict[str, object] = dict.fromkeys(_MOVE_TYPES)
         self._turns: list[list[Turn]] = [[] for _ in samples]
         self.playing = list(range(len(samples)))
@@ -75,22 +96,24 @@ class Game:
         samples: Sequence[Sample],
         images: Tensor,
         seed: int = 0,
+        reads: Collection[str] = (),
     ) -> Self:
         """Start an episode for each sample and its image in images[B,3,H,W].
 
-        Give one set of rules for all the episodes, or one for each.
+        Give one set of rules for all the episodes, or one for each. `reads` names which of
+        "reads-colour" and "reads-text" the receiver provides.
         """
         rules_by_row = [rules] * len(samples) if isinstance(rules, Rules) else rules
-        return cls(rules_by_row, samples, images, seed)
+        return cls(rules_by_row, samples, images, seed, reads)
 
     @property
     def canvas(self) -> Tensor:
-        """Every episode's canvas [B,1,H,W], as its receiver sees it."""
-        return 1 - self._deliver(self._sent, range(len(self._samples)))
+        """Every episode's canvas, as its receiver sees it."""
+        return self._screen.canvas(self._deliver(self._screen.noisy, range(len(self._samples))))
 
     @property
     def spent(self) -> list[int]:
-        """What each episode has cost so far, in pixels."""
+        """What each episode has cost so far, in pixels, or under `max_bits` in bits."""
         return self._spent.tolist()
 
     def view(self) -> Any:
@@ -106,19 +129,13 @@ class Game:
         seed, state = self._spent.new_tensor(seeds), self._states[role]
         common = vars(View(round=self.round, rounds=self._rounds, seed=seed, state=state))
         if role == "sender":
-            return SenderView(
-                image=self._playing_rows(self._images),
-                sent=self._playing_rows(self._sent),
-                requests=self._requests,
-                allowance=self._allowance(self.round),
-                level=self._playing_rows(self._levels[:, self.round - 1]),
-                **common,
-            )
+            return self._sender_view(common)
         canvas, questions = self.canvas, [sample.question for sample in samples]
         if len(samples) < len(self._samples):
             canvas = self._playing_rows(canvas)
         if role == "receiver":
-            return ReceiverView(canvas=canvas, question=questions, **common)
+            texts = [self._screen.texts[row] for row in self.playing]
+            return ReceiverView(canvas=canvas, question=questions, text=texts, **common)
         return FeedbackView(
             canvas=canvas,
             question=questions,
@@ -127,24 +144,30 @@ class Game:
             **common,
         )
 
-    def step(self, move: Move, name: str = "", max_boxes: Tensor | None = None) -> None:
+    def step(
+        self,
+        move: Move,
+        name: str = "",
+        max_boxes: Tensor | None = None,
+        allowance: Tensor | None = None,
+    ) -> None:
         """Apply a move. One that breaks a rule changes nothing, and raises an `IsqaError`.
 
         `name` is the agent's, for that error. `max_boxes` lowers the limit on a request, for a
-        feedback that has only a part of the budget.
+        feedback that has only a part of the budget, and `allowance` replaces that of a message.
         """
         role, size = self._role(), len(self.playing)
         try:
             if not isinstance(move, _MOVE_TYPES[role]):
-                raise Foul(f"returned {type(move).__name__}, not {_MOVE_TYPES[role].__name__}")
+                raise Foul(f"returned {type(move).__name__}, not {_MOVE_TYPES[role][0].__name__}")
             state = self._states[role] if move.state is None else move.state
-            state = select_rows(state, range(size), size)
-            if isinstance(move, Drawing):
-                self._draw(move)
-            elif isinstance(move, Reading):
+            state = select_rows(state, range(size), size)  # a checked copy
+            if isinstance(move, Reading):
                 self._read(move)
-            else:
+            elif isinstance(move, Request):
                 self._request(move, max_boxes)
+            else:
+                self._draw(move, self._allowance(self.round) if allowance is None else allowance)
         except Foul as foul:
             raise self.blame(name, str(foul), foul.row) from foul
         self._states[role] = state
@@ -162,10 +185,9 @@ class Game:
 
     def episodes(self) -> list[Episode]:
         """Return every episode's transcript, up to the last round that the receiver answered."""
-        height, width = self._sent.shape[-2:]
         return [
-            Episode(sample=sample, size=(height, width), turns=tuple(turns))
-            for sample, turns in zip(self._samples, self._turns, strict=True)
+            Episode(sample=sample, size=self._size, turns=tuple(turns), max_bits=rules.max_bits)
+            for sample, turns, rules in zip(self._samples, self._turns, self._rules, strict=True)
         ]
 
     def _role(self) -> Role:
@@ -182,7 +204,7 @@ class Game:
 
     def _max_boxes(self) -> Tensor:
         """Return how many boxes the next round's allowance can pay for."""
-        return self._allowance(self.round + 1) // BOX_COST
+        return self._allowance(self.round + 1) // self._box_cost
 
     def _deliver(self, ink: Tensor, rows: Sequence[int]) -> Tensor:
         if not self._alters_ink:
@@ -190,27 +212,50 @@ class Game:
         secrets = [derive_seed("channel", self._seed, self._samples[row].image_id) for row in rows]
         return deliver(ink, [self._rules[row] for row in rows], secrets)
 
-    def _draw(self, drawing: Drawing) -> None:
-        old = self._playing_rows(self._sent)
-        new, pixels = send_ink(drawing.ink, old, self._allowance(self.round))
-        rows = self._spent.new_tensor(self.playing)
-        self._sent = self._sent.index_copy(0, rows, add_ink(old, new))
-        self._spent[self.playing] += pixels
-        self._added = new.detach()
+    def _sender_view(self, common: Mapping[str, Any]) -> SenderView:
+        view = SenderView(
+            image=self._playing_rows(self._images),
+            sent=self._playing_rows(self._screen.sent),
+            requests=self._requests,
+            allowance=self._allowance(self.round),
+            level=self._playing_rows(self._levels[:, self.round - 1]),
+            colour=self._screen.colour,
+            **common,
+        )
+        if self._max_bits is None:
+            return view
+        pixels = estimated_pixels(
+            view.allowance, [self._rules[row] for row in self.playing], view.sent
+        )
+        strokes = strokes_per_round(self._max_bits, self._rounds)
+        return replace(view, allowance=pixels, bits=view.allowance, strokes=strokes)
+
+    def _draw(self, move: SenderMove, allowance: Tensor) -> None:
+        def noise_seeds() -> list[int]:
+            # A seed is the image's, so that the receivers of one canvas all get the same noise.
+            ids = (self._samples[row].image_id for row in self.playing)
+            return [derive_seed("noise", self._seed, id, self.round) for id in ids]
+
+        rules = [self._rules[row] for row in self.playing]
+        terms = Terms(rules=rules, allowance=allowance, seeds=noise_seeds, reads=self._reads)
+        self._delivery = transmit(move, self._screen.sent[: len(rules)], terms)
+        self._screen.add(self._delivery, self.playing)
+        self._spent[self.playing] += self._delivery.cost
         self.turn = "receiver"
 
     def _read(self, reading: Reading) -> None:
-        size = len(self.playing)
+        size, delivery = len(self.playing), self._delivery
         self._reading = reading = select_rows(check_reading(reading, size), range(size), size)
-        assert reading.raw_answers is not None  # `check_reading` has filled them in
-        sent, altered = sparse_ink(to_levels(self._added)), None
+        assert delivery and reading.raw_answers is not None  # `check_reading` has filled them in
+        sent, altered = sparse_ink(to_levels(delivery.ink)), None
         if self._alters_ink:
-            altered = sparse_ink(to_levels(self._deliver(self._added, self.playing)))
+            altered = sparse_ink(to_levels(self._deliver(delivery.noisy.detach(), self.playing)))
         for index, row in enumerate(self.playing):
             turn = Turn(
                 pixels=sent[index].pixels,
                 ink=sent[index].levels,
                 altered=altered[index] if altered else None,
+                message=delivery.messages[index],
                 answer=reading.answers[index],
                 raw_answer=reading.raw_answers[index],
             )
@@ -218,7 +263,7 @@ class Game:
         self.turn = "feedback" if self.round < self._rounds else None
 
     def _request(self, request: Request, limit: Tensor | None) -> None:
-        height, width = self._sent.shape[-2:]
+        height, width = self._size
         max_boxes = self._max_boxes() if limit is None else self._max_boxes().minimum(limit)
         self._requests, count = send_boxes(request, height, width, max_boxes)
         if self._alters_boxes:
@@ -226,7 +271,7 @@ class Game:
             ids = (self._samples[row].id for row in self.playing)
             secrets = [derive_seed("boxes", self._seed, id, self.round) for id in ids]
             self._requests = deliver_boxes(self._requests, rules, secrets, height, width)
-        self._spent[self.playing] += BOX_COST * count
+        self._spent[self.playing] += self._box_cost * count
         weights = (self._requests.weight * LEVELS).round().long()
         boxes = torch.cat([self._requests.xyxy, weights[..., None]], -1).tolist()
         for row, requested in zip(self.playing, boxes, strict=True):
@@ -247,7 +292,7 @@ class Game:
 
 
 def check_reading(reading: Reading, size: int) -> Reading:
-    """Check a reading of `size` episodes, and return it with both kinds of answers as lists."""
+    """Check a reading of `size` episodes, and return it with its (raw) answers as lists."""
     raw_answers = reading.answers if reading.raw_answers is None else reading.raw_answers
     for answers in (reading.answers, raw_answers):
         if not isinstance(answers, list | tuple) or len(answers) != size:
@@ -266,5 +311,7 @@ def check_reading(reading: Reading, size: int) -> Reading:
 
 @lru_cache(maxsize=256)
 def _schedule(rules: Rules, pixels: int) -> tuple[list[float], list[int]]:
-    """Return each round's level and ceiling."""
-    return rules.levels(), [rules.ceiling(round, pixels) for round in range(1, rules.rounds + 1)]
+    """Return, up to each round, the budget as a share of the pixels and the most to be spent."""
+    return rules.levels(pixels), [
+        rules.ceiling(round, pixels) for round in range(1, rules.rounds + 1)
+    ]

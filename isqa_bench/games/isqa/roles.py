@@ -13,7 +13,8 @@ from typing import Any, Protocol
 from PIL.Image import Image
 from torch import Tensor
 
-from isqa_bench.channel.messages import Drawing, Request
+from isqa_bench.channel.messages import Request
+from isqa_bench.channel.transmission import SenderMove
 from isqa_bench.channel.views import SenderView, View
 from isqa_bench.interfaces.suite import Suite
 
@@ -56,10 +57,21 @@ class Reading:
 
 @dataclass(frozen=True, kw_only=True)
 class ReceiverView(View):
-    """What a receiver sees: canvas[B,1,H,W], and a question for each episode."""
+    """What a receiver sees: canvas[B,1,H,W], and a question for each episode.
+
+    If it provides "reads-colour", the canvas is [B,3,H,W] once an image has been sent. If it
+    provides "reads-text", `text` holds each episode's latest text, or "".
+    """
 
     canvas: Tensor
     question: Sequence[str]
+    text: Sequence[str] = ()
+
+
+class Rereader(Protocol):
+    """The type of `FeedbackView.reread`."""
+
+    def __call__(self, canvas: Tensor, question: Sequence[str] | None = None) -> Reading: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +82,7 @@ class FeedbackView(View):
         max_boxes: How many boxes the budget can pay for, [B].
         rescore: Returns the receiver's log-probabilities [B,A] of its candidate answers from other
             regions, differentiably.
-        reread: Returns the receiver's reading of another canvas.
+        reread: Returns the receiver's reading of another canvas, and optionally of other questions.
         truth: The true boxes, for a feedback that requires "truth".
     """
 
@@ -79,7 +91,7 @@ class FeedbackView(View):
     reading: Reading
     max_boxes: Tensor
     rescore: Callable[[Regions], Tensor] | None = None
-    reread: Callable[[Tensor], Reading] | None = None
+    reread: Rereader | None = None
     truth: Request | None = None
 
 
@@ -95,10 +107,11 @@ class Sender(Protocol):
                 return Drawing(ink=kit.select_pixels(ink, view.allowance, view.sent, view.requests))
     """
 
-    def draw(self, view: SenderView, /) -> Drawing:
+    def draw(self, view: SenderView, /) -> SenderMove:
         """Return the ink[B,1,H,W] to add to `view.sent`, on at most `view.allowance[B]` pixels.
 
-        `view.image[B,3,H,W]` is the image, and `view.requests` the boxes that were asked for.
+        `view.image[B,3,H,W]` is the image, and `view.requests` the boxes that were asked for. It
+        may return `Strokes`, `Svg`, `ImageFile` or `Text` in place of a `Drawing`.
         """
 
 

@@ -1,10 +1,11 @@
 """ISQA's rules: the budget, how the rounds share it, and the ablations of the channel."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Self
 
+from isqa_bench.channel.rules import OPTIONAL, ceiling_of, check_channel_rules, level_of
+from isqa_bench.channel.transcript import box_bits
 from isqa_bench_registry.errors import InputError
 
 BOX_COST = 5  # A box costs as much as five pixels: it is two corners and a weight.
@@ -17,6 +18,7 @@ class Rules:
 
     Attributes:
         budget: The total over all rounds, boxes included, as a share of the image's pixels.
+        max_bits: That total in bits. Give it or `budget`.
         rounds: The most rounds that are played.
         first_share: The first round's share of the budget, of which the others split the rest. By
             default all rounds get equal shares.
@@ -24,18 +26,23 @@ class Rules:
         shift: The most pixels by which the whole sketch arrives moved, on each axis.
         jitter: The most pixels by which each side of a box arrives moved.
         equal_weights: Whether every box arrives with weight 1.
+        noise: From 0 to 1. That share of the pixels is dropped, and as many are added at random.
+            A stroke's points are jittered instead.
     """
 
-    budget: float
+    budget: float | None = None
+    max_bits: int | None = field(default=None, metadata=OPTIONAL)
     rounds: int = 2
     first_share: float | None = None
     binary: bool = False
     shift: int = 0
     jitter: int = 0
     equal_weights: bool = False
+    noise: float = field(default=0.0, metadata=OPTIONAL)
 
     def __post_init__(self) -> None:
-        if not _is_share(self.budget):
+        check_channel_rules(self)
+        if self.budget is not None and not _is_share(self.budget):
             raise InputError(
                 f"budget {self.budget} is outside (0, 1]: it is a share of the image's pixels."
             )
@@ -54,25 +61,45 @@ class Rules:
         """Return these rules for a single round, with all that concerns later rounds reset."""
         return replace(self, rounds=1, first_share=None, jitter=0, equal_weights=False)
 
-    def level(self, round: int) -> Fraction:
-        """Return the share of the pixels scheduled up to and including a round, counted from 1."""
-        total = Fraction(str(self.budget))  # as typed: 0.29 of 100 pixels is 29, not 28
-        if round == self.rounds:
-            return total
-        first = Fraction(str(self.first_share or Fraction(1, self.rounds)))
-        return total * (first + (1 - first) * Fraction(round - 1, self.rounds - 1))
+    def level(self, round: int, pixels: int | None = None) -> Fraction:
+        """Return the share of the pixels scheduled up to and including a round, counted from 1.
 
-    def levels(self) -> list[float]:
+        Under `max_bits` it depends on the image's number of `pixels`.
+        """
+        return level_of(self, self._share(round), pixels)
+
+    def levels(self, pixels: int | None = None) -> list[float]:
         """Return the level of every round."""
-        return [float(self.level(round)) for round in range(1, self.rounds + 1)]
+        return [float(self.level(round, pixels)) for round in range(1, self.rounds + 1)]
 
     def ceiling(self, round: int, pixels: int) -> int:
-        """Return the most that may be spent up to a round's drawing, on an image of `pixels`."""
-        return math.floor(self.level(round) * pixels)
+        """Return the most that may be spent up to a round's drawing, in the budget's unit."""
+        return ceiling_of(self, self._share(round), pixels)
 
-    def second_round_pixels(self, pixels: int) -> int:
-        """Return the second round's own share of the budget, which pays for the first request."""
+    def box_cost(self, size: tuple[int, int]) -> int:
+        """Return what a box costs on a canvas of (height, width), in the budget's unit."""
+        return box_bits(size) if self.max_bits else BOX_COST
+
+    def second_round_budget(self, pixels: int) -> int:
+        """Return the second round's own part of the budget, which pays for the first request."""
         return self.ceiling(2, pixels) - self.ceiling(1, pixels)
+
+    @property
+    def unit(self) -> str:
+        """The unit of its budget: "pixel" or "bit"."""
+        return "bit" if self.max_bits else "pixel"
+
+    @property
+    def limit(self) -> str:
+        """Its budget in words, for a message."""
+        return f"{self.max_bits} bits" if self.max_bits else f"budget {self.budget}"
+
+    def _share(self, round: int) -> Fraction:
+        """Return the share of the budget that is scheduled up to and including a round."""
+        if round == self.rounds:
+            return Fraction(1)
+        first = Fraction(str(self.first_share or Fraction(1, self.rounds)))
+        return first + (1 - first) * Fraction(round - 1, self.rounds - 1)
 
 
 def _is_share(value: object) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from isqa_bench.channel.rules import LACKS, NOTHING_SENT, rules_for_sender
 from isqa_bench.interfaces.game import GameSpec, Skip, Table, deciding_files
 from isqa_bench.interfaces.learning import UNTRAINED, Lesson
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
@@ -16,7 +17,7 @@ from isqa_bench.store.finished import UNLIMITED
 
 from .dataset import ImageBatch, Questions, Sample
 from .episode import Episode, from_record, to_record
-from .rules import BOX_COST, ONE_ROUND, Rules
+from .rules import ONE_ROUND, Rules
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -45,15 +46,17 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
         item="question",
         unit="image",
         columns={
-            "accuracy": "accuracy: %.",
-            "cost": "cost: share of the pixels spent.",
-            "bits": "bits: the messages, compressed.",
-            "in-boxes": "in-boxes: % of the later ink that fell in the boxes.",
+            "accuracy": "accuracy: of the final answer, in percent, and then by type of answer.",
+            "cost": "cost: the ink, plus 5 pixels for each box, as a share of the canvas.",
+            "bits": "bits: the mean size of an episode's messages and boxes.",
+            "in-boxes": "in-boxes: % of the ink after round 1 that is in the requested boxes.",
+            "nothing-sent": NOTHING_SENT,
             "*-distance": "distance: lower is nearer the reference.",
         },
         truth="the true boxes",
         lacks={
             ONE_ROUND: "plays one round only, with no feedback",
+            **LACKS,
             UNTRAINED: "is untrained: `isqa-bench train team` trains it",
         },
     )
@@ -61,14 +64,18 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
     def fit(self, rules: Rules, team: Team, data: Dataset[Sample] | None, /) -> Rules:
         """Lift an unlimited sender's budget, and play one round where there is no feedback."""
         if UNLIMITED in team["sender"].component.provides:
-            rules = replace(rules, budget=1.0)
+            rules = replace(rules, budget=1.0, max_bits=None)
+        rules = rules_for_sender(rules, team["sender"].component)
         if rules.rounds == 1 or ONE_ROUND in team["feedback"].component.provides:
             return rules.in_one_round()
-        if data and (pixels := rules.second_round_pixels(cast(Questions, data).pixels)) < BOX_COST:
-            raise Skip(
-                f"feedback {team['feedback'].name} at budget {rules.budget} in {rules.rounds} "
-                f"rounds: the second round has {pixels} pixel(s), and one box costs {BOX_COST}."
-            )
+        if data:
+            size = cast(Questions, data).size
+            if (available := rules.second_round_budget(size[0] * size[1])) < rules.box_cost(size):
+                raise Skip(
+                    f"feedback {team['feedback'].name} at {rules.limit} in {rules.rounds} rounds: "
+                    f"the second round has {available} {rules.unit}(s), and one box costs "
+                    f"{rules.box_cost(size)}."
+                )
         return rules
 
     def table(self, content: ImageBatch, device: str, seed: int, /) -> Table:
@@ -114,7 +121,7 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
             "first_answer": episode.turns[0].answer,
             "answer": episode.answer,
             "rounds": len(episode.turns),
-            "spent": episode.spent,
+            "spent": episode.spent if episode.is_sketch else None,
         }
 
     def frames(self, episode: Episode, /) -> Sequence[Frame]:
@@ -126,6 +133,9 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
         from .viewer import glance
 
         return glance(episode)
+
+    def svg(self, episode: Episode, /) -> str | None:
+        return episode.svg()
 
     def viewer_page(self, selection: "Selection", data: Callable[[], Questions] | None) -> str:
         from .viewer import viewer_page

@@ -11,7 +11,9 @@ from torch import Tensor
 
 from isqa_bench.channel.batches import images_to_tensor, seeds_of, select_rows
 from isqa_bench.channel.fouls import Foul
-from isqa_bench.channel.messages import Drawing, Request
+from isqa_bench.channel.messages import Request
+from isqa_bench.channel.rules import reads_of
+from isqa_bench.channel.transmission import SenderMove, draw_within_bits
 from isqa_bench.channel.views import SenderView
 from isqa_bench.evaluation.accuracy import answer_accuracy
 from isqa_bench.interfaces.blame import PluginCrash, blaming
@@ -30,7 +32,6 @@ from .roles import (
     Receiver,
     ReceiverView,
     RescoringReceiver,
-    Sender,
 )
 from .rules import Rules
 
@@ -74,8 +75,11 @@ class IsqaTable:
     @torch.no_grad()  # not inference_mode, under which a feedback could not turn gradients on
     def _play(self, rules: Rules, team: Team, samples: Sequence[Sample]) -> list[Episode]:
         images = self._images[[self._rows[sample.image_id] for sample in samples]]
-        game = Game.start(rules, samples, images, self._seed)
-        first_round = team["sender"], rules.level(1), rules.rounds, rules.binary, rules.shift
+        reads, pixels = reads_of(team["receiver"].component.provides), images[0, 0].numel()
+        game = Game.start(rules, samples, images, self._seed, reads)
+        budget = rules.level(1, pixels), rules.ceiling(1, pixels), rules.max_bits
+        channel = rules.binary, rules.shift, rules.noise, reads
+        first_round = team["sender"], rules.rounds, budget, channel
         key = first_round, tuple(sample.id for sample in samples)
         first_moves = self._first_rounds.setdefault(key, {})
         while role := game.turn:
@@ -83,7 +87,7 @@ class IsqaTable:
             playing = [samples[row] for row in game.playing]
             act: Callable[[], Move]
             if role == "sender":
-                act = partial(self._draw, member, float(rules.level(game.round)), view, playing)
+                act = partial(self._draw, member, rules, view, playing)
             elif role == "receiver":
                 receiver_view = view
                 act = partial(member.player.read, view)
@@ -99,18 +103,19 @@ class IsqaTable:
         return game.episodes()
 
     def _draw(
-        self, member: Member, level: float, view: SenderView, samples: Sequence[Sample]
-    ) -> Drawing:
-        sender: Sender = member.player
+        self, member: Member, rules: Rules, view: SenderView, samples: Sequence[Sample]
+    ) -> SenderMove:
+        draw = partial(draw_within_bits, member.player.draw, binary=rules.binary)
         rows = [self._rows[sample.image_id] for sample in samples]
         if supports(member.player, PreparingSender):
+            level = float(rules.level(view.round, view.sent[0].numel()))
             prepared = select_rows(self._prepare(member, level), rows, len(self._images))
             view = replace(view, prepared=prepared)
         if view.round > 1:
-            return sender.draw(view)
+            return draw(view)
         # No box has been requested yet, so the questions about one image get the same drawing.
         distinct = list(dict.fromkeys(rows))
-        drawing = sender.draw(select_rows(view, [rows.index(row) for row in distinct], len(rows)))
+        drawing = draw(select_rows(view, [rows.index(row) for row in distinct], len(rows)))
         return select_rows(drawing, [distinct.index(row) for row in rows], len(distinct))
 
     @cachedmethod(attrgetter("_prepared"))
@@ -133,8 +138,10 @@ def feedback_view(
     For an oracle, `truth` holds the samples whose true boxes it gets.
     """
 
-    def reread(canvas: Tensor) -> Reading:
+    def reread(canvas: Tensor, question: Sequence[str] | None = None) -> Reading:
         copied = select_rows(seen, range(len(seen.seed)), len(seen.seed))
+        if question is not None:  # the receiver's state belongs to the question that it had
+            copied = replace(copied, question=list(question), state=None)
         return receiver.read(replace(copied, canvas=canvas))
 
     view = replace(view, reread=reread)
@@ -151,6 +158,7 @@ def score_receiver(
     view = ReceiverView(
         canvas=canvas,
         question=[sample.question for sample in samples],
+        text=[""] * len(samples),
         round=rounds,
         rounds=rounds,
         seed=seeds_of([sample.id for sample in samples], canvas.device),

@@ -1,15 +1,17 @@
 """An episode of ISQA in pictures, and the self-contained page that steps through episodes."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
-from isqa_bench.channel.transcript import canvas_image
+from isqa_bench.channel.history import shown_canvas
+from isqa_bench.channel.transcript import box_bits, canvas_image
 from isqa_bench.evaluation.accuracy import answer_accuracy
 from isqa_bench.interfaces.presentation import Frame
-from isqa_bench.reports.pages import data_url, page
+from isqa_bench.reports.pages import data_url, download_of, page
 from isqa_bench.reports.selection import Selection
 
 from .episode import Episode, Turn, from_record
@@ -22,26 +24,44 @@ _RIGHT_ABOVE = 0.5  # An answer is shown as right if it is the only one, or that
 def frames(episode: Episode) -> list[Frame]:
     """Return the image, the first sketch, the boxes, the added ink and the last sketch."""
     (first, *later), boxes = episode.turns, episode.boxes
+    first_sketch, last_sketch = shown_canvas(episode, 1), shown_canvas(episode)
+    truth, between = _commonest_truth(episode), ", ".join(turn.answer for turn in later[:-1])
+    box_cost, total = BOX_COST * len(boxes), f"{episode.spent} px"
+    if episode.max_bits:
+        box_cost, total = box_bits(episode.size) * len(boxes), f"{episode.bits} bits"
+    noun = "sketch" if episode.is_sketch else "message"
+    added = _added_ink(episode) if episode.is_sketch else last_sketch
+    added_title = f"added{' ink' if episode.is_sketch else ''}: {size_of(episode, later)}"
+    return [
+        Frame(episode.image(), "image", "" if truth is None else f"truth: {truth}"),
+        Frame(
+            first_sketch, f"first {noun}: {size_of(episode, [first])}", f"answer: {first.answer}"
+        ),
+        Frame(first_sketch, f"requested boxes: {len(boxes)}, cost {box_cost}", "", boxes),
+        Frame(added, added_title, f"answers on the way: {between}" if between else ""),
+        Frame(last_sketch, f"final {noun}: {total} in all", f"answer: {episode.answer}"),
+    ]
+
+
+def size_of(episode: Episode, turns: Sequence[Turn]) -> str:
+    """Return the size of the sender's messages in some of an episode's turns, with its unit."""
+    if episode.max_bits:
+        return f"{sum(turn.message.bits for turn in turns if turn.message)} bits"
+    return f"{sum(len(turn.pixels) for turn in turns)} px"
+
+
+def _added_ink(episode: Episode) -> Image.Image:
+    """Return the first sketch in light grey, under the later ink in colour."""
     first_canvas, last_canvas = episode.canvas(1), episode.canvas()
-    first_sketch, last_sketch = canvas_image(first_canvas), canvas_image(last_canvas)
     added = canvas_image(1 - (1 - first_canvas) / 4).convert("RGB")
     opacity = np.where(last_canvas < first_canvas, 1 - 0.6 * last_canvas, 0)
     added.paste(_ADDED_COLOUR, mask=canvas_image(opacity))
-    truth, between = _commonest_truth(episode), ", ".join(turn.answer for turn in later[:-1])
-    added_title = f"added ink: {sum(len(turn.pixels) for turn in later)} px"
-    boxes_title = f"requested boxes: {len(boxes)}, cost {BOX_COST * len(boxes)}"
-    return [
-        Frame(episode.image(), "image", "" if truth is None else f"truth: {truth}"),
-        Frame(first_sketch, f"first sketch: {len(first.pixels)} px", f"answer: {first.answer}"),
-        Frame(first_sketch, boxes_title, "", boxes),
-        Frame(added, added_title, f"answers on the way: {between}" if between else ""),
-        Frame(last_sketch, f"final sketch: cost {episode.spent}", f"answer: {episode.answer}"),
-    ]
+    return added
 
 
 def glance(episode: Episode) -> tuple[Frame, Frame]:
     """Return the image, which is white if the suite is not available, and the last sketch."""
-    sketch = canvas_image(episode.canvas())
+    sketch = shown_canvas(episode)
     try:
         image = episode.image()
     except LookupError:
@@ -97,9 +117,30 @@ def _turn_content(turn: Turn, episode: Episode) -> dict[str, object]:
         "pixels": len(turn.pixels),
         "boxes": turn.boxes,
         "cost": turn.spent,
+        **_message_content(turn, episode),
         "answer": turn.answer,
         "right": answer_accuracy(turn.answer, sample) > _RIGHT_ABOVE if sample.answers else None,
     }
+
+
+def _message_content(turn: Turn, episode: Episode) -> dict[str, object]:
+    """Return a round's bits, its image or text, and its original file, where it has them."""
+    content: dict[str, object] = {}
+    if not (message := turn.message):
+        return content
+    if episode.max_bits:
+        cost = message.bits + box_bits(episode.size) * len(turn.boxes)
+        content |= {"bits": message.bits, "cost": cost}
+    if message.picture is not None:
+        content["picture"] = data_url(Image.fromarray(message.picture), "PNG")
+    if message.text is not None:
+        content["text"] = message.text
+    if message.original:
+        content["file"] = download_of(message.suffix, message.original)
+    elif message.code and message.strokes is not None:
+        svg = replace(episode, turns=(turn,)).svg() or ""
+        content["file"] = download_of(".svg", svg.encode())
+    return content
 
 
 def _commonest_truth(episode: Episode) -> str | None:

@@ -115,8 +115,9 @@ class ReferentialDataset(Dataset[Picture]):
         return TrialBatch(trials, pixels)
 
     def preview(self, items: Sequence[Picture], rules: Sequence[Rules]) -> tuple[object, ...]:
+        width, height = self.image(items[0]).size
         levels = {
-            float(run_rules.level(round))
+            float(run_rules.level(round, width * height))
             for run_rules in rules
             for round in range(1, run_rules.rounds + 1)
         }

@@ -1,5 +1,6 @@
 """The declaration of the game `referential`: its seats, flags and defaults."""
 
+from isqa_bench.channel.rules import max_bits_flag
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.hooks import hookimpl
 from isqa_bench_registry.seats import Flag, Seat
@@ -14,6 +15,7 @@ REFERENTIAL = Component(
         Flag("candidates", int, "how many pictures the picker chooses among (default: 20)"),
         Flag("strokes", int, "how many strokes may be drawn in each round (default: 20)"),
         Flag("budget", float, within=(0, 1)),
+        max_bits_flag("budget", "strokes"),
         Flag("rounds", int),
     ),
     defaults={

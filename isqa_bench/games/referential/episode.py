@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from isqa_bench.channel.transcript import LEVELS, Canvas, SentStrokes, SparseInk, render_canvas
+from isqa_bench.channel.history import MessageHistory
+from isqa_bench.channel.transcript import (
+    Canvas,
+    SentStrokes,
+    SparseInk,
+    Transmission,
+    pack_transmissions,
+    unpack_transmissions,
+)
 from isqa_bench.data.blocks import block_of
 from isqa_bench.store.chunks import Record
 
@@ -24,21 +32,25 @@ class Turn:
         strokes: Its points [S,P,2], from 0 to 255, or None for a drawing of pixels.
         pixels: How many pixels were sent or, by strokes, newly inked.
         delivered: The ink that arrived: its pixels' indices in reading order, and their levels.
+        message: The message as it was sent, with its kind and its bits. It is None for pixels and
+            strokes, unless there is noise or a budget in bits.
     """
 
     strokes: NDArray[np.uint8] | None
     pixels: int
     delivered: SparseInk
+    message: Transmission | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Episode(Trial):
+class Episode(Trial, MessageHistory):
     """A trial with its transcript. `pick` is None after a timeout. `size` is (height, width)."""
 
     size: tuple[int, int]
     turns: tuple[Turn, ...]
     pick: int | None
     discount: float
+    max_bits: int | None = None
     _data: Callable[[], ReferentialDataset] | None = None
 
     def __repr__(self) -> str:
@@ -72,24 +84,20 @@ class Episode(Trial):
         """Whether it was opened with its suite, and so can load pictures."""
         return self._data is not None
 
-    def messages(self) -> Iterator[SparseInk | SentStrokes]:
-        """Yield each round's drawing: its strokes, or else its pixels as they arrived."""
+    @property
+    def sender_turns(self) -> tuple[Turn, ...]:
+        return self.turns
+
+    def drawings(self) -> Iterator[SparseInk | SentStrokes | Transmission]:
+        """Yield the sender's message in each round."""
         for turn in self.turns:
-            yield turn.delivered if turn.strokes is None else SentStrokes(turn.strokes)
+            plain = turn.delivered if turn.strokes is None else SentStrokes(turn.strokes)
+            yield turn.message or plain
 
-    def canvas(self, round: int | None = None) -> Canvas:
-        """Return the picker's canvas [H,W] after a round, by default the last. 1 is white."""
-        return render_canvas((turn.delivered for turn in self.turns[:round]), self.size)
+    messages = drawings  # The picker sends nothing.
 
-    def svg(self) -> str | None:
-        """Return the strokes that were sent as an SVG document. A sketch of pixels has none."""
-        import torch
-
-        from isqa_bench.channel.strokes import strokes_svg
-
-        rounds = [turn.strokes for turn in self.turns if turn.strokes is not None]
-        strokes = [points for levels in rounds for points in torch.tensor(levels) / LEVELS]
-        return strokes_svg(strokes, self.size) if rounds else None
+    def _strokes_by_round(self) -> list[NDArray[np.uint8]]:
+        return [turn.strokes for turn in self.turns if turn.strokes is not None]
 
     def image(self, picture: Picture | None = None) -> Image:
         """Load one of the candidates, or by default the picture that the sender saw."""
@@ -140,20 +148,24 @@ def to_record(episode: Episode) -> Record:
             for turn in turns
         ],
     }
-    return Record(id=episode.sample.id, fields=fields, arrays=arrays)
+    messages, packed = pack_transmissions([turn.message for turn in turns])
+    messages |= {"max_bits": episode.max_bits} if episode.max_bits else {}
+    return Record(id=episode.sample.id, fields={**fields, **messages}, arrays={**arrays, **packed})
 
 
 def from_record(record: Record, data: Callable[[], ReferentialDataset] | None = None) -> Episode:
     """Read a stored episode. `data` opens its suite, for its pictures."""
     fields, arrays = record.fields, record.arrays
     turns, ink_span, stroke_span = [], slice(0, 0), slice(0, 0)
-    for turn in fields["turns"]:
+    for turn, message in zip(fields["turns"], unpack_transmissions(fields, arrays), strict=True):
         ink_span, strokes = slice(ink_span.stop, ink_span.stop + turn["delivered"]), None
         if shape := turn["strokes"]:
             stroke_span = slice(stroke_span.stop, stroke_span.stop + math.prod(shape))
             strokes = arrays["strokes"][stroke_span].reshape(shape)
         delivered = SparseInk(arrays["pixels"][ink_span], arrays["ink"][ink_span])
-        turns.append(Turn(strokes=strokes, pixels=turn["pixels"], delivered=delivered))
+        turns.append(
+            Turn(strokes=strokes, pixels=turn["pixels"], delivered=delivered, message=message)
+        )
     height, width = fields["size"]
     return Episode(
         sample=Picture(*fields["sample"]),
@@ -164,5 +176,6 @@ def from_record(record: Record, data: Callable[[], ReferentialDataset] | None = 
         turns=tuple(turns),
         pick=fields["pick"],
         discount=fields["discount"],
+        max_bits=fields.get("max_bits"),
         _data=data,
     )

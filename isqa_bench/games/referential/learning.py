@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from isqa_bench.channel.rules import reads_of
 from isqa_bench.interfaces.learning import Lesson
 
 from .dataset import ReferentialDataset
@@ -24,7 +25,8 @@ def losses(
     """
     rules, device, trials = lesson.rules, lesson.config["device"], _sample_trials(lesson, rng)
     pixels = lesson.data.load_pixels(trials)
-    referee = referee_class(rules, trials, pixels, device, rng.getrandbits(31))
+    reads = reads_of(lesson.team["picker"].component.provides)
+    referee = referee_class(rules, trials, pixels, device, rng.getrandbits(31), reads)
     while role := referee.turn:
         referee.step(lesson.move(role, referee.view()), lesson.team[role].name)
     scores, playing = (torch.stack(rounds, -1) for rounds in zip(*referee.scores, strict=True))

@@ -1,22 +1,28 @@
 """The referential game's referee: a state machine for a batch of episodes that calls no agent."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from isqa_bench.channel.batches import seeds_of, stack_images
 from isqa_bench.channel.fouls import Foul, check_shape, point_of_play, refuse
-from isqa_bench.channel.ink import add_ink, deliver, send_ink, to_levels
+from isqa_bench.channel.ink import deliver, to_levels
 from isqa_bench.channel.messages import Drawing, Strokes
-from isqa_bench.channel.strokes import send_strokes
+from isqa_bench.channel.rules import strokes_per_round
+from isqa_bench.channel.screen import Screen
 from isqa_bench.channel.transcript import sparse_ink
+from isqa_bench.channel.transmission import (
+    MESSAGE_TYPES,
+    SenderMove,
+    Terms,
+    estimated_pixels,
+    transmit,
+)
 from isqa_bench.channel.views import sender_view
 from isqa_bench_registry.errors import IsqaError
 
@@ -31,6 +37,8 @@ Role = Literal["sender", "picker"]
 
 class Referee:
     """The referee of a batch of trials, whose pictures are in `pixels`.
+
+    `reads` names which of "reads-colour" and "reads-text" the picker provides.
 
     While `turn` is not None, show `view()` to that seat's agent, and give its move to `step`. Views
     and moves cover every episode. One that has ended keeps its canvas, and its moves are ignored.
@@ -52,11 +60,12 @@ class Referee:
         pixels: PixelsByPicture,
         device: object = "cpu",
         seed: int = 0,
+        reads: Collection[str] = (),
     ) -> None:
-        self.rules, self.trials, self._seed = rules, trials, seed
+        self.rules, self.trials, self._seed, self._reads = rules, trials, seed, reads
         self._images = stack_images((pixels[trial.sample] for trial in trials), device)
         self._pictures, self._candidates = stack_candidates(trials, pixels, device)
-        self._sent = torch.zeros_like(self._images[:, :1])
+        self._screen = Screen(self._images, reads)
         self._spent = self._candidates.new_zeros(len(trials))
         self._playing = torch.ones_like(self._spent, dtype=torch.bool)
         self._states: dict[Role, object] = {"sender": None, "picker": None}
@@ -68,14 +77,14 @@ class Referee:
 
     @property
     def canvas(self) -> Tensor:
-        """Every episode's canvas [B,1,H,W], as its picker sees it."""
-        return 1 - self.deliver(self._sent)
+        """Every episode's canvas, as its picker sees it."""
+        return self._screen.canvas(self.deliver(self._screen.noisy))
 
     def view(self) -> StrokeView | PickerView:
         """Return the view of the seat to move. Its tensors are copies."""
         return self.sender_view() if self.turn == "sender" else self.picker_view()
 
-    def step(self, move: Strokes | Drawing | Pick, name: str = "") -> None:
+    def step(self, move: SenderMove | Pick, name: str = "") -> None:
         """Apply a move. One that breaks a rule changes nothing, and raises an `IsqaError`.
 
         `name` is the agent's, for that error.
@@ -83,7 +92,7 @@ class Referee:
         if (role := self.turn) is None:
             raise IsqaError("every episode is over.")
         try:
-            if role == "sender" and isinstance(move, Strokes | Drawing):
+            if role == "sender" and isinstance(move, MESSAGE_TYPES):
                 self.draw(move)
             elif role == "picker" and isinstance(move, Pick):
                 self.pick(move)
@@ -104,34 +113,51 @@ class Referee:
             is_wrong = torch.arange(rules.candidates).to(answers) != answers[:, None]
             rows = self._candidates[is_wrong].view(len(answers), -1)
             distractors = partial(self._pictures.__getitem__, rows)
+        level = float(rules.level(self.round, self._images[0, 0].numel()))
         view = replace(
             sender_view(self._images.clone(), 0),
-            sent=self._sent.clone(),
+            sent=self._screen.sent.clone(),
             allowance=self._allowance(),
-            level=self._images.new_full([len(self.trials)], float(rules.level(self.round))),
+            level=self._images.new_full([len(self.trials)], level),
             round=self.round,
             rounds=rules.rounds,
             seed=self.seeds(f"sender/{self.round}"),
             state=self._states["sender"],
+            strokes=rules.strokes,
+            colour=self._screen.colour,
         )
-        return StrokeView(**vars(view), strokes=rules.strokes, distractors=distractors)
+        if rules.max_bits:
+            pixels = estimated_pixels(view.allowance, [rules] * len(self.trials), view.sent)
+            strokes = strokes_per_round(rules.max_bits, rules.rounds)
+            view = replace(view, allowance=pixels, bits=view.allowance, strokes=strokes)
+        return StrokeView(**vars(view), distractors=distractors)
 
-    def draw(self, move: Strokes | Drawing) -> None:
-        """Check the sender's move, charge for it, and add its ink to the canvas."""
-        strokes: list[NDArray[np.uint8] | None] = [None] * len(self.trials)
-        if isinstance(move, Strokes):
-            points, used, ink = send_strokes(move, self._sent, self.rules.strokes)
-            pixels = ((ink > 0) & (self._sent == 0)).flatten(1).sum(1)
-            rows = zip(to_levels(points), used.cpu().numpy(), strict=True)
-            strokes = [levels[is_used] for levels, is_used in rows]
-        else:
-            ink, pixels = send_ink(move.ink, self._sent, self._allowance())
-        ink = ink * self._playing[:, None, None, None]
-        self._sent = add_ink(self._sent, ink)
-        self._spent = self._spent + pixels * self._playing
-        delivered, counts = sparse_ink(to_levels(self.deliver(ink.detach()))), pixels.tolist()
-        for row in self._playing.nonzero()[:, 0].tolist():
-            turn = Turn(strokes=strokes[row], pixels=counts[row], delivered=delivered[row])
+    def draw(self, move: SenderMove) -> None:
+        """Check the sender's message, charge for it, and put it on the canvas."""
+        rules, old = self.rules, self._screen.sent
+        terms = Terms(
+            rules=[rules] * len(self.trials),
+            allowance=self._allowance(),
+            seeds=lambda: self.seeds(f"noise/{self.round}").tolist(),
+            reads=self._reads,
+            max_strokes=rules.strokes,
+        )
+        delivery, rows = transmit(move, old, terms), self._playing.nonzero()[:, 0].tolist()
+        inked = delivery.ink > 0
+        pixels = (inked if isinstance(move, Drawing) else inked & (old == 0)).flatten(1).sum(1)
+        self._screen.add(delivery, rows, rows)
+        self._spent = self._spent + (delivery.cost if rules.max_bits else pixels) * self._playing
+        delivered = sparse_ink(to_levels(self.deliver(delivery.noisy.detach())))
+        # Without these rules, a turn's other fields say all about pixels and strokes.
+        is_plain = isinstance(move, Drawing | Strokes) and not (rules.max_bits or rules.noise)
+        for row, count in zip(rows, pixels[rows].tolist(), strict=True):
+            message = delivery.messages[row]
+            turn = Turn(
+                strokes=message.strokes if message else None,
+                pixels=count,
+                delivered=delivered[row],
+                message=None if is_plain else message,
+            )
             self._turns[row].append(turn)
         self.turn = "picker"
 
@@ -149,6 +175,7 @@ class Referee:
         """Return what the picker sees in this round."""
         return PickerView(
             canvas=self.canvas,
+            text=list(self._screen.texts),
             pictures=self._pictures.clone(),
             candidates=self._candidates.clone(),
             round=self.round,
@@ -172,10 +199,17 @@ class Referee:
 
     def episodes(self) -> list[Episode]:
         """Return every episode's transcript so far."""
-        height, width = self._sent.shape[-2:]
+        height, width = self._images.shape[-2:]
         size, discount = (height, width), self.rules.discount
         return [
-            Episode(**vars(trial), size=size, discount=discount, turns=tuple(turns), pick=pick)
+            Episode(
+                **vars(trial),
+                max_bits=self.rules.max_bits,
+                size=size,
+                discount=discount,
+                turns=tuple(turns),
+                pick=pick,
+            )
             for trial, turns, pick in zip(self.trials, self._turns, self._picks, strict=True)
         ]
 
@@ -189,7 +223,7 @@ class Referee:
         return point_of_play([trial.sample.id for trial in self.trials], self.round, row)
 
     def _allowance(self) -> Tensor:
-        ceiling = self.rules.ceiling(self.round, self._sent[0].numel())
+        ceiling = self.rules.ceiling(self.round, self._images[0, 0].numel())
         return (ceiling - self._spent).clamp_min(0)
 
 

@@ -6,7 +6,7 @@ next view. A plugin need not inherit from the Protocols here.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, cast
 
@@ -42,7 +42,7 @@ class StrokeView(SenderView):
     only if they are read.
     """
 
-    strokes: int
+    strokes: int = 0
     distractors: _LazyTensor = _LazyTensor()
 
 
@@ -50,12 +50,14 @@ class StrokeView(SenderView):
 class PickerView(View):
     """What a picker sees: canvas[B,1,H,W], and candidates[B,K] as indices into pictures[N,3,H,W].
 
-    Episodes share pictures, so encode `pictures` once and then index the result.
+    Episodes share pictures, so encode `pictures` once and then index the result. The canvas
+    is in colour, and `text` is filled in, as for ISQA's `ReceiverView`.
     """
 
     canvas: Tensor
     pictures: Tensor
     candidates: Tensor
+    text: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +75,8 @@ class Pick:
 class StrokeSender(Protocol):
     """A sender that draws strokes.
 
-    It `requires` "strokes", which keeps it out of the games that carry only pixels.
+    It `requires` "strokes", which lets it play only here or under `--max-bits`. One that fits any
+    budget, with `kit.select_strokes`, needs no such declaration.
 
         @SENDERS.register_module("cross")
         class Cross:

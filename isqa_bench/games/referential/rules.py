@@ -1,10 +1,10 @@
 """The referential game's rules, and presets for three published games."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, get_args
 
+from isqa_bench.channel.rules import OPTIONAL, ceiling_of, check_channel_rules, level_of
 from isqa_bench_registry.errors import InputError
 
 Match = Literal["original", "same", "different"]
@@ -28,41 +28,55 @@ class Rules:
         rounds: The most rounds that are played. After each, the picker picks or waits.
         discount: The factor on the reward for each round that the picker waits.
         budget: For a sender of pixels, the total over all rounds as a share of the pixels.
+        max_bits: The total over all rounds in bits. With it, `strokes` and `budget` are None.
         binary: Whether all ink arrives black.
         shift: The most pixels by which the whole sketch arrives moved, on each axis.
+        noise: From 0 to 1. That share of the pixels is dropped, and as many are added at random.
+            A stroke's points are jittered instead.
     """
 
     candidates: int = 20
     match: Match = "original"
     distractors: Distractors = "random"
     context: bool = False
-    strokes: int = 20
+    strokes: int | None = 20
     rounds: int = 1
     discount: float = 0.85
-    budget: float = 0.02
+    budget: float | None = 0.02
+    max_bits: int | None = field(default=None, metadata=OPTIONAL)
     binary: bool = False
     shift: int = 0
+    noise: float = field(default=0.0, metadata=OPTIONAL)
 
     def __post_init__(self) -> None:
+        replaced = ("strokes", "budget") if self.max_bits is not None else ()
+        for name in replaced:
+            object.__setattr__(self, name, None)
+        check_channel_rules(self)
         for name, (low, high) in _RANGES.items():
+            if name in replaced:
+                continue
             if type(value := getattr(self, name)) is not int or not low <= value <= high:
                 raise InputError(
                     f"rules.{name} must be a whole number from {low} to {high}, not {value}."
                 )
-        for name in ("discount", "budget"):
+        for name in ("discount",) if replaced else ("discount", "budget"):
             if not isinstance(value := getattr(self, name), int | float) or not 0 < value <= 1:
                 raise InputError(f"rules.{name} {value} is outside (0, 1].")
         for name, kind in (("match", Match), ("distractors", Distractors)):
             if (value := getattr(self, name)) not in (known := get_args(kind)):
                 raise InputError(f"rules.{name} must be one of {', '.join(known)}, not {value}.")
 
-    def level(self, round: int) -> Fraction:
-        """Return the share of the pixels scheduled up to and including a round, counted from 1."""
-        return Fraction(str(self.budget)) * round / self.rounds
+    def level(self, round: int, pixels: int | None = None) -> Fraction:
+        """Return the share of the pixels scheduled up to and including a round, counted from 1.
+
+        Under `max_bits` it depends on the picture's number of `pixels`.
+        """
+        return level_of(self, Fraction(round, self.rounds), pixels)
 
     def ceiling(self, round: int, pixels: int) -> int:
-        """Return the most pixels that may be sent up to a round, on a picture of `pixels`."""
-        return math.floor(self.level(round) * pixels)
+        """Return the most that may be sent up to a round, in pixels or under `max_bits` in bits."""
+        return ceiling_of(self, Fraction(round, self.rounds), pixels)
 
 
 PRESETS: dict[str, dict[str, object]] = {

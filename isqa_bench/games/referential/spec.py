@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from isqa_bench.channel.rules import LACKS, NOTHING_SENT, rules_for_sender
 from isqa_bench.interfaces.game import GameSpec, Table, deciding_files
 from isqa_bench.interfaces.learning import Lesson
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
@@ -47,13 +48,15 @@ class Referential(GameSpec[Rules, Picture, Episode]):
     wording = Wording(
         item="picture",
         unit="gallery",
-        legend="A sender is limited by strokes or, if it sends pixels, by budget.",
+        legend="`strokes` limits a sender of strokes, `budget` one of pixels, and `max_bits` both.",
         columns={
             "success": "success: % of episodes in which the pick was right.",
-            "pixels": "pixels: inked.",
-            "bits": "bits: the message.",
+            "pixels": "pixels: the mean number that a sketch inks.",
+            "bits": "bits: the mean size of an episode's messages.",
+            "nothing-sent": NOTHING_SENT,
         },
         lacks={
+            **LACKS,
             "training": "is untrained: `isqa-bench train team` trains it",
             "one-round": "is ISQA's ceiling: here, give edges with --budget 1",
         },
@@ -67,10 +70,10 @@ class Referential(GameSpec[Rules, Picture, Episode]):
         return Referee
 
     def fit(self, rules: Rules, team: Team, data: Dataset[Picture] | None, /) -> Rules:
-        """Return the rules unchanged, once the pictures are known to suit them."""
+        """Return the rules that apply to the sender, once the pictures are known to suit them."""
         if data:
             cast(ReferentialDataset, data).verify(rules)
-        return rules
+        return rules_for_sender(rules, team["sender"].component)
 
     def remarks(self, row: Mapping[str, Any], /) -> Iterable[str]:
         """Warn of a picker that plays under `match=different` but was not trained under it."""

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 
 from isqa_bench.channel.batches import seeds_of
+from isqa_bench.channel.rules import reads_of
+from isqa_bench.channel.transmission import draw_within_bits
 from isqa_bench.interfaces.team import Member, Team
 
 from .dataset import TrialBatch
@@ -31,7 +33,10 @@ class ReferentialTable:
     def play(self, rules: Rules, team: Team, targets: Sequence[Picture], /) -> list[Episode]:
         """Play an episode for each target."""
         trials = [self.batch.trials[rules][target.id] for target in targets]
-        referee = self.referee_class(rules, trials, self.batch.pixels, self.device, self.seed)
+        reads = reads_of(team["picker"].component.provides)
+        referee = self.referee_class(
+            rules, trials, self.batch.pixels, self.device, self.seed, reads
+        )
         while role := referee.turn:
             take_turn(referee, team[role])
         return referee.episodes()
@@ -41,7 +46,10 @@ def take_turn(referee: Referee, member: Member) -> None:
     """Show the agent its view, and give its move to the referee."""
     view = referee.view()
     with member.answering_for(referee.where()):
-        move = member.player.draw(view) if referee.turn == "sender" else member.player.pick(view)
+        if isinstance(view, PickerView):
+            move = member.player.pick(view)
+        else:
+            move = draw_within_bits(member.player.draw, view, referee.rules.binary)
     referee.step(move, member.name)
 
 
@@ -60,6 +68,7 @@ def score_picker(
         canvas=canvas,
         pictures=pictures,
         candidates=candidates,
+        text=[""] * len(episodes),
         round=rounds,
         rounds=rounds,
         seed=seeds_of([episode.sample.id for episode in episodes], canvas.device),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PIL import Image, ImageDraw
 
-from isqa_bench.channel.transcript import canvas_image
+from isqa_bench.channel.history import shown_canvas
 from isqa_bench.interfaces.presentation import Frame
 
 from .episode import Episode
@@ -13,9 +13,9 @@ from .episode import Episode
 _GRID_SIDE = 512
 _BLUE, _ORANGE = (0, 114, 178), (213, 94, 0)
 _LEGENDS = {
-    "right": "blue is right",
-    "wrong": "blue is right, orange the pick",
-    "timeout": "blue is right; timeout",
+    "right": "blue: the target",
+    "wrong": "blue: the target; orange: the pick",
+    "timeout": "blue: the target; timeout",
 }
 
 
@@ -52,7 +52,9 @@ def _sketch(episode: Episode, round: int) -> Frame:
     cost = f"{sum(turn.pixels for turn in turns):,} pixels"
     if strokes := [len(turn.strokes) for turn in turns if turn.strokes is not None]:
         cost = f"{sum(strokes)} strokes, {cost}"
-    return Frame(canvas_image(episode.canvas(round)), f"the sketch, round {round}", cost)
+    if episode.max_bits:
+        cost = f"{sum(turn.message.bits for turn in turns if turn.message):,} bits"
+    return Frame(shown_canvas(episode, round), f"as received, round {round}", f"sent: {cost}")
 
 
 def _grid(episode: Episode) -> Image.Image:

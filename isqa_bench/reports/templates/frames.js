@@ -28,7 +28,10 @@ const figure = ({ image, title, caption }) =>
 function section(play, run) {
   const score = !play ? "not played" : play.score === null ? "not scored" : `${metric} ${+play.score.toPrecision(3)}`;
   const frames = element("div", { className: "frames" }, ...(play?.frames ?? []).map(figure));
-  return element("section", {}, element("h3", {}, `${letter(run)}: ${runs[run]} (${score})`), frames);
+  const links = (play?.files ?? []).map(({ url, suffix }) =>
+    element("p", {}, element("a", { href: url, download: `message${suffix}` }, `Download the message (${suffix})`)),
+  );
+  return element("section", {}, element("h3", {}, `${letter(run)}: ${runs[run]} (${score})`), frames, ...links);
 }
 
 function draw(game) {

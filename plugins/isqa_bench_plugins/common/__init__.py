@@ -2,13 +2,20 @@
 
 from isqa_bench import Component, hookimpl
 
-from . import blip, metrics, team
+from . import blip, fitted, images, metrics, team
 
 
 @hookimpl
 def isqa_bench_components() -> list[Component]:
     """Declare the components that serve more than one game."""
-    return [*_baseline_senders(), *blip.components(), *metrics.components(), *team.components()]
+    return [
+        *_baseline_senders(),
+        *fitted.components(),
+        *images.components(),
+        *blip.components(),
+        *metrics.components(),
+        *team.components(),
+    ]
 
 
 def _baseline_senders() -> list[Component]:

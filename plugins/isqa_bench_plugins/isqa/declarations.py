@@ -35,6 +35,6 @@ def photo_recipe(
         target=target,
         summary=summary,
         uses=uses or {},
-        types={"split": str | None, **BOX_TYPES},
+        types={"split": str | None, "senders": list[str] | str, **BOX_TYPES},
         defaults={"settings": BOX_SETTINGS, **defaults},
     )

@@ -6,7 +6,7 @@ import torch
 import isqa_bench
 from helpers import skip_if_unavailable, value
 from isqa_bench.kit import draw_strokes
-from isqa_bench_plugins.referential.agents.fitting import fit_strokes
+from isqa_bench_plugins.common.fitted.fitting import fit_strokes
 from referential_games import played
 
 

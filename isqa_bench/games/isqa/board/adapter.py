@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, fields
 from statistics import fmean
 from typing import Annotated
 
@@ -11,7 +10,7 @@ from pydantic import Field, JsonValue
 from isqa_bench.boards.adapter import EntryAdapter, covers, rounded, scores_of, values_of
 from isqa_bench.boards.schema import Entry, Model
 from isqa_bench.evaluation.accuracy import answer_accuracy
-from isqa_bench.interfaces.game import AnyGame
+from isqa_bench.interfaces.game import AnyGame, rule_values
 from isqa_bench.interfaces.metric import is_judge
 from isqa_bench.store.finished import FinishedRun
 from isqa_bench_registry.errors import InputError
@@ -23,7 +22,9 @@ from ..rules import Rules
 log = logging.getLogger(__name__)
 
 _JUDGED = 64
-_DEFAULT_RULES = {rule.name: rule.default for rule in fields(Rules) if rule.default is not MISSING}
+_DEFAULT_RULES = {
+    name: value for name, value in rule_values(Rules(budget=1)).items() if name != "budget"
+}
 
 
 class IsqaOptions(Model):
@@ -82,6 +83,7 @@ class IsqaAdapter(EntryAdapter):
             "binary ink": rules.binary,
             f"ink shifted by up to {rules.shift}": rules.shift,
             f"boxes jittered by up to {rules.jitter}": rules.jitter,
+            f"noise {rules.noise}": rules.noise,
             "equal weights": rules.equal_weights,
             f"{rules.rounds} rounds": rules.rounds not in (1, self.options.rounds),
             f"first share {rules.first_share}": rules.first_share,

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from isqa_bench.channel.fouls import Foul, OutOfRange, Overspent
+from isqa_bench.channel.rules import BIT_BUDGET, READS_TEXT
 from isqa_bench.interfaces.learning import UNTRAINED
 from isqa_bench.runner.suites import open_suite
 from isqa_bench.runner.teams import fill_unset_params
@@ -32,7 +33,7 @@ OutputT = TypeVar("OutputT")
 Parts = Mapping[str, object]  # The parts of one episode's result that are compared, by name.
 
 _EPISODES = 4
-_DEFAULT_BUDGET = 0.03
+_DEFAULT_BUDGET, _DEFAULT_BITS = 0.03, 2000
 _TOLERANCE = 0.01
 _STRAY_PIXELS, _STRAY_SHARE = 2, 0.02  # A near tie in pixel selection swaps two pixels.
 _CHECK_OF_FOUL: dict[type, str] = {Overspent: "budget", OutOfRange: "ranges", Foul: "shapes"}
@@ -125,7 +126,10 @@ class CallHarness(Harness, Generic[AgentT, InputT, OutputT]):
         """Play at budgets of no pixel, of too few for a box, of one box, and of every pixel."""
         rules, images = self._ordinary_batch()
         pixels = [0.5, self.rounds + 0.5, 6 * self.rounds + 0.5, self.data.pixels]
-        rules = [replace(rules[0], budget=min(1, count / self.data.pixels)) for count in pixels]
+        if rules[0].max_bits:  # a pixel costs about 16 bits
+            rules = [replace(rules[0], max_bits=int(16 * count)) for count in pixels]
+        else:
+            rules = [replace(rules[0], budget=min(1, count / self.data.pixels)) for count in pixels]
         self._require_no_foul(rules[: len(images)], images, "at budgets from no pixel to all")
 
     def _check_no_mutation(self) -> None:
@@ -149,6 +153,8 @@ class CallHarness(Harness, Generic[AgentT, InputT, OutputT]):
     def _ordinary_batch(self) -> tuple[list[Rules], Tensor]:
         images = self.data.images([sample.image_id for sample in self.samples])
         rules = Rules(budget=self.subject.flags.get("budget", _DEFAULT_BUDGET), rounds=self.rounds)
+        if {BIT_BUDGET, READS_TEXT, "strokes"} & set(self.choice.component.requires):
+            rules = Rules(max_bits=_DEFAULT_BITS, rounds=self.rounds)
         return [rules] * len(images), images.to(self.subject.device)
 
     def _require_no_foul(self, rules: Sequence[Rules], images: Tensor, condition: str) -> None:

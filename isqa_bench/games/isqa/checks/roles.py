@@ -14,11 +14,12 @@ from torch import Tensor
 from isqa_bench.channel.batches import select_rows
 from isqa_bench.channel.boxes import send_boxes
 from isqa_bench.channel.fouls import Foul, OutOfRange, check_shape, refuse
-from isqa_bench.channel.ink import send_ink
 from isqa_bench.channel.lines import line_drawing
 from isqa_bench.channel.messages import Drawing, Request
+from isqa_bench.channel.rules import READS_COLOUR, READS_TEXT
 from isqa_bench.channel.selection import select_pixels
 from isqa_bench.channel.transcript import LEVELS
+from isqa_bench.channel.transmission import SenderMove, Terms, transmit
 from isqa_bench.channel.views import SenderView
 from isqa_bench.interfaces.metric import Metric
 from isqa_bench.runner.choices import pick_one
@@ -44,11 +45,12 @@ from ..rules import Rules
 from ..table import feedback_view
 from .calls import Call, CallHarness, Parts, differing_part
 
-Move = Drawing | Reading | Request
+Move = SenderMove | Reading | Request
+_READS_ALL = frozenset({READS_COLOUR, READS_TEXT})
 ViewT = TypeVar("ViewT", SenderView, ReceiverView)
 
 
-class SenderHarness(CallHarness[Sender, SenderView, Drawing]):
+class SenderHarness(CallHarness[Sender, SenderView, SenderMove]):
     """Compares a sender's ink, and adds the check "prepare"."""
 
     has_budget = True
@@ -57,27 +59,35 @@ class SenderHarness(CallHarness[Sender, SenderView, Drawing]):
         checks = super().checks()
         return replace(checks, comparisons={**checks.comparisons, "prepare": self._check_prepare})
 
-    def invoke(self, agent: Sender, view: SenderView) -> Drawing:
+    def invoke(self, agent: Sender, view: SenderView) -> SenderMove:
         if hasattr(agent, "prepare"):
             view = replace(view, prepared=agent.prepare(view.image, view.level))
         return agent.draw(view)
 
-    def parts(self, view: SenderView, drawing: Drawing) -> list[Parts]:
-        _check_type(drawing, Drawing)
-        inks, _ = send_ink(drawing.ink, view.sent, view.allowance)
-        return [{"ink": ink * LEVELS} for ink in inks]
+    def parts(self, view: SenderView, move: SenderMove) -> list[Parts]:
+        terms = Terms(
+            rules=[Rules(budget=1) if view.bits is None else Rules(max_bits=1)] * len(view.sent),
+            allowance=view.allowance if view.bits is None else view.bits,
+            seeds=view.seed.tolist,
+            reads=_READS_ALL,
+        )
+        delivery = transmit(move, view.sent, terms)
+        return [
+            {"ink": ink * LEVELS} if sent is None or sent.is_ink else {"message": sent.code}
+            for ink, sent in zip(delivery.ink, delivery.messages, strict=True)
+        ]
 
     def play(
-        self, rules: Sequence[Rules], images: Tensor, ask: Callable[[Call[SenderView]], Drawing]
+        self, rules: Sequence[Rules], images: Tensor, ask: Callable[[Call[SenderView]], SenderMove]
     ) -> None:
         if hasattr(self.agent, "preflight"):
             pixels = (images * 255).round().byte().permute(0, 2, 3, 1).cpu().numpy()
-            levels = sorted({level for row in rules for level in row.levels()})
+            levels = sorted({level for row in rules for level in row.levels(self.data.pixels)})
             try:
                 self.agent.preflight(map(Image.fromarray, pixels), levels)
             except InputError as error:
                 raise CheckSkipped(f"it refuses such a run before it starts: {error}") from error
-        game = Game.start(rules, self.samples, images)
+        game = Game.start(rules, self.samples, images, reads=_READS_ALL)
         _play_out(game, sender=lambda view: ask(_call_on(view)))
 
     @torch.no_grad()
@@ -279,7 +289,7 @@ def _call_on(view: ViewT) -> Call[ViewT]:
     return Call(size, lambda rows: select_rows(view, rows, size))
 
 
-def _scripted_drawing(view: SenderView) -> Drawing:
+def _scripted_drawing(view: SenderView) -> SenderMove:
     ink = line_drawing(view.image)
     return Drawing(ink=select_pixels(ink, view.allowance, view.sent, view.requests))
 

@@ -73,10 +73,21 @@ function playPanel(episode, turns, run) {
   const cost = turnsSoFar.reduce((sum, shown) => sum + shown.cost, 0);
   const moves = over
     ? `Ended in round ${turns.length}`
-    : `${turn.pixels} pixels drawn, ${turn.boxes.length} boxes asked for`;
+    : `${"bits" in turn ? `${turn.bits} bits sent` : `${turn.pixels} pixels drawn`}, ${turn.boxes.length} boxes asked for`;
+  // A later image or text replaces the earlier one.
+  const picture = turnsSoFar.findLast((shown) => shown.picture)?.picture;
+  const text = turnsSoFar.findLast((shown) => "text" in shown)?.text;
+  const file = turnsSoFar.findLast((shown) => shown.file)?.file;
+  const link = file && element("a", { href: file.url, download: `message${file.suffix}` }, `Download the message (${file.suffix})`);
   return panel(
     episode,
-    [...layers, boxLayer(episode, over ? [] : turn.boxes)],
+    [
+      ...(picture ? [element("img", { src: picture, alt: "The image that was sent", className: "sent" })] : []),
+      ...layers,
+      boxLayer(episode, over ? [] : turn.boxes),
+    ],
+    ...(text === undefined ? [] : [element("p", { className: "text" }, `Text: ${text}`)]),
+    ...(link ? [element("p", {}, link)] : []),
     element("p", { className: `answer ${verdict}` }, `Answer: ${turn.answer || "none given"}${verdict && ` (${verdict})`}`),
     element("p", { className: "moves" }, `${moves}. Cost so far: ${cost}.`),
     element("p", { className: "quiet" }, `${letter(run)}: ${runs[run]}`),

@@ -15,6 +15,6 @@ def components() -> list[Component]:
             summary="Answers with the pretrained BLIP-VQA model (a 1.5 GB download).",
             params={"weights": BLIP},
             downloads={"weights": BLIP_FILES},
-            provides=("regions", "rescore", "attention"),
+            provides=("regions", "rescore", "attention", "reads-colour"),
         )
     ]

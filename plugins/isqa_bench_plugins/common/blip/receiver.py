@@ -108,7 +108,9 @@ class BlipReceiver(nn.Module):
 
     def _patch_weights(self, canvas: Tensor) -> Tensor:
         """Return each patch's weight [B,patches,regions] in each region, with a maximum of 1."""
-        ink = functional.adaptive_avg_pool2d(1 - canvas, math.isqrt(len(self._cells)))
+        ink = functional.adaptive_avg_pool2d(
+            1 - canvas.amin(1, keepdim=True), math.isqrt(len(self._cells))
+        )
         weights = self._cells * (ink.flatten(1)[..., None] + 1e-6)  # uniform in a blank cell
         return weights / weights.amax(1, keepdim=True)
 
@@ -148,7 +150,7 @@ def clean_answer(raw: str) -> str:
 
 def _grid_regions(features: Tensor, canvas: Tensor) -> Regions:
     # With no detector, a cell's amount of ink stands in for the confidence that it shows something.
-    ink = functional.adaptive_avg_pool2d(1 - canvas, _GRID).flatten(1)
+    ink = functional.adaptive_avg_pool2d(1 - canvas.amin(1, keepdim=True), _GRID).flatten(1)
     return Regions(
         xyxy=grid_boxes(canvas, _GRID).float(),
         features=features,

@@ -12,8 +12,15 @@ def components() -> list[Component]:
             kind="metric",
             name="bits",
             target=f"{__name__}.bits:Bits",
-            summary="The compressed size of an episode's messages, in bits.",
-            defaults={"game": ("isqa", "referential"), "better": "lower"},
+            summary="The size of an episode's messages and boxes, in bits.",
+            defaults={"game": ("isqa", "referential", "group"), "better": "lower"},
+        ),
+        Component(
+            kind="metric",
+            name="nothing-sent",
+            target=f"{__name__}.bits:NothingSent",
+            summary="How often the sender sent nothing, as when nothing fits, in percent.",
+            defaults={"game": ("isqa", "referential", "group"), "better": "lower"},
         ),
         Component(
             kind="metric",

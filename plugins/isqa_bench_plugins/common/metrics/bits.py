@@ -1,4 +1,4 @@
-"""The metric `bits`: the size of an episode's messages."""
+"""The metrics `bits` and `nothing-sent`, which measure the size of an episode's messages."""
 
 from collections.abc import Sequence
 
@@ -13,3 +13,12 @@ class Bits:
 
     def measure(self, episodes: Sequence[MessageEpisode]) -> list[int]:
         return [sum(message.bits for message in episode.messages()) for episode in episodes]
+
+
+class NothingSent:
+    """The share of episodes in which the sender sent no bit in any round, in percent."""
+
+    bounds = (0, 100)
+
+    def measure(self, episodes: Sequence[MessageEpisode]) -> list[int]:
+        return [0 if any(sent.bits for sent in episode.drawings()) else 100 for episode in episodes]

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from isqa_bench import ScoredRun
-from isqa_bench.kit import ListeningGame, SketchEpisode, stack_canvases
+from isqa_bench.kit import ListeningGame, SketchEpisode, require_sketches, stack_canvases
 
 _BATCH_SIZE = 32
 
@@ -31,6 +31,7 @@ class PositiveListening:
 
     @torch.no_grad()
     def measure(self, episodes: Sequence[SketchEpisode]) -> list[float]:
+        require_sketches(episodes)
         values: list[float] = []
         for start in range(0, len(episodes), _BATCH_SIZE):
             batch = episodes[start : start + _BATCH_SIZE]

@@ -9,7 +9,7 @@ from PIL.Image import Image
 from torch import Tensor
 
 from isqa_bench import InputError, Unavailable
-from isqa_bench.kit import SketchEpisode, stack_canvases, stack_images
+from isqa_bench.kit import SketchEpisode, require_sketches, stack_canvases, stack_images
 
 from ..embeddings import SketchEmbedder, debiased_similarity, shared_embedder
 from ..encoders import Clip
@@ -43,6 +43,7 @@ class Recognition:
 
     @torch.no_grad()
     def measure(self, episodes: Sequence[SketchEpisode]) -> list[dict[str, object]]:
+        require_sketches(episodes)
         rows: list[dict[str, object]] = []
         for start in range(0, len(episodes), _BATCH_SIZE):
             batch = episodes[start : start + _BATCH_SIZE]

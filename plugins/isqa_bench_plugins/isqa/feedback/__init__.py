@@ -50,6 +50,13 @@ def components() -> list[Component]:
             requires=("regions", "attention"),
         ),
         top_boxes_feedback(
+            name="relative-attention",
+            target=f"{__name__}.attribution:RelativeAttention",
+            summary="Asks for the regions attended to more than under a generic question.",
+            params={**_PARAMS, "question": "What is in the picture?"},
+            requires=("regions", "attention"),
+        ),
+        top_boxes_feedback(
             name="occlusion",
             target=f"{__name__}.attribution:Occlusion",
             summary="Asks for the regions whose removal most lowers the answer's score.",

@@ -1,4 +1,4 @@
-"""Feedback from three standard attribution methods: attention, saliency and occlusion."""
+"""Feedback from standard attribution methods: attention, saliency and occlusion."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,6 +18,8 @@ from .base import (
     regions_of,
 )
 
+# Added to a divisor, as a share of even attention, so that ignored regions do not win by noise.
+_ATTENTION_FLOOR = 0.01
 _MAX_SINGLE_REGIONS = 100  # each costs a pass, so more than this are dropped a grid cell at a time
 
 
@@ -27,6 +29,28 @@ class Attention(TopBoxesFeedback):
     def score(self, view: FeedbackView) -> ScoredBoxes:
         regions = regions_of(view)
         return regions.xyxy, attention_of(view) * regions.valid
+
+
+class RelativeAttention(TopBoxesFeedback):
+    """Scores each region by its attention, divided by its attention under a generic question.
+
+    This cancels what draws attention whatever is asked, as in ViCrop (Zhang et al., 2025).
+    """
+
+    def __init__(self, boxes: int, question: str, stop_above: float | None = None) -> None:
+        super().__init__(boxes, stop_above)
+        self.question = question
+
+    def score(self, view: FeedbackView) -> ScoredBoxes:
+        regions, attention = regions_of(view), attention_of(view)
+        if view.reread is None:
+            raise ValueError("the receiver cannot be asked another question")
+        generic = view.reread(view.canvas, [self.question] * len(attention))
+        if not (generic.regions and torch.equal(generic.regions.xyxy, regions.xyxy)):
+            raise ValueError("the receiver's regions depend on the question")
+        usual = attention_of(replace(view, reading=generic))
+        floor = _ATTENTION_FLOOR / regions.valid.sum(1, keepdim=True).clamp_min(1)
+        return regions.xyxy, attention / (usual + floor) * regions.valid
 
 
 class Saliency(TopBoxesFeedback):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isqa_bench import Episode
-from isqa_bench.kit import QuestionEpisode
+from isqa_bench.kit import QuestionEpisode, require_sketches
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,6 +27,7 @@ class InBoxes(_FollowUpMetric):
     """The share of the later ink that fell in the boxes just requested. With no ink, it is 0."""
 
     def measure(self, episodes: Sequence[QuestionEpisode]) -> list[float]:
+        require_sketches(episodes)
         return [
             _percent_true([mask[pixels] for mask, pixels in _masked_follow_ups(episode)])
             for episode in episodes

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from isqa_bench import Episode, InputError
-from isqa_bench.kit import stack_canvases
+from isqa_bench.kit import require_sketches, stack_canvases
 from isqa_bench_plugins.common.encoders import (
     CachedEncoder,
     Clip,
@@ -46,6 +46,7 @@ class _DistanceJudge:
 
     @torch.no_grad()
     def measure(self, episodes: Sequence[Episode]) -> list[float]:
+        require_sketches(episodes)
         values: list[float] = []
         for start in range(0, len(episodes), _BATCH_SIZE):
             batch = episodes[start : start + _BATCH_SIZE]

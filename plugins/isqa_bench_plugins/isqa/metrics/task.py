@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from isqa_bench.kit import QuestionEpisode, SketchEpisode
+from isqa_bench.kit import QuestionEpisode, SketchEpisode, require_sketches
 
 
 class Accuracy:
@@ -27,4 +27,5 @@ class Cost:
     """What an episode spent, as a share of the image's pixels."""
 
     def measure(self, episodes: Sequence[SketchEpisode]) -> list[float]:
+        require_sketches(episodes)
         return [episode.spent / math.prod(episode.size) for episode in episodes]

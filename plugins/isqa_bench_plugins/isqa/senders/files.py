@@ -12,13 +12,21 @@ from typing import Literal
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from PIL.Image import Image
 from torch import Tensor
 
-from isqa_bench import Drawing, InputError, SenderView
-from isqa_bench.kit import load_image, rasterize, select_pixels
-from isqa_bench_plugins.common.tensors import seeded_uniform
+from isqa_bench import Drawing, InputError, SenderView, Strokes
+from isqa_bench.kit import (
+    Foul,
+    load_image,
+    rasterize,
+    select_pixels,
+    select_strokes,
+    svg_strokes,
+    with_points,
+)
+from isqa_bench_plugins.common.tensors import padded, seeded_uniform
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +40,10 @@ _MAX_ERRORS_SHOWN = 10
 
 
 class FileSender:
-    """Sends each image's sketch file, thinned by pixel selection if it is over the budget."""
+    """Sends each image's sketch file, thinned by pixel selection if it is over the budget.
+
+    Under a budget in bits, SVG files are sent as strokes, of which the first that fit are kept.
+    """
 
     def __init__(self, folder: str, paper: Paper | None = None) -> None:
         self.export = SketchFolder(Path(str(folder)).expanduser(), paper)
@@ -70,12 +81,23 @@ class FileSender:
             inks.append(self.export.ink(folder, name, pixels.shape[:2]))
         return torch.stack(inks).to(image.device)
 
-    def draw(self, view: SenderView) -> Drawing:
+    def draw(self, view: SenderView) -> Drawing | Strokes:
+        if view.bits is not None and self.export.holds_svg():
+            return select_strokes(self._strokes(view), view)
         ink = self.prepare(view.image, view.level) if view.prepared is None else view.prepared
         # Black strokes all tie, so each episode's seed decides which of their pixels are sent.
         priority = ink * (1 - _TIE_BREAK * seeded_uniform(view.seed, ink.shape[1:]))
         chosen = select_pixels(priority, view.allowance, view.sent, view.requests) > 0
         return Drawing(ink=ink * chosen)
+
+    def _strokes(self, view: SenderView) -> Strokes:
+        batch = (view.image * 255).round().byte().permute(0, 2, 3, 1).cpu().numpy()
+        sketches = []
+        for pixels, level in zip(batch, view.level.tolist(), strict=True):
+            folder, name = self.export.folder_for(level), self.export.image_name(pixels)
+            sketches.append(self.export.strokes(folder, name, pixels.shape[:2]))
+        used = padded([torch.ones(len(points)) for points in sketches], max(map(len, sketches)))
+        return Strokes(points=padded(sketches, used.shape[1]), used=used > 0)
 
 
 def _unplayable(errors: list[str]) -> InputError:
@@ -102,6 +124,13 @@ class SketchFolder:
         self._names = {_digest(load_image(file)): file.stem for file in images}
         by_budget = [sub for sub in self._any_budget.iterdir() if _BUDGET_NAME.fullmatch(sub.name)]
         self._sketches = {folder: _sketches_in(folder) for folder in (self._any_budget, *by_budget)}
+        self._cached_points, self._points_per_stroke = cache(_read_points), cache(self._most_points)
+        self._all_files = [
+            file
+            for by_name in self._sketches.values()
+            for files in by_name.values()
+            for file in files
+        ]
         self._budgets = sorted(
             (float(folder.name), folder) for folder in by_budget if self._sketches[folder]
         )
@@ -124,20 +153,53 @@ class SketchFolder:
 
     def ink(self, folder: Path, name: str, size: tuple[int, int]) -> Tensor:
         """Return the ink [1,H,W] of an image's sketch in a folder."""
+        file = self._file(folder, name)
+        grey = np.frombuffer(zlib.decompress(self._cached_grey(file, size)), np.uint8)
+        return 1 - torch.tensor(grey).view(1, *size) / 255
+
+    def holds_svg(self) -> bool:
+        """Return whether its sketches are SVG files. They and PNG files cost bits differently."""
+        suffixes = {file.suffix.lower() for file in self._all_files}
+        if len(suffixes) > 1:
+            raise InputError(
+                f"{self._any_budget} has both PNG and SVG sketches. Under --max-bits the first are "
+                "sent as pixels and the second as strokes, so keep one kind in each export."
+            )
+        return suffixes == {".svg"}
+
+    def strokes(self, folder: Path, name: str, size: tuple[int, int]) -> Tensor:
+        """Return the points [S,P,2] of an image's SVG sketch. All sketches have the same P."""
+        points = self._cached_points(self._file(folder, name), size)
+        return torch.from_numpy(with_points(points, self._points_per_stroke(size))).float()
+
+    def _most_points(self, size: tuple[int, int]) -> int:
+        most = 2
+        for file in self._all_files:
+            if (most := max(most, self._cached_points(file, size).shape[1])) == 4:
+                break
+        return most
+
+    def _file(self, folder: Path, name: str) -> Path:
         files = self._sketches[folder].get(name)
         if not files:
             raise InputError(f"{folder / name}.png (or .svg) is missing.")
         file, *others = files
         if others:
             raise InputError(f"{file} and {others[0].name} are sketches of one image: keep one.")
-        grey = np.frombuffer(zlib.decompress(self._cached_grey(file, size)), np.uint8)
-        return 1 - torch.tensor(grey).view(1, *size) / 255
+        return file
 
     def _compressed_grey(self, file: Path, size: tuple[int, int]) -> bytes:
         ink = _read_ink(file, size, self._paper or "white")
         if not self._paper:
             ink = _remove_background(file, ink)
         return zlib.compress((255 * (1 - ink)).round().byte().numpy().tobytes())
+
+
+def _read_points(file: Path, size: tuple[int, int]) -> NDArray[np.float32]:
+    try:
+        return svg_strokes(file.read_bytes(), size)
+    except Foul as foul:
+        raise InputError(f"{file}: it is {str(foul).removeprefix('sent ')}.") from foul
 
 
 def _read_ink(file: Path, size: tuple[int, int], paper: Paper) -> Tensor:

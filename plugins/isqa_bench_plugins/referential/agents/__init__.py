@@ -14,20 +14,6 @@ def _senders() -> list[Component]:
     return [
         Component(
             kind="sender",
-            name="fitted-lines",
-            target=f"{__name__}.senders:FittedLines",
-            summary="Fits straight lines to the picture's edges.",
-            requires=("strokes",),
-        ),
-        Component(
-            kind="sender",
-            name="fitted-curves",
-            target=f"{__name__}.senders:FittedCurves",
-            summary="Fits cubic Bézier curves to the picture's edges.",
-            requires=("strokes",),
-        ),
-        Component(
-            kind="sender",
             name="random-lines",
             target=f"{__name__}.senders:RandomLines",
             summary="A control that draws random lines, ignoring the picture.",

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from isqa_bench import InputError
-from isqa_bench.kit import stack_canvases, stack_images
+from isqa_bench.kit import require_sketches, stack_canvases, stack_images
 from isqa_bench.referential import Episode
 from isqa_bench_plugins.common.encoders import ResNet18
 from isqa_bench_plugins.common.similarity import Similarity, similarity_of
@@ -45,6 +45,7 @@ class _StructureMetric:
         return ResNet18(self._weights, f"{self.name}.features").to(self._device).eval()
 
     def measure(self, episodes: Sequence[Episode]) -> list[dict[str, object]]:
+        require_sketches(episodes)
         canvases = stack_canvases(episode.canvas() for episode in episodes)
         return [
             {"sketch": sketch, "label": episode.sample.label, "unit": episode.sample.id}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from isqa_bench import InputError, Member, build, kit, referential, registry
+from isqa_bench.kit import require_sketches
 from isqa_bench.referential import Episode
 
 _BATCH_SIZE = 32
@@ -40,6 +41,7 @@ class Pixels:
     """The number of pixels that a sketch inks."""
 
     def measure(self, episodes: Sequence[Episode]) -> list[int]:
+        require_sketches(episodes)
         return [episode.spent for episode in episodes]
 
 
@@ -62,6 +64,7 @@ class Iconicity:
         return Member(self._component, self._component.params, agent)
 
     def measure(self, episodes: Sequence[Episode]) -> list[float]:
+        require_sketches(episodes)
         values: list[float] = []
         for start in range(0, len(episodes), _BATCH_SIZE):
             batch = episodes[start : start + _BATCH_SIZE]

@@ -34,6 +34,14 @@ class Pictured(Protocol):
     def things(self) -> Sequence[_HasBox]: ...
 
 
+class Messages(Protocol):
+    """A source of other senders' messages about images, as canvases."""
+
+    def sample(self, images: Tensor, rng: random.Random) -> Tensor: ...
+
+    def dev_views(self, images: Tensor) -> Iterator[tuple[str, Tensor]]: ...
+
+
 def pictures(generator: Generator, scenes: Sequence[Scene]) -> Tensor:
     """Render scenes as a batch of images [B,3,H,W]."""
     return stack_images(map(generator.render, scenes))
@@ -77,8 +85,13 @@ def plain_sketches(images: Tensor, budget: float) -> Tensor:
     return 1 - select_pixels(line_drawing(images), allowance)
 
 
-def dev_views(images: Tensor, rgb: bool) -> Iterator[tuple[str, Tensor]]:
+def dev_views(
+    images: Tensor, rgb: bool, messages: Messages | None = None
+) -> Iterator[tuple[str, Tensor]]:
     """Yield the named inputs on which the figures of a model card are measured."""
+    if messages:
+        yield from messages.dev_views(images)
+        return
     if rgb:
         yield "RGB images", images
         return
@@ -87,10 +100,17 @@ def dev_views(images: Tensor, rgb: bool) -> Iterator[tuple[str, Tensor]]:
 
 
 def training_views(
-    generator: Generator, scenes: Sequence[Scene], rng: random.Random, config: ConfigDict, rgb: bool
+    generator: Generator,
+    scenes: Sequence[Scene],
+    rng: random.Random,
+    config: ConfigDict,
+    rgb: bool,
+    messages: Messages | None = None,
 ) -> Tensor:
-    """Return a receiver's training inputs: the images, or sketches of `config.budgets`."""
+    """Return a receiver's training inputs: messages, images, or sketches of `config.budgets`."""
     images = pictures(generator, scenes)
+    if messages:
+        return messages.sample(images, rng)
     if rgb:
         return images
     return thinned(line_drawing(images), scenes, rng, config.budgets, config.boxed)

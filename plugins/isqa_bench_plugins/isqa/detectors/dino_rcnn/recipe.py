@@ -1,7 +1,7 @@
 """Training the heads of `dino-rcnn` on the backbone's tokens, which are cached on disk."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,10 +10,12 @@ from mmengine import ConfigDict
 from safetensors.torch import save
 from torch import Tensor
 
+from isqa_bench import InputError
 from isqa_bench.kit import Recipe, Trained, line_drawing
 from isqa_bench_plugins.common.models import DINOV2_FILES
 from isqa_bench_plugins.common.tensors import fingerprint
 from isqa_bench_plugins.isqa.datasets.scenes.batches import thinned
+from isqa_bench_plugins.isqa.recipes.messages import TrainingMessages
 from isqa_bench_plugins.isqa.recipes.photo_cache import read_tensors, seeded_by
 from isqa_bench_plugins.isqa.recipes.photos import (
     OBJECTS_DEV_BUDGETS,
@@ -26,6 +28,8 @@ from isqa_bench_plugins.isqa.recipes.photos import (
 from ..sketch_rcnn.detector import Targets
 from ..sketch_rcnn.recipe import detector_map
 from .detector import Backbone, DinoRCNN
+
+_DEV_BATCH = 16
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,9 @@ class TokenCache:
     `identity` holds what the tokens depend on, for the keys of caches that are derived from them.
     """
 
-    def __init__(self, recipe: Recipe, dataset: PhotoDataset, backbone: Backbone) -> None:
+    def __init__(
+        self, recipe: Recipe, dataset: PhotoDataset, backbone: Backbone, messages: TrainingMessages
+    ) -> None:
         config, by_id = recipe.config, {photo.id: photo for photo in dataset.train}
         self.views: list[AugmentedView] = []
         for photo in dataset.train:
@@ -59,6 +65,11 @@ class TokenCache:
         def lines(photo_id: str) -> Tensor:
             return line_drawing(dataset.images([by_id[photo_id]]))
 
+        def message(view: AugmentedView) -> Tensor:
+            image = dataset.images([by_id[view.photo.id]])
+            with seeded_by(view.file_name) as rng:
+                return messages.sample(image.flip(-1) if view.number % 2 else image, rng)
+
         def sketch(view: AugmentedView) -> Tensor:
             ink = lines(view.photo.id).flip(-1) if view.number % 2 else lines(view.photo.id)
             with seeded_by(view.file_name) as rng:
@@ -66,19 +77,32 @@ class TokenCache:
 
         @torch.no_grad()
         def make(rows: list[int]) -> list[bytes]:
-            canvas = torch.cat([sketch(self.views[row]) for row in rows]).to(recipe.device)
+            draw = message if messages else sketch
+            canvas = torch.cat([draw(self.views[row]) for row in rows]).to(recipe.device)
             with recipe.autocast():
                 return [save({"tokens": tokens.half().cpu()}) for tokens in backbone(canvas)]
 
         boxes = [[(thing.kind, thing.box) for thing in photo.things] for photo in dataset.train]
         self.identity = [dataset.size, config.budgets, config.boxed, backbone.side, boxes]
-        self.identity.append(fingerprint(backbone))
+        self.identity += [fingerprint(backbone), *messages.identity]
         names = [view.file_name for view in self.views]
         self._files = recipe.cached("tokens", self.identity, names, make, uses=[])
 
     def load(self, rows: Sequence[int]) -> Tensor:
         """Return the tokens [B,1+patches,D] of these rows of `views`."""
         return torch.stack([read_tensors(self._files[row])["tokens"] for row in rows]).float()
+
+
+def dev_inputs(
+    dataset: PhotoDataset, messages: TrainingMessages
+) -> Iterator[tuple[str, Iterable[Tensor]]]:
+    """Yield the named batches of canvases on which the figures of a model card are measured."""
+    if messages:
+        for name, canvas in messages.dev_views(dataset.images(dataset.dev)):
+            yield name, canvas.split(_DEV_BATCH)
+    else:
+        for budget in OBJECTS_DEV_BUDGETS:
+            yield f"`edges` at budget {budget}", dataset.dev_sketches(budget)
 
 
 class DinoDetectorRecipe(Recipe):
@@ -97,7 +121,11 @@ class DinoDetectorRecipe(Recipe):
         self.detector = DinoRCNN(**self.params, weights=None).to(self.device)
         self.network = self.detector.rcnn
         self.detector.rcnn.init_weights()
-        self.tokens = TokenCache(self, self.dataset, self.detector.backbone)
+        self.rgb = config.sees == "rgb"
+        self.messages = TrainingMessages(config, self.rgb)
+        if config.sees != "sketch" and not (self.rgb and self.messages):
+            raise InputError(f"sees={config.sees}: give sketch or, with `senders`, rgb.")
+        self.tokens = TokenCache(self, self.dataset, self.detector.backbone, self.messages)
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         tokens, targets = self.next_batch(len(self.tokens.views), self._load)
@@ -116,20 +144,21 @@ class DinoDetectorRecipe(Recipe):
         if not any(len(labels) for _, labels in targets):
             return {}
         figures = {}
-        for budget in OBJECTS_DEV_BUDGETS:
-            sketches = self.dataset.dev_sketches(budget)
-            label = f"Dev mAP@0.5 on {len(targets)} photos, `edges` at budget {budget}"
+        for name, sketches in dev_inputs(self.dataset, self.messages):
+            label = f"Dev mAP@0.5 on {len(targets)} photos, {name}"
             figures[label], _ = detector_map(self.detector, sketches, targets, self.device)
         return figures
 
     def describe(self) -> Trained:
         config = self.config
+        as_messages = f", as {self.messages.description}" if self.messages else ""
         return Trained(
             kind="detector",
             target=f"{__package__}.detector:DinoRCNN",
             summary="An MMDetection Faster R-CNN over a frozen DINOv2, for sketches of photos.",
-            trained_on=f"{config.views} sketches each of {self.dataset.description}",
+            trained_on=f"{config.views} sketches each of {self.dataset.description}{as_messages}",
             params=self.params,
+            provides=("rgb",) if self.rgb else (),
             settable=("backbone",),
             downloads={"backbone": DINOV2_FILES},
             limits=f"It knows the {len(self.class_ids)} most frequent classes of its photos. Its "

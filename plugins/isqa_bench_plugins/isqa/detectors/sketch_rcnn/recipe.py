@@ -18,6 +18,7 @@ from isqa_bench_plugins.isqa.datasets.scenes.batches import (
     training_views,
     true_boxes,
 )
+from isqa_bench_plugins.isqa.recipes.messages import TrainingMessages
 from isqa_bench_plugins.isqa.recipes.photo_cache import DrawingCache
 from isqa_bench_plugins.isqa.recipes.photos import Photo, load_detection_photos, most_common
 
@@ -37,6 +38,7 @@ class DetectorRecipe(Recipe):
         if config.sees not in ("sketch", "rgb"):
             raise InputError(f"sees={config.sees}: give sketch or rgb.")
         self.rgb = config.sees == "rgb"
+        self.messages = TrainingMessages(config, self.rgb)
 
     def build(self, classes: Sequence[str], **options: object) -> None:
         """Create `network`. `options` are further arguments of `SketchRCNN`."""
@@ -67,6 +69,9 @@ class DetectorRecipe(Recipe):
     def declare(self, trained_on: str, limits: str) -> Trained:
         """Return the trained detector's declaration."""
         inputs, depth = "RGB images" if self.rgb else "sketches", self.config.model.backbone.depth
+        if self.messages:
+            inputs = f"the messages of {', '.join(self.messages.names)}"
+            trained_on += f", as {self.messages.description}"
         return Trained(
             kind="detector",
             target=f"{__package__}.detector:SketchRCNN",
@@ -111,7 +116,8 @@ class SceneDetectorRecipe(DetectorRecipe):
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         config, generator = self.config, self.generator
         scenes = generator.train_scenes(rng, config.batch_size)
-        canvas = training_views(generator, scenes, rng, config, self.rgb).to(self.device)
+        canvas = training_views(generator, scenes, rng, config, self.rgb, self.messages)
+        canvas = canvas.to(self.device)
         targets = [true_boxes(generator, scene) for scene in scenes]
         with self.autocast():
             return self.network.losses(self.network.extract(canvas), canvas, targets)
@@ -120,7 +126,7 @@ class SceneDetectorRecipe(DetectorRecipe):
         scenes = self.generator.dev_scenes(self.config.dev_scenes)
         targets = [true_boxes(self.generator, scene) for scene in scenes]
         figures = {}
-        for name, inputs in dev_views(pictures(self.generator, scenes), self.rgb):
+        for name, inputs in dev_views(pictures(self.generator, scenes), self.rgb, self.messages):
             plain, _ = detector_map(
                 self.network, inputs.split(_DEV_SCENE_BATCH), targets, self.device
             )
@@ -148,12 +154,14 @@ class PhotoDetectorRecipe(DetectorRecipe):
         attributes = most_common(words, config.attributes)
         self.class_ids = {name: index for index, name in enumerate(classes)}
         self.attribute_ids = {word: index for index, word in enumerate(attributes)}
-        self.drawings = DrawingCache(self, self.dataset, self.rgb)
+        self.drawings = DrawingCache(self, self.dataset, self.rgb or bool(self.messages))
         self.build(classes, attributes=attributes, short_side=config.short_side)
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         photos, canvas = self.next_batch(len(self.dataset.train), self._load)
-        if self.config.budgets and not self.rgb:
+        if self.messages:
+            canvas = self.messages.sample(canvas, rng)
+        elif self.config.budgets and not self.rgb:
             canvas = thinned(1 - canvas, photos, rng, self.config.budgets)
         canvas = canvas.to(self.device)
         targets = [photo.labelled_boxes(self.class_ids) for photo in photos]
@@ -191,11 +199,14 @@ class PhotoDetectorRecipe(DetectorRecipe):
         if not any(len(labels) for _, labels in targets):
             return {}
         batches = (self.drawings.load(dev[row : row + size]) for row in range(0, len(dev), size))
-        plain, weighted = detector_map(self.network, batches, targets, self.device)
         inputs = f"{len(dev)} whole {'images' if self.rgb else 'drawings'}"
+        if self.messages:
+            rng, inputs = random.Random(0), f"{len(dev)} messages"
+            batches = (self.messages.sample(images, rng) for images in batches)
+        plain, weighted = detector_map(self.network, batches, targets, self.device)
         return {f"Dev mAP@0.5 on {inputs}": plain, f"Dev weighted mAP@0.5 on {inputs}": weighted}
 
     def describe(self) -> Trained:
-        drawn_by = "" if self.rgb else f", drawn by {self.config.reference}"
+        drawn_by = "" if self.rgb or self.messages else f", drawn by {self.config.reference}"
         limits = f"It knows the {len(self.class_ids):,} most frequent classes of its photos."
         return self.declare(self.dataset.description + drawn_by, limits)

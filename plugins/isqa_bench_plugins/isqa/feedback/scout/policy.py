@@ -74,10 +74,11 @@ class RelevanceMap(nn.Module):
             raise ValueError(f"scout reads canvases of {SIZE} x {SIZE} pixels")
         context = self._context(view)
         code = self.encode(context)
-        features = self.see(3 * (view.canvas < 1).float()) + self.paint(_region_planes(view))
+        canvas = view.canvas.amin(1, keepdim=True)  # an image may have been sent in colour
+        features = self.see(3 * (canvas < 1).float()) + self.paint(_region_planes(view))
         for block in self.blocks:
             features = block(features, code)
-        ink = 1 - view.canvas.flatten(1)
+        ink = 1 - canvas.flatten(1)
         darkness = ink.sum(1, keepdim=True) / (ink > 0).sum(1, keepdim=True).clamp_min(1)
         objects = regions_of(view).confidence.sum(1, keepdim=True) / 4 - 1
         summary = torch.cat([context, 5 * darkness - 4, objects], 1)

@@ -33,6 +33,7 @@ def components() -> list[Component]:
                 "temperature": float | None,
                 "timeout": float,
             },
+            provides=("reads-colour", "reads-text"),
             must_set=("url", "model"),
             incidental=tuple(transport),
         )

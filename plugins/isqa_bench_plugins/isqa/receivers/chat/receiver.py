@@ -62,19 +62,23 @@ class ChatReceiver:
         self.facts: dict[str, str] = {}
 
     def read(self, view: ReceiverView) -> Reading:
-        prompts = list(zip(map(_data_url, view.canvas), view.question, strict=True))
+        texts = view.text or [""] * len(view.question)
+        prompts = list(zip(map(_data_url, view.canvas), view.question, texts, strict=True))
         replies = _map_in_threads(lambda prompt: self._ask(*prompt), prompts, self._concurrency)
         return Reading(
             answers=[answer for answer, _ in replies], raw_answers=[raw for _, raw in replies]
         )
 
-    def _ask(self, picture: str, question: str) -> tuple[str, str]:
+    def _ask(self, picture: str, question: str, text: str) -> tuple[str, str]:
         """Return the answer, which is blank if the reply has none, and the whole reply."""
+        prompt = self._prompt.replace("{question}", question)
+        if text:
+            prompt = f"The sender wrote this about the picture: {text}\n\n{prompt}"
         message: ChatCompletionUserMessageParam = {
             "role": "user",
             "content": [
                 {"type": "image_url", "image_url": {"url": picture}},
-                {"type": "text", "text": self._prompt.replace("{question}", question)},
+                {"type": "text", "text": prompt},
             ],
         }
         reply = self._endpoint.complete(self._model, [message], self._fields)
@@ -96,8 +100,8 @@ class ChatReceiver:
 
 def _data_url(canvas: Tensor) -> str:
     png = io.BytesIO()
-    grey = (canvas[0] * 255).round().byte().cpu().numpy()
-    Image.fromarray(grey).convert("RGB").save(png, "PNG")
+    pixels = (canvas.expand(3, -1, -1) * 255).round().byte().permute(1, 2, 0).cpu().numpy()
+    Image.fromarray(pixels).save(png, "PNG")
     return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
 
 

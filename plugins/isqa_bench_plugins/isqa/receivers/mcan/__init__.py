@@ -16,8 +16,8 @@ def components() -> list[Component]:
             name="mcan",
             target=f"{__name__}.recipe:SceneMcanRecipe",
             summary="Train the receiver MCAN on scenes, or on the photos in --data.",
-            types={"practise": list[str]},
-            uses={"detector": "detector"},
+            types={"practise": list[str], "senders": list[str] | str},
+            uses={"detector": "detector", "start": "receiver"},
             defaults={"config": _CONFIGS / "mcan.py", "with_data": "photo-mcan"},
         ),
         Component(
@@ -25,8 +25,8 @@ def components() -> list[Component]:
             name="mcan-details",
             target=f"{__name__}.recipe:SceneMcanRecipe",
             summary="Train the receiver MCAN on the suite details.",
-            types={"practise": list[str]},
-            uses={"detector": "detector"},
+            types={"practise": list[str], "senders": list[str] | str},
+            uses={"detector": "detector", "start": "receiver"},
             defaults={"config": _CONFIGS / "details.py"},
         ),
         photo_recipe(

@@ -19,10 +19,9 @@ from isqa_bench_plugins.isqa.datasets.coco_objects.questions import ANSWERS
 from isqa_bench_plugins.isqa.datasets.nouns import noun
 from isqa_bench_plugins.isqa.datasets.scenes.batches import thinned
 from isqa_bench_plugins.isqa.detectors.dino_rcnn.detector import DinoRCNN
-from isqa_bench_plugins.isqa.detectors.dino_rcnn.recipe import TokenCache
+from isqa_bench_plugins.isqa.detectors.dino_rcnn.recipe import TokenCache, dev_inputs
 from isqa_bench_plugins.isqa.recipes.photo_cache import DrawingCache, read_tensors, seeded_by
 from isqa_bench_plugins.isqa.recipes.photos import (
-    OBJECTS_DEV_BUDGETS,
     Photo,
     PhotoDataset,
     PhotoQuestion,
@@ -81,7 +80,7 @@ class VqaMcanRecipe(PhotoMcanRecipe):
         self.questions = human_questions(self.dataset.train)
         words = _vocabulary(self.questions)
         vectors = read_glove(glove, words) if glove else {}
-        self._detect_all(DrawingCache(self, self.dataset, self.rgb))
+        self._detect_all(DrawingCache(self, self.dataset, self.rgb or bool(self.messages)))
         features = read_tensors(self.files[self.dataset.dev[0]][0])["features"].shape[-1]
         word_size = max(map(len, vectors.values()), default=config.width)
         answers = _frequent_answers(self.questions, config.answers)
@@ -90,19 +89,25 @@ class VqaMcanRecipe(PhotoMcanRecipe):
             self.network.embed.weight.data[self.network.ids[word]] = vector
 
     def _detect_all(self, drawings: DrawingCache) -> None:
-        budgets, count = self.config.budgets, 1 if self.rgb else self.config.views
+        budgets, count = (
+            self.config.budgets,
+            1 if self.rgb and not self.messages else self.config.views,
+        )
         views = [(photo, number) for photo in self.dataset.train for number in range(count)]
         views += [(photo, 0) for photo in self.dataset.dev]
 
         def sketch(photo: Photo, number: int) -> Tensor:
             canvas = drawings.load([photo])
             with seeded_by(f"{photo.id}/{number}") as rng:
+                if self.messages:
+                    return self.messages.sample(canvas, rng)
                 return thinned(1 - canvas, [photo], rng, budgets) if number else canvas
 
         def detect(rows: list[int]) -> list[CanvasRegions]:
             return self.detect(torch.cat([sketch(*views[row]) for row in rows]))
 
         identity = [drawings.identity, budgets, self.params, fingerprint(self.detector)]
+        identity += self.messages.identity
         self.cache_regions(views, identity, detect)
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
@@ -134,7 +139,7 @@ class DinoMcanRecipe(PhotoMcanRecipe):
         if not isinstance(self.detector, DinoRCNN):
             raise InputError(f"detector={config.detector}: give one from `train dino-rcnn`.")
         self.use_dataset(load_object_photos(config))
-        self._detect_all(TokenCache(self, self.dataset, self.detector.backbone))
+        self._detect_all(TokenCache(self, self.dataset, self.detector.backbone, self.messages))
         self.human = human_questions(self.dataset.train)
         self.pools = self._generate_pools(random.Random(config.seed))
         if self.human:
@@ -185,24 +190,23 @@ class DinoMcanRecipe(PhotoMcanRecipe):
         by_kind = generate_questions(dev, self.side, random.Random(0))
         if human := human_questions(dev):
             by_kind["human"] = human
-        for budget in OBJECTS_DEV_BUDGETS:
-            rows = (
-                row for batch in self.dataset.dev_sketches(budget) for row in self.detect(batch)
-            )
-            regions = dict(zip(dev, rows, strict=True))
+        for name, batches in dev_inputs(self.dataset, self.messages):
+            rows = (row for batch in batches for row in self.detect(batch))
+            regions, inputs = dict(zip(dev, rows, strict=True)), name.replace("budget ", "")
             for kind, questions in by_kind.items():
                 examples = [(regions[question.photo], question) for question in questions]
-                label = f"Dev accuracy in %, {len(examples)} {kind} questions, `edges` at {budget}"
+                label = f"Dev accuracy in %, {len(examples)} {kind} questions, {inputs}"
                 figures[label] = self.accuracy(examples)
         return figures
 
     def describe(self) -> Trained:
         human = f" and {len(self.human):,} human ones" if self.human else ""
+        sketches = " It learned from thinned line drawings, and from no trained sender."
+        sketches = "" if self.messages else sketches
         trained = self.declare(
             f"generated questions{human} on {self.dataset.description}",
             f"It knows the {len(self.detector.classes)} classes of its detector, and "
-            f"{len(self.answers):,} answers. It learned from thinned line drawings, and from no "
-            "trained sender.",
+            f"{len(self.answers):,} answers.{sketches}",
         )
         return replace(
             trained,

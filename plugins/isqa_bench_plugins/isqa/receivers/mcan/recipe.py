@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 
 import torch
 from mmengine import ConfigDict
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.ops import box_iou
 
-from isqa_bench import DETECTORS, Regions
+from isqa_bench import DETECTORS, RECEIVERS, InputError, Regions
 from isqa_bench.kit import Recipe, Trained, answer_loss, vqa_accuracy
 from isqa_bench_plugins.common.tensors import fingerprint, padded
 from isqa_bench_plugins.isqa.datasets.generators import generator_of
@@ -19,6 +20,7 @@ from isqa_bench_plugins.isqa.datasets.scenes.batches import dev_views, pictures,
 from isqa_bench_plugins.isqa.datasets.scenes.questions import Question
 from isqa_bench_plugins.isqa.datasets.scenes.world import SIZE, Scene
 from isqa_bench_plugins.isqa.declarations import ISQA_AUTHORS, ISQA_PAPER
+from isqa_bench_plugins.isqa.recipes.messages import TrainingMessages
 from isqa_bench_plugins.isqa.recipes.photos import TrainingQuestion
 
 from .network import Mcan
@@ -51,6 +53,7 @@ class McanRecipe(Recipe):
         self.detector = build_detector(config.detector, params)
         component = DETECTORS.component(config.detector)
         self.rgb = "rgb" in component.provides
+        self.messages = TrainingMessages(config, self.rgb)
         self.params: dict[str, object] = {"detector": config.detector}
         if params:
             self.params["detector_params"] = params
@@ -107,6 +110,9 @@ class McanRecipe(Recipe):
         """Return the trained receiver's declaration."""
         provides = ("regions", "rescore", "attention", "losses")
         inputs = "a colour image" if self.rgb else "a sketch"
+        if self.messages:
+            inputs = f"the messages of {', '.join(self.messages.names)}"
+            trained_on += f", as {self.messages.description}"
         return Trained(
             kind="receiver",
             target=f"{__package__}.receiver:McanReceiver",
@@ -117,7 +123,7 @@ class McanRecipe(Recipe):
             trained_on=f"{trained_on}, through {self.config.detector}",
             params=self.params,
             uses={"detector": "detector"},
-            provides=(*provides, "rgb") if self.rgb else provides,
+            provides=(*provides, "rgb", "reads-colour") if self.rgb else provides,
             requires=requires,
             limits=limits,
         )
@@ -137,10 +143,23 @@ class SceneMcanRecipe(McanRecipe):
         detected = []
         for start in range(0, config.sketches, _DETECTOR_BATCH):
             scenes = self.scenes[start : start + _DETECTOR_BATCH]
-            detected += self.detect(training_views(generator, scenes, rng, config, self.rgb))
+            canvas = training_views(generator, scenes, rng, config, self.rgb, self.messages)
+            detected += self.detect(canvas)
         self.regions = stack_regions(detected, self.device)
         features = self.regions.features.shape[-1]
         self.build(generator.vocabulary(rng), generator.answers, features, reach=config.reach)
+        if config.start:
+            self._start_from(config.start)
+
+    def _start_from(self, name: str) -> None:
+        """Load a trained receiver's weights, which must have the same words and architecture."""
+        component = RECEIVERS.component(name)
+        if not component.weights or component.params.get("words") != self.params["words"]:
+            raise InputError(f"start={name}: it is not an MCAN with this suite's words.")
+        try:
+            self.network.load_state_dict(load_file(component.weights.path))
+        except RuntimeError as error:
+            raise InputError(f"start={name}: its architecture is not this config's.") from error
 
     def _ask(self, scene: Scene, rng: random.Random) -> Question:
         """Draw a question. Half of the time, redraw until it is of a kind in `practise`."""
@@ -169,7 +188,7 @@ class SceneMcanRecipe(McanRecipe):
             for _ in range(_DEV_QUESTIONS_PER_SCENE)
         ]
         figures = {}
-        for name, inputs in dev_views(pictures(generator, scenes), self.rgb):
+        for name, inputs in dev_views(pictures(generator, scenes), self.rgb, self.messages):
             detected = [row for part in inputs.split(_DETECTOR_BATCH) for row in self.detect(part)]
             examples = [(detected[row], question) for row, question in questions]
             figures[f"Dev accuracy in %, {name}"] = self.accuracy(examples)
@@ -181,9 +200,12 @@ class SceneMcanRecipe(McanRecipe):
 
     def describe(self) -> Trained:
         limits = f"It knows only the words and answers of `{self.generator.name}`."
-        if not self.rgb:
+        if not (self.rgb or self.messages):
             limits += " It learned from thinned line drawings, and from no trained sender."
-        return self.declare(self.generator.trained_on, limits, (self.generator.capability,))
+        trained_on = self.generator.trained_on
+        if self.config.start:
+            trained_on += f", from the weights of {self.config.start}"
+        return self.declare(trained_on, limits, (self.generator.capability,))
 
 
 def unstack_regions(regions: Regions) -> list[CanvasRegions]:

@@ -8,9 +8,9 @@ from torch.nn import functional
 
 from isqa_bench.kit import bezier_basis, draw_strokes, line_drawing
 from isqa_bench.referential import PickerView, Strokes, StrokeView
+from isqa_bench_plugins.common.fitted.senders import FittedCurves
 
 from ..pickers import ScoringPicker, candidate_cosines
-from ..senders import FittedCurves
 
 _MAX_OFFSET = 0.04  # of a control point, as a fraction of the canvas
 _PROBES = 8  # points along a stroke at which the feature map is read

@@ -6,4 +6,7 @@ dev_photos = 100  # held out for the model card
 
 budgets = (0.015, 0.25)  # of the training sketches
 boxed = 0.4  # the share of them in which half of the ink goes to a few boxes
+senders = []  # if any are named, their messages take the place of thinned line drawings
+bits = (200, 8000)  # the range of those messages' budgets
+sees = "sketch"  # or "rgb", for those messages in colour
 compact = True

@@ -2,6 +2,7 @@
 suite = "scenes"
 detector = "sketch-rcnn"
 detector_params = {}
+start = None  # a trained receiver of the same architecture, whose weights are fine-tuned
 
 steps = 10000
 batch_size = 64
@@ -14,6 +15,8 @@ checkpoint_every = 500
 sketches = 30000  # their regions are detected once; each step asks new questions about them
 budgets = (0.007, 0.3)
 boxed = 1 / 3  # the share of sketches in which half of the ink goes to a few boxes
+senders = []  # if any are named, their messages take the place of thinned line drawings
+bits = (200, 8000)  # the range of those messages' budgets
 hint_until = 0.5  # for this share of the steps, attention is also supervised with true boxes
 hint_weight = 0.5
 practise = []  # kinds of question, as a card names them, to ask more often

@@ -22,3 +22,5 @@ heads = 4
 layers = 2
 feed = 2
 dropout = 0.1
+senders = []  # if any are named, their messages take the place of thinned line drawings
+bits = (200, 8000)  # the range of those messages' budgets

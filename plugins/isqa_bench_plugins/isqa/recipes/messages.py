@@ -1,0 +1,80 @@
+"""Training a detector or a receiver on other senders' messages, in place of thinned edges."""
+
+import math
+import random
+from collections.abc import Iterator
+
+import torch
+from mmengine import ConfigDict
+from torch import Tensor
+
+from isqa_bench import SENDERS, InputError, IsqaError
+from isqa_bench.kit import Foul, partner, received_canvases
+from isqa_bench_plugins.common.tensors import fingerprint
+
+_DEV_BITS = (500, 2000)
+_DEV_BATCH = 32
+
+
+class TrainingMessages:
+    """What a receiver gets from the config's `senders`, at random budgets within its `bits`.
+
+    With `colour`, canvases have three channels, and a quarter of the images are sent in grey.
+    A quarter of the messages of ink are binary. It is false if the config names no sender.
+    """
+
+    def __init__(self, config: ConfigDict, colour: bool) -> None:
+        names = config.get("senders", ())
+        self.names = [names] if isinstance(names, str) else list(names)
+        self._bits, self._colour = config.get("bits", ()), colour
+        if self.names and not (len(self._bits) == 2 and 1 <= self._bits[0] <= self._bits[1]):
+            raise InputError(f"bits={list(self._bits)}: give the lowest and the highest budget.")
+        self._senders = [partner("sender", name, "cpu") for name in self.names]
+
+    def __bool__(self) -> bool:
+        return bool(self.names)
+
+    @property
+    def description(self) -> str:
+        """What the model learns from, for its card."""
+        return f"the messages of {', '.join(self.names)} at {self._bits[0]} to {self._bits[1]} bits"
+
+    @property
+    def identity(self) -> list[object]:
+        """What the messages depend on, for the key of a cache. It is empty without senders."""
+        weights = [fingerprint(sender) for sender in self._senders]
+        return [self.names, weights, list(self._bits), self._colour] if self.names else []
+
+    def sample(self, images: Tensor, rng: random.Random) -> Tensor:
+        """Return a canvas for each of images[B,3,H,W], from a random sender and budget."""
+        low, high = map(math.log, self._bits)
+        bits = [round(math.exp(rng.uniform(low, high))) for _ in images]
+        styles: dict[tuple[int, bool], list[int]] = {}
+        for row in range(len(images)):
+            styles.setdefault((rng.randrange(len(self.names)), rng.random() < 0.25), []).append(row)
+        canvas = images.new_empty(len(images), 3 if self._colour else 1, *images.shape[2:])
+        for (index, is_plain), rows in styles.items():
+            budgets, seed = [bits[row] for row in rows], rng.getrandbits(31)
+            canvas[rows] = self._send(index, images[rows], budgets, is_plain, seed)
+        return canvas
+
+    def dev_views(self, images: Tensor) -> Iterator[tuple[str, Tensor]]:
+        """Yield the named inputs on which the figures of a model card are measured."""
+        for bits in _DEV_BITS:
+            for index, name in enumerate(self.names):
+                parts = images.split(_DEV_BATCH)
+                canvases = [self._send(index, part, [bits] * len(part)) for part in parts]
+                yield f"`{name}` at {bits} bits", torch.cat(canvases)
+
+    def _send(
+        self, index: int, images: Tensor, bits: list[int], is_plain: bool = False, seed: int = 0
+    ) -> Tensor:
+        """Send one sender's messages. Plain ones are grey if images, and otherwise binary."""
+        name, colour = self.names[index], self._colour and not is_plain
+        binary = is_plain and "bit-budget" not in SENDERS.component(name).requires
+        try:
+            draw = self._senders[index].draw
+            canvas = received_canvases(draw, images, bits, binary=binary, colour=colour, seed=seed)
+        except Foul as foul:
+            raise IsqaError(f"sender {name} {foul}.") from foul
+        return canvas.expand(-1, 3 if self._colour else 1, -1, -1)
