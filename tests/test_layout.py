@@ -14,6 +14,9 @@ from isqa_bench import kit
 
 CORE, PLUGINS = (Path(package.__file__).parent for package in (isqa_bench, isqa_bench_plugins))
 WITHOUT_PICTIONARY = """
+import json
+from pathlib import Path
+
 import isqa_bench
 from isqa_bench.cli.main import main
 
@@ -26,7 +29,7 @@ for options in (
     assert main(["run", *options.split()]) == 0
 for metric in isqa_bench.METRICS.names():
     isqa_bench.METRICS.get(metric)
-print(*sorted(isqa_bench.load_results("runs")["suite"].unique()))
+print(*sorted(json.loads(file.read_text())["game"] for file in Path("runs").glob("*/run.json")))
 """
 
 
@@ -61,4 +64,4 @@ def test_the_other_games_run_without_pictionarys_two_folders(tmp_path):
         text=True,
     )
     assert finished.returncode == 0, finished.stderr
-    assert finished.stdout.splitlines()[-1] == "group referential scenes"
+    assert finished.stdout.splitlines()[-1] == "group isqa referential"

@@ -37,7 +37,7 @@ def test_a_game_lists_what_plays_in_it(cli):
     assert games_in(text) == ["referential"]
     assert {"fitted-curves", "edges", "readable-picker", "success", "bits"} <= described(text)
     assert not described(text) & {"mcan", "gradcam", "accuracy", "icons"}
-    assert "fitted-curves" not in described(cli("list group").out)
+    assert "random-lines" not in described(cli("list group").out)
     assert {"doodler", "decider"} <= described(cli("list pictionary recipe").out)
 
 

@@ -61,9 +61,9 @@ def report(
 
         isqa_bench.report("runs", baseline="prageo", out="paper")
 
-    `runs` is as for `compare`. `x` is a swept setting to put along the axis, and `rename` gives
-    names to print, as `{"prageo": "Ours"}`. `latest` leaves out the runs of a plugin's earlier
-    code. A keyword such as `budget` chooses the example episodes.
+    `runs` is as for `compare`. `x` is a swept setting or a metric for the x axis, and `rename`
+    gives names to print, as `{"prageo": "Ours"}`. `latest` leaves out the runs of a plugin's
+    earlier code. A keyword such as `budget` chooses the example episodes.
     """
     from ..reports.paper.build import report_files
     from ..reports.paper.report import Report
@@ -79,7 +79,7 @@ def report(
     folders = folders_of(runs, files)
     folders = without_superseded(folders) or folders
     content = Report(only_latest(folders) if latest else folders, as_list(metric), x, rename)
-    position = _example_position(flags, content.axis.name, content.first.game)
+    position = _example_position(flags, content.axis.settings, content.first.game)
     open_dataset = optional_dataset_loader(content.first, files)
     baseline_name = str(baseline) if baseline else None
     written = report_files(content, baseline_name, position, games, open_dataset, score_on)
@@ -88,11 +88,12 @@ def report(
 
 
 def _example_position(
-    flags: Mapping[str, float | None], axis: str | None, game: str
+    flags: Mapping[str, float | None], axes: Sequence[str], game: str
 ) -> float | None:
     """Return the value given for the flag on the report's axis, and refuse any other flag."""
     for name, value in flags.items():
-        if value is not None and name != axis:
-            instead = f": --{axis} does" if axis in all_flags() else ""
+        if value is not None and name not in axes:
+            options = [flag.option for flag in all_flags().values() if flag.name in axes]
+            instead = f": {' or '.join(options)} does" if options else ""
             raise InputError(f"--{name} does not choose the examples of {game}{instead}.")
-    return flags.get(axis or "")
+    return next((flags[name] for name in axes if flags.get(name) is not None), None)

@@ -16,9 +16,9 @@ from isqa_bench_registry.seats import kind_at
 from ..store.finished import SEEN, SEEN_NOTE, FinishedRun
 from ..store.run import RunFolder
 from .describing import examples_of
+from .find_or_start import board_for, start_board
 from .folder import BoardFolder
 from .kinds import open_board
-from .placing import board_for, start_board
 from .schema import Changes, Entry, Replay, model_digest
 from .submission import entry_of
 
@@ -58,7 +58,7 @@ def submit(
 
     If any run is refused, nothing is written.
     """
-    first = FinishedRun(runs[0])
+    first = FinishedRun(min(runs, key=_changed_rules))  # a new board ranks under this run's rules
     path = target or board_for(first)
     with _started_if_new(path, first, runs):
         folder = open_board(path)
@@ -75,6 +75,11 @@ def submit(
     if folder.example_ids and not folder.methods.examples:
         _record_examples(first, folder, options.files)
     return path, [path / "entries" / name for name in entries]
+
+
+def _changed_rules(run: Path) -> int:
+    """Return how many of a run's rules were set to other values than their defaults."""
+    return sum(key.startswith("rules.") for key in RunFolder(run).read_result().get("params", ()))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from isqa_bench_registry.classes import FILE_MODULE, root_module
 from isqa_bench_registry.errors import InputError
 
 from ..reports.document import (
@@ -146,8 +147,12 @@ def _add_an_entry(page: BoardPage) -> Iterator[Block]:
     options += [
         f"--{seat.kind} {'NAME:NAME' if seat.many else 'NAME'}" for seat in seats if seat.plays
     ]
-    play = " ".join([run_command(page.folder), *options, *page.run_options(), "--out mine"])
-    submit, rebuild = "isqa-bench submit mine", "isqa-bench leaderboard"
+    is_in_a_file = root_module(page.folder.game.declaration).startswith(FILE_MODULE)
+    plugin = " --plugin FILE" if is_in_a_file else ""
+    play = " ".join(
+        [run_command(page.folder), *options, *page.run_options(), f"--out mine{plugin}"]
+    )
+    submit, rebuild = f"isqa-bench submit mine{plugin}", f"isqa-bench leaderboard{plugin}"
     note = "Do not edit this page: the last command makes it from board.json and the entries."
     if not page.folder.is_at_home:
         submit, rebuild = f"{submit} --board BOARD", f"{rebuild} BOARD"

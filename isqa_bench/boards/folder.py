@@ -27,7 +27,7 @@ from .schema import (
 )
 from .upgrade import StoredEntry, read_entry, read_replays
 
-HOME = Path("leaderboards")  # where the commands look for boards
+BOARDS_FOLDER = Path("leaderboards")  # where the commands look for boards
 
 _REPLAYS = "replays.json"
 _PENDING_REPLAYS = ".replays.json"  # the marks of entries that are being written
@@ -142,7 +142,7 @@ class BoardFolder:
     @property
     def is_at_home(self) -> bool:
         """Whether the board is in a folder in which the commands look for boards."""
-        return self.path.resolve().parent.name == HOME.name
+        return self.path.resolve().parent.name == BOARDS_FOLDER.name
 
     @cached_property
     def example_ids(self) -> list[str]:

@@ -11,7 +11,7 @@ from isqa_bench_registry.games import DEFAULT_GAME
 from ..reports.escaping import markdown_text
 from ..reports.pages import page
 from ..results.comparison import VERDICTS
-from .folder import HOME, board_paths
+from .folder import BOARDS_FOLDER, board_paths
 from .schema import Board, Model, Name, Picture, read_model
 from .upgrade import read_board
 
@@ -78,7 +78,7 @@ def stale_index(path: Path) -> dict[Path, bytes | None]:
     folder = path
     if (path / "board.json").exists():
         folder = path.parent if path.name not in ("", "..") else path.resolve().parent
-        if folder.resolve().name != HOME.name and not is_generated(folder / "README.md"):
+        if folder.resolve().name != BOARDS_FOLDER.name and not is_generated(folder / "README.md"):
             return {}
     stale: dict[Path, bytes | None] = {}
     for name, text in _index_pages(folder).items():

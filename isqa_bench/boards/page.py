@@ -14,8 +14,9 @@ from ..reports.escaping import CsvRow
 from ..reports.numbers import difference_text, number, p_value, three_figures
 from ..reports.plots import Panel, Point, Series, plot
 from ..results.comparison import SIGNIFICANCE, verdict
+from ..stats.pareto import pareto_front
 from .ranking import RankingTable
-from .standings import Contrast, Row, pareto_front
+from .standings import Contrast, Row
 
 TRADE_OFF_HEADING = "Score, cost and readability"
 
@@ -74,9 +75,11 @@ class BoardPage(RankingTable):
             for rule in fields(self.folder.game.rules)
             if rules.get(rule.name, rule.default) != rule.default
         ]
-        if judge and judge in METRICS and "subsample" in METRICS.component(judge).params:
+        used = {name for entry in self.folder.entries.values() for name in entry.metric_models()}
+        options = [f"--metric {self.ranking.metric}"] if judge and judge not in used else []
+        if judge in used and judge in METRICS and "subsample" in METRICS.component(judge).params:
             settings.append(f"{judge}.subsample=null")
-        return [shlex.join(["--set", *settings])] if settings else []
+        return [*options, shlex.join(["--set", *settings])] if settings else options
 
     def contrast_cells(self, heading: str, contrast: Contrast | None) -> dict[str, str]:
         """Return the cells for a row's difference from its baseline, its p and its verdict."""

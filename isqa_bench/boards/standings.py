@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from operator import ge
 from statistics import fmean
 
 import numpy as np
@@ -228,16 +227,6 @@ class Standings:
         if len(self.complete_rows) == len(self.ranked):
             return self.ranks
         return Ranks(self.clusters, {row: row.scores for row in self.complete_rows}, self.bounds)
-
-
-def pareto_front(merits: Mapping[Row, tuple[float, ...]]) -> list[Row]:
-    """Return the rows whose merits no other row dominates. Higher merits are better."""
-    front: set[tuple[float, ...]] = set()
-    # In this order, whatever dominates a point comes before it.
-    for point in sorted({*merits.values()}, reverse=True):
-        if not any(all(map(ge, other, point)) for other in front):
-            front.add(point)
-    return [row for row, point in merits.items() if point in front]
 
 
 def _group_into_rows(folder: BoardFolder, entries: Mapping[str, Entry]) -> list[Row]:

@@ -18,8 +18,8 @@ from ..store.manifest import SHARED_MODEL_KEY, Manifest, identity_at
 from ..store.privacy import public
 from ..store.run import file_digests
 from .describing import about_of, pictures_of
+from .find_or_start import require_position
 from .folder import BoardFolder
-from .placing import require_position
 from .schema import FORMAT, Entry, digest_of, model_text, validate
 from .standings import Row
 
@@ -83,7 +83,9 @@ def _agent_fields(run: FinishedRun, row: ResultRow, role: str) -> dict[str, obje
 
 
 def _provenance(run: FinishedRun, row: ResultRow, folder: BoardFolder) -> dict[str, object]:
-    options = _team_options(folder, row.agents) | {key: str(row.flags[key]) for key in row.flags}
+    options = _team_options(folder, row.agents) | {
+        name: str(value) for name, value in row.flags.items() if value is not None
+    }
     command = _command(folder, options, run.public_params)
     last = dict(run.manifest["invocations"][-1])
     provenance = {
@@ -133,7 +135,9 @@ def row_command(folder: BoardFolder, row: Row) -> str:
     ranking, rules = folder.game.ranking, row.entry.rules
     entries, flags = [cell.entry for cell in row.cells.values()], folder.game.declaration.flags
     options = _team_options(folder, {role: agent.name for role, agent in row.entry.team.items()})
-    options |= {flag.name: str(rules[flag.name]) for flag in flags if flag.name in rules}
+    options |= {
+        flag.name: str(rules[flag.name]) for flag in flags if rules.get(flag.name) is not None
+    }
     if ranking.axis:
         options[ranking.axis] = ",".join(str(entry.rules.get(ranking.axis)) for entry in entries)
     metrics = dict.fromkeys(name for entry in entries for name in entry.metric_models())

@@ -86,7 +86,7 @@ class Verifier:
             pictures = pictures_of(run, folder)
             taken[name] = ReplayedPictures(digest=folder.digest(name), pictures=pictures)
             examples = examples or examples_of(run, folder, lambda: self.replayer.dataset)
-        log.info("Took the pictures of %d entries.", len(taken))
+        log.info("Saved example sketches for %d entries.", len(taken))
         if taken:
             folder.write_methods(examples=examples, pictures=dict(sorted(taken.items())))
         return report.faults

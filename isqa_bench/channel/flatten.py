@@ -111,8 +111,12 @@ def _segments(
             if isinstance(segment, svgelements.Arc):
                 for curve in segment.as_cubic_curves(1 + int(abs(segment.sweep) / 1.6)):
                     yield np.array([tuple(point) for point in curve]) / scale
-            elif is_drawn and not (isinstance(segment, svgelements.Close) and not segment.length()):
+            elif is_drawn and not _closes_nothing(segment):
                 yield np.array([tuple(point) for point in segment]) / scale
+
+
+def _closes_nothing(segment: svgelements.PathSegment) -> bool:
+    return isinstance(segment, svgelements.Close) and segment.length() < 1e-6
 
 
 def _is_background(shape: svgelements.Shape, scale: NDArray[np.float64]) -> bool:

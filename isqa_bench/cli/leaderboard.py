@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--limit",
         type=options.positive,
         metavar="N",
-        help="replay only N episodes of each entry: a check for drift, which marks nothing",
+        help="replay only N episodes of each entry: a check for drift, which verifies no entry",
     )
     add(
         "--unmarked",
@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--describe",
         action="store_true",
-        help="record the installed agents' descriptions, and take their pictures",
+        help="record the installed agents' descriptions, and save example sketches",
     )
     add(
         "--pair",

@@ -11,7 +11,7 @@ from dataclasses import asdict
 from isqa_bench_registry.classes import target_name
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.discovery import discover
-from isqa_bench_registry.errors import IsqaError, unknown
+from isqa_bench_registry.errors import InputError, IsqaError, unknown
 from isqa_bench_registry.games import declared_games, games_of, kinds
 from isqa_bench_registry.loaded import is_built_in
 from isqa_bench_registry.registries import registry
@@ -45,6 +45,8 @@ def execute(args: argparse.Namespace) -> int:
     components = [component for kind in chosen_kinds for component in _installed(kind)]
     if args.filters:
         components = [component for component in components if _games_for(component, games)]
+        if not components:
+            raise InputError(f"nothing is installed that matches {' and '.join(args.filters)}.")
     broken = _broken_plugins()
     if args.json:
         listing = {"components": [_as_json(component) for component in components]}
@@ -159,7 +161,10 @@ def _entry(component: Component) -> str:
         for name, value in component.params.items()
         if name not in fixed
     ]
-    text = f"{component.summary} [{', '.join(params)}]" if params else component.summary
+    text = (
+        f"Untrained. {component.summary}" if "training" in component.requires else component.summary
+    )
+    text += f" [{', '.join(params)}]" if params else ""
     name = f"    {component.name} ".ljust(len(indent))
     if len(name) > len(indent):
         return f"{_wrap(component.name, '    ', '    ')}\n{_wrap(text, indent, indent)}".rstrip()

@@ -136,7 +136,7 @@ def add_set(parser: argparse.ArgumentParser, help: str) -> None:
 
 
 def add_resume(parser: argparse.ArgumentParser, what: str) -> None:
-    help = f"continue {what} even if its plugins do not reproduce their results"
+    help = f"continue {what} without checking that its plugins still play as before"
     parser.add_argument("--resume", action="store_true", default=None, help=help)
 
 

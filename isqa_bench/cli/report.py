@@ -20,7 +20,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the method to compare with: a label, an agent, KEY=VALUE, or a run's folder",
     )
     options.add_names(parser, "metric", "default: all that every run has")
-    add("--x", metavar="KEY", help="a swept setting for the x axis and the columns")
+    add(
+        "--x",
+        metavar="KEY",
+        help="the x axis: a swept setting, or a metric such as bits, with the Pareto front",
+    )
     add(
         "--rename",
         nargs="+",
@@ -30,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="what to print for an agent, a column, a metric or a type",
     )
     for flag in all_flags().values():
-        help = "the value for the example episodes, if it is the x axis (default: the middle one)"
+        help = f"which {flag.name} games.pdf shows, if it is the x axis (default: the middle one)"
         options.add_flag(parser, replace(flag, help=help), several=False)
     add(
         "--games",

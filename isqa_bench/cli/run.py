@@ -12,7 +12,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     options.add_data(parser)
     options.add_teams(parser)
-    options.add_names(parser, "metric", "metrics to measure in addition to the suite's own")
+    options.add_names(
+        parser, "metric", "metrics in place of the default judges; the main ones always count"
+    )
     options.add_reference(parser)
     add("--limit", type=options.positive, metavar="N", help="how many episodes to play in each run")
     add("--batch-size", type=options.positive, metavar="N", help="episodes per batch (default: 32)")
@@ -38,5 +40,5 @@ def execute(args: argparse.Namespace) -> int:
         print(results_table(rows))
         if pairs := [(result.row, result.baseline) for result in results if result.baseline]:
             print(f"\n{gains_table(pairs)}")
-        print("\nPictures of the first games:", *(row["picture"] for row in rows), sep="\n  ")
+        print("\nExample episodes:", *(row["picture"] for row in rows), sep="\n  ")
     return specs.finish(failures, args.debug)

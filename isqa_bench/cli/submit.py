@@ -41,5 +41,6 @@ def execute(args: argparse.Namespace) -> int:
         runs = only_latest(current) if args.latest else current
         board, entries = submit(runs, args.board, ReplayOptions(args.data, args.device, show))
     print(*(f"Wrote {entry}" for entry in entries), sep="\n")
-    print(f"Rebuild the tables with: isqa-bench leaderboard {shlex.quote(str(board))}")
+    plugins = (word for plugin in args.plugin for word in ("--plugin", plugin))
+    print(f"Rebuild the tables with: isqa-bench leaderboard {shlex.join([str(board), *plugins])}")
     return 0

@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.errors import IsqaError, Skip as Skip, is_out_of_memory
+from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 from isqa_bench_registry.seats import Seat
 
 from .presentation import Frame, Ranking, Wording

@@ -41,8 +41,8 @@ class ResultRow:
     Attributes:
         n: The number of episodes.
         agents: The name of the agent in each role.
-        flags: The values of the game's flags, such as `budget`.
-        traits: What the game's `traits` method says about the team.
+        flags: The rules that have an option of their own on the command line, such as `budget`.
+        traits: Further columns that the game adds, such as Pictionary's `shared`.
         params: The settings that were given with `--set`.
         oracle: Whether an agent was shown the ground truth.
         marks: The marks of each role's agent, such as "control" or "human".

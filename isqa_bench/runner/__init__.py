@@ -5,7 +5,7 @@ A request flows one way through these steps. No step imports a later one.
 1. Options. `options` reads the command line, a config file or a Python call into a `Spec`.
 2. Plan. `plan` resolves the spec into combinations of a team and rules. It uses `choices` to find
    each component and its parameters, `teams` to fill the game's seats, `metrics` to choose the
-   metrics and `suites` to open the data. `sources` finds a component's code without importing it.
+   metrics and `suites` to open the data. `code_hashes` finds their code.
    Bad input ends here, before torch is imported.
 3. Identify. `manifests` gives each combination a key, which is a hash of everything that decides
    its results.

@@ -36,8 +36,8 @@ from isqa_bench_registry.registries import (
 )
 from isqa_bench_registry.values import convert
 
+from .code_hashes import edited_since_import, external_files
 from .options import ConfigValue
-from .sources import edited_since_import, external_files
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -155,7 +155,7 @@ class Settings:
                 converted.append(convert(name, value, kind))
         return converted
 
-    def refuse_leftovers(self) -> None:
+    def refuse_unknown_keys(self) -> None:
         """Raise an InputError for a key that nothing has asked for."""
         for name, values in self._values.items():
             if name not in self._valid_names:
@@ -182,7 +182,7 @@ def _unwrapped(setting: object) -> Iterator[object]:
         raise InputError(f"{setting.file}: {error}") from error
 
 
-def used_by(choice: Choice) -> list[Component]:
+def dependencies_of(choice: Choice) -> list[Component]:
     """Return the components that a choice's parameters name, and those that theirs name."""
 
     def walk(component: Component, params: Mapping[str, object]) -> Iterator[Component]:
@@ -195,11 +195,16 @@ def used_by(choice: Choice) -> list[Component]:
 
 def is_reusable(choice: Choice) -> bool:
     """Return whether a run's key covers everything that a choice and its parts read."""
-    return not choice.live and all(map(declares_reusable, [choice.component, *used_by(choice)]))
+    return not choice.live and all(
+        map(declares_reusable, [choice.component, *dependencies_of(choice)])
+    )
 
 
 def declares_reusable(component: Component) -> bool:
-    """Return whether a component is built in or declared reusable. A preset follows its base."""
+    """Return whether a component is built in or declared reusable.
+
+    A trained model is reusable if its untrained component is.
+    """
     if is_built_in(component) or REUSABLE in component.provides:
         return True
     installed, base = registry(component.kind), component.weights and component.weights.base
@@ -209,7 +214,7 @@ def declares_reusable(component: Component) -> bool:
     return REUSABLE in untrained.provides and target_name(untrained) == target_name(component)
 
 
-def keyed_imports(component: Component) -> set[Path]:
+def hashed_external_files(component: Component) -> set[Path]:
     """Return the code outside a plugin that its key covers. Only a reusable one needs any."""
     is_keyed = declares_reusable(component) and not is_built_in(component)
     return external_files(component) if is_keyed else set()
@@ -217,8 +222,8 @@ def keyed_imports(component: Component) -> set[Path]:
 
 def is_stale(choice: Choice) -> bool:
     """Return whether any code in a choice's key was edited after this process could import it."""
-    parts = choice.component, *used_by(choice)
-    return any(edited_since_import(part, keyed_imports(part)) for part in parts)
+    parts = choice.component, *dependencies_of(choice)
+    return any(edited_since_import(part, hashed_external_files(part)) for part in parts)
 
 
 def pick(kind: str, requested: Sequence[object], long_lived: bool = False) -> list[Choice]:

@@ -36,10 +36,10 @@ from ..results.rows import ResultRow
 from ..store.files import files_under
 from ..store.manifest import About, Identity, Invocation, Manifest
 from ..store.privacy import public
-from .choices import Choice, cached_per_choice, keyed_imports, used_by
+from .choices import Choice, cached_per_choice, dependencies_of, hashed_external_files
+from .code_hashes import code_digest, files_digest, kit_digest
 from .options import Spec
 from .plan import Plan
-from .sources import code_digest, files_digest, kit_digest
 from .teams import Combination
 
 
@@ -135,7 +135,7 @@ def _indirect_inputs(component: Component, params: Mapping[str, Any]) -> dict[st
             copies_of.append(component.params[key])
     config_keys = component.known_defaults.get("configs", ())
     configs = filter(os.path.isfile, (os.path.expanduser(params[key] or "") for key in config_keys))
-    imports = keyed_imports(component)
+    imports = hashed_external_files(component)
     inputs: dict[str, object] = {
         "commits": commits,
         "copies_of": copies_of,
@@ -148,7 +148,7 @@ def _indirect_inputs(component: Component, params: Mapping[str, Any]) -> dict[st
 @cached_per_choice
 def about(choice: Choice) -> About:
     """Return what a leaderboard's page says about an agent, with no local path in it."""
-    agent, parts = choice.component, used_by(choice)
+    agent, parts = choice.component, dependencies_of(choice)
     models = [choice.params.get(key) for key in agent.downloads]
     models += [part.params.get(key) for part in parts for key in part.downloads]
     files = [part.weights.path for part in (agent, *parts) if part.weights]

@@ -100,7 +100,7 @@ def _resolve_request(spec: Spec) -> _Request:
             teams += variants
     added = [name for flag in alternatives_in_use(game, rules[0]) for name in flag.metrics]
     metrics = suite_metrics(spec, suite, settings, added)
-    settings.refuse_leftovers()
+    settings.refuse_unknown_keys()
     if not teams:
         raise InputError(" ".join(dict.fromkeys(skipped)))
     return _Request(choice, game, teams, rules, metrics, skipped)

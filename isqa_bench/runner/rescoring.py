@@ -55,7 +55,7 @@ def requested_metrics(spec: Spec, run: FinishedRun) -> Metrics:
     """Return the metrics that a spec asks to add to a run."""
     settings = Settings(spec.settings)
     metrics = choose_metrics(spec, run.game, settings)
-    settings.refuse_leftovers()
+    settings.refuse_unknown_keys()
     return metrics
 
 

@@ -38,13 +38,13 @@ from ..store.files import Unwritable
 from ..store.manifest import SHARED_MODEL_KEY, Identity, agents_sharing_model
 from ..store.run import SAVE_SECONDS, MetricRow, RunFolder
 from .choices import Choice, is_reusable
+from .code_hashes import kit_digest
 from .devices import exact_float32
 from .loading import tensors_digest
 from .manifests import identity, make_key
 from .metric_context import MetricContext
 from .metrics import Metrics
 from .play import Progress
-from .sources import kit_digest
 from .tolerance import amounts_differ
 
 

@@ -18,7 +18,15 @@ from ..interfaces.loading import game_of
 from ..interfaces.suite import Dataset, Item
 from ..interfaces.team import Member, Team
 from ..store.finished import SEEN
-from .choices import Choice, Settings, declares_reusable, is_reusable, pick, pick_one, used_by
+from .choices import (
+    Choice,
+    Settings,
+    declares_reusable,
+    dependencies_of,
+    is_reusable,
+    pick,
+    pick_one,
+)
 from .options import Spec
 
 log = logging.getLogger(__name__)
@@ -101,7 +109,7 @@ class Combination:
         marks_by_place = {}
         for place, choice in self.agents.items():
             marks = [mark for mark in self.game.marks if mark in choice.component.provides]
-            if has_seen(training_photos([choice.component, *used_by(choice)]), data):
+            if has_seen(training_photos([choice.component, *dependencies_of(choice)]), data):
                 marks.append(SEEN)
             if marks:
                 marks_by_place[place] = marks

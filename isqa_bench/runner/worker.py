@@ -18,11 +18,11 @@ from isqa_bench_registry.registries import registry, resolve_params
 from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
 from ..store.manifest import Identity
-from .choices import Choice, is_stale, used_by
+from .choices import Choice, dependencies_of, is_stale
+from .code_hashes import code_files
 from .devices import choose_device
 from .manifests import identity, make_key, referee_digest
 from .play import Executor, Outcome
-from .sources import code_files
 from .teams import Combination
 
 _ADVICE = "Give every worker the same packages and files, and restart those that have run others."
@@ -117,7 +117,7 @@ def _load_plugins(assignment: Assignment) -> tuple[AnyGame, list[Choice]]:
     if referee_digest(game) != assignment.referee:
         raise InputError(f"its game {assignment.game} has other source code.")
     choices = [_matching_choice(agent) for agent in assignment.agents]
-    parts = (part for choice in choices for part in (choice.component, *used_by(choice)))
+    parts = (part for choice in choices for part in (choice.component, *dependencies_of(choice)))
     for component in (game.declaration, *parts):
         if not is_built_in(component):
             _files_to_reload.update(map(str, code_files(component)))

@@ -14,7 +14,7 @@ from isqa_bench_registry.errors import InputError, describe
 from isqa_bench_registry.loaded import is_built_in
 
 from ..interfaces.team import Member, Team
-from ..runner.choices import Choice, is_reusable, used_by
+from ..runner.choices import Choice, dependencies_of, is_reusable
 from ..runner.manifests import identity, make_key
 from ..store.files import write_json
 from .study import Study
@@ -144,7 +144,7 @@ def _differs(recorded: Mapping[str, str], current: Mapping[str, str]) -> bool:
 
 
 def _is_plugin(choice: Choice) -> bool:
-    return not all(map(is_built_in, (choice.component, *used_by(choice))))
+    return not all(map(is_built_in, (choice.component, *dependencies_of(choice))))
 
 
 def _label(choice: Choice) -> str:

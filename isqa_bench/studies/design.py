@@ -218,6 +218,8 @@ def _run_spec(task: type[Task], run_options: Mapping[str, object], command: str)
     if games_of(suite) != [task.game]:
         raise WrongGame(f"the task {task.name} is not for the suite {suite.name}.")
     spec = make_spec({**task.defaults(suite), **run_options}, None, command)
+    if "rules.max_bits" in spec.settings:
+        raise InputError("a study's budget is in pixels or strokes: rules.max_bits is not for it.")
     # Judges are left for `isqa-bench results`, so that a study starts without downloading them.
     return replace(spec, metrics=required_metrics(suite))
 

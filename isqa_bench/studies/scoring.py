@@ -65,7 +65,7 @@ def _requested_metrics(
         judges = [name for name in names if run.game in games_of(METRICS.component(name))]
         spec = replace(spec, metrics=judges)
     metrics = suite_metrics(spec, suite, settings)
-    settings.refuse_leftovers()
+    settings.refuse_unknown_keys()
     fallbacks = {name: _on_all_episodes(metric) for name, metric in metrics.fallbacks.items()}
     return Metrics([_on_all_episodes(metric) for metric in metrics.wanted], fallbacks)
 

@@ -77,7 +77,7 @@ def find_subjects(component: object, kind: str | None, suite: object, spec: Spec
     settings = Settings(spec.settings)
     choices = [_choose(kind, component, settings) for kind in _kinds_of(component, kind)]
     subjects = [_make_subject(choice, suite, spec, settings) for choice in choices]
-    settings.refuse_leftovers()
+    settings.refuse_unknown_keys()
     return subjects
 
 

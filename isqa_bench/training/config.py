@@ -183,7 +183,7 @@ def team_rules(config: Mapping[str, Any]) -> object:
     spec = Spec(flags={name: [config[name]] for name in names})
     settings = Settings({f"rules.{key}": [value] for key, value in config.get("rules", {}).items()})
     candidates = list(all_rules(spec, suite, game, settings))
-    settings.refuse_leftovers()
+    settings.refuse_unknown_keys()
     return candidates[len(candidates) // 2]
 
 

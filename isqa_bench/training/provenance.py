@@ -17,10 +17,16 @@ from isqa_bench_registry.games import agent_kinds
 from isqa_bench_registry.loaded import is_built_in
 from isqa_bench_registry.registries import registry
 
-from ..runner.choices import Choice, declares_reusable, is_reusable, keyed_imports, used_by
+from ..runner.choices import (
+    Choice,
+    declares_reusable,
+    dependencies_of,
+    hashed_external_files,
+    is_reusable,
+)
+from ..runner.code_hashes import code_digest, files_digest, package_digest
 from ..runner.loading import tensors_digest
 from ..runner.manifests import identity, make_key, with_file_digests
-from ..runner.sources import code_digest, files_digest, source_digest
 from ..store.files import data_files
 from .config import default_config, used_components
 
@@ -60,12 +66,12 @@ class Provenance:
         """Hash what the names and paths in the config refer to."""
         hashes: dict[str, object] = {}
         if trainee := self.agents.get(self._recipe.defaults.get("trains", "")):
-            hashes["source code"] = source_digest(trainee)
+            hashes["source code"] = package_digest(trainee)
         for key, agent in used_components(self._recipe, self._config).items():
             params = with_file_digests(self._config.get(f"{key}_params", {}))
             hashes[f"{key}'s weights or files"] = [agent.weights and agent.weights.sha256, params]
         if not is_built_in(self._recipe):
-            hashes["recipe's source code"] = source_digest(self._recipe)
+            hashes["recipe's source code"] = package_digest(self._recipe)
         return hashes
 
     def dependency_hashes(self) -> dict[str, object]:
@@ -74,7 +80,7 @@ class Provenance:
         for key in self.agents:
             hashes |= self._agent_hashes(key)
         for key, choice in self._choices.items():
-            imports = {file for part in _with_parts(choice) for file in keyed_imports(part)}
+            imports = {file for part in _with_parts(choice) for file in hashed_external_files(part)}
             hashes[f"{key}'s imports"] = imports and files_digest(imports)
         return {label: value for label, value in hashes.items() if value}
 
@@ -155,7 +161,7 @@ def _named_agents(recipe: Component, config: Mapping[str, object]) -> dict[str, 
 
 def _with_parts(choice: Choice) -> list[Component]:
     """Return a component, and those that it uses, such as a receiver's detector."""
-    return [choice.component, *used_by(choice)]
+    return [choice.component, *dependencies_of(choice)]
 
 
 def _file_hashes(params: Mapping[str, object], skip: Collection[str] = ()) -> dict[str, object]:

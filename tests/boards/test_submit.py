@@ -11,7 +11,7 @@ import pytest
 from boards import edit, edit_metrics, files
 from fixtures.entries import BOARD, REPLAY, entries, evidence, read, submit
 from helpers import episodes, value
-from isqa_bench.boards import placing
+from isqa_bench.boards import find_or_start as placing
 
 
 def test_an_entry_holds_its_runs_scores_and_the_command_that_remakes_it(cli, toy, tmp_path):

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -254,3 +255,17 @@ def test_an_error_under_status_200_is_retried_and_shown(chat, endpoint):
     assert chat("--limit 1").results and len(endpoint.requests) == 2
     endpoint.fault = lambda number: fault
     assert "answered 429" in (error := chat("chat.retries=1").error) and "Slow down" in error
+
+
+def test_the_model_gets_an_image_in_colour_and_a_senders_text(endpoint):
+    receiver = RECEIVERS.build(
+        {
+            "type": "chat",
+            **{key.removeprefix("chat."): setting for key, setting in endpoint.settings.items()},
+        }
+    )
+    red = torch.tensor([1.0, 0, 0]).view(1, 3, 1, 1).expand(1, 3, 8, 8)
+    receiver.read(replace(receiver_view(red, ["What?"]), text=["A red square."]))
+    picture, text = endpoint.requests[0][2]["messages"][0]["content"]
+    sent = Image.open(io.BytesIO(base64.b64decode(picture["image_url"]["url"].split(",")[1])))
+    assert sent.getpixel((0, 0)) == (255, 0, 0) and "A red square." in text["text"]

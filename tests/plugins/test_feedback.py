@@ -160,6 +160,7 @@ def test_every_feedback_copes_with_a_blank_canvas(cli):
         *POINTERS,
         *duets,
         "asker-coco",
+        "relative-attention",
         "scout",
         "none",
         "oracle",
@@ -200,3 +201,19 @@ def test_a_cell_that_cannot_pay_for_a_box_is_skipped_with_the_reason(toy):
     assert "budget 0.0005 in 2 rounds: the second round has 4 pixel(s)" in outcome.err
     alone = toy("--budget 0.0005")
     assert alone.code == 2 and "one box costs 5" in alone.error
+
+
+def test_relative_attention_divides_by_the_attention_under_a_generic_question():
+    def reread(canvas, question):
+        assert question == ["Anything?"]
+        return Reading(answers=["0"], regions=REGIONS, attention=torch.tensor([[0.05, 0.3, 0.65]]))
+
+    request = ask("relative-attention", replace(VIEW, reread=reread), boxes=3, question="Anything?")
+    assert weights(request) == pytest.approx([0.1 / 0.05, 0.3 / 0.3, 0.6 / 0.65], rel=0.07)
+
+
+def test_relative_attention_asks_for_other_boxes_than_attention(cli):
+    command = "run --json --sender edges --budget 0.03 --limit 8 --metric cost"
+    rows = cli(f"{command} --feedback attention,relative-attention").results
+    plain, relative = ([episode.boxes for episode in episodes(row)] for row in rows)
+    assert plain != relative and len({box[4] for boxes in relative for box in boxes}) > 2

@@ -13,10 +13,10 @@ import isqa_bench
 from boards import files
 from helpers import episodes, value
 from isqa_bench import SENDERS
-from isqa_bench.runner import sources
+from isqa_bench.runner import code_hashes as sources
 from isqa_bench.runner.choices import is_reusable, pick_one
+from isqa_bench.runner.code_hashes import code_files
 from isqa_bench.runner.manifests import identity
-from isqa_bench.runner.sources import code_files
 from isqa_bench_registry.discovery import load_plugins
 from studies import read_csv
 

@@ -48,7 +48,7 @@ class Game:
     Attributes:
         turn: The seat to move, or None once every episode has ended.
         round: The current round, counted from 1.
-        playing: The rows of the episodes that have not stopped. Views and moves cover only these.
+        playing: The batch's rows that have not stopped. Views and moves cover only these episodes.
     """
 
     def __init__(

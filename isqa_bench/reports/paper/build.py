@@ -55,7 +55,10 @@ def _tables(
     report: Report, baselines: Mapping[Method, Method]
 ) -> tuple[dict[str, Table], dict[str, list[CsvRow]]]:
     """Return the tables of means and the rows of the CSV files, by the stems of their names."""
-    named_tables, csv_rows = {}, {"results": tables.score_rows(report)}
+    named_tables: dict[str, Table] = {}
+    csv_rows = {"results": tables.score_rows(report)}
+    if report.x_metric and (scored := [name for name in report.metrics if name != report.x_metric]):
+        named_tables["pareto"], csv_rows["pareto"] = tables.frontier_table(report, scored[0])
     for metric in report.metrics:
         named_tables[metric] = tables.scores_table(report, metric)
         if metric == report.game.ranking.metric and (rows := tables.group_rows(report, metric)):

@@ -3,16 +3,20 @@
 import io
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import LogLocator
 
 from isqa_bench.interfaces.game import AnyEpisode, AnyGame
 from isqa_bench.interfaces.presentation import Frame
 
 from ..escaping import one_line
+from .frontier import front_of, points_of
 from .report import CellScore, Report
 from .runs import Axis
 
@@ -20,6 +24,7 @@ _STYLE = {"pdf.fonttype": 42, "font.size": 8, "text.parse_math": False, "text.us
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS, _DASHES = "osD^vP", ("-", "--", "-.", ":")
 _COLUMN_INCHES, _PANEL_INCHES = 3.4, 1.15
+_LOG_RANGE = 5  # A measured x gets a log scale if it spans at least this ratio.
 _GRID = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": 0.06, "hspace": 0.2}
 
 
@@ -27,7 +32,9 @@ _GRID = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": 0.06, "hspace":
 def scores_pdf(report: Report, metric: str) -> bytes:
     """Plot a curve for each method, or one point for each if the report has no axis."""
     ranking, axis, count = report.game.ranking, report.axis, len(report.methods)
-    figure = Figure(figsize=(_COLUMN_INCHES, 2.5 if axis.name else 0.5 + 0.25 * count))
+    figure = Figure(
+        figsize=(_COLUMN_INCHES, 2.5 if axis.name or report.x_metric else 0.5 + 0.25 * count)
+    )
     axes = figure.subplots()
     default_label = ranking.label if metric == ranking.metric else ""
     label = report.display_name(metric, default_label)
@@ -35,7 +42,10 @@ def scores_pdf(report: Report, metric: str) -> bytes:
         label += " (%)"
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(linewidth=0.3, alpha=0.5)
-    if axis.name:
+    if report.x_metric and metric != report.x_metric:
+        axes.set(xlabel=f"{report.display_name(report.x_metric)} (measured mean)", ylabel=label)
+        _draw_frontier(axes, report, metric)
+    elif axis.name:
         axes.set(xlabel=report.display_name(axis.name, axis.label), ylabel=label)
         _draw_curves(axes, report, metric)
     else:
@@ -63,29 +73,60 @@ def _draw_points(axes: Axes, report: Report, metric: str) -> None:
 
 
 def _draw_curves(axes: Axes, report: Report, metric: str) -> None:
-    handles, positions = [], set[float]()
+    handles, positions = list[Artist](), set[float]()
     for index, method in enumerate(report.methods):
         scores = [report.estimate(cell, metric) for cell in method.cells.values()]
         colour = _COLOURS[index % len(_COLOURS)]
         if method.is_ceiling and report.axis.is_default:
             handles.append(axes.axhline(scores[0].value, color=colour, lw=1, ls=":"))
             continue
-        curve = axes.errorbar(
-            [*method.cells],
-            [score.value for score in scores],
-            list(zip(*map(_error_bar, scores), strict=True)),
-            color=colour,
-            marker=_MARKERS[index % len(_MARKERS)],
-            linestyle=_DASHES[index // len(_COLOURS) % len(_DASHES)],
-            markersize=3,
-            linewidth=1,
-            elinewidth=0.6,
-            capsize=1.5,
-        )
-        handles.append(curve.lines[0])
+        handles.append(_draw_curve(axes, index, [*method.cells], scores))
         positions.update(method.cells)
     _set_x_ticks(axes, report.axis, sorted(positions))
+    _add_legend(axes, handles, [one_line(report.label(method)) for method in report.methods])
+
+
+def _draw_frontier(axes: Axes, report: Report, metric: str) -> None:
+    points, handles = points_of(report, metric), list[Artist]()
+    for index, method in enumerate(report.methods):
+        curve = [point for point in points if point.method is method]
+        xs, scores = [point.x.value for point in curve], [point.y for point in curve]
+        handles.append(_draw_curve(axes, index, xs, scores))
     labels = [one_line(report.label(method)) for method in report.methods]
+    if front := front_of(report, metric, points):
+        xs, ys = [point.x.value for point in front], [point.y.value for point in front]
+        where: Literal["pre", "post"] = (
+            "pre" if report.direction(str(report.x_metric)) > 0 else "post"
+        )
+        handles += axes.step(xs, ys, where=where, color="silver", linewidth=4, zorder=1)
+        labels.append("Pareto front")
+    least, most = points[0].x.value, points[-1].x.value
+    if most >= _LOG_RANGE * least > 0:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
+    _add_legend(axes, handles, labels)
+
+
+def _draw_curve(axes: Axes, index: int, xs: Sequence[float], scores: Sequence[CellScore]) -> Artist:
+    """Draw the curve of the method with this index, and return its handle for the legend."""
+    curve = axes.errorbar(
+        xs,
+        [score.value for score in scores],
+        list(zip(*map(_error_bar, scores), strict=True)),
+        color=_COLOURS[index % len(_COLOURS)],
+        marker=_MARKERS[index % len(_MARKERS)],
+        linestyle=_DASHES[index // len(_COLOURS) % len(_DASHES)],
+        markersize=3,
+        linewidth=1,
+        elinewidth=0.6,
+        capsize=1.5,
+    )
+    return curve.lines[0]
+
+
+def _add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
     axes.legend(
         handles,
         labels,

@@ -107,14 +107,18 @@ def _group(runs: Sequence[RunScores], pool_repeats: bool, notices: list[str]) ->
 def _fill_columns(methods: Sequence[Method], runs: Sequence[RunScores]) -> None:
     """Give all methods the same columns: every role, flag and setting other than the axis."""
     roles = [role for run in runs for role in run.roles]
-    settings = [*runs[0].row.flags, *sorted({key for run in runs for key in run.row.params})]
+    flags = dict.fromkeys(flag for run in runs for flag in run.row.flags)
+    settings = [*flags, *sorted({key for run in runs for key in run.row.params})]
+    axes = {run.axis for run in runs}
     any_cross_play = any(run.pairing == CROSS_PLAY for run in runs)
     for method in methods:
         first = method.runs[0]
         method.columns = dict.fromkeys(roles, "")
         for role in first.roles:
             method.columns[role] = family_name(run.name(role) for run in method.runs)
-        method.columns |= {key: first.setting(key) for key in settings if key != first.axis}
+        method.columns |= {key: first.setting(key) for key in settings if key not in axes}
+        if len(axes) > 1:
+            method.columns["limit"] = str(first.axis)
         if any_cross_play:
             method.columns["pairing"] = first.pairing
 

@@ -19,7 +19,7 @@ from isqa_bench_registry.registries import METRICS
 
 from ..selection import SCRIPTED_NOTICE
 from .methods import Cell, Method, by_seed, group_into_methods
-from .runs import Answer, Axis, RunScores, settings_named
+from .runs import Answer, Axis, RunScores, default_axes, settings_named
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +46,7 @@ class Report:
     Attributes:
         metrics: The reported metrics that are means over episodes.
         pooled_metrics: The reported metrics that are not.
+        x_metric: The metric against whose measured means the figures are drawn, if any.
         varying: The columns in which the methods differ.
         notices: What the reader must be told. Later steps append to it.
     """
@@ -66,9 +67,12 @@ class Report:
         self.is_study = any(run.from_study for run in runs)
         self.cluster_of = {id: cluster for run in runs for id, cluster in run.clusters.items()}
         self.ids = self._episode_ids(runs)
+        self.x_metric = self._metric_on_x(runs, x)
+        if self.x_metric and metrics:
+            metrics = list(dict.fromkeys([*metrics, self.x_metric]))
         self.metrics, self.pooled_metrics = self._choose_metrics(runs, metrics)
         self._add_study_notices(runs)
-        self.axis = Axis(self.game, runs, x)
+        self.axis = Axis(self.game, runs, None if self.x_metric else x)
         placed = [copy for run in runs for copy in self.axis.place(run)]
         self.methods = group_into_methods(placed, self.is_study, self.notices)
         self.positions = sorted({run.position for run in placed})
@@ -146,6 +150,18 @@ class Report:
         run = FinishedRun(folder)
         require_same_data(run, self.first)
         return RunScores(run)
+
+    def _metric_on_x(self, runs: Sequence[RunScores], x: str | None) -> str | None:
+        """Return the metric that `--x` names. Budgets in two units meet only in measured bits."""
+        if x is None and len(default_axes(self.game, runs)) > 1:
+            x = "bits"
+        if not x or settings_named(self.game, runs, x):
+            return None
+        if x not in METRICS and not any(x in run.row.metrics for run in runs):
+            return None  # `Axis` says what it may be
+        if cause := _why_not_comparable(runs, x):
+            raise InputError(f"{x} cannot be the x axis: {cause}.")
+        return x
 
     def _episode_ids(self, runs: Sequence[RunScores]) -> list[str]:
         ids = list(self.cluster_of)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from isqa_bench.interfaces.game import AnyGame
 from isqa_bench.results.runs import RunSummary, is_from_study, is_mean
-from isqa_bench.store.finished import HUMAN, SCRIPTED, FinishedRun
+from isqa_bench.store.finished import HUMAN, SCRIPTED, UNLIMITED, FinishedRun
 from isqa_bench.store.manifest import Identity, identity_at
 from isqa_bench.store.privacy import public
 from isqa_bench_registry.errors import InputError
@@ -34,7 +34,8 @@ class RunScores:
         seeds: The training seed of each role's agent.
         measured: All metrics that have a value. `values`, `groups` and `identities` cover only
             those that are means.
-        axis, position: The report's x axis and this run's value on it, set by `Axis.place`.
+        axis, position: The setting that places it on the report's x axis, and its value there.
+            `Axis.place` sets both.
     """
 
     axis: str | None
@@ -134,7 +135,7 @@ class RunScores:
     def setting(self, key: str) -> str:
         """Return a flag's or setting's value, or its default. It is empty if there is neither."""
         if key in self.row.flags:
-            return str(self.row.flags[key])
+            return "" if self.row.flags[key] is None else str(self.row.flags[key])
         if key in self._public_params:
             return str(self._public_params[key])
         owner, _, name = key.partition(".")
@@ -160,15 +161,18 @@ class Axis:
     """A report's x axis: the game's own, such as the budget, or the setting that `--x` names.
 
     Attributes:
-        name: The flag or setting, or None if the report has no axis.
-        is_default: Whether it is the axis over which the game ranks.
+        settings: The flag or setting on the axis. It is empty if the report has no axis, and has
+            two flags if some runs have a budget in pixels and others one in bits.
+        name: Those settings as text, or None.
+        is_default: Whether it is the axis over which the game ranks, or an alternative to that.
         ticks: The text for each position.
     """
 
     def __init__(self, game: AnyGame, runs: Sequence[RunScores], requested: str | None) -> None:
-        self.name = _one_setting(game, runs, requested) if requested else game.ranking.axis
-        self.is_default = self.name == game.ranking.axis
-        self.label = (self.is_default and game.ranking.axis_label) or self.name or ""
+        default = default_axes(game, runs)
+        self.settings = [_one_setting(game, runs, requested)] if requested else default
+        self.name, self.is_default = " or ".join(self.settings) or None, self.settings == default
+        self.label = (self.name == game.ranking.axis and game.ranking.axis_label) or self.name or ""
         texts = {self._text(run) for run in runs} - {""}
         self.numeric = all(_as_number(text) is not None for text in texts)
         self._positions = {
@@ -181,20 +185,31 @@ class Axis:
         self.is_log = self.numeric and least > 0 and is_wide
 
     def _text(self, run: RunScores) -> str:
-        return run.setting(self.name) if self.name else "0"
+        return run.setting(setting) if (setting := self._setting_of(run)) else "0"
+
+    def _setting_of(self, run: RunScores) -> str | None:
+        return max(self.settings, key=lambda setting: bool(run.setting(setting)), default=None)
 
     def place(self, run: RunScores) -> list[RunScores]:
         """Return a copy of a run at its position, or at all positions if it lacks the setting."""
         text, copies = self._text(run), []
         for position in [self._positions[text]] if text else self.ticks:
             placed = copy(run)
-            placed.axis, placed.position = self.name, position
+            placed.axis, placed.position = self._setting_of(run), position
             copies.append(placed)
         return copies
 
     def csv_cell(self, position: float) -> dict[str, float | str]:
         """Return the column that gives a position in a CSV file, if there is an axis."""
         return {self.name: position if self.numeric else self.ticks[position]} if self.name else {}
+
+
+def default_axes(game: AnyGame, runs: Sequence[RunScores]) -> list[str]:
+    """Return which of the game's axis and its alternatives, such as `max_bits`, these runs have."""
+    limited = [run for run in runs if not run.row.marked(UNLIMITED)] or runs
+    alternatives = (flag.name for flag in game.declaration.flags if flag.replaces)
+    names = filter(None, (game.ranking.axis, *alternatives))
+    return [name for name in names if any(run.setting(name) for run in limited)]
 
 
 def settings_named(game: AnyGame, runs: Sequence[RunScores], name: str) -> list[str]:
@@ -208,14 +223,19 @@ def settings_named(game: AnyGame, runs: Sequence[RunScores], name: str) -> list[
 
 
 def _all_settings(game: AnyGame, runs: Sequence[RunScores]) -> list[str]:
-    flags = [flag.name for flag in game.declaration.flags]
+    names = (flag.name for flag in game.declaration.flags)
+    flags = [name for name in names if any(run.setting(name) for run in runs)]
     return [*flags, *sorted({key for run in runs for key in run.row.params})]
 
 
 def _one_setting(game: AnyGame, runs: Sequence[RunScores], name: str) -> str:
     if len(matches := settings_named(game, runs, name)) != 1:
         known = ", ".join(matches or _all_settings(game, runs)) or "none"
-        raise InputError(f"--x {name} is not one setting of these runs. They have: {known}.")
+        metrics = ", ".join(dict.fromkeys(metric for run in runs for metric in run.values))
+        raise InputError(
+            f"--x {name} is not one setting of these runs. They have: {known}. It may also be one "
+            f"of their metrics: {metrics}."
+        )
     return matches[0]
 
 

@@ -1,7 +1,7 @@
 """A report's tables, and the same numbers as rows for its CSV files."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from isqa_bench.results.comparison import NO_VERDICT, SIGNIFICANCE
@@ -20,6 +20,7 @@ from ..numbers import (
     with_interval,
 )
 from .baselines import MethodDifference
+from .frontier import front_of, points_of
 from .methods import Cell, Method, by_seed
 from .report import CellScore, Report
 
@@ -79,6 +80,28 @@ def scores_table(report: Report, metric: str) -> Table:
         scores += column.values()
     subject = f"{report.display_name(metric)}{_by_axis(report)}"
     return _captioned(report, metric, subject, [*rows.values()], scores)
+
+
+def frontier_table(report: Report, metric: str) -> tuple[Table, list[CsvRow]]:
+    """Return each run's score beside its measured x, with the Pareto front, and its CSV rows."""
+    points, x_metric, axis = points_of(report, metric), str(report.x_metric), report.axis
+    front, lines, csv_rows = front_of(report, metric, points), [], []
+    decimals = {name: _decimals(report, name) for name in (x_metric, metric)}
+    for point in points:
+        line = _name_cells(report, point.method)
+        if axis.name and point.method.runs[0].setting(str(point.method.runs[0].axis)):
+            line[report.display_name(axis.name)] = axis.ticks[point.position]
+        line[report.display_name(x_metric)] = number(point.x.value, decimals[x_metric])
+        line[report.display_name(metric)] = _score_text(point.y, decimals[metric], report.is_study)
+        lines.append(line | {"Pareto front": "yes" if point in front else ""})
+        head = _csv_head(report, point.method, point.position, metric)
+        csv_rows.append(
+            {**head, x_metric: point.x.value, **asdict(point.y), "pareto": point in front}
+        )
+    subject = f"{report.display_name(metric)} against mean {report.display_name(x_metric)}"
+    table = _captioned(report, metric, subject, lines, [point.y for point in points])
+    caption = f"{table.caption} The front is of the means, whether or not a lead is significant."
+    return replace(table, caption=caption), csv_rows
 
 
 def groups_table(report: Report, metric: str) -> Table:
@@ -196,7 +219,7 @@ def _run_head(run: FinishedRun) -> dict[str, str]:
     head = {**row.agents, **row.flags, **run.public_params}
     if row.marked(SEEN):
         head["note"] = SEEN_NOTE
-    return {key: str(value) for key, value in head.items()}
+    return {key: str(value) for key, value in head.items() if value is not None}
 
 
 def _csv_head(report: Report, method: Method, position: float, metric: str) -> CsvRow:
@@ -287,5 +310,5 @@ def _sample_size(report: Report, metric: str) -> str:
     words, clusters = report.words, report.clusters(answers).count
     size = f"{len(answers):,} {words.item}s"
     if clusters < len(answers) or words.unit != words.item:
-        size += f" about {clusters:,} {words.units}"
+        size += f" ({clusters:,} {words.units})"
     return size

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from isqa_bench.boards.standings import Cell, Row, Standings, pareto_front
+from isqa_bench.boards.standings import Cell, Row, Standings
 from isqa_bench.interfaces.metric import RECOGNITION
 from isqa_bench.stats.clusters import Clusters
+from isqa_bench.stats.pareto import pareto_front
 from isqa_bench.stats.spread import Floats
 from isqa_bench.store.manifest import SHARED_MODEL_KEY
 

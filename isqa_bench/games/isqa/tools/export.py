@@ -31,7 +31,7 @@ def export_images(spec: Spec) -> int:
     """
     settings = Settings(spec.settings)
     choice = settings.single(pick_one("dataset", spec.suite), "suite")
-    settings.refuse_leftovers()
+    settings.refuse_unknown_keys()
     game = game_of(choice.component)
     if not any(seat.kind == "sender" for seat in game.declaration.seats):
         raise InputError(f"{choice.name}: export is for a game with a sender of pixels.")

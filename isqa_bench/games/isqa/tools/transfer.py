@@ -76,7 +76,7 @@ def measure_transfer(
     """
     settings = Settings(spec.settings)
     suite_choice = settings.single(pick_one("dataset", spec.suite), "suite")
-    settings.refuse_leftovers()
+    settings.refuse_unknown_keys()
     choices = {kind: _choose_receiver(kind, names[kind], suite_choice) for kind in _INPUTS}
     limit = spec.limit or suite_choice.component.defaults.get("limit")
     data = Questions(open_suite(suite_choice, spec.source), limit, suite_choice.name)

@@ -55,7 +55,7 @@ def validate_metrics(spec: Spec, folder: Path, images: Path | None, show: Progre
     settings = Settings(spec.settings)
     names = [name for name in spec.metrics if name != _CONTROL]
     choices = choose_metrics(replace(spec, metrics=names), "isqa", settings).wanted
-    settings.refuse_leftovers()
+    settings.refuse_unknown_keys()
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder.")
     metrics = {choice: _build_metric(choice, spec.device) for choice in choices}

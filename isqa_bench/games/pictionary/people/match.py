@@ -19,10 +19,11 @@ from .live import LiveGame, LogEntry
 MAX_MESSAGE_POINTS = 1000
 
 _AWAY_SECONDS = 2  # the clock pauses after this long with no request from a person's page
-_AGENT_WAIT_SECONDS = 0.02  # a request waits this long for the agent, or a later one gets its move
+_AGENT_WAIT_SECONDS = 0.02  # a request's wait for the agent; a later request gets a slower move
 
 _Seconds = Annotated[float, Field(ge=0, le=3600)]
-_Point = Annotated[list[_Seconds], Field(min_length=3, max_length=3)]
+_PointValue = Annotated[float, Field(ge=0, le=3600)]
+_Point = Annotated[list[_PointValue], Field(min_length=3, max_length=3)]  # x, y and seconds
 
 
 class Action(Message):
@@ -191,6 +192,7 @@ class Match:
         self.game.close_stroke()
         self._ink = None
         self._points_kept[ink.id] = len(ink.points)
+        # The stored key "dried" says how many of a stroke's points are already on the canvas.
         self.game.log[-1]["dried"] = {ink.id: len(ink.points)}
 
     def _poll_partner(self, partner: Partner) -> None:

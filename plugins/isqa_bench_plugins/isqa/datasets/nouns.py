@@ -48,7 +48,8 @@ def noun(kind: str) -> Noun:
 def _singular(name: str) -> str | None:
     """Return the singular of a plural name, or None if the name is not a plural.
 
-    inflect takes "bus" for a plural. Only its plural "buses" shows that it is not one.
+    inflect strips the s from "bus" too. It pluralises a true plural by adding or removing an s, so
+    the plural "buses" shows that "bus" is singular.
     """
     singular = None if _SINGULAR.fullmatch(name) else _english().singular_noun(name)
     is_plural = not name.endswith("s") or _english().plural_noun(name) in (f"{name}s", singular)

@@ -4,7 +4,7 @@ from functools import partial
 
 from isqa_bench import Component
 
-from ..declarations import ISQA_AUTHORS, ISQA_PAPER
+from ..declaration_helpers import ISQA_AUTHORS, ISQA_PAPER
 from . import asker, scout
 
 _GRADCAM_PARAMS = {"boxes": 5, "stop_above": None}

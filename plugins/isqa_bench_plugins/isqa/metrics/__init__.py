@@ -14,7 +14,7 @@ def components() -> list[Component]:
             kind="metric",
             name="accuracy",
             target=f"{__name__}.task:Accuracy",
-            summary="The accuracy of the last answer, in percent, under its suite's match.",
+            summary="The accuracy of the last answer, in percent, by its suite's matching rule.",
             defaults=_ISQA_AND_GROUP,
         ),
         Component(
@@ -28,7 +28,7 @@ def components() -> list[Component]:
             kind="metric",
             name="pointing",
             target=f"{__name__}.boxes:Pointing",
-            summary="How often the heaviest box is on an object that the answer rests on, in %.",
+            summary="How often the top-weighted box is on an object that decides the answer, in %.",
         ),
         Component(
             kind="metric",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from isqa_bench import Component
 
-from ..declarations import SEATS
+from ..declaration_helpers import SEATS
 
 _CONFIGS = Path(__file__).with_name("configs")
 

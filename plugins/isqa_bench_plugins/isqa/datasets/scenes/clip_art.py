@@ -1,4 +1,8 @@
-"""The object classes of a scene, and their clip art (OpenMoji, CC BY-SA 4.0)."""
+"""The object classes of a scene, their names in questions, and their clip art.
+
+The art is from OpenMoji, under CC BY-SA 4.0. The names are inflected here, and not by `nouns`, so
+that no library can change the suite's questions.
+"""
 
 from functools import cache
 from pathlib import Path
@@ -61,7 +65,10 @@ def _sheet() -> Image.Image:
 
 @cache
 def picture(kind: str, angle: int) -> Image.Image:
-    """Return a class's clip art, rotated by an angle in degrees and cropped to what is visible."""
+    """Return a class's clip art, rotated by an angle in degrees and cropped to what is visible.
+
+    The image is cached and shared, so do not modify it.
+    """
     left = KINDS.index(kind) * TILE
     art = _sheet().crop((left, 0, left + TILE, TILE))
     art = art.rotate(angle, Image.Resampling.BICUBIC, expand=True)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from isqa_bench import Component
-from isqa_bench_plugins.isqa.declarations import shipped_presets
+from isqa_bench_plugins.isqa.declaration_helpers import shipped_presets
 
 
 def components() -> list[Component]:

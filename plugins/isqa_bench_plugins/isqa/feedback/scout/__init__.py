@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from isqa_bench import Component
-from isqa_bench_plugins.isqa.declarations import shipped_presets
+from isqa_bench_plugins.isqa.declaration_helpers import shipped_presets
 
 _HERE = Path(__file__).parent
 

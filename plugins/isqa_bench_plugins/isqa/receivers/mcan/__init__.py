@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from isqa_bench import Component
-from isqa_bench_plugins.isqa.declarations import photo_recipe, shipped_presets
+from isqa_bench_plugins.isqa.declaration_helpers import photo_recipe, shipped_presets
 
 _HERE = Path(__file__).parent
 _CONFIGS = _HERE / "configs"

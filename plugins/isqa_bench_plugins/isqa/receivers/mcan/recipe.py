@@ -19,7 +19,7 @@ from isqa_bench_plugins.isqa.datasets.generators import generator_of
 from isqa_bench_plugins.isqa.datasets.scenes.batches import dev_views, pictures, training_views
 from isqa_bench_plugins.isqa.datasets.scenes.questions import Question
 from isqa_bench_plugins.isqa.datasets.scenes.world import SIZE, Scene
-from isqa_bench_plugins.isqa.declarations import ISQA_AUTHORS, ISQA_PAPER
+from isqa_bench_plugins.isqa.declaration_helpers import ISQA_AUTHORS, ISQA_PAPER
 from isqa_bench_plugins.isqa.recipes.messages import TrainingMessages
 from isqa_bench_plugins.isqa.recipes.photos import TrainingQuestion
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from isqa_bench import Component
 from isqa_bench_plugins.common.models import INFORMATIVE, INFORMATIVE_FILE
-from isqa_bench_plugins.isqa.declarations import SEATS, photo_recipe, shipped_presets
+from isqa_bench_plugins.isqa.declaration_helpers import SEATS, photo_recipe, shipped_presets
 
 _HERE = Path(__file__).parent
 _CONFIGS = _HERE / "configs"

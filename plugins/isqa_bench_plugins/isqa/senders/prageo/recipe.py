@@ -44,7 +44,7 @@ from isqa_bench.kit import (
 from isqa_bench_plugins.common.encoders import ENCODERS, distance
 from isqa_bench_plugins.common.tensors import log_uniform
 from isqa_bench_plugins.isqa.datasets.scenes.batches import Pictured, stray_boxes
-from isqa_bench_plugins.isqa.declarations import ISQA_AUTHORS, ISQA_PAPER
+from isqa_bench_plugins.isqa.declaration_helpers import ISQA_AUTHORS, ISQA_PAPER
 from isqa_bench_plugins.isqa.recipes.photos import TrainingQuestion
 
 from .informative import BLOCKS, WIDTH, Informative

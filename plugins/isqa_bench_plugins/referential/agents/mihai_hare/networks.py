@@ -1,4 +1,4 @@
-"""The networks of the Mihai and Hare pair: small heads on a frozen ResNet-18."""
+"""A sender and a picker after Mihai and Hare (2021): small heads on a frozen ResNet-18."""
 
 import torch
 from torch import Tensor, nn
@@ -21,7 +21,7 @@ class Backbone:
 
     def __init__(self, weights: str, setting: str) -> None:
         self._network = ResNet18(str(weights), setting).eval()
-        self.cached = TensorCache(self, 400)  # for pictures, which recur
+        self.cached = TensorCache(self, megabytes=400)  # for pictures, which recur
 
     def __call__(self, image: Tensor) -> Tensor:
         small = functional.adaptive_avg_pool2d(image, _INPUT_SIZE)
@@ -42,9 +42,10 @@ def _head(outputs: int) -> nn.Sequential:
 
 
 class Coder(nn.Module):
-    """A sender that predicts `strokes` lines for each of `rounds`, as offsets from learned ones.
+    """A sender that predicts `strokes` lines for each of `rounds`.
 
-    Under rules with other numbers, it draws as many of those lines as it may, in their order.
+    They are per-image offsets from a learned default set of lines. If the rules allow another
+    number of strokes or rounds, it draws its lines in order until they or the allowance run out.
     """
 
     settable = ("backbone",)

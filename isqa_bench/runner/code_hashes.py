@@ -1,4 +1,4 @@
-"""Finding and hashing a component's source code, by reading its import statements."""
+"""Hashing the Python files that a component imports, so that edits invalidate stored runs."""
 
 import ast
 import hashlib
@@ -16,7 +16,8 @@ from isqa_bench_registry.classes import root_module, target_module, target_of
 from isqa_bench_registry.component import Component, file_sha256
 from isqa_bench_registry.loaded import BUILT_IN, declared_in, loaded_at
 
-# Like the device, the libraries that isqa-bench installs change only a network's last digits.
+# Not hashed: the standard library, isqa-bench and its dependencies. Like the device, their versions
+# affect only floating-point rounding.
 _NOT_FOLLOWED = sys.stdlib_module_names.union(
     "PIL cv2 huggingface_hub isqa_bench isqa_bench_registry matplotlib mmcv mmdet mmengine numpy "
     "open_clip openai pandas pydantic safetensors scipy timm torch torchvision tqdm "
@@ -42,12 +43,12 @@ def kit_digest() -> str:
 
 
 def code_digest(component: Component) -> str:
-    """Return the digest of a component's code. It is random if there is no file to read."""
+    """Return the digest of a component's code. With no file, it is random and matches no run."""
     files = code_files(component)
     return files_digest(files) if files else uuid.uuid4().hex
 
 
-def source_digest(component: Component) -> str:
+def package_digest(component: Component) -> str:
     """Return the digest that a training records, which covers the whole of a package."""
     spec = _find_module(root_module(component))
     if spec and spec.submodule_search_locations:
@@ -70,7 +71,7 @@ def code_files(component: Component) -> set[Path]:
 def external_files(component: Component) -> set[Path]:
     """Return the code that a plugin imports from outside its own package or folder.
 
-    An installed library counts whole. Any other code is followed one import at a time.
+    All files of an installed library are included. Any other code is followed one import at a time.
     """
     with suppress(Exception, SystemExit):  # a class that does not import is reported when built
         target_of(component)  # its module may add to sys.path
@@ -81,10 +82,10 @@ def external_files(component: Component) -> set[Path]:
         imported = set() if file in internal else _imported_by(file, file.parent)
         for spec, submodule in _outside_imports(file, root_module(component)):
             folders = [Path(folder) for folder in spec.submodule_search_locations or ()]
-            if any(map(_is_installed, folders or _package_files(spec))):
+            if any(map(_in_site_packages, folders or _package_files(spec))):
                 libraries[spec.name] = spec
             elif folders:
-                imported.update(*(_files_on_the_way(folder, submodule) for folder in folders))
+                imported.update(*(_files_run_by_import(folder, submodule) for folder in folders))
             else:
                 imported |= _package_files(spec)
         unread += [path for path in imported - followed if path.suffix == ".py"]
@@ -108,7 +109,7 @@ def _outside_imports(file: Path, root: str) -> Iterator[tuple[ModuleSpec, str]]:
             yield spec, rest
 
 
-def _is_installed(module: Path) -> bool:
+def _in_site_packages(module: Path) -> bool:
     return module.parent.name in ("site-packages", "dist-packages")
 
 
@@ -133,10 +134,10 @@ def _search_module_files(module: str) -> frozenset[Path]:
     spec, files = _find_module(top), set[Path]()
     if spec and spec.submodule_search_locations:
         for folder in map(Path, spec.submodule_search_locations):
-            files |= _reachable(_files_on_the_way(folder, rest), folder.parent, package=top)
+            files |= _reachable(_files_run_by_import(folder, rest), folder.parent, package=top)
     elif spec and spec.origin and spec.origin.endswith(".py"):
         file = Path(spec.origin)
-        files = {file} if _is_installed(file) else _reachable([file], file.parent)
+        files = {file} if _in_site_packages(file) else _reachable([file], file.parent)
     return frozenset(files)
 
 
@@ -161,13 +162,13 @@ def _imported_by(file: Path, base: Path, package: str | None = None) -> set[Path
     for level, name in imports_of(file):
         if level:
             start = file.parents[level - 1] if level <= len(file.parents) else base
-            files.update(_files_on_the_way(start, name))
+            files.update(_files_run_by_import(start, name))
         elif package in (None, name.partition(".")[0]):
-            files.update(_files_on_the_way(base, name, is_package=False))
+            files.update(_files_run_by_import(base, name, is_package=False))
     return files
 
 
-def _files_on_the_way(folder: Path, dotted: str, is_package: bool = True) -> Iterator[Path]:
+def _files_run_by_import(folder: Path, dotted: str, is_package: bool = True) -> Iterator[Path]:
     """Yield the files that importing a name from a folder runs. Importing a.b runs a too."""
     candidates = [folder / "__init__.py"] if is_package else []
     for part in filter(None, dotted.split(".")):

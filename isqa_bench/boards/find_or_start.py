@@ -59,13 +59,14 @@ def start_board(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any
     """Start a board on a run's items, with a grid made from the results of all submitted runs."""
     if run.result.get("among", len(run.ids)) != len(run.ids):
         raise InputError(
-            f"{run.folder} has a study's choice of questions, and a board has a suite's first. "
-            "Start the board with a run of `isqa-bench run`."
+            f"{run.folder} covers only a study's choice of questions, but a board uses a suite's "
+            "first ones. Start the board with a run of `isqa-bench run`."
         )
     require_position(run)
     game = load_game(run.game)
     adapter = kind_of(game).adapter
     clusters = [public_id(run.records[id].unit) for id in run.ids]
+    # The stored key `images` holds each item's cluster, in any game.
     items = {"ids": [*map(public_id, run.ids)], "images": clusters, **adapter.item_labels(run)}
     questions = validate(Questions, items, run.folder)
     needs_files, suite = (
@@ -99,14 +100,14 @@ def _boards_with_data(run: FinishedRun, home: Path) -> list[Path]:
 
 
 def _is_leftover(file: Path, questions: Questions) -> bool:
-    """Return whether a file is one that a killed start of this same board leaves."""
+    """Return whether a file was left by an interrupted attempt to start this board."""
     if file.name == "questions.json":
         return file.is_file() and file.read_bytes() == model_text(questions)
     return file.match(".*.tmp")
 
 
 def _grid(axis: str | None, results: Sequence[Mapping[str, Any]]) -> list[float]:
-    """Return the runs' positions on the axis. A ceiling's counts only if there is no other."""
+    """Return the runs' distinct budgets. An unlimited run counts only if there is no other."""
     placed = [result for result in results if result.get(axis or "") is not None]
     limited = [result for result in placed if not marked(result, UNLIMITED)]
     return sorted({float(result[str(axis)]) for result in limited or placed})
