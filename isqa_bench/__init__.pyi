@@ -30,6 +30,7 @@ from .declarations import (
     InputError as InputError,
     IsqaError as IsqaError,
     Seat as Seat,
+    Skip as Skip,
     Unavailable as Unavailable,
     Weights as Weights,
     hookimpl as hookimpl,
@@ -59,7 +60,7 @@ from .games.isqa.roles import (
 )
 from .games.isqa.rules import Rules as Rules
 from .interfaces.capabilities import ReportsFacts as ReportsFacts
-from .interfaces.game import GameSpec as GameSpec, Skip as Skip, Table as Table
+from .interfaces.game import GameSpec as GameSpec, Table as Table
 from .interfaces.learning import Lesson as Lesson, TrainableGame as TrainableGame
 from .interfaces.metric import (
     BoundedMetric as BoundedMetric,

@@ -1,7 +1,7 @@
 """The registry's names that plugins use to declare their components."""
 
 from isqa_bench_registry.component import Component, Weights
-from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
+from isqa_bench_registry.errors import InputError, IsqaError, Skip, Unavailable
 from isqa_bench_registry.hooks import hookimpl
 from isqa_bench_registry.presets import load_preset
 from isqa_bench_registry.registries import DATASETS, GAMES, METRICS, registry

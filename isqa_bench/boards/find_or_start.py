@@ -12,7 +12,7 @@ from isqa_bench_registry.registries import DATASETS
 from ..interfaces.loading import load_game
 from ..store.finished import UNLIMITED, FinishedRun, data_mismatch, marked
 from ..store.privacy import public, public_id
-from .folder import HOME, board_paths
+from .folder import BOARDS_FOLDER, board_paths
 from .kinds import kind_of
 from .schema import FORMAT, Board, Questions, digest_of, model_text, validate, write_model
 from .upgrade import read_board
@@ -32,27 +32,27 @@ _ADVICE = "To start a board of your own, give a new folder with --board."
 
 def board_for(run: FinishedRun) -> Path:
     """Return the local board with the run's data, or a new path if no board is known to have it."""
-    if len(local := _boards_with_data(run, HOME)) > 1:
+    if len(local := _boards_with_data(run, BOARDS_FOLDER)) > 1:
         raise InputError(f"{' and '.join(map(str, local))} both fit: choose with --board.")
     if local:
         return local[0]
     for parent in dict.fromkeys([Path.cwd(), *Path.cwd().parents, *run.folder.resolve().parents]):
-        if boards := _boards_with_data(run, parent / HOME):
+        if boards := _boards_with_data(run, parent / BOARDS_FOLDER):
             raise InputError(
                 f"{run.folder} belongs on the board {boards[0]}: give that with --board."
             )
     for name, digest in PUBLISHED.items():
         if digest == run.data["digest"]:
             raise InputError(
-                f"{run.folder} belongs on the board {name}, which is {HOME / name} in a clone of "
+                f"{run.folder} belongs on the board {name}, which is {BOARDS_FOLDER / name} in a clone of "
                 f"isqa-bench: submit it there. {_ADVICE}"
             )
     name = re.sub(r"[^\w+@-]", "-", f"{run.data['suite']}-v{run.data['version']}")
-    if name in PUBLISHED and not (HOME / name).exists():
+    if name in PUBLISHED and not (BOARDS_FOLDER / name).exists():
         raise InputError(
             f"{run.folder} is not on the data of the project's board {name}. {_ADVICE}"
         )
-    return HOME / name
+    return BOARDS_FOLDER / name
 
 
 def start_board(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any]]) -> None:

@@ -4,9 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from isqa_bench_registry.errors import Skip
 from isqa_bench_registry.seats import Seat
 
-from ..interfaces.game import Skip, baseline_seat
+from ..interfaces.game import baseline_seat
 from ..interfaces.suite import Dataset
 from .choices import Choice, pick_one
 from .plan import Plan

@@ -1,6 +1,7 @@
 """Choosing components: from a name, a dictionary, a class or an object to a `Choice`.
 
-A choice is a component together with its parameters, after `--set` has been applied.
+A choice is a component together with its parameters, after `--set` has been applied. This module
+also says whether a choice's stored results may be reused.
 """
 
 import inspect

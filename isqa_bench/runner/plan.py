@@ -9,9 +9,9 @@ from itertools import product
 from typing import Any
 
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.errors import InputError, unknown
+from isqa_bench_registry.errors import InputError, Skip, unknown
 
-from ..interfaces.game import AnyGame, Skip
+from ..interfaces.game import AnyGame
 from ..interfaces.loading import game_of
 from ..interfaces.suite import Dataset, Item
 from .choices import Choice, Settings, pick_one

@@ -13,11 +13,11 @@ from mmengine import ConfigDict
 from mmengine.dist import get_world_size
 from torch import Tensor, nn
 
-from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.errors import InputError, Skip
 from isqa_bench_registry.games import kinds
 from isqa_bench_registry.registries import registry
 
-from ..interfaces.game import Skip, rule_values
+from ..interfaces.game import rule_values
 from ..interfaces.learning import Lesson, TrainableGame
 from ..interfaces.loading import game_of
 from ..interfaces.suite import Dataset, Item, Source

@@ -39,6 +39,17 @@ GOALS = [
         "<=",
         0.25,
     ),
+    *(
+        (
+            f"fitted-curves / edges, {way}, {limit}",
+            f"bits[fitted-curves-{way}-{limit}]",
+            f"bits[edges-{way}-{limit}]",
+            "<=",
+            3,
+        )
+        for way in ("command", "python")
+        for limit in (100, 1000)
+    ),
 ]
 FIGURES = {}
 

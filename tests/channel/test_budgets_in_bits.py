@@ -306,6 +306,7 @@ def test_the_viewer_shows_each_kind_and_gives_back_its_file(play, cli, visit):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("sender", ["colours", "writer"])
-def test_check_takes_a_sender_of_any_kind(cli, write, sender):
-    assert cli(f"check {sender} --plugin", write("kinds.py", KINDS)).code == 0
+def test_check_takes_a_sender_of_any_kind_and_finds_one_that_overspends(cli, write):
+    assert cli("check writer --plugin", write("kinds.py", KINDS)).code == 0
+    outcome = cli("check colours --plugin kinds.py")
+    assert outcome.code == 1 and "overspent: 24 bits" in outcome.out

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import cast
 
 from isqa_bench.channel.rules import LACKS, NOTHING_SENT, reads_of, rules_for_sender
-from isqa_bench.interfaces.game import GameSpec, Skip, Table, deciding_files
+from isqa_bench.interfaces.game import GameSpec, Table, deciding_files
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
 from isqa_bench.interfaces.suite import Dataset
 from isqa_bench.interfaces.team import Member, Team
 from isqa_bench.store.chunks import Record
+from isqa_bench_registry.errors import Skip
 
 from ..isqa.rules import ONE_ROUND
 from . import viewer

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from isqa_bench.channel.rules import LACKS, NOTHING_SENT, rules_for_sender
-from isqa_bench.interfaces.game import GameSpec, Skip, Table, deciding_files
+from isqa_bench.interfaces.game import GameSpec, Table, deciding_files
 from isqa_bench.interfaces.learning import UNTRAINED, Lesson
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
 from isqa_bench.interfaces.suite import Dataset
 from isqa_bench.interfaces.team import Team
 from isqa_bench.store.chunks import Record
 from isqa_bench.store.finished import UNLIMITED
+from isqa_bench_registry.errors import Skip
 
 from .dataset import ImageBatch, Questions, Sample
 from .episode import Episode, from_record, to_record
