@@ -44,8 +44,8 @@ def board_for(run: FinishedRun) -> Path:
     for name, digest in PUBLISHED.items():
         if digest == run.data["digest"]:
             raise InputError(
-                f"{run.folder} belongs on the board {name}, which is {BOARDS_FOLDER / name} in a clone of "
-                f"isqa-bench: submit it there. {_ADVICE}"
+                f"{run.folder} belongs on the board {name}, which is {BOARDS_FOLDER / name} in a "
+                f"clone of isqa-bench: submit it there. {_ADVICE}"
             )
     name = re.sub(r"[^\w+@-]", "-", f"{run.data['suite']}-v{run.data['version']}")
     if name in PUBLISHED and not (BOARDS_FOLDER / name).exists():
