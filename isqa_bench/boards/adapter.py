@@ -12,7 +12,7 @@ from pydantic import JsonValue
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import places_in
 
-from ..interfaces.game import AnyGame
+from ..interfaces.game import AnyGame, optional_rules
 from ..results.runs import is_mean, measure_settings
 from ..runner.tolerance import amounts_differ, outcome_of, too_many
 from ..store.finished import UNLIMITED, FinishedRun
@@ -110,8 +110,7 @@ class EntryAdapter:
             if seat.baseline and entry.team[seat.kind].name == seat.baseline[0]
             for rule in seat.settles
         }
-        rules = fields(self.game.rules)
-        optional = {rule.name: None for rule in rules if rule.metadata.get("optional")}
+        optional = dict.fromkeys(optional_rules(self.game.rules))
         return ", ".join(
             f"{key} {entry.rules.get(key)}"
             for key, value in {**optional, **self.board.rules}.items()

@@ -12,6 +12,7 @@ from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 from isqa_bench_registry.registries import DATASETS, registry, resolve_params
 from isqa_bench_registry.seats import kind_at
 
+from ..interfaces.game import optional_rules
 from ..interfaces.suite import Item, unit_of
 from ..results.runs import row_of
 from ..runner.benchmark import run_combinations
@@ -235,7 +236,8 @@ class Replayer:
         if entry.data.version != self._suite.component.version:
             raise InputError(f"the installed suite {self._suite.name} has another version.")
         installed = {"version", *(rule.name for rule in fields(self._game.rules))}
-        if unknown := ", ".join(sorted(entry.rules.keys() ^ installed)):
+        unstated = optional_rules(self._game.rules).keys() - entry.rules.keys()
+        if unknown := ", ".join(sorted(entry.rules.keys() ^ (installed - unstated))):
             raise InputError(f"its rules are not the installed game's: {unknown}.")
         team = {role: self._agent(kind_at(role), agent) for role, agent in entry.team.items()}
         return Combination(self._game, team, self._adapter.parse_rules(entry))

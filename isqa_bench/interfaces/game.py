@@ -165,9 +165,13 @@ def rule_values(rules: Any) -> dict[str, Any]:
 
     A game can then gain a rule without changing what its existing runs store and print.
     """
-    optional = {rule.name: rule.default for rule in fields(rules) if rule.metadata.get("optional")}
-    values = asdict(rules).items()
+    optional, values = optional_rules(type(rules)), asdict(rules).items()
     return {name: value for name, value in values if (name, value) not in optional.items()}
+
+
+def optional_rules(rules: type) -> dict[str, object]:
+    """Return the default of each rule that runs and entries leave out while it has that value."""
+    return {rule.name: rule.default for rule in fields(rules) if rule.metadata.get("optional")}
 
 
 def deciding_files(folder: Path) -> list[Path]:

@@ -444,7 +444,7 @@ def test_a_table_explains_only_the_columns_that_it_has(cli, toy):
         "--metric",
         "cost",
     ).out
-    assert "cost: share" in table and "in-boxes" not in table and "distance" not in table
+    assert "cost: the ink" in table and "in-boxes" not in table and "distance" not in table
 
 
 @pytest.mark.parametrize(

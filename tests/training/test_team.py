@@ -171,7 +171,7 @@ def test_it_resumes_and_refuses_other_rules_or_a_file_that_is_not_its_own(train,
         ("--suite referential --sender fitted-lines --picker overlap", "no seat has anything"),
         ("--suite referential --sender tint --picker dinov2", "held out"),
         ("--suite referential --receiver mcan", "--receiver is not for the suite referential"),
-        ("--sender fitted-lines", "needs strokes"),
+        ("--sender random-lines", "--max-bits"),
     ],
 )
 def test_what_cannot_train_says_why(train, command, says):

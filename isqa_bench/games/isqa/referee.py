@@ -133,12 +133,13 @@ class Game:
         canvas, questions = self.canvas, [sample.question for sample in samples]
         if len(samples) < len(self._samples):
             canvas = self._playing_rows(canvas)
+        texts = [self._screen.texts[row] for row in self.playing]
         if role == "receiver":
-            texts = [self._screen.texts[row] for row in self.playing]
             return ReceiverView(canvas=canvas, question=questions, text=texts, **common)
         return FeedbackView(
             canvas=canvas,
             question=questions,
+            text=texts,
             reading=self._reading,
             max_boxes=self._max_boxes(),
             **common,

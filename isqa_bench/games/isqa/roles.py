@@ -76,7 +76,7 @@ class Rereader(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class FeedbackView(View):
-    """What a feedback sees: the receiver's canvas, question and reading.
+    """What a feedback sees: the receiver's canvas, text, question and reading.
 
     Attributes:
         max_boxes: How many boxes the budget can pay for, [B].
@@ -90,6 +90,7 @@ class FeedbackView(View):
     question: Sequence[str]
     reading: Reading
     max_boxes: Tensor
+    text: Sequence[str] = ()
     rescore: Callable[[Regions], Tensor] | None = None
     reread: Rereader | None = None
     truth: Request | None = None

@@ -178,9 +178,9 @@ def test_the_gallery_is_the_unit_of_the_interval(referential):
     assert one["metrics"]["success"]["low"] is None and 50 < ten["metrics"]["success"]["low"] < 75
 
 
-def test_an_untrained_network_does_not_play_and_strokes_do_not_play_isqa(referential, toy):
+def test_an_untrained_network_does_not_play_and_counted_strokes_need_bits_in_isqa(referential, toy):
     assert "sender line-coder is untrained" in referential("--sender line-coder").error
-    assert "sender fitted-lines needs strokes" in toy("--sender fitted-lines").error
+    assert "--max-bits" in toy("--sender random-lines").error
 
 
 def test_sketches_are_written_as_svg_or_png(referential, cli):
