@@ -71,11 +71,24 @@ class MessageHistory(ABC):
         return strokes_svg(strokes, self.size)
 
     def originals(self) -> dict[str, bytes]:
-        """Return the files that the sender gave, by suffix. All but the last name their round."""
+        """Return the files that the sender gave, by suffix. All but the last name their round.
+
+        If the referee trimmed an SVG, ".sent.svg" holds the strokes that it let through.
+        """
         messages = (turn.message for turn in self.sender_turns)
         sent = [(round, file) for round, file in enumerate(messages, 1) if file and file.original]
         earlier = {f".round{round}{file.suffix}": file.original for round, file in sent[:-1]}
-        return earlier | {file.suffix: file.original for _, file in sent[-1:]}
+        files = earlier | {file.suffix: file.original for _, file in sent[-1:]}
+        if any(self._was_trimmed(file) for _, file in sent):
+            files[".sent.svg"] = (self.svg() or "").encode()
+        return files
+
+    def _was_trimmed(self, message: Transmission) -> bool:
+        if message.kind != "svg" or message.strokes is None:
+            return False
+        from .flatten import svg_strokes
+
+        return len(svg_strokes(message.original, self.size)) > len(message.strokes)
 
     def _strokes_by_round(self) -> list[NDArray[np.uint8]]:
         strokes = (message.strokes for message in self.transmissions())

@@ -117,5 +117,8 @@ def rules_for_sender(rules: RulesT, sender: Component) -> RulesT:
     if BIT_BUDGET not in sender.requires:
         return rules
     if rules.noise or rules.shift:
-        raise Skip(f"sender {sender.name} sends no ink, so rules.noise and shift do not apply.")
+        raise Skip(
+            f"sender {sender.name} requires {BIT_BUDGET}, which marks a sender of images or text, "
+            "so rules.noise and shift do not apply."
+        )
     return replace(rules, binary=False)  # type: ignore[type-var]

@@ -1,15 +1,19 @@
 """Fitting a drawing to its budget: the paper's pixel selection (Eq. 4d), and that of strokes."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import lru_cache
+from typing import overload
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from .batches import select_rows
 from .boxes import request_map
-from .messages import Drawing, Request, Strokes
-from .strokes import bezier_basis, new_pixels, quantise_strokes, stroke_ink
+from .messages import Drawing, Request, Strokes, Svg
+from .rules import MAX_STROKES
+from .strokes import bezier_basis, new_pixels, quantise_strokes, stroke_ink, strokes_svg
 from .transcript import LEVELS
 from .views import SenderView
 
@@ -64,12 +68,20 @@ def select_pixels(
     return (flat * (chosen + soft)).view_as(ink)
 
 
-def select_strokes(strokes: Strokes, view: SenderView) -> Strokes:
+@overload
+def select_strokes(strokes: Strokes, view: SenderView) -> Strokes: ...
+@overload
+def select_strokes(strokes: Svg, view: SenderView) -> Svg: ...
+def select_strokes(strokes: Strokes | Svg, view: SenderView) -> Strokes | Svg:
     """Keep as many of the first strokes as the view allows, in bits, strokes or pixels.
 
     Strokes that lie mostly in a requested box go first, and those that are already on the canvas
-    are left out. Gradients reach the points of the strokes that are kept.
+    are left out. Gradients reach the points of the strokes that are kept. An `Svg` comes back as
+    one, in which each document that does not fit whole is replaced by one of its kept strokes.
     """
+    if isinstance(strokes, Svg):
+        rows = enumerate(strokes.contents)
+        return Svg([text and _select_in_svg(text, view, row) for row, text in rows], strokes.state)
     points, used = quantise_strokes(strokes, view.sent)
     used, in_boxes = _unsent_and_requested(points.detach(), used, view)
     order = (used * (1 + in_boxes)).argsort(dim=1, descending=True, stable=True)
@@ -82,6 +94,17 @@ def select_strokes(strokes: Strokes, view: SenderView) -> Strokes:
         used = _within_pixels(points.detach(), used, view)
     longest = int(used.sum(1).max())
     return Strokes(points=points[:, :longest], used=used[:, :longest], state=strokes.state)
+
+
+def _select_in_svg(document: str | bytes, view: SenderView, row: int) -> str | bytes:
+    from .flatten import svg_strokes  # its parser is slow to import
+
+    view = select_rows(replace(view, prepared=None, state=None), [row], len(view.sent))
+    size = view.sent.shape[2], view.sent.shape[3]
+    points = torch.from_numpy(svg_strokes(document, size)).to(view.sent.device)
+    selected = select_strokes(Strokes(points=points[None, :MAX_STROKES]), view)
+    kept = selected.points[0, selected.used[0]] if selected.used is not None else points
+    return document if len(kept) == len(points) else strokes_svg(kept, size)
 
 
 def _unsent_and_requested(points: Tensor, used: Tensor, view: SenderView) -> tuple[Tensor, Tensor]:

@@ -220,7 +220,7 @@ def _send_svg(move: Svg, like: Tensor, terms: Terms) -> Delivery:
             allowance=terms.allowance[row : row + 1],
             seeds=lambda seed=seeds[row]: [seed],  # type: ignore[misc]
         )
-        with _in_row(row):
+        with _in_row(row), _advising_selection():
             points = svg_strokes(document or "<svg/>", (like.shape[2], like.shape[3]))
             strokes = Strokes(points=torch.from_numpy(points)[None])
             parts.append(_send_strokes(strokes, like[:1], row_terms))
@@ -284,6 +284,14 @@ def _contents_of(move: Svg | Message[Any], like: Tensor) -> list[Any]:
 
 def _bits_of(messages: Sequence[Transmission], terms: Terms) -> Tensor:
     return terms.allowance.new_tensor([message.bits for message in messages])
+
+
+@contextmanager
+def _advising_selection() -> Iterator[None]:
+    try:
+        yield
+    except Overspent as foul:
+        raise Overspent(f"{foul}; `kit.select_strokes` fits an SVG to any budget") from foul
 
 
 @contextmanager

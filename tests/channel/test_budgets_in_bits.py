@@ -181,7 +181,7 @@ def test_an_svg_is_cut_to_its_first_strokes_and_given_back_whole(play, cli):
     [row] = play("--sender vector --feedback none --max-bits 70").results
     assert bits_of(row) == [64] * 4 and episodes(row)[0].canvas()[115, 64] == 1
     assert cli("sketches --limit 1 --out files", row["run"]).code == 0
-    assert "<!-- mine -->" in next(Path("files").glob("*.svg")).read_text()
+    assert "<!-- mine -->" in Path("files/test-0-0-1.svg").read_text()
 
 
 def test_under_a_pixel_budget_strokes_pay_for_their_ink(play):
@@ -310,3 +310,35 @@ def test_check_takes_a_sender_of_any_kind_and_finds_one_that_overspends(cli, wri
     assert cli("check writer --plugin", write("kinds.py", KINDS)).code == 0
     outcome = cli("check colours --plugin kinds.py")
     assert outcome.code == 1 and "overspent: 24 bits" in outcome.out
+
+
+LADDER = "".join(f'<path d="M10 {y}H90" stroke="red"/>' for y in range(10, 100, 10))
+
+
+class Ladder:
+    def __init__(self, selects):
+        self.selects = selects
+
+    def draw(self, view):
+        move = isqa_bench.Svg([f'<svg viewBox="0 0 100 100">{LADDER}</svg>'] * len(view.image))
+        return isqa_bench.kit.select_strokes(move, view) if self.selects else move
+
+
+def ladder_episode(selects, **options):
+    runs = isqa_bench.run(sender=Ladder(selects), metric="bits", limit=1, **options)
+    return isqa_bench.load_run(runs["run"][0]).episodes[0]
+
+
+def test_select_strokes_fits_an_svg_to_any_budget_and_sends_no_stroke_twice(notebook):
+    episode = ladder_episode(True, max_bits=400, feedback="random", rules={"noise": 0.1})
+    sent = [tuple(line.flat) for turn in episode.turns for line in turn.message.strokes]
+    assert len(episode.turns[1].message.strokes) > 0 and len(set(sent)) == len(sent)
+    assert 0.5 * 1638 < ladder_episode(True, budget=0.1, feedback="none").spent <= 1638
+    with pytest.raises(isqa_bench.IsqaError, match="select_strokes"):
+        ladder_episode(False, budget=0.1, feedback="none")
+
+
+def test_a_trimmed_svg_comes_back_with_what_arrived(notebook):
+    assert [*ladder_episode(False, max_bits=400, feedback="none").originals()] == [".svg"]
+    files = ladder_episode(False, max_bits=100, feedback="none").originals()
+    assert (files[".svg"].count(b"<path"), files[".sent.svg"].count(b"<path")) == (9, 3)

@@ -26,9 +26,9 @@ def frames(episode: Episode) -> list[Frame]:
     (first, *later), boxes = episode.turns, episode.boxes
     first_sketch, last_sketch = shown_canvas(episode, 1), shown_canvas(episode)
     truth, between = _commonest_truth(episode), ", ".join(turn.answer for turn in later[:-1])
-    box_cost, total = BOX_COST * len(boxes), f"{episode.spent} px"
+    box_cost, total = f"cost {BOX_COST * len(boxes)}", f"{episode.spent} px"
     if episode.max_bits:
-        box_cost, total = box_bits(episode.size) * len(boxes), f"{episode.bits} bits"
+        box_cost, total = f"{box_bits(episode.size) * len(boxes)} bits", f"{episode.bits} bits"
     noun = "sketch" if episode.is_sketch else "message"
     added = _added_ink(episode) if episode.is_sketch else last_sketch
     added_title = f"added{' ink' if episode.is_sketch else ''}: {size_of(episode, later)}"
@@ -37,7 +37,7 @@ def frames(episode: Episode) -> list[Frame]:
         Frame(
             first_sketch, f"first {noun}: {size_of(episode, [first])}", f"answer: {first.answer}"
         ),
-        Frame(first_sketch, f"requested boxes: {len(boxes)}, cost {box_cost}", "", boxes),
+        Frame(first_sketch, f"requested boxes: {len(boxes)}, {box_cost}", "", boxes),
         Frame(added, added_title, f"answers on the way: {between}" if between else ""),
         Frame(last_sketch, f"final {noun}: {total} in all", f"answer: {episode.answer}"),
     ]

@@ -238,6 +238,8 @@ class Report:
 
 def _why_not_comparable(runs: Sequence[RunScores], metric: str) -> str | None:
     for run in runs:
+        if reason := run.row.metrics.get(metric, {"value": None}).get("reason"):
+            return f"it is null for {run.folder.name}, since {reason}"
         if metric not in run.values:
             return f"{run.folder.name} has no mean of it (`isqa-bench score` adds one)"
     if not same_measure(*(run.identities[metric] for run in runs)):
