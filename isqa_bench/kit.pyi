@@ -39,6 +39,20 @@ from .channel.transmission import (
     transmit as transmit,
 )
 from .channel.views import sender_view as sender_view
+from .chat.answers import (
+    read_answer as read_answer,
+    read_choice as read_choice,
+    read_phrase as read_phrase,
+    without_thoughts as without_thoughts,
+)
+from .chat.drawings import (
+    read_boxes as read_boxes,
+    read_strokes as read_strokes,
+    read_svg as read_svg,
+)
+from .chat.messages import as_image as as_image
+from .chat.model import ChatModel as ChatModel, Reply as Reply
+from .chat.prices import cost_of as cost_of
 from .compat.configs import read_model_config as read_model_config
 from .compat.mmdetection import enable_mmdet as enable_mmdet
 from .data.assets import (
@@ -58,6 +72,7 @@ from .data.images import (
     load_image as load_image,
     photo_files as photo_files,
 )
+from .data.networks import load_transformer as load_transformer
 from .data.tables import (
     MAX_CHARACTERS as MAX_CHARACTERS,
     Layout as Layout,
@@ -83,6 +98,12 @@ from .games.isqa.episode import from_record as from_record, to_record as to_reco
 from .games.isqa.learning import play_out as play_out
 from .games.isqa.rules import BOX_COST as BOX_COST
 from .games.isqa.table import feedback_view as feedback_view
+from .interfaces.concurrency import waiting as waiting
+from .interfaces.transcripts import (
+    TranscriptEntry as TranscriptEntry,
+    attach as attach,
+    making_move as making_move,
+)
 from .training.agents import Learner as Learner, partner as partner
 from .training.recipe import Recipe as Recipe, Trained as Trained, TrainingData as TrainingData
 from .training.team import TeamRecipe as TeamRecipe

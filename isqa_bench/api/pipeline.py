@@ -43,6 +43,8 @@ def run(
     out: str | Path | None = None,
     fresh: bool | None = None,
     resume: bool | None = None,
+    max_requests: int | None = None,
+    max_usd: float | None = None,
     plugin: str | Path | Sequence[str | Path] | None = None,
     config: str | Path | None = None,
     **seats_and_flags: object,

@@ -9,9 +9,10 @@ from typing import Any
 import pandas as pd
 from PIL import Image
 
+from ..chat.session import chat_session
 from ..interfaces.loading import load_game
 from ..interfaces.suite import Suite
-from ..reports.frames import episodes_frame, results_frame
+from ..reports.frames import episodes_frame, results_frame, transcripts_frame
 from ..reports.picture import episodes_png
 from ..runner.options import Spec, as_list, as_sweeps
 from ..runner.rescoring import add_scores, dataset_loader, make_scorer, requested_metrics
@@ -49,6 +50,10 @@ class Run:
         """Return a row for each episode, with the value of each metric that read it."""
         return episodes_frame(self._finished)
 
+    def transcripts(self) -> pd.DataFrame:
+        """Return a row for each text that an agent attached to a move, such as a model's reply."""
+        return transcripts_frame(self._finished)
+
     def picture(self, rows: Sequence[int] | None = None) -> Image.Image:
         """Draw the episodes with these indices, by default the first four."""
         chosen = self.episodes[:_SHOWN] if rows is None else [self.episodes[row] for row in rows]
@@ -66,7 +71,8 @@ class Run:
         scorer = make_scorer(
             requested_metrics(spec, self._finished), self._finished, self._data, device
         )
-        add_scores(self._finished, scorer)
+        with chat_session(self.folder.absolute().parent):
+            add_scores(self._finished, scorer)
         if scorer.failures:
             raise scorer.failures[0]
         return self.summary()

@@ -13,6 +13,7 @@ from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import places_in
 
 from ..interfaces.game import AnyGame, optional_rules
+from ..interfaces.transcripts import INVALID, USAGE_METRICS
 from ..results.runs import is_mean, measure_settings
 from ..runner.tolerance import amounts_differ, outcome_of, too_many
 from ..store.finished import UNLIMITED, FinishedRun
@@ -78,13 +79,22 @@ class EntryAdapter:
 
     def results(self, run: FinishedRun, ids: Sequence[str]) -> dict[str, object]:
         """Return an entry's `scores` and `outcomes`, and any `summaries` and `labels`."""
-        means = [name for name in run.metrics if covers(run, name, ids) and is_mean(run, name)]
+        metrics = (name for name in run.metrics if name not in USAGE_METRICS)
+        means = [name for name in metrics if covers(run, name, ids) and is_mean(run, name)]
         if (ranked := self.game.ranking.metric) not in means:
             raise InputError(f"{run.folder} has no mean of {ranked}, which is what a board ranks.")
         return {
             "scores": {name: scores_of(run, name, ids) for name in means},
             "outcomes": [self.outcome(self.game.decode(run.records[id])) for id in ids],
         }
+
+    def recorded_results(self, run: FinishedRun, ids: Sequence[str]) -> dict[str, object]:
+        """Return `results`, with the rate of invalid replies if the team asks a language model."""
+        results: dict[str, Any] = self.results(run, ids)
+        if covers(run, INVALID, ids):
+            invalid = {"value": rounded(fmean(values_of(run, INVALID, ids)))}
+            results["summaries"] = {**results.get("summaries", {}), INVALID: invalid}
+        return results
 
     def outcome(self, episode: Any) -> Outcome:
         """Return what a replay must reproduce: by default a digest, which reveals no answer."""

@@ -3,13 +3,15 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.loaded import package_of
 from isqa_bench_registry.registries import METRICS
 
 from ..interfaces.game import baseline_seat
-from ..reports.numbers import counted, number, p_value, three_figures, with_interval
+from ..interfaces.transcripts import INVALID
+from ..reports.numbers import counted, invalid_text, number, p_value, three_figures, with_interval
 from ..reports.plots import colours_of
 from ..results.comparison import VERDICTS
 from ..stats.paired import Difference
@@ -138,6 +140,9 @@ class RankingTable:
             notes = ["oracle"]
         if entry.marked(SEEN):
             notes.append(SEEN_NOTE)
+        summaries = [cell.entry.summaries for cell in row.cells.values()]
+        if rates := [summary[INVALID].value for summary in summaries if INVALID in summary]:
+            notes.append(invalid_text(fmean(rates)))
         if not row.complete:
             notes.append(f"lacks a {self.ranking.axis}")
         return ", ".join(filter(None, notes))

@@ -14,6 +14,7 @@ from isqa_bench_registry.seats import kind_at
 
 from ..interfaces.game import optional_rules
 from ..interfaces.suite import Item, unit_of
+from ..interfaces.transcripts import INVALID
 from ..results.runs import row_of
 from ..runner.benchmark import run_combinations
 from ..runner.choices import Choice, pick_one
@@ -161,12 +162,15 @@ class Replayer:
             metrics = [self._metric(name, model) for name, model in models.items()]
         except InputError as error:
             return ReplayReport(skipped=dict.fromkeys(entries, str(error)))
-        metrics += [
-            self._metric(name) for name in self._adapter.basic_metrics if name not in models
-        ]
+        basic = *self._adapter.basic_metrics, INVALID
+        metrics += [self._metric(name) for name in basic if name not in models]
         report = ReplayReport()
         for name, run in self._play(entries, self.dataset.samples, metrics, report, show):
-            results = {"summaries": {}, "labels": [], **self._adapter.results(run, self._ids)}
+            results = {
+                "summaries": {},
+                "labels": [],
+                **self._adapter.recorded_results(run, self._ids),
+            }
             replayed = validate(Entry, dict(entries[name]) | results, run.folder)
             if cause := self._adapter.disagreement(entries[name], replayed):
                 report.faults[name] = f"in a replay, {cause}"

@@ -42,7 +42,7 @@ def entry_of(run: FinishedRun, folder: BoardFolder) -> Entry:
         "play_seed": run.manifest["play_seed"],
         "provenance": _provenance(run, row, folder),
         "about": {role: about_of(declared) for role, declared in about.items()},
-        **folder.adapter.results(run, ids),
+        **folder.adapter.recorded_results(run, ids),
     }
     entry = validate(Entry, fields, run.folder)
     if folder.may_show_pictures(entry):

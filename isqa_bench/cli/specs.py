@@ -29,9 +29,19 @@ def add_common(parser: argparse.ArgumentParser) -> None:
         help="play every episode again, into new runs, and reuse nothing",
     )
     options.add_resume(parser, "an interrupted run")
+    add_limits(parser)
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     options.add_compute(parser)
     options.add_plugin(parser)
+
+
+def add_limits(parser: argparse.ArgumentParser) -> None:
+    """Add the limits on what one command may ask of language models."""
+    add = parser.add_argument
+    add("--max-requests", type=int, metavar="N", help="stop after N requests to language models")
+    add(
+        "--max-usd", type=float, metavar="USD", help="stop before their replies cost more than this"
+    )
 
 
 def read_spec(args: argparse.Namespace) -> "Spec":

@@ -7,7 +7,7 @@ from types import FrameType
 
 from isqa_bench_registry.classes import describe_at, root_module, target_of
 from isqa_bench_registry.component import Component
-from isqa_bench_registry.errors import IsqaError, is_out_of_memory
+from isqa_bench_registry.errors import Halted, IsqaError, is_out_of_memory
 
 
 class PluginCrash(IsqaError):
@@ -41,6 +41,8 @@ def blaming(
 
 def plugin_error(error: BaseException, culprit: Component, where: str = "") -> IsqaError:
     """Return the error that `blaming` raises for an exception."""
+    if isinstance(error, Halted):
+        return Halted(*error.args)
     who, cause = f"{culprit.kind} {culprit.name}", describe_at(error, culprit)
     ending = f" ({where})." if where else "."
     if isinstance(error, IsqaError):

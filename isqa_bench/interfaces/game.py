@@ -12,10 +12,12 @@ from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 from isqa_bench_registry.seats import Seat
 
+from .concurrency import concurrency_of, taking_turns
 from .presentation import Frame, Ranking, Wording
 from .seeds import derive_seed
 from .suite import Dataset, Item, unit_of
 from .team import Team, agents_by_kind, blame
+from .transcripts import making_move
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -113,6 +115,10 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
         """Return the rules that this team plays by, or raise `Skip`. `fetch` gives no `data`."""
         return rules
 
+    def moves(self, rules: RulesT, team: Team, items: Sequence[ItemT], /) -> Mapping[str, int]:
+        """Return about how many moves each place makes on these items, to count its requests."""
+        return dict.fromkeys(team, len(items) * getattr(rules, "rounds", 1))
+
     def traits(self, team: Team, /) -> Mapping[str, object]:
         """Return more fields for a team's row of results."""
         return {}
@@ -126,7 +132,7 @@ class GameSpec(Protocol[RulesT, ItemT, EpisodeT]):
 
         Override it to play whole batches. By default, `play` is called for each item.
         """
-        return _SequentialTable(self, seed)
+        return _EpisodeTable(self, seed)
 
     def encode(self, episode: EpisodeT, /) -> "Record":
         """Return an episode as it is stored. Every later version must be able to decode it."""
@@ -180,23 +186,28 @@ def deciding_files(folder: Path) -> list[Path]:
 
 
 @dataclass(frozen=True)
-class _SequentialTable:
-    """The default `Table`, which calls the game's `play` for one item at a time."""
+class _EpisodeTable:
+    """The default `Table`, which calls the game's `play` for each item."""
 
     game: AnyGame
     seed: int
 
     def play(self, rules: object, team: Team, items: Sequence[Item], /) -> list[AnyEpisode]:
-        agents, episodes = agents_by_kind(self.game.declaration, team), []
-        for item in items:
+        agents = agents_by_kind(self.game.declaration, team)
+
+        def play(item: Item) -> AnyEpisode:
             rng = random.Random(derive_seed(self.seed, item.id))
             try:
-                episodes.append(self.game.play(rules, agents, item, rng))
+                with making_move("", "", [item.id]):
+                    episode: AnyEpisode = self.game.play(rules, agents, item, rng)
             except (Exception, SystemExit) as error:
                 if is_out_of_memory(error):
                     raise
                 raise blame(error, self.game.declaration, team, item.id) from error
-        return episodes
+            return episode
+
+        width = concurrency_of(member.player for member in team.values())
+        return list(taking_turns(play, items, width))
 
 
 def _to_json(episode: AnyEpisode, kind: type[AnyEpisode], game: str) -> object:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from .game import AnyEpisode, AnyGame
 from .team import Member
+from .transcripts import Prices, TranscriptEntry
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -108,6 +109,13 @@ class ScoredRun(Protocol):
     def rules(self) -> Mapping[str, Any]:
         """The rules under which the run was played."""
 
+    @property
+    def prices(self) -> Prices:
+        """The language models that its agents asked, each with its two prices or None."""
+
+    def transcripts(self, episodes: Sequence[AnyEpisode], /) -> Sequence[Sequence[TranscriptEntry]]:
+        """Return what the agents attached to each episode's moves."""
+
     def member(self, place: str, /) -> Member:
         """Load the agent at a place. Raise `Unavailable` for a person or an uninstalled agent."""
 
@@ -124,4 +132,4 @@ class RunMetric(Protocol):
 
 def is_judge(metric: str) -> bool:
     """Return whether the metric of this name measures how recognisable a sketch is."""
-    return metric == RECOGNITION or metric.endswith(JUDGE_SUFFIX)
+    return metric in (RECOGNITION, f"chat-{RECOGNITION}") or metric.endswith(JUDGE_SUFFIX)

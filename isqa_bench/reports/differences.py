@@ -38,6 +38,10 @@ def gains_table(pairs: Sequence[tuple[Mapping[str, object], Path]]) -> str:
     lines, decimals = run_differences(family), decimals_for(bounds[1] * 0.99)
     table = teams_frame(game, [*compared.values()])[1]
     table[metric] = [number(line.run_value, decimals) for line in lines]
+    if any(row.invalid is not None for row in compared.values()):
+        table["invalid"] = [
+            "" if row.invalid is None else number(row.invalid, 1) for row in compared.values()
+        ]
     table[label] = [number(line.baseline_value, decimals) for line in lines]
     table["difference"] = [difference_text(line.difference, decimals) for line in lines]
     table["verdict"] = [verdict(line.difference) for line in lines]

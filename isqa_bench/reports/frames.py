@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from ..interfaces.loading import load_game
+from ..interfaces.transcripts import TranscriptEntry, transcript_of
 from ..results.rows import ResultRow
 from ..store.finished import SEEN, FinishedRun
 
@@ -39,6 +40,12 @@ def episodes_frame(run: FinishedRun) -> pd.DataFrame:
     )
 
 
+def transcripts_frame(run: FinishedRun) -> pd.DataFrame:
+    """Return a frame with a row for each entry of each episode's transcript."""
+    rows = [{"id": id, **entry} for id in run.ids for entry in transcript_of(run.records[id])]
+    return pd.DataFrame(rows, columns=["id", *TranscriptEntry.__annotations__])
+
+
 def _score_columns(row: ResultRow) -> dict[str, object]:
     columns: dict[str, object] = {}
     for name, score in row.metrics.items():
@@ -46,6 +53,8 @@ def _score_columns(row: ResultRow) -> dict[str, object]:
             value = score.get(key)
             columns[name + suffix] = float("nan") if value is None else value
     columns |= {f"{name}_p": score["p"] for name, score in row.metrics.items() if "p" in score}
+    totals = ((name, score) for name, score in row.metrics.items() if "total" in score)
+    columns |= {f"{name}_total": score["total"] for name, score in totals}
     for score in row.metrics.values():
         if "unanswered" in score:
             columns["unanswered"] = score["unanswered"]

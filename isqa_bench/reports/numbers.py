@@ -58,7 +58,13 @@ def decimals_for(size: float) -> int:
     if size > 100:
         return 0
     thresholds = {10: 1, 1: 2, 0.11: 3}
-    return next((decimals for least, decimals in thresholds.items() if size >= least), 4)
+    fewest = 6 if 0 < size < 0.0005 else 4  # an episode's cost in dollars can be this small
+    return next((decimals for least, decimals in thresholds.items() if size >= least), fewest)
+
+
+def invalid_text(percent: float) -> str:
+    """Return the words that stand beside the score of a team that asks a language model."""
+    return f"{percent:.1f}% invalid"
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:

@@ -16,6 +16,12 @@ from ..store.finished import SEEN, seen_notices
 from ..store.manifest import sharing_notices
 from .numbers import decimals_for, missing_statistics, p_value, with_interval
 
+_USAGE_LEGEND = {
+    "invalid": "invalid: % of the model's replies that were truncated, refused or unparsable.",
+    "tokens": "tokens: in and out, for each episode, whether or not its replies were cached.",
+    "usd": "usd: what those tokens cost, for each episode.",
+}
+
 
 def results_table(rows: Sequence[Mapping[str, object]]) -> str:
     """Return a table with its legend for each game. The rows are in their JSON form."""
@@ -46,6 +52,7 @@ def _game_table(game: AnyGame, rows: Sequence[ResultRow]) -> str:
     tables = [*map(_tall_table, rows)] if words.tall else [_wide_table(game, rows)]
     metrics = {name for row in rows for name in row.metrics}
     legend = [text for pattern, text in words.columns.items() if fnmatch.filter(metrics, pattern)]
+    legend += [text for name, text in _USAGE_LEGEND.items() if name in metrics]
     legend += [words.legend.strip(), f"[low, high]: 95% interval, over {words.units}."]
     remarks = [remark for row in rows for remark in _remarks(game, row)]
     if len({(row.suite, row.n) for row in rows}) > len({row.suite for row in rows}):
@@ -66,9 +73,12 @@ def _tall_table(row: ResultRow) -> str:
     """Return one run's table, with a line for each metric and part, and a column for each group."""
     lines = {}
     for name, score in row.metrics.items():
-        decimals = 1 if abs(score["value"] or 0) > 1 else 3
+        size = abs(score["value"] or 0)
+        decimals = decimals_for(size) if "total" in score else 1 if size > 1 else 3
         groups = {"all": score, **score.get("by", {})}
         lines[name] = {group: _score_text(groups[group], decimals) for group in groups}
+        if "total" in score:
+            lines[f"{name} in all"] = {"all": _total_text(score["total"])}
         for part, overall in score.get("parts", {}).items():
             if overall["value"] is not None:
                 lines[f"  {name} {part}"] = {
@@ -104,12 +114,18 @@ def _score_cells(game: AnyGame, row: ResultRow, decimals: Mapping[str, int]) -> 
     cells = {}
     for name, score in row.metrics.items():
         cells[name] = _score_text(score, decimals[name])
+        if "total" in score:
+            cells[f"{name} in all"] = _total_text(score["total"])
         for group, group_score in score.get("by", {}).items():
             column = group if name == game.ranking.metric else f"{name} {group}"
             cells[column] = _score_text({**group_score, "low": None}, decimals[name])
     if unanswered := _unanswered(row):
         cells["unanswered"] = str(unanswered)
     return cells
+
+
+def _total_text(total: float) -> str:
+    return f"{total:,}" if isinstance(total, int) else f"{total:,.4f}"
 
 
 def _score_text(score: Score, decimals: int) -> str:
@@ -147,3 +163,5 @@ def _remarks(game: AnyGame, row: ResultRow) -> Iterator[str]:
             yield f"{name} is null: {score['reason']}"
         elif score["n"] < row.n:
             yield f"{name} reads the first {score['n']} {items}."
+        if invalid := score.get("invalid"):
+            yield f"{name}: {invalid} of its {score['n']} replies were invalid, and score 0."

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ..interfaces.game import AnyEpisode
 from ..interfaces.loading import load_game
+from ..interfaces.transcripts import TranscriptEntry, transcript_of
 from ..results.runs import RunSummary, comparability_notices, is_from_study, without_scripted_marks
 from ..store.finished import SCRIPTED, FinishedRun, require_same_data, shared_ids, title_of
 from ..store.latest import last_run, with_latest
@@ -59,6 +60,16 @@ class Selection:
         if self._is_study:
             return titles
         return with_latest(titles, [last_run(run.manifest) for run in self.runs])
+
+    @property
+    def transcripts(self) -> dict[str, list[list[TranscriptEntry]]]:
+        """Each run's transcript, by the shown id of each episode that has any."""
+        transcripts = {}
+        for id in self.ids:
+            records = (run.records.get(id) for run in self.runs)
+            if any(entries := [transcript_of(record) if record else [] for record in records]):
+                transcripts[self.shown_id(id)] = entries
+        return transcripts
 
     def episodes(
         self, id: str, open_dataset: Callable[[], object] | None = None

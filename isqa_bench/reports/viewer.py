@@ -39,7 +39,7 @@ def viewer_page(selection: Selection, open_dataset: Callable[[], object] | None)
     bounds = game.ranking.bounds
     content = {"runs": selection.titles, "games": items, "metric": metric, "bounds": bounds}
     suite = selection.runs[0].data
-    return page("frames.html", suite=suite, notices=selection.notices, content=content)
+    return page("frames.html", suite=suite, selection=selection, content=content)
 
 
 def _play(game: AnyGame, episode: AnyEpisode, score: float | None) -> dict[str, object]:

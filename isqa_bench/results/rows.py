@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Required, Self, TypedDict
 
+from ..interfaces.transcripts import INVALID
 from ..store.finished import agents_and_flags, marked, oracle_in, places_of, title_of, traits_of
 
 
@@ -19,6 +20,8 @@ class Score(TypedDict, total=False):
         parts: Further values that the metric's `reduce` returns.
         p: The p-value of the metric's own permutation test.
         unanswered: The number of episodes without a readable answer.
+        invalid: For a judge that asks a language model, how many of its replies were invalid.
+        total: For `tokens` and `usd`, the whole run's amount, which counts a shared reply once.
     """
 
     value: Required[float | None]
@@ -32,6 +35,8 @@ class Score(TypedDict, total=False):
     parts: dict[str, "Score"]
     p: float
     unanswered: int
+    invalid: int
+    total: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +67,11 @@ class ResultRow:
     marks: Mapping[str, Sequence[str]]
     metrics: Mapping[str, Score] = field(default_factory=dict)
     run: str | None = None
+
+    @property
+    def invalid(self) -> float | None:
+        """The percentage of invalid replies, or None if no agent asked a language model."""
+        return self.metrics[INVALID]["value"] if INVALID in self.metrics else None
 
     @classmethod
     def from_json(cls, row: Mapping[str, Any]) -> Self:

@@ -94,6 +94,11 @@ def compare_runs(runs: Sequence[FinishedRun]) -> RunComparison:
     if any(len(run.ids) > len(ids) for run in runs):
         sizes = " and ".join(str(len(run.ids)) for run in runs)
         notices.append(f"The runs have {sizes} episodes: the {len(ids)} they share are compared.")
+    notices += [
+        f"{summary.row.title}: {summary.row.invalid:.1f}% of the model's replies were invalid."
+        for summary in summaries
+        if summary.row.invalid is not None
+    ]
     family = {}
     for run in others:
         for metric in dict.fromkeys([*baseline.metrics, *run.metrics]):

@@ -17,6 +17,7 @@ from ..interfaces.suite import Dataset, Item
 from ..store.run import RunFolder
 from .baselines import FOLDER
 from .devices import choose_device
+from .language_models import declared_prices, session_of
 from .loading import load_agent, restoring_train_modes
 from .manifests import invocation_of, manifest_of, row_of
 from .metrics import Metrics
@@ -71,6 +72,13 @@ def run_combinations(
 
     A baseline that was not requested is stored apart, and scored only by the ranking metric.
     """
+    with session_of(spec):
+        return _play_and_score(spec, plan, data, show)
+
+
+def _play_and_score(
+    spec: Spec, plan: Plan, data: Dataset[Item], show: Progress
+) -> tuple[dict[Combination, Result | IsqaError], list[IsqaError]]:
     device = choose_device(None if spec.scheduler else spec.device)  # a cluster has its own
     requested = set(plan.combinations)
     manifests = {
@@ -167,6 +175,7 @@ def _score(cell: Cell, scorer: Scorer, spec: Spec, plan: Plan, data: Dataset[Ite
     row = {"run": str(run.folder), **row_of(spec, plan, data, cell.combination)}
     if facts := run.manifest.get("facts"):
         row["facts"] = facts
+    run.note_prices(declared_prices(agents.values()))
     with restoring_train_modes(agents.values()):
         scores = scorer.score(run, ids, agents)
     stored = scorer.extend_to_stored(run, scores)

@@ -86,6 +86,20 @@ class Choice:
         settings = " ".join(f"{self.name}.{key}=..." for key in keys)
         return f"{self.component.kind} {self.name} needs --set {settings}" if keys else None
 
+    @property
+    def as_set(self) -> Component:
+        """Its declaration, with whatever else it requires under these parameters."""
+        settings = {
+            f"{key}={value}" for key, value in self.params.items() if isinstance(value, str)
+        }
+        conditions = self.component.known_defaults.get("requires_if", {}).items()
+        added = [word for setting, words in conditions if setting in settings for word in words]
+        return (
+            replace(self.component, requires=(*self.component.requires, *added))
+            if added
+            else self.component
+        )
+
     def with_settings(self, settings: Mapping[str, object], owner: str = "") -> "Choice":
         """Return a copy with more overrides. Errors call the component `owner`, if given."""
         overrides = dict(self.overrides)
@@ -125,9 +139,9 @@ class Settings:
         self._valid_names: set[str] = set()
 
     def choices(self, base: Choice, role: str) -> list[Choice]:
-        """Return a choice for each combination of the values set for `ROLE.KEY` or `NAME.KEY`."""
+        """Return a choice for each combination of the values of `ROLE.KEY`, or else `NAME.KEY`."""
         owner = role if any(f"{role}.{key}" in self._values for key in base.params) else base.name
-        grid = self._grid([role, base.name], list(base.params))
+        grid = self._grid([base.name, role], list(base.params))
         return [base.with_settings(settings, owner) for settings in grid]
 
     def single(self, base: Choice, role: str) -> Choice:

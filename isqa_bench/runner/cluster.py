@@ -17,6 +17,7 @@ from distributed import Client, KilledWorker, LocalCluster, as_completed
 from isqa_bench_registry.errors import InputError, IsqaError, describe
 from isqa_bench_registry.loaded import loaded_plugins
 
+from ..chat.session import current_session
 from .manifests import identity, referee_digest
 from .options import Spec
 from .play import Batch, Outcome
@@ -56,7 +57,7 @@ class Cluster:
         while True:
             room = _TASKS_PER_WORKER * max(1, len(self._client.nthreads())) - len(pending)
             for batch in islice(batches, max(room, 0)):
-                finished.add(future := self._submit(pickle.dumps(batch)))
+                finished.add(future := self._submit(pickle.dumps((batch, current_session()))))
                 pending[future.key] = list(batch.items)
             if not pending:
                 return

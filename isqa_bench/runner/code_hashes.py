@@ -38,7 +38,7 @@ def files_digest(files: Iterable[Path], root: Path | None = None) -> str:
 def kit_digest() -> str:
     """Return the digest of the helpers that any plugin may call."""
     core = Path(__file__).parents[1]
-    folders = ("channel", "data", "evaluation")
+    folders = ("channel", "chat", "data", "evaluation")
     return files_digest((file for name in folders for file in (core / name).rglob("*.py")), core)
 
 

@@ -15,6 +15,7 @@ from isqa_bench_registry.seats import kind_at
 from ..interfaces.game import AnyEpisode, AnyGame
 from ..interfaces.seeds import derive_seed
 from ..interfaces.team import Member
+from ..interfaces.transcripts import Prices, TranscriptEntry, transcript_of
 from ..store.chunks import Record
 from ..store.manifest import Manifest, identity_at, original_params
 from ..store.run import RunFolder
@@ -43,6 +44,15 @@ class MetricContext:
     @property
     def rules(self) -> Mapping[str, Any]:
         return dict(self.run.manifest["rules"])
+
+    @property
+    def prices(self) -> Prices:
+        return self.run.manifest.get("prices", {})
+
+    def transcripts(self, episodes: Sequence[AnyEpisode], /) -> list[list[TranscriptEntry]]:
+        ids = [episode.sample.id for episode in episodes]
+        records = self.run.read_records(ids)
+        return [transcript_of(records[id]) for id in ids]
 
     def member(self, place: str, /) -> Member:
         """Load the agent at a place, or raise `Unavailable`."""

@@ -1,5 +1,6 @@
 """Choosing the metrics that a command measures."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,8 +11,12 @@ from isqa_bench_registry.games import games_of
 from isqa_bench_registry.registries import METRICS
 
 from ..interfaces.loading import game_of, require_ranking
+from ..interfaces.transcripts import USAGE_METRICS
 from .choices import Choice, Settings, pick, pick_one
+from .language_models import left_out_of_all
 from .options import Spec
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,9 @@ def suite_metrics(
     """Return a run's metrics: the required and `added` ones, and `--metric` or else its judges."""
     require_ranking(game_of(suite))
     optional = spec.metrics or suite.known_defaults.get("judges", ())
-    names = [*required_metrics(suite), *added, *optional]
+    ranking, *required = required_metrics(suite)
+    invalid, *spent = USAGE_METRICS  # these apply only if an agent asks a language model
+    names = [ranking, invalid, *required, *added, *spent, *optional]
     return choose_metrics(replace(spec, metrics=names), games_of(suite)[0], settings)
 
 
@@ -44,7 +51,9 @@ def choose_metrics(spec: Spec, game: str, settings: Settings) -> Metrics:
     """Resolve a spec's metrics for a game. A later metric replaces an earlier one of its name."""
     picked = {}
     for metric in pick("metric", spec.metrics, spec.long_lived):
-        if game in games_of(metric.component):
+        if notice := left_out_of_all(metric):
+            log.info("Skipped: %s", notice)
+        elif game in games_of(metric.component):
             picked[metric.name] = metric
         elif not metric.optional:
             raise _wrong_game(metric.component, game)

@@ -50,6 +50,8 @@ class Spec:
     out: Path = Path("runs")
     fresh: bool = False
     resume: bool = False
+    max_requests: int | None = None
+    max_usd: float | None = None
     command: str = ""
     long_lived: bool = False
     baselines: bool = False
@@ -84,6 +86,8 @@ _SCALARS: dict[str, object] = {
     "scheduler": str,
     "fresh": bool,
     "resume": bool,
+    "max_requests": Annotated[int, Field(ge=0)],
+    "max_usd": Annotated[float, Field(gt=0, allow_inf_nan=False)],
 }
 _CLUSTER_OPTIONS = {"workers", "scheduler"}
 

@@ -15,6 +15,7 @@ from ..interfaces.game import AnyGame
 from ..interfaces.loading import game_of
 from ..interfaces.suite import Dataset, Item
 from .choices import Choice, Settings, pick_one
+from .language_models import declared_prices, left_out_of_all
 from .metrics import Metrics, suite_metrics
 from .options import Spec
 from .suites import open_dataset, open_suite
@@ -92,18 +93,25 @@ def _resolve_request(spec: Spec) -> _Request:
     _refuse_other_games_options(spec, suite, game.declaration)
     rules = list(all_rules(spec, suite, game, settings))
     suite, teams, skipped = suite_under(suite, rules[0]), list[Agents](), []
-    for team, variants in requested_teams(spec, suite, game.declaration, settings):
-        unset = (agent.unset for variant in variants for agent in variant.values())
-        if reason := incompatibility(suite, list(team.values())) or next(filter(None, unset), None):
+    for team in requested_teams(spec, suite, game.declaration, settings):
+        if reason := _why_skipped(suite, list(team.values())):
             skipped.append(reason)
         else:
-            teams += variants
+            declared_prices(team.values(), required=spec.max_usd is not None)
+            teams.append(team)
     added = [name for flag in alternatives_in_use(game, rules[0]) for name in flag.metrics]
     metrics = suite_metrics(spec, suite, settings, added)
     settings.refuse_unknown_keys()
+    for metric in metrics.wanted:
+        declared_prices([metric], required=spec.max_usd is not None)
     if not teams:
         raise InputError(" ".join(dict.fromkeys(skipped)))
     return _Request(choice, game, teams, rules, metrics, skipped)
+
+
+def _why_skipped(suite: Component, agents: Sequence[Choice]) -> str | None:
+    reasons = [*map(left_out_of_all, agents), incompatibility(suite, agents)]
+    return next(filter(None, [*reasons, *(agent.unset for agent in agents)]), None)
 
 
 def _refuse_other_games_options(spec: Spec, suite: Component, game: Component) -> None:

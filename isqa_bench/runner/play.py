@@ -12,9 +12,11 @@ from isqa_bench_registry.errors import InputError, IsqaError, Unavailable
 
 from ..interfaces.blame import blaming
 from ..interfaces.capabilities import ReportsFacts, supports
+from ..interfaces.concurrency import concurrency_of, taking_turns
 from ..interfaces.game import Table
 from ..interfaces.suite import Dataset, Item
 from ..interfaces.team import Member
+from ..interfaces.transcripts import Prices, recording, with_transcript
 from ..store.chunks import Record
 from ..store.run import SAVE_SECONDS, RunFolder
 from .choices import Choice, is_reusable
@@ -23,6 +25,7 @@ from .loading import load_agent, tensors_digest
 from .suites import loaded_batches
 from .teams import Combination
 
+_FEWEST_REQUESTS = 8  # that a batch usually makes at once, as when 32 questions share 8 images
 _MEMORY_ADVICE = "Finished episodes are kept: give the command again with a lower --batch-size."
 
 
@@ -45,6 +48,7 @@ class BatchResult:
     records: list[Record]
     tensors: dict[str, str]  # only of the agents that are not reusable
     facts: dict[str, dict[str, str]]
+    prices: Prices  # of the language models that were asked
 
 
 # A combination's index in its sweep, with what it played or the error that ends it.
@@ -95,8 +99,15 @@ class Executor:
             self.failures.update(dict.fromkeys(indices, error))
 
     def play_all(self, batches: Iterator[Batch]) -> Iterator[Outcome]:
-        """Play the batches one after another."""
-        return chain.from_iterable(map(self.play, batches))
+        """Play the batches in order. While agents wait for replies, later batches go ahead."""
+        concurrency = concurrency_of(member.player for member in self.members.values())
+        if concurrency == 1:
+            yield from chain.from_iterable(map(self.play, batches))
+            return
+        width = 2 + concurrency // _FEWEST_REQUESTS
+        with exact_float32():  # its settings are global, so no thread may be the one to undo them
+            for outcomes in taking_turns(lambda batch: list(self.play(batch)), batches, width):
+                yield from outcomes
 
     def play(self, batch: Batch) -> Iterator[Outcome]:
         """Play a batch under each of its combinations, at one table so that they can share work."""
@@ -115,7 +126,9 @@ class Executor:
         game, choices = combination.game, combination.agents
         team = {place: self.members[choice] for place, choice in choices.items()}
         with reporting_out_of_memory(_MEMORY_ADVICE), exact_float32(), blaming(game.declaration):
-            records = list(map(game.encode, table.play(combination.rules, team, items)))
+            with recording(self._seed, [item.id for item in items]) as recorded:
+                episodes = table.play(combination.rules, team, items)
+            records = [with_transcript(game.encode(episode), recorded) for episode in episodes]
         if [record.id for record in records] != [item.id for item in items]:
             raise IsqaError(f"game {game.declaration.name} did not give an episode for each item.")
         tensors = {
@@ -124,7 +137,7 @@ class Executor:
             if choice in self._tensors
         }
         facts = {place: _facts_of(member.player) for place, member in team.items()}
-        return BatchResult(records, tensors, facts)
+        return BatchResult(records, tensors, facts, recorded.prices)
 
 
 def _facts_of(agent: object) -> dict[str, str]:
@@ -164,6 +177,7 @@ class Cell:
                 f"{self.run.folder}: {how}. Give --fresh to play every episode with it as it is."
             )
         else:
+            self.run.note_prices(result.prices)
             self.unsaved += result.records
 
     def save(self) -> None:

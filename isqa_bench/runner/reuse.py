@@ -21,6 +21,7 @@ from ..interfaces.suite import Dataset, Item
 from ..store.latest import last_run
 from ..store.manifest import Invocation, Manifest, changed_agent
 from ..store.run import RunFolder, runs_in, superseded_among
+from .language_models import announce_requests
 from .manifests import key_with_rule
 from .options import Spec
 from .play import Cell, Play, Progress, missing_batches, save_outcomes
@@ -183,6 +184,12 @@ class Sweep(ExitStack):
                 "Playing %d stored run(s) again, since these are not declared reusable: %s.",
                 *(len(replays), ", ".join(names)),
             )
+        samples = self._data.samples
+        playing = (cell for cell in self.cells if not cell.failure)
+        announce_requests(
+            (cell.combination, [item for item in samples if item.id in cell.missing])
+            for cell in playing
+        )
 
     def _write_manifests(self, invocation: Invocation) -> None:
         for cell in self.cells:

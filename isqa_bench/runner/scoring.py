@@ -16,7 +16,7 @@ from typing import Any
 import pandas as pd
 
 from isqa_bench_registry.classes import describe_at
-from isqa_bench_registry.errors import InputError, IsqaError, NotApplicable, Unavailable
+from isqa_bench_registry.errors import Halted, InputError, IsqaError, NotApplicable, Unavailable
 
 from ..interfaces.blame import blaming
 from ..interfaces.capabilities import supports
@@ -186,6 +186,8 @@ class Scorer:
         inputs = {**_without_subsample(identity(choice)), "kit": kit_digest()}
         if calls_agents and ids:  # each of its rows may depend on the run's other episodes
             inputs["among"] = ids
+            if prices := run.manifest.get("prices"):
+                inputs["prices"] = prices
         file = f"{choice.name}-{make_key(inputs)[:12]}"
         _, rows = run.read_scores(file)
         return _Measurement(choice, sampled, file, rows, saved=len(rows))
@@ -256,6 +258,9 @@ class Scorer:
             self._not_applicable.add(choice.name)
         except (InputError, Unwritable):
             raise
+        except Halted as error:
+            measurement.failure = str(error)
+            self.failures.append(error)
         except (Exception, SystemExit) as error:
             cause = describe_at(error, choice.component)
             measurement.failure = f"metric {choice.name} failed: {cause}"
@@ -317,7 +322,7 @@ def summary_of(
         rows = metric.annotate(rows)
     options = (getattr(metric, name, None) for name in ("reduce", "bounds", "resamples"))
     summary = summarise(rows, *options)
-    summary.update({key: int(rows[key].sum()) for key in getattr(metric, "tallies", ())})
+    summary.update({key: rows[key].sum().item() for key in getattr(metric, "tallies", ())})
     if summary["value"] is not None and supports(metric, PermutedMetric):
         summary["p"] = float(metric.p_value(rows))
     value = math.nan if summary["value"] is None else summary["value"]

@@ -118,7 +118,7 @@ class Combination:
 
 def team_of(agents: Mapping[str, Choice]) -> Team:
     """Return a team as its game sees it before any agent is loaded."""
-    return {place: Member(choice.component, choice.params) for place, choice in agents.items()}
+    return {place: Member(choice.as_set, choice.params) for place, choice in agents.items()}
 
 
 def rules_version(game: AnyGame) -> int | str:
@@ -150,8 +150,8 @@ Agents = Mapping[str, Choice]  # a team's agents, by place
 
 def requested_teams(
     spec: Spec, suite: Component, game: Component, settings: Settings
-) -> Iterator[tuple[Agents, list[Agents]]]:
-    """Yield each team that a spec asks for, with its variants under the swept settings."""
+) -> Iterator[Agents]:
+    """Yield each team that a spec asks for, under each combination of the swept settings."""
     seats = [seat for seat in game.seats if seat.plays]
     options = {seat: _seat_options(seat, spec, suite) for seat in seats}
     variants = {
@@ -169,7 +169,7 @@ def requested_teams(
     ]
     for candidates in product(*axes):
         team = _first_fit(suite, [_by_place(seats, groups) for groups in product(*candidates)])
-        yield team, list(_team_variants(team, variants))
+        yield from _team_variants(team, variants)
 
 
 def suite_default(suite: Component, key: str, flag: str = "") -> Sequence[Any]:
@@ -196,7 +196,7 @@ def suite_under(suite: Component, rules: object) -> Component:
 
 def incompatibility(suite: Component, agents: Sequence[Choice]) -> str | None:
     """Say why a team cannot play a suite, and which agents would work. Return None if it can."""
-    reasons, team = [], [choice.component for choice in agents]
+    reasons, team = [], [choice.as_set for choice in agents]
     for agent in team:
         partners = [part for part in (suite, *team) if part is not agent]
         unmet, who = agent.unmet_requirements(partners), f"{agent.kind} {agent.name}"

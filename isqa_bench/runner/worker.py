@@ -15,6 +15,7 @@ from isqa_bench_registry.errors import InputError, IsqaError
 from isqa_bench_registry.loaded import is_built_in, state
 from isqa_bench_registry.registries import registry, resolve_params
 
+from ..chat.session import joining
 from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
 from ..store.manifest import Identity
@@ -82,10 +83,16 @@ def run_task(assignment: bytes, batch: bytes | None, worker_name: object) -> byt
                 _loaded.clear()  # frees the old agents first
                 _loaded[assignment] = _load(pickle.loads(assignment), worker_name)
             agents = _loaded[assignment]
-            result = list(agents.play(pickle.loads(batch)) if batch else agents.failures.items())
+            result = _play(agents, batch) if batch else list(agents.failures.items())
         except IsqaError as error:
             result = error
     return pickle.dumps(result)
+
+
+def _play(agents: Executor, task: bytes) -> list[Outcome]:
+    batch, session = pickle.loads(task)
+    with joining(session):
+        return list(agents.play(batch))
 
 
 def _load(assignment: Assignment, worker_name: object) -> Executor:

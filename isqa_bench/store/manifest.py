@@ -93,6 +93,7 @@ class Manifest(TypedDict, total=False):
     packages: dict[str, str]  # likewise for the "suite" and for each place's agent
     tensors: dict[str, str]  # by place, a digest of the tensors of each non-reusable agent
     facts: dict[str, dict[str, str]]
+    prices: dict[str, list[float] | None]  # by language model, for a million tokens in and out
     inputs: dict[str, dict[str, str]]  # only in older runs: by place, digests of the files read
     replaces: list[str]  # the folder names of the runs that this one supersedes
     reused: str  # when a command last reused the run without playing

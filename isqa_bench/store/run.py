@@ -84,6 +84,13 @@ class RunFolder:
                     self._write_manifest(with_agent_state(self.manifest, tensors, facts))
         return changed_agent(self.manifest, tensors, facts)
 
+    def note_prices(self, prices: Mapping[str, list[float] | None]) -> None:
+        """Record the language models that were asked. One with no price keeps any earlier one."""
+        known = self.manifest.get("prices", {})
+        merged = known | {model: price or known.get(model) for model, price in prices.items()}
+        if merged != known:
+            self.amend({"prices": merged})
+
     def _read_manifest(self) -> Manifest:
         path = self.folder / "run.json"
         if not path.exists():

@@ -20,6 +20,7 @@ from ..interfaces.loading import require_ranking
 from ..interfaces.metric import Metric, RunMetric
 from ..interfaces.suite import Dataset, Item, Suite
 from ..interfaces.team import Member
+from ..interfaces.transcripts import Prices, Recording, TranscriptEntry, recording
 from ..runner.choices import Choice
 from ..runner.suites import open_suite
 from ..runner.teams import fill_unset_params
@@ -106,6 +107,14 @@ class _Run:
     rules: Mapping[str, object]
     team: Mapping[str, Member]
     episodes: Sequence[AnyEpisode]
+    recorded: Recording
+
+    @property
+    def prices(self) -> Prices:
+        return self.recorded.prices
+
+    def transcripts(self, episodes: Sequence[AnyEpisode], /) -> list[list[TranscriptEntry]]:
+        return [self.recorded.entries[episode.sample.id] for episode in episodes]
 
     def member(self, place: str, /) -> Member:
         return self.team[place]
@@ -201,10 +210,12 @@ class EpisodeHarness(Harness):
         for seat in self._seats:
             choice = subject.choice if seat == subject.kind else partners[seat]
             agent = instance if seat == subject.kind else self.load(choice)
-            team[seat] = Member(choice.component, choice.params, agent)
+            team[seat] = Member(choice.as_set, choice.params, agent)
         rules = game.fit(self.rules, team, data)
         table = game.table(data.content(data.samples, [rules]), str(subject.device), 0)
-        return _Run(game, asdict(rules), team, table.play(rules, team, data.samples))
+        with recording(0, [sample.id for sample in data.samples]) as recorded:
+            episodes = table.play(rules, team, data.samples)
+        return _Run(game, asdict(rules), team, episodes, recorded)
 
     def _measure(self, metric: Metric[AnyEpisode], run: _Run, data: Dataset[Any]) -> list[object]:
         """Score the episodes as a run does: decoded from their records, with access to the data."""

@@ -13,6 +13,7 @@ from .seats import Flag, Seat
 CREDITS = ("authors", "paper", "code")
 # A component that provides this promises that its parameters name everything it reads.
 REUSABLE = "reusable"
+LANGUAGE_MODEL = "language-model"  # what an agent or a judge provides if it asks one
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+@-]*")
 
@@ -83,7 +84,7 @@ class Defaults(TypedDict, total=False):
     """
 
     # For a suite or a metric.
-    game: str | Sequence[str]  # only a metric may name several. Without it, the game is ISQA.
+    game: str | Sequence[str]  # a metric may name several, or "any". Without it, it is ISQA.
 
     # For a suite.
     budgets: float | Sequence[float]  # the default values of the flag `budget`
@@ -109,6 +110,8 @@ class Defaults(TypedDict, total=False):
 
     # For an agent.
     configs: Sequence[str]  # the parameters that name mmengine configs, whose bases count too
+    rereads: Callable[[Mapping[str, Any]], int]  # how often a feedback calls `reread` in a move
+    requires_if: Mapping[str, Sequence[str]]  # what else it requires under a "KEY=VALUE"
     assets: Sequence[str]  # the data that it is built on, besides the models in `downloads`
 
     # For a recipe.

@@ -17,6 +17,10 @@ class InputError(IsqaError):
     """A command, a setting or a file is wrong. The command line exits with 2."""
 
 
+class Halted(IsqaError):
+    """Play was stopped on purpose, as at `--max-requests`. No agent is blamed for it."""
+
+
 class Unavailable(IsqaError):
     """A pretrained model cannot be loaded. A metric that raises this is null, with the reason."""
 

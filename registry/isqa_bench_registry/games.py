@@ -79,6 +79,8 @@ def games_of(component: Component) -> list[str]:
     names = [named] if isinstance(named, str) else list(named)
     if component.kind != "metric":
         return names
+    if names == ["any"]:
+        return sorted((game.name for game in declared_games()), key=DEFAULT_GAME.__ne__)
     borrowers = [
         game.name
         for game in declared_games()

@@ -8,7 +8,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from isqa_bench import Drawing, kit, testing
-from isqa_bench_plugins.common.loading import load_transformer
+from isqa_bench.kit import load_transformer
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 

@@ -1,5 +1,6 @@
 """The group game's `GameSpec`. It imports whatever needs torch on first use."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from isqa_bench.store.chunks import Record
 from isqa_bench_registry.errors import Skip
 
 from ..isqa.rules import ONE_ROUND
+from ..isqa.spec import rereads_by
 from . import viewer
 from .dataset import GroupDataset, Picture, QuestionBatch
 from .episode import Episode, from_record, to_record
@@ -76,6 +78,19 @@ class Group(GameSpec[Rules, Picture, Episode]):
         if data:
             _require_a_box_each(rules, len(askers), cast(GroupDataset, data).size)
         return rules
+
+    def moves(self, rules: Rules, team: Team, pictures: Sequence[Picture], /) -> Mapping[str, int]:
+        """Count the moves of episodes that no feedback stops."""
+        listeners, later = assign_agents(rules, team), len(pictures) * (rules.rounds - 1)
+        canvases = len(listeners) if rules.private else 1
+        moves = Counter({team["sender"]: len(pictures) + later * canvases})
+        for receiver, feedback in listeners:
+            moves[receiver] += len(pictures) + later * (
+                1 + (rereads_by(feedback) if feedback else 0)
+            )
+            if feedback:
+                moves[feedback] += later
+        return {place: moves[member] for place, member in team.items()}
 
     def table(self, content: QuestionBatch, device: str, seed: int, /) -> Table:
         from .table import GroupTable

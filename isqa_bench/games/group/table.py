@@ -5,6 +5,7 @@ requests. One more, the sender's, is given all their boxes, and so enforces the 
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 import torch
@@ -17,6 +18,7 @@ from isqa_bench.channel.rules import reads_of
 from isqa_bench.channel.transcript import WeightedBox
 from isqa_bench.channel.transmission import draw_within_bits
 from isqa_bench.interfaces.team import Member, Team
+from isqa_bench.interfaces.transcripts import making_move
 
 from ..isqa.dataset import Sample
 from ..isqa.episode import Episode as IsqaEpisode
@@ -75,7 +77,7 @@ class _Listener:
     def read(self) -> ReceiverView:
         """Have the receiver answer, and return what it saw."""
         view: ReceiverView = self.referee.view()
-        with self.receiver.answering_for(self.referee.where()):
+        with self.receiver.answering_for(self.referee.where()), _move(self.referee, self.samples):
             reading = self.receiver.player.read(view)
         self.referee.step(reading, self.receiver.name)
         return view
@@ -90,7 +92,7 @@ class _Listener:
         truth = [self.samples[row] for row in rows] if is_oracle else []
         view = replace(self.referee.view(), max_boxes=quota[rows])
         view = feedback_view(view, self.receiver.player, seen, truth)
-        with self.feedback.answering_for(self.referee.where()):
+        with self.feedback.answering_for(self.referee.where()), _move(self.referee, self.samples):
             request = self.feedback.player.request(view)
         self.referee.step(request, self.feedback.name, max_boxes=quota[rows])
 
@@ -104,7 +106,8 @@ def _play_canvas(
     while referee.turn:
         rows, view = referee.playing, referee.view()
         allowance = (view.allowance if view.bits is None else view.bits).clone()
-        with sender.answering_for(point_of_play([image_ids[row] for row in rows], referee.round)):
+        where = point_of_play([image_ids[row] for row in rows], referee.round)
+        with sender.answering_for(where), _move(referee, audience[0].samples):
             drawing = draw_within_bits(sender.player.draw, view, binary)
         referee.step(drawing, sender.name)
         referee.step(Reading(answers=[""] * len(rows)))  # its answers are never used
@@ -120,6 +123,12 @@ def _play_canvas(
             for listener, seen in zip(active, views, strict=True):
                 listener.ask(seen, quota)
             referee.step(_joint_request(active, rows, referee.round, quota.device))
+
+
+def _move(referee: Game, samples: Sequence[Sample]) -> AbstractContextManager[object]:
+    """Return the context of the next move. An episode's id is that of its picture."""
+    pictures = [samples[row].image_id for row in referee.playing]
+    return making_move(str(referee.turn), f"round {referee.round}", pictures)
 
 
 def _joint_request(

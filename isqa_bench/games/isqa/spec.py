@@ -11,7 +11,7 @@ from isqa_bench.interfaces.game import GameSpec, Table, deciding_files
 from isqa_bench.interfaces.learning import UNTRAINED, Lesson
 from isqa_bench.interfaces.presentation import Frame, Ranking, Wording
 from isqa_bench.interfaces.suite import Dataset
-from isqa_bench.interfaces.team import Team
+from isqa_bench.interfaces.team import Member, Team
 from isqa_bench.store.chunks import Record
 from isqa_bench.store.finished import UNLIMITED
 from isqa_bench_registry.errors import Skip
@@ -78,6 +78,15 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
                     f"{rules.box_cost(size)}."
                 )
         return rules
+
+    def moves(self, rules: Rules, team: Team, samples: Sequence[Sample], /) -> Mapping[str, int]:
+        """Count the moves of episodes that no feedback stops. One first drawing serves an image."""
+        later = len(samples) * (rules.rounds - 1)
+        return {
+            "sender": len({sample.image_id for sample in samples}) + later,
+            "receiver": len(samples) + later * (1 + rereads_by(team["feedback"])),
+            "feedback": later,
+        }
 
     def table(self, content: ImageBatch, device: str, seed: int, /) -> Table:
         from .table import IsqaTable
@@ -164,3 +173,9 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
         from .starters import STARTERS
 
         return STARTERS
+
+
+def rereads_by(feedback: Member) -> int:
+    """Return how often a feedback asks the receiver again in one move, to count its requests."""
+    count = feedback.component.known_defaults.get("rereads")
+    return count(feedback.params) if count else 0

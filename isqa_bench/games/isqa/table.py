@@ -19,6 +19,7 @@ from isqa_bench.evaluation.accuracy import answer_accuracy
 from isqa_bench.interfaces.blame import PluginCrash, blaming
 from isqa_bench.interfaces.capabilities import supports
 from isqa_bench.interfaces.team import Member, Team
+from isqa_bench.interfaces.transcripts import MoveInPlay, making_move, record
 
 from .dataset import ImageBatch, Sample
 from .episode import Episode
@@ -51,7 +52,9 @@ class IsqaTable:
         self._images, self._seed = images, seed
         self._encoded = LRUCache[Hashable, object](1)
         self._prepared = LRUCache[Hashable, object](_CACHED_LEVELS)
-        self._first_rounds = LRUCache[Hashable, dict[Member, Move]](_CACHED_FIRST_ROUNDS)
+        self._first_rounds = LRUCache[Hashable, dict[Member, tuple[Move, MoveInPlay]]](
+            _CACHED_FIRST_ROUNDS
+        )
 
     @classmethod
     def load(cls, batch: ImageBatch, device: str, seed: int) -> "IsqaTable":
@@ -94,11 +97,12 @@ class IsqaTable:
             else:
                 act = partial(_request, team, view, receiver_view, playing)
             if game.round > 1 or role == "feedback":
-                move = _call_agent(act, game, member)
+                move, _ = _call_agent(act, game, member, playing)
             elif member in first_moves:
-                move = first_moves[member]
+                move, shared = first_moves[member]
+                record(shared.entries)
             else:
-                move = first_moves[member] = _call_agent(act, game, member)
+                move, _ = first_moves[member] = _call_agent(act, game, member, playing)
             game.step(move, member.name)
         return game.episodes()
 
@@ -186,11 +190,18 @@ def _true_boxes(samples: Sequence[Sample], device: torch.device) -> Request:
     return Request(xyxy=xyxy, weight=(xyxy[..., 2] > xyxy[..., 0]).float())
 
 
-def _call_agent(act: Callable[[], Move], game: Game, member: Member) -> Move:
-    """Return the agent's move, or raise an error that names it, the episode and the round."""
-    with blaming(member.component, game.where):
+def _call_agent(
+    act: Callable[[], Move], game: Game, member: Member, samples: Sequence[Sample]
+) -> tuple[Move, MoveInPlay]:
+    """Return the agent's move and what it attached, or raise an error that names it and when."""
+    rows, by_image = [sample.id for sample in samples], dict[str, list[str]]()
+    if game.turn == "sender" and game.round == 1:  # it draws once for each image
+        for sample in samples:
+            by_image.setdefault(sample.image_id, []).append(sample.id)
+    attaching = making_move(str(game.turn), f"round {game.round}", [*by_image] or rows, by_image)
+    with blaming(member.component, game.where), attaching as in_play:
         try:
-            return act()
+            return act(), in_play
         except Foul as foul:  # what it returned cannot be split by episode
             cause = str(foul)
     raise game.blame(member.name, cause)

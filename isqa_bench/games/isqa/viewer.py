@@ -101,7 +101,7 @@ def viewer_page(selection: Selection, load_image: Callable[[str], Image.Image] |
         "viewer.html",
         __package__,
         suite=selection.runs[0].data,
-        notices=selection.notices,
+        selection=selection,
         content={"runs": selection.titles, "images": images, "games": questions},
     )
 

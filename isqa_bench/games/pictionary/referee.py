@@ -60,6 +60,10 @@ class Game:
         self.time = 0.0
 
     @property
+    def word(self) -> Word:
+        return self._word
+
+    @property
     def over(self) -> bool:
         """Whether the time is up, or the word has been guessed."""
         return self.time >= self._end

@@ -1,5 +1,6 @@
 """Pictionary's `GameSpec`. A part that only one command needs is imported when it is used."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -13,7 +14,7 @@ from isqa_bench.store.chunks import Record
 
 from .dataset import Word, Words
 from .episode import Episode, from_record, to_record
-from .rules import Rules
+from .rules import MIN_GUESS_SECONDS, Rules
 
 if TYPE_CHECKING:
     from isqa_bench.boards.kinds import BoardKind
@@ -51,6 +52,12 @@ class Pictionary(GameSpec[Rules, Word, Episode]):
         """Turn on `rules.turns` if any agent of the team needs it."""
         turns = any(_TURN_BASED in member.component.provides for member in team.values())
         return replace(rules, turns=rules.turns or turns)
+
+    def moves(self, rules: Rules, team: Team, words: Sequence[Word], /) -> Mapping[str, int]:
+        """Count the moves of episodes that run to their limit. A drawer plans whole drawings."""
+        guesses = math.ceil(rules.seconds / MIN_GUESS_SECONDS)
+        drawings = team["drawer"].params.get("attempts", 1)
+        return {"drawer": len(words) * drawings, "guesser": len(words) * guesses}
 
     def traits(self, team: Team, /) -> Mapping[str, list[str]]:
         """List the assets that the drawer and the guesser share, which allow a private code."""

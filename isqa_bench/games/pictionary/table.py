@@ -8,7 +8,9 @@ from typing import Any
 
 from isqa_bench.interfaces.blame import plugin_error
 from isqa_bench.interfaces.capabilities import supports
+from isqa_bench.interfaces.concurrency import concurrency_of, taking_turns
 from isqa_bench.interfaces.team import Team
+from isqa_bench.interfaces.transcripts import making_move
 from isqa_bench_registry.errors import IsqaError, is_out_of_memory
 
 from .dataset import Word
@@ -29,7 +31,7 @@ def play_episode(game: Game, drawer: Drawer, guesser: Guesser, decider: Decider)
 
 
 class PictionaryTable:
-    """The `Table` of a run, which plays a batch of words one by one. `words` is the whole list."""
+    """The `Table` of a run, which plays a batch of words. `words` is the whole list."""
 
     def __init__(self, words: Mapping[str, str], seed: int) -> None:
         self._words, self._seed = words, seed
@@ -38,9 +40,12 @@ class PictionaryTable:
         """Return an episode for each target word."""
         import torch
 
-        games = (Game(rules, word, self._words, self._seed) for word in targets)
-        with torch.no_grad():
-            return [TeamLoop(game, team).play() for game in games]
+        @torch.no_grad()
+        def play(word: Word) -> Episode:
+            return TeamLoop(Game(rules, word, self._words, self._seed), team).play()
+
+        width = concurrency_of(member.player for member in team.values())
+        return list(taking_turns(play, targets, width))
 
 
 class AgentLoop:
@@ -107,7 +112,8 @@ class TeamLoop(AgentLoop):
 
     def _call(self, role: str, method: str, view: View) -> Any:
         try:
-            return super()._call(role, method, view)
+            with making_move(role, f"at {view.time:g} s", [self._game.word.id]):
+                return super()._call(role, method, view)
         except (Exception, SystemExit) as error:
             # An error in the guesser's `confidence` comes by again, through the decider.
             if error in self._reported or is_out_of_memory(error):

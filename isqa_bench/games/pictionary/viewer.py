@@ -19,7 +19,7 @@ def viewer_page(selection: Selection) -> str:
             {"id": selection.shown_id(id), "word": word.text, "pos": word.pos, "plays": plays}
         )
     content = {"runs": selection.titles, "games": words, "size": CANVAS_SIZE, "pen": PEN_WIDTH}
-    return page("replay.html", __package__, notices=selection.notices, content=content)
+    return page("replay.html", __package__, selection=selection, content=content)
 
 
 def _episode_json(episode: Episode) -> dict[str, object]:

@@ -80,6 +80,11 @@ class Referee:
         """Every episode's canvas, as its picker sees it."""
         return self._screen.canvas(self.deliver(self._screen.noisy))
 
+    @property
+    def playing(self) -> list[int]:
+        """The rows of the episodes that have not ended."""
+        return self._playing.nonzero()[:, 0].tolist()
+
     def view(self) -> StrokeView | PickerView:
         """Return the view of the seat to move. Its tensors are copies."""
         return self.sender_view() if self.turn == "sender" else self.picker_view()

@@ -11,6 +11,7 @@ from isqa_bench.channel.batches import seeds_of
 from isqa_bench.channel.rules import reads_of
 from isqa_bench.channel.transmission import draw_within_bits
 from isqa_bench.interfaces.team import Member, Team
+from isqa_bench.interfaces.transcripts import making_move
 
 from .dataset import TrialBatch
 from .episode import Episode
@@ -38,7 +39,10 @@ class ReferentialTable:
             rules, trials, self.batch.pixels, self.device, self.seed, reads
         )
         while role := referee.turn:
-            take_turn(referee, team[role])
+            playing = set(referee.playing)
+            ids = [target.id if row in playing else "" for row, target in enumerate(targets)]
+            with making_move(role, f"round {referee.round}", ids):
+                take_turn(referee, team[role])
         return referee.episodes()
 
 

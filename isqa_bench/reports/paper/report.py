@@ -10,6 +10,7 @@ import numpy as np
 
 from isqa_bench.interfaces.loading import load_game
 from isqa_bench.interfaces.metric import JUDGE_SUFFIX
+from isqa_bench.interfaces.transcripts import INVALID
 from isqa_bench.results.runs import bounds_of, same_measure
 from isqa_bench.stats.clusters import Clusters
 from isqa_bench.stats.spread import Bounds, Floats
@@ -146,6 +147,14 @@ class Report:
         interval, reason = (mean["low"], mean["high"]), mean.get("no_interval")
         return CellScore(mean["value"], *interval, mean["n"], reason, len(scores), sd)
 
+    def invalid(self, cell: Cell, metric: str) -> float | None:
+        """Return the percentage of invalid replies to show beside a cell's score, if any."""
+        is_score = metric == self.game.ranking.metric and metric in self.metrics
+        if not is_score or any(INVALID not in run.values for run in cell):
+            return None
+        answers = self.answers(cell, metric)
+        return float(np.mean([run.values[INVALID][answer] for run in cell for answer in answers]))
+
     def _read(self, folder: Path) -> RunScores:
         run = FinishedRun(folder)
         require_same_data(run, self.first)
@@ -197,7 +206,7 @@ class Report:
                 means.append(metric)
             elif requested:
                 raise InputError(f"{metric} cannot be reported: {cause}.")
-            else:
+            elif metric != INVALID:  # it stands beside the scores of the runs that have it
                 self.notices.append(f"{metric} is left out: {cause}.")
         return means, pooled
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from isqa_bench.interfaces.transcripts import INVALID
 from isqa_bench.results.comparison import NO_VERDICT, SIGNIFICANCE
 from isqa_bench.results.runs import row_of
 from isqa_bench.store.finished import SEEN, SEEN_NOTE, FinishedRun
@@ -15,6 +16,7 @@ from ..numbers import (
     counted,
     decimals_for,
     difference_text,
+    invalid_text,
     missing_statistics,
     number,
     with_interval,
@@ -76,7 +78,11 @@ def scores_table(report: Report, metric: str) -> Table:
             for method in rows
             if position in method.cells
         }
-        _add_column(report, metric, rows, report.heading(position, metric), column)
+        heading = report.heading(position, metric)
+        _add_column(report, metric, rows, heading, column)
+        for method in column:
+            cell = method.cells[position]
+            rows[method][heading] = _with_invalid(report, cell, metric, rows[method][heading])
         scores += column.values()
     subject = f"{report.display_name(metric)}{_by_axis(report)}"
     return _captioned(report, metric, subject, [*rows.values()], scores)
@@ -92,7 +98,9 @@ def frontier_table(report: Report, metric: str) -> tuple[Table, list[CsvRow]]:
         if axis.name and point.method.runs[0].setting(str(point.method.runs[0].axis)):
             line[report.display_name(axis.name)] = axis.ticks[point.position]
         line[report.display_name(x_metric)] = number(point.x.value, decimals[x_metric])
-        line[report.display_name(metric)] = _score_text(point.y, decimals[metric], report.is_study)
+        text = _score_text(point.y, decimals[metric], report.is_study)
+        cell = point.method.cells[point.position]
+        line[report.display_name(metric)] = _with_invalid(report, cell, metric, text)
         lines.append(line | {"Pareto front": "yes" if point in front else ""})
         head = _csv_head(report, point.method, point.position, metric)
         csv_rows.append(
@@ -226,6 +234,8 @@ def _csv_head(report: Report, method: Method, position: float, metric: str) -> C
     head: CsvRow = {**method.columns}
     if any(other.has_seen_the_data for other in report.methods):
         head["trained_on_these_photos"] = method.has_seen_the_data
+    if any(INVALID in run.values for other in report.methods for run in other.runs):
+        head[INVALID] = report.invalid(method.cells[position], report.game.ranking.metric)
     return {**head, **report.axis.csv_cell(position), "metric": metric}
 
 
@@ -260,6 +270,12 @@ def _score_text(score: CellScore, decimals: int, with_count: bool) -> str:
     if score.sd is not None:
         text = f"{number(score.value, decimals)} \N{PLUS-MINUS SIGN} {number(score.sd, decimals)}"
     return f"{text} (n = {score.n:,})" if with_count else text
+
+
+def _with_invalid(report: Report, cell: Cell, metric: str, score: str) -> str:
+    """Add the rate of invalid replies to a score, which stays bold if it was."""
+    invalid = report.invalid(cell, metric)
+    return score if invalid is None else type(score)(f"{score} ({invalid_text(invalid)})")
 
 
 def _captioned(

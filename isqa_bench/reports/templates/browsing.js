@@ -31,6 +31,7 @@ function browse({ runs, games, filters, textOf, buttons, draw }) {
     byId(buttons[0]).disabled = place === 0;
     byId(buttons[1]).disabled = place >= shown.length - 1;
     draw(shown[place], state);
+    showTranscripts(shown[place], letters.map((name) => (runs.length > 1 ? `Transcript of run ${name}` : "Transcript")));
   }
 
   // `passing` changes, such as a letter typed, leave no stop for Back.

@@ -2,7 +2,7 @@
 
 from isqa_bench import Component, hookimpl
 
-from . import blip, fitted, images, metrics, team
+from . import blip, chat, fitted, images, metrics, team
 
 
 @hookimpl
@@ -13,6 +13,7 @@ def isqa_bench_components() -> list[Component]:
         *fitted.components(),
         *images.components(),
         *blip.components(),
+        *chat.components(),
         *metrics.components(),
         *team.components(),
     ]

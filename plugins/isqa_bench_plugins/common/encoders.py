@@ -12,10 +12,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from isqa_bench import InputError
-from isqa_bench.kit import load_weights, pretrained
+from isqa_bench.kit import load_transformer, load_weights, pretrained
 
 from .cache import cached_map
-from .loading import load_transformer
 from .models import CLIP, CLIP_FILE, CLIP_LARGE, DINOV2, DINOV2_FILES, RESNET18, RESNET18_FILES
 from .tensors import IMAGENET, model_input
 

@@ -25,3 +25,4 @@ OPEN_CLIP_FILES = (
 RESNET18 = "timm/resnet18.a1_in1k"
 RESNET18_FILES = ("model.safetensors",)
 SIGLIP = "timm/ViT-B-16-SigLIP"
+SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"

@@ -9,9 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from isqa_bench.kit import normalise_word, pretrained
+from isqa_bench.kit import load_transformer, normalise_word, pretrained
 
-from .loading import load_transformer
 from .models import MINILM_FILES
 
 SIMILAR = 0.5  # the cosine from which two words count as similar

@@ -2,13 +2,14 @@
 
 from isqa_bench import Component, hookimpl
 
-from . import datasets, detectors, feedback, metrics, receivers, recipes, senders
+from . import chat, datasets, detectors, feedback, metrics, receivers, recipes, senders
 
 
 @hookimpl
 def isqa_bench_components() -> list[Component]:
     """Declare everything that ships for ISQA."""
     return [
+        *chat.components(),
         *datasets.components(),
         *detectors.components(),
         *feedback.components(),

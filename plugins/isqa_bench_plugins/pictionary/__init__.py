@@ -2,12 +2,13 @@
 
 from isqa_bench import Component, hookimpl
 
-from . import datasets, deciders, drawers, guessers, metrics
+from . import chat, datasets, deciders, drawers, guessers, metrics
 
 
 @hookimpl
 def isqa_bench_components() -> list[Component]:
     return [
+        *chat.components(),
         *datasets.components(),
         *deciders.components(),
         *drawers.components(),

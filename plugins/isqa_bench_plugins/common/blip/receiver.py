@@ -17,9 +17,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from isqa_bench import Reading, ReceiverView, Regions
-from isqa_bench.kit import pretrained
+from isqa_bench.kit import load_transformer, pretrained
 
-from ..loading import load_transformer
 from ..models import BLIP_FILES
 from ..tensors import distinct, grid_boxes, model_input
 

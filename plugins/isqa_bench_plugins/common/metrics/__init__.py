@@ -8,6 +8,7 @@ from ..models import CLIP, CLIP_FILE
 def components() -> list[Component]:
     """Declare the shared metrics."""
     return [
+        *_usage_metrics(),
         Component(
             kind="metric",
             name="bits",
@@ -38,5 +39,34 @@ def components() -> list[Component]:
             types={"subsample": int | None},
             downloads={"weights": (CLIP_FILE,)},
             defaults={"game": ("isqa", "referential", "group"), "better": "higher"},
+        ),
+    ]
+
+
+def _usage_metrics() -> list[Component]:
+    defaults = {"game": "any", "better": "lower"}
+    return [
+        Component(
+            kind="metric",
+            name="invalid",
+            target=f"{__name__}.usage:Invalid",
+            summary="How many of a language model's replies were invalid, in percent.",
+            defaults=defaults,
+        ),
+        Component(
+            kind="metric",
+            name="tokens",
+            target=f"{__name__}.usage:Tokens",
+            summary="The tokens of an episode's requests to language models, and of their replies.",
+            defaults=defaults,
+        ),
+        Component(
+            kind="metric",
+            name="usd",
+            target=f"{__name__}.usage:Usd",
+            summary="What an episode's tokens cost, in US dollars.",
+            params={"price_in": None, "price_out": None},
+            types={"price_in": float | None, "price_out": float | None},
+            defaults=defaults,
         ),
     ]

@@ -1,5 +1,6 @@
 """Feedback methods, which ask the sender for more ink in weighted boxes between rounds."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from isqa_bench import Component
@@ -61,6 +62,7 @@ def components() -> list[Component]:
             target=f"{__name__}.attribution:Occlusion",
             summary="Asks for the regions whose removal most lowers the answer's score.",
             params={**_PARAMS, "grid": 4},
+            defaults={"rereads": _grid_cells},
         ),
         Component(
             kind="feedback",
@@ -93,3 +95,7 @@ def components() -> list[Component]:
             requires=("truth",),
         ),
     ]
+
+
+def _grid_cells(params: Mapping[str, int]) -> int:
+    return params["grid"] ** 2

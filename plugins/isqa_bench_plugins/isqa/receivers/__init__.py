@@ -2,8 +2,8 @@
 
 from isqa_bench import Component
 
-from . import chat, mcan
+from . import mcan
 
 
 def components() -> list[Component]:
-    return [*chat.components(), *mcan.components()]
+    return mcan.components()

@@ -43,17 +43,6 @@ def components() -> list[Component]:
             summary="A control that guesses random words from the list.",
             provides=("knows-list", "control"),
         ),
-        Component(
-            kind="guesser",
-            name="vlm",
-            version="2",
-            target=f"{__name__}.vlm:VlmGuesser",
-            summary="Prompts a Hugging Face vision-language model. It plays in turns.",
-            params={"model": "HuggingFaceTB/SmolVLM-256M-Instruct", "prompt": None},
-            types={"prompt": str | None},
-            downloads={"model": ("config.json",)},
-            provides=("turn-based",),
-        ),
     ]
 
 

@@ -3,11 +3,17 @@
 from isqa_bench import Component
 from isqa_bench_plugins.common.models import CLIP, CLIP_FILE, DINOV2, DINOV2_FILES
 
-from . import mihai_hare, readable
+from . import chat, mihai_hare, readable
 
 
 def components() -> list[Component]:
-    return [*_senders(), *_pickers(), *mihai_hare.components(), *readable.components()]
+    return [
+        *_senders(),
+        *_pickers(),
+        *chat.components(),
+        *mihai_hare.components(),
+        *readable.components(),
+    ]
 
 
 def _senders() -> list[Component]:

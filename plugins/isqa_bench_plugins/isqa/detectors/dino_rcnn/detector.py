@@ -9,9 +9,8 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from isqa_bench import InputError, Unavailable
-from isqa_bench.kit import enable_mmdet, load_weights, pretrained
+from isqa_bench.kit import enable_mmdet, load_transformer, load_weights, pretrained
 from isqa_bench_plugins.common.cache import TensorCache
-from isqa_bench_plugins.common.loading import load_transformer
 from isqa_bench_plugins.common.models import DINOV2_FILES
 from isqa_bench_plugins.common.tensors import IMAGENET, model_input
 

@@ -2,7 +2,6 @@
 
 import pytest
 from hypothesis import given, strategies as st
-
 from isqa_bench_plugins.common.replies import read_answer, read_phrase
 
 WHAT, COUNT, IF = "What is it?", "How many cups are there?", "In this picture, is there a dog?"

@@ -26,7 +26,6 @@ _LABELS = (
     re.compile(r"(?:\banswer(?: ?:| - |\n)|答案[是:])\s*"),
     re.compile(r"\b(?:answer|guess)(?: to [^.:\n]{1,99}?)?(?: is\b(?! not)|:)[\s:]*"),
 )
-_COMPLETE_ANSWER_LINE = re.compile(r"(?m)^\W*(?:final )?answer:.*\w.*\n")
 _NUMBERED_STEPS = re.compile(r"(?m)^1[.)] .*(?:\n+\d+[.)] .*)+")
 
 # Sentence ends, and the words that come before an answer, after it, or in place of one.
@@ -65,19 +64,18 @@ _ZERO = re.compile(r"\b(?:no(?: 1)?|none)\b(?!,)|\b\w*n[o']t (?:see )?any\b")
 _NUMBER = re.compile(r"(?<![\w.:])-?\d+(?:\.\d+)?(?![\w:]|-[a-z]|\.\d)")
 
 
-def read_answer(reply: str, question: str, cut_off: bool = False) -> str:
-    """Return the reply's answer in the style of VQA's: "There are two dogs." gives "2".
+def without_thoughts(reply: str) -> str:
+    """Return a reply without the model's reasoning, such as that between <think> tags."""
+    return _THOUGHTS.sub("\n", reply).strip()
 
-    A reply that was `cut_off` may be all thoughts. Its answer counts only if it is marked and
-    complete, or is the yes or no with which the reply opens.
-    """
+
+def read_answer(reply: str, question: str) -> str:
+    """Return the reply's answer in the style of VQA's: "There are two dogs." gives "2"."""
     question = question.lower()
     is_yes_no = bool(_YES_NO_QUESTION.search(question))
-    text, is_marked = _answer_text(reply, cut_off)
+    text, is_marked = _answer_text(reply)
     sentences = _candidate_sentences(text, is_marked)
     if not sentences:
-        return ""
-    if cut_off and not is_marked and not (is_yes_no and _YES_OR_NO.match(text)):
         return ""
     if _asks_for_count(question, is_yes_no) and (counts := _find_counts(sentences)):
         return counts if _NUMBER.fullmatch(counts) else ""  # several numbers are no answer
@@ -92,21 +90,23 @@ def read_answer(reply: str, question: str, cut_off: bool = False) -> str:
 
 def read_phrase(reply: str) -> str:
     """Return the word or phrase that a reply gives, with its number words left as words."""
-    text, is_marked = _answer_text(reply, cut_off=False)
+    text, is_marked = _answer_text(reply)
     return _find_phrase(_candidate_sentences(text, is_marked), is_marked)
 
 
-def _answer_text(reply: str, cut_off: bool) -> tuple[str, bool]:
+def read_choice(reply: str, count: int) -> int | None:
+    """Return the index, from 0, of the option from 1 to `count` that a reply names, or None."""
+    number = read_answer(reply, "how many?")
+    return int(number) - 1 if number in map(str, range(1, count + 1)) else None
+
+
+def _answer_text(reply: str) -> tuple[str, bool]:
     """Return the plain text of the last marked answer and True, or of the whole reply and False."""
     text = unicodedata.normalize("NFKC", reply).lower().replace("\u2019", "'")
     text, is_boxed = _THOUGHTS.sub("\n", text.replace("\u2212", "-")), False
     while boxes := _BOX.findall(text):
         text, is_boxed = "".join(boxes[-1]), True
     text = _MARKUP.sub("", re.sub(r"\$([^$]*)\$", r"\1", text)).lstrip()
-    if cut_off and not is_boxed:
-        if not (lines := _COMPLETE_ANSWER_LINE.findall(text)):
-            return text, False
-        text = lines[-1]
     for label in _LABELS:
         if len(parts := label.split(text.strip())) > 1:
             return parts[-1], True

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from isqa_bench import InputError
-from isqa_bench.kit import pretrained
+from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.pretrained import pretrained
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
 
-def locate(source: str, setting: str) -> tuple[str, str | None]:
+def locate_model(source: str, setting: str) -> tuple[str, str | None]:
     """Return the name and revision for `from_pretrained` of a model whose files are not listed."""
     folder = pretrained(source, ["config.json"], setting)
     if folder == Path(source).expanduser():
