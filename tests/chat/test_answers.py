@@ -2,7 +2,8 @@
 
 import pytest
 from hypothesis import given, strategies as st
-from isqa_bench_plugins.common.replies import read_answer, read_phrase
+
+from isqa_bench.kit import read_answer, read_phrase
 
 WHAT, COUNT, IF = "What is it?", "How many cups are there?", "In this picture, is there a dog?"
 
@@ -139,24 +140,6 @@ REPLIES = {
 )
 def test_a_reply_gives_what_a_person_would_read_as_its_answer(question, reply, answer):
     assert read_answer(reply, question) == answer
-
-
-@pytest.mark.parametrize(
-    ("question", "reply", "answer"),
-    [
-        (WHAT, "Answer: dog\nIt has four le", "dog"),
-        (WHAT, "<answer>dog</answer> It has four le", "dog"),
-        (IF, "Yes, there is a dog by the", "yes"),
-        (WHAT, "Answer: ele", ""),
-        (WHAT, "<answer>ele", ""),
-        (WHAT, "Maybe the answer is cat. Look aga", ""),
-        (WHAT, "<think>\nAnswer: cat\nNo, wa", ""),
-        (COUNT, "One cup is on the left. Two", ""),
-        (COUNT, "No, let me count aga", ""),
-    ],
-)
-def test_a_reply_that_was_cut_off_counts_only_if_its_answer_is_whole(question, reply, answer):
-    assert read_answer(reply, question, cut_off=True) == answer
 
 
 @pytest.mark.parametrize(

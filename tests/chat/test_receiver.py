@@ -106,9 +106,6 @@ def test_an_outage_leaves_the_run_incomplete_and_the_same_run_carries_on(chat, e
             "not a chat completion",
         ),
         ((200, {"Content-Type": "application/json"}, b'{"choi'), "not a chat completion"),
-        (completion(None, "length"), "raise chat.max_tokens"),
-        (completion("<think>The sketch", "length"), "raise chat.max_tokens"),
-        (completion("One is on the left and", "length"), "raise chat.max_tokens"),
         (completion("", "error"), "no answer"),
         (completion("Answer: yes", "abort"), "no answer (abort)"),
         ((200, JSON, b'{"choices": []}'), "not a chat completion"),
@@ -132,6 +129,9 @@ def test_what_is_no_answer_is_never_scored(chat, endpoint, response, cause):
         response({"content": None, "refusal": "No, never."}),
         response({"content": [{"type": "refusal", "refusal": "No."}]}),
         completion("No idea."),
+        completion(None, "length"),
+        completion("<think>The sketch", "length"),
+        completion("Answer: yes\nIt is on the left and", "length"),
     ],
 )
 def test_a_question_with_no_answer_is_counted_and_the_run_finishes(chat, endpoint, blocked):
@@ -139,6 +139,7 @@ def test_a_question_with_no_answer_is_counted_and_the_run_finishes(chat, endpoin
     [row] = chat("--limit 3").results
     assert sorted(episode.answer for episode in episodes(row)) == ["", "yes", "yes"]
     assert row["metrics"]["accuracy"]["unanswered"] == 1
+    assert value(row, "invalid") == pytest.approx(100 / 3)
     header, cells = results_table([row]).splitlines()[2:4]
     assert cells[: header.index("unanswered") + len("unanswered")].split()[-1] == "1"
 
@@ -212,7 +213,7 @@ def test_the_key_is_in_no_file_and_no_message(chat, endpoint):
     endpoint.fault = lambda number: (401, {}, f"bad key {endpoint.KEY}".encode())
     outcome = chat("--limit 7")
     assert "OPENAI_API_KEY" in outcome.error and endpoint.KEY not in outcome.out + outcome.err
-    files = [file for file in Path(row["run"]).rglob("*") if file.is_file()]
+    files = [file for file in Path(row["run"]).parent.rglob("*") if file.is_file()]
     assert files and not any(endpoint.KEY.encode() in file.read_bytes() for file in files)
 
 
@@ -223,7 +224,7 @@ def test_the_key_is_in_no_file_and_no_message(chat, endpoint):
         ("chat.url=nowhere", "write it as http"),
         ("chat.url=null", "needs --set chat.url="),
         ("chat.key_env=NOT_SET_ANYWHERE", "must name an environment variable"),
-        ("chat.concurrency=0", "from 1"),
+        ("chat.concurrency=0", "above 0"),
         ("chat.prompt=Guess", "{question}"),
         ('chat.extra_body={{"stream":true}}', "may not set stream"),
     ],
@@ -266,6 +267,6 @@ def test_the_model_gets_an_image_in_colour_and_a_senders_text(endpoint):
     )
     red = torch.tensor([1.0, 0, 0]).view(1, 3, 1, 1).expand(1, 3, 8, 8)
     receiver.read(replace(receiver_view(red, ["What?"]), text=["A red square."]))
-    picture, text = endpoint.requests[0][2]["messages"][0]["content"]
+    picture, text, _ = endpoint.requests[0][2]["messages"][0]["content"]
     sent = Image.open(io.BytesIO(base64.b64decode(picture["image_url"]["url"].split(",")[1])))
     assert sent.getpixel((0, 0)) == (255, 0, 0) and "A red square." in text["text"]

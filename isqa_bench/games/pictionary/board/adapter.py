@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue, TypeAdapter, ValidationError
 from isqa_bench.boards.adapter import EntryAdapter, model_of, rounded
 from isqa_bench.boards.schema import Entry, Model
 from isqa_bench.interfaces.game import AnyGame
+from isqa_bench.interfaces.transcripts import USAGE_METRICS
 from isqa_bench.store.finished import FinishedRun
 
 from .. import Word
@@ -127,7 +128,7 @@ def _winning_guess(word: Word, guesses: Sequence[str]) -> int:
 def _pooled_metrics(run: FinishedRun, ids: Sequence[str]) -> Iterator[tuple[str, object]]:
     """Yield the summary of each further metric and part, if it is over the board's episodes."""
     for name in run.metrics:
-        if name in _BASIC_METRICS:
+        if name in (*_BASIC_METRICS, *USAGE_METRICS):
             continue
         (identity, rows), score = run.scores(name), run.result["metrics"][name]
         if [*rows] != [*ids[: identity["params"].get("subsample")]]:

@@ -12,7 +12,7 @@ from PIL import ImageDraw
 from torch.nn.utils.rnn import pad_sequence
 
 from isqa_bench import SenderView, Strokes, Svg, Text
-from isqa_bench.kit import as_image, read_svg, select_strokes, with_points
+from isqa_bench.kit import as_image, read_svg, select_strokes, with_points, without_thoughts
 
 from .agent import ChatAgent, Parts, require_choice
 from .media import FORMATS, Points, points_along, read_curves
@@ -55,7 +55,7 @@ class ChatSender(ChatAgent):
         return select_strokes(_batched(drawings, view.image.device), view)
 
     def _describe(self, view: SenderView, prompts: Sequence[Parts | None]) -> Text:
-        texts: list[str | None] = [reply.value for reply in self.model.ask(prompts)]
+        texts = [reply.value for reply in self.model.ask(prompts, without_thoughts)]
         earlier = view.state or [""] * len(texts)
         return Text(texts, state=[text or last for text, last in zip(texts, earlier, strict=True)])
 
