@@ -72,7 +72,7 @@ def images_of(body):
 
 
 class ChatServer(Server):
-    """Replies with `script(body)`, unless `fault(number)` gives another response to that request."""
+    """Replies with `script(body)`, unless `fault(number)` gives another response."""
 
     KEY = "sk-test-0123456789abcdef"
 
