@@ -1,8 +1,9 @@
 """Counting one command's requests and their cost, and stopping it at its limits."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from threading import Lock
@@ -22,7 +23,8 @@ class Usage:
     """What a command has used so far.
 
     Attributes:
-        requests: The requests that were started, of which `in_flight` have not ended.
+        requests: The requests that have ended.
+        in_flight: Those that have not, which are counted only under a limit.
         hits: The replies that came from the cache.
         dearest: The most that one reply has cost, in US dollars.
         unpriced: The replies whose cost is unknown, and which `usd` leaves out.
@@ -35,6 +37,9 @@ class Usage:
     usd: float = 0
     dearest: float = 0
     unpriced: int = 0
+
+
+_unsaved: dict[Path, Usage] = defaultdict(Usage)  # by the ledger's file
 
 
 @dataclass(frozen=True)
@@ -54,21 +59,23 @@ class Ledger:
 
         Each paid request in flight is assumed to cost as much as the dearest so far.
         """
+        if not self.has_limits:
+            return count
         with self.updating() as usage:
             if self.max_requests is not None:
-                count = min(count, self.max_requests - usage.requests)
+                count = min(count, self.max_requests - usage.requests - usage.in_flight)
                 if count < 1:
                     raise Halted(f"stopped at --max-requests {self.max_requests}. {_RESUME_ADVICE}")
             if is_paid and self.max_usd is not None:
                 self._check_cost(usage, count, self.max_usd)
-            usage.requests += count
             usage.in_flight += count
         return count
 
     def settle(self, count: int, tokens: int = 0, usd: float | None = 0) -> None:
         """Record that some admitted requests have ended. `usd` is None if it is unknown."""
         with self.updating() as usage:
-            usage.in_flight -= count
+            usage.requests += count
+            usage.in_flight -= count * self.has_limits
             usage.tokens += tokens
             usage.usd += usd or 0
             usage.dearest = max(usage.dearest, usd or 0)
@@ -88,8 +95,23 @@ class Ledger:
 
     @contextmanager
     def updating(self) -> Iterator[Usage]:
-        """Yield the usage under a lock, and save it unless the block raises an exception."""
-        with _thread_lock, writing(self.path):
+        """Yield the usage to add to. With no limit to keep, it stays in memory until `flush`."""
+        with _thread_lock:
+            with self._in_file() if self.has_limits else nullcontext(_unsaved[self.path]) as usage:
+                yield usage
+
+    def flush(self) -> None:
+        """Add to the file what this process has used."""
+        with _thread_lock:
+            if unsaved := _unsaved.pop(self.path, None):
+                with self._in_file() as usage:
+                    for name in ("requests", "hits", "tokens", "usd", "unpriced"):
+                        setattr(usage, name, getattr(usage, name) + getattr(unsaved, name))
+
+    @contextmanager
+    def _in_file(self) -> Iterator[Usage]:
+        """Yield the file's usage under a lock, and save it unless the block raises an exception."""
+        with writing(self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self.path.with_name(".lock")).acquire(poll_interval=0.002):
                 yield (usage := self.read())

@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NotRequired, TypedDict
 
 from PIL import Image
@@ -66,6 +67,12 @@ def as_image(image: Image.Image | Tensor) -> Image.Image:
 
 
 def _data_url(image: Image.Image, size: int | None) -> str:
+    return _encoded(image.tobytes(), image.size, size)
+
+
+@lru_cache(maxsize=128)  # the episodes of a batch share their candidates
+def _encoded(pixels: bytes, shape: tuple[int, int], size: int | None) -> str:
+    image = Image.frombytes("RGB", shape, pixels)
     if size:
         width, height = (max(1, round(side * size / max(image.size))) for side in image.size)
         image = image.resize((width, height), Image.Resampling.BICUBIC)

@@ -192,7 +192,8 @@ class ChatModel(nn.Module):
             replies = list(map(send, batches))
         else:
             with waiting():
-                replies = list(in_threads(send, batches, self.concurrency))
+                run = partial(in_threads, width=self.concurrency) if len(batches) > 1 else map
+                replies = list(run(send, batches))
         return {key: reply for batch in replies for key, reply in batch.items()}
 
     def _record(

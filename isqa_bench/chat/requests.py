@@ -1,7 +1,7 @@
 """Getting replies from a back end: each at most once, within the limits, and from one model."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from threading import Lock
 
@@ -85,6 +85,7 @@ class Requester:
         if replies:
             with session.ledger.updating() as usage:
                 usage.hits += len(replies)
+        self._count_truncated(replies.values())
         return self._checked(replies)
 
     def _send_first_alone(
@@ -106,33 +107,37 @@ class Requester:
         self, requests: Sequence[ChatRequest], session: Session | None
     ) -> dict[str, Completion]:
         """Send as many of the requests as the limits allow, and cache their replies."""
-        with self._backend.slots:
-            raise_if_cancelled()
-            self._refuse_if_always_truncated()
-            if session:
-                requests = requests[: self._admit(len(requests), session)]
-            replies: list[Completion] = []
-            try:
-                replies = self._backend.complete(requests)
-                for request, reply in zip(requests, replies, strict=True):
-                    if session and request.cacheable:
-                        session.cache.put(request.key, reply)
-            finally:
+        replies: dict[str, Completion] = {}
+        with ExitStack() as afterwards:
+            with self._backend.slots:  # only while it is in flight, and not while it is stored
+                raise_if_cancelled()
+                self._refuse_if_always_truncated()
                 if session:
-                    tokens = sum(sum(reply.tokens or ()) for reply in replies)
-                    session.ledger.settle(len(requests), tokens, self._cost(replies))
-            self._has_replied = True
-            return self._checked(dict(zip((sent.key for sent in requests), replies, strict=True)))
+                    requests = requests[: self._admit(len(requests), session)]
+                    afterwards.callback(self._store, requests, replies, session)
+                keys = (request.key for request in requests)
+                replies.update(zip(keys, self._backend.complete(requests), strict=True))
+                self._count_truncated(replies.values())
+        self._has_replied = True
+        return self._checked(replies)
+
+    def _store(
+        self, sent: Sequence[ChatRequest], replies: Mapping[str, Completion], session: Session
+    ) -> None:
+        """Cache and count the replies to some requests. There are none if those failed."""
+        for request in sent:
+            if request.cacheable and request.key in replies:
+                session.cache.put(request.key, replies[request.key])
+        tokens = [reply.tokens for reply in replies.values()]
+        costs = [cost_of(count, self._backend.price) for count in tokens]
+        usd = None if None in costs else sum(filter(None, costs))
+        session.ledger.settle(len(sent), sum(map(sum, filter(None, tokens))), usd)
 
     def _admit(self, count: int, session: Session) -> int:
         price = self._backend.price
         if price is None and session.ledger.max_usd is not None:
             raise InputError(needs_prices(self._backend.owner))
         return session.ledger.admit(count, is_paid=any(price or ()))
-
-    def _cost(self, replies: Sequence[Completion]) -> float | None:
-        costs = [cost_of(reply.tokens, self._backend.price) for reply in replies]
-        return None if None in costs else sum(filter(None, costs))
 
     def _checked(self, replies: Mapping[str, Completion]) -> dict[str, Completion]:
         with self._lock:
@@ -143,10 +148,14 @@ class Requester:
                         f"{reply.model}. A run cannot mix two: set {self._backend.owner}.model to "
                         "one fixed version, or give --fresh if the cache holds an older one's."
                     )
-                if self._truncated is not None and self._truncated < _MOST_TRUNCATED:
-                    self._truncated = self._truncated + 1 if reply.ending == "truncated" else None
         self._refuse_if_always_truncated()
         return dict(replies)
+
+    def _count_truncated(self, replies: Iterable[Completion]) -> None:
+        with self._lock:
+            for reply in replies:
+                if self._truncated is not None and self._truncated < _MOST_TRUNCATED:
+                    self._truncated = self._truncated + 1 if reply.ending == "truncated" else None
 
     def _refuse_if_always_truncated(self) -> None:
         if self._truncated == _MOST_TRUNCATED:

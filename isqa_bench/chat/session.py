@@ -75,6 +75,8 @@ def joining(session: Session | None) -> Iterator[None]:
         yield
     finally:
         _session.reset(token)
+        if session:
+            session.ledger.flush()
 
 
 def _summary(usage: Usage) -> str:

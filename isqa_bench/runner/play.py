@@ -25,7 +25,7 @@ from .loading import load_agent, tensors_digest
 from .suites import loaded_batches
 from .teams import Combination
 
-_FEWEST_REQUESTS = 8  # that a batch usually makes at once, as when 32 questions share 8 images
+_MOST_AT_ONCE = 16  # the requests to expect of a batch, since its episodes may share a drawing
 _MEMORY_ADVICE = "Finished episodes are kept: give the command again with a lower --batch-size."
 
 
@@ -104,7 +104,10 @@ class Executor:
         if concurrency == 1:
             yield from chain.from_iterable(map(self.play, batches))
             return
-        width = 2 + concurrency // _FEWEST_REQUESTS
+        if (first := next(batches, None)) is None:
+            return
+        at_once = min(_MOST_AT_ONCE, *map(len, first.items.values()))
+        width, batches = 2 + 2 * concurrency // at_once, chain([first], batches)
         with exact_float32():  # its settings are global, so no thread may be the one to undo them
             for outcomes in taking_turns(lambda batch: list(self.play(batch)), batches, width):
                 yield from outcomes

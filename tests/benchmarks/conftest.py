@@ -50,8 +50,12 @@ GOALS = [
         for way in ("command", "python")
         for limit in (100, 1000)
     ),
+    *(
+        (f"requests a second / their limit, {game}", f"requests[{game}]", "one", ">=", goal)
+        for game, goal in {"isqa": 0.9, "referential": 0.7, "pictionary": 0.7}.items()
+    ),
 ]
-FIGURES = {}
+FIGURES = {"one": 1}  # for a benchmark whose figure is already a ratio
 
 
 @pytest.fixture(autouse=True)

@@ -51,9 +51,7 @@ class WordSuite(Suite, Protocol):
 class Words(Dataset[Word]):
     """The first words of a `WordSuite`, opened for one command."""
 
-    most_at_once = (
-        4  # episodes are played one by one, so a batch only sets how often they are stored
-    )
+    most_at_once = 4  # agents take one episode at a time, so this only sets how often to store
 
     def content(self, items: Sequence[Word], rules: Sequence[object]) -> dict[str, str]:
         """Return the whole word list, which agents see as `view.words`."""

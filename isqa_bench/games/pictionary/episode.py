@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import resvg_py
@@ -100,14 +100,7 @@ class History:
 
     def canvas(self, time: float = np.inf) -> Image.Image:
         """Render the canvas at `time`, by default the latest, as black lines on white."""
-        shapes = "".join(self._svg_paths(time))
-        svg = (
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{CANVAS_SIZE}" height="{CANVAS_SIZE}" '
-            f'fill="none" stroke="black" stroke-width="{PEN_WIDTH}" stroke-linecap="round" '
-            f'stroke-linejoin="round">{shapes}</svg>'
-        )
-        png = resvg_py.svg_to_bytes(svg, background="white", skip_system_fonts=True)
-        return Image.open(io.BytesIO(png)).convert("L")
+        return _rendered("".join(self._svg_paths(time))).copy()
 
     def _svg_paths(self, time: float) -> Iterator[str]:
         for mark in filter(None, (event.until(time) for event in self.marks)):
@@ -118,6 +111,17 @@ class History:
                 left, top, right, bottom = mark.box
                 outline = f"M{left} {top}H{right}V{bottom}H{left}Z"
                 yield f'<path d="{outline}" fill="white" stroke="none"/>'
+
+
+@lru_cache(maxsize=128)  # agents look again at a canvas that has not changed
+def _rendered(shapes: str) -> Image.Image:
+    svg = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{CANVAS_SIZE}" height="{CANVAS_SIZE}" '
+        f'fill="none" stroke="black" stroke-width="{PEN_WIDTH}" stroke-linecap="round" '
+        f'stroke-linejoin="round">{shapes}</svg>'
+    )
+    png = resvg_py.svg_to_bytes(svg, background="white", skip_system_fonts=True)
+    return Image.open(io.BytesIO(png)).convert("L")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -4,7 +4,7 @@ from functools import partial
 
 import torch
 
-from isqa_bench.kit import read_choice, read_phrase
+from isqa_bench.kit import as_image, read_choice, read_phrase
 from isqa_bench.referential import Pick, PickerView
 from isqa_bench_plugins.common.chat.agent import ANSWER_LINE, ChatAgent, message_parts, numbered
 
@@ -25,9 +25,12 @@ class ChatPicker(ChatAgent):
         if may_wait:
             question += ' To see more before you choose, reply "Answer: wait".'
         texts = view.text or [""] * len(view.canvas)
+        pictures = list(map(as_image, view.pictures))
         prompts = [
-            [*message_parts(canvas, text), *numbered([*view.pictures[candidates]]), question]
-            for canvas, text, candidates in zip(view.canvas, texts, view.candidates, strict=True)
+            [*message_parts(canvas, text), *numbered([pictures[i] for i in candidates]), question]
+            for canvas, text, candidates in zip(
+                view.canvas, texts, view.candidates.tolist(), strict=True
+            )
         ]
         replies = self.model.ask(prompts, partial(_read_pick, count=count, may_wait=may_wait))
         picks = view.candidates.new_tensor(
