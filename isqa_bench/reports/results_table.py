@@ -1,6 +1,7 @@
 """Format rows of results as a table for the terminal."""
 
 import fnmatch
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
@@ -11,11 +12,13 @@ from isqa_bench_registry.games import places_in
 
 from ..interfaces.game import AnyGame
 from ..interfaces.loading import load_game
+from ..interfaces.transcripts import INVALID
 from ..results.rows import ResultRow, Score
 from ..store.finished import SEEN, seen_notices
 from ..store.manifest import sharing_notices
 from .numbers import decimals_for, missing_statistics, p_value, with_interval
 
+_WIDEST_SETTINGS = 40  # characters
 _USAGE_LEGEND = {
     "invalid": "invalid: % of the model's replies that were truncated, refused or unparsable.",
     "tokens": "tokens: in and out, for each episode, whether or not its replies were cached.",
@@ -41,6 +44,17 @@ def teams_frame(game: AnyGame, rows: Sequence[ResultRow]) -> tuple[str, pd.DataF
     middle = [role for role in roles[1:-1] if not role.startswith(grouped)]
     shared = [name for name in ("suite", "split", *middle, "n") if cells[name].nunique() == 1]
     heading = ", ".join(f"{name} {cells[name][0]}" for name in shared if cells[name][0])
+    settings = _long_shared_settings(rows)
+    heading += "".join(
+        f"\n{line}"
+        for line in textwrap.wrap(
+            " ".join(settings.values()), 100, break_long_words=False, break_on_hyphens=False
+        )
+    )
+    cells["settings"] = [
+        " ".join(text for key, text in _settings(row).items() if key not in settings)
+        for row in rows
+    ]
     flags = (flag.name for flag in game.declaration.flags if flag.name in cells)
     order = ("suite", "split", "n", *roles, *flags, "settings")
     columns = [name for name in order if name not in shared and cells[name].any()]
@@ -74,7 +88,9 @@ def _tall_table(row: ResultRow) -> str:
     lines = {}
     for name, score in row.metrics.items():
         size = abs(score["value"] or 0)
-        decimals = decimals_for(size) if "total" in score else 1 if size > 1 else 3
+        decimals = (
+            decimals_for(size) if "total" in score else 1 if size > 1 or name == INVALID else 3
+        )
         groups = {"all": score, **score.get("by", {})}
         lines[name] = {group: _score_text(groups[group], decimals) for group in groups}
         if "total" in score:
@@ -95,7 +111,7 @@ def _decimals(rows: Sequence[ResultRow]) -> dict[str, int]:
         for name, score in row.metrics.items():
             size = abs(score.get("high") or score["value"] or 0)
             largest[name] = max(largest.get(name, 0), size)
-    return {name: decimals_for(size) for name, size in largest.items()}
+    return {name: 1 if name == INVALID else decimals_for(size) for name, size in largest.items()}
 
 
 def _team_cells(row: ResultRow) -> dict[str, str]:
@@ -106,8 +122,20 @@ def _team_cells(row: ResultRow) -> dict[str, str]:
     for role, marks in row.marks.items():
         if SEEN in marks:
             cells[role] += " (seen)"
-    cells["settings"] = " ".join(f"{key}={value}" for key, value in row.params.items())
     return cells
+
+
+def _settings(row: ResultRow) -> dict[str, str]:
+    return {key: f"{key}={value}" for key, value in row.params.items()}
+
+
+def _long_shared_settings(rows: Sequence[ResultRow]) -> dict[str, str]:
+    """Return the settings that all rows share, if they would push the scores off the screen."""
+    first, *others = map(_settings, rows)
+    shared = {
+        key: text for key, text in first.items() if all(row.get(key) == text for row in others)
+    }
+    return shared if len(" ".join(shared.values())) > _WIDEST_SETTINGS else {}
 
 
 def _score_cells(game: AnyGame, row: ResultRow, decimals: Mapping[str, int]) -> dict[str, str]:
