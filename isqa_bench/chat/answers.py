@@ -169,6 +169,8 @@ def _find_phrase(sentences: list[str], is_marked: bool) -> str:
     stated.sort(key=lambda clause: bool(re.match("i .*see|there", clause)))
     for candidate in (*brief, *stated, *alone):
         phrase = re.sub(r"^(?:an?|the) ", "", _without_lead(candidate).strip(" .,:!?'()"))
+        if not re.search(r"\w", phrase):
+            continue
         if is_marked or (len(phrase.split()) <= _MAX_WORDS and not _PROSE.search(phrase)):
             return phrase
     return ""

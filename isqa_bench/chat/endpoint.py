@@ -126,7 +126,7 @@ class Endpoint:
             )
         if key_env != "OPENAI_API_KEY" and not os.environ.get(key_env):
             raise InputError(
-                f"{owner}.key_env must name an environment variable that holds the key."
+                f"{owner}.key_env must name an environment variable that is set to the key."
             )
         self._origin, self._path = f"{parts.scheme}://{parts.netloc}", parts.path
         self._key, self._key_env = os.environ.get(key_env, "").strip(), key_env
@@ -158,9 +158,8 @@ class Endpoint:
                 return Completion(
                     f"[blocked by a content filter: {status}]", "refused", tokens=[0, 0]
                 )
-            hint = f" The key is read from {self._key_env}." if status in (401, 403) else ""
             # Not chained: the client's error may quote the key, which --debug would print.
-            raise self._failure(f"answered {status}: {body}.{hint}") from None
+            raise self._failure(f"answered {status}: {body}.{self._hint(status)}") from None
         except openai.APIError as error:
             raise self._failure(f"gave no reply ({type(error).__name__}).") from None
         try:
@@ -171,6 +170,14 @@ class Endpoint:
         if completion.ending == "failed":
             raise self._failure(f"ended with no answer ({self._quoted(str(completion.reason))}).")
         return replace(completion, text=self._hide_key(completion.text))
+
+    def _hint(self, status: int) -> str:
+        if status in (401, 403):
+            return (
+                f" The key is read from {self._key_env}{'' if self._key else ', which is not set'}."
+            )
+        lacks_version = status == 404 and not self._path.endswith("/v1")
+        return " The URL usually ends in /v1." if lacks_version else ""
 
     def _failure(self, cause: str) -> IsqaError:
         """Return the error that ends a run when the endpoint fails."""

@@ -1,6 +1,7 @@
 """Counting one command's requests and their cost, and stopping it at its limits."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -15,6 +16,7 @@ from isqa_bench_registry.errors import Halted
 from ..store.files import writing
 
 _RESUME_ADVICE = "Every reply is kept, and the same command carries on."
+_LONGEST_FIRST_REQUEST = 600  # seconds, after which the worker that made it must have died
 _thread_lock = Lock()  # a file lock is polled, so the threads of one process queue here first
 
 
@@ -61,14 +63,24 @@ class Ledger:
         """
         if not self.has_limits:
             return count
+        if is_paid and self.max_usd is not None:
+            deadline = time.monotonic() + _LONGEST_FIRST_REQUEST
+            while time.monotonic() < deadline:  # until one reply shows what a request costs
+                with self.updating() as usage:
+                    if usage.requests or not usage.in_flight:
+                        return self._admit(usage, count, is_paid)
+                time.sleep(0.02)
         with self.updating() as usage:
-            if self.max_requests is not None:
-                count = min(count, self.max_requests - usage.requests - usage.in_flight)
-                if count < 1:
-                    raise Halted(f"stopped at --max-requests {self.max_requests}. {_RESUME_ADVICE}")
-            if is_paid and self.max_usd is not None:
-                self._check_cost(usage, count, self.max_usd)
-            usage.in_flight += count
+            return self._admit(usage, count, is_paid)
+
+    def _admit(self, usage: Usage, count: int, is_paid: bool) -> int:
+        if self.max_requests is not None:
+            count = min(count, self.max_requests - usage.requests - usage.in_flight)
+            if count < 1:
+                raise Halted(f"stopped at --max-requests {self.max_requests}. {_RESUME_ADVICE}")
+        if is_paid and self.max_usd is not None:
+            self._check_cost(usage, count, self.max_usd)
+        usage.in_flight += count
         return count
 
     def settle(self, count: int, tokens: int = 0, usd: float | None = 0) -> None:
@@ -86,7 +98,8 @@ class Ledger:
         if usage.unpriced:
             raise Halted("--max-usd cannot be kept, since the server does not count tokens.")
         if usage.usd + (usage.in_flight + count) * usage.dearest > limit * (1 + 1e-9):
-            raise Halted(f"stopped so as to stay within --max-usd {limit:g}. {_RESUME_ADVICE}")
+            cause = f"since another request may cost ${usage.dearest:.4f}"
+            raise Halted(f"stopped at --max-usd {limit:g}, {cause}. {_RESUME_ADVICE}")
 
     def read(self) -> Usage:
         with suppress(FileNotFoundError, NotADirectoryError):

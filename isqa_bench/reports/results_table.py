@@ -191,5 +191,7 @@ def _remarks(game: AnyGame, row: ResultRow) -> Iterator[str]:
             yield f"{name} is null: {score['reason']}"
         elif score["n"] < row.n:
             yield f"{name} reads the first {score['n']} {items}."
+        if score.get("truncated"):
+            yield "Some replies ran out of tokens, and so were invalid: raise max_tokens."
         if invalid := score.get("invalid"):
             yield f"{name}: {invalid} of its {score['n']} replies were invalid, and score 0."

@@ -21,6 +21,7 @@ class Score(TypedDict, total=False):
         p: The p-value of the metric's own permutation test.
         unanswered: The number of episodes without a readable answer.
         invalid: For a judge that asks a language model, how many of its replies were invalid.
+        truncated: For `invalid`, the number of episodes in which a reply ran out of tokens.
         total: For `tokens` and `usd`, the whole run's amount, which counts a shared reply once.
     """
 
@@ -36,6 +37,7 @@ class Score(TypedDict, total=False):
     p: float
     unanswered: int
     invalid: int
+    truncated: int
     total: float
 
 

@@ -142,6 +142,12 @@ def test_max_usd_is_not_exceeded_by_the_requests_in_flight(receiver, endpoint):
     assert receiver(f"--max-usd 0.6 {PRICES}").results
 
 
+def test_under_max_usd_no_second_model_is_asked_before_one_reply_is_priced(receiver, endpoint):
+    endpoint.delay = 0.2
+    assert receiver(f"--max-usd 0.1 --sender blank,edges {PRICES} chat.model=a,b").code == 1
+    assert len(endpoint.requests) == 1
+
+
 def test_max_usd_needs_prices_and_token_counts(receiver, endpoint):
     outcome = receiver("--max-usd 1")
     assert outcome.code == 2 and "chat.price_in" in outcome.error and not endpoint.requests

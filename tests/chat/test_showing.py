@@ -25,6 +25,7 @@ def test_the_rate_stands_beside_the_score(cli, runs):
     table = cli("score", runs[1], "--metric", "cost").out
     header, row = table.splitlines()[2:4]
     assert "invalid" in header and "25.0" in row and "tokens in all" in header and "880" in row
+    assert "raise max_tokens" in table
     assert "25.0% of the model's replies were invalid" in cli("compare", *runs).out
     assert cli("report runs --out paper").code == 0
     assert any("(25.0\\% invalid)" in file.read_text() for file in Path("paper").rglob("*.tex"))

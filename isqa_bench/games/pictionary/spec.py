@@ -55,7 +55,8 @@ class Pictionary(GameSpec[Rules, Word, Episode]):
 
     def moves(self, rules: Rules, team: Team, words: Sequence[Word], /) -> Mapping[str, int]:
         """Count the moves of episodes that run to their limit. A drawer plans whole drawings."""
-        guesses = math.ceil(rules.seconds / MIN_GUESS_SECONDS)
+        pace = max(MIN_GUESS_SECONDS, team["decider"].params.get("every", 0))
+        guesses = math.ceil(rules.seconds / pace)
         drawings = team["drawer"].params.get("attempts", 1)
         return {"drawer": len(words) * drawings, "guesser": len(words) * guesses}
 

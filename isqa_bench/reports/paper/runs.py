@@ -112,7 +112,9 @@ class RunScores:
             is_same_agent = self._agents[role] == other._agents.get(role)
             if is_same_agent and other_tensors.get(role, digest) != digest:
                 return True
-        recorded = other._files_and_facts()
+        # An agent whose setting is on the axis, such as its model, differs along it by design.
+        swept = (self.axis or "").partition(".")[0] if self.position != other.position else None
+        recorded = {key: fact for key, fact in other._files_and_facts().items() if key[1] != swept}
         return any(
             recorded.get(key, value) != value for key, value in self._files_and_facts().items()
         )

@@ -12,7 +12,7 @@ from PIL import ImageDraw
 from torch.nn.utils.rnn import pad_sequence
 
 from isqa_bench import SenderView, Strokes, Svg, Text
-from isqa_bench.kit import as_image, read_svg, select_strokes, with_points, without_thoughts
+from isqa_bench.kit import as_image, read_svg, select_strokes, without_thoughts
 
 from .agent import ChatAgent, Parts, require_choice
 from .media import FORMATS, Points, points_along, read_curves
@@ -42,16 +42,15 @@ class ChatSender(ChatAgent):
         prompts = [self._prompt_for(view, row) for row in range(len(view.image))]
         if self._medium == "text":
             return self._describe(view, prompts)
-        if self._medium == "svg" and view.bits is not None:  # the referee trims and keeps these
-            return Svg([reply.value for reply in self.model.ask(prompts, read_svg)])
+        if self._medium == "svg" and view.strokes is not None:
+            documents = [reply.value for reply in self.model.ask(prompts, read_svg)]
+            return select_strokes(Svg(documents), view)
         replies = self.model.ask(prompts, partial(read_curves, medium=self._medium))
         drawings = [
             np.zeros((0, 2, 2)) if reply.value is None else reply.value for reply in replies
         ]
         if view.strokes is None:
             drawings = list(map(_in_pieces, drawings))
-        elif self._medium == "svg":
-            drawings = [with_points(drawing, 4) for drawing in drawings]
         return select_strokes(_batched(drawings, view.image.device), view)
 
     def _describe(self, view: SenderView, prompts: Sequence[Parts | None]) -> Text:
@@ -106,9 +105,9 @@ def _in_pieces(curves: Points) -> Points:
 
 
 def _batched(drawings: Sequence[Points], device: torch.device) -> Strokes:
-    degree = max(drawing.shape[1] for drawing in drawings)
-    rows = [torch.tensor(with_points(drawing[:_MOST_STROKES], degree)) for drawing in drawings]
-    points = pad_sequence([row.float() for row in rows], batch_first=True).to(device)
+    """Return each episode's lines [S,2,2] as one move."""
+    rows = [torch.tensor(drawing[:_MOST_STROKES], dtype=torch.float32) for drawing in drawings]
+    points = pad_sequence(rows, batch_first=True).to(device)
     counts = torch.tensor([len(row) for row in rows], device=device)
     return Strokes(
         points=points, used=torch.arange(points.shape[1], device=device) < counts[:, None]

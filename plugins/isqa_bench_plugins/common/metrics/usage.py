@@ -33,10 +33,12 @@ class _OfReplies(ABC):
 class Invalid(_OfReplies):
     """The share of an episode's replies that were truncated, refused or unparsable, in percent."""
 
-    bounds = (0, 100)
+    bounds, tallies = (0, 100), ("truncated",)
 
     def row(self, replies: Replies) -> Mapping[str, object]:
-        return {"value": 100 * sum("invalid" in reply for reply in replies) / max(1, len(replies))}
+        reasons = [reply["invalid"] for reply in replies if "invalid" in reply]
+        percent = 100 * len(reasons) / max(1, len(replies))
+        return {"value": percent, "truncated": "truncated" in reasons}
 
 
 class _Spent(_OfReplies):

@@ -10,6 +10,7 @@ from isqa_bench_plugins.common.chat.agent import ChatAgent, Parts, require_choic
 from isqa_bench_plugins.common.chat.media import FORMATS, read_polylines
 
 _MAX_CHARACTERS, _MAX_POINTS = 100, 5000  # in a guess, and in a stroke
+_TRIES = 3  # for a valid guess, while nothing else happens
 
 
 class ChatDrawer(ChatAgent):
@@ -62,17 +63,17 @@ class ChatGuesser(ChatAgent):
     )
 
     def guess(self, view: View) -> Guess | None:
-        """Return a new guess, if any. The model is asked again only after a mark or a guess."""
-        state = len(view.marks), len(view.guesses)
-        if not view.marks or view.memory.get("asked") == state:
+        """Return a new guess, if any. It asks again after a mark, a guess or an invalid reply."""
+        state = f"tries left at {len(view.marks)} marks and {len(view.guesses)} guesses"
+        if not view.marks or view.memory.get(state, _TRIES) == 0:
             return None
-        view.memory["asked"] = state
         wrong, prompt = [guess.text or "" for guess in view.guesses], self.prompt()
         if wrong:
             prompt += f" It is not {' or '.join(wrong)}."
         if close := [guess.text or "" for guess, thumb in view.thumbs if thumb.kind == "up"]:
             prompt += f" These guesses were close: {', '.join(close)}."
         [reply] = self.model.ask([[view.canvas(), prompt]], _read_word)
+        view.memory[state] = view.memory.get(state, _TRIES) - 1 if reply.invalid else 0
         return Guess(reply.value) if reply.value and reply.value not in wrong else None
 
 

@@ -220,6 +220,23 @@ def test_the_name_sets_every_role_and_a_role_overrides_it(ask, endpoint):
     assert models("chat.model=a drawer.model=b") == [("b", "a")]
 
 
+def test_a_report_crosses_the_drawers_models_with_the_guessers(ask, cli, endpoint):
+    script = Pair()
+    endpoint.fault = lambda number: completion(
+        script(body := endpoint.bodies[number - 1]), model=body["model"]
+    )
+    assert ask(f"{PICTIONARY} --set chat.model=a,b").results
+    report = cli("report runs --x guesser.model --metric wr@5").out
+    rows = re.findall(r"^\| (\w) \| 1.00 .*? \| 1.00 .* \|$", report, re.MULTILINE)
+    assert rows == ["a", "b"] and "| drawer.model | a | b |" in report
+
+
+def test_a_guesser_tries_again_after_an_invalid_reply_but_not_for_ever(ask, endpoint):
+    endpoint.script = lambda body: "[[[0, 0], [9, 9]]]" if "Draw" in text_of(body) else "@@ ??"
+    [row] = ask(f"{PICTIONARY} --limit 1").results
+    assert transcripts(row)["invalid"].tolist()[1:] == ["unparsable"] * 3
+
+
 def test_the_judge_scores_the_right_pick_and_counts_invalid_replies(cli, endpoint):
     settings = [f"chat-recognition{key[4:]}={to}" for key, to in endpoint.settings.items()]
     command = "run --json --sender unlimited --feedback none --limit 16 --metric chat-recognition"
