@@ -238,7 +238,7 @@ def test_every_kind_plays_the_referential_game(referential, write):
     assert all(1800 <= bits <= 2000 for row in rows[:2] for bits in bits_of(row))
     assert value(rows[2], "pixels") is None and value(rows[3], "bits") == 96
     assert "not both" in referential(f"{options} --strokes 3").error
-    assert "none that is installed" in referential(f"{options} --sender writer").error
+    assert "these pickers do: chat, vlm" in referential(f"{options} --sender writer").error
 
 
 def test_files_sends_an_svg_as_strokes_and_a_png_as_pixels(play, cli):

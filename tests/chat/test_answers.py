@@ -129,7 +129,7 @@ REPLIES = {
         "I cannot say yes or no.": "",
         "Yes or no": "",
     },
-    "Is it a cat or a dog?": {"It is a dog.": "dog"},
+    "Is it a cat or a dog?": {"It is a dog.": "dog", "@@ ]][[ ??": ""},
     "What is the number of the bus?": {"12A": "12a", "It is 42.": "42"},
 }
 

@@ -140,7 +140,7 @@ def test_a_question_with_no_answer_is_counted_and_the_run_finishes(chat, endpoin
     assert sorted(episode.answer for episode in episodes(row)) == ["", "yes", "yes"]
     assert row["metrics"]["accuracy"]["unanswered"] == 1
     assert value(row, "invalid") == pytest.approx(100 / 3)
-    header, cells = results_table([row]).splitlines()[2:4]
+    header, cells = results_table([row]).split("\n\n")[1].splitlines()
     assert cells[: header.index("unanswered") + len("unanswered")].split()[-1] == "1"
 
 

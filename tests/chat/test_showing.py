@@ -23,7 +23,7 @@ def runs(receiver, cli, endpoint):
 
 def test_the_rate_stands_beside_the_score(cli, runs):
     table = cli("score", runs[1], "--metric", "cost").out
-    header, row = table.splitlines()[2:4]
+    header, row = table.split("\n\n")[1].splitlines()
     assert "invalid" in header and "25.0" in row and "tokens in all" in header and "880" in row
     assert "raise max_tokens" in table
     assert "25.0% of the model's replies were invalid" in cli("compare", *runs).out

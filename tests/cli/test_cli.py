@@ -25,7 +25,10 @@ from isqa_bench_registry.registries import ComponentRegistry
         ("run --limit 0", "--limit"),
         ("run --suite vqa-v2 --data nowhere", "nowhere: no such file or folder"),
         ("run --suite vqa-v2 --receiver mcan", "these would work: blip"),
-        ("run --suite vqa-v2 --feedback oracle", "would work: asker-coco, attention, confidence"),
+        (
+            "run --suite vqa-v2 --feedback oracle",
+            "would work: asker-coco, attention, chat, confidence",
+        ),
         ("run --set feedback.box=3", "Did you mean feedback.boxes"),
         ("run --set feedback.boxes", "KEY=VALUE"),
         ("run --set rules.first_share=2", "outside (0, 1]"),
