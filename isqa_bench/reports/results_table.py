@@ -44,17 +44,8 @@ def teams_frame(game: AnyGame, rows: Sequence[ResultRow]) -> tuple[str, pd.DataF
     middle = [role for role in roles[1:-1] if not role.startswith(grouped)]
     shared = [name for name in ("suite", "split", *middle, "n") if cells[name].nunique() == 1]
     heading = ", ".join(f"{name} {cells[name][0]}" for name in shared if cells[name][0])
-    settings = _long_shared_settings(rows)
-    heading += "".join(
-        f"\n{line}"
-        for line in textwrap.wrap(
-            " ".join(settings.values()), 100, break_long_words=False, break_on_hyphens=False
-        )
-    )
-    cells["settings"] = [
-        " ".join(text for key, text in _settings(row).items() if key not in settings)
-        for row in rows
-    ]
+    lines, cells["settings"] = _split_settings(rows)
+    heading = "\n".join([heading, *lines])
     flags = (flag.name for flag in game.declaration.flags if flag.name in cells)
     order = ("suite", "split", "n", *roles, *flags, "settings")
     columns = [name for name in order if name not in shared and cells[name].any()]
@@ -125,17 +116,17 @@ def _team_cells(row: ResultRow) -> dict[str, str]:
     return cells
 
 
-def _settings(row: ResultRow) -> dict[str, str]:
-    return {key: f"{key}={value}" for key, value in row.params.items()}
+def _split_settings(rows: Sequence[ResultRow]) -> tuple[list[str], list[str]]:
+    """Return lines for the heading, and each row's cell of settings.
 
-
-def _long_shared_settings(rows: Sequence[ResultRow]) -> dict[str, str]:
-    """Return the settings that all rows share, if they would push the scores off the screen."""
-    first, *others = map(_settings, rows)
-    shared = {
-        key: text for key, text in first.items() if all(row.get(key) == text for row in others)
-    }
-    return shared if len(" ".join(shared.values())) > _WIDEST_SETTINGS else {}
+    The settings that all rows share go in the heading if they would push the scores off the screen.
+    """
+    settings = [[f"{key}={value}" for key, value in row.params.items()] for row in rows]
+    shared = [text for text in settings[0] if all(text in others for others in settings)]
+    if len(" ".join(shared)) <= _WIDEST_SETTINGS:
+        shared = []
+    lines = textwrap.wrap(" ".join(shared), 100, break_long_words=False, break_on_hyphens=False)
+    return lines, [" ".join(text for text in own if text not in shared) for own in settings]
 
 
 def _score_cells(game: AnyGame, row: ResultRow, decimals: Mapping[str, int]) -> dict[str, str]:

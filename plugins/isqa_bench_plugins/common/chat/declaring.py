@@ -41,7 +41,12 @@ _ENDPOINT_TYPES = {
 
 def over_endpoint(role: Component, max_tokens: int = 512) -> Component:
     """Add the settings of an OpenAI-compatible endpoint to a component."""
-    own: dict[str, object] = {"url": None, "model": None, "max_tokens": max_tokens, "extra_body": {}}
+    own: dict[str, object] = {
+        "url": None,
+        "model": None,
+        "max_tokens": max_tokens,
+        "extra_body": {},
+    }
     return replace(
         role,
         summary=f"{role.summary} through an OpenAI-compatible API.",
