@@ -12,6 +12,7 @@ from PIL import Image
 from isqa_bench.games.isqa.people.common import sketch_url
 from isqa_bench.stats.agreement import auc
 from isqa_bench.stats.clusters import Clusters
+from servers import images_of
 from studies import participants
 
 REAL = Path(__file__).parents[4] / "shared/data/sketch-recognition"
@@ -148,3 +149,21 @@ def test_a_table_as_people_save_it_gives_the_same_result(fan, separator, title):
     clean = fan().out
     TABLE.write_text(title + TABLE.read_text().replace(",", separator))
     assert (again := fan()).code == 0 and again.out == clean
+
+
+def test_a_language_model_is_validated_as_a_judge_and_asked_only_once(cli, fan, endpoint):
+    """The mock is right for a quarter of the sketches that people knew, and for no other."""
+    objects = Path("fan/experiments/recog/object")
+    Image.new("L", (8, 8), 100).save(objects / "other.png")
+
+    def judge(body):
+        sketch, *pictures = (image.convert("L") for image in images_of(body))
+        greys = [picture.getpixel((0, 0)) for picture in pictures]
+        return f"{1 + greys.index(min(greys))}" if sketch.getpixel((5, 5)) < 128 else "No idea."
+
+    endpoint.script = judge
+    settings = [f"chat-recognition{key[4:]}={to}" for key, to in endpoint.settings.items()]
+    command = "validate chat-recognition --data fan --json --set chat-recognition.lineup=2"
+    first, again = cli(command, *settings), cli(command, *settings)
+    assert areas(first)["chat-recognition"][0] == 0.25 + 0.75 / 2
+    assert areas(again) == areas(first) and len(endpoint.requests) == 4
