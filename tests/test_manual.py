@@ -53,6 +53,7 @@ class Reader:
                 getattr(self, f"_{words[1]}", self._give)(*words[1:])
 
     def python(self, code):
+        code = code.replace("http://127.0.0.1:8000", self.endpoint.origin)
         if names := re.findall(r'register_module\("(.*)"\)', code):
             Path("example.py").write_text(code, encoding="utf-8")
             self._give("check", "--plugin", "example.py", *names)

@@ -15,6 +15,7 @@ from isqa_bench import Drawing, Reading, Regions, Request, Sample, kit
 from isqa_bench.testing import check
 from isqa_bench_registry.games import kinds
 from isqa_bench_registry.registries import registry
+from servers import text_of
 from two_stage import save_detector
 
 # `vlm` is slow, and has a test of its own. `cmmd` is `dinov2-mmd` with a 1.7 GB encoder.
@@ -26,6 +27,8 @@ BUILT_INS = [
     if name not in ("vlm", "cmmd")
 ]
 
+LINE = "[[[10, 10], [60, 40]]]"
+
 
 def needs(name, fixture):
     """What a built-in needs in order to be built."""
@@ -33,8 +36,10 @@ def needs(name, fixture):
         fixture("cli")("export --limit 16")
         shutil.copytree("export/images", "export/sketches", dirs_exist_ok=True)
         return {"settings": {"files.folder": "export"}}
-    if name == "chat":
-        return {"settings": fixture("endpoint").settings}
+    if name in ("chat", "chat-recognition"):
+        endpoint = fixture("endpoint")
+        endpoint.script = lambda body: LINE if "strokes" in text_of(body) else "Answer: 1"
+        return {"settings": {f"{name}.url": endpoint.origin, f"{name}.model": "mock"}}
     if name == "mmdet":
         return {"settings": save_detector(fixture("tmp_path"))}
     if name == "clip-distance":

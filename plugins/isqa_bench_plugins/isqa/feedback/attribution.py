@@ -46,9 +46,13 @@ class RelativeAttention(TopBoxesFeedback):
         if view.reread is None:
             raise ValueError("the receiver cannot be asked another question")
         generic = view.reread(view.canvas, [self.question] * len(attention))
-        if not (generic.regions and torch.equal(generic.regions.xyxy, regions.xyxy)):
+        generic_view = replace(view, reading=generic)
+        # The two readings may be padded to different numbers of regions.
+        extra = regions.valid.shape[1] - regions_of(generic_view).valid.shape[1]
+        xyxy = torch.nn.functional.pad(regions_of(generic_view).xyxy, (0, 0, 0, extra))
+        if not torch.allclose(xyxy[regions.valid], regions.xyxy[regions.valid], atol=0.5):
             raise ValueError("the receiver's regions depend on the question")
-        usual = attention_of(replace(view, reading=generic))
+        usual = torch.nn.functional.pad(attention_of(generic_view), (0, extra))
         floor = _ATTENTION_FLOOR / regions.valid.sum(1, keepdim=True).clamp_min(1)
         return regions.xyxy, attention / (usual + floor) * regions.valid
 
