@@ -127,7 +127,8 @@ class Recipe(ABC):
             if training.not_reusable(uses):
                 home, verify = Path(self.config.work_dir, "cache"), not training.resume
         digest = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
-        return fill_cache(home / f"{kind}-{digest[:16]}", names, make, verify)
+        with torch.random.fork_rng(devices=[]):  # initial weights must not depend on a cache hit
+            return fill_cache(home / f"{kind}-{digest[:16]}", names, make, verify)
 
     @abstractmethod
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:

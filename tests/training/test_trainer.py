@@ -262,3 +262,15 @@ def test_updating_the_shipped_presets_targets_changes_nothing_else(tmp_path):
     old, new = (json.loads(path.read_bytes())["target"] for path in (released, copy))
     assert old != new == SENDERS.component("readable-sender").target
     assert copy.read_text() == released.read_text().replace(old, new)
+
+
+def test_filling_a_cache_leaves_the_random_numbers_of_the_initial_weights_alone(cli, write):
+    write("mean.yaml", "steps: 1\nbatch_size: 2\nlr: 0.1\nfault: false\nslope: false")
+    recipe = RECIPE.replace("self.note(made=rows)", "torch.rand(9)")
+    write(
+        "mean.py", recipe.replace("self.make)", "self.make); self.note(drawn=torch.rand(1).item())")
+    )
+    assert cli(TRAIN, "--name", "miss").code == cli(TRAIN, "--name", "hit").code == 0
+    notes = map(json.loads, Path("notes-0").read_text().splitlines())
+    miss, hit = (note["drawn"] for note in notes if "drawn" in note)
+    assert miss == hit

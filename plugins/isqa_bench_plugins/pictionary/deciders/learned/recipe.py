@@ -63,6 +63,8 @@ class DeciderRecipe(Recipe):
         dev = [word for word in words if half_of(word.text) == "dev"]
         if not dev:
             raise InputError(f"{config.data}: none of its words is in the dev half.")
+        # It comes first, since a partner draws random numbers unless its model is already loaded.
+        self.network = _TrainingPolicy(config.width)
         self.drawer = partner("drawer", config.drawer, self.device, config.drawer_params)
         self.guesser = partner("guesser", config.guesser, self.device, config.guesser_params)
         if not isinstance(self.guesser, BeliefGuesser):
@@ -79,7 +81,6 @@ class DeciderRecipe(Recipe):
         names = [hashlib.sha256(word.id.encode()).hexdigest() for word in self.samples]
         files = self.cached("tapes", identity, names, self._record)
         self.recordings = [Recording.parse(file.read_bytes()) for file in files]
-        self.network = _TrainingPolicy(config.width)
 
     def _record(self, indices: list[int]) -> list[bytes]:
         seed, seconds = self.config.seed, 0.6 * self.config.seconds
