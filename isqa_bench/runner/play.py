@@ -107,7 +107,7 @@ class Executor:
         if (first := next(batches, None)) is None:
             return
         at_once = min(_MOST_AT_ONCE, *map(len, first.items.values()))
-        width, batches = 2 + 2 * concurrency // at_once, chain([first], batches)
+        width, batches = 2 + 4 * concurrency // at_once, chain([first], batches)
         with exact_float32():  # its settings are global, so no thread may be the one to undo them
             for outcomes in taking_turns(lambda batch: list(self.play(batch)), batches, width):
                 yield from outcomes
