@@ -88,7 +88,7 @@ class Choice:
 
     @property
     def as_set(self) -> Component:
-        """Its declaration, with whatever else it requires under these parameters."""
+        """The component, plus the requirements that its `requires_if` adds for these values."""
         settings = {
             f"{key}={value}" for key, value in self.params.items() if isinstance(value, str)
         }

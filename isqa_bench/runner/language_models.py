@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 
 from isqa_bench_registry.component import LANGUAGE_MODEL
@@ -56,14 +56,16 @@ def declared_prices(choices: Iterable[Choice], required: bool = False) -> Prices
     return prices
 
 
-def announce_requests(work: Iterable[tuple[Combination, Sequence[Item]]]) -> None:
-    """Say about how many requests it will take for each combination to play its items."""
+def announce_requests(
+    work: Iterable[tuple[Combination, Container[str]]], samples: Sequence[Item]
+) -> None:
+    """Say about how many requests it takes for each combination to play the samples of its ids."""
     counts = Counter[str]()
-    for combination, items in work:
+    for combination, ids in work:
         askers: Mapping[str, Choice] = {
             place: choice for place, choice in combination.agents.items() if asks_a_model(choice)
         }
-        if askers and items:
+        if askers and (items := [item for item in samples if item.id in ids]):
             moves = combination.game.moves(combination.rules, team_of(combination.agents), items)
             for place, choice in askers.items():
                 counts[f"{choice.component.kind} {choice.name}"] += moves.get(place, len(items))

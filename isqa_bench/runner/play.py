@@ -25,7 +25,8 @@ from .loading import load_agent, tensors_digest
 from .suites import loaded_batches
 from .teams import Combination
 
-_MOST_AT_ONCE = 16  # the requests to expect of a batch, since its episodes may share a drawing
+# A batch is assumed to make at most this many requests at once, since episodes share drawings.
+_MOST_AT_ONCE = 16
 _MEMORY_ADVICE = "Finished episodes are kept: give the command again with a lower --batch-size."
 
 

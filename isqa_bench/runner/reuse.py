@@ -184,12 +184,8 @@ class Sweep(ExitStack):
                 "Playing %d stored run(s) again, since these are not declared reusable: %s.",
                 *(len(replays), ", ".join(names)),
             )
-        samples = self._data.samples
-        playing = (cell for cell in self.cells if not cell.failure)
-        announce_requests(
-            (cell.combination, [item for item in samples if item.id in cell.missing])
-            for cell in playing
-        )
+        work = ((cell.combination, cell.missing) for cell in self.cells if not cell.failure)
+        announce_requests(work, self._data.samples)
 
     def _write_manifests(self, invocation: Invocation) -> None:
         for cell in self.cells:

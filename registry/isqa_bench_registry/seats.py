@@ -83,7 +83,7 @@ class Flag:
 
     @property
     def option(self) -> str:
-        """Its name on the command line."""
+        """The flag as it is written on the command line, such as `--max-bits`."""
         return f"--{self.name.replace('_', '-')}"
 
     @property

@@ -91,7 +91,7 @@ class Rules:
 
     @property
     def limit(self) -> str:
-        """Its budget in words, for a message."""
+        """The budget in pixels or in bits, worded for use in an error message."""
         return f"{self.max_bits} bits" if self.max_bits else f"budget {self.budget}"
 
     def _share(self, round: int) -> Fraction:
