@@ -3,10 +3,9 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
 
 import torch
-from cachetools import LRUCache, cachedmethod
+from cachetools import LRUCache
 from torch import Tensor
 
 from isqa_bench.channel.batches import images_to_tensor, seeds_of, select_rows
@@ -122,16 +121,19 @@ class IsqaTable:
         drawing = draw(select_rows(view, [rows.index(row) for row in distinct], len(rows)))
         return select_rows(drawing, [distinct.index(row) for row in rows], len(distinct))
 
-    @cachedmethod(attrgetter("_prepared"))
+    # `cachedmethod` would put the table in a reference cycle, which keeps its tensors in memory.
     def _prepare(self, member: Member, level: float) -> object:
-        levels = self._images.new_full([len(self._images)], level)
-        if supports(member.player, EncodingSender):
-            return member.player.prepare(self._images.clone(), levels, self._encode(member))
-        return member.player.prepare(self._images.clone(), levels)
+        if (member, level) not in self._prepared:
+            levels = self._images.new_full([len(self._images)], level)
+            encoded = [self._encode(member)] if supports(member.player, EncodingSender) else []
+            prepared = member.player.prepare(self._images.clone(), levels, *encoded)
+            self._prepared[member, level] = prepared
+        return self._prepared[member, level]
 
-    @cachedmethod(attrgetter("_encoded"))
     def _encode(self, member: Member) -> object:
-        return member.player.encode_image(self._images.clone())
+        if member not in self._encoded:
+            self._encoded[member] = member.player.encode_image(self._images.clone())
+        return self._encoded[member]
 
 
 def feedback_view(
