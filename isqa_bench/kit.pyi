@@ -63,8 +63,10 @@ from .data.assets import (
     photo_fingerprints as photo_fingerprints,
     photos_seen_by as photos_seen_by,
     pretrained as pretrained,
+    read_weights as read_weights,
     refuse_lfs_pointer as refuse_lfs_pointer,
     split_of as split_of,
+    unfreeze as unfreeze,
 )
 from .data.blocks import block_of as block_of
 from .data.images import (

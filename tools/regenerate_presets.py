@@ -20,6 +20,7 @@ from pathlib import Path
 
 from isqa_bench_registry.discovery import load_plugins
 from isqa_bench_registry.presets import load_preset, preset_text
+from isqa_bench_registry.weights import read_weights
 
 PLUGINS = Path(__file__).resolve().parents[1] / "plugins"
 
@@ -40,7 +41,6 @@ def update_targets(root: Path) -> None:
 def regenerate(preset: Path, command: str | None, cache: Path) -> None:
     """Rewrite the preset and card of each model that this preset's training made."""
     import torch
-    from safetensors.torch import load_file
 
     from isqa_bench.cli.main import build_parser
     from isqa_bench.cli.train import job_of
@@ -60,7 +60,7 @@ def regenerate(preset: Path, command: str | None, cache: Path) -> None:
         for seat, trained in jobs.trained_by_seat(recipe).items():
             network = recipe.network if trained.network is None else trained.network
             shipped = preset.with_name(job.preset_path(seat).name)
-            network.load_state_dict(load_file(shipped.with_suffix(".safetensors")))
+            network.load_state_dict(read_weights(shipped.with_suffix(".safetensors")))
         recipe.network.eval()
         with torch.no_grad():
             metrics = recipe.evaluate()

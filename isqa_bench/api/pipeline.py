@@ -34,6 +34,7 @@ def run(
     reference: str | Path | None = None,
     rules: Mapping[str, object] | None = None,
     settings: Mapping[str, object] | None = None,
+    zip: bool | None = None,
     limit: int | None = None,
     seed: int | None = None,
     batch_size: int | None = None,
@@ -58,6 +59,7 @@ def run(
 
     A component is a name, `dict(type=name, **params)`, a class, an object, or `{name: object}`.
     A list of them is swept, as is a list in `rules` or `settings`, whose keys are those of `--set`.
+    With `zip`, the seats' lists are paired in order, in place of every combination.
     If a combination fails, its error is raised once the others are finished and stored.
     """
     options = dict(locals())

@@ -33,6 +33,7 @@ def train(
     data: str | Path | None = None,
     out: str | Path = "models",
     seed: int = 0,
+    seeds: Sequence[int] | None = None,
     device: str | None = None,
     plugin: str | Path | Sequence[str | Path] | None = None,
     resume: bool = False,
@@ -43,17 +44,26 @@ def train(
         isqa_bench.run(plugin=preset, sender="mine")
 
     `settings` has the keys of `--set`. The recipe `team` takes its `suite` there, and returns a
-    list, with the preset of each seat that was trained.
+    list, with the preset of each seat that was trained. With `seeds` it trains once for each, as
+    NAME-SEED, and returns a list of all the presets.
     """
     show_notices()
     load_plugins(as_list(plugin))
     config_file, data_path = (Path(path).expanduser() if path else None for path in (config, data))
     job = make_job(recipe, settings or {}, config_file, name, data_path, Path(out).expanduser())
-    result = run_with_progress(replace(job, seed=seed, device=device, resume=resume))
-    assert result
-    for metric, value in result.metrics.items():
-        log.info("%s: %.4g", metric, value)
-    return result.presets if "seats" in job.recipe.defaults else result.presets[0]
+    job, presets = replace(job, seed=seed, device=device, resume=resume), []
+    for seeded in jobs_for_seeds(job, seeds) if seeds else [job]:
+        result = run_with_progress(seeded)
+        assert result
+        for metric, value in result.metrics.items():
+            log.info("%s: %.4g", metric, value)
+        presets += result.presets
+    return presets if seeds or "seats" in job.recipe.defaults else presets[0]
+
+
+def jobs_for_seeds(job: "Job", seeds: Sequence[int]) -> list["Job"]:
+    """Return a job for each seed, whose name ends in that seed."""
+    return [replace(job, seed=seed, name=f"{job.name}-{seed}") for seed in dict.fromkeys(seeds)]
 
 
 def make_job(

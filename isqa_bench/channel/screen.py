@@ -11,7 +11,7 @@ from torch import Tensor
 
 from .batches import images_to_tensor
 from .ink import add_ink, deliver
-from .rules import READS_COLOUR, level_of, strokes_per_round
+from .rules import READS_COLOUR, ceiling_of, level_of, strokes_per_round
 from .transcript import LEVELS, stretch
 from .transmission import (
     Delivery,
@@ -72,11 +72,11 @@ class Screen:
 
 @dataclass(frozen=True)
 class _OneRound:
-    """The rules of a single message under a budget in bits."""
+    """The rules of a single message."""
 
-    max_bits: int
     binary: bool
-    budget: None = None
+    max_bits: int | None = None
+    budget: float | None = None
     shift: int = 0
     noise: float = 0
 
@@ -85,32 +85,37 @@ class _OneRound:
 def received_canvases(
     draw: Callable[[SenderView], SenderMove],
     images: Tensor,
-    max_bits: Sequence[int],
+    max_bits: Sequence[int] = (),
     *,
+    budgets: Sequence[float] = (),
     binary: bool = False,
     colour: bool = False,
     seed: int = 0,
 ) -> Tensor:
     """Return what a receiver sees of images[B,3,H,W], after one round of a sender's `draw`.
 
-    Each image has its own budget in `max_bits`. The canvases are [B,1,H,W], or [B,3,H,W] with
-    `colour`. A recipe calls this to train a receiver on any sender's messages.
+    Each image has its own budget: in `max_bits`, or as a share of its pixels in `budgets`. The
+    canvases are [B,1,H,W], or [B,3,H,W] with `colour`. A recipe calls this to train a receiver on
+    any sender's messages.
     """
-    rules = [_OneRound(bits, binary) for bits in max_bits]
+    rules = [_OneRound(binary, max_bits=bits) for bits in max_bits]
+    rules += [_OneRound(binary, budget=budget) for budget in budgets]
     screen = Screen(images, {READS_COLOUR} if colour else ())
     view, pixels = sender_view(images, 0, seed), screen.sent[0].numel()
-    bits = view.allowance.new_tensor(max_bits)
+    ceilings = view.allowance.new_tensor([ceiling_of(row, Fraction(1), pixels) for row in rules])
     view = replace(
         view,
-        allowance=estimated_pixels(bits, rules, screen.sent),
+        allowance=ceilings,
         level=images.new_tensor([float(level_of(row, Fraction(1), pixels)) for row in rules]),
         seed=view.seed + torch.arange(len(images), device=images.device),
-        bits=bits,
-        strokes=strokes_per_round(max(max_bits), 1),
         colour=colour,
     )
+    if max_bits:
+        allowance = estimated_pixels(ceilings, rules, screen.sent)
+        strokes = strokes_per_round(max(max_bits), 1)
+        view = replace(view, allowance=allowance, bits=ceilings, strokes=strokes)
     move = draw_within_bits(draw, view, binary)
-    terms = Terms(rules=rules, allowance=bits, seeds=view.seed.tolist)
+    terms = Terms(rules=rules, allowance=ceilings, seeds=view.seed.tolist)
     screen.add(transmit(move, screen.sent, terms), range(len(images)))
     canvas = screen.canvas(deliver(screen.noisy, rules, view.seed.tolist()))
     return canvas.expand(-1, 3 if colour else 1, -1, -1)

@@ -13,8 +13,13 @@ from isqa_bench_registry.values import read_values
 T = TypeVar("T")
 
 
-def comma_list(read: Callable[[str], T], what: str) -> Callable[[str], list[T]]:
-    """Return a parser for comma-separated values. `what` describes them in an error."""
+def comma_list(
+    read: Callable[[str], T], what: str, repeats: bool = False
+) -> Callable[[str], list[T]]:
+    """Return a parser for comma-separated values. `what` describes them in an error.
+
+    Without `repeats`, a value that is given twice counts once.
+    """
 
     def parse(text: str) -> list[T]:
         try:
@@ -23,7 +28,7 @@ def comma_list(read: Callable[[str], T], what: str) -> Callable[[str], list[T]]:
             values = []
         if not values:
             raise argparse.ArgumentTypeError(f"{text!r} is not a comma list of {what}")
-        return list(dict.fromkeys(values))
+        return values if repeats else list(dict.fromkeys(values))
 
     return parse
 
@@ -77,7 +82,7 @@ def add_teams(parser: argparse.ArgumentParser) -> None:
         for seat in game.seats:
             if seat.plays and seat.kind not in added:
                 help = f"{seat.help}; a:b is a group" if seat.many else seat.help
-                add_names(group, seat.kind, _escaped(help))
+                add_names(group, seat.kind, _escaped(help), repeats=True)  # --zip needs them
                 added.add(seat.kind)
         for flag in game.flags:
             if flag.name not in added:
@@ -95,9 +100,11 @@ def add_flag(parser: "argparse._ActionsContainer", flag: Flag, several: bool = T
         parser.add_argument(option, type=flag.type, metavar="N", help=help)
 
 
-def add_names(parser: "argparse._ActionsContainer", role: str, help: str) -> None:
+def add_names(
+    parser: "argparse._ActionsContainer", role: str, help: str, repeats: bool = False
+) -> None:
     """Add an option that takes a comma list of components' names."""
-    names = comma_list(str, "names")
+    names = comma_list(str, "names", repeats)
     parser.add_argument(_option(role), type=names, action="extend", metavar="A,B", help=help)
 
 

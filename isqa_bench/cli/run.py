@@ -15,6 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_names(
         parser, "metric", "metrics in place of the default judges; the main ones always count"
     )
+    add("--zip", action="store_true", default=None, help="pair the listed agents in order")
     options.add_reference(parser)
     add("--limit", type=options.positive, metavar="N", help="how many episodes to play in each run")
     add("--batch-size", type=options.positive, metavar="N", help="episodes per batch (default: 32)")

@@ -40,6 +40,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="where models and checkpoints are kept (default: models)",
     )
+    parser.add_argument(
+        "--seeds",
+        type=options.comma_list(int, "whole numbers"),
+        metavar="N,M",
+        help="train once for each seed, as NAME-N and NAME-M",
+    )
     options.add_resume(parser, "the checkpoints")
     options.add_compute(parser)
     options.add_plugin(parser)
@@ -70,20 +76,26 @@ def job_of(args: argparse.Namespace) -> "Job":
 
 
 def execute(args: argparse.Namespace) -> int:
-    """Train, then print the dev metrics and the command that uses the model."""
+    """Train, then print the dev metrics and the command that uses the models."""
+    if args.seeds and args.seed is not None:
+        raise InputError("give --seed or --seeds, not both.")
     job = job_of(args)
 
-    from ..api.training import run_with_progress
+    from ..api.training import jobs_for_seeds, run_with_progress
     from ..training.next_steps import next_step
 
-    with redirect_stdout(sys.stderr):
-        result = run_with_progress(job)
-    if result:
-        for metric, value in result.metrics.items():
-            print(f"{metric}: {value:.4g}")
-        for preset in result.presets:
-            print(f"Saved {preset}, with its weights and model card.")
-        print(next_step(job, result.presets, args.plugin))
+    presets: list[Path] = []
+    for seeded in jobs_for_seeds(job, args.seeds) if args.seeds else [job]:
+        with redirect_stdout(sys.stderr):
+            result = run_with_progress(seeded)
+        if result:
+            for metric, value in result.metrics.items():
+                print(f"{metric}: {value:.4g}")
+            for preset in result.presets:
+                print(f"Saved {preset}, with its weights and model card.")
+            presets += result.presets
+    if presets:
+        print(next_step(job, presets, args.plugin))
     elif args.prepare:
         print(f"The caches in {args.out} are full. Give the command without --prepare to train.")
     return 0

@@ -4,4 +4,4 @@ from isqa_bench_registry.data import NoSplit, is_split_name, parquet_matches, sp
 from isqa_bench_registry.errors import refuse_lfs_pointer
 from isqa_bench_registry.presets import photo_fingerprints, photos_seen_by
 from isqa_bench_registry.pretrained import pretrained
-from isqa_bench_registry.weights import load_weights
+from isqa_bench_registry.weights import load_weights, read_weights, unfreeze

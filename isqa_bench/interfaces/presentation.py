@@ -41,6 +41,8 @@ class Ranking:
         label, axis_label: What a figure calls the metric and the axis, if not by their names.
         cost, judge: The metrics for a message's cost and for its readability, where higher is more
             readable. With both, a leaderboard shows the Pareto front of all three.
+        interim: The metric that is the same score before the later rounds. `run` prints what those
+            rounds added, beside the comparison with the baseline.
     """
 
     metric: str
@@ -50,6 +52,7 @@ class Ranking:
     axis_label: str = ""
     cost: str | None = None
     judge: str | None = None
+    interim: str | None = None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..interfaces.game import baseline_seat
 from ..interfaces.loading import load_game
+from ..interfaces.presentation import Ranking
 from ..results.comparison import SIGNIFICANCE, count_tested, verdict
 from ..results.rows import ResultRow
 from ..results.runs import RunComparison, RunDifference, pair_runs, run_differences
@@ -42,13 +43,41 @@ def gains_table(pairs: Sequence[tuple[Mapping[str, object], Path]]) -> str:
         table["invalid"] = [
             "" if row.invalid is None else number(row.invalid, 1) for row in compared.values()
         ]
+    if interim := _interim_columns(game.ranking, [*compared.values()], decimals):
+        table = table.assign(**interim)
     table[label] = [number(line.baseline_value, decimals) for line in lines]
     table["difference"] = [difference_text(line.difference, decimals) for line in lines]
     table["verdict"] = [verdict(line.difference) for line in lines]
     heading = f"Did the {seat.kind} help? Against {label} under the same rules:"
     legend = _legend(lines, f"over {pair.clusters.count:,} {game.wording.units}")
+    if interim:
+        legend[:0] = [
+            f"added: {metric} minus {game.ranking.interim}, which is what the later rounds added.",
+            f"difference: {metric} minus that of {label} with the whole budget.",
+        ]
     missing = missing_statistics(("the difference", line.difference) for line in lines)
     return "\n".join([heading, "", table.to_string(index=False), "", *legend, *missing])
+
+
+def _interim_columns(
+    ranking: Ranking, rows: Sequence[ResultRow], decimals: int
+) -> dict[str, list[str]]:
+    """Return the columns of each run's score before its later rounds, and of what those added."""
+    interim = ranking.interim or ""
+    runs = {str(row.run): (FinishedRun(Path(str(row.run))), row.n) for row in rows}
+    if not all(interim in run.metrics for run, _ in runs.values()):
+        return {}
+    family = {}
+    for folder, (run, count) in runs.items():
+        final, first = (
+            pair_runs(run, run, name, run.ids[:count]) for name in (ranking.metric, interim)
+        )
+        family[folder, interim] = replace(final, baseline=first.scores)
+    lines = run_differences(family)
+    return {
+        interim: [number(line.baseline_value, decimals) for line in lines],
+        "added": [difference_text(line.difference, decimals) for line in lines],
+    }
 
 
 def comparison_table(comparison: RunComparison) -> str:

@@ -258,6 +258,18 @@ def pick(kind: str, requested: Sequence[object], long_lived: bool = False) -> li
     return [_live_if_edited(choice) for choice in picked] if long_lived else picked
 
 
+def pick_each(kind: str, requested: Sequence[object], long_lived: bool = False) -> list[Choice]:
+    """Return one choice for each item, in order. An item that is repeated gets the same one."""
+    picked: list[Choice] = []
+    for item in requested:
+        choice, *others = _resolve_item(kind, item, {earlier.name for earlier in picked})
+        if others:
+            raise InputError(f"--zip pairs single {kind}s, and {item} stands for several.")
+        picked.append(next((earlier for earlier in picked if _same(choice, earlier)), choice))
+    final = {choice: _live_if_edited(choice) if long_lived else choice for choice in picked}
+    return [final[choice] for choice in picked]
+
+
 def pick_one(kind: str, requested: object, long_lived: bool = False) -> Choice:
     """Return the choice for an item that must stand for exactly one component."""
     first, *others = pick(kind, [requested], long_lived)

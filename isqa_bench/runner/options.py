@@ -28,6 +28,7 @@ class Spec:
         agents: The agents to sweep, for each kind of seat.
         flags: The values to sweep, for each of the game's flags.
         settings: The values to sweep, for each key of `--set`.
+        zip: Whether the seats' agents are paired in order, in place of every combination.
         command: The command line, to be recorded in the manifest.
         long_lived: Whether plugins may be edited while this process runs, as in a notebook.
         baselines: Whether each team's baseline is played too.
@@ -41,6 +42,7 @@ class Spec:
     reference: Path | None = None
     metrics: Sequence[object] = ()
     settings: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    zip: bool = False
     limit: int | None = None
     seed: int = 0
     batch_size: int = 32
@@ -84,6 +86,7 @@ _SCALARS: dict[str, object] = {
     "out": Path,
     "workers": _Count,
     "scheduler": str,
+    "zip": bool,
     "fresh": bool,
     "resume": bool,
     "max_requests": Annotated[int, Field(ge=0)],

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import product
-from typing import Any
+from typing import Any, TypeVar
 
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
@@ -25,11 +25,14 @@ from .choices import (
     dependencies_of,
     is_reusable,
     pick,
+    pick_each,
     pick_one,
 )
 from .options import Spec
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,7 +170,7 @@ def requested_teams(
         else [[group] for group in groups]
         for seat, groups in options.items()
     ]
-    for candidates in product(*axes):
+    for candidates in _zipped(seats, axes) if spec.zip else product(*axes):
         team = _first_fit(suite, [_by_place(seats, groups) for groups in product(*candidates)])
         yield from _team_variants(team, variants)
 
@@ -243,6 +246,18 @@ def fill_unset_params(agent: Choice, values: Mapping[str, object]) -> Choice:
     return agent.with_settings({key: values[key] for key in unfilled})
 
 
+def _zipped(seats: Sequence[Seat], axes: Sequence[Sequence[T]]) -> Iterator[tuple[T, ...]]:
+    """Yield the first of each seat's options together, and so on. A single option serves all."""
+    count = max(map(len, axes))
+    if any(len(axis) not in (1, count) for axis in axes):
+        lengths = (f"{len(axis)} for --{seat.kind}" for seat, axis in zip(seats, axes, strict=True))
+        raise InputError(
+            f"--zip needs lists of one length, or single names, and has {', '.join(lengths)}."
+        )
+    for index in range(count):
+        yield tuple(axis[index % len(axis)] for axis in axes)
+
+
 def _seat_options(seat: Seat, spec: Spec, suite: Component) -> list[Group]:
     """Return what to sweep in one seat. A group is written "a:b", or in Python as a list."""
     singles, groups = [], list[Sequence[object]]()
@@ -257,7 +272,14 @@ def _seat_options(seat: Seat, spec: Spec, suite: Component) -> list[Group]:
         raise InputError(
             f"the seat {seat.kind} holds one agent, not a group. Commas sweep several."
         )
-    alone = [(choice,) for choice in pick(seat.kind, singles, spec.long_lived)]
+    if spec.zip and singles and groups:
+        raise InputError(f"under --zip, give {seat.kind}s that are all groups or all single.")
+    alone = [
+        (choice,)
+        for choice in (pick_each if spec.zip else pick)(seat.kind, singles, spec.long_lived)
+    ]
+    if not spec.zip:
+        groups = [members for index, members in enumerate(groups) if members not in groups[:index]]
     return [*alone, *(_pick_group(seat, members, spec) for members in groups)]
 
 

@@ -2,7 +2,8 @@
 
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -73,6 +74,16 @@ class Learner:
                 message = f"a parameter of {name} cannot be stored in a preset: {error}."
                 raise InputError(message) from error
 
+    def include_detector(self) -> None:
+        """Train the agent's detector too. Its weights are then saved with the agent's own."""
+        if not hasattr(self.agent, "tune_detector"):
+            raise InputError(
+                f"train_detector=true: the {self.component.kind} {self.component.name} has no "
+                "detector to train, which its method tune_detector would return."
+            )
+        self._network = self.agent.tune_detector()
+        self.params["tuned_detector"] = True
+
     @property
     def can_learn(self) -> bool:
         """Whether the agent has any weights to train."""
@@ -99,7 +110,7 @@ class Learner:
         component, initial = self.component, self.component.weights
         if initial:
             trained_on += f", from the weights of {component.name} ({initial.trained_on})"
-            settable = tuple(key for key in self.params if key not in initial.trained_for)
+            settable = tuple(key for key in component.params if key not in initial.trained_for)
             keys = {}
         else:
             trained_on += "".join(f", over the {key} {self.params[key]}" for key in component.uses)
@@ -124,6 +135,23 @@ class Learner:
             network=self.network,
             keys=keys,
         )
+
+
+@contextmanager
+def trial_step(network: nn.Module) -> Iterator[None]:
+    """Put a network in training mode, and then restore its mode, gradients and statistics."""
+    modes = [(module, module.training) for module in network.modules()]
+    buffers = [(buffer, buffer.clone()) for buffer in network.buffers()]
+    network.train()
+    try:
+        with torch.random.fork_rng(devices=[]), torch.enable_grad():
+            yield
+    finally:
+        network.zero_grad()
+        for buffer, before in buffers:
+            buffer.detach().copy_(before)
+        for module, was_training in modes:
+            module.training = was_training
 
 
 def _build_agent(component: Component, params: Mapping[str, object]) -> object:

@@ -4,7 +4,7 @@ Nothing here imports torch or an agent, so a mistake in a setting is reported at
 """
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
@@ -64,6 +64,7 @@ _TYPES: dict[str, object] = {
     **dict.fromkeys(("version", "summary", "authors", "paper", "code"), str | None),
     "provides": list[str] | None,
     "bfloat16": bool | Literal["auto"],
+    "compact": bool | Literal["int8"],
     "lr_steps": list[tuple[float, float]] | None,
 }
 
@@ -119,7 +120,7 @@ def adapt_to_suite(
     names = (layer.get(key) for layer in layers for key in ("suite", "suite.type"))
     suite = DATASETS.component(convert("suite", next(filter(None, names)), str))
     if recipe.defaults.get("any_game"):
-        return _with_seats_of(suite, recipe, settings)
+        return _with_seats_of(suite, recipe, {**layers[1], **settings})
     return _with_partners_of(suite, recipe, defaults)
 
 
@@ -187,7 +188,7 @@ def team_rules(config: Mapping[str, Any]) -> object:
     return candidates[len(candidates) // 2]
 
 
-def _with_seats_of(suite: Component, recipe: Component, set_keys: Iterable[str]) -> Component:
+def _with_seats_of(suite: Component, recipe: Component, given: Mapping[str, object]) -> Component:
     """Give a team's recipe a key for each seat of the suite's game, and that game's defaults."""
     game = game_of(suite)
     declaration, seats = game.declaration, seats_of(game)
@@ -196,7 +197,7 @@ def _with_seats_of(suite: Component, recipe: Component, set_keys: Iterable[str])
             f"the game {declaration.name} has no gradients with which to train a team: see "
             "help(isqa_bench.TrainableGame)."
         )
-    for key in set_keys:
+    for key in given:
         if key in agent_kinds() and key not in seats:
             raise InputError(
                 f"--{key} is not for the suite {suite.name}, whose game is {declaration.name}. "
@@ -207,10 +208,17 @@ def _with_seats_of(suite: Component, recipe: Component, set_keys: Iterable[str])
         agent = suite_default(suite, seat)[0] if seat in suite.defaults else None
         settings |= {seat: agent, f"{seat}_params": {}, f"{seat}_summary": None}
     settings |= declaration.defaults.get("training", {})
+    for key, overrides in declaration.known_defaults.get("training_if", {}).items():
+        if convert(key, given.get(key, False), bool):
+            settings |= overrides
     return replace(
         recipe,
         uses={**recipe.uses, **{seat: seat for seat in seats}},
-        types={**recipe.types, **{f"{seat}_summary": str | None for seat in seats}},
+        types={
+            **recipe.types,
+            **{f"{seat}_summary": str | None for seat in seats},
+            **declaration.defaults.get("training_types", {}),
+        },
         defaults={**recipe.defaults, "settings": settings, "seats": seats},
     )
 

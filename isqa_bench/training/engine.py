@@ -22,6 +22,7 @@ from ..compat.opencv import tolerate_missing_opencv
 from ..interfaces.seeds import derive_seed
 from ..runner.loading import tensors_digest
 from ..store.files import writing
+from .agents import trial_step
 from .checkpoints import FirstStep, checkpoints_in
 from .processes import SharedBatchNorm, has_batch_norm
 from .recipe import Recipe
@@ -100,14 +101,11 @@ def fit(
 
 def replay_first_step(recipe: Recipe) -> FirstStep:
     """Compute the first step's losses and gradient again, and leave the network as it was."""
-    model = _Model(recipe).to(recipe.device).train()
+    model = _Model(recipe).to(recipe.device)
     recorder = _StepRecorder(recipe)
-    buffers = [(buffer, buffer.clone()) for buffer in model.buffers()]
-    losses = model(0)
-    torch.autograd.backward([loss.mean() for loss in losses.values() if loss.requires_grad])
-    model.zero_grad()
-    for buffer, before in buffers:
-        buffer.detach().copy_(before)
+    with trial_step(model):
+        losses = model(0)
+        torch.autograd.backward([loss.mean() for loss in losses.values() if loss.requires_grad])
     return recorder.finish(losses)
 
 

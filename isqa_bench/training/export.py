@@ -11,9 +11,12 @@ from torch import Tensor
 from isqa_bench_registry.component import CREDITS, Component, Weights
 from isqa_bench_registry.presets import preset_text
 from isqa_bench_registry.registries import registry
+from isqa_bench_registry.weights import SCALE_SUFFIX
 
 from .config import same_value
 from .recipe import Recipe, Trained
+
+_SMALLEST_INT8_MATRIX = 4096  # weights; a smaller one saves too little, and is kept in float16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +43,8 @@ class ModelFiles:
 def round_for_export(recipe: Recipe) -> None:
     """Round the weights as they will be stored, so that the card's metrics describe the file."""
     for tensor in recipe.network.state_dict().values():
-        if _is_stored_in_float16(recipe, tensor):
-            tensor.copy_(tensor.half())
+        stored, scale = _as_stored(tensor, recipe.config.compact)
+        tensor.copy_(stored if scale is None else stored * scale)
 
 
 def export_model(
@@ -56,8 +59,10 @@ def export_model(
     network = recipe.network if trained.network is None else trained.network
     tensors = {}
     for key, tensor in network.state_dict().items():
-        stored = tensor.half() if _is_stored_in_float16(recipe, tensor) else tensor
+        stored, scale = _as_stored(tensor, recipe.config.compact)
         tensors[key] = stored.cpu().contiguous().clone()  # safetensors refuses tied weights.
+        if scale is not None:
+            tensors[key + SCALE_SUFFIX] = scale.cpu().contiguous()
     content = save(tensors)
     sha256 = hashlib.sha256(content).hexdigest()
     weights = _declare_weights(recipe, trained, origin, preset.with_suffix(".safetensors"), sha256)
@@ -75,9 +80,19 @@ def export_model(
     return ModelFiles(content, preset_text(component, weights), card.rstrip() + "\n")
 
 
-def _is_stored_in_float16(recipe: Recipe, tensor: Tensor) -> bool:
-    """`compact` halves only matrices: biases and norm statistics are few, and might overflow."""
-    return bool(recipe.config.compact) and tensor.is_floating_point() and tensor.dim() > 1
+def _as_stored(tensor: Tensor, compact: bool | str) -> tuple[Tensor, Tensor | None]:
+    """Return a tensor as it is stored and, if that is in int8, the scale of each of its rows.
+
+    `compact` shrinks only matrices: biases and norm statistics are few, and might overflow.
+    """
+    if not (compact and tensor.is_floating_point() and tensor.dim() > 1):
+        return tensor, None
+    if compact != "int8" or tensor.numel() < _SMALLEST_INT8_MATRIX:
+        return tensor.half(), None
+    largest = tensor.abs().amax(tuple(range(1, tensor.dim())), keepdim=True)
+    # With a scale of few digits the products are exact, so rounding twice changes nothing.
+    scale = (largest / 127).clamp_min(1e-20).bfloat16().float()
+    return (tensor / scale).round().clamp(-127, 127).char(), scale
 
 
 def _declare_component(recipe: Recipe, trained: Trained, name: str) -> Component:

@@ -83,7 +83,12 @@ def _suite_options(job: Job, suite: str | None, game: Component) -> list[str]:
 
 def _team_options(job: Job, game: Component, models: Sequence[Component]) -> list[str]:
     """Return the options that seat the models with their training partners, under their flags."""
-    words = [word for model in models for word in (f"--{model.kind}", model.name)]
+    by_seat: dict[str, list[str]] = {}
+    for model in models:
+        by_seat.setdefault(model.kind, []).append(model.name)
+    words = [word for seat, names in by_seat.items() for word in (f"--{seat}", ",".join(names))]
+    if 1 < len(by_seat) < len(models):  # These are teams of several seeds.
+        words.append("--zip")
     seats = [seat.kind for seat in game.seats if seat.plays]
     trained = [model.kind for model in models]
     if trained[0] not in seats:

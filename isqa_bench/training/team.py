@@ -2,13 +2,14 @@
 
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any, cast
 
+import torch
 from mmengine import ConfigDict
 from mmengine.dist import get_world_size
 from torch import Tensor, nn
@@ -26,13 +27,14 @@ from ..runner.choices import Choice, pick_one
 from ..runner.scoring import validated_row
 from ..runner.suites import group_by_cluster, loaded_batches, open_suite
 from ..runner.teams import allow_untrained, incompatibility, suite_under, team_of
-from .agents import Learner, partner
+from .agents import Learner, partner, trial_step
 from .config import seats_of, team_rules, unfrozen_seats
 from .recipe import Recipe, Trained, TrainingData
 
 log = logging.getLogger(__name__)
 
 _DEV_BATCH_SIZE = 25
+_TRIAL_BATCHES = 3
 
 
 class TeamRecipe(Recipe):
@@ -64,9 +66,16 @@ class TeamRecipe(Recipe):
         self._learners, self._team = self._build_team(unfrozen)
         networks = {seat: learner.network for seat, learner in self._learners.items()}
         self.network = nn.ModuleDict(networks) if len(networks) > 1 else networks.popitem()[1]
+        self._require_gradients()
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         extra_losses: dict[str, Tensor] = {}
+        return {**self._game_losses(rng, extra_losses), **extra_losses}
+
+    def _game_losses(
+        self, rng: random.Random, extra_losses: dict[str, Tensor]
+    ) -> Mapping[str, Tensor]:
+        """Play a batch and return the game's losses. The agents' own go into `extra_losses`."""
 
         def move(seat: str, *view: object) -> object:
             if seat in self._learners:
@@ -81,7 +90,7 @@ class TeamRecipe(Recipe):
             move=move,
             config=self.config,
         )
-        return {**cast(TrainableGame, self._game).losses(lesson, rng), **extra_losses}
+        return cast(TrainableGame, self._game).losses(lesson, rng)
 
     def evaluate(self) -> dict[str, float]:
         ranking, dev, values = self._game.ranking, self._dev, []
@@ -103,6 +112,28 @@ class TeamRecipe(Recipe):
             keys = {**(trained.keys or {}), **{param: f"rules.{param}" for param in from_rules}}
             described[seat] = replace(trained, keys=keys)
         return described
+
+    def _require_gradients(self) -> None:
+        """Refuse a learner to which the game's losses give no gradient. Nothing is changed."""
+        unreached = dict(self._learners)
+        with trial_step(self.network):
+            for seed in range(_TRIAL_BATCHES):  # In one batch, a learner may not get to move.
+                losses = self._game_losses(random.Random(seed), {}).values()
+                if connected := [loss.sum() for loss in losses if loss.requires_grad]:
+                    torch.autograd.backward(connected)
+                for seat, learner in list(unreached.items()):
+                    if any(weight.grad is not None for weight in learner.network.parameters()):
+                        del unreached[seat]
+                if not unreached:
+                    return
+        names = " or ".join(f"the {seat} {self._team[seat].name}" for seat in unreached)
+        partners = [f"the {seat} {member.name}" for seat, member in self._team.items()]
+        raise InputError(
+            f"no gradient reaches {names} from the game's loss, in the team of "
+            f"{', '.join(partners)}. Its moves, and those of each agent between it and the loss, "
+            "must be made of differentiable torch operations, such as kit.select_pixels. To train "
+            f"the others alone, give --freeze {','.join(unreached)}."
+        )
 
     def _open_splits(self) -> tuple[Dataset[Item], Dataset[Item]]:
         """Return the training data and the dev data: the split `dev`, or else a held-out tenth."""
@@ -185,6 +216,10 @@ class TeamRecipe(Recipe):
                 "no seat has anything to train. Name a torch.nn.Module or a trained agent, as in "
                 f"--set {seats_of(self._game)[0]}=NAME."
             )
+        if self.config.get("train_detector"):
+            if "receiver" not in learners:
+                raise InputError("train_detector=true needs a receiver that learns too.")
+            learners["receiver"].include_detector()
         team = {}
         for seat, choice in self._choices.items():
             if seat in candidates:

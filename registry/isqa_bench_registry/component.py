@@ -93,6 +93,7 @@ class Defaults(TypedDict, total=False):
     judges: Sequence[str]  # measured unless --metric is given
     rated: Sequence[str]  # the senders whose sketches people rate
     transfer: Mapping[str, str]  # the "rgb" and "sketch" receivers of `isqa-bench transfer`
+    paper: Mapping[str, Any]  # the senders, receiver, rgb, budgets and limit of `reproduce`
     scored_splits: Sequence[str]  # the splits to evaluate on, in order of preference
     training_splits: Sequence[str]  # the splits to train on, in order of preference
     unrecorded: Mapping[str, object]  # the value of each parameter that older runs did not store
@@ -101,6 +102,8 @@ class Defaults(TypedDict, total=False):
     suite: str  # the suite that `check`, `train` and `new-plugin` use
     always: Sequence[str]  # metrics that are measured in addition to any suite's
     training: Mapping[str, object]  # settings that the game adds to the recipe `team`
+    training_if: Mapping[str, Mapping[str, object]]  # other defaults, if that setting is true
+    training_types: Mapping[str, object]  # the types of those whose defaults do not show them
     variant_of: str  # the game that it subclasses, all of whose metrics it gets
     shared_metrics: Sequence[str]  # other games' metrics that its episodes support
 

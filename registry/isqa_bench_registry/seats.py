@@ -15,7 +15,8 @@ RESERVED = frozenset(
     kind limit marks metric metrics n name oracle order out package params participants photo
     picture play_seed plugin port question recipe referee reference replaces resume rules run runs
     scheduler scores scripted seed set settings split study suite task title url version workers
-    about among choices component rename tensors x packages max_requests max_usd prices""".split()
+    about among choices component rename tensors x packages max_requests max_usd prices
+    zip seeds tracker full_size""".split()
 )
 
 

@@ -7,7 +7,7 @@ from typing import Self
 from isqa_bench.interfaces.team import Member, Team
 from isqa_bench_registry.errors import InputError
 
-from ..isqa.rules import ONE_ROUND, Rules as IsqaRules
+from ..isqa.rules import AUTHORS_RULES, ONE_ROUND, Rules as IsqaRules
 
 _ABOUT = ("any", "same", "others")
 
@@ -30,6 +30,8 @@ class Rules(IsqaRules):
     about: str = "any"
 
     def __post_init__(self) -> None:
+        if used := [name for name in AUTHORS_RULES if getattr(self, name)]:
+            raise InputError(f"rules.{used[0]} is for ISQA's single receiver, and not for a group.")
         super().__post_init__()
         if type(self.receivers) is not int or self.receivers < 1:
             raise InputError(

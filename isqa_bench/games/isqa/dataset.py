@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -78,6 +78,14 @@ class Questions(Dataset[Sample]):
         self._first_image_ids = cache(self._read_image_ids)
         self._block_images = lru_cache(maxsize=2)(lambda ids: {id: self.image(id) for id in ids})
         self._clip_true_boxes(size)
+
+    @cached_property
+    def by_image(self) -> dict[str, list[Sample]]:
+        """The questions about each image."""
+        questions: dict[str, list[Sample]] = {}
+        for sample in self.samples:
+            questions.setdefault(sample.image_id, []).append(sample)
+        return questions
 
     def image(self, image_id: str) -> "Image":
         """Load one image."""

@@ -1,29 +1,36 @@
 """Training a team in ISQA.
 
-The sender and the receiver learn from the answer loss. No gradient passes through boxes, so the
-feedback learns by REINFORCE, with a right answer as its reward.
+The sender and the receiver learn from the answer loss, and optionally from the loss of the
+receiver's detector. No gradient passes through boxes, so the feedback learns by REINFORCE, with a
+right answer as its reward.
 """
 
 import math
 import random
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
+from isqa_bench.channel.batches import select_rows
+from isqa_bench.channel.messages import Request
 from isqa_bench.channel.rules import bits_per_pixel, reads_of
+from isqa_bench.channel.views import SenderView
 from isqa_bench.evaluation.accuracy import answer_accuracy
 from isqa_bench.evaluation.logits import answer_loss, known_answers
 from isqa_bench.interfaces.learning import Lesson
 from isqa_bench_registry.errors import InputError
 
-from .dataset import Questions, Sample
+from .dataset import Questions, Sample, distinct_image_ids
 from .referee import Game, Move
-from .roles import Reading, Receiver
+from .roles import FeedbackView, Receiver, ReceiverView
 from .rules import Rules
 from .table import feedback_view
+
+_DETECTION_WEIGHT = 3.0
+_QUESTIONS = 4  # about each image, which share its first drawing
 
 IsqaLesson = Lesson[Rules, Questions]
 # Each seat's moves in order, with the rows of the episodes that were still playing.
@@ -58,22 +65,22 @@ def play_out(
 
 
 def losses(lesson: IsqaLesson, rng: random.Random) -> dict[str, Tensor]:
-    """Play one batch, and return the losses `answer` and `policy` of the seats that learn."""
+    """Play one batch, and return the losses `answer`, `detection` and `policy` that apply."""
     config, learners, team = lesson.config, set(lesson.learners), lesson.team
     repeats = config["repeats"] if "feedback" in learners else 1
     if "feedback" in learners and min(lesson.rules.rounds, repeats) < 2:
-        raise InputError("a feedback needs rounds and repeats of 2 or more to learn from.")
-    game, samples = _start_batch(lesson, repeats, rng)
+        raise InputError(
+            f"the feedback {team['feedback'].name} needs rounds and repeats of 2 or more to learn "
+            "from."
+        )
+    game, samples, canvas_ids = _start_batch(lesson, repeats, rng)
     truth = samples if "truth" in team["feedback"].component.requires else ()
     gradients = learners | {"receiver"} if "sender" in learners else learners
-    moves = play_out(game, lesson.move, gradients, team["receiver"].player, truth)
-    named_losses = {}
+    mover = _Mover(lesson, game, samples, canvas_ids)
+    moves = play_out(game, mover.move, gradients, team["receiver"].player, truth)
+    named_losses = {name: torch.stack(terms).mean() for name, terms in mover.losses.items()}
     if learners & {"sender", "receiver"}:
-        by_round = [
-            _answer_loss(lesson, [samples[row] for row in rows], reading)
-            for rows, reading in moves["receiver"]
-        ]
-        named_losses["answer"] = torch.stack(by_round).mean()
+        named_losses["answer"] = _rounds_loss(lesson, samples, moves)
     if "feedback" in learners:
         reward = _reward(lesson, samples, moves)
         whole = lesson.data.pixels  # what it costs to ink the whole canvas
@@ -85,19 +92,97 @@ def losses(lesson: IsqaLesson, rng: random.Random) -> dict[str, Tensor]:
     return named_losses
 
 
-def _start_batch(lesson: IsqaLesson, repeats: int, rng: random.Random) -> tuple[Game, list[Sample]]:
-    """Sample questions and their rules, and start `repeats` adjacent episodes for each."""
-    questions = rng.choices(lesson.data.samples, k=lesson.config["batch_size"])
-    images = lesson.data.images([sample.image_id for sample in questions])
-    images = images.to(lesson.config["device"]).repeat_interleave(repeats, 0)
-    question_rules = [_sample_rules(lesson, rng) for _ in questions]
-    samples, rules = [], []
-    for row in range(len(images)):
-        sample = questions[row // repeats]
-        samples.append(replace(sample, id=f"{sample.id}/{row}"))  # so that each has its own seeds
-        rules.append(question_rules[row // repeats])
+class _Mover:
+    """Calls the agents of one batch, and collects the detector's loss of each round in `losses`."""
+
+    def __init__(
+        self, lesson: IsqaLesson, game: Game, samples: Sequence[Sample], canvas_ids: list[int]
+    ) -> None:
+        self._lesson, self._game = lesson, game
+        self._samples, self._canvas_ids = samples, canvas_ids
+        self.losses: dict[str, list[Tensor]] = {}
+
+    def move(self, seat: str, view: Any) -> Move:
+        playing = [self._samples[row] for row in self._game.playing]
+        if seat == "sender":
+            return self._draw(view)
+        return self._read(view, playing) if seat == "receiver" else self._request(view, playing)
+
+    def _draw(self, view: SenderView) -> Move:
+        """Make the first drawing once for all the episodes that share an image and a budget."""
+        rows = self._canvas_ids
+        if view.round > 1 or len(set(rows)) == len(rows):
+            return cast(Move, self._lesson.move("sender", view))
+        firsts = [rows.index(id) for id in dict.fromkeys(rows)]
+        drawing: Move = self._lesson.move("sender", select_rows(view, firsts, len(rows)))
+        return select_rows(drawing, rows, len(firsts))
+
+    def _read(self, view: ReceiverView, playing: Sequence[Sample]) -> Move:
+        lesson, weight = self._lesson, _detection_weight(self._lesson.config)
+        is_scored = lesson.config.get("loss_on") != "last" or view.round == view.rounds
+        if not (weight and is_scored and torch.is_grad_enabled()):
+            return cast(Move, lesson.move("receiver", view))
+        receiver, suite = lesson.team["receiver"], lesson.data.suite
+        if not (hasattr(suite, "objects") and hasattr(receiver.player, "read_with_losses")):
+            if lesson.config["detection_weight"] is None:  # Only the answers can teach it.
+                return cast(Move, lesson.move("receiver", view))
+            raise InputError(
+                "detection_weight needs a suite with true boxes, and a receiver with the method "
+                f"read_with_losses, such as mcan. The receiver is {receiver.name}."
+            )
+        objects = suite.objects(distinct_image_ids(playing), None)
+        by_row = [objects.get(sample.image_id, ()) for sample in playing]
+        reading, terms = receiver.player.read_with_losses(view, by_row)
+        for name, loss in terms.items():
+            self.losses.setdefault(name, []).append(weight * loss)
+        return cast(Move, reading)
+
+    def _request(self, view: FeedbackView, playing: Sequence[Sample]) -> Move:
+        """Return the feedback's request, without the boxes of episodes that are answered well."""
+        request: Request = self._lesson.move("feedback", view)
+        if (threshold := self._lesson.config.get("satisfied_above")) is None:
+            return request
+        logits = view.reading.logits
+        is_right = _is_right(self._lesson, playing, logits)
+        assert logits is not None
+        unsure = (logits.detach().sigmoid() * is_right).amax(1, keepdim=True) <= threshold
+        return replace(request, weight=request.weight * unsure.to(request.weight.device))
+
+
+def _detection_weight(config: Mapping[str, Any]) -> float:
+    """Return the weight of the detector's loss, which by default counts if the detector learns."""
+    if (weight := config.get("detection_weight")) is not None:
+        return float(weight)
+    return _DETECTION_WEIGHT if config.get("train_detector") else 0
+
+
+def _start_batch(
+    lesson: IsqaLesson, repeats: int, rng: random.Random
+) -> tuple[Game, list[Sample], list[int]]:
+    """Sample images with their questions and rules, and start `repeats` adjacent episodes of each.
+
+    The last list numbers each episode's image in the batch. If the feedback learns, every episode
+    has its own number, since a sender that samples must vary between the repeats.
+    """
+    data, is_rewarded = lesson.data, "feedback" in lesson.learners
+    chosen = rng.choices(data.samples, k=lesson.config["batch_size"])
+    default = 1 if is_rewarded or "questions" not in lesson.config else _QUESTIONS
+    more = (lesson.config.get("questions") or default) - 1
+    samples, rules, image_rows = list[Sample](), list[Rules](), list[int]()
+    for row, first in enumerate(chosen):
+        image_rules, questions = _sample_rules(lesson, rng), [first]
+        if more:
+            others = [sample for sample in data.by_image[first.image_id] if sample is not first]
+            questions += rng.sample(others, min(more, len(others)))
+        for sample in questions:
+            for _ in range(repeats):
+                samples.append(replace(sample, id=f"{sample.id}/{len(samples)}"))  # for its seeds
+                rules.append(image_rules)
+                image_rows.append(row)
+    images = data.images([sample.image_id for sample in chosen]).to(lesson.config["device"])
     reads = reads_of(lesson.team["receiver"].component.provides)
-    return Game.start(rules, samples, images, rng.getrandbits(31), reads), samples
+    game = Game.start(rules, samples, images[image_rows], rng.getrandbits(31), reads)
+    return game, samples, list(range(len(samples))) if is_rewarded else image_rows
 
 
 def _sample_rules(lesson: IsqaLesson, rng: random.Random) -> Rules:
@@ -114,10 +199,31 @@ def _vocabulary(lesson: IsqaLesson, samples: Sequence[Sample], logits: Tensor | 
     return known_answers(receiver.name, receiver.player, logits, needed)
 
 
-def _answer_loss(lesson: IsqaLesson, samples: Sequence[Sample], reading: Reading) -> Tensor:
-    vocabulary = _vocabulary(lesson, samples, reading.logits)
-    assert reading.logits is not None
-    return answer_loss(reading.logits, vocabulary, [sample.answers for sample in samples])
+def _is_right(lesson: IsqaLesson, samples: Sequence[Sample], logits: Tensor | None) -> Tensor:
+    """Return which of the receiver's answers [B,A] are true."""
+    vocabulary = _vocabulary(lesson, samples, logits)
+    assert logits is not None
+    return logits.new_tensor(
+        [[word in sample.answers for word in vocabulary] for sample in samples]
+    )
+
+
+def _rounds_loss(lesson: IsqaLesson, samples: Sequence[Sample], moves: Moves) -> Tensor:
+    """Return the mean answer loss of every round or, under `loss_on=last`, of the final answers."""
+    scored = []
+    for rows, reading in moves["receiver"]:
+        vocabulary = _vocabulary(lesson, [samples[row] for row in rows], reading.logits)
+        scored.append((rows, reading.logits))
+    if lesson.config.get("loss_on") == "last":
+        last = {
+            row: scores for rows, logits in scored for row, scores in zip(rows, logits, strict=True)
+        }
+        scored = [(list(last), torch.stack(list(last.values())))]
+    by_round = [
+        answer_loss(logits, vocabulary, [samples[row].answers for row in rows])
+        for rows, logits in scored
+    ]
+    return torch.stack(by_round).mean()
 
 
 @torch.no_grad()
@@ -127,11 +233,8 @@ def _reward(lesson: IsqaLesson, samples: Sequence[Sample], moves: Moves) -> Tens
     for rows, reading in moves["receiver"]:  # a later round replaces an earlier one
         playing = [samples[row] for row in rows]
         if reading.logits is not None and hasattr(lesson.team["receiver"].player, "answers"):
-            vocabulary = _vocabulary(lesson, playing, reading.logits)
-            is_right = reward.new_tensor(
-                [[answer in sample.answers for answer in vocabulary] for sample in playing]
-            )
-            reward[rows] = (reading.logits.to(reward.device).softmax(1) * is_right).sum(1)
+            is_right = _is_right(lesson, playing, reading.logits)
+            reward[rows] = (reading.logits.softmax(1) * is_right).sum(1).to(reward.device)
         else:
             reward[rows] = reward.new_tensor(list(map(answer_accuracy, reading.answers, playing)))
     return reward

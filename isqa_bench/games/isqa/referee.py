@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from isqa_bench.channel.batches import select_rows
-from isqa_bench.channel.boxes import deliver_boxes, send_boxes
-from isqa_bench.channel.fouls import Foul, point_of_play, refuse
+from isqa_bench.channel.boxes import deliver_boxes, request_map, send_boxes
+from isqa_bench.channel.fouls import Foul, check_shape, point_of_play, refuse
 from isqa_bench.channel.ink import deliver, to_levels
-from isqa_bench.channel.messages import Request
+from isqa_bench.channel.messages import Drawing, Request
 from isqa_bench.channel.rules import strokes_per_round
 from isqa_bench.channel.screen import Screen
 from isqa_bench.channel.transcript import LEVELS, sparse_ink
@@ -31,7 +31,7 @@ from isqa_bench_registry.errors import IsqaError
 from .dataset import Sample
 from .episode import Episode, Turn
 from .roles import FeedbackView, Reading, ReceiverView
-from .rules import Rules
+from .rules import FREE_BOXES, Rules
 
 Role = Literal["sender", "receiver", "feedback"]
 Move = SenderMove | Reading | Request
@@ -59,10 +59,13 @@ class Game:
         seed: int,
         reads: Collection[str] = (),
     ) -> None:
-        kinds = {(episode_rules.rounds, episode_rules.unit) for episode_rules in rules}
+        kinds = {
+            (each.rounds, each.unit, each.free_boxes, each.only_in_boxes, each.same_level)
+            for each in rules
+        }
         if not len(rules) == len(samples) == len(images) or len(kinds) != 1:
             raise ValueError(
-                "each sample needs an image and rules, all of the same rounds and unit"
+                "each sample needs an image and rules, all of the same rounds, unit and preset"
             )
         self._rules, self._samples, self._images, self._seed = rules, samples, images, seed
         self._rounds, self._max_bits, self._reads = rules[0].rounds, rules[0].max_bits, reads
@@ -201,11 +204,20 @@ class Game:
         return values.index_select(0, self._spent.new_tensor(self.playing))
 
     def _allowance(self, round: int) -> Tensor:
-        return self._playing_rows(self._ceilings[:, round - 1] - self._spent)
+        used = self._spent
+        if self._rules[0].same_level and round > 1:  # What earlier rounds left is lost.
+            used = self._ceilings[:, round - 2] + self._box_cost * self._boxes_before(round)
+        return self._playing_rows(self._ceilings[:, round - 1] - used)
+
+    def _boxes_before(self, round: int) -> Tensor:
+        """Return how many boxes each episode has requested for a round."""
+        previous = (turns[round - 2 : round - 1] for turns in self._turns)
+        return self._spent.new_tensor([len(turn[0].boxes) if turn else 0 for turn in previous])
 
     def _max_boxes(self) -> Tensor:
         """Return how many boxes the next round's allowance can pay for."""
-        return self._allowance(self.round + 1) // self._box_cost
+        allowance = self._allowance(self.round + 1)
+        return allowance // self._box_cost if self._box_cost else allowance.sign() * FREE_BOXES
 
     def _deliver(self, ink: Tensor, rows: Sequence[int]) -> Tensor:
         if not self._alters_ink:
@@ -238,11 +250,20 @@ class Game:
             return [derive_seed("noise", self._seed, id, self.round) for id in ids]
 
         rules = [self._rules[row] for row in self.playing]
+        if rules[0].only_in_boxes and self.round > 1:
+            move = self._within_boxes(move)
         terms = Terms(rules=rules, allowance=allowance, seeds=noise_seeds, reads=self._reads)
         self._delivery = transmit(move, self._screen.sent[: len(rules)], terms)
         self._screen.add(self._delivery, self.playing)
         self._spent[self.playing] += self._delivery.cost
         self.turn = "receiver"
+
+    def _within_boxes(self, move: SenderMove) -> Drawing:
+        if not isinstance(move, Drawing):
+            raise Foul(f"sent {type(move).__name__}, and rules.only_in_boxes needs a Drawing")
+        requested = request_map(self._requests, *self._size) > 0
+        check_shape("ink", move.ink, *requested.shape)
+        return replace(move, ink=move.ink * requested.to(move.ink.device))
 
     def _read(self, reading: Reading) -> None:
         size, delivery = len(self.playing), self._delivery

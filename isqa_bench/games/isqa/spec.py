@@ -18,7 +18,7 @@ from isqa_bench_registry.errors import Skip
 
 from .dataset import ImageBatch, Questions, Sample
 from .episode import Episode, from_record, to_record
-from .rules import ONE_ROUND, Rules
+from .rules import ONE_ROUND, PRESETS, Rules
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -34,13 +34,14 @@ if TYPE_CHECKING:
 class Isqa(GameSpec[Rules, Sample, Episode]):
     """Interactive sketch question answering, between a sender, a receiver and a feedback."""
 
-    rules, episode, dataset = Rules, Episode, Questions
+    rules, episode, dataset, presets = Rules, Episode, Questions, PRESETS
     ranking = Ranking(
         "accuracy",
         (0, 100),
         axis="budget",
         label="accuracy (%)",
         axis_label="budget (share of the pixels)",
+        interim="first-round",
     )
     marks = {"control": "control", UNLIMITED: "ceiling", "held-out": ""}
     wording = Wording(
@@ -48,6 +49,7 @@ class Isqa(GameSpec[Rules, Sample, Episode]):
         unit="image",
         columns={
             "accuracy": "accuracy: of the final answer, in percent, and then by type of answer.",
+            "first-round": "first-round: the accuracy before any feedback, on part of the budget.",
             "cost": "cost: the ink, plus 5 pixels for each box, as a share of the canvas.",
             "bits": "bits: the mean size of an episode's messages and boxes.",
             "in-boxes": "in-boxes: % of the ink after round 1 that is in the requested boxes.",

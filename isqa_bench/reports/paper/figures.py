@@ -173,6 +173,21 @@ def examples_pdf(game: AnyGame, examples: Mapping[str, Sequence[AnyEpisode | Non
     return _pdf(figure)
 
 
+@matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
+def frames_pdf(rows: Sequence[Sequence[Frame]]) -> bytes:
+    """Draw rows of frames, each between its title and its caption."""
+    size = _PANEL_INCHES * len(rows[0]), 1.6 * _PANEL_INCHES * len(rows)
+    figure = Figure(figsize=size)
+    grid = figure.subplots(len(rows), len(rows[0]), squeeze=False, gridspec_kw=_GRID)
+    for panels, frames in zip(grid, rows, strict=True):
+        for panel, frame in zip(panels, frames, strict=True):
+            _show(panel, frame)
+            panel.set_title(
+                textwrap.fill(one_line(frame.title), 22, max_lines=2), fontsize=6, pad=2
+            )
+    return _pdf(figure)
+
+
 def _show(panel: Axes, frame: Frame) -> None:
     width, height = frame.image.size
     panel.imshow(frame.image.convert("RGB"), interpolation="none", extent=(0, width, height, 0))

@@ -13,6 +13,8 @@ ISQA_PAPER = "https://arxiv.org/abs/2310.15597"
 
 # The `uses` of a recipe whose config names an agent for every seat.
 SEATS = {"sender": "sender", "receiver": "receiver", "feedback": "feedback"}
+# The types of the settings with which a detector or a receiver learns from senders' messages.
+MESSAGE_TYPES = {"senders": list[str] | str, "sender_budgets": tuple[float, float] | None}
 
 
 def shipped_presets(method_folder: Path) -> list[Component]:
@@ -35,6 +37,6 @@ def photo_recipe(
         target=target,
         summary=summary,
         uses=uses or {},
-        types={"split": str | None, "senders": list[str] | str, **BOX_TYPES},
+        types={"split": str | None, **MESSAGE_TYPES, **BOX_TYPES},
         defaults={"settings": BOX_SETTINGS, **defaults},
     )

@@ -5,5 +5,9 @@ from .answers import (
     write_vqa_answers as write_vqa_answers,
 )
 from .export import export_images as export_images
-from .transfer import format_transfer as format_transfer, measure_transfer as measure_transfer
+from .transfer import (
+    format_transfer as format_transfer,
+    measure_transfer as measure_transfer,
+    transfer_blocks as transfer_blocks,
+)
 from .validate import format_validation as format_validation, validate_metrics as validate_metrics

@@ -202,11 +202,16 @@ def _known_objects(
 
 def format_transfer(transfer: TransferResults) -> str:
     """Return both tables as Markdown, with the paper's figures beside the measured ones."""
+    setting = "Suite {suite}, split {split}, {n:,} questions.".format_map(transfer)
+    return to_markdown("RGB against sketches", [setting, *transfer_blocks(transfer)])
+
+
+def transfer_blocks(transfer: TransferResults) -> list[Block]:
+    """Return Tables 3 and 4, with the notes that go under them."""
     rows = transfer["results"]
     reasons = dict.fromkeys(row["metrics"]["map@0.5"].get("reason") for row in rows)
     detection, accuracy = [_map_cells(row) for row in rows], [_accuracy_cells(row) for row in rows]
-    blocks: list[Block] = [
-        "Suite {suite}, split {split}, {n:,} questions.".format_map(transfer),
+    return [
         Table("Table 3: detection, at an IoU of 0.5", detection, _TEXT_COLUMNS),
         *(f"mAP is missing where {reason}." for reason in reasons if reason),
         Table("Table 4: accuracy in percent, with its 95% interval", accuracy, _TEXT_COLUMNS),
@@ -215,7 +220,6 @@ def format_transfer(transfer: TransferResults) -> str:
         "Genome and VQA v2. A sketch is the suite's whole reference drawing. A model of sketches "
         "sees an RGB image in grey.",
     ]
-    return to_markdown("RGB against sketches", blocks)
 
 
 def _text_cells(row: TransferRow) -> dict[str, str]:

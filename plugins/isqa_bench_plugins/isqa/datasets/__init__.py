@@ -7,6 +7,7 @@ photos, which they read through `formats`.
 from isqa_bench import Component
 
 from . import coco_objects, details, scenes
+from .defaults import PAPER_ON_PHOTOS
 from .formats import TRAINING_SPLITS
 
 _PHOTO_TEAM = {
@@ -18,6 +19,7 @@ _PHOTO_TEAM = {
 _PHOTO_DEFAULTS = {
     **_PHOTO_TEAM,
     "training_splits": TRAINING_SPLITS,
+    "paper": PAPER_ON_PHOTOS,
     "metrics": ("accuracy", "cost", "bits"),
     "judges": ("clip-distance",),
 }

@@ -30,7 +30,16 @@ def components() -> list[Component]:
         top_boxes_feedback(
             name="gradcam++",
             target=f"{__name__}.gradcam:GradCamPlusPlus",
-            summary="Asks for the regions that Grad-CAM++ weights most, as in ISQA's code.",
+            summary="Asks for the regions that Grad-CAM++ weights most.",
+            authors=ISQA_AUTHORS,
+            paper=ISQA_PAPER,
+            params=_GRADCAM_PARAMS,
+            requires=_GRADIENTS,
+        ),
+        top_boxes_feedback(
+            name="gradcam-ecisqa",
+            target=f"{__name__}.gradcam:AuthorsGradCam",
+            summary="The ISQA authors' own code: Grad-CAM++, a softmax and a floor on size.",
             authors=ISQA_AUTHORS,
             paper=ISQA_PAPER,
             params=_GRADCAM_PARAMS,

@@ -36,9 +36,12 @@ class TopBoxesFeedback(ABC):
     def score(self, view: FeedbackView) -> ScoredBoxes:
         """Return the candidate boxes and their weights. Only positive weights are requested."""
 
+    def choose(self, view: FeedbackView) -> Request:
+        """Return the best boxes that the budget pays for."""
+        return top_boxes(*self.score(view), view.max_boxes.clamp_max(self.boxes))
+
     def request(self, view: FeedbackView) -> Request:
-        request = top_boxes(*self.score(view), view.max_boxes.clamp_max(self.boxes))
-        return replace(request, stop=self.early_stop(view))
+        return replace(self.choose(view), stop=self.early_stop(view))
 
 
 def positive_int(name: str, value: int) -> int:

@@ -19,6 +19,13 @@ def components() -> list[Component]:
         ),
         Component(
             kind="metric",
+            name="first-round",
+            target=f"{__name__}.task:FirstRound",
+            summary="The accuracy of the first answer, before any feedback, in percent.",
+            defaults={"better": "higher"},
+        ),
+        Component(
+            kind="metric",
             name="cost",
             target=f"{__name__}.task:Cost",
             summary="Pixels, and 5 for each box, as a share of the image's pixels.",

@@ -1,9 +1,10 @@
-"""The metrics `accuracy` and `cost`."""
+"""The metrics `accuracy`, `first-round` and `cost`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from isqa_bench.kit import QuestionEpisode, SketchEpisode, require_sketches
+from isqa_bench import Episode
+from isqa_bench.kit import QuestionEpisode, SketchEpisode, answer_accuracy, require_sketches
 
 
 class Accuracy:
@@ -21,6 +22,18 @@ class Accuracy:
         if episode.answer_type is not None:
             row["group"] = episode.answer_type
         return {**row, "unanswered": episode.unanswered}
+
+
+class FirstRound:
+    """The score of the first answer in percent, which a one-round run does not report."""
+
+    bounds = (0, 100)
+
+    def applies(self, rules: Mapping[str, object]) -> bool:
+        return rules["rounds"] != 1
+
+    def measure(self, episodes: Sequence[Episode]) -> list[float]:
+        return [100 * answer_accuracy(each.turns[0].answer, each.sample) for each in episodes]
 
 
 class Cost:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from isqa_bench import Component
 
-from . import listener, prageo
+from . import listener, prageo, signs
 
 
 def components() -> list[Component]:
@@ -28,4 +28,5 @@ def components() -> list[Component]:
         ),
         *listener.components(),
         *prageo.components(),
+        *signs.components(),
     ]

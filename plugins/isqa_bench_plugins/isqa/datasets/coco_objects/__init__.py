@@ -2,6 +2,7 @@
 
 from isqa_bench import Component
 
+from ..defaults import PAPER_ON_PHOTOS
 from ..formats import BOX_SETTINGS, BOX_TYPES, TRAINING_SPLITS
 
 
@@ -23,6 +24,7 @@ def components() -> list[Component]:
                 "training_splits": TRAINING_SPLITS,
                 "unrecorded": {"box_frame": "stored", "unlabelled": "empty"},
                 "limit": 200,
+                "paper": PAPER_ON_PHOTOS,
                 "metrics": ("accuracy", "cost", "bits"),
                 "judges": ("clip-distance",),
             },

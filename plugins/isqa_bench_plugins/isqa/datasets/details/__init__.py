@@ -18,6 +18,12 @@ def components() -> list[Component]:
                 "feedback": ("attention", "gradcam", "none"),
                 "budgets": (0.005, 0.01, 0.02),
                 "limit": 400,
+                "paper": {
+                    "senders": ("pragmatic-details", "prageo-details", "geometric"),
+                    "receiver": "mcan-details",
+                    "budgets": (0.005, 0.01, 0.02, 0.05, 0.1),
+                    "limit": 1000,
+                },
                 "metrics": ("accuracy", "cost", "bits"),
                 # A confidence interval needs 30 pictures, and each has four questions.
                 "judges": ({"type": "clip-distance", "subsample": 128},),

@@ -20,6 +20,13 @@ def components() -> list[Component]:
                 "limit": 400,
                 "rated": ("pragmatic", "prageo", "geometric"),
                 "transfer": {"rgb": "mcan-rgb", "sketch": "mcan"},
+                "paper": {
+                    "senders": ("pragmatic", "prageo", "geometric"),
+                    "receiver": "mcan",
+                    "rgb": "mcan-rgb",
+                    "budgets": (0.003, 0.01, 0.03, 0.1, 0.3),
+                    "limit": 1000,
+                },
                 "metrics": ("accuracy", "cost", "bits"),
                 "judges": ("clip-distance",),
             },

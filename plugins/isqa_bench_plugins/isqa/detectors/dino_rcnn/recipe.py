@@ -47,28 +47,37 @@ class AugmentedView:
 class TokenCache:
     """The backbone's tokens for `config.views` random sketches of each training photo.
 
+    With `rgb` and no messages, the views are the photo itself and its mirror image.
     `identity` holds what the tokens depend on, for the keys of caches that are derived from them.
     """
 
     def __init__(
-        self, recipe: Recipe, dataset: PhotoDataset, backbone: Backbone, messages: TrainingMessages
+        self,
+        recipe: Recipe,
+        dataset: PhotoDataset,
+        backbone: Backbone,
+        messages: TrainingMessages,
+        rgb: bool,
     ) -> None:
         config, by_id = recipe.config, {photo.id: photo for photo in dataset.train}
+        sees_photos = rgb and not messages
+        count = 2 if sees_photos else config.views
         self.views: list[AugmentedView] = []
         for photo in dataset.train:
             flips = photo, photo.mirrored(dataset.size)
-            self.views += [
-                AugmentedView(flips[number % 2], number) for number in range(config.views)
-            ]
+            self.views += [AugmentedView(flips[number % 2], number) for number in range(count)]
 
         @lru_cache(maxsize=2)  # a photo's views are consecutive
         def lines(photo_id: str) -> Tensor:
             return line_drawing(dataset.images([by_id[photo_id]]))
 
+        def image(view: AugmentedView) -> Tensor:
+            pixels = dataset.images([by_id[view.photo.id]])
+            return pixels.flip(-1) if view.number % 2 else pixels
+
         def message(view: AugmentedView) -> Tensor:
-            image = dataset.images([by_id[view.photo.id]])
             with seeded_by(view.file_name) as rng:
-                return messages.sample(image.flip(-1) if view.number % 2 else image, rng)
+                return messages.sample(image(view), rng)
 
         def sketch(view: AugmentedView) -> Tensor:
             ink = lines(view.photo.id).flip(-1) if view.number % 2 else lines(view.photo.id)
@@ -77,7 +86,7 @@ class TokenCache:
 
         @torch.no_grad()
         def make(rows: list[int]) -> list[bytes]:
-            draw = message if messages else sketch
+            draw = message if messages else image if rgb else sketch
             canvas = torch.cat([draw(self.views[row]) for row in rows]).to(recipe.device)
             with recipe.autocast():
                 return [save({"tokens": tokens.half().cpu()}) for tokens in backbone(canvas)]
@@ -85,6 +94,8 @@ class TokenCache:
         boxes = [[(thing.kind, thing.box) for thing in photo.things] for photo in dataset.train]
         self.identity = [dataset.size, config.budgets, config.boxed, backbone.side, boxes]
         self.identity += [fingerprint(backbone), *messages.identity]
+        if sees_photos:
+            self.identity.append("rgb")
         names = [view.file_name for view in self.views]
         self._files = recipe.cached("tokens", self.identity, names, make, uses=[])
 
@@ -94,12 +105,14 @@ class TokenCache:
 
 
 def dev_inputs(
-    dataset: PhotoDataset, messages: TrainingMessages
+    dataset: PhotoDataset, messages: TrainingMessages, rgb: bool
 ) -> Iterator[tuple[str, Iterable[Tensor]]]:
     """Yield the named batches of canvases on which the figures of a model card are measured."""
     if messages:
         for name, canvas in messages.dev_views(dataset.images(dataset.dev)):
             yield name, canvas.split(_DEV_BATCH)
+    elif rgb:
+        yield "RGB images", dataset.images(dataset.dev).split(_DEV_BATCH)
     else:
         for budget in OBJECTS_DEV_BUDGETS:
             yield f"`edges` at budget {budget}", dataset.dev_sketches(budget)
@@ -123,9 +136,10 @@ class DinoDetectorRecipe(Recipe):
         self.detector.rcnn.init_weights()
         self.rgb = config.sees == "rgb"
         self.messages = TrainingMessages(config, self.rgb)
-        if config.sees != "sketch" and not (self.rgb and self.messages):
-            raise InputError(f"sees={config.sees}: give sketch or, with `senders`, rgb.")
-        self.tokens = TokenCache(self, self.dataset, self.detector.backbone, self.messages)
+        if config.sees not in ("sketch", "rgb"):
+            raise InputError(f"sees={config.sees}: give sketch or rgb.")
+        backbone = self.detector.backbone
+        self.tokens = TokenCache(self, self.dataset, backbone, self.messages, self.rgb)
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         tokens, targets = self.next_batch(len(self.tokens.views), self._load)
@@ -144,19 +158,26 @@ class DinoDetectorRecipe(Recipe):
         if not any(len(labels) for _, labels in targets):
             return {}
         figures = {}
-        for name, sketches in dev_inputs(self.dataset, self.messages):
+        for name, sketches in dev_inputs(self.dataset, self.messages, self.rgb):
             label = f"Dev mAP@0.5 on {len(targets)} photos, {name}"
             figures[label], _ = detector_map(self.detector, sketches, targets, self.device)
         return figures
 
     def describe(self) -> Trained:
         config = self.config
-        as_messages = f", as {self.messages.description}" if self.messages else ""
+        inputs, trained_on = "photos in colour", self.dataset.description
+        if self.messages or not self.rgb:
+            inputs, trained_on = (
+                "sketches of photos",
+                f"{config.views} sketches each of {trained_on}",
+            )
+        if self.messages:
+            trained_on += f", as {self.messages.description}"
         return Trained(
             kind="detector",
             target=f"{__package__}.detector:DinoRCNN",
-            summary="An MMDetection Faster R-CNN over a frozen DINOv2, for sketches of photos.",
-            trained_on=f"{config.views} sketches each of {self.dataset.description}{as_messages}",
+            summary=f"An MMDetection Faster R-CNN over a frozen DINOv2, for {inputs}.",
+            trained_on=trained_on,
             params=self.params,
             provides=("rgb",) if self.rgb else (),
             settable=("backbone",),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from isqa_bench import Component
-from isqa_bench_plugins.isqa.declaration_helpers import photo_recipe, shipped_presets
+from isqa_bench_plugins.isqa.declaration_helpers import MESSAGE_TYPES, photo_recipe, shipped_presets
 
 _HERE = Path(__file__).parent
 _CONFIGS = _HERE / "configs"
@@ -16,7 +16,7 @@ def components() -> list[Component]:
             name="sketch-rcnn",
             target=f"{__name__}.recipe:SceneDetectorRecipe",
             summary="Train the detector on sketches of scenes, or of the photos in --data.",
-            types={"senders": list[str] | str},
+            types=MESSAGE_TYPES,
             uses={"start": "detector"},
             defaults={"config": _CONFIGS / "sketch_rcnn.py", "with_data": "photo-rcnn"},
         ),
@@ -25,7 +25,7 @@ def components() -> list[Component]:
             name="sketch-rcnn-details",
             target=f"{__name__}.recipe:SceneDetectorRecipe",
             summary="Train the detector on sketches of the suite details.",
-            types={"senders": list[str] | str},
+            types=MESSAGE_TYPES,
             uses={"start": "detector"},
             defaults={"config": _CONFIGS / "details.py", "next": "mcan-details"},
         ),

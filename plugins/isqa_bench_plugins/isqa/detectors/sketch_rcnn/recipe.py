@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from isqa_bench import DETECTORS, InputError
-from isqa_bench.kit import Recipe, Trained, mean_average_precision, pretrained
+from isqa_bench.kit import Recipe, Trained, mean_average_precision, pretrained, read_weights
 from isqa_bench_plugins.isqa.datasets.generators import generator_of
 from isqa_bench_plugins.isqa.datasets.scenes.batches import (
     dev_views,
@@ -104,7 +104,7 @@ class SceneDetectorRecipe(DetectorRecipe):
     def _start_from(self, name: str) -> None:
         """Copy another detector's weights into each layer of the same name and shape."""
         weights = DETECTORS.component(name).weights
-        source = load_file(weights.path) if weights else {}
+        source = read_weights(weights.path) if weights else {}
         shapes = {key: tensor.shape for key, tensor in self.network.state_dict().items()}
         matching = {
             key: tensor for key, tensor in source.items() if shapes.get(key) == tensor.shape

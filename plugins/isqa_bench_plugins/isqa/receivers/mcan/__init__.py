@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from isqa_bench import Component
-from isqa_bench_plugins.isqa.declaration_helpers import photo_recipe, shipped_presets
+from isqa_bench_plugins.isqa.declaration_helpers import MESSAGE_TYPES, photo_recipe, shipped_presets
 
 _HERE = Path(__file__).parent
 _CONFIGS = _HERE / "configs"
@@ -16,7 +16,7 @@ def components() -> list[Component]:
             name="mcan",
             target=f"{__name__}.recipe:SceneMcanRecipe",
             summary="Train the receiver MCAN on scenes, or on the photos in --data.",
-            types={"practise": list[str], "senders": list[str] | str},
+            types={"practise": list[str], **MESSAGE_TYPES},
             uses={"detector": "detector", "start": "receiver"},
             defaults={"config": _CONFIGS / "mcan.py", "with_data": "photo-mcan"},
         ),
@@ -25,7 +25,7 @@ def components() -> list[Component]:
             name="mcan-details",
             target=f"{__name__}.recipe:SceneMcanRecipe",
             summary="Train the receiver MCAN on the suite details.",
-            types={"practise": list[str], "senders": list[str] | str},
+            types={"practise": list[str], **MESSAGE_TYPES},
             uses={"detector": "detector", "start": "receiver"},
             defaults={"config": _CONFIGS / "details.py"},
         ),

@@ -139,7 +139,8 @@ class DinoMcanRecipe(PhotoMcanRecipe):
         if not isinstance(self.detector, DinoRCNN):
             raise InputError(f"detector={config.detector}: give one from `train dino-rcnn`.")
         self.use_dataset(load_object_photos(config))
-        self._detect_all(TokenCache(self, self.dataset, self.detector.backbone, self.messages))
+        backbone = self.detector.backbone
+        self._detect_all(TokenCache(self, self.dataset, backbone, self.messages, self.rgb))
         self.human = human_questions(self.dataset.train)
         self.pools = self._generate_pools(random.Random(config.seed))
         if self.human:
@@ -190,7 +191,7 @@ class DinoMcanRecipe(PhotoMcanRecipe):
         by_kind = generate_questions(dev, self.side, random.Random(0))
         if human := human_questions(dev):
             by_kind["human"] = human
-        for name, batches in dev_inputs(self.dataset, self.messages):
+        for name, batches in dev_inputs(self.dataset, self.messages, self.rgb):
             rows = (row for batch in batches for row in self.detect(batch))
             regions, inputs = dict(zip(dev, rows, strict=True)), name.replace("budget ", "")
             for kind, questions in by_kind.items():
@@ -202,7 +203,7 @@ class DinoMcanRecipe(PhotoMcanRecipe):
     def describe(self) -> Trained:
         human = f" and {len(self.human):,} human ones" if self.human else ""
         sketches = " It learned from thinned line drawings, and from no trained sender."
-        sketches = "" if self.messages else sketches
+        sketches = "" if self.messages or self.rgb else sketches
         trained = self.declare(
             f"generated questions{human} on {self.dataset.description}",
             f"It knows the {len(self.detector.classes)} classes of its detector, and "

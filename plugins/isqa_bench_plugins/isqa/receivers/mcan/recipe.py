@@ -7,13 +7,12 @@ from collections.abc import Mapping, Sequence
 
 import torch
 from mmengine import ConfigDict
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.ops import box_iou
 
 from isqa_bench import DETECTORS, RECEIVERS, InputError, Regions
-from isqa_bench.kit import Recipe, Trained, answer_loss, vqa_accuracy
+from isqa_bench.kit import Recipe, Trained, answer_loss, read_weights, vqa_accuracy
 from isqa_bench_plugins.common.tensors import fingerprint, padded
 from isqa_bench_plugins.isqa.datasets.generators import generator_of
 from isqa_bench_plugins.isqa.datasets.scenes.batches import dev_views, pictures, training_views
@@ -157,7 +156,7 @@ class SceneMcanRecipe(McanRecipe):
         if not component.weights or component.params.get("words") != self.params["words"]:
             raise InputError(f"start={name}: it is not an MCAN with this suite's words.")
         try:
-            self.network.load_state_dict(load_file(component.weights.path))
+            self.network.load_state_dict(read_weights(component.weights.path))
         except RuntimeError as error:
             raise InputError(f"start={name}: its architecture is not this config's.") from error
 

@@ -1,8 +1,7 @@
 """A sender that re-ranks the pixels of another's drawing, given the boxes and the ink sent."""
 
 import math
-from collections.abc import Callable
-from typing import Self, cast
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +9,7 @@ from torch.nn import functional
 
 from isqa_bench import SENDERS, Drawing, EncodingSender, InputError, SenderView
 from isqa_bench.kit import request_map, select_pixels
+from isqa_bench_plugins.common.frozen import WithFrozenPart
 from isqa_bench_plugins.common.tensors import distinct
 from isqa_bench_plugins.isqa.layers import CODE_SIZE, FilmBlock
 
@@ -20,25 +20,17 @@ _MAX_LOGIT = 10  # above this, float32 could not rank the inks
 _INITIAL_BOX_BONUS = 3.0
 
 
-class Listener(nn.Module):
+class Listener(WithFrozenPart):
     """Learns a correction to the ink logits of `base`, a frozen sender with `encode_image`."""
 
     base: EncodingSender
 
     def __init__(self, base: str, width: int) -> None:
-        super().__init__()
         sender = SENDERS.build({"type": base})
         if not hasattr(sender, "encode_image"):
             raise InputError(f"base={base}: give a sender with encode_image and prepare.")
-        # Not a submodule, or a training would update its norms' statistics and save its weights.
-        vars(self)["base"] = sender
+        super().__init__(sender)
         self.ear = _Reranker(width)
-
-    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
-        """Let `to` and its kin reach `base` too."""
-        if isinstance(self.base, nn.Module):
-            self.base._apply(fn)
-        return super()._apply(fn, recurse)
 
     def encode_image(self, image: Tensor) -> object:
         return self.base.encode_image(image)

@@ -8,5 +8,6 @@ budgets = (0.015, 0.25)  # of the training sketches
 boxed = 0.4  # the share of them in which half of the ink goes to a few boxes
 senders = []  # if any are named, their messages take the place of thinned line drawings
 bits = (200, 8000)  # the range of those messages' budgets
-sees = "sketch"  # or "rgb", for those messages in colour
+sender_budgets = None  # a range of shares of the pixels, in place of `bits`
+sees = "sketch"  # or "rgb": the photos themselves or, with `senders`, their messages in colour
 compact = True

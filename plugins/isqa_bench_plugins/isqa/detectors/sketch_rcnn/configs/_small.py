@@ -9,4 +9,5 @@ sees = "sketch"  # or "rgb": the images themselves or, with `senders`, their mes
 budgets = (0.005, 0.3)
 senders = []  # if any are named, their messages take the place of thinned line drawings
 bits = (200, 8000)  # the range of those messages' budgets
+sender_budgets = None  # a range of shares of the pixels, in place of `bits`
 dev_scenes = 300

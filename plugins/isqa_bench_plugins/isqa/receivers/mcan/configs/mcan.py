@@ -17,6 +17,7 @@ budgets = (0.007, 0.3)
 boxed = 1 / 3  # the share of sketches in which half of the ink goes to a few boxes
 senders = []  # if any are named, their messages take the place of thinned line drawings
 bits = (200, 8000)  # the range of those messages' budgets
+sender_budgets = None  # a range of shares of the pixels, in place of `bits`
 hint_until = 0.5  # for this share of the steps, attention is also supervised with true boxes
 hint_weight = 0.5
 practise = []  # kinds of question, as a card names them, to ask more often

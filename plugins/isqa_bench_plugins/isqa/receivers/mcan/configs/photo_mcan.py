@@ -24,3 +24,4 @@ feed = 2
 dropout = 0.1
 senders = []  # if any are named, their messages take the place of thinned line drawings
 bits = (200, 8000)  # the range of those messages' budgets
+sender_budgets = None  # a range of shares of the pixels, in place of `bits`

@@ -1,0 +1,1 @@
+"""`isqa-bench reproduce`: the ISQA paper's figures and tables, built on `run` and `report`."""
