@@ -3,7 +3,7 @@
 To add a method, see `help()` on `Sender`, `Receiver`, `Feedback`, `Detector`, `Metric` or `Suite`.
 To add a game, see `GameSpec`. To play, see `run`.
 
-The public interface is the names here, and those in `kit`, `testing`, `people`, `group`,
+The public interface is the names here, and those in `kit`, `testing`, `envs`, `people`, `group`,
 `referential` and `pictionary` below it. `__init__.pyi` lists them, and each is imported on first
 use, so that declaring a plugin does not import torch.
 """

@@ -1,5 +1,7 @@
+from . import envs as envs
 from .api.building import build as build
 from .api.pipeline import run as run
+from .api.presets import save_preset as save_preset
 from .api.reporting import compare as compare, report as report
 from .api.runs import Run as Run, load_results as load_results, load_run as load_run
 from .api.training import train as train

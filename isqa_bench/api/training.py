@@ -37,6 +37,7 @@ def train(
     device: str | None = None,
     plugin: str | Path | Sequence[str | Path] | None = None,
     resume: bool = False,
+    tracker: str | Sequence[str] | None = None,
 ) -> Path | list[Path]:
     """Train a model, or resume its training, as `isqa-bench train` does. Return its preset.
 
@@ -51,7 +52,10 @@ def train(
     load_plugins(as_list(plugin))
     config_file, data_path = (Path(path).expanduser() if path else None for path in (config, data))
     job = make_job(recipe, settings or {}, config_file, name, data_path, Path(out).expanduser())
-    job, presets = replace(job, seed=seed, device=device, resume=resume), []
+    job, presets = (
+        replace(job, seed=seed, device=device, resume=resume, trackers=as_list(tracker)),
+        [],
+    )
     for seeded in jobs_for_seeds(job, seeds) if seeds else [job]:
         result = run_with_progress(seeded)
         assert result

@@ -46,6 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N,M",
         help="train once for each seed, as NAME-N and NAME-M",
     )
+    options.add_names(parser, "tracker", "also log to these, such as tensorboard or wandb")
     options.add_resume(parser, "the checkpoints")
     options.add_compute(parser)
     options.add_plugin(parser)
@@ -72,6 +73,7 @@ def job_of(args: argparse.Namespace) -> "Job":
         command=args.command_line,
         prepare_only=args.prepare,
         resume=bool(args.resume),
+        trackers=args.tracker or (),
     )
 
 
@@ -83,6 +85,7 @@ def execute(args: argparse.Namespace) -> int:
 
     from ..api.training import jobs_for_seeds, run_with_progress
     from ..training.next_steps import next_step
+    from ..training.tracking import CURVE_PNG
 
     presets: list[Path] = []
     for seeded in jobs_for_seeds(job, args.seeds) if args.seeds else [job]:
@@ -93,6 +96,7 @@ def execute(args: argparse.Namespace) -> int:
                 print(f"{metric}: {value:.4g}")
             for preset in result.presets:
                 print(f"Saved {preset}, with its weights and model card.")
+            print(f"Learning curve: {seeded.checkpoints / CURVE_PNG}")
             presets += result.presets
     if presets:
         print(next_step(job, presets, args.plugin))

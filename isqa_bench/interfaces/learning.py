@@ -29,6 +29,7 @@ class Lesson(Generic[RulesT, DataT]):
         learners: The seats that learn. The others' weights are frozen, but pass gradients on.
         move: `move(seat, view)` returns that agent's move, and collects its `extra_losses`.
         config: The recipe's settings, with `batch_size` and `device`.
+        log: `log(name, value)` adds a number, such as the mean `reward`, to the learning curve.
     """
 
     rules: RulesT
@@ -37,6 +38,7 @@ class Lesson(Generic[RulesT, DataT]):
     learners: Collection[str]
     move: Callable[..., Any]
     config: Mapping[str, Any]
+    log: Callable[[str, "float | Tensor"], None] = lambda name, value: None
 
 
 class TrainableGame(Protocol):

@@ -1,14 +1,15 @@
 """Loading a game's `GameSpec` from its declaration, and checking that it is complete."""
 
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 
 from isqa_bench_registry.classes import describe_at, target_of
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError, IsqaError, unknown
 from isqa_bench_registry.games import declared_game, declared_games, games_of
-from isqa_bench_registry.registries import METRICS
+from isqa_bench_registry.registries import DATASETS, METRICS
 
 from .game import AnyGame, GameSpec
+from .presentation import Wording
 
 _games: dict[str, AnyGame] = {}
 
@@ -33,6 +34,12 @@ def load_game(name: str) -> AnyGame:
 def game_of(component: Component) -> AnyGame:
     """Return a suite's game, or the first game that an agent or a metric is for."""
     return load_game(games_of(component)[0])
+
+
+def wording_of(game: AnyGame, suite: str) -> Wording:
+    """Return a game's words, with those that a suite replaces, if that suite is installed."""
+    own = DATASETS.component(suite).known_defaults.get("wording", {}) if suite in DATASETS else {}
+    return replace(game.wording, **own)
 
 
 def working_games() -> tuple[list[AnyGame], dict[str, str]]:

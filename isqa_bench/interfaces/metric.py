@@ -36,7 +36,8 @@ class Metric(Protocol[EpisodeT_contra]):
     ) -> Iterable[float | Mapping[str, object]]:
         """Return a number for each episode, or a mapping with its `value` and optional `group`.
 
-        A row's `unit` replaces its episode's as the cluster that confidence intervals use.
+        A row's `unit` replaces its episode's as the cluster that confidence intervals use. For an
+        episode of repeated trials, a row's `by` maps each repetition to its value.
         """
 
 

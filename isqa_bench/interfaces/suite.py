@@ -1,6 +1,6 @@
 """A game's data: the suite that supplies its items, and the dataset that a command plays."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,6 +63,15 @@ class Suite(Protocol):
 
     def samples(self, limit: int | None, /) -> Sequence[Item]:
         """Return the first `limit` items of a fixed order, or all of them for None."""
+
+
+class RecordedDataset(Protocol):
+    """A dataset whose episodes people have played, so that a report can show their scores."""
+
+    def recorded_scores(
+        self, metric: str, ids: Sequence[str], /
+    ) -> Mapping[str, Mapping[str, float]]:
+        """Return a metric's value in each repetition of each episode, or nothing if unknown."""
 
 
 ItemT = TypeVar("ItemT", bound=Item)

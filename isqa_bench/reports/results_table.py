@@ -11,7 +11,7 @@ import pandas as pd
 from isqa_bench_registry.games import places_in
 
 from ..interfaces.game import AnyGame
-from ..interfaces.loading import load_game
+from ..interfaces.loading import load_game, wording_of
 from ..interfaces.transcripts import INVALID
 from ..results.rows import ResultRow, Score
 from ..store.finished import SEEN, seen_notices
@@ -53,9 +53,10 @@ def teams_frame(game: AnyGame, rows: Sequence[ResultRow]) -> tuple[str, pd.DataF
 
 
 def _game_table(game: AnyGame, rows: Sequence[ResultRow]) -> str:
-    words = game.wording
+    words = wording_of(game, rows[0].suite)
     tables = [*map(_tall_table, rows)] if words.tall else [_wide_table(game, rows)]
-    metrics = {name for row in rows for name in row.metrics}
+    metrics = dict.fromkeys(name for row in rows for name in row.metrics)
+    tables += filter(None, (_repetitions_table(game, rows, name) for name in metrics))
     legend = [text for pattern, text in words.columns.items() if fnmatch.filter(metrics, pattern)]
     legend += [text for name, text in _USAGE_LEGEND.items() if name in metrics]
     legend += [words.legend.strip(), f"[low, high]: 95% interval, over {words.units}."]
@@ -72,6 +73,20 @@ def _wide_table(game: AnyGame, rows: Sequence[ResultRow]) -> str:
     heading, teams = teams_frame(game, rows)
     scores = pd.DataFrame([_score_cells(game, row, decimals) for row in rows]).fillna("")
     return f"{heading}\n\n{pd.concat([teams, scores], axis=1).to_string(index=False)}"
+
+
+def _repetitions_table(game: AnyGame, rows: Sequence[ResultRow], metric: str) -> str | None:
+    """Return a metric's mean in each repetition, if its episodes have repeated trials."""
+    rows = [row for row in rows if "repeated" in row.metrics.get(metric, {})]
+    if not rows:
+        return None
+    decimals = _decimals(rows)[metric]
+    means = [
+        {name: _score_text({**score, "low": None}, decimals) for name, score in by.items()}
+        for by in (row.metrics[metric]["by"] for row in rows)
+    ]
+    table = pd.concat([teams_frame(game, rows)[1], pd.DataFrame(means).fillna("")], axis=1)
+    return f"{metric} by repetition\n\n{table.to_string(index=False)}"
 
 
 def _tall_table(row: ResultRow) -> str:
@@ -135,7 +150,7 @@ def _score_cells(game: AnyGame, row: ResultRow, decimals: Mapping[str, int]) -> 
         cells[name] = _score_text(score, decimals[name])
         if "total" in score:
             cells[f"{name} in all"] = _total_text(score["total"])
-        for group, group_score in score.get("by", {}).items():
+        for group, group_score in ({} if "repeated" in score else score.get("by", {})).items():
             column = group if name == game.ranking.metric else f"{name} {group}"
             cells[column] = _score_text({**group_score, "low": None}, decimals[name])
     if unanswered := _unanswered(row):
@@ -169,7 +184,7 @@ def _unanswered(row: ResultRow) -> int:
 
 
 def _remarks(game: AnyGame, row: ResultRow) -> Iterator[str]:
-    items, stored = f"{game.wording.item}s", row.to_json()
+    items, stored = f"{wording_of(game, row.suite).item}s", row.to_json()
     if row.oracle:
         yield f"* sees {game.wording.truth}, so it is not comparable."
     yield from (f"(seen): {notice}" for notice in seen_notices(stored))

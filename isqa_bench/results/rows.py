@@ -17,6 +17,7 @@ class Score(TypedDict, total=False):
         n: The number of episodes that the metric read.
         bounds: The lowest and highest score of one episode, for a mean that declares them.
         by: The score within each group of episodes, such as an answer type.
+        repeated: Whether the groups of `by` are the repetitions within each episode.
         parts: Further values that the metric's `reduce` returns.
         p: The p-value of the metric's own permutation test.
         unanswered: The number of episodes without a readable answer.
@@ -33,6 +34,7 @@ class Score(TypedDict, total=False):
     reason: str
     bounds: list[float]
     by: dict[str, "Score"]
+    repeated: bool
     parts: dict[str, "Score"]
     p: float
     unanswered: int

@@ -11,7 +11,8 @@ import numpy as np
 from isqa_bench_registry.loaded import is_built_in
 from isqa_bench_registry.registries import METRICS
 
-from ..interfaces.loading import load_game
+from ..interfaces.game import optional_rules
+from ..interfaces.loading import load_game, wording_of
 from ..stats.clusters import Clusters
 from ..stats.paired import Difference
 from ..stats.spread import Bounds
@@ -114,7 +115,7 @@ def compare_runs(runs: Sequence[FinishedRun]) -> RunComparison:
         baseline=str(baseline.folder),
         runs={str(run.folder): title for run, title in zip(runs, titles, strict=True)},
         n=len(ids),
-        unit=load_game(baseline.game).wording.unit,
+        unit=wording_of(load_game(baseline.game), summaries[0].row.suite).unit,
         differences=differences,
         notices=list(dict.fromkeys(notices)),
     )
@@ -152,9 +153,10 @@ def comparability_notices(runs: Sequence[RunSummary], with_settled: bool = True)
     game = load_game(runs[0].row.game)
     settled = {rule for seat in game.declaration.seats for rule in seat.settles}
     settled &= {flag.name for flag in game.declaration.flags}
-    notices = []
+    notices, unstored = [], optional_rules(game.rules)
     for run in runs[1:]:
-        for key, first, other in _differing_rules(runs[0].rules, run.rules):
+        rules = ({**unstored, **each.rules} for each in (runs[0], run))
+        for key, first, other in _differing_rules(*rules):
             notice = f"The rules differ: {key} is {first} against {other}."
             if key not in settled:
                 notices.append(f"{notice} This is not a comparison on equal terms.")

@@ -101,6 +101,7 @@ def _identity(
         "params": _keyed_params(component, params),
         "weights": weights and weights.sha256,
         **({"family": weights.family, "seed": weights.seed} if weights and weights.family else {}),
+        **({"member": weights.member} if weights and weights.member else {}),
         **_indirect_inputs(component, {**params, **(overrides or {})}),
         "source": code_digest(component),
         "uses": {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,6 +29,17 @@ def open_suite(choice: Choice, source: Source) -> Suite:
         source = replace(source, data=local_data(source.data, source.split, splits))
     suite: Suite = choice.build(source=source)
     return suite
+
+
+def training_split(choice: Choice, data: Path | None) -> str | None:
+    """Return the split to train on, if the data has one. A suite's default is for testing."""
+    if data is None:
+        return "train"
+    for split in choice.component.known_defaults.get("training_splits", ()):
+        with suppress(LookupError):  # The data has no such split.
+            open_suite(choice, Source(data=data, split=split))
+            return split
+    return None
 
 
 def open_dataset(spec: Spec, choice: Choice, suite: Suite | None = None) -> Dataset[Any]:

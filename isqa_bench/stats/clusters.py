@@ -80,7 +80,7 @@ class Clusters:
     def too_few(self, fewest: int) -> str | None:
         """Return a reason to show if there are fewer clusters than `fewest`, or else None."""
         if self.count < fewest:
-            return f"it takes at least {fewest} images, galleries or words"
+            return f"it takes at least {fewest} images or other independent items"
         return None
 
     def estimate(self, values: ArrayLike, bounds: Bounds | None = None) -> Estimate:

@@ -24,7 +24,7 @@ from .clusters import (
 )
 from .spread import Bounds, Floats, Spread, clip_interval, influences, union, variance_and_slope
 
-__all__ = ["Bounds", "Clusters", "summarise"]
+__all__ = ["Bounds", "Clusters", "repetition_order", "summarise"]
 
 Reduce = Callable[[pd.DataFrame], float | Mapping[str, float]]
 
@@ -47,7 +47,8 @@ def summarise(
     for later comparisons.
 
     If there is a column `group`, `by` holds a score for each group. A row whose `group` is a list
-    belongs to each of those groups.
+    belongs to each of those groups. If there is a column `by`, each of whose rows maps repetitions
+    to their own values, `by` holds a score for each repetition, and `repeated` is true.
     """
 
     def estimate(subset: pd.DataFrame) -> dict[str, object]:
@@ -61,7 +62,20 @@ def summarise(
     if "group" in rows:
         groups = rows.explode("group", ignore_index=True).groupby("group")
         summary["by"] = {str(name): estimate(subset) for name, subset in groups}
+    elif "by" in rows and not reduce:
+        values = pd.DataFrame(list(rows["by"]), rows.index)
+        summary["repeated"] = True
+        summary["by"] = {
+            name: estimate(rows.assign(value=values[name])[values[name].notna()])
+            for name in sorted(map(str, values), key=repetition_order)
+        }
     return summary
+
+
+def repetition_order(name: str) -> tuple[str, int]:
+    """Return the kind of trial and the number in a repetition's name, as in "2" or "control 8"."""
+    kind, _, number = name.rpartition(" ")
+    return (kind, int(number)) if number.isdecimal() else (name, 0)
 
 
 def _reduced_score(
@@ -102,7 +116,7 @@ def _interval(
     """Return an interval, or why there is none. `left_out` has the values without each fold."""
     finite = np.isfinite(halves)
     if finite.sum() < 2 or finite.mean() < 0.95 or not np.isfinite(left_out).all():
-        return "it rests on too few of the images, galleries or words"
+        return "it rests on too few independent items, such as images"
     halves = halves[finite]
     if bounds and not bounds[0] <= value <= bounds[1]:  # they bound the rows only, as for a sum
         bounds = None

@@ -30,6 +30,7 @@ class Identity(TypedDict, total=False):
     # The remaining keys are present only where they apply.
     family: str  # shared by weights whose trainings differ only in `seed`
     seed: int | None
+    member: int  # its number in a population
     commits: dict[str, str]  # of the hub models that its parameters name
     copies_of: list[str]  # the hub models for which it was given a local copy
     configs: list[str]  # the digests of the model configs that it reads

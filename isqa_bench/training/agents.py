@@ -138,20 +138,28 @@ class Learner:
 
 
 @contextmanager
+def restoring_modes(network: nn.Module) -> Iterator[None]:
+    """Afterwards, put each of a network's modules back in the mode that it had."""
+    modes = [(module, module.training) for module in network.modules()]
+    try:
+        yield
+    finally:
+        for module, was_training in modes:
+            module.training = was_training
+
+
+@contextmanager
 def trial_step(network: nn.Module) -> Iterator[None]:
     """Put a network in training mode, and then restore its mode, gradients and statistics."""
-    modes = [(module, module.training) for module in network.modules()]
     buffers = [(buffer, buffer.clone()) for buffer in network.buffers()]
-    network.train()
     try:
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():
+        with restoring_modes(network), torch.random.fork_rng(devices=[]), torch.enable_grad():
+            network.train()
             yield
     finally:
         network.zero_grad()
         for buffer, before in buffers:
             buffer.detach().copy_(before)
-        for module, was_training in modes:
-            module.training = was_training
 
 
 def _build_agent(component: Component, params: Mapping[str, object]) -> object:

@@ -40,6 +40,7 @@ _TRAINER_DEFAULTS = {
     "warmup": 0.05,
     "clip_grad": 5.0,
     "checkpoint_every": 100,
+    "eval_every": None,
     "bfloat16": "auto",
     "float16": False,
     "compact": False,
@@ -53,6 +54,7 @@ _COUNTS = (
     "checkpoint_every",
     "batch_size",
     "repeats",
+    "population",
     "dev_scenes",
     "dev_photos",
     "dev_games",
@@ -64,6 +66,7 @@ _TYPES: dict[str, object] = {
     **dict.fromkeys(("version", "summary", "authors", "paper", "code"), str | None),
     "provides": list[str] | None,
     "bfloat16": bool | Literal["auto"],
+    "eval_every": Annotated[int, Field(ge=0)] | None,
     "compact": bool | Literal["int8"],
     "lr_steps": list[tuple[float, float]] | None,
 }

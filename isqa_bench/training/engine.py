@@ -26,6 +26,7 @@ from .agents import trial_step
 from .checkpoints import FirstStep, checkpoints_in
 from .processes import SharedBatchNorm, has_batch_norm
 from .recipe import Recipe
+from .tracking import CurveHook, tracker_backends
 
 tolerate_missing_opencv()
 
@@ -50,12 +51,18 @@ def fit(
     recipe: Recipe,
     work_dir: Path,
     report: Report,
+    finish: Callable[[], Mapping[str, float]],
+    trackers: Sequence[str] = (),
     save_first_step: Callable[[FirstStep], None] | None = None,
-) -> None:
-    """Train `recipe.network`, resuming from the last intact checkpoint in `work_dir` if any."""
+) -> Mapping[str, float]:
+    """Train `recipe.network`, resuming from the last intact checkpoint in `work_dir` if any.
+
+    The main process then calls `finish`, and returns the dev scores that it gives.
+    """
     config = recipe.config
     checkpoints = [path for path in checkpoints_in(work_dir) if _is_intact(path)]
-    hooks: list[Hook] = [_ReportHook(report)]
+    curve = CurveHook(recipe, work_dir, finish)
+    hooks: list[Hook] = [curve, _ForgetHook(recipe), _ReportHook(report)]
     if save_first_step and not checkpoints:
         hooks.append(_FirstStepHook(recipe, save_first_step))
     runner = _Runner(
@@ -77,12 +84,11 @@ def fit(
                 "interval": config.checkpoint_every,
                 "max_keep_ckpts": 2,
             },
-            "logger": {"type": "LoggerHook", "interval": 50, "log_metric_by_epoch": False},
+            "logger": None,  # `CurveHook` logs each value to the trackers.
             "sampler_seed": None,
         },
         custom_hooks=hooks,
-        log_processor={"by_epoch": False, "window_size": 50},
-        visualizer={"type": "Visualizer", "vis_backends": [{"type": "LocalVisBackend"}]},
+        visualizer={"type": "Visualizer", "vis_backends": tracker_backends(trackers)},
         log_level="ERROR",
         env_cfg={"mp_cfg": {"mp_start_method": "spawn"}},
         randomness={"seed": derive_seed("runner", config.seed)},
@@ -92,11 +98,12 @@ def fit(
     try:
         runner.train()
     finally:  # mmengine keeps its latest logger for the process, and would go on writing its file.
+        runner.visualizer.close()
         for handler in list(runner.logger.handlers):
             if isinstance(handler, logging.FileHandler):
                 runner.logger.removeHandler(handler)
                 handler.close()
-    recipe.network.eval()
+    return curve.metrics
 
 
 def replay_first_step(recipe: Recipe) -> FirstStep:
@@ -192,7 +199,7 @@ class _Model(BaseModel):
         config = self.recipe.config
         seed = derive_seed("train", config.seed, step, get_rank())
         torch.manual_seed(seed)
-        self.recipe.step = step
+        self.recipe.step, self.recipe.logged = step, {}
         # mmengine would autocast the whole step. A recipe chooses the parts where that is safe.
         with torch.autocast(self.recipe.device.type, enabled=False), self._step_context():
             losses = self.recipe.losses(random.Random(seed), step / config.steps)
@@ -204,7 +211,9 @@ class _Model(BaseModel):
         for name, loss in losses.items():
             if not loss.isfinite().all():
                 raise IsqaError(f"the {name} loss is {loss.item()} at step {step}: lower lr.")
-        return {f"loss_{name}": loss for name, loss in losses.items()}
+        # mmengine sums the values whose names have "loss" in them, and only logs the others.
+        logged = {name: torch.tensor(value) for name, value in self.recipe.logged.items()}
+        return {**{f"loss_{name}": loss for name, loss in losses.items()}, **logged}
 
 
 class _Runner(Runner):
@@ -225,6 +234,17 @@ class _Runner(Runner):
 
     def _log_env(self, env_cfg: object) -> None:
         """Skip the survey of compilers and libraries."""
+
+
+class _ForgetHook(Hook):
+    """Clears the optimiser's state of the weights that a recipe has initialised again."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+
+    def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: object) -> None:
+        for weight in self._recipe.before_step(batch_idx):
+            runner.optim_wrapper.optimizer.state.pop(weight, None)
 
 
 class _ReportHook(Hook):
@@ -283,5 +303,5 @@ class _StepRecorder:
             hook.remove()
         entries = [entry for _, sample in sorted(self._samples.items()) for entry in sample]
         gradient = np.array(entries or [0])
-        means = {name: loss.mean().item() for name, loss in losses.items() if name != "loss"}
+        means = {name: loss.mean().item() for name, loss in losses.items() if "loss_" in name}
         return FirstStep(self._tensors, means, (gradient / (abs(gradient).mean() or 1)).tolist())

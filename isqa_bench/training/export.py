@@ -128,6 +128,7 @@ def _declare_weights(
         recipe=origin.recipe,
         family=origin.family,
         seed=origin.seed,
+        member=trained.member,
         training={"set": origin.settings, "data": origin.used_data, "keys": keys},
         photos=origin.photos,
         base=trained.base,

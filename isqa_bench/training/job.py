@@ -2,9 +2,10 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +28,11 @@ from .checkpoints import CheckpointFolder, checkpoints_in
 from .config import changed_settings, default_config, is_descriptive
 from .engine import Report, fit, replay_first_step
 from .export import ModelFiles, Origin, export_model, round_for_export
+from .population import member_key, member_numbers
 from .processes import failing_together, joining, local_batch_size
 from .provenance import Provenance
 from .recipe import Recipe, Trained
+from .tracking import tracker_backends
 
 log = logging.getLogger(__name__)
 
@@ -50,10 +53,24 @@ class Job:
     device: str | None = None
     prepare_only: bool = False
     resume: bool = False
+    trackers: Sequence[str] = ()
+
+    @property
+    def seats(self) -> list[str]:
+        """The names under which its models may be saved. A single model has the name ""."""
+        if "seats" not in self.recipe.defaults:
+            return [""]
+        members = member_numbers(self.config.get("population", 1))
+        return [member_key(seat, n) for n in members for seat in self.recipe.defaults["seats"]]
+
+    @property
+    def checkpoints(self) -> Path:
+        """The folder of its checkpoints and its learning curve."""
+        return self.out / "checkpoints" / self.name
 
     def preset_path(self, seat: str) -> Path:
         """Return the path of a seat's preset. Only a team's have the seat in their name."""
-        is_team = seat in self.recipe.defaults.get("seats", ())
+        is_team = seat and seat in self.seats
         return self.out / (f"{self.name}-{seat}.json" if is_team else f"{self.name}.json")
 
 
@@ -70,6 +87,7 @@ def run_job(job: Job, report: Report) -> JobResult | None:
 
     Return None in every process but the main one, and for a job that only prepares caches.
     """
+    tracker_backends(job.trackers)  # This refuses a missing tracker before any slow work.
     provenance = Provenance(job.recipe, job.config, job.data, job.resume)
     with (
         joining(job.device) as device,
@@ -94,19 +112,21 @@ def run_job(job: Job, report: Report) -> JobResult | None:
             if writes:
                 lock.enter_context(locking(folder.path, timeout=0))
                 folder.begin(first_step)
-        fit(
-            recipe, folder.path, report, folder.save_first_step if writes and not_reusable else None
-        )
-        return _finish(job, recipe, folder, provenance) if writes else None
+        save_first_step = folder.save_first_step if writes and not_reusable else None
+        finish = partial(_final_metrics, recipe)
+        metrics = fit(recipe, folder.path, report, finish, job.trackers, save_first_step)
+        return _save(job, recipe, folder, provenance, metrics) if writes else None
 
 
 def checkpoint_folder(job: Job, provenance: Provenance) -> CheckpointFolder:
     """Return the job's checkpoint folder, with the settings that its checkpoints must match."""
     derived = RECIPES.get(job.recipe.name).derived(job.config)
     settings = {"recipe": job.recipe.name, **job.config, **derived, "seed": job.seed}
+    del settings["eval_every"]  # It changes no weight.
     settings.update(provenance.config_hashes())
-    presets = [job.preset_path(seat) for seat in job.recipe.defaults.get("seats", [""])]
+    presets = [job.preset_path(seat) for seat in job.seats]
     defaults = default_config(job.recipe)
+    del defaults["eval_every"]
     return CheckpointFolder(job.out, job.name, presets, settings, defaults, provenance)
 
 
@@ -175,13 +195,20 @@ def _local_config(job: Job, work_dir: Path, device: torch.device) -> ConfigDict:
     return config
 
 
-def _finish(
-    job: Job, recipe: Recipe, folder: CheckpointFolder, provenance: Provenance
+@torch.no_grad()
+def _final_metrics(recipe: Recipe) -> Mapping[str, float]:
+    """Evaluate the trained recipe, with its weights as they will be stored."""
+    round_for_export(recipe)
+    return recipe.evaluate()
+
+
+def _save(
+    job: Job,
+    recipe: Recipe,
+    folder: CheckpointFolder,
+    provenance: Provenance,
+    metrics: Mapping[str, float],
 ) -> JobResult:
-    """Evaluate the trained recipe, and save its models."""
-    with torch.no_grad():
-        round_for_export(recipe)
-        metrics = recipe.evaluate()
     models = export_models(job, recipe, folder.family, provenance, metrics)
     paths = {"plugins": loaded_plugins(), **({"data": recipe.config.data} if job.data else {})}
     folder.save_models(models, json.dumps(paths))

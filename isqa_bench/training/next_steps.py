@@ -87,7 +87,7 @@ def _team_options(job: Job, game: Component, models: Sequence[Component]) -> lis
     for model in models:
         by_seat.setdefault(model.kind, []).append(model.name)
     words = [word for seat, names in by_seat.items() for word in (f"--{seat}", ",".join(names))]
-    if 1 < len(by_seat) < len(models):  # These are teams of several seeds.
+    if 1 < len(by_seat) < len(models) and job.config.get("population", 1) == 1:  # several seeds
         words.append("--zip")
     seats = [seat.kind for seat in game.seats if seat.plays]
     trained = [model.kind for model in models]

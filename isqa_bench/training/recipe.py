@@ -4,7 +4,7 @@ import hashlib
 import json
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,7 @@ class Trained:
         network: The part of the recipe's network that is this model, if not all of it.
         keys: For each parameter that another training could change, its key of `--set`. Give it
             only if the trainer cannot infer it.
+        member: Its number from 1, if it is one of a population.
     """
 
     kind: str
@@ -63,6 +64,7 @@ class Trained:
     version: str = "1"
     network: nn.Module | None = None
     keys: Mapping[str, str] | None = None
+    member: int | None = None
 
 
 class Recipe(ABC):
@@ -74,6 +76,7 @@ class Recipe(ABC):
         network: The module that is trained, checkpointed and saved. Keep frozen helpers outside it.
         training_data: What the recipe read. If it is None, every file under `--data` counts.
         step: The current step, which the trainer sets.
+        logged: What `log` was given in this step.
     """
 
     network: nn.Module
@@ -83,6 +86,7 @@ class Recipe(ABC):
 
     def __init__(self, config: ConfigDict) -> None:
         self.config = config
+        self.logged: dict[str, float] = {}
         config.update(self.derived(config))
         self.device = torch.device(config.device)
 
@@ -90,6 +94,16 @@ class Recipe(ABC):
     def derived(cls, config: Mapping[str, Any]) -> Mapping[str, object]:
         """Return the values of the keys whose defaults depend on other keys."""
         return {}
+
+    def log(self, name: str, value: float | Tensor) -> None:
+        """Add a number that is not a loss, such as the batch's mean reward, to this step's log."""
+        if "loss" in name:
+            raise ValueError(f"{name!r} would be taken for a loss: return it from `losses`")
+        self.logged[name] = float(value)
+
+    def before_step(self, step: int) -> Iterable[nn.Parameter]:
+        """Prepare for a step, and return any weights that it has initialised again."""
+        return ()
 
     def autocast(self) -> torch.autocast:
         """Return a context for the parts of a step that may run in half precision."""

@@ -2,16 +2,15 @@
 
 import logging
 import random
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from itertools import islice, product
 from pathlib import Path
 from statistics import fmean
 from typing import Any, cast
 
 import torch
 from mmengine import ConfigDict
-from mmengine.dist import get_world_size
 from torch import Tensor, nn
 
 from isqa_bench_registry.errors import InputError, Skip
@@ -21,19 +20,22 @@ from isqa_bench_registry.registries import registry
 from ..interfaces.game import rule_values
 from ..interfaces.learning import Lesson, TrainableGame
 from ..interfaces.loading import game_of
-from ..interfaces.suite import Dataset, Item, Source
+from ..interfaces.suite import Dataset, Item
 from ..interfaces.team import Member
 from ..runner.choices import Choice, pick_one
 from ..runner.scoring import validated_row
-from ..runner.suites import group_by_cluster, loaded_batches, open_suite
+from ..runner.suites import loaded_batches
 from ..runner.teams import allow_untrained, incompatibility, suite_under, team_of
 from .agents import Learner, partner, trial_step
 from .config import seats_of, team_rules, unfrozen_seats
+from .population import Population, member_key
 from .recipe import Recipe, Trained, TrainingData
+from .splits import training_splits
 
 log = logging.getLogger(__name__)
 
 _DEV_BATCH_SIZE = 25
+_DEV_TEAMS = 64  # the most teams of a population that are evaluated
 _TRIAL_BATCHES = 3
 
 
@@ -53,7 +55,7 @@ class TeamRecipe(Recipe):
         if reason := incompatibility(suite, list(self._choices.values())):
             raise InputError(reason)
 
-        self._train, self._dev = self._open_splits()
+        self._train, self._dev = training_splits(config, self._suite, self._game)
         if config.data:
             opened, samples = self._train.suite, self._train.samples
             photos = map(opened.fingerprints, samples) if hasattr(opened, "fingerprints") else ()
@@ -63,62 +65,92 @@ class TeamRecipe(Recipe):
         self._require_enough_data()
         self._warn_of_dropped_rules()
 
+        self._offers = {**asdict(self._rules), **getattr(self._train.suite, "offers", {})}
         self._learners, self._team = self._build_team(unfrozen)
-        networks = {seat: learner.network for seat, learner in self._learners.items()}
-        self.network = nn.ModuleDict(networks) if len(networks) > 1 else networks.popitem()[1]
+        size = config.get("population", 1)
+        self._population = Population(self._learners, self._new_learner, size, config.seed)
+        self._reset_seats = self._population.seats_to_reset(config.get("reset", ()))
+        self.network = self._population.network()
         self._require_gradients()
+
+    def before_step(self, step: int) -> Iterable[nn.Parameter]:
+        """Reset a learner every `reset_every` steps, if as many remain in which it can learn."""
+        period = self.config.get("reset_every")
+        if not period or step % period or not 0 < step <= self.config.steps - period:
+            return ()
+        return self._population.reset(step // period - 1, self._reset_seats)
 
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         extra_losses: dict[str, Tensor] = {}
-        return {**self._game_losses(rng, extra_losses), **extra_losses}
-
-    def _game_losses(
-        self, rng: random.Random, extra_losses: dict[str, Tensor]
-    ) -> Mapping[str, Tensor]:
-        """Play a batch and return the game's losses. The agents' own go into `extra_losses`."""
-
-        def move(seat: str, *view: object) -> object:
-            if seat in self._learners:
-                return self._learners[seat].move(extra_losses, *view)
-            return getattr(self._team[seat].player, kinds()[seat])(*view)
-
-        lesson = Lesson(
-            rules=self._rules,
-            data=self._train,
-            team=self._team,
-            learners=self._learners.keys(),
-            move=move,
-            config=self.config,
-        )
-        return cast(TrainableGame, self._game).losses(lesson, rng)
+        learners = self._population.sample(self.step)
+        return {**self._game_losses(learners, rng, extra_losses), **extra_losses}
 
     def evaluate(self) -> dict[str, float]:
-        ranking, dev, values = self._game.ranking, self._dev, []
-        metric = pick_one("metric", ranking.metric).build()
+        """Return the mean score on dev data and, for a population, that of its worst team."""
+        ranking, members = self._game.ranking, self._population.members
+        teams = [
+            self._team_with(dict(zip(members, learners, strict=True)))
+            for learners in islice(product(*members.values()), _DEV_TEAMS)
+        ]
+        metric, dev = pick_one("metric", ranking.metric).build(), self._dev
+        values: list[list[float]] = [[] for _ in teams]
         for samples, content in loaded_batches(dev, dev.samples, _DEV_BATCH_SIZE, [self._rules]):
             table = self._game.table(content, str(self.device), 0)
-            rows = metric.measure(table.play(self._rules, self._team, samples))
-            values += [validated_row(row, "")["value"] for row in rows]
-        return {f"Dev {ranking.label or ranking.metric} in {len(values)} games": fmean(values)}
+            for team, scores in zip(teams, values, strict=True):
+                rows = metric.measure(table.play(self._rules, team, samples))
+                scores += [validated_row(row, "")["value"] for row in rows]
+        label = f"Dev {ranking.label or ranking.metric} in {len(values[0])} games"
+        means = list(map(fmean, values))
+        worst = {f"{label}, worst of {len(teams)} teams": min(means)} if len(teams) > 1 else {}
+        return {label: fmean(means), **worst}
 
     def describe(self) -> dict[str, Trained]:
         rules = ", ".join(f"{key} {value}" for key, value in rule_values(self._rules).items())
         limits = f"The rules of its dev games: {rules}. A partner that it trained with flatters it."
         described = {}
-        for seat, learner in self._learners.items():
+        for seat, learners in self._population.members.items():
             requires = getattr(self._train.suite, "binds", {}).get(seat, ())
-            trained = learner.describe(self._trained_on(seat), limits, requires)
-            from_rules = [param for param in learner.offered if hasattr(self._rules, param)]
-            keys = {**(trained.keys or {}), **{param: f"rules.{param}" for param in from_rules}}
-            described[seat] = replace(trained, keys=keys)
+            for number, learner in zip(self._population.numbers, learners, strict=True):
+                trained = learner.describe(self._trained_on(seat), limits, requires)
+                from_rules = [param for param in learner.offered if hasattr(self._rules, param)]
+                keys = {**(trained.keys or {}), **{param: f"rules.{param}" for param in from_rules}}
+                described[member_key(seat, number)] = replace(trained, keys=keys, member=number)
         return described
+
+    def _game_losses(
+        self, learners: Mapping[str, Learner], rng: random.Random, extra_losses: dict[str, Tensor]
+    ) -> Mapping[str, Tensor]:
+        """Play a batch and return the game's losses. The agents' own go into `extra_losses`."""
+
+        def move(seat: str, *view: object) -> object:
+            if seat in learners:
+                return learners[seat].move(extra_losses, *view)
+            return getattr(self._team[seat].player, kinds()[seat])(*view)
+
+        lesson = Lesson(
+            rules=self._rules,
+            data=self._train,
+            team=self._team_with(learners),
+            learners=learners.keys(),
+            move=move,
+            config=self.config,
+            log=self.log,
+        )
+        return cast(TrainableGame, self._game).losses(lesson, rng)
+
+    def _team_with(self, learners: Mapping[str, Learner]) -> dict[str, Member]:
+        """Return the team of these learners and the frozen partners."""
+        return {
+            seat: replace(member, player=learners[seat].agent) if seat in learners else member
+            for seat, member in self._team.items()
+        }
 
     def _require_gradients(self) -> None:
         """Refuse a learner to which the game's losses give no gradient. Nothing is changed."""
         unreached = dict(self._learners)
         with trial_step(self.network):
             for seed in range(_TRIAL_BATCHES):  # In one batch, a learner may not get to move.
-                losses = self._game_losses(random.Random(seed), {}).values()
+                losses = self._game_losses(self._learners, random.Random(seed), {}).values()
                 if connected := [loss.sum() for loss in losses if loss.requires_grad]:
                     torch.autograd.backward(connected)
                 for seat, learner in list(unreached.items()):
@@ -134,43 +166,6 @@ class TeamRecipe(Recipe):
             "must be made of differentiable torch operations, such as kit.select_pixels. To train "
             f"the others alone, give --freeze {','.join(unreached)}."
         )
-
-    def _open_splits(self) -> tuple[Dataset[Item], Dataset[Item]]:
-        """Return the training data and the dev data: the split `dev`, or else a held-out tenth."""
-        config, rules = self.config, [team_rules(self.config)]
-        dev_size = config.get("dev_games") or config.dev_scenes
-        if config.data:
-            data = self._open(config.get("split") or self._training_split(), None)
-        else:
-            needed = config.steps * config.batch_size * get_world_size()
-            limit = max(needed, self._suite.component.defaults.get("limit") or 0)
-            data, dev = (
-                self._open(config.get("split") or "train", limit),
-                self._open("dev", dev_size),
-            )
-            if data.suite.digest != dev.suite.digest:  # Equal digests mean that it has no splits.
-                return data, dev.under(rules)
-        dev_ids = _first_clusters(data.under(rules).samples, min(dev_size, len(data.samples) // 10))
-        if not 0 < len(dev_ids) < len(data.samples):
-            raise InputError(
-                f"{config.data or config.suite}: a tenth is held out for evaluation, so a "
-                f"training needs at least 10 {self._game.wording.item}s, and there are "
-                f"{len(data.samples)}."
-            )
-        return data.among({sample.id for sample in data.samples} - dev_ids), data.among(dev_ids)
-
-    def _open(self, split: str | None, limit: int | None) -> Dataset[Item]:
-        data = self.config.data
-        suite = open_suite(self._suite, Source(data=data and Path(data), split=split))
-        return self._game.dataset(suite, limit, data or self.config.suite)
-
-    def _training_split(self) -> str | None:
-        """Return the data's training split, if any. A suite's default is its evaluation split."""
-        for split in self._suite.component.defaults.get("training_splits", ()):
-            with suppress(LookupError):  # The data has no such split.
-                open_suite(self._suite, Source(data=Path(self.config.data), split=split))
-                return str(split)
-        return None
 
     def _fit_rules(self, data: Dataset[Item]) -> Any:
         """Return the rules as the game adjusts them for this team, or refuse the team."""
@@ -203,8 +198,9 @@ class TeamRecipe(Recipe):
 
     def _build_team(self, unfrozen: Sequence[str]) -> tuple[dict[str, Learner], dict[str, Member]]:
         """Build every agent, and return those that learn and the whole team, by seat."""
-        offers = {**asdict(self._rules), **getattr(self._train.suite, "offers", {})}
-        candidates = {seat: Learner(seat, self.config, **offers) for seat in unfrozen}
+        if self.config.get("train_detector") and "receiver" not in unfrozen:
+            raise InputError("train_detector=true needs a receiver that learns too.")
+        candidates = {seat: self._new_learner(seat) for seat in unfrozen}
         # A sole candidate is kept even if it cannot learn, so that its `network` says why not.
         learners = {
             seat: learner
@@ -216,10 +212,6 @@ class TeamRecipe(Recipe):
                 "no seat has anything to train. Name a torch.nn.Module or a trained agent, as in "
                 f"--set {seats_of(self._game)[0]}=NAME."
             )
-        if self.config.get("train_detector"):
-            if "receiver" not in learners:
-                raise InputError("train_detector=true needs a receiver that learns too.")
-            learners["receiver"].include_detector()
         team = {}
         for seat, choice in self._choices.items():
             if seat in candidates:
@@ -228,6 +220,12 @@ class TeamRecipe(Recipe):
                 agent = partner(seat, choice.name, self.device, choice.overrides)
             team[seat] = Member(choice.component, choice.params, agent)
         return learners, team
+
+    def _new_learner(self, seat: str) -> Learner:
+        learner = Learner(seat, self.config, **self._offers)
+        if seat == "receiver" and self.config.get("train_detector"):
+            learner.include_detector()
+        return learner
 
     def _trained_on(self, seat: str) -> str:
         """Describe a seat's training data and partners, for its model card."""
@@ -243,15 +241,6 @@ class TeamRecipe(Recipe):
                 note = " (which learnt too)" if other in self._learners else ""
                 partners.append(f"the {other} {member.name}{note}")
         return f"{data}, with {' and '.join(partners)}" if partners else data
-
-
-def _first_clusters(samples: Sequence[Item], count: int) -> set[str]:
-    """Return the sample ids of the fewest leading clusters that hold at least `count` samples."""
-    ids: set[str] = set()
-    for cluster in group_by_cluster(samples):
-        if len(ids) < count:
-            ids.update(sample.id for sample in cluster)
-    return ids
 
 
 def _choice_for(seat: str, config: ConfigDict) -> Choice:

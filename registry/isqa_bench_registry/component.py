@@ -47,6 +47,7 @@ class Weights:
         base: The untrained component, if a shared recipe such as `team` trained one.
         family: An id shared by weights whose trainings differ only in their seed.
         seed: The seed of the training.
+        member: Its number in a population whose members were trained in one run.
         training: What `isqa-bench train` was given, from which the command can be rebuilt.
         photos: The packed fingerprints of the training photos.
     """
@@ -60,6 +61,7 @@ class Weights:
     base: str | None = None
     family: str | None = None
     seed: int | None = None
+    member: int | None = None
     training: Mapping[str, Any] | None = None
     photos: str | None = field(default=None, repr=False)
 
@@ -94,6 +96,7 @@ class Defaults(TypedDict, total=False):
     rated: Sequence[str]  # the senders whose sketches people rate
     transfer: Mapping[str, str]  # the "rgb" and "sketch" receivers of `isqa-bench transfer`
     paper: Mapping[str, Any]  # the senders, receiver, rgb, budgets and limit of `reproduce`
+    wording: Mapping[str, Any]  # the fields of its game's `Wording` that it replaces
     scored_splits: Sequence[str]  # the splits to evaluate on, in order of preference
     training_splits: Sequence[str]  # the splits to train on, in order of preference
     unrecorded: Mapping[str, object]  # the value of each parameter that older runs did not store

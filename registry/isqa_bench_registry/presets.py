@@ -56,6 +56,7 @@ def load_preset(path: str | Path) -> Component:
                 trained_on=weights["trained_on"],
                 trained_for=tuple(weights["trained_for"]),
                 trained_with=weights["trained_with"],
+                member=weights.get("member"),
                 **{key: weights.get(key) for key in _OPTIONAL_WEIGHT_FIELDS},
             ),
         )
@@ -129,8 +130,12 @@ def _download(repository: str, file: str, revision: str | None) -> Path:
 
 def preset_text(component: Component, weights: Weights) -> str:
     """Return the content of a preset, to be saved in the same folder as its weights."""
-    in_plugin_file = root_module(component).startswith(FILE_MODULE)
+    # A class in a plugin file or a script has no import path, and is found through its base.
+    root = root_module(component)
+    in_plugin_file = root.startswith(FILE_MODULE) or (root == "__main__" and weights.base)
     trained = {key: getattr(weights, key) for key in (*_WEIGHT_FIELDS, *_OPTIONAL_WEIGHT_FIELDS)}
+    if weights.member:
+        trained["member"] = weights.member
     fields = {
         "format": FORMAT,
         **{key: getattr(component, key) for key in _FIELDS},

@@ -20,6 +20,8 @@ def retraining_advice(component: Component, changes: Mapping[str, object], lead:
     """Return advice that starts with `lead` and ends in the training command with `changes`."""
     weights = component.weights
     assert weights is not None
+    if not weights.recipe:
+        return "Train others with that value."
     training = weights.training or _inferred_training(component, weights)
     config_keys = training["keys"]  # the recipe's setting for each parameter
     if weights.base and not config_keys:

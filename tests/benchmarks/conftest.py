@@ -31,6 +31,7 @@ GOALS = [
     ),
     ("a question by mcan-dino / by blip", "reading[mcan-dino]", "reading[blip]", "<=", 0.25),
     ("a board of 2,000 entries / of 500", "board[2000]", "board[500]", "<=", 6),
+    ("run / the vector environment", "episodes[by_run]", "episodes[by_environment]", ">=", 0.8),
     ("one worker / two", "workers[1]", "workers[2]", ">=", 1.7),
     (
         "list / import torch",

@@ -160,6 +160,7 @@ def test_every_feedback_copes_with_a_blank_canvas(cli):
         *POINTERS,
         *duets,
         "asker-coco",
+        "gradcam-ecisqa",
         "relative-attention",
         "scout",
         "none",

@@ -100,7 +100,7 @@ def test_with_neither_judge_the_run_ends_with_accuracy_and_cost(toy, hub_lacks):
     hub_lacks(CLIP, DINOV2)
     [row] = toy("--metric clip-distance").results
     nulls = {name for name, score in row["metrics"].items() if score["value"] is None}
-    assert nulls == {"clip-distance", "dinov2-distance"} and len(row["metrics"]) == 6
+    assert nulls == {"clip-distance", "dinov2-distance"} and len(row["metrics"]) == 7
 
 
 def test_a_receiver_that_cannot_be_had_fails_the_run_and_says_what_to_fetch(toy, hub_lacks):

@@ -62,7 +62,7 @@ def test_too_few_images_get_no_verdict_and_the_reason(cli, toy):
     assert {each["verdict"] for each in found.values()} == {"no verdict"}
     assert -100 <= found["accuracy"]["low"] < found["accuracy"]["high"] <= 100
     text = cli("compare", *(each["run"] for each in runs)).out
-    assert "No verdict for accuracy, in-boxes: it takes at least 10 images" in text
+    assert "No verdict for accuracy, first-round, in-boxes: it takes at least 10 images" in text
     assert "No interval for cost, bits: it takes at least 30 images" in text
     assert "not significantly different" not in text
 
@@ -107,7 +107,7 @@ def test_metrics_that_cannot_be_paired_are_left_out_with_the_reason(cli, toy, wr
     common = "--plugin metrics.py --metric scaled,most"
     [first], [second] = toy(common).results, toy(f"{common} --set scaled.by=2 --out b").results
     found, notices = compare(cli, first, second)
-    assert set(found) == {"accuracy", "cost", "bits", "in-boxes"}
+    assert set(found) == {"accuracy", "cost", "bits", "first-round", "in-boxes"}
     assert "scaled is left out: the runs measured it with other settings" in notices
     assert "most is left out: it is not a mean" in notices
 

@@ -34,8 +34,12 @@ def test_it_prints_one_round_at_the_same_cost_and_the_paired_difference(play, cl
     rows = play(f"{terms} --feedback none,corner --json --out both").results
     compared = json.loads(cli("compare --json", *(row["run"] for row in rows)).out)
     [found] = (each for each in compared["differences"] if each["metric"] == "accuracy")
-    expected = [value(rows[1]), value(rows[0]), found["value"], found["low"], found["high"]]
-    assert [*map(float, re.findall(r"-?\d+\.\d\b", line))] == pytest.approx(expected, abs=0.051)
+    final, first = value(rows[1]), value(rows[1], "first-round")
+    printed = [*map(float, re.findall(r"-?\d+\.\d\b", line))]
+    assert printed[:3] == pytest.approx([final, first, final - first], abs=0.051)
+    assert printed[3] < printed[2] < printed[4]
+    expected = [value(rows[0]), found["value"], found["low"], found["high"]]
+    assert printed[5:] == pytest.approx(expected, abs=0.051)
 
 
 @pytest.mark.slow

@@ -54,6 +54,7 @@ def test_a_larger_command_keeps_the_earlier_metrics(run):
         "accuracy": 12,
         "cost": 12,
         "bits": 12,
+        "first-round": 12,
         "in-boxes": 12,
         "other": 4,
     }

@@ -132,7 +132,7 @@ def test_photos_of_val2014_are_left_out_of_visual_genome_and_counted(cli, genome
     assert "Left out 1 photos that are in val2014" in trained(cli, f"{command} held_out=vqa").err
     assert preset("my-sketch-rcnn")["weights"]["trained_on"].startswith("3 photos")  # and one dev
     losses = next(Path("models/checkpoints").rglob("scalars.json")).read_text()
-    assert json.loads(losses.splitlines()[-1])["loss_attributes"] > 0
+    assert json.loads(losses.splitlines()[0])["loss_attributes"] > 0
 
 
 @pytest.mark.slow

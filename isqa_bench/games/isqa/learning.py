@@ -81,8 +81,9 @@ def losses(lesson: IsqaLesson, rng: random.Random) -> dict[str, Tensor]:
     named_losses = {name: torch.stack(terms).mean() for name, terms in mover.losses.items()}
     if learners & {"sender", "receiver"}:
         named_losses["answer"] = _rounds_loss(lesson, samples, moves)
+    reward = _reward(lesson, samples, moves)
+    lesson.log("reward", reward.mean())
     if "feedback" in learners:
-        reward = _reward(lesson, samples, moves)
         whole = lesson.data.pixels  # what it costs to ink the whole canvas
         if lesson.rules.max_bits:
             whole *= bits_per_pixel(lesson.rules.binary)

@@ -1,7 +1,7 @@
 """A finished episode of the referential game, as metrics read it, and its stored record."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ from isqa_bench.channel.transcript import (
 )
 from isqa_bench.data.blocks import block_of
 from isqa_bench.store.chunks import Record
+from isqa_bench_registry.errors import NotApplicable
 
 from .dataset import ReferentialDataset
 from .galleries import Picture, Trial
@@ -41,16 +42,30 @@ class Turn:
     delivered: SparseInk
     message: Transmission | None = None
 
+    @property
+    def stroke_count(self) -> int:
+        """The number of its strokes. In an SVG, segments that join end to start are one stroke."""
+        if self.strokes is None or not len(self.strokes):
+            return 0
+        if not (self.message and self.message.kind == "svg"):
+            return len(self.strokes)
+        return 1 + int((self.strokes[1:, 0] != self.strokes[:-1, -1]).any(1).sum())
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Episode(Trial, MessageHistory):
-    """A trial with its transcript. `pick` is None after a timeout. `size` is (height, width)."""
+    """A trial with its transcript. `pick` is None after a timeout. `size` is (height, width).
+
+    In repeated reference, `repetition` names the trial's place, as in "2" or "control 8".
+    """
 
     size: tuple[int, int]
     turns: tuple[Turn, ...]
     pick: int | None
     discount: float
     max_bits: int | None = None
+    stroke_cost: float = 0
+    repetition: str = ""
     _data: Callable[[], ReferentialDataset] | None = None
 
     def __repr__(self) -> str:
@@ -70,9 +85,27 @@ class Episode(Trial, MessageHistory):
 
     @property
     def reward(self) -> float:
-        """1 or -1, discounted once for each round that the picker waited. A timeout earns 0."""
+        """1 or -1, discounted for each round of waiting, less its strokes' cost. A timeout is 0."""
         sign = {"right": 1, "wrong": -1, "timeout": 0}[self.outcome]
-        return sign * self.discount ** (len(self.turns) - 1)
+        cost = self.stroke_cost * sum(turn.stroke_count for turn in self.turns)
+        return sign * self.discount ** (len(self.turns) - 1) - cost
+
+    @property
+    def trials(self) -> Sequence["Episode"]:
+        """Its trials in order, which outside repeated reference are only itself."""
+        return (self,)
+
+    @property
+    def target(self) -> Picture:
+        """The picture that the sender saw."""
+        return self.sample
+
+    @property
+    def strokes_used(self) -> int:
+        """The strokes of all rounds. A metric that reads it is null for other kinds of message."""
+        if any(turn.strokes is None and turn.pixels for turn in self.turns) or not self.is_sketch:
+            raise NotApplicable("the sender did not draw strokes")
+        return sum(turn.stroke_count for turn in self.turns)
 
     @property
     def spent(self) -> int:
@@ -101,14 +134,14 @@ class Episode(Trial, MessageHistory):
 
     def image(self, picture: Picture | None = None) -> Image:
         """Load one of the candidates, or by default the picture that the sender saw."""
-        return self._dataset().image(picture or self.sample)
+        return self._dataset().image(picture or self.target)
 
     def reference(self) -> Canvas:
         """Return the line drawing of the sender's picture, as a canvas [H,W]."""
         from isqa_bench.channel.batches import stack_images
         from isqa_bench.channel.lines import line_drawing
 
-        return (1 - line_drawing(stack_images([self._dataset().pixels(self.sample)])))[0, 0].numpy()
+        return (1 - line_drawing(stack_images([self._dataset().pixels(self.target)])))[0, 0].numpy()
 
     def lineup(self, count: int) -> list[Image]:
         """Return the other pictures of the target's `kit.block_of` this size."""
@@ -150,6 +183,8 @@ def to_record(episode: Episode) -> Record:
     }
     messages, packed = pack_transmissions([turn.message for turn in turns])
     messages |= {"max_bits": episode.max_bits} if episode.max_bits else {}
+    optional = {"stroke_cost": episode.stroke_cost, "repetition": episode.repetition}
+    fields |= {key: value for key, value in optional.items() if value}
     return Record(id=episode.sample.id, fields={**fields, **messages}, arrays={**arrays, **packed})
 
 
@@ -177,5 +212,7 @@ def from_record(record: Record, data: Callable[[], ReferentialDataset] | None = 
         pick=fields["pick"],
         discount=fields["discount"],
         max_bits=fields.get("max_bits"),
+        stroke_cost=fields.get("stroke_cost", 0),
+        repetition=fields.get("repetition", ""),
         _data=data,
     )

@@ -2,6 +2,7 @@
 
 import random
 from itertools import chain, cycle, islice
+from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -33,6 +34,7 @@ def losses(
     answers = torch.tensor([trial.answer for trial in trials], device=device)
     loss = functional.cross_entropy(scores, answers[:, None].expand_as(playing), reduction="none")
     weights = playing * rules.discount ** torch.arange(playing.shape[1], device=playing.device)
+    lesson.log("reward", fmean(episode.reward for episode in referee.episodes()))
     return {"pick": (loss * weights).sum() / weights.sum()}
 
 

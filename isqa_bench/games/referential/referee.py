@@ -51,6 +51,7 @@ class Referee:
         round: The current round, counted from 1.
         scores: For each round so far, the picker's scores [B,K] and which episodes [B] were still
             playing. The scores' gradients reach the strokes.
+        states: The state that each seat's last move carried.
     """
 
     def __init__(
@@ -68,7 +69,7 @@ class Referee:
         self._screen = Screen(self._images, reads)
         self._spent = self._candidates.new_zeros(len(trials))
         self._playing = torch.ones_like(self._spent, dtype=torch.bool)
-        self._states: dict[Role, object] = {"sender": None, "picker": None}
+        self.states: dict[Role, object] = {"sender": None, "picker": None}
         self._turns: list[list[Turn]] = [[] for _ in trials]
         self._picks: list[int | None] = [None] * len(trials)
         self.scores: list[tuple[Tensor, Tensor]] = []
@@ -79,6 +80,11 @@ class Referee:
     def canvas(self) -> Tensor:
         """Every episode's canvas, as its picker sees it."""
         return self._screen.canvas(self.deliver(self._screen.noisy))
+
+    @property
+    def sent(self) -> Tensor:
+        """All the ink that each episode's sender has sent."""
+        return self._screen.sent.clone()
 
     @property
     def playing(self) -> list[int]:
@@ -108,7 +114,7 @@ class Referee:
             agent = f"{role} {name}".strip()
             raise IsqaError(f"{agent} {foul} ({self.where(foul.row)}).") from foul
         if move.state is not None:
-            self._states[role] = move.state
+            self.states[role] = move.state
 
     def sender_view(self) -> StrokeView:
         """Return what the sender sees in this round."""
@@ -121,13 +127,13 @@ class Referee:
         level = float(rules.level(self.round, self._images[0, 0].numel()))
         view = replace(
             sender_view(self._images.clone(), 0),
-            sent=self._screen.sent.clone(),
+            sent=self.sent,
             allowance=self._allowance(),
             level=self._images.new_full([len(self.trials)], level),
             round=self.round,
             rounds=rules.rounds,
             seed=self.seeds(f"sender/{self.round}"),
-            state=self._states["sender"],
+            state=self.states["sender"],
             strokes=rules.strokes,
             colour=self._screen.colour,
         )
@@ -186,7 +192,7 @@ class Referee:
             round=self.round,
             rounds=self.rules.rounds,
             seed=self.seeds(f"picker/{self.round}"),
-            state=self._states["picker"],
+            state=self.states["picker"],
         )
 
     def pick(self, move: Pick) -> None:
@@ -212,6 +218,7 @@ class Referee:
                 max_bits=self.rules.max_bits,
                 size=size,
                 discount=discount,
+                stroke_cost=self.rules.stroke_cost or 0,
                 turns=tuple(turns),
                 pick=pick,
             )

@@ -35,15 +35,43 @@ class _LazyTensor:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What both agents are told after a trial of repeated reference.
+
+    Attributes:
+        canvas: The sketch [B,1,H,W], as the sender drew it or as the picker received it.
+        target_id, picked_id: The right picture and the one that was picked [B], by numbers that
+            stay the same throughout a pair's trials. A timeout picks -1.
+    """
+
+    canvas: Tensor
+    target_id: Tensor
+    picked_id: Tensor
+
+    @property
+    def right(self) -> Tensor:
+        """Whether each pick [B] was right."""
+        return self.picked_id == self.target_id
+
+
+@dataclass(frozen=True, kw_only=True)
 class StrokeView(SenderView):
     """What a sender sees: a `SenderView` with no boxes, and how many `strokes` it may draw now.
 
     Under the rule `context`, distractors[B,K-1,3,H,W] are the wrong candidates. They take memory
     only if they are read.
+
+    In repeated reference, `history` holds the outcome of each earlier trial, and target_id[B] and
+    distractor_ids[B,K-1] number the pictures as it does. For a sender that requires "recordings",
+    `recorded` holds the SVG that a person drew in each of these trials.
     """
 
     strokes: int = 0
     distractors: _LazyTensor = _LazyTensor()
+    history: tuple[Outcome, ...] = ()
+    target_id: Tensor | None = None
+    distractor_ids: Tensor | None = None
+    recorded: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,12 +80,17 @@ class PickerView(View):
 
     Episodes share pictures, so encode `pictures` once and then index the result. The canvas
     is in colour, and `text` is filled in, as for ISQA's `ReceiverView`.
+
+    In repeated reference, `history` holds the outcome of each trial that this picker has played,
+    and candidate_ids[B,K] numbers the candidates as it does.
     """
 
     canvas: Tensor
     pictures: Tensor
     candidates: Tensor
     text: Sequence[str] = ()
+    history: tuple[Outcome, ...] = ()
+    candidate_ids: Tensor | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

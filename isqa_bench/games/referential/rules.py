@@ -11,6 +11,7 @@ Match = Literal["original", "same", "different"]
 Distractors = Literal["random", "close", "far"]
 
 _RANGES = {"candidates": (2, 1000), "strokes": (1, 1000), "rounds": (1, 100), "shift": (0, 1000)}
+_MOST_REPETITIONS = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,9 @@ class Rules:
         shift: The most pixels by which the whole sketch arrives moved, on each axis.
         noise: From 0 to 1. That share of the pixels is dropped, and as many are added at random.
             A stroke's points are jittered instead.
+        repetitions: On a suite of repeated reference, how often a pair meets each target.
+        swap: Whether a picker with no memory takes over before the last repetition.
+        stroke_cost: What each stroke takes off the reward.
     """
 
     candidates: int = 20
@@ -47,6 +51,9 @@ class Rules:
     binary: bool = False
     shift: int = 0
     noise: float = field(default=0.0, metadata=OPTIONAL)
+    repetitions: int | None = field(default=None, metadata=OPTIONAL)
+    swap: bool = field(default=False, metadata=OPTIONAL)
+    stroke_cost: float | None = field(default=None, metadata=OPTIONAL)
 
     def __post_init__(self) -> None:
         replaced = ("strokes", "budget") if self.max_bits is not None else ()
@@ -66,6 +73,17 @@ class Rules:
         for name, kind in (("match", Match), ("distractors", Distractors)):
             if (value := getattr(self, name)) not in (known := get_args(kind)):
                 raise InputError(f"rules.{name} must be one of {', '.join(known)}, not {value}.")
+        self._check_repeated_reference()
+
+    def _check_repeated_reference(self) -> None:
+        count, cost = self.repetitions, self.stroke_cost
+        if count is not None and not (type(count) is int and 2 <= count <= _MOST_REPETITIONS):
+            raise InputError(
+                f"rules.repetitions must be a whole number from 2 to {_MOST_REPETITIONS}, not "
+                f"{count}."
+            )
+        if cost is not None and not (type(cost) in (int, float) and 0 <= cost <= 1):
+            raise InputError(f"rules.stroke_cost must be from 0 to 1, not {cost}.")
 
     def level(self, round: int, pixels: int | None = None) -> Fraction:
         """Return the share of the pixels scheduled up to and including a round, counted from 1.

@@ -13,14 +13,16 @@ from isqa_bench.interfaces.suite import Dataset
 from isqa_bench.interfaces.team import Team
 from isqa_bench.scaffold.starter import Starter
 from isqa_bench.store.chunks import Record
+from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.registries import registry
 
-from . import viewer
+from . import series, viewer
 from .dataset import ReferentialDataset, TrialBatch
 from .declaration import REFERENTIAL
 from .episode import Episode, from_record, to_record
 from .galleries import Picture
 from .rules import PRESETS, Rules
+from .series import Series, SeriesBatch, SeriesDataset
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -42,7 +44,7 @@ class Referential(GameSpec[Rules, Picture, Episode]):
     seats, flags = REFERENTIAL.seats, REFERENTIAL.flags
     defaults = {**REFERENTIAL.defaults, "variant_of": REFERENTIAL.name}
 
-    rules, episode, dataset, presets = Rules, Episode, ReferentialDataset, PRESETS
+    rules, episode, presets = Rules, Episode, PRESETS
     ranking = Ranking("success", (0, 100), label="success (%)", cost="bits", judge="recognition")
     marks = {"control": "control", "held-out": ""}
     wording = Wording(
@@ -50,8 +52,9 @@ class Referential(GameSpec[Rules, Picture, Episode]):
         unit="gallery",
         legend="`strokes` limits a sender of strokes, `budget` one of pixels, and `max_bits` both.",
         columns={
-            "success": "success: % of episodes in which the pick was right.",
+            "success": "success: % of the picks that were right.",
             "pixels": "pixels: the mean number that a sketch inks.",
+            "strokes-used": "strokes-used: the mean number of strokes in a sketch.",
             "bits": "bits: the mean size of an episode's messages.",
             "nothing-sent": NOTHING_SENT,
         },
@@ -62,6 +65,12 @@ class Referential(GameSpec[Rules, Picture, Episode]):
         },
     )
 
+    @staticmethod
+    def dataset(suite: Any, limit: int | None, name: str) -> Dataset[Picture]:  # type: ignore[override]
+        """Open a suite of single trials, or one of repeated reference."""
+        opener = SeriesDataset if hasattr(suite, "series") else ReferentialDataset
+        return opener(suite, limit, name)
+
     @property
     def referee(self) -> type["Referee"]:
         """The class of its referee, in play and in training. A variant sets a class attribute."""
@@ -71,9 +80,18 @@ class Referential(GameSpec[Rules, Picture, Episode]):
 
     def fit(self, rules: Rules, team: Team, data: Dataset[Picture] | None, /) -> Rules:
         """Return the rules that apply to the sender, once the pictures are known to suit them."""
-        if data:
+        if isinstance(data, SeriesDataset):
+            rules = data.fit(rules, team["sender"].component)
+        elif data:
+            if rules.repetitions or rules.swap:
+                raise InputError("rules.repetitions and rules.swap are for --suite conventions.")
             cast(ReferentialDataset, data).verify(rules)
         return rules_for_sender(rules, team["sender"].component)
+
+    def moves(self, rules: Rules, team: Team, items: Sequence[Picture], /) -> Mapping[str, int]:
+        """Count the moves if no pick comes early. A series has two repetitions with controls."""
+        trials = rules.candidates * (rules.repetitions + 2) if rules.repetitions else 1
+        return dict.fromkeys(team, len(items) * trials * rules.rounds)
 
     def remarks(self, row: Mapping[str, Any], /) -> Iterable[str]:
         """Warn of a picker that plays under `match=different` but was not trained under it."""
@@ -88,9 +106,12 @@ class Referential(GameSpec[Rules, Picture, Episode]):
                     "Try --picker dinov2, or train a team under these rules."
                 )
 
-    def table(self, content: TrialBatch, device: str, seed: int, /) -> Table:
+    def table(self, content: TrialBatch | SeriesBatch, device: str, seed: int, /) -> Table:
+        from .series_table import SeriesTable
         from .table import ReferentialTable
 
+        if isinstance(content, SeriesBatch):
+            return SeriesTable(self.referee, content, device, seed)
         return ReferentialTable(self.referee, content, device, seed)
 
     def score_sketches(
@@ -101,8 +122,10 @@ class Referential(GameSpec[Rules, Picture, Episode]):
 
         return score_picker(run.member("picker"), episodes, canvas, run.rules["rounds"])
 
-    def require_enough(self, rules: Rules, data: ReferentialDataset, /) -> None:
+    def require_enough(self, rules: Rules, data: ReferentialDataset | SeriesDataset, /) -> None:
         """Raise an `InputError` if the training pictures do not fill one gallery."""
+        if isinstance(data, SeriesDataset):
+            raise InputError("a team trains on single trials: give --suite referential.")
         data.training_sampler(rules, random.Random(0))
 
     def losses(
@@ -113,12 +136,10 @@ class Referential(GameSpec[Rules, Picture, Episode]):
         return losses(self.referee, lesson, rng)
 
     def encode(self, episode: Episode, /) -> Record:
-        return to_record(episode)
+        return series.to_record(episode) if isinstance(episode, Series) else to_record(episode)
 
-    def decode(
-        self, record: Record, data: Callable[[], ReferentialDataset] | None = None, /
-    ) -> Episode:
-        return from_record(record, data)
+    def decode(self, record: Record, data: Callable[[], Any] | None = None, /) -> Episode:
+        return (series.from_record if "trials" in record.fields else from_record)(record, data)
 
     def sources(self) -> Iterable[Path]:
         return deciding_files(Path(__file__).parent)
@@ -130,6 +151,9 @@ class Referential(GameSpec[Rules, Picture, Episode]):
         return f"{target.id}: {target.label}"
 
     def facts(self, episode: Episode, /) -> Mapping[str, object]:
+        if isinstance(episode, Series):
+            outcomes = [trial.outcome for trial in episode.trials]
+            return {"id": episode.sample.id, "label": episode.sample.label, "outcomes": outcomes}
         return {
             "id": episode.sample.id,
             "label": episode.sample.label,

@@ -1,6 +1,6 @@
 """The loop that calls the referential game's agents."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,8 +17,10 @@ from .dataset import TrialBatch
 from .episode import Episode
 from .galleries import Picture
 from .referee import Referee, check_pick, stack_candidates
-from .roles import PickerView
+from .roles import PickerView, StrokeView
 from .rules import Rules
+
+View = StrokeView | PickerView
 
 
 @dataclass(frozen=True)
@@ -38,17 +40,31 @@ class ReferentialTable:
         referee = self.referee_class(
             rules, trials, self.batch.pixels, self.device, self.seed, reads
         )
-        while role := referee.turn:
-            playing = set(referee.playing)
-            ids = [target.id if row in playing else "" for row, target in enumerate(targets)]
-            with making_move(role, f"round {referee.round}", ids):
-                take_turn(referee, team[role])
+        play_trials(referee, team, [target.id for target in targets])
         return referee.episodes()
 
 
-def take_turn(referee: Referee, member: Member) -> None:
-    """Show the agent its view, and give its move to the referee."""
-    view = referee.view()
+def play_trials(
+    referee: Referee,
+    team: Team,
+    ids: Sequence[str],
+    when: str = "",
+    complete: Callable[[View], View] = lambda view: view,
+) -> None:
+    """Play a referee's trials to their end, as a part of the episodes with these ids.
+
+    `when` begins the name of each point of play, and `complete` may add to each view.
+    """
+    while role := referee.turn:
+        playing = set(referee.playing)
+        rows = [id if row in playing else "" for row, id in enumerate(ids)]
+        with making_move(role, f"{when}round {referee.round}", rows):
+            take_turn(referee, team[role], complete(referee.view()))
+
+
+def take_turn(referee: Referee, member: Member, view: View | None = None) -> None:
+    """Show the agent a view, by default the referee's own, and give its move to the referee."""
+    view = view or referee.view()
     with member.answering_for(referee.where()):
         if isinstance(view, PickerView):
             move = member.player.pick(view)

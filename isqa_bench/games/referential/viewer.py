@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw
 
 from isqa_bench.channel.history import shown_canvas
 from isqa_bench.interfaces.presentation import Frame
+from isqa_bench.reports.numbers import counted
 
 from .episode import Episode
 
@@ -24,6 +25,8 @@ def frames(episode: Episode) -> list[Frame]:
 
     If the suite is not available, return only the sketches.
     """
+    if len(episode.trials) > 1:
+        return _series_frames(episode)
     sketches = [_sketch(episode, round) for round in sorted({1, len(episode.turns)})]
     if not episode.has_images:
         return [*sketches[:-1], replace(sketches[-1], caption=episode.outcome)]
@@ -43,15 +46,30 @@ def glance(episode: Episode) -> tuple[Frame | None, Frame]:
     return target, replace(sketch, caption=f"{episode.outcome}: {sketch.caption}")
 
 
+def _series_frames(episode: Episode) -> list[Frame]:
+    """Return one target's candidates, and its sketches from the first repetition to the last."""
+    trials = [trial for trial in episode.trials if trial.sample == episode.target]
+    spread = sorted({round(step * (len(trials) - 1) / 3) for step in range(4)})
+    sketches = []
+    for trial in map(trials.__getitem__, spread):
+        sketch = _sketch(trial, len(trial.turns))
+        caption = f"{trial.outcome}: {sketch.caption.removeprefix('sent: ')}"
+        sketches.append(Frame(sketch.image, f"repetition {trial.repetition}", caption))
+    if not episode.has_images:
+        return sketches
+    grid = _grid(replace(trials[0], pick=None))
+    return [Frame(grid, f"{len(episode.candidates)} candidates", _LEGENDS["right"]), *sketches]
+
+
 def _target(episode: Episode) -> Frame:
-    return Frame(episode.image(), "the sender's picture", episode.sample.label)
+    return Frame(episode.image(), "the sender's picture", episode.target.label)
 
 
 def _sketch(episode: Episode, round: int) -> Frame:
     turns = episode.turns[:round]
     cost = f"{sum(turn.pixels for turn in turns):,} pixels"
-    if strokes := [len(turn.strokes) for turn in turns if turn.strokes is not None]:
-        cost = f"{sum(strokes)} strokes, {cost}"
+    if strokes := [turn.stroke_count for turn in turns if turn.strokes is not None]:
+        cost = f"{counted(sum(strokes), 'stroke')}, {cost}"
     if episode.max_bits:
         cost = f"{sum(turn.message.bits for turn in turns if turn.message):,} bits"
     return Frame(shown_canvas(episode, round), f"as received, round {round}", f"sent: {cost}")

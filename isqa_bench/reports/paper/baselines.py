@@ -71,7 +71,7 @@ def compare_methods(
         for position in filter(baseline.cells.__contains__, method.cells):
             cells = method.cells[position], baseline.cells[position]
             key = tuple(run.folder for cell in cells for run in cell)
-            if pair := family.get(key) or _pair_cells(report, *cells, metric):
+            if pair := family.get(key) or pair_cells(report, *cells, metric):
                 family[key] = pair
                 tested.append((method, baseline, position, key))
             else:
@@ -86,7 +86,7 @@ def compare_methods(
     ]
 
 
-def _pair_cells(report: Report, cell: Cell, baseline: Cell, metric: str) -> PairedScores | None:
+def pair_cells(report: Report, cell: Cell, baseline: Cell, metric: str) -> PairedScores | None:
     """Pair two cells on the items that both have, each as often as people answered it."""
     sides = report.answers(cell, metric), report.answers(baseline, metric)
     shared = {id for id, _ in sides[0]} & {id for id, _ in sides[1]}

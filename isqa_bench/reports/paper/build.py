@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from isqa_bench.interfaces.game import AnyEpisode
 from isqa_bench.store.finished import seen_notices
@@ -12,7 +13,7 @@ from isqa_bench_registry.errors import InputError
 from ..document import Block, Table, to_latex_float, to_markdown
 from ..escaping import CsvRow, to_csv
 from ..selection import public_notices
-from . import figures, tables
+from . import cross_play, figures, repetitions, tables
 from .baselines import compare_methods, find_baselines
 from .methods import Method
 from .report import Report
@@ -37,6 +38,13 @@ def report_files(
     pdfs = {"games.pdf": figures.examples_pdf(report.game, examples)}
     pdfs |= {f"{metric}.pdf": figures.scores_pdf(report, metric) for metric in report.metrics}
     named_tables, csv_rows = _tables(report, baselines)
+    for files in (
+        _cross_play(report, position),
+        _by_repetition(report, position, baselines, open_dataset),
+    ):
+        named_tables |= files.tables
+        csv_rows |= files.csv_rows
+        pdfs |= files.pdfs
     if report.is_study or report.pooled_metrics:
         named_tables["by-run"], csv_rows["by-run"] = tables.by_run_table(report, rescore)
     blocks: list[Block] = [
@@ -69,6 +77,44 @@ def _tables(
             rows = tables.difference_rows(report, metric, lines)
             csv_rows.setdefault("differences", []).extend(rows)
     return named_tables, csv_rows
+
+
+@dataclass(frozen=True)
+class _Section:
+    """The tables and CSV rows of a part of a report by their stems, and its figures by name."""
+
+    tables: dict[str, Table] = field(default_factory=dict)
+    csv_rows: dict[str, list[CsvRow]] = field(default_factory=dict)
+    pdfs: dict[str, bytes] = field(default_factory=dict)
+
+
+def _cross_play(report: Report, position: float) -> _Section:
+    section, axis = _Section(), report.axis
+    where = f"at {axis.name} {axis.ticks[position]}" if axis.name else ""
+    for index, matrix in enumerate(cross_play.matrices_at(report, position), start=1):
+        name = "cross-play" if index == 1 else f"cross-play-{index}"
+        section.tables[name] = cross_play.matrix_table(report, matrix, where)
+        section.csv_rows.setdefault("cross-play", []).extend(cross_play.matrix_rows(report, matrix))
+        section.pdfs[f"{name}.pdf"] = figures.matrix_pdf(report, matrix)
+    return section
+
+
+def _by_repetition(
+    report: Report,
+    position: float,
+    baselines: Mapping[Method, Method],
+    open_dataset: Callable[[], object] | None,
+) -> _Section:
+    section = _Section()
+    for metric in report.repetitions:
+        name = f"{metric}-by-repetition"
+        curves = repetitions.curves_of(report, metric, position, open_dataset)
+        section.tables[name], rows = repetitions.curves_table(report, metric, curves)
+        section.csv_rows.setdefault("by-repetition", []).extend(rows)
+        section.pdfs[f"{name}.pdf"] = figures.repetitions_pdf(report, metric, curves)
+        if table := repetitions.differences_table(report, metric, position, baselines):
+            section.tables[f"{name}-differences"] = table
+    return section
 
 
 def _add_notices(report: Report, baselines: Mapping[Method, Method]) -> None:

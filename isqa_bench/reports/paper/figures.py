@@ -10,13 +10,17 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from isqa_bench.interfaces.game import AnyEpisode, AnyGame
 from isqa_bench.interfaces.presentation import Frame
+from isqa_bench.stats.intervals import repetition_order
 
 from ..escaping import one_line
+from ..numbers import number
+from .cross_play import Matrix
 from .frontier import front_of, points_of
+from .repetitions import Curves
 from .report import CellScore, Report
 from .runs import Axis
 
@@ -31,17 +35,13 @@ _GRID = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": 0.06, "hspace":
 @matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
 def scores_pdf(report: Report, metric: str) -> bytes:
     """Plot a curve for each method, or one point for each if the report has no axis."""
-    ranking, axis, count = report.game.ranking, report.axis, len(report.methods)
+    axis, count = report.axis, len(report.methods)
     figure = Figure(
         figsize=(_COLUMN_INCHES, 2.5 if axis.name or report.x_metric else 0.5 + 0.25 * count)
     )
     axes = figure.subplots()
-    default_label = ranking.label if metric == ranking.metric else ""
-    label = report.display_name(metric, default_label)
-    if default_label.endswith("(%)") and "%" not in label:
-        label += " (%)"
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(linewidth=0.3, alpha=0.5)
+    label = _metric_label(report, metric)
+    _plain_frame(axes)
     if report.x_metric and metric != report.x_metric:
         axes.set(xlabel=f"{report.display_name(report.x_metric)} (measured mean)", ylabel=label)
         _draw_frontier(axes, report, metric)
@@ -52,6 +52,61 @@ def scores_pdf(report: Report, metric: str) -> bytes:
         axes.set(xlabel=label, ylim=(count - 0.5, -0.5))
         _draw_points(axes, report, metric)
     return _pdf(figure)
+
+
+@matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
+def repetitions_pdf(report: Report, metric: str, curves: Curves) -> bytes:
+    """Plot each curve against the repetition. Control targets are hollow markers."""
+    figure, handles = Figure(figsize=(_COLUMN_INCHES, 2.5)), list[Artist]()
+    axes = figure.subplots()
+    for index, curve in enumerate(curves.values()):
+        points = [(*repetition_order(name), score) for name, score in curve.items()]
+        repeated = {x: score for kind, x, score in points if not kind}
+        handles.append(_draw_curve(axes, index, list(repeated), list(repeated.values())))
+        controls = {x: score.value for kind, x, score in points if kind}
+        style = {"marker": _MARKERS[index % len(_MARKERS)], "s": 12, "facecolors": "none"}
+        colour = _COLOURS[index % len(_COLOURS)]
+        axes.scatter(list(controls), list(controls.values()), edgecolors=colour, **style)  # type: ignore[arg-type]
+    axes.set(xlabel="repetition (hollow: control targets)", ylabel=_metric_label(report, metric))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    _plain_frame(axes)
+    _add_legend(axes, handles, list(map(one_line, curves)))
+    return _pdf(figure)
+
+
+@matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
+def matrix_pdf(report: Report, matrix: Matrix) -> bytes:
+    """Draw a cross-play matrix as a heat map, with a frame around each cell of self-play."""
+    (rows, columns), ranking = matrix.names, report.game.ranking
+    figure = Figure(figsize=(0.42 * len(columns), 0.42 * len(rows)))
+    axes, (low, high) = figure.add_axes((0, 0, 1, 1)), ranking.bounds
+    for (row, column), score in matrix.scores.items():
+        x, y, share = columns.index(column), rows.index(row), (score.value - low) / (high - low)
+        fill = matplotlib.colormaps["Blues"](0.9 * share)
+        axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=fill, ec="white"))
+        if (row, column) in matrix.self_play:
+            axes.add_patch(Rectangle((x - 0.45, y - 0.45), 0.9, 0.9, fill=False, ec=_COLOURS[4]))
+        text, colour = number(score.value, matrix.decimals), "white" if share > 0.6 else "black"
+        axes.text(x, y, text, color=colour, size=7, ha="center", va="center")
+    names = [[one_line(report.display_name(name)) for name in side] for side in (rows, columns)]
+    axes.set_yticks(range(len(rows)), names[0])
+    axes.set_xticks(range(len(columns)), names[1], rotation=45, ha="right")
+    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
+    axes.set_title(f"{_metric_label(report, ranking.metric)}; framed: self-play", size=8)
+    axes.spines[:].set_visible(False)
+    return _pdf(figure)
+
+
+def _metric_label(report: Report, metric: str) -> str:
+    ranking = report.game.ranking
+    default_label = ranking.label if metric == ranking.metric else ""
+    label = report.display_name(metric, default_label)
+    return f"{label} (%)" if default_label.endswith("(%)") and "%" not in label else label
+
+
+def _plain_frame(axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(linewidth=0.3, alpha=0.5)
 
 
 def _error_bar(score: CellScore) -> tuple[float, float]:

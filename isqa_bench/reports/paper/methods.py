@@ -94,7 +94,10 @@ def _group(runs: Sequence[RunScores], pool_repeats: bool, notices: list[str]) ->
         attempts = (methods[run.method_key(), attempt] for attempt in count())
         method = next(method for method in attempts if not any(map(run.clashes_with, method.runs)))
         cell = method.cells.setdefault(run.position, [])
-        repeated = next((other for other in cell if other.seeds == run.seeds), None)
+        twins = (
+            other for other in cell if (other.seeds, other.members) == (run.seeds, run.members)
+        )
+        repeated = next(twins, None)
         if not repeated:
             cell.append(run)
         elif pool_repeats:
@@ -142,7 +145,8 @@ def _folder_tag(run: RunScores) -> str:
 def family_name(names: Iterable[str]) -> str:
     """Return one name for the agents of several seeds: mine-0 and mine-1 become mine."""
     distinct = sorted(set(names))
-    seed = r"([-_@]?seed|[-_@]s)?[-_@]?\d+(?=(-[a-z]+)?$)"  # a team's names end in their role
+    # A seed may be followed by a population's member, as in -m2, and a team's names by their role.
+    seed = r"(-m\d+|([-_@]?seed|[-_@]s)?[-_@]?\d+(-m\d+)?)(?=(-[a-z]+)?$)"
     stems = {re.sub(seed, "", name, count=1) for name in distinct}
     if len(distinct) > 1 and len(stems) == 1 and all(stems):
         return stems.pop()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from isqa_bench.interfaces.loading import load_game
+from isqa_bench.interfaces.loading import load_game, wording_of
 from isqa_bench.interfaces.metric import JUDGE_SUFFIX
 from isqa_bench.interfaces.transcripts import INVALID
 from isqa_bench.results.runs import bounds_of, same_measure
@@ -20,7 +20,7 @@ from isqa_bench_registry.registries import METRICS
 
 from ..selection import SCRIPTED_NOTICE
 from .methods import Cell, Method, by_seed, group_into_methods
-from .runs import Answer, Axis, RunScores, default_axes, settings_named
+from .runs import Answer, Axis, RunScores, at_repetition, default_axes, settings_named
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +47,7 @@ class Report:
     Attributes:
         metrics: The reported metrics that are means over episodes.
         pooled_metrics: The reported metrics that are not.
+        repetitions: For each metric that has a value in each repetition, those that all runs have.
         x_metric: The metric against whose measured means the figures are drawn, if any.
         varying: The columns in which the methods differ.
         notices: What the reader must be told. Later steps append to it.
@@ -61,7 +62,7 @@ class Report:
     ) -> None:
         self.first = FinishedRun(folders[0])
         self.game = load_game(self.first.game)
-        self.words = self.game.wording
+        self.words = wording_of(self.game, self.first.manifest["suite"]["name"])
         self.notices: list[str] = []
         runs = [self._read(folder) for folder in folders]
         self.roles = list(dict.fromkeys(role for run in runs for role in run.roles))
@@ -77,7 +78,13 @@ class Report:
         placed = [copy for run in runs for copy in self.axis.place(run)]
         self.methods = group_into_methods(placed, self.is_study, self.notices)
         self.positions = sorted({run.position for run in placed})
-        self._shared_answers = {metric: _common_answers(runs, metric) for metric in self.metrics}
+        self.repetitions = _shared_repetitions(runs, self.metrics)
+        by_repetition = (
+            at_repetition(m, name) for m in self.repetitions for name in self.repetitions[m]
+        )
+        self._shared_answers = {
+            metric: _common_answers(runs, metric) for metric in (*self.metrics, *by_repetition)
+        }
         self.varying = self._varying_columns()
         self._renamed = self._resolve_names(runs, dict(renamed or {}))
         _log_hidden_settings(runs)
@@ -121,7 +128,8 @@ class Report:
         return _common_answers(cell, metric) if self.is_study else self._shared_answers[metric]
 
     def bounds(self, metric: str) -> Bounds | None:
-        return bounds_of([run.row for method in self.methods for run in method.runs], metric)
+        rows = [run.row for method in self.methods for run in method.runs]
+        return bounds_of(rows, metric.partition(" ")[0])  # It may be that of one repetition.
 
     def clusters(self, answers: Sequence[Answer]) -> Clusters:
         return Clusters([self.cluster_of[id] for id, _ in answers])
@@ -254,6 +262,18 @@ def _why_not_comparable(runs: Sequence[RunScores], metric: str) -> str | None:
     if not same_measure(*(run.identities[metric] for run in runs)):
         return "the runs measured it with different settings or code"
     return None
+
+
+def _shared_repetitions(runs: Sequence[RunScores], metrics: Sequence[str]) -> dict[str, list[str]]:
+    shared = {
+        metric: [
+            name
+            for name in runs[0].repetitions.get(metric, ())
+            if all(name in run.repetitions.get(metric, ()) for run in runs)
+        ]
+        for metric in metrics
+    }
+    return {metric: names for metric, names in shared.items() if names}
 
 
 def _common_answers(runs: Sequence[RunScores], metric: str) -> list[Answer]:

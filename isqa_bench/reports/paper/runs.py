@@ -9,7 +9,8 @@ from itertools import combinations
 from math import isfinite
 from pathlib import Path
 
-from isqa_bench.interfaces.game import AnyGame
+from isqa_bench.interfaces.game import AnyGame, optional_rules
+from isqa_bench.interfaces.loading import load_game
 from isqa_bench.results.runs import RunSummary, is_from_study, is_mean
 from isqa_bench.store.finished import HUMAN, SCRIPTED, UNLIMITED, FinishedRun
 from isqa_bench.store.manifest import Identity, identity_at
@@ -24,6 +25,11 @@ CROSS_PLAY = "cross-play"
 _LOG_RANGE = 10  # positive values that span at least this ratio get a log scale
 
 
+def at_repetition(metric: str, repetition: str) -> str:
+    """Return the name under which a report holds a metric's values in one repetition."""
+    return f"{metric} {repetition}"
+
+
 class RunScores:
     """The per-episode scores of one run, or of all participants who had one role in one team.
 
@@ -31,9 +37,11 @@ class RunScores:
         people: The mark HUMAN or SCRIPTED, for each role that a participant had.
         clusters: The cluster of each episode.
         played_in: The run folder that stores each episode.
-        seeds: The training seed of each role's agent.
+        seeds, members: The training seed of each role's agent, and its number in a population.
         measured: All metrics that have a value. `values`, `groups` and `identities` cover only
             those that are means.
+        repetitions: For a metric with a value for each repetition, their names. Each is among
+            `values` too, under the name that `at_repetition` gives.
         axis, position: The setting that places it on the report's x axis, and its value there.
             `Axis.place` sets both.
     """
@@ -56,10 +64,12 @@ class RunScores:
         self.played_in: dict[str, Path] = dict.fromkeys(run.ids, run.folder)
         self._agents = {role: identity_at(run.manifest, role) for role in self.roles}
         self.seeds = tuple(agent.get("seed") for agent in self._agents.values())
+        self.members = tuple(agent.get("member") for agent in self._agents.values())
         self.measured, self._public_params = run.metrics, run.public_params
         self.values: dict[str, dict[Answer, float]] = {}
         self.groups: dict[str, dict[str, set[Answer]]] = {}
         self.identities: dict[str, Identity] = {}
+        self.repetitions: dict[str, list[str]] = {}
         for metric in run.metrics:
             if is_mean(run, metric):
                 self._read_metric(run, metric)
@@ -73,6 +83,10 @@ class RunScores:
             groups = row.get("group")
             for group in groups if isinstance(groups, list) else [groups]:
                 self.groups[metric][str(group or "")].add((id, person))
+            for name, value in row.get("by", {}).items():
+                self.values.setdefault(at_repetition(metric, name), {})[id, person] = value
+        if "repeated" in (score := self.row.metrics[metric]):
+            self.repetitions[metric] = list(score["by"])
 
     def method_key(self) -> str:
         """Return a key that runs share if they differ only in training seed and on the axis."""
@@ -86,7 +100,7 @@ class RunScores:
         swept_role, _, swept_param = (self.axis or "").partition(".")
         if swept_role == role:
             agent["params"] = {**self._agents[role]["params"], swept_param: None}
-        differs_by_seed = {"name", "weights", "seed"} if agent.get("family") else set()
+        differs_by_seed = {"name", "weights", "seed", "member"} if agent.get("family") else set()
         return {key: value for key, value in agent.items() if key not in differs_by_seed}
 
     @property
@@ -95,6 +109,13 @@ class RunScores:
         if not (together := self._trained_together()):
             return ""
         return "self-play" if all(together) else CROSS_PLAY
+
+    def is_self_play(self, role: str, other_role: str) -> bool:
+        """Return whether the agents of two roles were trained together."""
+        one, other = (self._agents.get(each, {}) for each in (role, other_role))
+        return bool(one.get("family")) and all(
+            one.get(key) == other.get(key) for key in ("family", "seed")
+        )
 
     def _trained_together(self) -> list[bool]:
         """Return, for each two agents of one family and different kinds, if they share a seed."""
@@ -142,7 +163,9 @@ class RunScores:
             return str(self._public_params[key])
         owner, _, name = key.partition(".")
         if owner == "rules":
-            return str(public(self.manifest["rules"].get(name, "")))
+            unstored = optional_rules(load_game(self.row.game).rules).get(name)
+            value = self.manifest["rules"].get(name, "" if unstored is None else unstored)
+            return str(public(value))
         defaults = (
             identity_at(self.manifest, owner).get("params", {}) if owner in self.manifest else {}
         )

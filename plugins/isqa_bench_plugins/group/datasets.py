@@ -22,7 +22,7 @@ class Pinboards:
 
     def __init__(self, source: Source) -> None:
         self.details = Details(source)
-        self.split = self.details.split
+        self.split, self.choices = self.details.split, self.details.choices
 
     @cached_property
     def digest(self) -> str:

@@ -7,11 +7,14 @@ from pydantic import Field
 from isqa_bench.channel.transcript import canvas_image
 from isqa_bench.reports.pages import data_url
 from isqa_bench.studies.seat_task import SeatTask
-from isqa_bench.studies.task import Message, Refused, Sitting
+from isqa_bench.studies.study import Study
+from isqa_bench.studies.task import Message, Refused, Setup, Sitting
+from isqa_bench_registry.errors import InputError
 
 from ..dataset import ReferentialDataset
 from ..galleries import Trial
 from ..roles import Pick
+from ..series import SeriesDataset
 
 if TYPE_CHECKING:
     from ..referee import Referee
@@ -40,6 +43,11 @@ class Picking(SeatTask):
         "A program has sketched a picture. Pick that picture, or if it is not there, another of "
         "the same thing. Where you can, you may first wait for more of the sketch."
     )
+
+    def __init__(self, setup: Setup, study: Study) -> None:
+        if isinstance(setup.data, SeriesDataset):
+            raise InputError("people pick in single trials: give the suite referential.")
+        super().__init__(setup, study)
 
     def view(self, seat: Sitting) -> dict[str, object]:
         referee, trial = self._game(seat)

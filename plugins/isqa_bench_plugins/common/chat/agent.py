@@ -14,6 +14,7 @@ Parts = list[str | Image | Tensor]
 
 GRID = "Coordinates run from 0 to 100, with (0, 0) at the top left and y pointing down."
 ANSWER_LINE = 'Reply with one line: "Answer:", and then'
+REMEMBERED = 2  # the earlier sketches of a picture that a prompt shows, in repeated reference
 
 
 class ChatAgent(nn.Module):

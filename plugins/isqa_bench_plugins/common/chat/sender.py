@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 from isqa_bench import SenderView, Strokes, Svg, Text
 from isqa_bench.kit import as_image, read_svg, select_strokes, without_thoughts
 
-from .agent import ChatAgent, Parts, require_choice
+from .agent import REMEMBERED, ChatAgent, Parts, require_choice
 from .media import FORMATS, Points, points_along, read_curves
 
 _DRAW = (
@@ -64,6 +64,8 @@ class ChatSender(ChatAgent):
         if not count:
             return None
         parts: Parts = [view.image[row], self.prompt(allowance=unit.format(count))]
+        if getattr(view, "target_id", None) is not None:
+            parts[1:1] = _series_parts(view, row)
         if view.round == 1:
             return parts
         height, width = view.sent.shape[-2:]
@@ -94,6 +96,16 @@ class ChatSender(ChatAgent):
             return view.strokes, unit
         length = 100 * int(view.allowance[row]) / (view.sent[row].numel() * _LINE_WIDTH)
         return int(length), "lines with a total length of {}, where the picture is 100 wide"
+
+
+def _series_parts(view: Any, row: int) -> Parts:
+    """Return what a sender knows in repeated reference: the distractors, and its last sketches."""
+    parts: Parts = ["Your partner must tell the picture above from these:", *view.distractors[row]]
+    earlier = [each for each in view.history if each.target_id[row] == view.target_id[row]]
+    for outcome in earlier[-REMEMBERED:]:
+        result = "recognised" if outcome.right[row] else "did not recognise"
+        parts += [f"Your partner {result} this earlier sketch of it:", outcome.canvas[row]]
+    return [*parts, "Each stroke costs a little, so use no more than your partner needs."]
 
 
 def _in_pieces(curves: Points) -> Points:

@@ -1,6 +1,9 @@
 """`team`: the recipe that trains any seats of any game together."""
 
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from isqa_bench import Component
 
@@ -15,6 +18,8 @@ def components() -> list[Component]:
             summary="Train any seats of a suite's game together, from scratch or from weights.",
             types={
                 "freeze": list[str] | str,
+                "reset": list[str] | str,
+                "reset_every": Annotated[int, Field(ge=1)] | None,
                 "split": str | None,
                 "budgets": tuple[float, float] | None,
             },

@@ -3,13 +3,14 @@
 from isqa_bench import Component
 from isqa_bench_plugins.common.models import CLIP, CLIP_FILE, DINOV2, DINOV2_FILES
 
-from . import chat, mihai_hare, readable
+from . import adaptive, chat, mihai_hare, readable
 
 
 def components() -> list[Component]:
     return [
         *_senders(),
         *_pickers(),
+        *adaptive.components(),
         *chat.components(),
         *mihai_hare.components(),
         *readable.components(),
@@ -25,6 +26,13 @@ def _senders() -> list[Component]:
             summary="A control that draws random lines, ignoring the picture.",
             provides=("control",),
             requires=("strokes",),
+        ),
+        Component(
+            kind="sender",
+            name="people",
+            target=f"{__name__}.senders:People",
+            summary="Replays the sketch that a person drew in each recorded trial.",
+            requires=("strokes", "recordings"),
         ),
     ]
 

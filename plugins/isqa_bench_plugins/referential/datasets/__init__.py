@@ -1,4 +1,4 @@
-"""The suite `referential`: generated pictures, or with `--data` a folder of photos."""
+"""The suites `referential`, of single trials, and `conventions`, of repeated reference."""
 
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
     from .folder import PhotoFolder
     from .generated import Generated
+    from .recorded_series import RecordedSeries
+    from .series import GeneratedSeries
 
 
 def components() -> list[Component]:
@@ -30,8 +32,37 @@ def components() -> list[Component]:
                 "limit": 2000,  # 100 galleries
                 "judges": ("recognition",),
             },
-        )
+        ),
+        Component(
+            kind="dataset",
+            name="conventions",
+            target=f"{__name__}:open_series",
+            summary="Repeated reference to similar pictures, or with --data people's own trials.",
+            provides=("strokes", "recordings"),
+            defaults={
+                "game": "referential",
+                "sender": "adaptive-sender",
+                "picker": "adaptive-picker",
+                "candidates": 4,
+                "strokes": 12,
+                "wording": {"item": "pair", "unit": "pair"},
+                "limit": 100,
+                "metrics": ("success", "strokes-used", "bits"),
+            },
+        ),
     ]
+
+
+def open_series(source: "Source") -> "GeneratedSeries | RecordedSeries":
+    """Open people's recorded pairs if there is a folder, and otherwise the generated ones."""
+    from .recorded_series import RecordedSeries
+    from .series import GeneratedSeries
+
+    if source.data is None:
+        return GeneratedSeries(source.split, source.seed)
+    if source.split:
+        raise InputError("the recorded pairs of conventions have no splits, so take no --split.")
+    return RecordedSeries(source.data, source.seed)
 
 
 def open_pictures(source: "Source", unseen_by: str | None, raw: bool) -> "Generated | PhotoFolder":

@@ -23,12 +23,15 @@ class Generated:
     def __init__(self, split: str | None, seed: int) -> None:
         self.split, self._seed = split or "test", seed
         if self.split not in _SPLITS:
-            raise InputError(f"referential has no split {split!r}. Known: {', '.join(_SPLITS)}.")
+            raise InputError(
+                f"the generated pictures have no split {split!r}. Known: {', '.join(_SPLITS)}."
+            )
+        self.classes = _SPLITS[self.split]
 
     @cached_property
     def _pictures(self) -> list[Picture]:
         """The pictures, in an order in which every class comes once before any comes again."""
-        classes, rng = _SPLITS[self.split], random.Random(f"classes/{self.split}-{self._seed}")
+        classes, rng = self.classes, random.Random(f"classes/{self.split}-{self._seed}")
         order = [
             name for _ in range(_PICTURES_PER_CLASS) for name in rng.sample(classes, len(classes))
         ]

@@ -13,6 +13,7 @@ def components() -> list[Component]:
         _task_metric("above-chance", "AboveChance", "Success, from 0 at chance to 1."),
         _task_metric("return", "Return", "The mean discounted reward."),
         _task_metric("pixels", "Pixels", "The pixels that a sketch inks."),
+        _task_metric("strokes-used", "StrokesUsed", "The strokes in a sketch.", better="lower"),
         Component(
             kind="metric",
             name="iconicity",
@@ -42,12 +43,22 @@ def components() -> list[Component]:
             "What a sketch's cluster says of its class, in bits beyond chance.",
             clusters=16,
         ),
+        Component(
+            kind="metric",
+            name="learnability",
+            target=f"{__name__}.learnability:Learnability",
+            summary="A new picker's success after learning the code from 25 to 200 examples, in %.",
+            params={"features": RESNET18, "subsample": 1000},
+            types={"subsample": int | None},
+            downloads={"features": RESNET18_FILES},
+            defaults={**_GAME, "better": "higher"},
+        ),
     ]
 
 
-def _task_metric(name: str, class_name: str, summary: str) -> Component:
-    target = f"{__name__}.task:{class_name}"
-    return Component(kind="metric", name=name, target=target, summary=summary, defaults=_GAME)
+def _task_metric(name: str, class_name: str, summary: str, **declared: str) -> Component:
+    target, defaults = f"{__name__}.task:{class_name}", {**_GAME, **declared}
+    return Component(kind="metric", name=name, target=target, summary=summary, defaults=defaults)
 
 
 def _structure_metric(name: str, class_name: str, summary: str, **extra: object) -> Component:

@@ -93,9 +93,10 @@ class DeciderRecipe(Recipe):
     def losses(self, rng: random.Random, progress: float) -> dict[str, Tensor]:
         steps = self.network.steps
         steps.clear()
-        advantages: list[float] = []
-        for index in rng.choices(range(len(self.samples)), k=self.config.batch_size):
-            advantages += self._roll_out(index, rng)
+        chosen = rng.choices(range(len(self.samples)), k=self.config.batch_size)
+        rollouts = [self._roll_out(index, rng) for index in chosen]
+        advantages = [advantage for _, by_step in rollouts for advantage in by_step]
+        self.log("reward", float(np.mean([mean for mean, _ in rollouts])))
         losses = {}
         for role in sorted({step.role for step in steps}):
             rows = [row for row, step in enumerate(steps) if step.role == role]
@@ -104,8 +105,8 @@ class DeciderRecipe(Recipe):
             )
         return losses
 
-    def _roll_out(self, index: int, rng: random.Random) -> list[float]:
-        """Play one recording `repeats` times, and return the advantage of each step taken."""
+    def _roll_out(self, index: int, rng: random.Random) -> tuple[float, list[float]]:
+        """Play one recording `repeats` times. Return the mean return, and each step's advantage."""
         config = self.config
         rules = Rules(seconds=config.seconds, turns=rng.random() < config.in_turns)
         returns, boundaries = [], [len(self.network.steps)]
@@ -114,7 +115,8 @@ class DeciderRecipe(Recipe):
             cost = episode.seconds + config.guess_cost * len(episode.guesses[: _WINS_AT_5.within])
             returns.append(config.win * _WINS_AT_5.is_win(episode) - cost)
             boundaries.append(len(self.network.steps))
-        return np.repeat(returns - np.mean(returns), np.diff(boundaries)).tolist()
+        mean = np.mean(returns)
+        return float(mean), np.repeat(returns - mean, np.diff(boundaries)).tolist()
 
     def _policy_loss(
         self, role: str, steps: Sequence[_Step], advantages: list[float], progress: float

@@ -6,7 +6,14 @@ import torch
 
 from isqa_bench.kit import as_image, read_choice, read_phrase
 from isqa_bench.referential import Pick, PickerView
-from isqa_bench_plugins.common.chat.agent import ANSWER_LINE, ChatAgent, message_parts, numbered
+from isqa_bench_plugins.common.chat.agent import (
+    ANSWER_LINE,
+    REMEMBERED,
+    ChatAgent,
+    Parts,
+    message_parts,
+    numbered,
+)
 
 _WAIT = -1
 
@@ -27,10 +34,13 @@ class ChatPicker(ChatAgent):
         texts = view.text or [""] * len(view.canvas)
         pictures = list(map(as_image, view.pictures))
         prompts = [
-            [*message_parts(canvas, text), *numbered([pictures[i] for i in candidates]), question]
-            for canvas, text, candidates in zip(
-                view.canvas, texts, view.candidates.tolist(), strict=True
-            )
+            [
+                *message_parts(view.canvas[row], texts[row]),
+                *numbered([pictures[index] for index in candidates]),
+                *_earlier_sketches(view, row),
+                question,
+            ]
+            for row, candidates in enumerate(view.candidates.tolist())
         ]
         replies = self.model.ask(prompts, partial(_read_pick, count=count, may_wait=may_wait))
         picks = view.candidates.new_tensor(
@@ -38,6 +48,17 @@ class ChatPicker(ChatAgent):
         )
         scores = torch.arange(count, device=picks.device) == picks[:, None]
         return Pick(scores=scores.float(), wait=picks == _WAIT)
+
+
+def _earlier_sketches(view: PickerView, row: int) -> Parts:
+    """Return the latest sketches of each candidate in repeated reference, as parts of a prompt."""
+    parts: Parts = []
+    ids = [] if view.candidate_ids is None else view.candidate_ids[row].tolist()
+    for number, id in enumerate(ids, start=1):
+        earlier = [outcome for outcome in view.history if outcome.target_id[row] == id]
+        for outcome in earlier[-REMEMBERED:]:
+            parts += [f"Earlier, your partner drew this for picture {number}:", outcome.canvas[row]]
+    return parts
 
 
 def _read_pick(reply: str, count: int, may_wait: bool) -> int | None:

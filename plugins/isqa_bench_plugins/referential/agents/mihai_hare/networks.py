@@ -1,5 +1,8 @@
 """A sender and a picker after Mihai and Hare (2021): small heads on a frozen ResNet-18."""
 
+from pathlib import Path
+from weakref import WeakValueDictionary
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -23,10 +26,20 @@ class Backbone:
         self._network = ResNet18(str(weights), setting).eval()
         self.cached = TensorCache(self, megabytes=400)  # for pictures, which recur
 
+    @staticmethod
+    def shared(weights: str, setting: str) -> "Backbone":
+        """Return the backbone that all agents with these weights share, as a population's do."""
+        file = ResNet18.locate(str(weights), setting)
+        key = file, file.stat().st_ctime_ns
+        return _backbones.get(key) or _backbones.setdefault(key, Backbone(weights, setting))
+
     def __call__(self, image: Tensor) -> Tensor:
         small = functional.adaptive_avg_pool2d(image, _INPUT_SIZE)
         features: Tensor = self._network.to(image.device)(small, _STAGES).layers[-1]
         return features
+
+
+_backbones = WeakValueDictionary[tuple[Path, int], Backbone]()
 
 
 def _head(outputs: int) -> nn.Sequential:
@@ -52,7 +65,7 @@ class Coder(nn.Module):
 
     def __init__(self, strokes: int, rounds: int, backbone: str) -> None:
         super().__init__()
-        count, self._backbone = strokes * rounds, Backbone(backbone, "sender.backbone")
+        count, self._backbone = strokes * rounds, Backbone.shared(backbone, "sender.backbone")
         start = 0.15 + 0.7 * torch.rand(count, 1, 2) + 0.1 * torch.randn(count, 2, 2)
         self.start = nn.Parameter(start.clamp(0.05, 0.95).logit())
         self.offsets = _head(4 * count)
@@ -70,7 +83,7 @@ class Matcher(ScoringPicker):
 
     def __init__(self, backbone: str, confidence: float) -> None:
         super().__init__(confidence)
-        self._backbone = Backbone(backbone, "picker.backbone")
+        self._backbone = Backbone.shared(backbone, "picker.backbone")
         self.sketches, self.pictures = _head(_EMBEDDING), _head(_EMBEDDING)
 
     def scores(self, view: PickerView) -> Tensor:
