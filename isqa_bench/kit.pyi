@@ -69,6 +69,10 @@ from .data.assets import (
     unfreeze as unfreeze,
 )
 from .data.blocks import block_of as block_of
+from .data.conventions import (
+    ConventionsFolder as ConventionsFolder,
+    RecordedTrial as RecordedTrial,
+)
 from .data.images import (
     content_digests as content_digests,
     load_image as load_image,

@@ -85,7 +85,8 @@ def execute(args: argparse.Namespace) -> int:
         with suppress(KeyboardInterrupt):
             serve(Site(hosts, lobby_token, address.names, address.url), address)
         _print_results(hosts, args.device)
-    print(f"Score with the judges too: isqa-bench results {shlex.quote(str(folder))}")
+    if any(host.study for host in hosts):
+        print(f"Score with the judges too: isqa-bench results {shlex.quote(str(folder))}")
     return 0
 
 
@@ -116,16 +117,20 @@ def _open_hosts(args: argparse.Namespace, locks: ExitStack) -> tuple[list["Host"
     if args.study:
         [host] = hosts
         host.load()
-        while len(host.people) < host.design.options.participants:
+        while not host.crowd and len(host.people) < host.design.options.participants:
             host.enrol()
     return hosts, folder
 
 
 def _publish_links(host: "Host", address: "Address") -> None:
-    """Print each participant's link, and write them all to a file that only its owner can read."""
+    """Print the crowd's link, or else each participant's, which also go in a private file."""
     from ..reports.escaping import to_csv
     from ..studies.study import LINKS, link_outputs
 
+    if crowd := host.crowd:
+        print(f"Post this link: {address.link(crowd.token)}")
+        print(f"The platform must add each person's id to it, as &{crowd.parameter}=ID.")
+        return
     rows = [
         {"id": person.name, "party": person.party + 1, "link": address.link(person.token)}
         for person in host.people.values()

@@ -20,9 +20,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=options.path,
         required=True,
         metavar="FOLDER",
-        help="human judgements in Fan et al.'s layout, or a study of the task rate",
+        help="a study of the task rate, or a dataset in Fan's or Hawkins et al.'s layout",
     )
-    add("--split", metavar="NAME", help="only the dev or the test half of the drawing games")
+    add(
+        "--split",
+        metavar="NAME",
+        help="only the dev or the test half of the people who drew",
+    )
     add("--limit", type=options.positive, metavar="N", help="only the N most judged sketches")
     add("--images", type=options.path, metavar="PATH", help="a study's --data, if that has moved")
     options.add_set(parser, "set a metric's parameter, such as metric.weights=PATH")

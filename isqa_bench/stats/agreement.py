@@ -36,7 +36,7 @@ def auc(scores: ArrayLike, outcomes: ArrayLike, groups: ArrayLike | None = None)
     A tie counts as half. With `groups`, only pairs within a group count. It is NaN without a pair.
     """
     ranks, levels = rankdata(scores, "dense"), np.asarray(outcomes)
-    span = len(ranks) + 1  # each group has its at_level range of keys
+    span = len(ranks) + 1  # each group has its own range of keys
     starts = span * (0 * ranks if groups is None else pd.factorize(np.asarray(groups))[0])
     keys, wins, pairs = starts + ranks, 0.0, 0
     for level in np.unique(levels)[1:]:

@@ -221,6 +221,12 @@ def seen_notices(result: Mapping[str, object]) -> list[str]:
     ]
 
 
+def left_out_notice(left_out: Mapping[str, str]) -> list[str]:
+    """Return a sentence on the participants whose answers do not count, if there are any."""
+    people = ", ".join(f"{name} ({reason})" for name, reason in left_out.items())
+    return [f"These participants are left out: {people}."] if left_out else []
+
+
 def title_of(result: Mapping[str, Any]) -> str:
     """Return a row's agents, flags and settings on one line."""
     parts = [

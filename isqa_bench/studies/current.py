@@ -28,7 +28,7 @@ def expand_studies(paths: Sequence[Path], data: Path | None = None) -> list[Path
         elif run_folders := [study / RUNS for study in inside if has_answers[study]]:
             expanded += run_folders
         else:
-            raise InputError(f"{path}: the study has no answers yet.")
+            raise InputError(f"{path}: the study has no answers yet, or none that count.")
     return expanded
 
 

@@ -20,8 +20,9 @@ from ..runner.plan import make_plan, plan_without_data
 from ..store.files import write_json
 from ..store.manifest import Manifest
 from .agents import change_in_agents
+from .database import Database
+from .gates import attention_checks
 from .items import ItemChooser
-from .ledger import Ledger
 from .study import FORMAT, LEDGER, MACHINE, MANIFEST, Study, StudyManifest, StudyTeam, Terms
 from .study_file import StudyOptions, read_study_file, split_options, team_keys
 from .task import Setup, Task, all_tasks, task_named
@@ -43,21 +44,24 @@ class Design:
     Attributes:
         options: The options that only a study has.
         in_lobby: Whether the study is one of the lobby's, and so has no file.
-        terms: What may not change once the study has begun.
+        terms: What may not change once the study has begun. With `adapted`, they have the defaults
+            that `Task.adapt` gives.
     """
 
-    def __init__(self, options: Mapping[str, object], command: str, in_lobby: bool) -> None:
+    def __init__(
+        self, options: Mapping[str, object], command: str, in_lobby: bool, adapted: bool = True
+    ) -> None:
         if "task" not in options:
             raise InputError(f"give its task, one of {', '.join(all_tasks())}.")
         self.options, run_options = split_options(options)
         self.in_lobby = in_lobby
         self.task = task = task_named(self.options.task)
         _check_options(task, self.options, run_options, in_lobby)
-        spec = _run_spec(task, run_options, command)
+        spec = _run_spec(task, run_options, command, adapted)
 
         rules = [team.rules for team in plan_without_data(spec).combinations]
         item_count = task.lobby_items if in_lobby else _DEFAULT_ITEMS
-        self._items = ItemChooser(self.options.items, item_count, rules)
+        self._items = ItemChooser(self.options.items, self.options.practice, item_count, rules)
         plan, data = make_plan(spec, self._items.open)
         for reason in plan.skipped:
             log.info("Skipped: %s", reason)
@@ -75,7 +79,18 @@ class Design:
             seed=spec.seed,
             items=self._items.ids,
             teams=[cast(Manifest, _without_keys(team, not_terms)) for team in self._manifests],
+            practice=self._items.practice_ids,
+            attention_checks=attention_checks(self.options.attention_checks, spec.seed),
+            crowd=self.options.id_parameter is not None,
         )
+
+    def fits(self, folder: Path) -> bool:
+        """Return whether a folder has no study, or one with this design's terms."""
+        if not (folder / MANIFEST).exists():
+            return True
+        study = Study(folder)
+        study.ledger.close()
+        return not self._change_in_terms(study)
 
     def folder_in(self, lobby: Path) -> Path:
         """Return the folder of a study in the lobby that this design can resume, or a new one."""
@@ -116,7 +131,7 @@ class Design:
             run_names = self._run_agents(folder / MACHINE)
             for team in teams:
                 team["played"] = run_names[make_key(team["run"])[:12]]
-        Ledger(folder / LEDGER, writable=True).close()
+        Database(folder / LEDGER, writable=True).close()
         manifest = StudyManifest(
             format=FORMAT,
             terms=self.terms,
@@ -167,7 +182,12 @@ def design_from_file(
         design = Design(options, command, in_lobby=False)
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
-    return design, design.setup.spec.out if "out" in options else _STUDIES / file.stem
+    folder = design.setup.spec.out if "out" in options else _STUDIES / file.stem
+    if not design.fits(folder):
+        # A study that began with the suite's own defaults keeps them.
+        plain = Design(options, command, in_lobby=False, adapted=False)
+        design = plain if plain.fits(folder) else design
+    return design, folder
 
 
 def lobby_designs(options: Mapping[str, object], command: str) -> tuple[list[Design], Path]:
@@ -208,9 +228,15 @@ def _check_options(
         raise InputError(f"choices is not for the task {task.name}.")
     if options.participants % task.party_size and not in_lobby:
         raise InputError(f"participants must be a multiple of {task.party_size} for {task.name}.")
+    if options.id_parameter and task.party_size > 1:
+        raise InputError(
+            f"id_parameter is not for the task {task.name}, whose players must come at one time."
+        )
 
 
-def _run_spec(task: type[Task], run_options: Mapping[str, object], command: str) -> Spec:
+def _run_spec(
+    task: type[Task], run_options: Mapping[str, object], command: str, adapted: bool
+) -> Spec:
     """Return a study's options as those of a run, with its task's defaults."""
     run_options = {"suite": task.suite, **run_options}
     make_spec(run_options, None, command)  # loads the plugins, one of which may declare the suite
@@ -220,6 +246,8 @@ def _run_spec(task: type[Task], run_options: Mapping[str, object], command: str)
     spec = make_spec({**task.defaults(suite), **run_options}, None, command)
     if "rules.max_bits" in spec.settings:
         raise InputError("a study's budget is in pixels or strokes: rules.max_bits is not for it.")
+    if adapted:
+        spec = task.adapt(spec, suite)
     # Judges are left for `isqa-bench results`, so that a study starts without downloading them.
     return replace(spec, metrics=required_metrics(suite))
 

@@ -1,34 +1,14 @@
-"""A study's ledger: the SQLite database of its participants and of everything that they did."""
+"""A study's ledger: its participants' seats, and every move and answer that they gave."""
 
 import json
 import secrets
-import sqlite3
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import takewhile
 from typing import Any, TypedDict
 
-from isqa_bench_registry.errors import InputError
-
 from ..store.chunks import Record, pack, unpack
-from ..store.files import Unwritable
-
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS people (
-    number INTEGER PRIMARY KEY, name TEXT UNIQUE, token TEXT UNIQUE, party INTEGER, turns TEXT
-);
-CREATE TABLE IF NOT EXISTS moves (party INTEGER, place INTEGER, move TEXT);
-CREATE INDEX IF NOT EXISTS moves_of ON moves (party, place);
-CREATE TABLE IF NOT EXISTS answers (
-    party INTEGER, place INTEGER, facts TEXT, record BLOB, PRIMARY KEY (party, place)
-);
-CREATE TABLE IF NOT EXISTS claims (claim TEXT PRIMARY KEY, party INTEGER);
-CREATE TABLE IF NOT EXISTS watched (
-    party INTEGER, place INTEGER, round INTEGER, seconds REAL, PRIMARY KEY (party, place, round)
-);
-"""
+from .database import Database
 
 Turn = tuple[str, int]  # an item's id, and the index of the condition under which it is played
 
@@ -58,6 +38,7 @@ class Details(TypedDict, total=False):
     columns: dict[str, object]  # more columns for the episode's row of answers.csv
     outcome: dict[str, object]  # what the page shows once the turn is over
     ids: list[str]  # the ids of the messages that brought the answer
+    skipped: str  # the agent's error, if the turn was skipped and so holds no answer
 
 
 @dataclass(frozen=True)
@@ -73,25 +54,13 @@ class Answer:
 
 
 class Ledger:
-    """The open database. Whatever a method adds is on disk by the time that it returns.
+    """Whatever a method adds is on disk by the time that it returns."""
 
-    Any thread may use it, and another process may read the file meanwhile. The file is created or
-    changed only if it is opened with `writable`.
-    """
-
-    def __init__(self, path: Path, writable: bool = False) -> None:
-        self._path, self._lock = path, threading.Lock()
-        with self._locked():
-            if writable:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.touch(0o600)  # it holds the links' tokens
-            self._db = sqlite3.connect(path, timeout=30, check_same_thread=False)
-            if writable:
-                self._db.executescript(f"PRAGMA synchronous = EXTRA; {_SCHEMA}")
+    def __init__(self, database: Database) -> None:
+        self._database, self._query = database, database.query
 
     def close(self) -> None:
-        with self._lock:
-            self._db.close()
+        self._database.close()
 
     def people(self) -> list[Person]:
         """Return the participants, in the order in which they were enrolled."""
@@ -122,10 +91,10 @@ class Ledger:
         rows = [
             (person.number, person.name, person.token, party, stored_turns) for person in people
         ]
-        with self._locked(), self._db:
-            self._db.executemany("INSERT INTO people VALUES (?, ?, ?, ?, ?)", rows)
+        with self._database.transaction() as connection:
+            connection.executemany("INSERT INTO people VALUES (?, ?, ?, ?, ?)", rows)
             if claim:
-                self._db.execute("INSERT INTO claims VALUES (?, ?)", (claim, party))
+                connection.execute("INSERT INTO claims VALUES (?, ?)", (claim, party))
         return people
 
     def claimed_party(self, claim: str) -> int | None:
@@ -140,8 +109,8 @@ class Ledger:
 
     def add_moves(self, party: int, place: int, moves: Sequence[Mapping[str, object]]) -> None:
         rows = [(party, place, json.dumps(move)) for move in moves]
-        with self._locked(), self._db:
-            self._db.executemany("INSERT INTO moves VALUES (?, ?, ?)", rows)
+        with self._database.transaction() as connection:
+            connection.executemany("INSERT INTO moves VALUES (?, ?, ?)", rows)
 
     def has_message(self, party: int, place: int, id: str) -> bool:
         """Return whether a move or the answer of a turn came in a message with this id."""
@@ -156,15 +125,15 @@ class Ledger:
         return rows[0][0] if rows else 0.0
 
     def set_screen_time(self, party: int, place: int, round: int, seconds: float) -> None:
-        with self._locked(), self._db:
+        with self._database.transaction() as connection:
             row = party, place, round, seconds
-            self._db.execute("INSERT OR REPLACE INTO watched VALUES (?, ?, ?, ?)", row)
+            connection.execute("INSERT OR REPLACE INTO watched VALUES (?, ?, ?, ?)", row)
 
     def record(self, party: int, place: int) -> Record:
         """Return the episode of a finished turn."""
         query = "SELECT record FROM answers WHERE party = ? AND place = ?"
         [[record]] = self._query(query, party, place)
-        return unpack(record, self._path)[0]
+        return unpack(record, self._database.path)[0]
 
     def latest_answer(self, party: int) -> Answer | None:
         """Return a party's last answer, without loading its record."""
@@ -174,37 +143,32 @@ class Ledger:
         rows = self._query(query, party)
         return self._answer(*rows[0]) if rows else None
 
+    def latest_skips(self, party: int) -> int:
+        """Return how many of a party's turns have been skipped since its last answer."""
+        query = "SELECT facts FROM answers WHERE party = ? ORDER BY place DESC"
+        details = map(json.loads, self._database.column(query, party))
+        return len([*takewhile(lambda turn: "skipped" in turn, details)])
+
     def answers(self) -> list[Answer]:
         """Return every answer, by party and then by place."""
         rows = self._query("SELECT * FROM answers ORDER BY party, place")
         return [self._answer(*row) for row in rows]
 
+    def erase(self, party: int) -> None:
+        """Delete a party's moves, answers and times. Its anonymous seats stay."""
+        with self._database.transaction() as connection:
+            for table in ("moves", "answers", "watched", "claims"):
+                connection.execute(f"DELETE FROM {table} WHERE party = ?", [party])
+
     def add_answer(self, answer: Answer) -> None:
         facts = {"item": answer.item, "condition": answer.condition, **answer.details}
         record = answer.record and pack([answer.record])
         row = answer.party, answer.place, json.dumps(facts), record
-        with self._locked(), self._db:
-            self._db.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
+        with self._database.transaction() as connection:
+            connection.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
 
     def _answer(self, party: int, place: int, facts: str, packed: bytes | None = None) -> Answer:
         details = json.loads(facts)
         item, condition = details.pop("item"), details.pop("condition")
-        record = unpack(packed, self._path)[0] if packed else None
+        record = unpack(packed, self._database.path)[0] if packed else None
         return Answer(party, place, item, condition, details, record)
-
-    def _query(self, query: str, *values: int | str) -> list[Any]:
-        with self._locked():
-            return self._db.execute(query, values).fetchall()
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        """Hold the lock, and turn SQLite's exceptions into errors that name the file."""
-        with self._lock:
-            try:
-                yield
-            except (sqlite3.OperationalError, OSError) as error:
-                raise Unwritable(
-                    f"{self._path}: cannot be used ({error}). Every acknowledged answer is kept."
-                ) from error
-            except sqlite3.DatabaseError as error:
-                raise InputError(f"{self._path} is damaged ({error}).") from error

@@ -1,7 +1,6 @@
 """A study's results: its tables, written as CSV files and returned as JSON or as text."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -19,10 +18,12 @@ from ..reports.numbers import decimals_for, missing_statistics, with_interval
 from ..reports.results_table import results_table
 from ..results.rows import Score
 from ..runner.options import Spec
-from ..store.finished import FinishedRun, agents_and_flags
+from ..stats.crossed import FEWEST_OF_EACH
+from ..store.finished import FinishedRun, agents_and_flags, left_out_notice
+from .participants import progress_table, write_private_table
 from .runs import write_runs
 from .scoring import score_runs
-from .study import Study, table_outputs
+from .study import PARTICIPANTS, Study, table_outputs
 from .task import Rows, StudyRuns, task_named
 
 
@@ -34,6 +35,8 @@ class StudyResults(TypedDict):
     scripted: bool
     participants: dict[str, int]  # the number of answers from each
     items: int
+    progress: Rows  # the rows of progress.csv
+    skipped: list[str]  # each item that was skipped, with the agent's error
     tables: dict[str, Rows]
     results: list[dict[str, Any]]  # each run's `ResultRow`, as JSON
 
@@ -51,21 +54,25 @@ def write_results(
         table_outputs(folder).check(f"{name}.csv" for name in task.tables)
         runs = write_runs(study)
         failures = score_runs(runs, spec, with_judges)
-        people = study.ledger.people()
+        progress = progress_table(study)
+        write_private_table(study)
+        turns = study.ledger.answers()
     rows = [run.row for run in runs.all()]
-    tables = {}
+    tables, files = {}, {"progress": progress}
     if runs.answers:
         tables = task.report(runs)
         run_table = cast(Rows, results_frame(rows).to_dict("records"))
-        _write_csv_files(study, {"answers": _episode_table(runs), "runs": run_table, **tables})
+        files |= {"answers": _episode_table(runs), "runs": run_table, **tables}
         tables.pop("answers", None)  # too long to print
-    answer_counts = Counter(answer.party for answer in runs.answers)
+    _write_csv_files(study, files)
     results = StudyResults(
         study=str(folder),
         task=task.name,
         scripted=study.scripted,
-        participants={person.name: answer_counts[person.party] for person in people},
+        participants={str(row["id"]): cast(int, row["answers"]) for row in progress},
         items=len(study.items),
+        progress=progress,
+        skipped=[f"{t.item}: {t.details['skipped']}" for t in turns if "skipped" in t.details],
         tables={name: [_nan_to_none(row) for row in table] for name, table in tables.items()},
         results=rows,
     )
@@ -99,7 +106,7 @@ def _write_csv_files(study: Study, tables: Mapping[str, Rows]) -> None:
     for name, table in tables.items():
         if rows := [{**_csv_row(row), "scripted": study.scripted} for row in table]:
             files[f"{name}.csv"] = to_csv(rows).encode()
-    table_outputs(study.folder).write(files)
+    table_outputs(study.folder).write(files, only=True)
 
 
 def _csv_row(row: Mapping[str, object]) -> dict[str, object]:
@@ -123,15 +130,9 @@ def _nan_to_none(row: Mapping[str, object]) -> dict[str, object]:
 
 def results_text(results: StudyResults) -> str:
     """Return the results as they are printed."""
-    counts, folder = list(results["participants"].values()), results["study"]
-    progress = (
-        f"{folder}: {results['task']}. Of {len(counts)} participants, "
-        f"{sum(map(bool, counts))} have begun and {counts.count(results['items'])} have finished "
-        f"the {results['items']} items."
-    )
+    lines, folder = list(_progress_text(results)), results["study"]
     if not results["results"]:
-        return progress
-    lines = [progress]
+        return "\n".join(lines)
     if results["scripted"]:
         lines.append("These participants are scripts, not people.")
     if results["tables"]:
@@ -141,6 +142,22 @@ def results_text(results: StudyResults) -> str:
     return "\n".join([*lines, f"\nThe runs and the CSV files are in {folder}."])
 
 
+def _progress_text(results: StudyResults) -> Iterator[str]:
+    people, folder = results["progress"], Path(results["study"])
+    begun, finished = (sum(bool(row[key]) for row in people) for key in ("answers", "finished"))
+    yield (
+        f"{folder}: {results['task']}. Of {len(people)} participants, {begun} have begun and "
+        f"{finished} have finished the {results['items']} items."
+    )
+    if failed := [str(row["id"]) for row in people if row["checks_failed"]]:
+        yield f"Failed an attention check: {', '.join(failed)}. --exclude ID leaves a person out."
+    listed = (row for row in people if row["answers"] or row["left_out"] != "unfinished")
+    yield from left_out_notice({str(r["id"]): str(r["left_out"]) for r in listed if r["left_out"]})
+    yield from (f"Skipped the item {text}" for text in dict.fromkeys(results["skipped"]))
+    if (folder / PARTICIPANTS).exists():
+        yield f"{folder / PARTICIPANTS} says who has finished. Do not publish it."
+
+
 def _task_tables_text(results: StudyResults) -> Iterator[str]:
     """Yield the task's own tables with their legends, and then notes on what is missing."""
     task, tables = task_named(results["task"]), results["tables"]
@@ -148,7 +165,10 @@ def _task_tables_text(results: StudyResults) -> Iterator[str]:
         if table:
             yield f"\n{_table_text(table)}\n{task.legends[name]}"
     clusters = load_game(task.game).wording.units
-    yield f"[low, high]: 95% interval over {clusters}, for these participants."
+    yield (
+        f"[low, high]: 95% interval over {clusters}. That of a mean is over participants too, if "
+        f"it has {FEWEST_OF_EACH} of each."
+    )
     cells = (cell for table in tables.values() for row in table for cell in row.items())
     yield from missing_statistics((name, cell) for name, cell in cells if isinstance(cell, Mapping))
     yield from dict.fromkeys(

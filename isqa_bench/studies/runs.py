@@ -5,6 +5,7 @@ with, on just the items that people answered.
 """
 
 import json
+import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -17,9 +18,11 @@ from isqa_bench_registry.errors import InputError
 from ..results.rows import ResultRow
 from ..runner.manifests import folder_name, make_key
 from ..store.chunks import Record
+from ..store.files import writing
 from ..store.finished import HUMAN, SCRIPTED, FinishedRun
 from ..store.manifest import Manifest
 from ..store.run import RunFolder
+from .exclusions import counted_answers, read_exclusions, scored_answers
 from .ledger import Answer
 from .study import RUNS, Study, StudyTeam
 from .task import StudyRuns
@@ -49,15 +52,38 @@ class RunContent:
 
 
 def write_runs(study: Study) -> StudyRuns:
-    """Bring the study's runs up to date with its ledger, and return them. Nothing is scored."""
-    answers = study.ledger.answers()
-    runs = StudyRuns(study, answers, machine={}, people={})
+    """Bring the study's runs up to date with the answers that count. Nothing is scored."""
+    scored = scored_answers(study)
+    answers = counted_answers(study, scored)
+    runs, left_out = StudyRuns(study, answers, machine={}, people={}), _left_out(study, scored)
     for content, run_answers in human_runs(study, answers):
-        run = _write_run(study, content)
+        run = _write_run(study, content, left_out)
         runs.people.update({(answer.party, answer.place): run for answer in run_answers})
     for team, content in _machine_runs(study, answers).items():
-        runs.machine[team] = _write_run(study, content)
+        runs.machine[team] = _write_run(study, content, left_out)
+    if left_out:
+        _remove_other_runs(study, scored, {run.folder for run in runs.all()})
     return runs
+
+
+def _left_out(study: Study, scored: Sequence[Answer]) -> dict[str, str]:
+    """Return why each person who gave answers that do not count is left out, by anonymous id."""
+    reasons, answered = read_exclusions(study.folder).reasons(study), {a.party for a in scored}
+    return {
+        person.name: reason
+        for person in study.ledger.people()
+        if (reason := reasons.get(person.party))
+        and (person.party in answered or reason == "withdrawn")
+    }
+
+
+def _remove_other_runs(study: Study, scored: Sequence[Answer], kept: set[Path]) -> None:
+    """Delete the runs that only answers which no longer count have made."""
+    contents = [content for content, _ in human_runs(study, scored)]
+    for content in (*contents, *_machine_runs(study, scored).values()):
+        if content.folder not in kept and "among" in RunFolder(content.folder).read_result():
+            with writing(content.folder):
+                shutil.rmtree(content.folder)
 
 
 def human_runs(study: Study, answers: Sequence[Answer]) -> list[tuple[RunContent, list[Answer]]]:
@@ -111,13 +137,16 @@ def _with_people(team: StudyTeam, people: Mapping[str, str], mark: str) -> Study
     return {**team, "run": cast(Manifest, {**team["run"], **identities}), "row": row.to_json()}
 
 
-def _write_run(study: Study, content: RunContent) -> FinishedRun:
-    """Add any missing episodes to a run. If there are some, mark its metrics as stale."""
+def _write_run(study: Study, content: RunContent, left_out: Mapping[str, str]) -> FinishedRun:
+    """Give a run these episodes. If it had others, mark its metrics as stale."""
     ids, run = [record.id for record in content.records], RunFolder(content.folder)
     previous = run.read_result()
     if previous and "among" not in previous:
         raise InputError(f"{run.folder} is a run of your own, so it is not replaced. Move it.")
+    note = {"left_out": left_out} if left_out else {}
     if previous.get("episodes") == ids:
+        if previous.pop("left_out", {}) != left_out:
+            run.write_result(previous | note)
         with suppress(InputError):  # if a part of the run is lost, it is written again
             return FinishedRun(run.folder)
     invocation = study.manifest["invocation"]
@@ -131,6 +160,7 @@ def _write_run(study: Study, content: RunContent) -> FinishedRun:
             "run": str(run.folder),
             **replace(content.row, n=len(ids)).to_json(),
             "among": invocation["limit"],
+            **note,
             "episodes": ids,
             "metrics": {name: {"value": None, "reason": STALE} for name in measured},
             "scores": score_files,

@@ -6,7 +6,7 @@ import secrets
 import socket
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Annotated, cast
+from typing import Annotated, NamedTuple, cast
 
 import uvicorn
 from fastapi import Body, Depends, FastAPI, HTTPException, Query, Request
@@ -19,6 +19,8 @@ from starlette.exceptions import HTTPException as StarletteHTTPException
 from isqa_bench_registry.errors import InputError, IsqaError, describe
 
 from ..reports.pages import page
+from .crowd import BadId, platform_id
+from .gates import GateReply
 from .guards import (
     MAX_BODY_BYTES,
     MAX_REQUESTS_PER_SECOND,
@@ -27,7 +29,7 @@ from .guards import (
     SameSiteMiddleware,
     refusal,
 )
-from .host import Host, ScreenTime
+from .host import Host, ScreenTime, Withdrawn
 from .ledger import Person
 from .task import Refused
 
@@ -36,6 +38,7 @@ log = logging.getLogger(__name__)
 _Count = Annotated[int, Query(ge=0, le=10**6)]
 _Claim = Annotated[str, Body(max_length=64)]
 _BAD_LINK = "This link is cut off or mistyped. Open the whole link that you were given."
+_SERVER_ERROR = "The server had an error, which its terminal shows. Your answers so far are kept."
 
 
 class Address:
@@ -116,7 +119,15 @@ def make_app(site: Site) -> FastAPI:
         cause = _BAD_LINK if error.status_code == 404 else error.detail
         return refusal(request.scope, site.root, error.status_code, cause)
 
-    app.add_exception_handler(IsqaError, _on_error)
+    @app.exception_handler(IsqaError)
+    def on_error(request: Request, error: IsqaError) -> Response:
+        """Show a refusal, but send any other error only to the log, as it may name the answer."""
+        if isinstance(error, Refused | BadId | Withdrawn):
+            status = 409 if isinstance(error, Refused) else 403
+            return refusal(request.scope, site.root, status, str(error))
+        log.error("error: %s", describe(error))
+        return refusal(request.scope, site.root, 500, _SERVER_ERROR)
+
     for kind in (ValidationError, RequestValidationError):
         app.add_exception_handler(kind, _on_malformed_message)
     packages = {host.design.task.game: host.design.task.package for host in site.hosts}
@@ -127,54 +138,100 @@ def make_app(site: Site) -> FastAPI:
     return app
 
 
-def _admit(request: Request, site: Site, limiter: RateLimiter) -> tuple[Host, Person] | None:
-    """Return the participant who sent a request, or None for a visitor who may enter the lobby."""
-    bearer = request.headers.get("authorization", "").removeprefix("Bearer").strip()
-    token = bearer or request.query_params.get("token", "")
-    host = next((host for host in site.hosts if token in host.people), None)
-    if not limiter.allows(token if host else request.client and request.client.host):
-        raise HTTPException(429, f"At most {MAX_REQUESTS_PER_SECOND} requests a second are taken.")
-    if host:
-        return host, host.people[token]
+class _Newcomer(NamedTuple):
+    """Someone who has opened a crowd's link, with their id on its platform."""
+
+    host: Host
+    platform_id: str
+
+
+class _Seated(NamedTuple):
+    host: Host
+    person: Person
+
+
+_Visitor = _Seated | _Newcomer | None  # None stands for a visitor to the lobby.
+
+
+def _identify(request: Request, site: Site, token: str) -> _Visitor:
+    """Return who sent a request, or refuse one whose token the server does not know."""
+    for host in site.hosts:
+        if person := host.people.get(token):
+            return _Seated(host, person)
+        if (crowd := host.crowd) and secrets.compare_digest(token.encode(), crowd.token.encode()):
+            ids = request.query_params.getlist(crowd.parameter)
+            return _Newcomer(host, platform_id(ids, crowd.parameter))
     lobby_token = site.lobby_token
     if lobby_token is not None and secrets.compare_digest(token.encode(), lobby_token.encode()):
         return None
     raise HTTPException(403, _BAD_LINK)
 
 
+def _admit(request: Request, site: Site, limiter: RateLimiter) -> _Visitor:
+    """Identify a visitor, and limit the requests of each participant, or else of each address."""
+    bearer = request.headers.get("authorization", "").removeprefix("Bearer").strip()
+    token, visitor = bearer or request.query_params.get("token", ""), None
+    try:
+        return (visitor := _identify(request, site, token))
+    finally:
+        address = request.client and request.client.host
+        client = visitor if isinstance(visitor, _Newcomer) else token if visitor else address
+        if not limiter.allows(client):
+            limit = f"At most {MAX_REQUESTS_PER_SECOND} requests a second are taken."
+            raise HTTPException(429, limit)
+
+
 def _add_routes(app: FastAPI, site: Site) -> None:
     limiter = RateLimiter()
 
-    async def admit(request: Request) -> tuple[Host, Person] | None:
-        # Being async, this runs on the event loop, so the limiter needs no lock.
+    # Being async, the dependencies run on the event loop, so the limiter needs no lock.
+    async def admit(request: Request) -> _Visitor:
         return _admit(request, site, limiter)
 
-    Visitor = Annotated[tuple[Host, Person] | None, Depends(admit)]
+    Visitor = Annotated[_Visitor, Depends(admit)]
 
-    def require_participant(visitor: Visitor) -> tuple[Host, Person]:
-        if not visitor:
+    async def require_participant(visitor: Visitor) -> _Seated:
+        if not isinstance(visitor, _Seated):
             raise HTTPException(403, "Take a seat first.")
         return visitor
 
-    def require_lobby_task(visitor: Visitor, task: Annotated[str, Body()]) -> Host:
+    async def require_lobby_task(visitor: Visitor, task: Annotated[str, Body()]) -> Host:
         host = next((host for host in site.hosts if host.design.task.name == task), None)
         if visitor or not host:
             raise HTTPException(403, "There is no such seat in the lobby.")
         return host
 
-    Participant = Annotated[tuple[Host, Person], Depends(require_participant)]
+    Participant = Annotated[_Seated, Depends(require_participant)]
     LobbyHost = Annotated[Host, Depends(require_lobby_task)]
 
-    @app.get("/", dependencies=[Depends(admit)])
-    def index() -> HTMLResponse:
+    @app.get("/")
+    def index(visitor: Visitor) -> HTMLResponse:
+        if isinstance(visitor, _Newcomer):
+            visitor.host.require_room(visitor.platform_id)
         return HTMLResponse(page("seat.html", __package__, root=site.root))
 
     @app.get("/api/state")
     def state(visitor: Visitor, place: _Count = 0, since: _Count = 0) -> JSONResponse:
         if not visitor:
             return JSONResponse({"lobby": [host.summary for host in site.hosts]})
-        host, person = visitor
-        return JSONResponse(host.state(person, place, since))
+        if isinstance(visitor, _Newcomer):
+            return JSONResponse({"crowd": visitor.host.summary})
+        return JSONResponse(visitor.host.state(visitor.person, place, since))
+
+    @app.post("/api/arrive")
+    def arrive(visitor: Visitor, reply: GateReply) -> JSONResponse:
+        if not isinstance(visitor, _Newcomer):
+            raise HTTPException(403, _BAD_LINK)
+        found = visitor.host.arrive(visitor.platform_id, reply)
+        return JSONResponse(
+            {"token": found.token} if isinstance(found, Person) else {"gate": found}
+        )
+
+    @app.post("/api/gate")
+    def gate(participant: Participant, reply: GateReply) -> JSONResponse:
+        host, person = participant
+        host.pass_gate(person, reply)
+        return JSONResponse(host.state(person))
 
     @app.post("/api/join")
     def join(host: LobbyHost, claim: _Claim = "") -> dict[str, list[str]]:
@@ -197,15 +254,6 @@ def _add_routes(app: FastAPI, site: Site) -> None:
         message = host.design.task.message.model_validate(body)
         host.take(person, message)
         return JSONResponse(host.state(person, message.place, since))
-
-
-def _on_error(request: Request, error: Exception) -> JSONResponse:
-    """Send a refusal to the page, but any other error only to the log: it may name the answer."""
-    if isinstance(error, Refused):
-        return JSONResponse({"detail": str(error)}, 409)
-    log.error("error: %s", describe(error))
-    detail = "The server had an error, which its terminal shows. Your answers so far are kept."
-    return JSONResponse({"detail": detail}, 500)
 
 
 def _on_malformed_message(request: Request, error: Exception) -> JSONResponse:

@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, cast
 
 from isqa_bench_registry.errors import InputError, IsqaError, describe
 
@@ -13,7 +13,10 @@ from ..interfaces.seeds import derive_seed
 from ..store.finished import SCRIPTED, FinishedRun
 from ..store.manifest import Invocation, Manifest
 from ..store.outputs import Outputs
+from .database import Database
 from .ledger import Ledger, Person, Turn
+from .roster import Roster
+from .study_file import AttentionCheck
 
 FORMAT = 1
 
@@ -23,7 +26,10 @@ LINKS = "links.csv"
 MACHINE = "machine"  # the folder of the agents' runs on all the items
 RUNS = "runs"  # the folder of the runs that are built from the answers
 
+PARTICIPANTS = "private/participants.csv"  # the only table that has the platform's ids
+
 _MOVE_IT = "Move or rename it."
+_OPTIONAL_TERMS = {"practice": [], "attention_checks": [], "crowd": False}
 
 
 class Terms(TypedDict):
@@ -36,6 +42,9 @@ class Terms(TypedDict):
     seed: int
     items: list[str]
     teams: list[Manifest]  # each team's manifest, without the digests of code
+    practice: list[str]  # the ids of the items that come first, and are not scored
+    attention_checks: list[AttentionCheck]
+    crowd: bool  # whether people take their seats by platform id
 
 
 class StudyTeam(TypedDict):
@@ -65,7 +74,7 @@ class Study:
         teams: The combinations of agents and rules.
         conditions: The experimental conditions. Each lists the indices of the teams whose work a
             participant sees in one turn, or with which they are compared.
-        items: The ids of the questions, words or galleries.
+        items: The ids of the questions, words or galleries that are scored.
         scripted: Whether the participants are programs, not people.
     """
 
@@ -75,7 +84,7 @@ class Study:
             self.manifest: StudyManifest = json.loads(file.read_bytes())
             if (version := self.manifest["format"]) > FORMAT:
                 raise InputError(f"{folder} has study format {version}: upgrade isqa-bench.")
-            self.terms = self.manifest["terms"]
+            self.terms = cast(Terms, {**_OPTIONAL_TERMS, **self.manifest["terms"]})
             self.teams = self.manifest["teams"]
             self.conditions = self.manifest["conditions"]
         except (FileNotFoundError, NotADirectoryError):
@@ -89,20 +98,33 @@ class Study:
             raise InputError(f"{folder} has lost {LEDGER}, which holds its answers.")
         self.items = self.terms["items"]
         self.scripted = self.terms["scripted"]
-        self.ledger = Ledger(folder / LEDGER, writable)
+        self.database = Database(folder / LEDGER, writable)
+        self.ledger, self.roster = Ledger(self.database), Roster(self.database)
 
-    def enrol(self, party: int, size: int, claim: str) -> list[Person]:
-        """Add a party of `size` people to the ledger, with its order of items and conditions."""
-        prefix = SCRIPTED if self.scripted else "person"
-        return self.ledger.add_party(party, size, prefix, self._turns(party), claim)
+    def enrol(self, party: int, size: int, slot: int, claim: str = "") -> list[Person]:
+        """Add a party of `size` people to the ledger, with its order of items and conditions.
 
-    def _turns(self, party: int) -> list[Turn]:
-        """Assign conditions by a Latin square, so that each item meets them all across parties."""
-        count = len(self.conditions)
-        turns = [(item, (index + party) % count) for index, item in enumerate(self.items)]
+        Conditions follow a Latin square, in which `slot` is the party's row. So each item meets
+        every condition equally often, over the slots.
+        """
+        practice, scored = (
+            [(item, (index + slot) % len(self.conditions)) for index, item in enumerate(items)]
+            for items in (self.terms["practice"], self.items)
+        )
         if self.terms["order"] == "shuffled":
-            self.rng("order", party).shuffle(turns)
-        return turns
+            self.rng("order", party).shuffle(scored)
+        prefix, turns = SCRIPTED if self.scripted else "person", list[Turn](practice + scored)
+        return self.ledger.add_party(party, size, prefix, turns, claim)
+
+    def has_finished(self, party: int) -> bool:
+        """Return whether a party has come to the end of its turns."""
+        latest = self.ledger.latest_answer(party)
+        return latest is not None and latest.place + 1 == self.turn_count
+
+    @property
+    def turn_count(self) -> int:
+        """The number of each party's turns, with those for practice."""
+        return len(self.terms["practice"]) + len(self.items)
 
     def rng(self, *purpose: object) -> random.Random:
         """Return a generator that depends only on the task, the seed and `purpose`."""
@@ -156,6 +178,11 @@ def link_outputs(folder: Path) -> Outputs:
     return Outputs(folder, "play", _MOVE_IT, is_links)
 
 
+def private_outputs(folder: Path) -> Outputs:
+    """Return the writer of the table of a crowd's platform ids."""
+    return Outputs(folder, "participants", _MOVE_IT)
+
+
 def _csv_header(path: Path) -> list[bytes]:
     return path.read_bytes().partition(b"\n")[0].split(b",")
 
@@ -181,7 +208,7 @@ def _in_the_way(folder: Path) -> str | None:
     ledger = folder / LEDGER
     if ledger.exists() and ledger.stat().st_size:
         try:
-            with closing(Ledger(ledger)) as opened:
+            with closing(Ledger(Database(ledger))) as opened:
                 people = opened.people()
         except (IsqaError, ValueError, TypeError):
             return LEDGER

@@ -1,11 +1,14 @@
 """The options of a study, which come from its file and from the flags of `isqa-bench play`."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, with_config
+from typing_extensions import TypedDict
 
+from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.games import agent_kinds, all_flags
 from isqa_bench_registry.values import convert
 
@@ -14,6 +17,20 @@ from ..runner.options import read_options
 MAX_PARTICIPANTS = 1000
 
 _RUN_KEYS = "suite data split seed limit rules settings plugin device out resume".split()
+
+
+_Text = Annotated[str, Field(min_length=1)]
+_Count = Annotated[int, Field(ge=0, le=100)]
+_OWN_PARAMETERS = ("token", "place", "since")  # of the server's URLs
+
+
+@with_config(extra="forbid")
+class AttentionCheck(TypedDict):
+    """A question with one right choice, which any attentive participant finds."""
+
+    question: _Text
+    choices: Annotated[list[_Text], Field(min_length=2)]
+    answer: _Text
 
 
 class StudyOptions(BaseModel):
@@ -29,6 +46,13 @@ class StudyOptions(BaseModel):
     order: Literal["shuffled", "fixed"] = "shuffled"
     choices: list[str] | None = None
     scripted: bool = False
+    id_parameter: str | None = None
+    consent: _Text | None = None
+    completion_code: _Text | None = None
+    completion_url: _Text | None = None
+    abandon_minutes: Annotated[float, Field(gt=0)] = 30
+    practice: _Count | list[str] = 0
+    attention_checks: _Count | list[AttentionCheck] = 0
 
 
 def team_keys() -> tuple[str, ...]:
@@ -57,4 +81,22 @@ def split_options(options: Mapping[str, object]) -> tuple[StudyOptions, dict[str
         if key in StudyOptions.model_fields
     }
     run_options = {key: value for key, value in options.items() if key not in study_options}
-    return StudyOptions(**study_options), run_options
+    return _checked(StudyOptions(**study_options)), run_options
+
+
+def _checked(options: StudyOptions) -> StudyOptions:
+    name, url = options.id_parameter, options.completion_url
+    if name is not None and (name in _OWN_PARAMETERS or not re.fullmatch(r"[\w.-]+", name, re.A)):
+        raise InputError(
+            f"id_parameter must be the name of a URL parameter, such as PROLIFIC_PID, other than "
+            f"{', '.join(_OWN_PARAMETERS)}. It is {name!r}."
+        )
+    if name is None and "abandon_minutes" in options.model_fields_set:
+        raise InputError("abandon_minutes needs id_parameter, with which newcomers can take seats.")
+    if url is not None and not re.fullmatch(r"https?://\S+", url, re.I):
+        raise InputError(f"completion_url must start with http:// or https://, and is {url!r}.")
+    checks = options.attention_checks
+    for check in checks if isinstance(checks, list) else ():
+        if check["answer"] not in check["choices"]:
+            raise InputError(f"attention_checks: {check['answer']!r} is not among its choices.")
+    return options

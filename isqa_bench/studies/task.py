@@ -141,7 +141,7 @@ class Task(ABC):
     lobby_items: ClassVar[int] = 20
     human_roles: ClassVar[tuple[str, ...]] = ()
     all_judges: ClassVar[bool] = False
-    tables: ClassVar[tuple[str, ...]] = ("answers", "runs")
+    tables: ClassVar[tuple[str, ...]] = ("progress", "answers", "runs")
     legends: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, setup: Setup, study: Study) -> None:
@@ -151,6 +151,11 @@ class Task(ABC):
     def defaults(cls, suite: Component) -> dict[str, object]:
         """Return the options whose defaults differ from a run's."""
         return {}
+
+    @classmethod
+    def adapt(cls, spec: Spec, suite: Component) -> Spec:
+        """Return a new study's options, with any defaults that depend on the agents chosen."""
+        return spec
 
     @classmethod
     def conditions(cls, teams: Sequence[Manifest]) -> list[list[int]]:

@@ -16,7 +16,8 @@ RESERVED = frozenset(
     picture play_seed plugin port question recipe referee reference replaces resume rules run runs
     scheduler scores scripted seed set settings split study suite task title url version workers
     about among choices component rename tensors x packages max_requests max_usd prices
-    zip seeds tracker full_size""".split()
+    zip seeds tracker full_size left_out id_parameter consent completion_code completion_url
+    abandon_minutes practice attention_checks""".split()
 )
 
 

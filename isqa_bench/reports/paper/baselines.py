@@ -90,7 +90,10 @@ def pair_cells(report: Report, cell: Cell, baseline: Cell, metric: str) -> Paire
     """Pair two cells on the items that both have, each as often as people answered it."""
     sides = report.answers(cell, metric), report.answers(baseline, metric)
     shared = {id for id, _ in sides[0]} & {id for id, _ in sides[1]}
-    answers = max(([answer for answer in side if answer[0] in shared] for side in sides), key=len)
+    answers = max(
+        ([answer for answer in side if answer[0] in shared] for side in sides),
+        key=lambda side: (len(side), any(person for _, person in side)),
+    )
     if not answers:
         return None
     return PairedScores(

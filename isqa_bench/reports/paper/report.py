@@ -13,8 +13,15 @@ from isqa_bench.interfaces.metric import JUDGE_SUFFIX
 from isqa_bench.interfaces.transcripts import INVALID
 from isqa_bench.results.runs import bounds_of, same_measure
 from isqa_bench.stats.clusters import Clusters
+from isqa_bench.stats.crossed import FEWEST_OF_EACH, study_clusters
 from isqa_bench.stats.spread import Bounds, Floats
-from isqa_bench.store.finished import SCRIPTED, SEEN_NOTE, FinishedRun, require_same_data
+from isqa_bench.store.finished import (
+    SCRIPTED,
+    SEEN_NOTE,
+    FinishedRun,
+    left_out_notice,
+    require_same_data,
+)
 from isqa_bench_registry.errors import InputError, unknown
 from isqa_bench_registry.registries import METRICS
 
@@ -132,7 +139,10 @@ class Report:
         return bounds_of(rows, metric.partition(" ")[0])  # It may be that of one repetition.
 
     def clusters(self, answers: Sequence[Answer]) -> Clusters:
-        return Clusters([self.cluster_of[id] for id, _ in answers])
+        items = [self.cluster_of[id] for id, _ in answers]
+        if not self.is_study:
+            return Clusters(items)
+        return study_clusters(items, [person for _, person in answers])
 
     def scores(self, cell: Cell, metric: str) -> Floats:
         """Return scores shaped [seeds, answers]. The runs of one seed are averaged."""
@@ -195,6 +205,12 @@ class Report:
     def _add_study_notices(self, runs: Sequence[RunScores]) -> None:
         if any(SCRIPTED in run.people.values() for run in runs):
             self.notices.append(SCRIPTED_NOTICE)
+        self.notices += left_out_notice({k: v for run in runs for k, v in run.left_out.items()})
+        if self.is_study:
+            self.notices.append(
+                f"An interval counts participants as well as {self.words.units}, if its score has "
+                f"at least {FEWEST_OF_EACH} of each."
+            )
         for metric in self.metrics:
             if self.is_study and metric.endswith("rating"):
                 self.notices.append(f"{metric} is a mean over sketches, of each one's mean rating.")
@@ -227,10 +243,11 @@ class Report:
             if column in seeded or len({method.columns[column] for method in self.methods}) > 1
         ]
         implied = {
-            rule
+            column
             for seat in self.game.declaration.seats
             for rule in seat.settles
-            if {seat.kind, rule} <= {*varying} and self._determines(seat.kind, rule)
+            for column in (rule, f"rules.{rule}")
+            if {seat.kind, column} <= {*varying} and self._determines(seat.kind, column)
         }
         return [column for column in varying if column not in implied] or self.roles[:1]
 

@@ -18,7 +18,7 @@ from isqa_bench.store.privacy import public
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.seats import kind_at
 
-# An item's id, and the run folder of the person who answered it. For an agent the folder is empty.
+# An item's id, and who answered it: a person's run folder, a rater's id, or "" for an agent.
 Answer = tuple[str, str]
 CROSS_PLAY = "cross-play"
 
@@ -35,6 +35,7 @@ class RunScores:
 
     Attributes:
         people: The mark HUMAN or SCRIPTED, for each role that a participant had.
+        left_out: Why a study does not count some participants, by their anonymous ids.
         clusters: The cluster of each episode.
         played_in: The run folder that stores each episode.
         seeds, members: The training seed of each role's agent, and its number in a population.
@@ -54,6 +55,7 @@ class RunScores:
         self.row, self.manifest, self.folder = self.summary.row, run.manifest, run.folder
         self.roles = [*self.row.agents]
         self.folders, self.from_study = [run.folder], is_from_study(run)
+        self.left_out: dict[str, str] = run.result.get("left_out", {})
         self.people = {
             role: mark
             for role, marks in self.row.marks.items()
@@ -77,7 +79,11 @@ class RunScores:
     def _read_metric(self, run: FinishedRun, metric: str) -> None:
         person = str(run.folder.resolve()) if self.people else ""
         self.identities[metric], rows = run.scores(metric)
-        self.values[metric] = {(id, person): row["value"] for id, row in rows.items()}
+        self.values[metric] = {
+            (id, who): value
+            for id, row in rows.items()
+            for who, value in row.get("by_rater", {person: row["value"]}).items()
+        }
         self.groups[metric] = defaultdict(set)
         for id, row in rows.items():
             groups = row.get("group")

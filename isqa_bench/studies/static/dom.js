@@ -40,12 +40,12 @@ export async function whileSending(element, send) {
   const focused = document.activeElement;
   const controls = [...element.querySelectorAll("button:enabled, input:enabled")];
   const main = element.querySelector("button.main");
-  const label = main.textContent;
+  const label = main?.textContent;
   const lock = (locked) => {
     for (const control of controls) control.disabled = locked;
     element.setAttribute("aria-busy", locked);
     element.classList.toggle("locked", locked);
-    main.textContent = locked ? "Sending…" : label;
+    if (main) main.textContent = locked ? "Sending…" : label;
   };
   lock(true);
   await send();

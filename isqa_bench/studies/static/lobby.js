@@ -3,7 +3,9 @@
 import { button, byId, make, newId, pause, write } from "./dom.js";
 import { stored } from "./storage.js";
 import { DOUBLE_CLICK } from "./presses.js";
-import { ask, linkTo, say } from "./server.js";
+import { ask, attempt, linkTo, say } from "./server.js";
+
+const POLL = 1; // seconds
 
 const link = (href, text) => make("a", { href }, text);
 
@@ -29,6 +31,15 @@ async function card({ task, title, instructions }) {
     if (!token) return;
     const seatLink = make("p", {}, link(linkTo(token), partnerToken ? "Then take your seat" : "Back to your seat"));
     claimed.replaceChildren(partnerToken ? invitation(partnerToken) : "", seatLink, make("p", {}, another));
+    if (partnerToken) hideOnceUsed(claim.get());
+  }
+
+  // The partner's link leads to the word that they draw, so it goes as soon as they have opened it.
+  async function hideOnceUsed(watched) {
+    for (await pause(POLL); claim.get() === watched; await pause(POLL)) {
+      const { content } = await attempt("claimed", { task, claim: watched });
+      if (content?.tokens?.length === 1 && claim.get() === watched) return showClaimed(content.tokens);
+    }
   }
 
   async function join() {

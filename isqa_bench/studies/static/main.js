@@ -5,12 +5,15 @@
 // turn has ended and returns the place for what comes next.
 
 import { byId, make, newId, write } from "./dom.js";
+import { arrive, completion, showGate } from "./gates.js";
 import { invitation, lobby } from "./lobby.js";
 import { makePressesSingle } from "./presses.js";
 import { trackScreenTime } from "./screen_time.js";
-import { ask, say } from "./server.js";
+import { ask, say, token } from "./server.js";
+import { stored } from "./storage.js";
 
 const stage = byId("stage");
+const notice = (text) => make("p", { class: "notice" }, text);
 
 async function takePart(first) {
   const task = await import(`./${first.script}`);
@@ -19,23 +22,42 @@ async function takePart(first) {
   let screenTime = null;
 
   function show(state) {
-    if (state.place !== turn?.place) turn = begin(state);
+    byId("partner").hidden = !state.partner;
+    if (!state.partner) byId("partner").replaceChildren();
+    if (state.gate) {
+      endTurn();
+      return showGate(stage, state.gate, passGate);
+    }
+    if (state.place !== turn?.place || turn.over) turn = begin(state);
     turn.watched = state.watched;
-    byId("partner").hidden = !state.partner || state.view.started;
     turn.show(state.view);
   }
 
-  function begin(state) {
-    const { place, total, id } = state;
+  async function passGate(reply) {
+    const { content, refusal } = await ask("gate", reply);
+    if (refusal) say(refusal);
+    else show(content);
+  }
+
+  function endTurn() {
     if (turn) turn.over = true;
     screenTime?.stop();
     say();
+  }
+
+  function begin(state) {
+    const { place, practice, total, id } = state;
+    endTurn();
     const done = place === total;
-    write(byId("progress"), `${id} · ${done ? "finished" : `${place + 1} of ${total}`}`);
+    const count = place < practice ? `practice ${place + 1} of ${practice}` : `${place - practice + 1} of ${total - practice}`;
+    write(byId("progress"), `${id} · ${done ? "finished" : count}`);
     byId("instructions").hidden = done;
     stage.replaceChildren();
+    if (state.skipped) stage.append(notice("The last item was skipped, because our program failed on it. That is not your fault."));
+    if (place < practice) stage.append(notice("This one is for practice, and is not scored."));
+    else if (practice && place === practice) stage.append(notice("The practice is over. From here on, your answers count."));
     const next = state.outcome ? task.outcome(stage, state, turn) : stage;
-    if (done) next.append(make("h2", {}, "Thank you"), make("p", {}, `All your answers are saved, under the id ${id}.`));
+    if (done) next.append(make("h2", {}, "Thank you"), make("p", {}, `All your answers are saved, under the id ${id}.`), ...completion(state.completion));
     if (done && turn) scrollTo(0, 0);
 
     // Requests go one at a time, in order. Each resolves to whether the server took it.
@@ -60,20 +82,32 @@ async function takePart(first) {
       return screenTime.seconds;
     }
 
+    // Holds what a person has filled in during a round, through a reload.
+    const draft = (round) => stored("sessionStorage", `draft ${token} ${place} ${round}`);
+
     // `follows` says that this turn replaces an earlier one on a page that is already open.
-    const seat = { place, follows: Boolean(turn), next, since: 0, over: done, exchange, timeRound, show() {} };
+    const seat = { place, follows: Boolean(turn), next, since: 0, over: done, exchange, timeRound, draft, show() {} };
     if (!done) seat.show = task.begin(stage, seat);
     return seat;
   }
 
-  document.title = first.title;
-  write(byId("title"), first.title);
+  showTitle(first);
   write(byId("instructions"), first.instructions);
-  byId("scripted").hidden = !first.scripted;
   if (first.partner) byId("partner").append(invitation(first.partner));
   show(first);
 }
 
+function showTitle({ title, scripted }) {
+  document.title = title;
+  write(byId("title"), title);
+  byId("scripted").hidden = !scripted;
+}
+
 makePressesSingle();
-const { content: state } = await ask("state");
+let { content: state } = await ask(`state${location.search}`);
+if (state.crowd) {
+  showTitle(state.crowd);
+  await arrive(stage);
+  ({ content: state } = await ask("state"));
+}
 await (state.lobby ? lobby(stage, state.lobby) : takePart(state));

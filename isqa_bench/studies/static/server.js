@@ -6,7 +6,9 @@ const ROOT = new URL("..", import.meta.url);
 const SLOW = 3; // seconds with no reply, after which the page says so
 const STALLED = 20; // seconds with no reply, after which it asks again
 
-export const token = new URLSearchParams(location.search).get("token") ?? "";
+export let token = new URLSearchParams(location.search).get("token") ?? "";
+// Someone who came by a crowd's link gets a token of their own with their seat.
+export const useToken = (own) => (token = own);
 export const linkTo = (seat) => new URL(`?token=${seat}`, ROOT).href;
 
 let notice = [];

@@ -1,6 +1,7 @@
 """The study task `rate`: a person rates several senders' sketches of one image, without names."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import Field
@@ -60,6 +61,7 @@ class Rate(IsqaTask):
     def __init__(self, setup: Setup, study: Study) -> None:
         super().__init__(setup, study)
         self._runs = [study.machine(team) for team in range(len(study.teams))]
+        self._sketch_url = lru_cache(maxsize=4096)(self._render)
 
     @classmethod
     def defaults(cls, suite: Component) -> dict[str, object]:
@@ -78,8 +80,11 @@ class Rate(IsqaTask):
         return [list(range(len(teams)))]
 
     def view(self, seat: Sitting) -> dict[str, object]:
-        records = (self._runs[team].records[seat.item] for team in self._shuffled_teams(seat))
-        return {"sketches": [sketch_url(from_record(record).canvas()) for record in records]}
+        teams = self._shuffled_teams(seat)
+        return {"sketches": [self._sketch_url(team, seat.item) for team in teams]}
+
+    def _render(self, team: int, item: str) -> str:
+        return sketch_url(from_record(self._runs[team].records[item]).canvas())
 
     def take(self, seat: Sitting, message: Ratings) -> None:
         teams = self._shuffled_teams(seat)

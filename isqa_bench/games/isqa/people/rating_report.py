@@ -1,6 +1,6 @@
 """The tables of a `rate` study: ratings by sender, agreement between raters, and with judges.
 
-They correspond to the ISQA paper's Table 1. Every interval treats an image as one cluster.
+They correspond to the ISQA paper's Table 1.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,12 +11,13 @@ import pandas as pd
 from isqa_bench.interfaces.metric import JUDGE_SUFFIX
 from isqa_bench.runner.manifests import make_key
 from isqa_bench.stats.agreement import alpha, correlations
+from isqa_bench.stats.crossed import CrossedClusters, equally_weighted, study_clusters
 from isqa_bench.stats.intervals import summarise
 from isqa_bench.store.finished import SCRIPTED, FinishedRun
+from isqa_bench.store.run import MetricRow
+from isqa_bench.studies.baselines import team_columns
 from isqa_bench.studies.ledger import Answer, Details
 from isqa_bench.studies.task import Rows, StudyRuns
-
-from .common import team_columns
 
 _RESAMPLES = 500
 _TEAM_KEYS = ("sender", "budget", "rounds", "feedback")
@@ -55,15 +56,35 @@ def add_rating_metric(runs: StudyRuns) -> None:
     """Give each sender's run the metric `rating`, in which a sketch scores its raters' mean."""
     name, ratings = _metric_name(runs), ratings_of(runs.answers)
     for team, run in runs.machine.items():
-        means = ratings[ratings["team"] == team].groupby("item")["rating"].mean()
-        rows = {run.records[id].digest(): {"episode": id, "value": means[id]} for id in run.ids}
+        score, by_item = _rating_score(ratings[ratings["team"] == team])
+        rows = {run.records[id].digest(): {"episode": id, **by_item[id]} for id in run.ids}
         file = f"{name}-{make_key(rows)[:12]}"  # named by content: a stored row is never replaced
-        score = summarise(pd.DataFrame({"cluster": means.index, "value": means}), bounds=(0, 1))
         if (run.result["scores"].get(name), run.result["metrics"].get(name)) != (file, score):
             run.stored.add_scores(
                 file, {"name": name, "version": "1", "weights": None, "params": {}}, rows
             )
             run.add_scores({name: score}, {name: file})
+        # Earlier files may hold the ratings of someone who has withdrawn since.
+        for earlier in (run.folder / "scores").glob(f"{name}-{'[0-9a-f]' * 12}.json"):
+            if earlier.stem != file:
+                earlier.unlink(missing_ok=True)
+
+
+def _rating_score(ratings: pd.DataFrame) -> tuple[dict[str, object], dict[str, MetricRow]]:
+    """Return one sender's score, and each sketch's row.
+
+    With enough raters, the interval counts them too, and a row's `by_rater` lets a report do so.
+    """
+    means = ratings.groupby("item")["rating"].mean()
+    score = summarise(pd.DataFrame({"cluster": means.index, "value": means}), bounds=(0, 1))
+    rows: dict[str, MetricRow] = {str(item): {"value": mean} for item, mean in means.items()}
+    if isinstance(clusters := study_clusters(ratings["item"], ratings["rater"]), CrossedClusters):
+        values = equally_weighted(ratings["rating"], ratings["item"])
+        estimate = clusters.estimate(values, (0, 1))
+        score |= {"low": estimate["low"], "high": estimate["high"]}
+        for item, rater, value in zip(ratings["item"], ratings["rater"], values, strict=True):
+            rows[item].setdefault("by_rater", {})[rater] = value
+    return score, rows
 
 
 def _metric_name(runs: StudyRuns) -> str:

@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, cast
 
-import pandas as pd
 from pydantic import Field
 
 from isqa_bench.evaluation.accuracy import normalise
-from isqa_bench.results.comparison import PairedScores, compare_family
-from isqa_bench.stats.clusters import Clusters
-from isqa_bench.store.finished import FinishedRun
+from isqa_bench.studies.baselines import baseline_table
 from isqa_bench.studies.seat_task import SeatTask
 from isqa_bench.studies.study import Study
 from isqa_bench.studies.task import Message, Refused, Rows, Seconds, Setup, Sitting, StudyRuns, Task
@@ -17,15 +14,14 @@ from isqa_bench_registry.errors import IsqaError
 
 from ..dataset import Questions, Sample
 from ..episode import from_record
-from ..rules import BOX_COST
-from .common import IsqaTask, sketch_url, team_columns
+from ..rules import FREE_BOXES
+from .common import IsqaTask, sketch_url
 
 if TYPE_CHECKING:
     from ..referee import Game
 
 MAX_BOXES = 20
 
-_PERCENT = (0, 100)
 _TEAM_KEYS = ("sender", "budget", "rounds", "receiver", "feedback")
 
 _Box = Annotated[list[Annotated[float, Field(ge=0, le=1e5)]], Field(min_length=4, max_length=4)]
@@ -73,9 +69,10 @@ class Receive(IsqaTask, SeatTask):
         view, rules = game.view(), self.rules(seat)
         height, width = view.canvas.shape[-2:]
         spent = game.spent[0]
-        affordable = 0
+        affordable, box_cost = 0, rules.box_cost((height, width))
         if game.round < rules.rounds:
-            affordable = (rules.ceiling(game.round + 1, height * width) - spent) // BOX_COST
+            left = rules.ceiling(game.round + 1, height * width) - spent
+            affordable = left // box_cost if box_cost else FREE_BOXES
         return {
             "question": view.question[0],
             "sketch": sketch_url(view.canvas[0, 0].cpu().numpy()),
@@ -85,7 +82,7 @@ class Receive(IsqaTask, SeatTask):
             "spent": spent,
             "budget": rules.ceiling(rules.rounds, height * width),
             "boxes": min(affordable, MAX_BOXES),
-            "box_cost": BOX_COST,
+            "box_cost": box_cost,
             "choices": self.study.terms["choices"],
         }
 
@@ -131,7 +128,13 @@ class Receive(IsqaTask, SeatTask):
 
     @classmethod
     def report(cls, runs: StudyRuns) -> dict[str, Rows]:
-        return {"accuracy": _accuracy_table(runs)}
+        table = baseline_table(
+            runs,
+            _TEAM_KEYS,
+            ("accuracy", "cost"),
+            lambda record: record.fields["sample"]["answer_type"],
+        )
+        return {"accuracy": table}
 
 
 def _play_reply(
@@ -155,62 +158,3 @@ def _play_reply(
         except IsqaError as error:
             # The error names the question's id, so the page gets only its cause.
             raise Refused(f"The referee refuses this request: it {error.__cause__}.") from error
-
-
-def _accuracy_table(runs: StudyRuns) -> Rows:
-    """Compare people with each team of agents, overall and by answer type.
-
-    The agents' score on a question counts as many times as people answered that question.
-    """
-    table = []
-    for condition, teams in enumerate(runs.study.conditions):
-        answers = _scored_answers(runs, condition)
-        if answers.empty:
-            continue
-        for machine in (runs.machine[team] for team in teams):
-            scores, columns = _scores_by_question(machine), team_columns(machine, _TEAM_KEYS)
-            rows = answers.assign(
-                machine=answers["item"].map(scores["accuracy"]),
-                machine_cost=answers["item"].map(scores["cost"]),
-            )
-            for answer_type, subset in [("all", rows), *rows.groupby("type")]:
-                table.append({**columns, "type": answer_type, **_compare(subset)})
-    return table
-
-
-def _scores_by_question(run: FinishedRun) -> dict[str, dict[str, float]]:
-    return {
-        metric: {id: row["value"] for id, row in run.scores(metric)[1].items()}
-        for metric in ("accuracy", "cost")
-    }
-
-
-def _scored_answers(runs: StudyRuns, condition: int) -> pd.DataFrame:
-    """Return a row for each answer under a condition, with its type, accuracy and cost."""
-    scores = {run: _scores_by_question(run) for run in set(runs.people.values())}
-    rows = []
-    for answer in runs.answers:
-        if answer.condition == condition:
-            run, item = runs.people[answer.party, answer.place], answer.item
-            answer_type = run.records[item].fields["sample"]["answer_type"]
-            values = {metric: by_question[item] for metric, by_question in scores[run].items()}
-            rows.append({"person": answer.party, "item": item, "type": answer_type, **values})
-    return pd.DataFrame(rows)
-
-
-def _compare(rows: pd.DataFrame) -> dict[str, object]:
-    images, person_means = Clusters(rows["item"]), rows.groupby("person")["accuracy"].mean()
-    pair = PairedScores(images, rows["accuracy"], rows["machine"], _PERCENT)
-    [difference] = compare_family({"people": pair}).values()
-    return {
-        "participants": len(person_means),
-        "answers": len(rows),
-        "accuracy": images.estimate(rows["accuracy"], _PERCENT),
-        "sd": person_means.std(),
-        "machine": images.estimate(rows["machine"], _PERCENT),
-        "difference": {
-            key: getattr(difference, key) for key in ("value", "low", "high", "no_interval")
-        },
-        "cost": rows["cost"].mean(),
-        "machine_cost": rows["machine_cost"].mean(),
-    }

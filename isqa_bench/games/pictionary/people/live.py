@@ -9,10 +9,10 @@ import numpy as np
 from ..dataset import Word
 from ..episode import EVENT_FIELDS, Event
 from ..referee import Game, IllegalMove, make_event
-from ..roles import Guess, Move, Stroke, Thumb
+from ..roles import Guess, Move, Thumb
 from ..rules import MIN_GUESS_SECONDS, ROLES, Rules
 
-_DOT_SECONDS = 0.05  # the shortest duration of a person's stroke
+_DOT_SECONDS = 0.05  # the shortest duration of a drawer's move
 _MAX_CLOCK_LAG = 1  # seconds that the clock may be behind the drawer's last move
 _MAX_QUEUED = 6  # seconds that the guesser's moves may queue ahead of the clock
 
@@ -38,8 +38,8 @@ class LogEntry(TypedDict, total=False):
 class LiveGame(Game):
     """A `Game` that accepts moves which people have already made.
 
-    A person's stroke takes the time that it really took, and their other moves take at least the
-    time that the rules give. No mark is refused for its timing, since the drawer has already seen
+    A drawer's move takes the time that it really took, and a guesser's takes at least the time
+    that the rules give. No mark is refused for its timing, since the drawer has already seen
     it. Marks that arrive in a burst, as after a network cut, move the clock on by their durations.
 
     Attributes:
@@ -155,10 +155,11 @@ class LiveGame(Game):
         else:
             start = max(self.time - duration, earliest)
         event = make_event(role, move, start, self._rules.pen)
-        if isinstance(move, Stroke):
-            return replace(event, end=round(start + max(duration, _DOT_SECONDS), 3))
-        if isinstance(move, Thumb):
-            return self._attach_thumb(event, self.finished_guesses - 1 if on is None else on)
+        if role == "drawer":
+            event = replace(event, end=round(start + max(duration, _DOT_SECONDS), 3))
+            if isinstance(move, Thumb):
+                return self._attach_thumb(event, self.finished_guesses - 1 if on is None else on)
+            return event
         earliest_end = round(start + MIN_GUESS_SECONDS, 3) if isinstance(move, Guess) else event.end
         return replace(event, end=max(earliest_end, self.time))
 

@@ -32,7 +32,7 @@ class Action(Message):
     Attributes:
         kind: "ink" is a stroke so far, and "stroke" is the finished one, under the same `id`.
         points: For each point, x, y and the seconds since the stroke began.
-        seconds: How long a guess took to type.
+        seconds: How long a guess took to type, or a box to drag.
         on: The index of the guess that a thumb rates.
         seen: The episode's time on the page as the move began.
     """
@@ -113,7 +113,7 @@ class Match:
         """Rebuild the episode from its saved log.
 
         The agent is called again wherever it was before, to rebuild its memory. The moves that
-        count are those in the log.
+        count are those in the log, and then the one that the agent was still choosing.
         """
         for entry in log:
             if "ready" in entry:
@@ -123,8 +123,10 @@ class Match:
             self.game.advance(entry["at"])
             if "event" in entry:
                 self.game.replay(entry)
+                if self._partner and entry["role"] == self._partner.role:
+                    self._pending_move = None
             elif self._partner:
-                self._partner.request_move().result()
+                self._request_move(self._partner).result()
             self._accepted_ids.update(entry.get("ids", ()))
             self._points_kept.update(entry.get("dried", {}))
 
@@ -202,9 +204,12 @@ class Match:
             return
         if not self._pending_move:
             game.log.append(LogEntry(at=game.time))
-            self._pending_move = partner.request_move()
-            self._guesses_seen = game.finished_guesses
-            wait([self._pending_move], _AGENT_WAIT_SECONDS)
-        if self._pending_move.done():
+            wait([self._request_move(partner)], _AGENT_WAIT_SECONDS)
+        if self._pending_move and self._pending_move.done():
             move, self._pending_move = self._pending_move.result(), None
             game.step_agent(partner.role, move, partner.name, self._guesses_seen)
+
+    def _request_move(self, partner: Partner) -> Future[Move | None]:
+        self._pending_move = partner.request_move()
+        self._guesses_seen = self.game.finished_guesses
+        return self._pending_move

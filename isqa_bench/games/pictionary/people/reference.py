@@ -8,6 +8,7 @@ from pathlib import Path
 from isqa_bench.store.chunks import Record
 from isqa_bench.store.finished import HUMAN, FinishedRun
 from isqa_bench.store.run import origin_of
+from isqa_bench.studies.exclusions import counted_answers
 from isqa_bench.studies.runs import human_runs
 from isqa_bench.studies.study import MANIFEST, Study, studies_at
 
@@ -27,7 +28,7 @@ class HumanEpisode:
 def games_of_people(folder: str | Path) -> list[HumanEpisode]:
     """Return each episode that a person played, from the runs and studies anywhere in a folder.
 
-    A study gives every episode in its ledger, even if `folder` is only its folder of runs.
+    A study gives every episode that counts, even if `folder` is only its folder of runs.
     Nothing is written.
     """
     path = Path(folder).expanduser()
@@ -35,7 +36,7 @@ def games_of_people(folder: str | Path) -> list[HumanEpisode]:
     nested = (study for file in path.rglob(MANIFEST) for study in studies_at(file.parent))
     for study in map(Study, {*studies_at(path), *nested}):
         with closing(study.ledger):
-            runs = human_runs(study, study.ledger.answers())
+            runs = human_runs(study, counted_answers(study))
         for run, _ in runs:
             if (run_folder := run.folder.resolve()).is_relative_to(path.resolve()):
                 origin = origin_of(run.key, study.manifest["invocation"])

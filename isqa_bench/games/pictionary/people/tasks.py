@@ -1,16 +1,21 @@
 """The study tasks `draw`, `guess` and `pair`: a person plays with an agent or a second person."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
 from isqa_bench.interfaces.blame import blaming
 from isqa_bench.interfaces.capabilities import supports
+from isqa_bench.runner.choices import pick
+from isqa_bench.runner.options import Spec
+from isqa_bench.runner.teams import suite_default
 from isqa_bench.studies.agents import LiveAgents, inference
 from isqa_bench.studies.ledger import Details
 from isqa_bench.studies.study import Study
 from isqa_bench.studies.task import Refused, Setup, Sitting, Task
+from isqa_bench_registry.component import Component
 
 from ..dataset import Word
 from ..episode import from_record, to_record
@@ -213,6 +218,18 @@ class GuessTask(PictionaryTask):
     instructions = _GUESS_INSTRUCTIONS
     takes = ("drawer", "decider")
     human_roles = ("guesser",)
+
+    @classmethod
+    def adapt(cls, spec: Spec, suite: Component) -> Spec:
+        """Add the settings that the suite gives, under `with_people`, for the chosen drawers."""
+        drawers = spec.agents.get("drawer") or suite_default(suite, "drawer")
+        names = {choice.name for choice in pick("drawer", drawers, spec.long_lived)}
+        settings = {}
+        for setting, value in suite.defaults.get("with_people", {}).items():
+            name, _, key = setting.partition(".")
+            if name in names and f"drawer.{key}" not in spec.settings:
+                settings[setting] = [value]
+        return replace(spec, settings={**settings, **spec.settings})
 
 
 class PairTask(PictionaryTask):

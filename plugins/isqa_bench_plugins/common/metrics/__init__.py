@@ -2,7 +2,7 @@
 
 from isqa_bench import Component
 
-from ..models import CLIP, CLIP_FILE
+from ..models import CLIP, CLIP_FILE, DINOV2, DINOV2_FILES
 
 
 def components() -> list[Component]:
@@ -38,6 +38,16 @@ def components() -> list[Component]:
             params={"weights": CLIP, "lineup": 32, "subsample": 64},
             types={"subsample": int | None},
             downloads={"weights": (CLIP_FILE,)},
+            defaults={"game": ("isqa", "referential", "group"), "better": "higher"},
+        ),
+        Component(
+            kind="metric",
+            name="margin",
+            target=f"{__name__}.recognition:Margin",
+            summary="How much more a sketch is like its own picture than others. Chance is 0.",
+            params={"weights": CLIP, "dinov2": DINOV2, "lineup": 32, "subsample": 64},
+            types={"subsample": int | None},
+            downloads={"weights": (CLIP_FILE,), "dinov2": DINOV2_FILES},
             defaults={"game": ("isqa", "referential", "group"), "better": "higher"},
         ),
     ]

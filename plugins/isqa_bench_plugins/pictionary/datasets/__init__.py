@@ -17,6 +17,8 @@ def components() -> list[Component]:
                 "decider": "confident",
                 "metrics": ("wr", "wr@1", "wr@3", "wr@5", "swr", "seconds", "aao"),
                 "judges": ("frs", "mats", "cmmd"),
+                # A person is told that a thumb up means "close", which takes this similarity.
+                "with_people": {"doodler.warm": 0.5},
             },
         )
     ]

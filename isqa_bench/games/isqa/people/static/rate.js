@@ -17,6 +17,9 @@ export function begin(stage, seat) {
     };
     const heading = make("h2", { tabindex: -1 }, "How well do you understand each sketch?");
     const sheet = form(send, make("div", { class: "cards" }, ...sketches.map(card)), row(next));
+    const draft = seat.draft(1);
+    for (const [name, value] of draft.get() ?? []) sheet.elements[name].value = value;
+    sheet.onchange = () => draft.set([...new FormData(sheet)]);
     stage.append(heading, sheet);
     heading.focus({ preventScroll: true });
     if (seat.follows) reveal(stage);

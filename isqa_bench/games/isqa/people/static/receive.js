@@ -20,7 +20,11 @@ export function begin(stage, seat) {
 
 function layOut(view, answer, seat) {
   const seconds = seat.timeRound(view.round);
-  const boxes = [];
+  const draft = seat.draft(view.round);
+  const boxes = draft.get()?.boxes ?? [];
+  const save = () => draft.set({ answer: answer.value, boxes });
+  answer.value = draft.get()?.answer ?? answer.value;
+  answer.oninput = save;
   const [marked, dragged] = [make("g"), make("g")];
 
   function send(more) {
@@ -33,6 +37,7 @@ function layOut(view, answer, seat) {
 
   function change(edit) {
     edit();
+    save();
     marked.replaceChildren(...boxes.map((box) => rectangle(box, "box")));
     more.textContent = boxes.length ? `Ask for more in ${boxes.length === 1 ? "this box" : "these boxes"}` : "Ask for more anywhere";
     undo.disabled = !boxes.length;
@@ -46,6 +51,7 @@ function layOut(view, answer, seat) {
 
   const choose = (choice) => {
     answer.value = choice;
+    save();
     answer.focus();
   };
   const [width, height] = view.size;

@@ -40,7 +40,7 @@ export function drawer(first, send) {
   const boxTool = (kind) =>
     boxing(dragged, (box) => {
       const mark = pendingMarks.appendChild(shape({ kind, box }));
-      act({ kind, box, seen: active.seen }).then(() => mark.remove());
+      act({ kind, box, seen: active.seen, seconds: Math.min(active.seconds(), view.limit) }).then(() => mark.remove());
     });
   const tools = { Pen: pen, Erase: boxTool("erase"), Highlight: boxTool("highlight") };
   const tool = (value) => make("label", {}, make("input", { type: "radio", name: "tool", value }), value);
@@ -48,7 +48,7 @@ export function drawer(first, send) {
   picker.querySelector("input").checked = true;
   const padTool = {
     begin(at) {
-      active = canDraw() ? { ...tools[picker.querySelector(":checked").value], seen: view.time } : null;
+      active = canDraw() ? { ...tools[picker.querySelector(":checked").value], seen: view.time, seconds: stopwatch() } : null;
       active?.begin(at);
     },
     move: (at) => active?.move(at),

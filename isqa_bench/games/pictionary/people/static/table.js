@@ -1,6 +1,6 @@
 // The page of Pictionary's tasks: the clock, the canvas and the chat, beside one seat's controls.
 
-import { button, byId, make, newId, pause, write } from "../dom.js";
+import { button, byId, make, newId, pause, reveal, write } from "../dom.js";
 import { token } from "../server.js";
 import { stored } from "../storage.js";
 import { drawer } from "./drawer.js";
@@ -38,7 +38,8 @@ export function begin(stage, seat) {
 
   function offerStart(role) {
     const start = button(`Start as the ${role}`, () => seat.exchange({ kind: "start" }), { class: "main" });
-    (seat.next.isConnected ? seat.next : stage).replaceChildren(start);
+    if (table) stage.replaceChildren(start);
+    else seat.next.append(start);
     if (seat.next === stage) return start.focus();
     start.disabled = seat.follows;
     pause(START_DELAY).then(() => (start.disabled = false));
@@ -76,7 +77,7 @@ function layOut(stage, first, seat, act) {
   const side = make("div", {}, ...player.controls, status, pending, log.element, make("p", { class: "quiet" }, player.help));
   const heading = make("div", { class: "heading" }, make("h2", {}, ...player.heading), clock);
   stage.replaceChildren(heading, make("div", { class: "beside" }, surface, side));
-  scrollTo(0, 0);
+  reveal(stage);
   (player.padTool ? surface : side.querySelector("input")).focus({ preventScroll: true });
   let match = null;
   let ahead = Infinity; // the seconds until this seat's last move ends

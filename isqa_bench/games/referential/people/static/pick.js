@@ -17,6 +17,7 @@ export function begin(stage, seat) {
 
 function layOut(view, seat) {
   const seconds = seat.timeRound(view.round);
+  const draft = seat.draft(view.round);
   let chosen = null;
 
   function send(pick) {
@@ -26,6 +27,7 @@ function layOut(view, seat) {
 
   function choose(place) {
     chosen = place;
+    draft.set(place);
     tiles.forEach((tile, index) => tile.setAttribute("aria-pressed", index === place));
     confirm.disabled = false;
   }
@@ -37,5 +39,6 @@ function layOut(view, seat) {
   const count = make("span", { class: "quiet", id: "round" }, view.rounds > 1 ? `Round ${view.round} of ${view.rounds}` : "");
   const sketch = make("div", { class: "pinned" }, make("img", { class: "pad", src: view.sketch, alt: "The sketch" }), row(confirm, ...wait, count));
   const panel = make("div", { class: "choosing" }, sketch, make("div", { class: "tiles" }, ...tiles));
+  if (draft.get() !== null) choose(draft.get());
   return [make("h2", { tabindex: -1 }, "Which picture is it?"), panel];
 }
