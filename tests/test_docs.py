@@ -18,14 +18,14 @@ def missing(names, text=MANUAL):
 
 def test_every_public_name_is_in_the_manual():
     assert not missing([*isqa_bench.__all__, *kit.__all__, *testing.__all__, *people.__all__])
-    assert not missing(isqa_bench.pictionary.__all__, PAGES["docs/pictionary.md"])
+    assert not missing(isqa_bench.pictionary.__all__, PAGES["docs/concepts/pictionary.md"])
     keywords = [*inspect.signature(isqa_bench.run).parameters]
     keywords += [*inspect.signature(testing.check).parameters][1:]
     keywords = [each for each in keywords if each not in ("seats_and_flags", "more")]
     for function in (isqa_bench.train, isqa_bench.report, isqa_bench.build):
         named = inspect.signature(function).parameters.values()
         keywords += [each.name for each in named if each.kind is each.KEYWORD_ONLY]
-    assert not missing(keywords, PAGES["docs/python.md"])
+    assert not missing(keywords, PAGES["docs/how-to/python.md"])
 
 
 def test_every_command_and_flag_is_in_the_manual(cli, capsys):
@@ -36,7 +36,7 @@ def test_every_command_and_flag_is_in_the_manual(cli, capsys):
 
     commands = re.findall(r"^    ([a-z-]+)\b", help_of(""), re.MULTILINE)
     assert "new-plugin" in commands
-    assert not missing([f"isqa-bench {each}" for each in commands], PAGES["docs/commands.md"])
+    assert not missing([f"isqa-bench {each}" for each in commands], PAGES["docs/how-to/run.md"])
     assert not missing(re.findall(r"--[a-z][a-z-]*[a-z]", " ".join(map(help_of, commands))))
 
 

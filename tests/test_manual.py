@@ -139,7 +139,7 @@ def reader(cli, play, notebook, endpoint, monkeypatch):
 def test_a_page_can_be_followed(reader, page, install):
     if page.startswith("examples/"):
         install(ROOT / "examples", "isqa_examples")
-    if page == "docs/leaderboards.md":
+    if page == "docs/how-to/leaderboards.md":
         shutil.copytree(ROOT / "leaderboards/scenes-v1", "leaderboards/scenes-v1")
     for each in EXAMPLES[page]:
         if not each.file and each.language != "text":

@@ -1,6 +1,6 @@
 """The JSON files of a board, which are the same for every game. Reading them runs no code.
 
-docs/leaderboards.md describes every key. `upgrade` converts the files of older formats.
+docs/how-to/leaderboards.md describes every key. `upgrade` converts the files of older formats.
 """
 
 import base64

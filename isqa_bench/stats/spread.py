@@ -3,7 +3,7 @@
 Student's t alone fails when a few clusters decide the result: a sample with too few of them looks
 both better and steadier than it should. The interval therefore has two more parts. It stretches
 towards the outlying clusters that were observed, and it leaves room for a kind of cluster that was
-not observed at all. docs/statistics.md gives the measured coverage.
+not observed at all. docs/concepts/statistics.md gives the measured coverage.
 """
 
 from dataclasses import dataclass

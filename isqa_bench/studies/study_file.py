@@ -34,7 +34,7 @@ class AttentionCheck(TypedDict):
 
 
 class StudyOptions(BaseModel):
-    """The options that a study has and a run does not. `docs/people.md` describes them."""
+    """The options that a study has and a run does not. `docs/how-to/human-studies.md` describes them."""
 
     model_config = ConfigDict(frozen=True)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
-    for pattern in ("README.md", "docs/*.md", "examples/*.md")
+    for pattern in ("README.md", "docs/**/*.md", "examples/*.md")
     for page in sorted(ROOT.glob(pattern))
 }
 

@@ -1,6 +1,6 @@
 """Simulated data sets whose truth is known, for measuring the level of intervals and verdicts.
 
-`python tests/support/simulation.py` prints the table of docs/statistics.md.
+`python tests/support/simulation.py` prints the table of docs/concepts/statistics.md.
 """
 
 from itertools import product

@@ -28,7 +28,7 @@ _DEFAULT_RULES = {
 
 
 class IsqaOptions(Model):
-    """ISQA's own keys in `board.json`, which docs/leaderboards.md describes."""
+    """ISQA's own keys in `board.json`, which docs/how-to/leaderboards.md describes."""
 
     rounds: Annotated[int, Field(ge=1)] = 2
     judged: Annotated[int, Field(ge=1)]
