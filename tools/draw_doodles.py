@@ -1,4 +1,4 @@
-"""Draw docs/images/doodler.png: the first drawing of each learned word, as on Pictionary's board."""
+"""Draw docs/images/doodler.png: each learned word's first drawing, as on Pictionary's board."""
 
 from pathlib import Path
 

@@ -2,7 +2,7 @@
 
 import torch
 
-from isqa_bench_plugins.common.cache import TensorCache
+from isqa_bench_plugins.common.cache import TensorCache, cached_on_disk
 
 MEGABYTE = 250_000  # numbers in float32
 
@@ -34,3 +34,18 @@ def test_gradients_pass_through():
     batch = torch.ones(2, 1, requires_grad=True)
     TensorCache(lambda batch: 3 * batch)(batch).sum().backward()
     assert batch.grad.tolist() == [[3], [3]]
+
+
+def test_an_array_on_disk_is_computed_again_only_for_a_new_key_or_a_damaged_file(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
+    numbers = iter(range(9))
+
+    def get(key):
+        return cached_on_disk(key, lambda: torch.full([99], next(numbers)).numpy())[0]
+
+    assert [get("a"), get("a"), get("b")] == [0, 0, 1]
+    for file in tmp_path.rglob("*.npy"):
+        file.write_bytes(file.read_bytes()[:-8])
+    assert [get("a"), get("a")] == [2, 2]

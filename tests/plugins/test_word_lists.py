@@ -133,3 +133,12 @@ def test_spellings_and_synonyms_are_columns(tmp_path):
 def test_what_is_no_list_is_named(tmp_path, text, says):
     with pytest.raises(InputError, match=rf"words\.csv.*{says}"):
         open_suite(saved(tmp_path, text))
+
+
+def test_the_open_suite_hides_the_same_targets_among_ten_times_as_many_words(tmp_path):
+    known, hidden = open_suite(), DATASETS.build({"type": "pictionary-open"}, source=Source())
+    assert hidden.samples(None) == known.samples(None) and hidden.digest != known.digest
+    assert known.words.items() <= hidden.words.items() and [*hidden.words] == sorted(hidden.words)
+    assert Counter(hidden.words.values()) == {"noun": 1400, "verb": 480, "adjective": 120}
+    own = DATASETS.build({"type": "pictionary-open"}, source=Source(data=saved(tmp_path, table())))
+    assert len(own.samples(None)) == 3 and len(own.words) > 2000 and "café" in own.words

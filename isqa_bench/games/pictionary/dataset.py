@@ -42,7 +42,7 @@ class WordSuite(Suite, Protocol):
 
     @property
     def words(self) -> Mapping[str, str]:
-        """The whole word list, with each word's part of speech."""
+        """The vocabulary that agents see, which holds every target, with parts of speech."""
 
     def samples(self, limit: int | None, /) -> Sequence[Word]:
         """Return the targets of the first `limit` episodes, in a fixed order."""

@@ -33,7 +33,7 @@ class Pictionary(GameSpec[Rules, Word, Episode]):
 
     rules, episode, dataset = Rules, Episode, Words
     ranking = Ranking("wr@5", label="share won in five guesses")
-    marks = {"control": "control", "knows-list": "knows the list", "human": "a person"}
+    marks = {"control": "control", "knows-list": "uses the vocabulary", "human": "a person"}
     wording = Wording(
         unit="word",
         columns={
@@ -69,7 +69,7 @@ class Pictionary(GameSpec[Rules, Word, Episode]):
         if row["shared"]:
             yield f"{row['drawer']} and {row['guesser']} share {' and '.join(row['shared'])}."
         if "knows-list" in row["marks"].get("guesser", ()):
-            yield f"The guesser {row['guesser']} knows the word list."
+            yield f"The guesser {row['guesser']} chooses from the suite's vocabulary."
 
     def table(self, content: Mapping[str, str], device: str, seed: int, /) -> Table:
         from .table import PictionaryTable

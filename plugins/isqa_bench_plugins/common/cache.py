@@ -1,12 +1,16 @@
-"""Caching a frozen function's output for each image, since sweeps and trainings repeat images."""
+"""Caching a frozen function's output, since sweeps and trainings repeat their inputs."""
 
 import hashlib
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from operator import attrgetter
+from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import torch
 from cachetools import LRUCache
+from numpy.typing import NDArray
 from torch import Tensor
 
 _COMPUTE_BATCH = 32
@@ -54,3 +58,19 @@ class TensorCache:
     def _compute_rows(self, batch: Tensor) -> Iterable[Tensor]:
         # Rows are copied, since a view would keep its whole batch in memory.
         return map(torch.clone, self._compute(batch))
+
+
+def cached_on_disk(key: object, compute: Callable[[], NDArray[np.float64]]) -> NDArray[np.float64]:
+    """Return the array stored in torch's hub folder under the `repr` of a key, or compute it.
+
+    A file that is damaged or still being written is computed again.
+    """
+    digest = hashlib.sha256(repr(key).encode()).hexdigest()
+    path = Path(torch.hub.get_dir(), "isqa-bench", f"{digest}.npy")
+    with suppress(OSError, ValueError, EOFError):
+        return np.asarray(np.load(path))
+    array = compute()
+    with suppress(OSError):  # a cluster's home folder may be read-only
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.save(path, array)
+    return array

@@ -41,7 +41,7 @@ def test_the_table_python_score_and_compare(cli, pictionary, notebook):
         turns, "seconds"
     )
     said = cli(f"score {free['run']} --metric mats").out
-    assert "wr@5" in said and "knows the word list" in said and "mats is null: it needs" in said
+    assert "wr@5" in said and "suite's vocabulary" in said and "mats is null: it needs" in said
     compared = json.loads(cli(f"compare {turns['run']} {free['run']} --json").out)
     assert {each["metric"] for each in compared["differences"]} >= {"wr@5", "seconds"}
     assert "turns is True against False" in " ".join(compared["notices"])

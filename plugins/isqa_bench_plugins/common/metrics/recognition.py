@@ -1,4 +1,4 @@
-"""The judges `recognition` and `margin`: whether a sketch shows its own picture, and not any other."""
+"""The judges `recognition` and `margin`: whether a sketch shows its own picture, and no other."""
 
 from collections.abc import Sequence
 from functools import cached_property

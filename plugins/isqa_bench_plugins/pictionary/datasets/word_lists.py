@@ -1,4 +1,4 @@
-"""The suite `pictionary`, and the reader of word lists as spreadsheets and editors save them."""
+"""Pictionary's suites, and the reader of word lists as spreadsheets and editors save them."""
 
 import hashlib
 import json
@@ -13,6 +13,7 @@ from isqa_bench.kit import Layout, Row, read_table
 from isqa_bench.pictionary import Word, half_of, normalise
 
 BUILT_IN = Path(__file__).with_name("data") / "words.csv"
+VOCABULARY = BUILT_IN.with_name("vocabulary.csv")
 
 _SPLITS = ("all", "dev", "test")
 _MAX_CHARACTERS = 100
@@ -61,6 +62,17 @@ class WordListSuite:
             replace(word, id=f"{word.id}/{epoch}") for epoch in epochs for word in self._shuffled
         )
         return list(islice(samples, limit or len(self._shuffled)))
+
+
+class OpenVocabularySuite(WordListSuite):
+    """The same targets, which the agents see only among the 2,000 words of a vocabulary."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        vocabulary, _ = read_words(VOCABULARY)
+        words = {word.text: word.pos for word in vocabulary} | self.words
+        self.words = dict(sorted(words.items()))  # no position reveals a target
+        self.digest = hashlib.sha256(json.dumps([self.digest, self.words]).encode()).hexdigest()
 
 
 def read_words(path: Path) -> tuple[list[Word], list[str]]:

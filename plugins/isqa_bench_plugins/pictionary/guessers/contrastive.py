@@ -1,6 +1,6 @@
 """The guessers `siglip`, `siglip-deaf` and `clip`: zero-shot classifiers over the word list."""
 
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from torch import nn
 from isqa_bench import InputError
 from isqa_bench.kit import pretrained
 from isqa_bench.pictionary import View
+from isqa_bench_plugins.common.cache import cached_on_disk
 from isqa_bench_plugins.common.models import OPEN_CLIP_FILES
 
 from .belief import BeliefGuesser, Floats, scribble
@@ -24,6 +25,7 @@ _FULL_INK = 2000  # a picture with fewer dark pixels than this counts for propor
 _SCRIBBLES = range(1, 9)  # the number of shapes in each picture that measures the model's bias
 _THUMB_ERROR_RATE = 0.02
 _TEXT_BATCH_SIZE = 16
+_MANY_TEXTS = 1000  # so many take minutes to embed on a CPU, so their embeddings are kept on disk
 
 
 class DualEncoder(nn.Module):
@@ -46,6 +48,8 @@ class DualEncoder(nn.Module):
         except Exception as error:  # a bad file surfaces as any of several libraries' errors
             raise InputError(f"{folder}: not a model of open_clip ({str(error)[:200]}).") from error
         self.model.eval().requires_grad_(False)
+        files = [(folder / name).resolve() for name in OPEN_CLIP_FILES if (folder / name).exists()]
+        self._identity = [(str(file), file.stat().st_mtime_ns) for file in files]
         # The episodes of a sweep show many of the same pictures.
         self._cached_embed_pixels = lru_cache(maxsize=1024)(self._embed_pixels)
         self.embed_texts = lru_cache(maxsize=8)(self._embed_texts)
@@ -60,8 +64,14 @@ class DualEncoder(nn.Module):
         batch = self._preprocess(square)[None].to(self.model.logit_scale.device)
         return np.asarray(self.model.encode_image(batch, normalize=True)[0].double().cpu())
 
-    @torch.no_grad()
     def _embed_texts(self, texts: tuple[str, ...]) -> Floats:
+        if len(texts) < _MANY_TEXTS:
+            return self._encode_texts(texts)
+        key = self._identity, self.model.logit_scale.device.type, texts
+        return cached_on_disk(key, partial(self._encode_texts, texts))
+
+    @torch.no_grad()
+    def _encode_texts(self, texts: tuple[str, ...]) -> Floats:
         tokens = self._tokenizer(list(texts)).to(self.model.logit_scale.device)
         batches = tokens.split(_TEXT_BATCH_SIZE)
         embeddings = [self.model.encode_text(batch, normalize=True) for batch in batches]
