@@ -95,7 +95,7 @@ def try_examples(user: User) -> None:
 
 
 def add_a_game(user: User) -> None:
-    manual = (_CHECKOUT / "docs" / "new-games.md").read_text(encoding="utf-8")
+    manual = (_CHECKOUT / "docs" / "how-to" / "add-a-game.md").read_text(encoding="utf-8")
     for block in re.findall(r"```sh\n([^`]*dots[^`]*)```", manual):
         print(user.run(block))
     board = (user.home / "leaderboards" / "dots-v1" / "details.md").read_text(encoding="utf-8")

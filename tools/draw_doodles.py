@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 from isqa_bench import DRAWERS
 from isqa_bench.pictionary import Drawer, Game, Rules, Word
 
-_PICTURE = Path(__file__).parents[1] / "docs" / "doodler.png"
+_PICTURE = Path(__file__).parents[1] / "docs" / "images" / "doodler.png"
 _COLUMNS, _SIDE, _LABEL = 15, 80, 16  # a drawing's side and its label's height are in pixels
 
 

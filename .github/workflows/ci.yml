@@ -70,7 +70,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: pip install .
+      - run: pip install -e ".[docs,play,rl]"
       - name: Fill in CLIP's column, which stays empty where its weights cannot be had
         run: isqa-bench leaderboard --judge clip-distance leaderboards/scenes-v1
       - name: Keep CLIP's distances, which need no measuring again once committed
@@ -78,9 +78,11 @@ jobs:
         with:
           name: replays
           path: leaderboards/*/replays.json
+      - name: Build the manual, with the leaderboards under leaderboards/
+        run: mkdocs build --strict
       - uses: actions/upload-pages-artifact@v4
         with:
-          path: leaderboards
+          path: build/site
 
   publish:
     needs: page

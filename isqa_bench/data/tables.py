@@ -22,7 +22,7 @@ from isqa_bench_registry.errors import InputError, refuse_lfs_pointer
 log = logging.getLogger(__name__)
 
 MAX_BYTES = 200_000_000  # of a file
-MAX_CHARACTERS = 1000  # of a cell that is read
+MAX_CHARACTERS = 1000  # The longest text that is read from one cell of a table.
 
 _MAX_HEADER_LINE = 30
 _DELIMITERS = "\t;,|"  # in order of preference, for a line that has several

@@ -66,6 +66,7 @@ class Table:
 
 
 Block = str | Heading | Commands | Figure | Downloads | Table
+"""One part of a page. A string is a paragraph."""
 
 
 def to_markdown(title: str, blocks: Sequence[Block]) -> str:

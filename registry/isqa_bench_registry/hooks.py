@@ -10,6 +10,7 @@ PROJECT = "isqa_bench"
 
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
+"""The decorator that marks a plugin's hook, such as `isqa_bench_components`."""
 
 
 @hookspec

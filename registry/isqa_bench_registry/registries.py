@@ -110,7 +110,14 @@ def registry(kind: str) -> ComponentRegistry:
     return REGISTRIES[kind]
 
 
-GAMES, METRICS, DATASETS, RECIPES = map(registry, ("game", "metric", "dataset", "recipe"))
+GAMES = registry("game")
+"""The registry of games. Add one with `@GAMES.register_module()`."""
+METRICS = registry("metric")
+"""The registry of metrics. Add one with `@METRICS.register_module()`."""
+DATASETS = registry("dataset")
+"""The registry of suites. Add one with `@DATASETS.register_module()`."""
+RECIPES = registry("recipe")
+"""The registry of training recipes. Add one with `@RECIPES.register_module()`."""
 
 
 def _check_shared_options(game: Component, other: Component) -> None:

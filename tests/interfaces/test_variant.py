@@ -1,13 +1,11 @@
 """A plugin's variant of the referential game, and an outside game that uses the shared metrics."""
 
 import zlib
-from pathlib import Path
 
 import pytest
 
 import isqa_bench
 from helpers import transcripts, value
-from isqa_bench import group, referential
 from isqa_bench_registry.discovery import load_plugins
 from referential_games import PLAYERS
 
@@ -153,11 +151,3 @@ def test_an_outside_game_uses_the_shared_metrics_that_it_names(cli, write):
     [row] = cli(f"{run} bits").results
     assert value(row, "accuracy") == 75 and value(row, "bits") == 8 * len(zlib.compress(b"even"))
     assert "not riddles" in cli(f"{run} cost").error
-
-
-@pytest.mark.parametrize("module", [group, referential])
-def test_a_games_page_documents_all_its_public_names(module):
-    page = Path(__file__).parents[2] / "docs" / f"{module.__name__.rpartition('.')[2]}.md"
-    text = page.read_text(encoding="utf-8")
-    for name in module.__all__:
-        assert getattr(module, name) is not None and f"`{name}" in text

@@ -13,6 +13,7 @@ from isqa_bench_registry import loaded
 from isqa_bench_registry.component import Defaults
 from isqa_bench_registry.games import all_flags, all_seats, kinds
 from isqa_bench_registry.presets import preset_text
+from manual import PAGES
 
 DARK = '''
 from isqa_bench import SENDERS, Drawing
@@ -254,7 +255,7 @@ def test_a_sweep_of_all_skips_what_needs_a_setting(toy):
 
 
 def test_the_manuals_feedback_example_plays(cli, write):
-    manual = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
+    manual = PAGES["docs/how-to/write-a-plugin.md"]
     source, *_ = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     [command] = re.findall(r"```sh\nisqa-bench (.*?)\n```", manual)
     write("attended.py", source)
