@@ -29,7 +29,15 @@ def build(
         feedback = isqa_bench.build("feedback", "attention", boxes=3)
         suite = isqa_bench.build("suite", "scenes", source=Source(split="dev"))
 
-    `plugin` is a file or a preset to load first. Other keywords are the component's parameters.
+    An agent that is a `torch.nn.Module` is returned in eval mode.
+
+    Args:
+        kind: A seat of any game, such as "sender", or "detector", "metric" or "suite".
+        name: The component's name, as `isqa-bench list` shows it.
+        device: The device to load it on.
+        plugin: The `.py` plugins and `.json` presets to load first.
+        **params: The component's parameters. A suite also takes `source`, a `Source` that holds
+            its data, split and seed.
     """
     load_plugins(as_list(plugin))
     if kind in ("suite", "dataset"):

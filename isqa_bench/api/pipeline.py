@@ -54,13 +54,45 @@ def run(
 
         isqa_bench.run(sender=["prageo", "edges"], feedback="gradcam", budget=0.03)
 
-    Each seat and flag of the suite's game is a keyword: for ISQA `sender`, `receiver`, `feedback`,
-    `budget` and `rounds`, and for Pictionary `drawer`, `guesser` and `decider`.
+    A component may be a name, `dict(type=name, **params)`, a class, an object, or `{name: object}`.
+    A list makes a run for each value, also inside `rules` and `settings`. To give a value that is
+    itself a list, put it inside another list. A run of a class or an object is never reused. If a
+    combination fails, its error is raised once the others are finished and stored.
 
-    A component is a name, `dict(type=name, **params)`, a class, an object, or `{name: object}`.
-    A list of them is swept, as is a list in `rules` or `settings`, whose keys are those of `--set`.
-    With `zip`, the seats' lists are paired in order, in place of every combination.
-    If a combination fails, its error is raised once the others are finished and stored.
+    Args:
+        suite: The dataset, which decides the game and supplies the defaults. It is "scenes" if
+            you give none.
+        data: The path of the suite's files.
+        split: The dataset's split, such as "dev" or "test".
+        metric: The metrics to measure in place of the suite's default judges. The main metrics,
+            such as accuracy, are always measured.
+        reference: Episodes that people played, for a metric that needs them, such as `mats`.
+        rules: The game's rules by name, such as `{"binary": True}`.
+        settings: Parameters under the keys of `--set`, such as `{"feedback.boxes": 3}`.
+        zip: Whether to pair the listed agents in order, in place of playing every combination.
+        limit: The number of episodes in each run.
+        seed: The seed of the data and of the agents. The default is 0.
+        batch_size: The number of episodes that are played at a time. The default is 32.
+        device: "cpu" or "cuda". The default is `ISQA_BENCH_DEVICE`, or else CUDA if available.
+        workers: The number of local processes to play in.
+        scheduler: The address of a Dask scheduler, whose workers play the episodes.
+        out: The folder in which runs are stored and resumed. The default is "runs".
+        fresh: Whether to play every episode again, and reuse no stored run.
+        resume: Whether to continue an interrupted run without checking that its plugins still
+            behave as before.
+        max_requests: The most requests that may be made to language models.
+        max_usd: The most that their replies may cost, in US dollars.
+        plugin: The `.py` plugins and `.json` presets to load first.
+        config: A Python, YAML or JSON file of these keywords. Those that you pass override it.
+        **seats_and_flags: The agents and flags of the suite's game. ISQA has `sender`, `receiver`,
+            `feedback`, `budget`, `max_bits` and `rounds`. `isqa-bench run --help` lists those of
+            every game.
+
+    Returns:
+        A frame with a column for each seat, flag and setting. Each metric has a column, and its
+        95% interval is in `METRIC_low` and `METRIC_high`. `n` counts the episodes, and `unanswered`
+        the questions that got no answer. `oracle` says whether an agent was shown the truth, and
+        `run` is the run's folder.
     """
     options = dict(locals())
     options.update(options.pop("seats_and_flags"))

@@ -40,10 +40,16 @@ def save_preset(
 
     Args:
         module: An instance of a registered class, such as one under `@SENDERS.register_module`.
-        seed, family: `report` pools the presets of one family over their seeds, and takes two of
-            one family and seed for a team. By default the family is `name` without its seed.
+        name: The name by which runs choose the trained agent.
+        seed: The seed of the training.
+        family: A name for the models that differ only in their seed, which `report` pools into one
+            row. Agents of one family and seed count as a team that trained together. The default
+            is `name` without its seed.
         params: The arguments of its constructor that differ from their defaults.
         base: The name under which its class is registered, if there are several.
+        summary: One line that describes the agent. The default is that of its class.
+        trained_on: A description of the training data.
+        out: The folder in which to write NAME.json and NAME.safetensors.
     """
     from safetensors.torch import save
 

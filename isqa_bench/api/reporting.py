@@ -61,9 +61,22 @@ def report(
 
         isqa_bench.report("runs", baseline="prageo", out="paper")
 
-    `runs` is as for `compare`. `x` is a swept setting or a metric for the x axis, and `rename`
-    gives names to print, as `{"prageo": "Ours"}`. `latest` leaves out the runs of a plugin's
-    earlier code. A keyword such as `budget` chooses the example episodes.
+    Args:
+        runs: A run, a folder or a list of runs, a study, or a frame with the column `run`.
+        baseline: The method that the others are tested against. Give a label as the report prints
+            it, an agent, "KEY=VALUE", several of those with commas, or a run's folder.
+        metric: The metrics to report. The default is each mean that all the runs measured with the
+            same settings.
+        x: A swept setting to put on the x axis in place of the budget, or a metric such as "bits"
+            to plot against, with the Pareto front.
+        rename: The names to print for agents, columns, metrics and answer types, such as
+            `{"prageo": "Ours"}`.
+        latest: Whether to leave out each run that was repeated later, or whose agent has changed.
+        games: The number of example episodes in `games.pdf`.
+        data: The path of the suite's files, if they have moved.
+        out: The folder to write.
+        **flags: The value on the x axis at which to show the examples, the cross-play matrix and
+            the curves by repetition, such as `budget=0.01`. The default is the middle value.
     """
     from ..reports.paper.build import report_files
     from ..reports.paper.report import Report

@@ -89,7 +89,10 @@ def load_run(
 ) -> Run:
     """Open a finished run. Its suite is opened only when a picture or a new metric needs it.
 
-    `data` is the suite's files, if they have moved, and `suite` the object, if it was a live one.
+    Args:
+        folder: The run's folder.
+        data: The path of the suite's files, if they have moved.
+        suite: The suite itself, if you passed it to `run` as an object.
     """
     path, files = Path(folder).expanduser(), as_path(data)
     expand_studies([path], files)  # a study's run first gains the newest answers

@@ -44,9 +44,24 @@ def train(
         preset = isqa_bench.train("prageo", settings={"steps": 500}, name="mine")
         isqa_bench.run(plugin=preset, sender="mine")
 
-    `settings` has the keys of `--set`. The recipe `team` takes its `suite` there, and returns a
-    list, with the preset of each seat that was trained. With `seeds` it trains once for each, as
-    NAME-SEED, and returns a list of all the presets.
+    Args:
+        recipe: What to train. `isqa-bench list recipe` shows the recipes.
+        settings: Keys of the recipe's config, as for `--set`. The recipe `team` also takes its
+            `suite`, its agents and `freeze` here.
+        config: A file of such keys, which `settings` overrides.
+        name: The trained model's name. The default is "my-RECIPE".
+        data: The file or folder to train on.
+        out: The folder in which models and checkpoints are kept.
+        seed: The seed of the training.
+        seeds: Several seeds, in place of `seed`. One model is trained for each, as NAME-SEED.
+        device: "cpu" or "cuda". The default is `ISQA_BENCH_DEVICE`, or else CUDA if available.
+        plugin: The `.py` plugins and `.json` presets to load first.
+        resume: Whether to continue from checkpoints without checking that the plugins still behave
+            as before.
+        tracker: The experiment trackers to log to, such as "tensorboard" or "wandb".
+
+    Returns:
+        The preset's path. For the recipe `team`, or with `seeds`, it is a list of every preset.
     """
     show_notices()
     load_plugins(as_list(plugin))

@@ -9,9 +9,12 @@ from . import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("run", type=options.path, metavar="RUN", help="a run of the suite vqa-v2")
+    add("run", type=options.path, metavar="RUN", help="Read this run of the suite vqa-v2.")
     add(
-        "--out", type=options.path, metavar="FILE", help="default: answers.json in the run's folder"
+        "--out",
+        type=options.path,
+        metavar="FILE",
+        help="Write this file. The default is answers.json in the run's folder.",
     )
 
 

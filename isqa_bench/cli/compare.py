@@ -8,15 +8,15 @@ from . import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("baseline", type=options.path, metavar="RUN", help="the baseline run's folder")
+    add("baseline", type=options.path, metavar="RUN", help="Use this run as the baseline.")
     add(
         "runs",
         type=options.path,
         nargs="+",
         metavar="RUN",
-        help="the runs, or folders of runs, to compare with it",
+        help="Compare these runs, or folders of runs, with the baseline.",
     )
-    add("--json", action="store_true", help="print the differences as JSON")
+    add("--json", action="store_true", help="Print the differences as JSON.")
     options.add_plugin(parser)
 
 

@@ -15,11 +15,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_data(parser)
     options.add_flag(parser, all_flags()["budget"])
     add(
-        "--limit", type=options.positive, metavar="N", help="export the images of the first N items"
+        "--limit",
+        type=options.positive,
+        metavar="N",
+        help="Export the images of the first N questions.",
     )
-    add("--seed", type=int, metavar="N", help="the data's seed (default: 0)")
-    add("--out", type=options.path, default=Path("export"), metavar="DIR", help="default: export")
-    options.add_set(parser, "set a parameter of the suite")
+    add("--seed", type=int, metavar="N", help="Seed the data. The default is 0.")
+    add(
+        "--out",
+        type=options.path,
+        default=Path("export"),
+        metavar="DIR",
+        help="Write to this folder. The default is export.",
+    )
+    options.add_set(parser, "Set a parameter of the suite, as suite.KEY=VALUE.")
     options.add_plugin(parser)
 
 

@@ -16,8 +16,16 @@ log = logging.getLogger(__name__)
 
 def configure(parser: argparse.ArgumentParser) -> None:
     run.configure(parser)
+    parser.epilog = (
+        "The models go into Hugging Face's cache. If CLIP cannot be downloaded, the fallback "
+        "judge DINOv2 is fetched. If any other model cannot, the command exits with 1. With "
+        "--json, it prints the total `bytes`, the `cache` folder, and `models`, each with its "
+        "`name`, `commit`, `needed_by`, `state`, `bytes`, `reason` and `replaced_by`."
+    )
     parser.add_argument(
-        "--dry-run", action="store_true", help="print the sizes, and download nothing"
+        "--dry-run",
+        action="store_true",
+        help="Print the sizes, and download nothing except presets at hf://.",
     )
 
 

@@ -29,14 +29,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "filters",
         nargs="*",
         metavar="GAME_OR_KIND",
-        help="list only this game, such as referential, or this kind, such as sender or suite",
+        help="List only this game, such as referential, or this kind, such as sender or suite.",
     )
     parser.add_argument(
-        "--all", action="store_true", help="also list second seeds and untrained networks"
+        "--all", action="store_true", help="Also list second seeds and untrained networks."
     )
-    parser.add_argument(
-        "--json", action="store_true", help="print the declarations as JSON, with none hidden"
-    )
+    parser.add_argument("--json", action="store_true", help="Print every declaration as JSON.")
     options.add_plugin(parser)
 
 

@@ -78,7 +78,7 @@ def build_parser(only: Sequence[str] = ()) -> argparse.ArgumentParser:
         prog="isqa-bench", description="Benchmark agents who communicate by sketching."
     )
     parser.add_argument("--version", action="version", version=f"isqa-bench {__version__}")
-    debug = "show a traceback on failure"
+    debug = "Show the traceback of an error."
     parser.add_argument("--debug", action="store_true", help=debug)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in _COMMANDS.items():

@@ -13,9 +13,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
     from ..scaffold.writing import new_kinds
 
     add = parser.add_argument
-    add("name", metavar="NAME", help="the method's name on the command line and on leaderboards")
-    add("--kind", choices=new_kinds(), default="sender", help="what to write (default: sender)")
-    add("--out", type=options.path, metavar="DIR", help="the package's folder (default: NAME)")
+    add(
+        "name",
+        metavar="NAME",
+        help="Give the method this name, on the command line and on leaderboards.",
+    )
+    add(
+        "--kind",
+        choices=new_kinds(),
+        default="sender",
+        help="Write a component of this kind. The default is sender.",
+    )
+    add(
+        "--out",
+        type=options.path,
+        metavar="DIR",
+        help="Write the package to this folder. The default is NAME.",
+    )
 
 
 def execute(args: argparse.Namespace) -> int:

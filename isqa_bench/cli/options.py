@@ -62,16 +62,28 @@ def add_plugin(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="a .py plugin, or a trained model's .json preset, local or at hf://; may be repeated",
+        help="Load a .py plugin, or a trained model's .json preset. A preset may be on the "
+        "Hugging Face hub, as hf://OWNER/REPO[@REVISION]/NAME.json. You can repeat "
+        "this option.",
     )
 
 
 def add_data(parser: argparse.ArgumentParser) -> None:
     """Add --suite, --data and --split."""
     add = parser.add_argument
-    add("--suite", metavar="NAME", help="the dataset, which decides the game (default: scenes)")
-    add("--data", type=path, metavar="PATH", help="where the suite's files are")
-    add("--split", metavar="NAME", help="the dataset's split, such as dev, test or val2014")
+    add(
+        "--suite",
+        metavar="NAME",
+        help="Choose the dataset, and with it the game. The default is scenes.",
+    )
+    add(
+        "--data",
+        type=path,
+        metavar="PATH",
+        help="Read the suite's files from here. Parquet files may be on the Hugging Face "
+        "hub, as hf://datasets/OWNER/REPO/PATH.",
+    )
+    add("--split", metavar="NAME", help="Choose the dataset's split, such as dev, test or val2014.")
 
 
 def add_teams(parser: argparse.ArgumentParser) -> None:
@@ -111,29 +123,45 @@ def add_names(
 def add_runs(parser: argparse.ArgumentParser) -> None:
     """Add the stored runs to read, with --data and --plugin."""
     add = parser.add_argument
-    add("runs", type=path, nargs="+", metavar="RUN", help="a run, or a folder of runs")
-    add("--data", type=path, metavar="PATH", help="the suite's files, if they have moved")
+    add("runs", type=path, nargs="+", metavar="RUN", help="Read this run, or this folder of runs.")
+    add(
+        "--data",
+        type=path,
+        metavar="PATH",
+        help="Read the suite's files from here, if they have moved.",
+    )
     add_plugin(parser)
 
 
 def add_latest(parser: argparse.ArgumentParser) -> None:
-    help = "if a plugin was edited between runs, use only the runs of its latest code"
+    help = (
+        "Leave out each run that was repeated later, or whose agent's code, version "
+        "or weights have changed since."
+    )
     parser.add_argument("--latest", action="store_true", help=help)
 
 
 def add_reference(parser: argparse.ArgumentParser) -> None:
-    help = "episodes that people played, for metrics that compare with them, such as mats"
+    help = "Give episodes that people played, for a metric that needs them, such as mats."
     parser.add_argument("--reference", type=path, metavar="PATH", help=help)
 
 
 def add_compute(parser: argparse.ArgumentParser) -> None:
     """Add --seed and --device."""
-    parser.add_argument("--seed", type=int, metavar="N", help="the random seed (default: 0)")
+    parser.add_argument(
+        "--seed", type=int, metavar="N", help="Seed the data and the agents. The default is 0."
+    )
     add_device(parser)
 
 
 def add_device(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", metavar="D", help="cpu or cuda (default: cuda if available)")
+    parser.add_argument(
+        "--device",
+        metavar="D",
+        help="Compute on cpu or cuda. The default is the device that the environment "
+        "variable ISQA_BENCH_DEVICE names, or else cuda if it is available. Other "
+        "accelerators are not used.",
+    )
 
 
 def add_set(parser: argparse.ArgumentParser, help: str) -> None:
@@ -143,7 +171,7 @@ def add_set(parser: argparse.ArgumentParser, help: str) -> None:
 
 
 def add_resume(parser: argparse.ArgumentParser, what: str) -> None:
-    help = f"continue {what} without checking that its plugins still play as before"
+    help = f"Continue {what} without checking that the plugins still behave as before."
     parser.add_argument("--resume", action="store_true", default=None, help=help)
 
 

@@ -17,13 +17,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--baseline",
         metavar="NAME",
-        help="the method to compare with: a label, an agent, KEY=VALUE, or a run's folder",
+        help="Test every method against this one. Give a label as the report prints it, an "
+        "agent, KEY=VALUE, several of those with commas, or a run's folder. If "
+        "several methods match, each row is compared with the one that shares its "
+        "other columns.",
     )
-    options.add_names(parser, "metric", "default: all that every run has")
+    options.add_names(
+        parser,
+        "metric",
+        "Report these metrics. The default is each mean that all the runs measured "
+        "with the same settings.",
+    )
     add(
         "--x",
         metavar="KEY",
-        help="the x axis: a swept setting, or a metric such as bits, with the Pareto front",
+        help="Put a swept setting, such as boxes or rules.shift, on the x axis in place of "
+        "the budget. A method without that setting is shown at every value, and "
+        "tested once. Or give a metric, such as bits, to plot against its mean with "
+        "the Pareto front. That is the default if some budgets are in pixels and some "
+        "in bits.",
     )
     add(
         "--rename",
@@ -31,19 +43,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="NAME=TEXT",
-        help="what to print for an agent, a column, a metric or a type",
+        help="Print this text for an agent, a column, a metric or an answer type. The CSV "
+        "files keep the original names.",
     )
     for flag in all_flags().values():
-        help = f"which {flag.name} games.pdf shows, if it is the x axis (default: the middle one)"
+        help = (
+            f"If {flag.name} is the x axis, show this value in games.pdf, the cross-play matrix "
+            "and the curves by repetition. The default is the middle value."
+        )
         options.add_flag(parser, replace(flag, help=help), several=False)
     add(
         "--games",
         type=options.positive,
         default=3,
         metavar="N",
-        help="example episodes (default: 3)",
+        help="Show N example episodes in games.pdf. The default is 3.",
     )
-    add("--out", type=options.path, default=Path("report"), metavar="DIR", help="default: report")
+    add(
+        "--out",
+        type=options.path,
+        default=Path("report"),
+        metavar="DIR",
+        help="Write to this folder. The default is report.",
+    )
 
 
 def execute(args: argparse.Namespace) -> int:

@@ -8,22 +8,61 @@ from . import options, specs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Names take comma lists, or `all`. The suite supplies whatever is not given."
+    parser.epilog = (
+        "An option that names agents takes a comma list, or `all`. The suite supplies "
+        "a default for whatever you do not give. Each combination is stored as one "
+        "run, and giving the same command again plays only what is missing."
+    )
     add = parser.add_argument
     options.add_data(parser)
     options.add_teams(parser)
     options.add_names(
-        parser, "metric", "metrics in place of the default judges; the main ones always count"
+        parser,
+        "metric",
+        "Measure these in place of the suite's default judges. The main metrics, such "
+        "as accuracy, are always measured, so `--metric cost` loads no judge.",
     )
-    add("--zip", action="store_true", default=None, help="pair the listed agents in order")
+    add(
+        "--zip",
+        action="store_true",
+        default=None,
+        help="Pair the listed agents in order, in place of playing every combination. The "
+        "lists must have one length, or hold a single name.",
+    )
     options.add_reference(parser)
-    add("--limit", type=options.positive, metavar="N", help="how many episodes to play in each run")
-    add("--batch-size", type=options.positive, metavar="N", help="episodes per batch (default: 32)")
-    add("--workers", type=options.positive, metavar="N", help="play in N local processes")
-    add("--scheduler", metavar="ADDRESS", help="play on the workers of this Dask scheduler")
-    add("--config", type=options.path, metavar="FILE", help="an mmengine config of these options")
-    options.add_set(parser, "set or sweep a parameter, such as feedback.boxes=1,3,5")
-    add("--no-baseline", action="store_true", help="do not play the no-feedback baselines")
+    add(
+        "--limit",
+        type=options.positive,
+        metavar="N",
+        help="Play N episodes in each run, counted after any filtering. A larger limit "
+        "includes the episodes of a smaller one.",
+    )
+    add(
+        "--batch-size",
+        type=options.positive,
+        metavar="N",
+        help="Play N episodes at a time. The default is 32.",
+    )
+    add("--workers", type=options.positive, metavar="N", help="Play in N local processes.")
+    add("--scheduler", metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
+    add(
+        "--config",
+        type=options.path,
+        metavar="FILE",
+        help="Read these options from a Python, YAML or JSON file.",
+    )
+    options.add_set(
+        parser,
+        "Set a parameter as OWNER.KEY=VALUE. OWNER is a role such as sender, a "
+        "component's name, metric, suite or rules. A role overrides a name. For an "
+        "agent or the rules, a comma list makes a run for each value, as in "
+        "feedback.boxes=1,3,5.",
+    )
+    add(
+        "--no-baseline",
+        action="store_true",
+        help="Do not play the extra one-round episodes that a feedback is compared with.",
+    )
     specs.add_common(parser)
 
 

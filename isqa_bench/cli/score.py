@@ -13,12 +13,12 @@ from . import options, specs
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_runs(parser)
-    options.add_names(parser, "metric", "the metrics to measure")
+    options.add_names(parser, "metric", "Measure these metrics.")
     options.add_reference(parser)
-    options.add_set(parser, "set a metric's parameter, such as metric.subsample=200")
+    options.add_set(parser, "Set a metric's parameter, such as metric.subsample=200.")
     specs.add_limits(parser)
     options.add_device(parser)
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    parser.add_argument("--json", action="store_true", help="Print only the results, as JSON.")
 
 
 def execute(args: argparse.Namespace) -> int:

@@ -10,9 +10,15 @@ from . import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("run", type=options.path, metavar="RUN", help="a run, or a folder of runs")
-    add("--out", type=options.path, metavar="DIR", help="default: sketches in each run")
-    add("--limit", type=options.positive, metavar="N", help="only the first N episodes")
+    add("run", type=options.path, metavar="RUN", help="Read this run, or this folder of runs.")
+    add(
+        "--out",
+        type=options.path,
+        metavar="DIR",
+        help="Write to this folder, and replace the sketches that were written there "
+        "before. The default is the folder sketches in each run.",
+    )
+    add("--limit", type=options.positive, metavar="N", help="Write only the first N episodes.")
     options.add_plugin(parser)
 
 

@@ -20,17 +20,17 @@ def add_common(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=options.path,
         metavar="DIR",
-        help="where runs are stored and resumed (default: runs)",
+        help="Store and resume runs in this folder. The default is runs.",
     )
     parser.add_argument(
         "--fresh",
         action="store_true",
         default=None,
-        help="play every episode again, into new runs, and reuse nothing",
+        help="Play every episode again into new runs, which supersede the stored ones.",
     )
     options.add_resume(parser, "an interrupted run")
     add_limits(parser)
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    parser.add_argument("--json", action="store_true", help="Print only the results, as JSON.")
     options.add_compute(parser)
     options.add_plugin(parser)
 
@@ -38,9 +38,18 @@ def add_common(parser: argparse.ArgumentParser) -> None:
 def add_limits(parser: argparse.ArgumentParser) -> None:
     """Add the limits on what one command may ask of language models."""
     add = parser.add_argument
-    add("--max-requests", type=int, metavar="N", help="stop after N requests to language models")
     add(
-        "--max-usd", type=float, metavar="USD", help="stop before their replies cost more than this"
+        "--max-requests",
+        type=int,
+        metavar="N",
+        help="Stop after N requests to language models. Cached replies and retries do not count.",
+    )
+    add(
+        "--max-usd",
+        type=float,
+        metavar="USD",
+        help="Stop before the replies of language models cost more than this many US "
+        "dollars. It needs their prices, and a server that counts tokens.",
     )
 
 

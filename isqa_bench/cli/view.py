@@ -12,19 +12,42 @@ log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "The page can filter ISQA's episodes. `fixed by feedback` keeps those that began wrong "
+        "and ended right, with a box requested before the answer changed. `fixed by more ink` "
+        "keeps those that did so with no box. The two `spoiled` filters keep those that began "
+        "right and ended wrong. An answer counts as right if its accuracy is over 50. The "
+        "page's address holds the episode, the round and the filters, so you can link to what "
+        "you see."
+    )
     add = parser.add_argument
     add(
         "runs",
         type=options.path,
         nargs="+",
         metavar="RUN",
-        help="a run, a folder of runs, or a study",
+        help="Show this run, folder of runs or study.",
     )
-    add("--out", type=options.path, metavar="FILE", help="default: view.html in the first run")
     add(
-        "--limit", type=options.positive, default=1000, metavar="N", help="episodes (default: 1000)"
+        "--out",
+        type=options.path,
+        metavar="FILE",
+        help="Write this file. The default is view.html in the first folder given.",
     )
-    add("--data", type=options.path, metavar="PATH", help="the suite's files, if they have moved")
+    add(
+        "--limit",
+        type=options.positive,
+        default=1000,
+        metavar="N",
+        help="Show the first N episodes. The default is 1,000.",
+    )
+    add(
+        "--data",
+        type=options.path,
+        metavar="PATH",
+        help="Read the suite's files from here, if they have moved. Without them, the page "
+        "has no images.",
+    )
     options.add_plugin(parser)
 
 
