@@ -50,6 +50,7 @@ plugins:
             extensions: [tools/site_comments.py]
             filters: ["!^_"]
             heading_level: 3
+            inherited_members: true
             members_order: source
             merge_init_into_class: true
             separate_signature: true

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 
 from isqa_bench.cli.main import build_parser
+from isqa_bench.training.config import default_config
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.discovery import discover
 from isqa_bench_registry.games import games_of, kinds
@@ -94,7 +95,8 @@ def _components() -> Iterator[str]:
     yield "# Components"
     yield (
         "These are the built-in components, which `isqa-bench list --all` also prints. Change an "
-        "option with `--set NAME.OPTION=VALUE`. The options are shown with their defaults."
+        "option with `--set NAME.OPTION=VALUE`, or a recipe's with `--set OPTION=VALUE`. The "
+        "options are shown with their defaults."
     )
     discover()
     for kind in kinds():
@@ -113,9 +115,8 @@ def _component(component: Component) -> Iterator[str]:
     if component.kind not in ("game", "recipe"):
         facts.append("Games: " + ", ".join(games_of(component)) + ".")
     fixed = component.weights.trained_for if component.weights else ()
-    options = [
-        _option(name, value) for name, value in component.params.items() if name not in fixed
-    ]
+    params = default_config(component) if component.kind == "recipe" else component.params
+    options = [_option(name, value) for name, value in params.items() if name not in fixed]
     if options:
         facts.append("Options: " + ", ".join(options) + ".")
     yield " ".join(facts)

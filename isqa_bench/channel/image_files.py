@@ -30,7 +30,17 @@ _VP8_START = b"\x9d\x01\x2a"
 
 
 class ImageFile(Message[bytes]):
-    """The bytes of a PNG, JPEG, WebP, PGM or PPM file for each episode."""
+    """The bytes of a PNG, JPEG, WebP, PGM or PPM file for each episode.
+
+    The image is stretched to the canvas bicubically. A file is charged for these parts:
+
+    - JPEG: 5 bytes for its format, size and quality, and its scan.
+    - WebP: 1 byte, and its frame.
+    - PNG: 6 bytes, its palette and its compressed pixels.
+    - PGM and PPM: 4 bytes, and each sample at the depth of the file's maximum value.
+
+    A file that cannot be rebuilt from those parts is charged whole.
+    """
 
     @staticmethod
     def encode(content: bytes, /) -> bytes:

@@ -57,6 +57,7 @@ class Svg(_PerEpisode[str | bytes]):
     """An SVG document for each episode. The referee flattens it to strokes, and charges for those.
 
     Each segment of each shape's outline is one stroke. Colours, widths and fills are not sent.
+    An arc becomes one curve for each quarter turn, and points off the page move to its edge.
     """
 
 
@@ -124,8 +125,9 @@ class Request:
     """A request for more ink in the boxes xyxy[B,K,4], whose corners are half-open and in pixels.
 
     Only the ratios of an episode's weight[B,K] count, and a box of weight 0 is unused and free.
-    Where stop[B] is true the episode ends now, and its boxes are not sent. In training, a feedback
-    also gives log_prob[B], the log-probability with which it sampled this request.
+    The referee rounds the corners outwards to whole pixels. Where stop[B] is true the episode ends
+    now, and its boxes are not sent. In training, a feedback also gives log_prob[B], the
+    log-probability with which it sampled this request.
     """
 
     xyxy: Tensor

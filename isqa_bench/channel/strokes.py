@@ -71,8 +71,10 @@ def draw_strokes(points: Tensor, size: tuple[int, int], used: Tensor | None = No
 
     A stroke of P = 2 points is a line, and one of 3 or 4 a quadratic or cubic Bézier curve. A point
     is (x, y), from (0, 0) at the top left corner to (1, 1). Only the strokes where used[B,S] is
-    true are drawn. Ink falls off as a Gaussian of the distance, strokes join by soft-or, and
-    gradients reach the points.
+    true are drawn. Strokes join by soft-or, and gradients reach the points.
+
+    As in Mihai and Hare (2021), ink falls off as exp(-d² / 0.0005) at the distance d from a stroke,
+    on a canvas that runs from -1 to 1.
     """
     _check_points(points, 4, "[B,S,P,2]")
     _, pixels, ink = _inked_pixels(points, size, used)

@@ -32,7 +32,7 @@ class RecordedTrial(BaseModel):
 
 
 class ConventionsFolder:
-    """The table, the sketches and the pictures of such a dataset.
+    """A folder of people's repeated reference: its table, its sketches and its pictures.
 
     Attributes:
         table: The file of trials.
@@ -79,9 +79,11 @@ class ConventionsFolder:
         return sorted({other.target for other in trials if other.condition == trial.condition})
 
     def picture_file(self, name: str) -> Path:
+        """Return the path of the picture with this name."""
         return self.folder / "objects" / f"{name}.png"
 
     def sketch_file(self, trial: RecordedTrial) -> Path:
+        """Return the path of the sketch that was drawn in a trial."""
         return self._sketches / f"{trial.pair}_{trial.target}_{trial.repetition:02d}.svg"
 
     def svg(self, trial: RecordedTrial) -> str:

@@ -37,7 +37,7 @@ def is_split_name(name: str) -> bool:
 def split_of(file: PurePath) -> str | None:
     """Return the split of a table's file, by its own name or else by that of its folder.
 
-    The hub names files SPLIT-00000-of-00004. People write pets_train, or train/0.
+    It understands names such as SPLIT-00000-of-00004, pets_train and train/0.
     """
     shard = _SHARD.fullmatch(file.stem)
     if shard and is_split_name(re.split(r"[\W_]", shard["stem"])[0]):

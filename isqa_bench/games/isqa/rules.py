@@ -28,7 +28,8 @@ class Rules:
         first_share: The first round's share of the budget, of which the others split the rest. By
             default all rounds get equal shares.
         binary: Whether all ink arrives black.
-        shift: The most pixels by which the whole sketch arrives moved, on each axis.
+        shift: The most pixels by which the whole sketch arrives moved, on each axis. The offset
+            is hidden from the agents, is never zero, and holds for all rounds. Boxes do not move.
         jitter: The most pixels by which each side of a box arrives moved.
         equal_weights: Whether every box arrives with weight 1.
         noise: From 0 to 1. That share of the pixels is dropped, and as many are added at random.

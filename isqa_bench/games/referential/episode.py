@@ -27,7 +27,7 @@ from .galleries import Picture, Trial
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Turn:
-    """One round's drawing.
+    """The drawing that was sent in one round.
 
     Attributes:
         strokes: Its points [S,P,2], from 0 to 255, or None for a drawing of pixels.
@@ -85,7 +85,7 @@ class Episode(Trial, MessageHistory):
 
     @property
     def reward(self) -> float:
-        """1 or -1, discounted for each round of waiting, less its strokes' cost. A timeout is 0."""
+        """The pick's 1 or -1 (0 for a timeout), discounted for waiting, minus the strokes' cost."""
         sign = {"right": 1, "wrong": -1, "timeout": 0}[self.outcome]
         cost = self.stroke_cost * sum(turn.stroke_count for turn in self.turns)
         return sign * self.discount ** (len(self.turns) - 1) - cost

@@ -44,7 +44,8 @@ class Referee:
     and moves cover every episode. One that has ended keeps its canvas, and its moves are ignored.
 
     A variant of the game overrides `sender_view`, `draw`, `deliver`, `picker_view` or `pick`. To
-    refuse a move, `draw` and `pick` raise a `kit.Foul` before they change anything.
+    refuse a move, `draw` and `pick` raise a `kit.Foul` before they change anything. These methods
+    can read `self.rules`, `self.trials` and `self.round`, and get random seeds from `self.seeds`.
 
     Attributes:
         turn: The seat to move, or None once every episode has ended.
