@@ -2,8 +2,11 @@
 
 import json
 import re
+import runpy
 import shutil
+import sys
 import tomllib
+import warnings
 from pathlib import Path
 
 import pytest
@@ -11,6 +14,7 @@ from PIL import Image
 
 import isqa_bench
 from helpers import skip_if_unavailable
+from isqa_bench import envs
 from isqa_bench.api import training
 from isqa_bench.cli.main import build_parser
 from manual import PAGES, ROOT, commands, examples
@@ -29,6 +33,7 @@ OUTSIDE = {
 }
 SHORT_TRAINING = {"steps": 1, "batch_size": 2, "batches": 2, "dev_batches": 1}
 SHORT_TRAINING |= {"sketches": 16, "dev_scenes": 2, "dev_games": 2}
+SMALL_ENV = {"num_envs": 2, "limit": 8}
 
 
 class Reader:
@@ -48,6 +53,10 @@ class Reader:
             elif words[:2] == ["pip", "install"]:
                 extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
                 assert words[2] in (f".[{each}]" for each in extras["optional-dependencies"])
+            elif words[0] == "python":
+                self._script(*words[1:])
+            elif words[-1] == "--help":
+                ask_for_help(words)
             else:
                 assert words[0] == "isqa-bench"
                 getattr(self, f"_{words[1]}", self._give)(*words[1:])
@@ -91,6 +100,21 @@ class Reader:
 
     _transfer = _run
 
+    def _reproduce(self, *words):
+        self._run(*words, "--budget", "0.03")
+
+    def _script(self, path):
+        """The RL example collects one rollout, and leaves its class for `--plugin` to register."""
+        Path(path).parent.mkdir(exist_ok=True)
+        shutil.copy(ROOT / path, path)
+        gym, feedbacks = envs.gym, isqa_bench.FEEDBACKS
+        with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "You have specified a mini-batch size")
+            patch.setattr(sys, "argv", [path, "--episodes", "1"])
+            patch.setattr(envs, "gym", lambda seat, **given: gym(seat, **given | SMALL_ENV))
+            patch.setattr(feedbacks, "_components", dict(feedbacks._components))
+            runpy.run_path(path, run_name="__main__")
+
     def _export(self, *words):
         self._run(*words)
         for image in Path("work/images").iterdir():
@@ -116,11 +140,18 @@ def parse(words):
         build_parser().parse_args(words[own[0] + 1 :])
 
 
+def ask_for_help(words):
+    with pytest.raises(SystemExit) as stop:
+        parse([word for word in words if word != "COMMAND"])
+    assert stop.value.code == 0
+
+
 @pytest.fixture
 def reader(cli, play, notebook, endpoint, monkeypatch):
     """In a folder with the files that the manual says to save, or supposes."""
     for name, code in FILES.items():
         Path(name).write_text(code, encoding="utf-8")
+    monkeypatch.syspath_prepend(Path.cwd())
     shutil.copytree(ROOT / "tests/data/formats/1/studies/receive", "studies/receive")
     doodler = ROOT / "plugins/isqa_bench_plugins/pictionary/drawers/doodler/weights/doodler.json"
     Path("NOUNS").write_text("\n".join(json.loads(doodler.read_bytes())["params"]["words"]))
