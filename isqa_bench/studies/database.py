@@ -2,14 +2,19 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from isqa_bench_registry.errors import InputError
 
 from ..store.files import Unwritable
+
+_LONGEST_WAIT = 0.08  # seconds for which changes wait for others to share their commit
+_WAIT_IN_COMMITS = 4  # That wait is at most this many times as long as the last commit.
 
 _TABLES = {
     "people": "number INTEGER PRIMARY KEY, name TEXT UNIQUE, token TEXT UNIQUE, party INTEGER, "
@@ -35,11 +40,15 @@ _ROSTER_TABLES = {
 class Database:
     """The open file. Any thread may use it, and another process may read the file meanwhile.
 
-    The file is created or changed only if it is opened with `writable`.
+    The file is created or changed only if it is opened with `writable`. A commit takes tens of
+    milliseconds on some disks, so busy threads share one. SQLite's write-ahead log would be faster,
+    but is not safe on a network file system.
     """
 
     def __init__(self, path: Path, writable: bool = False) -> None:
         self.path, self._lock, self._depth = path, threading.RLock(), 0
+        self._next_commit: Future[None] = Future()
+        self._is_busy, self._commit_seconds = False, 0.0
         with self._locked():
             if writable:
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -73,28 +82,61 @@ class Database:
         return [value for [value] in self.query(query, *values)]
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        """Make changes that are all on disk, or all undone, when the outermost such block ends."""
+    def transaction(self, at_once: bool = False) -> Iterator[sqlite3.Connection]:
+        """Make changes that are all on disk, or all undone, when the outermost such block ends.
+
+        If other threads are busy with the file, it first waits briefly for their changes, unless
+        `at_once`. An error undoes all the changes that are waiting, and is raised in each thread.
+        """
         with self._locked():
+            commit, is_outermost = self._next_commit, self._depth == 0
             self._depth += 1
             try:
-                if self._depth > 1:
-                    yield self._connection
-                else:
-                    with self._connection:
-                        yield self._connection
+                yield self._connection
+            except BaseException as error:
+                self._roll_back(error)
+                raise
             finally:
                 self._depth -= 1
+        if is_outermost:
+            if self._is_busy and not at_once:
+                wait([commit], min(_WAIT_IN_COMMITS * self._commit_seconds, _LONGEST_WAIT))
+            self._commit(commit)
+
+    def _commit(self, commit: Future[None]) -> None:
+        """Make a commit, unless another thread has made it. Raise any error that undid it."""
+        if not commit.done():
+            with self._locked():
+                if not commit.done():
+                    self._is_busy, start = False, time.monotonic()
+                    self._connection.commit()
+                    self._commit_seconds, self._next_commit = time.monotonic() - start, Future()
+                    commit.set_result(None)
+        commit.result()
+
+    def _roll_back(self, error: BaseException) -> None:
+        commit, self._next_commit = self._next_commit, Future()
+        commit.set_exception(self._unwritable(error))
+        with suppress(sqlite3.Error, AttributeError):  # The file may have failed to open.
+            self._connection.rollback()
+
+    def _unwritable(self, cause: BaseException) -> Unwritable:
+        return Unwritable(
+            f"{self.path}: cannot be used ({cause}). Every acknowledged answer is kept."
+        )
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
         """Hold the lock, and turn SQLite's exceptions into errors that name the file."""
-        with self._lock:
-            try:
-                yield
-            except (sqlite3.OperationalError, OSError) as error:
-                raise Unwritable(
-                    f"{self.path}: cannot be used ({error}). Every acknowledged answer is kept."
-                ) from error
-            except sqlite3.DatabaseError as error:
-                raise InputError(f"{self.path} is damaged ({error}).") from error
+        if not self._lock.acquire(blocking=False):
+            self._is_busy = True
+            self._lock.acquire()
+        try:
+            yield
+        except (sqlite3.DatabaseError, OSError) as error:
+            self._roll_back(error)  # SQLite may already have undone the waiting changes.
+            if isinstance(error, sqlite3.OperationalError | OSError):
+                raise self._unwritable(error) from error
+            raise InputError(f"{self.path} is damaged ({error}).") from error
+        finally:
+            self._lock.release()

@@ -119,7 +119,7 @@ class Host:
             slot, party = self.crowd.free_slot(), len(self.people)
             if consent and reply.id != consent_digest(consent):
                 return consent_gate(consent)
-            with study.database.transaction():
+            with study.database.transaction(at_once=True):  # Other newcomers wait for the lock.
                 [person] = study.enrol(party, 1, slot)
                 study.roster.add_seat(CrowdSeat(party, platform_id, slot))
                 study.roster.add_visit(person)

@@ -12,8 +12,8 @@ from ..reports.escaping import to_csv
 from .exclusions import change_exclusions, people_by_id, read_exclusions, scored_answers
 from .ledger import Person
 from .runs import write_runs
-from .study import PARTICIPANTS, Study, private_outputs
-from .task import Rows
+from .study import PARTICIPANTS, Study, private_outputs, table_outputs
+from .task import Rows, task_named
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,11 @@ def apply_selection(folders: Sequence[Path], selection: Selection) -> None:
                     f"{', '.join(map(str, folders))}: no participant has the id {id!r}. "
                     "Nothing was changed."
                 )
+        for study in studies if selection.forget else ():
+            # A table that cannot be rewritten would keep the answers that are to be deleted.
+            tables = task_named(study.terms["task"]).tables
+            table_outputs(study.folder).check(f"{name}.csv" for name in tables)
+            private_outputs(study.folder).check([PARTICIPANTS])
         for study, people in studies.items():
             exclude, include, forget = (
                 [people[id] for id in ids if id in people]
@@ -52,7 +57,6 @@ def apply_selection(folders: Sequence[Path], selection: Selection) -> None:
 
 def _forget(study: Study, party: int) -> None:
     """Delete a party's data. The ledger's goes last, so an interrupted call can be repeated."""
-    private_outputs(study.folder).check([PARTICIPANTS])
     study.roster.withdraw(party)
     write_runs(study)
     with study.database.transaction():

@@ -34,7 +34,7 @@ class AttentionCheck(TypedDict):
 
 
 class StudyOptions(BaseModel):
-    """The options that a study has and a run does not. `docs/how-to/human-studies.md` describes them."""
+    """The options that a study has and a run does not."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -76,12 +76,23 @@ def split_options(options: Mapping[str, object]) -> tuple[StudyOptions, dict[str
     """Return the study's own options, checked, and those that it shares with a run."""
     types = get_type_hints(StudyOptions, include_extras=True)
     study_options = {
-        key: convert(key, value, types[key])
+        key: _convert(key, value, types[key])
         for key, value in options.items()
         if key in StudyOptions.model_fields
     }
     run_options = {key: value for key, value in options.items() if key not in study_options}
     return _checked(StudyOptions(**study_options)), run_options
+
+
+def _convert(key: str, value: object, kind: object) -> object:
+    try:
+        return convert(key, value, kind)
+    except InputError as error:
+        if key != "attention_checks":
+            raise
+        raise InputError(
+            f"{error} Each check has a question, at least two choices, and an answer."
+        ) from error
 
 
 def _checked(options: StudyOptions) -> StudyOptions:
@@ -95,6 +106,8 @@ def _checked(options: StudyOptions) -> StudyOptions:
         raise InputError("abandon_minutes needs id_parameter, with which newcomers can take seats.")
     if url is not None and not re.fullmatch(r"https?://\S+", url, re.I):
         raise InputError(f"completion_url must start with http:// or https://, and is {url!r}.")
+    if re.fullmatch(r"\S+\.(txt|md|html?|pdf|docx?)", options.consent or "", re.I):
+        raise InputError("consent must be the text that people read, not the name of a file.")
     checks = options.attention_checks
     for check in checks if isinstance(checks, list) else ():
         if check["answer"] not in check["choices"]:

@@ -55,8 +55,12 @@ GOALS = [
         (f"requests a second / their limit, {game}", f"requests[{game}]", "one", ">=", goal)
         for game, goal in {"isqa": 0.9, "referential": 0.7, "pictionary": 0.7}.items()
     ),
+    *(
+        (f"95% of a crowd's moves, in s, {task}", f"crowd[{task}]", "one", "<=", 0.5)
+        for task in ("rate", "pick")
+    ),
 ]
-FIGURES = {"one": 1}  # for a benchmark whose figure is already a ratio
+FIGURES = {"one": 1}  # for a benchmark whose figure is compared as it is
 
 
 @pytest.fixture(autouse=True)

@@ -1,11 +1,13 @@
 """A study's file and its folder, when something is wrong with them."""
 
 import json
+import re
 import socket
 from pathlib import Path
 
 import pytest
 
+from isqa_bench.studies.task import all_tasks
 from studies import ISQA_TOYS, participants
 
 STUDY = "task: receive\nparticipants: 1\nlimit: 2\n"
@@ -30,6 +32,16 @@ STUDY = "task: receive\nparticipants: 1\nlimit: 2\n"
         ("task: pair\nparticipants: 3", "multiple of 2"),
         ("task: pair\nitems: [cat, cat]", "the same image, gallery or word"),
         ("task: draw\nsuite: scenes", "not for the suite scenes"),
+        ("task: pair\nid_parameter: PID", "id_parameter is not for the task pair"),
+        ("task: rate\nid_parameter: token", "id_parameter must be the name of a URL parameter"),
+        ("task: rate\nabandon_minutes: 5", "abandon_minutes needs id_parameter"),
+        ("task: rate\nid_parameter: PID\nabandon_minutes: 0", "abandon_minutes must be"),
+        ("task: rate\ncompletion_url: javascript:hit()", "completion_url must start with http"),
+        ("task: rate\nconsent: forms/consent.md", "not the name of a file"),
+        ("task: rate\npractice: -1", "practice must be"),
+        ("task: pair\nitems: [cat]\npractice: [cat]", "the same image, gallery or word"),
+        ("task: rate\nattention_checks: [{question: Hot, choices: [a, b]}]", "answer"),
+        ("task: rate\nattention_checks: [{question: Q, choices: [a, b], answer: c}]", "'c' is not"),
         ("task: [receive", "line 1: "),
     ],
 )
@@ -50,11 +62,15 @@ def test_a_file_from_windows_is_read_or_its_encoding_is_named(play, cli):
 
 def test_a_studys_values_are_as_typed(play, write):
     choices = "choices: [10:30, 007, yes, No, 3.10, 1e3, 2024-01-02, None]"
-    write("s.YAML", f"{STUDY}{choices}\nseed: 010\ntitle: 1.50\n")
+    check = "attention_checks: [{question: 1.0, choices: [yes, 007], answer: yes}]"
+    write("s.YAML", f"{STUDY}{choices}\nseed: 010\ntitle: 1.50\n{check}")
     with play(f"s.YAML {ISQA_TOYS}"):
         assert participants("studies/s")[0].state()["title"] == "1.50"
     terms = json.loads(Path("studies/s/study.json").read_text())["terms"]
     assert terms["choices"] == ["10:30", "007", "yes", "No", "3.10", "1e3", "2024-01-02", "None"]
+    assert terms["attention_checks"] == [
+        {"question": "1.0", "choices": ["yes", "007"], "answer": "yes"}
+    ]
     assert terms["seed"] == 10
 
 
@@ -133,3 +149,15 @@ def test_the_lobby_offers_the_tasks_that_its_agents_play(play):
     with play("") as served:
         tasks = [each["task"] for each in served.lobby.state()["lobby"]]
     assert tasks == ["receive", "rate", "draw", "guess", "pair", "pick"]
+
+
+def test_stopping_an_empty_lobby_advises_no_command(play):
+    with play("--task pair") as served:
+        pass
+    assert "isqa-bench results" not in served.last.out
+
+
+def test_the_help_lists_every_task(cli, capsys):
+    with pytest.raises(SystemExit):
+        cli("play --help")
+    assert all_tasks().keys() <= set(re.findall(r"\w+", capsys.readouterr().out))

@@ -10,6 +10,19 @@ from screens import faint_texts, overflows
 expect.set_options(timeout=30_000)
 
 
+def hold_moves(page, path="move"):
+    """Holds a page's requests, as a slow link does. It returns what lets them through."""
+    held, pattern = [], f"**/api/{path}*"
+    page.route(pattern, lambda route: held.append(route))
+    return lambda: [each.continue_() for each in held] and page.unroute(pattern)
+
+
+def lose_the_reply(route):
+    """Lets the server take a request, and then breaks the connection."""
+    route.fetch()
+    route.abort()
+
+
 class Person:
     """Plays by mouse, by touch on a phone's screen, or by keyboard alone."""
 

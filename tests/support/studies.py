@@ -2,11 +2,13 @@
 
 import csv
 import json
+import re
 import time
+import zipfile
 from http.client import HTTPConnection
 from itertools import count
 from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, quote, urlsplit
 
 ISQA_TOYS = "--plugin toys.py --sender edges --receiver parity --feedback corner --budget 0.02"
 _ids = count()
@@ -75,3 +77,35 @@ class Visitor:
 
 def participants(folder):
     return [Visitor(row["link"]) for row in read_csv(Path(folder, "links.csv"))]
+
+
+class Crowd:
+    """People who come by the one link of a study whose `id_parameter` is PID."""
+
+    def __init__(self, served):
+        self.link = re.search(r"Post this link: (\S+)", served.first)[1]
+
+    def link_for(self, id):
+        return f"{self.link}&PID={quote(id)}&STUDY_ID=7"
+
+    def arrive(self, id, reply=None, status=200):
+        return Visitor(self.link).ask(f"arrive?PID={quote(id)}", reply or {}, status)
+
+    def seat(self, id):
+        """Accepts any consent, and returns the script in that id's seat."""
+        if "gate" in (found := self.arrive(id)):
+            found = self.arrive(id, {"id": found["gate"]["id"]})
+        return Visitor(f"{self.link.partition('=')[0]}={found['token']}")
+
+
+def files_with(text, folder):
+    """The files below a folder whose bytes hold a text, or that of a member of an archive."""
+
+    def content(file):
+        if not zipfile.is_zipfile(file) or file.suffix == ".sqlite":
+            return file.read_bytes()
+        with zipfile.ZipFile(file) as archive:
+            return b"".join(map(archive.read, archive.namelist()))
+
+    files = (file for file in Path(folder).rglob("*") if file.is_file())
+    return {file.relative_to(folder).as_posix() for file in files if text.encode() in content(file)}

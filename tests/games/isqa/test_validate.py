@@ -1,7 +1,8 @@
 """Judges against people."""
 
 import json
-from itertools import combinations
+import re
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -98,6 +99,87 @@ def test_each_metric_has_both_areas_and_ink_is_the_control(fan):
     assert areas(outcome) == expected
     assert 0.55 < outcome.results[2]["auc"]["low"] < 0.75 < outcome.results[2]["auc"]["high"] < 0.9
     assert "80 judgements of 80 sketches, in 40 drawing games" in fan().out
+
+
+def test_a_metric_is_paired_with_ink(fan):
+    found = json.loads(fan("--json").out)
+    _, _, which, ink = found["results"]
+    difference = which["minus_ink"]["auc"]
+    assert 0 < difference["low"] < difference["value"] == 0.25 and ink["minus_ink"] is None
+    assert found["people"] is None  # No sketch was judged twice.
+
+
+PAIRS_TABLE = Path("pairs/data/experiment/refgame/recog_data.csv")
+SVG = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="[0, 0, 300, 300]">{}</svg>'
+SHADES = {"t1": 0, "t2": 10, "c1": 20, "c2": 30, "c3": 40}
+LINEUP_JUDGE = """
+@METRICS.register_module("lineup")
+class Lineup:
+    def measure(self, episodes):
+        with open("lineups.txt", "a") as file:
+            for each in episodes:
+                images = each.image(), *each.lineup(32)
+                print(*(image.getpixel((0, 0))[0] for image in images), file=file)
+        return [0.0] * len(episodes)
+"""
+
+
+@pytest.fixture
+def pairs(cli, write):
+    """Twelve pairs. Two outsiders recognise each sketch on the left, and the partner any other."""
+    write("judges.py", JUDGES + LINEUP_JUDGE)
+    lines = ["version,orig_gameID,trialNum,repetition,condition,target,correct"]
+    for pair, (number, target) in product(range(12), enumerate(SHADES)):
+        left, condition = (pair + number) % 2, "repeated" if target[0] == "t" else "control"
+        stroke = f'<path d="M{50 if left else 250},20v200" stroke="black" stroke-width="5"/>'
+        write(f"pairs/data/sketches/all/svg/{pair}_{target}_00.svg", SVG.format(stroke))
+        for version, correct in [("refgame", 1 - left), ("yoked", left), ("scrambled", left)]:
+            lines.append(f"{version},{pair},{number},0,{condition},{target},{correct}")
+    write(PAIRS_TABLE, "\n".join(lines))
+    Path("pairs/objects").mkdir()
+    for name, shade in SHADES.items():
+        Image.new("L", (8, 8), shade).save(f"pairs/objects/{name}.png")
+    return lambda more="": cli(f"validate left lineup --plugin judges.py --data pairs {more}")
+
+
+def test_repeated_reference_is_judged_by_outsiders_among_the_real_distractors(pairs):
+    outcome = pairs("--json")
+    found = json.loads(outcome.out)
+    assert (found["sketches"], found["judgements"], found["units"]) == (60, 120, 12)
+    assert areas(outcome)["left"] == (1, 1) and found["people"]["auc"]["value"] == 1
+    lineups = set(Path("lineups.txt").read_text().splitlines())
+    assert lineups == {"0 10", "10 0", "20 30 40", "30 20 40", "40 20 30"}
+    text = pairs().out
+    assert "in 12 pairs" in text and "other people" in text and "minus ink" in text
+    halves = (json.loads(pairs(f"--json --split {half}").out) for half in ("dev", "test"))
+    assert sum(half["units"] for half in halves) == 12
+
+
+def test_a_judgement_is_not_in_its_own_reference(pairs):
+    """The two outsiders always disagree, so each predicts the opposite of the other."""
+    text = re.sub(
+        r"(?m)^(scrambled.*)(.)$", lambda m: f"{m[1]}{1 - int(m[2])}", PAIRS_TABLE.read_text()
+    )
+    PAIRS_TABLE.write_text(text)
+    assert json.loads(pairs("--json").out)["people"]["auc"]["value"] == 0
+
+
+def test_a_fault_in_repeated_reference_is_named(pairs):
+    text, sketch = PAIRS_TABLE.read_text(), Path("pairs/data/sketches/all/svg/3_t1_00.svg")
+    for line, cause in {
+        "yoked,3,0,0,repeated,t1,maybe": "line 182: correct",
+        "yoked,3,0,7,repeated,t1,1": "3_t1_07, which no pair drew",
+    }.items():
+        PAIRS_TABLE.write_text(f"{text}\n{line}")
+        assert cause in (error := pairs().error) and PAIRS_TABLE.name in error
+    PAIRS_TABLE.write_text(re.sub(r"\n(yoked|scrambled).*", "", text))
+    assert "holds no judgement" in pairs("--split dev").error
+    PAIRS_TABLE.write_text(text)
+    for content in (b"<svg", b"\xff\xfe"):
+        sketch.write_bytes(content)
+        assert sketch.name in pairs().error
+    sketch.unlink()
+    assert sketch.name in pairs().error
 
 
 def test_dev_and_test_split_the_games(fan):

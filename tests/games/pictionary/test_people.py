@@ -2,13 +2,18 @@
 
 import json
 import shutil
+from concurrent.futures import Future
+from itertools import count
 from pathlib import Path
 
 import pytest
 
 import isqa_bench
 from isqa_bench.games.pictionary.people.live import LiveGame
-from isqa_bench.pictionary import Guess, Rules, Thumb, Word, games_of_people
+from isqa_bench.games.pictionary.people.match import Match, Partner
+from isqa_bench.pictionary import Guess, Rules, Stroke, Thumb, Word, games_of_people
+from isqa_bench.studies.design import Design
+from isqa_bench_plugins.common.similarity import SIMILAR
 from studies import participants, read_csv
 
 LINE = [[10, 10, 0], [200, 90, 1]]
@@ -63,7 +68,7 @@ def test_two_people_play_on_one_clock_and_then_swap_seats(study, play, spend, cl
         assert state["outcome"] == {"word": "spider", "won": True, "seconds": 9}
         assert state["view"] == {"role": "drawer", "ready": False}
     [(row, game)] = games(cli)
-    assert timeline(game) == [("stroke", 1, 3), ("guess", 1, 5), ("up", 6, 6.5), ("guess", 6, 9)]
+    assert timeline(game) == [("stroke", 1, 3), ("guess", 1, 5), ("up", 6, 6.05), ("guess", 6, 9)]
     assert row["metrics"]["wr@3"]["value"] == 1 and row["metrics"]["wr@1"]["value"] == 0
     assert row["marks"]["drawer"] == row["marks"]["guesser"] == ["scripted"]
     assert cli("view", row["run"]).code == 0
@@ -267,22 +272,82 @@ def test_a_study_does_not_go_on_with_a_changed_agent_and_a_lobby_begins_anew(
         assert participants("studies/s")[0].state()["view"]["ready"]
 
 
-def test_an_agents_fault_is_kept_from_the_page(study, play, write):
-    write(
-        "bad.py",
-        """
-        from isqa_bench import DRAWERS
+BAD_DRAWER = """
+from isqa_bench import DRAWERS
 
-        @DRAWERS.register_module("bad")
-        class Bad:
-            def act(self, view):
-                raise KeyError(view.word)
-        """,
-    )
-    with play(f"{study('guess').replace('box', 'bad')} --plugin bad.py") as served:
+@DRAWERS.register_module("bad")
+class Bad:
+    def act(self, view):
+        if view.word != "bee":
+            raise KeyError(view.word)
+"""
+
+
+def test_an_agents_fault_is_kept_from_the_page_and_skips_up_to_three_items_in_a_row(
+    study, play, write, spend
+):
+    write("bad.py", BAD_DRAWER)
+    words = ["spider", "bee", "arrow", "bucket", "candle", "ladder"]
+    with play(f"{study('guess', items=words).replace('box', 'bad')} --plugin bad.py") as served:
         [person] = participants("studies/s")
+        state = person.act("start")
+        assert (state["place"], state["skipped"], state["outcome"]) == (1, True, None)
+        person.act("start")
+        person.act("guess", text="bee")
+        assert not spend(3, person)["skipped"]
+        assert [person.act("start")["place"] for _ in range(3)] == [3, 4, 5]
         person.act("start", 500)
-    assert "spider" not in "".join(person.received) and "drawer bad raised" in served.last.err
+    assert not any(word in "".join(person.received) for word in words if word != "bee")
+    assert "drawer bad raised" in served.last.err and "Skipped the item spider" in served.last.out
+    assert [row["word"] for row in read_csv("studies/s/answers.csv")] == ["bee"]
+    assert read_csv("studies/s/progress.csv")[0]["skipped"] == "4"
+
+
+def test_the_move_that_an_agent_was_choosing_survives_a_restart():
+    def match_with_a_drawer_that_counts(thinks_at=None):
+        calls = count(1)
+
+        def request_move():
+            move, number = Future(), next(calls)
+            if number != thinks_at:
+                move.set_result(Stroke([(number, 0), (number, 9)]))
+            return move
+
+        game = LiveGame(Rules(), Word(id="bee", text="bee"), {})
+        return Match(game, ["guesser"], Partner("drawer", "counts", request_move))
+
+    def play_until(match, seconds):
+        while match.game.time < seconds:
+            match.game.advance(match.game.time + 0.5)
+            match.tick("guesser")
+
+    stopped, restarted = match_with_a_drawer_that_counts(2), match_with_a_drawer_that_counts()
+    stopped.start("guesser")
+    play_until(stopped, 3)
+    assert len(stopped.game.episode().marks) == 1
+    restarted.restore(stopped.game.log)
+    play_until(restarted, 9)
+    assert [mark.points[0, 0] for mark in restarted.game.episode().marks[:3]] == [1, 2, 3]
+
+
+def test_quick_erasures_take_their_real_time_and_cost_the_guesser_none(study, play, spend, cli):
+    with play(study("pair")):
+        drawer, guesser = both = seated()
+        spend(1, *both)
+        for seconds in (0.2, *[0] * 7):
+            drawer.act("erase", box=[0, 0, 9, 9], seconds=seconds)
+        assert guesser.state()["view"]["time"] == 1
+        win(spend, *both)
+    durations = [mark.end - mark.start for mark in games(cli)[0][1].marks]
+    assert durations == pytest.approx([0.2] + [0.05] * 7)
+
+
+def test_a_person_gets_the_doodlers_thumb_up_only_for_a_similar_word():
+    def warm(**options):
+        design = Design({"task": "guess", "drawer": "doodler", **options}, "", in_lobby=True)
+        return design.terms["teams"][0]["drawer"]["params"]["warm"]
+
+    assert warm() == SIMILAR and warm(settings={"drawer.warm": 0.4}) == 0.4
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import isqa_bench
+from isqa_bench.studies.design import Design
 from studies import participants, read_csv
 
 STUDY = "s.yaml --plugin players.py --sender fitted-curves --picker overlap --candidates 6"
@@ -64,3 +65,30 @@ def test_the_page(play, sit, study, means):
         person.press("Pick this one")
         person.sees("Thank you")
     assert [(len(each.turns), each.pick) for each in games("scripted")] == [(2, 2)]
+
+
+def test_people_are_pooled_beside_the_picker_on_the_same_sketches(play, study, write):
+    write("s.yaml", "task: pick\nparticipants: 2\nlimit: 3\norder: fixed")
+    with play(STUDY):
+        [machine] = Path("studies/s/machine").glob("*overlap*")
+        episodes = isqa_bench.load_run(machine).episodes
+        targets = [each.answer for each in episodes]
+        right, wrong = participants("studies/s")
+        for target in targets:
+            right.move(round=1, pick=target)
+        wrong.move(round=1, pick=(targets[0] + 1) % 6)
+    [row] = read_csv("studies/s/success.csv")
+    assert (row["participants"], row["answers"], float(row["success"])) == ("2", "4", 75)
+    assert float(row["machine"]) == 25 * sum(each.right for each in [*episodes, episodes[0]])
+    assert float(row["difference"]) == 75 - float(row["machine"])
+
+
+def test_each_sender_is_compared_with_its_own_partner_unless_a_picker_is_named():
+    def teams(**options):
+        design = Design({"task": "pick", "limit": 1, **options}, "", in_lobby=True)
+        return [(team["sender"]["name"], team["picker"]["name"]) for team in design.terms["teams"]]
+
+    senders = ["mihai-hare-sender", "mihai-hare-b-sender", "fitted-lines"]
+    pickers = ["mihai-hare-picker", "mihai-hare-b-picker", "readable-picker"]
+    assert teams(sender=senders) == [*zip(senders, pickers, strict=True)]
+    assert teams(sender=senders, picker="random") == [(name, "random") for name in senders]

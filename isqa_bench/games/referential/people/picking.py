@@ -101,7 +101,9 @@ class Picking(SeatTask):
             raise Refused("This is the last round: pick your best guess.")
         if (message.pick or 0) >= len(trial.candidates):
             raise Refused(f"There are {len(trial.candidates)} pictures to pick from.")
-        referee = deepcopy(referee)
+        # Others start from this round too. A pick changes none of the parts that are shared.
+        shared = referee.trials, referee.rules, referee.states
+        referee = deepcopy(referee, {id(part): part for part in shared})
         referee.step(_move(message.pick, trial))
         self.record(seat, message, None if referee.turn else referee.episodes()[0])
 
