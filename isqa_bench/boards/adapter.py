@@ -127,6 +127,10 @@ class EntryAdapter:
             if key not in irrelevant and entry.rules.get(key) != value
         )
 
+    def rule_differences(self, rules: Mapping[str, object]) -> int:
+        """Count a run's rules that are not the board's. `submit` chooses a board by this."""
+        return sum(rules.get(key, value) != value for key, value in self.board.rules.items())
+
     def variant(self, entry: Entry) -> dict[str, str]:
         """Return further columns that name an entry's row, beside its agents."""
         return {}

@@ -59,7 +59,7 @@ def submit(
     If any run is refused, nothing is written.
     """
     first = FinishedRun(min(runs, key=_changed_rules))  # a new board ranks under this run's rules
-    path = target or board_for(first)
+    path = target or board_for(first, runs)
     with _started_if_new(path, first, runs):
         folder = open_board(path)
         submissions = _submissions(runs, folder)

@@ -1,11 +1,13 @@
 """Generate a board's files from its entries, always with the same bytes."""
 
 import re
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from isqa_bench_registry.classes import FILE_MODULE, root_module
 from isqa_bench_registry.errors import InputError
+from isqa_bench_registry.values import write_value
 
 from ..reports.document import (
     Block,
@@ -21,8 +23,16 @@ from ..reports.escaping import CsvRow, to_csv
 from ..store.files import write_atomically
 from .page import BoardPage, interval_columns
 from .site import Site
-from .standings import Row
-from .submission import run_command
+from .standings import Division, Row
+from .submission import inputs_of, run_command, suite_settings
+from .verdicts import (
+    EXPLANATIONS,
+    HEADINGS,
+    headline,
+    lead_details,
+    shown_divisions,
+    superseded_notice,
+)
 
 _DETAILS = "details.md"
 _README_ROWS = 10
@@ -70,14 +80,16 @@ def _generated_files(page: BoardPage) -> dict[str, str | None]:
     ranking_rows = [_csv_row(page, row) for row in page.standings.all_rows]
     csv_files = {"ranking.csv": ranking_rows, **page.csv_files()}
     sections = [*page.sections()]
-    closing = [*_about(page), Downloads([_DETAILS, *csv_files, "tables.tex"]), *_add_an_entry(page)]
+    about = [*_about(page), Downloads([_DETAILS, *csv_files, "tables.tex"])]
+    submitting = [*_add_an_entry(page)]
+    closing = [*about, *submitting]
     blocks = [*_full_ranking(page), *sections, *closing]
     title = page.folder.board.title
     return {
         **dict.fromkeys(page.plots),
         "README.md": to_markdown(title, [*_short_ranking(page), *closing]),
         _DETAILS: to_markdown(title, blocks),
-        **Site(page).files(sections, closing),
+        **Site(page).files(sections, about, submitting),
         "tables.tex": to_latex(blocks),
         **{name: to_csv(rows) for name, rows in csv_files.items()},
         **{block.file: block.svg for block in blocks if isinstance(block, Figure)},
@@ -91,41 +103,69 @@ def _csv_row(page: BoardPage, row: Row) -> CsvRow:
     if row.complete:
         column = "area" if page.ranking.axis else page.ranking.metric
         line |= {**interval_columns(column, page.standings.estimate(row)), **page.extra_values(row)}
-    return line
+    return line | {"position": page.positions.get(row)}
 
 
 def _short_ranking(page: BoardPage) -> Iterator[Block]:
+    yield from _notice(page)
     yield page.folder.board.summary or page.folder.game.declaration.summary
-    yield f"{page.leader_sentence()} {page.lead_sentence()}".strip()
-    if not (ranked := page.standings.ranked):
-        return
-    lines = [
-        {"rank": page.rank_text(row), "method": page.badged_label(row), "note": page.note(row)}
-        | {page.score_name: page.score_text(row), "evidence": row.evidence}
-        for row in ranked[:_README_ROWS]
-    ]
-    caption = "Ranking"
-    if len(ranked) > _README_ROWS:
-        caption += f": the first {_README_ROWS} of {len(ranked)} rows"
-    yield Table(caption, lines, page.text_columns | {"method"})
-    yield (
-        "Brackets hold a 95% interval, and a rank such as 1\N{EN DASH}3 gives the ranks that the "
-        f"tests leave open. {_DETAILS} has every table. index.html, in a browser, also has each "
-        "method's page and a test of any two rows."
-    )
+    for division in shown_divisions(page):
+        yield from _introduction(page, division)
+        lines = [
+            {**_rank_cells(page, row), "method": page.badged_label(row), "note": page.note(row)}
+            | {page.score_name: page.score_text(row), "evidence": row.evidence}
+            for row in division.rows[:_README_ROWS]
+        ]
+        caption = HEADINGS[division.name]
+        if len(division.rows) > _README_ROWS:
+            caption += f": the first {_README_ROWS} of {len(division.rows)} rows"
+        if lines:
+            yield Table(caption, lines, page.text_columns | {"method"})
+    if page.standings.ranked:
+        yield (
+            "Brackets hold a 95% interval. The rank range gives the positions that a row could "
+            f"hold, allowing for chance. {_DETAILS} has every table. Open index.html in a browser "
+            "to see each method's page and to compare rows."
+        )
 
 
 def _full_ranking(page: BoardPage) -> Iterator[Block]:
-    yield Heading("Ranking")
-    yield f"{page.leader_sentence()} {page.lead_sentence()}".strip()
-    if rows := sorted(page.standings.rows, key=lambda row: not row.ranked):
-        lines = [
-            {"rank": page.rank_text(row), **page.head_cells(row)}
-            | {page.score_column: page.score_text(row), **page.tail_cells(row)}
-            for row in rows
-        ]
-        yield Table("Ranking", lines, page.text_columns)
+    yield from _notice(page)
+    unranked = [row for row in page.standings.rows if not row.ranked]
+    for division in shown_divisions(page):
+        yield from _introduction(page, division)
+        rows = division.rows if division.name else [*division.rows, *unranked]
+        yield from _full_table(page, HEADINGS[division.name], rows)
+    if page.folder.board.rank_pairs_apart:
+        yield from _full_table(page, "Unranked", unranked)
+    if page.standings.rows:
         yield page.legend()
+
+
+def _full_table(page: BoardPage, caption: str, rows: Sequence[Row]) -> Iterator[Table]:
+    lines = [
+        {**_rank_cells(page, row), **page.head_cells(row)}
+        | {page.score_column: page.score_text(row), **page.tail_cells(row)}
+        for row in rows
+    ]
+    if lines:
+        yield Table(caption, lines, page.text_columns)
+
+
+def _rank_cells(page: BoardPage, row: Row) -> dict[str, str]:
+    return {"position": page.position_text(row), "rank range": page.rank_text(row)}
+
+
+def _notice(page: BoardPage) -> Iterator[str]:
+    if successor := page.folder.board.superseded_by:
+        yield superseded_notice(successor)
+
+
+def _introduction(page: BoardPage, division: Division) -> Iterator[Block]:
+    yield Heading(HEADINGS[division.name])
+    yield f"{headline(page, division)} {lead_details(page, division)}".strip()
+    if division.name:
+        yield EXPLANATIONS[division.name]
 
 
 def _about(page: BoardPage) -> Iterator[Block]:
@@ -147,16 +187,24 @@ def _add_an_entry(page: BoardPage) -> Iterator[Block]:
     options += [
         f"--{seat.kind} {'NAME:NAME' if seat.many else 'NAME'}" for seat in seats if seat.plays
     ]
+    options += [
+        shlex.join(["--set", f"{key}={write_value(value)}"])
+        for key, value in suite_settings(page.folder).items()
+    ]
     is_in_a_file = root_module(page.folder.game.declaration).startswith(FILE_MODULE)
     plugin = " --plugin FILE" if is_in_a_file else ""
     play = " ".join(
         [run_command(page.folder), *options, *page.run_options(), f"--out mine{plugin}"]
     )
     submit, rebuild = f"isqa-bench submit mine{plugin}", f"isqa-bench leaderboard{plugin}"
-    note = "Do not edit this page: the last command makes it from board.json and the entries."
+    note = (
+        "Replace each NAME with an agent. The last command generates this page from board.json "
+        "and the entries, so do not edit it by hand."
+    )
     if not page.folder.is_at_home:
         submit, rebuild = f"{submit} --board BOARD", f"{rebuild} BOARD"
         note = f"BOARD is this page's folder. {note}"
     yield Heading("Add an entry")
     yield Commands([play, submit, rebuild])
+    yield from inputs_of(page.folder)
     yield note

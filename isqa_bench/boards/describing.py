@@ -2,6 +2,8 @@
 
 import base64
 import io
+import re
+import subprocess
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
@@ -41,7 +43,24 @@ def describe_agents(folder: BoardFolder) -> None:
         with suppress(InputError):  # it is not installed
             if agent.matches(component := registry(kind).component(agent.name)):
                 described[key] = about_of(about(Choice(component, {}, component.params)))
-    folder.write_methods(players=dict(sorted(described.items())))
+    folder.write_methods(players=dict(sorted(described.items())), dates=_commit_dates(folder))
+
+
+def _commit_dates(folder: BoardFolder) -> dict[str, str]:
+    """Return the day on which each undated entry was added, if the board is in a Git repository."""
+    command = "git log --no-renames --diff-filter=A --format=%as --name-only --relative -- ."
+    dates, date = {}, ""
+    with suppress(OSError, subprocess.CalledProcessError):
+        entries = folder.path / "entries"
+        log = subprocess.run(command.split(), cwd=entries, capture_output=True, check=True)
+        for line in filter(None, log.stdout.decode(errors="replace").splitlines()):
+            if re.fullmatch(r"\d{4}-\d\d-\d\d", line):
+                date = line
+            else:
+                dates[line] = date
+    dates |= folder.methods.dates  # a shallow clone knows less than was recorded
+    undated = (name for name, entry in folder.entries.items() if "date" not in entry.provenance)
+    return {name: dates[name] for name in undated if name in dates}
 
 
 def pictures_of(run: FinishedRun, folder: BoardFolder) -> list[Picture]:

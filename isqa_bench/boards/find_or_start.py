@@ -1,7 +1,7 @@
 """Find the board on which a run belongs, or start a new one."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,41 +12,33 @@ from isqa_bench_registry.registries import DATASETS
 from ..interfaces.loading import load_game
 from ..store.finished import UNLIMITED, FinishedRun, data_mismatch, marked
 from ..store.privacy import public, public_id
-from .folder import BOARDS_FOLDER, board_paths
-from .kinds import kind_of
+from ..store.run import RunFolder
+from .folder import BOARDS_FOLDER, BoardFolder, board_paths
+from .kinds import kind_of, open_board
+from .published import PUBLISHED
 from .schema import FORMAT, Board, Questions, digest_of, model_text, validate, write_model
 from .upgrade import read_board
 
-# The project's boards are not in the wheel, so it knows them by their data's digests.
-PUBLISHED = {
-    "coco-objects-v1": "b3c7723f36925c6bd50489873ba593ce43620dffcd6f1db0c6402b8fa59505cc",
-    "details-v1": "80d0d88fd5ac48b5b698dd8ec059ccbe608efcd37285a54ee7a4b165fb05d5fb",
-    "group-v1": "b2ca45dd40e44f31c530c81d0ee2e24e9eb8eaa8d6637079c64973d067fde4c4",
-    "pictionary-v1": "474d571a7cd12b4093bdd07e86f7173b37a1900113954bdecfb8a369ebaed76e",
-    "referential-v1": "31e65858a8b9dd3c1a136629d9bb927c9c3efaa07036fb5c98b8d4daf1888480",
-    "scenes-v1": "3e68176ad327753bacf604a1bffac828dac3447d66ac63a417596a0fadd1999b",
-    "vqa-subset-v1": "49d54223afd5b65ba2549fc21587bb4e31027e345e8fcca6a43b12419ed1673d",
-}
 _ADVICE = "To start a board of your own, give a new folder with --board."
 
 
-def board_for(run: FinishedRun) -> Path:
-    """Return the local board with the run's data, or a new path if no board is known to have it."""
-    if len(local := _boards_with_data(run, BOARDS_FOLDER)) > 1:
-        raise InputError(f"{' and '.join(map(str, local))} both fit: choose with --board.")
-    if local:
-        return local[0]
+def board_for(run: FinishedRun, runs: Sequence[Path]) -> Path:
+    """Return the local board that the runs fit best, or a new path if no board has their data.
+
+    `run` is the one among `runs` whose data and rules stand for all.
+    """
+    if local := _boards_with_data(run, BOARDS_FOLDER):
+        return _best_fit(local, run, runs)
     for parent in dict.fromkeys([Path.cwd(), *Path.cwd().parents, *run.folder.resolve().parents]):
         if boards := _boards_with_data(run, parent / BOARDS_FOLDER):
-            raise InputError(
-                f"{run.folder} belongs on the board {boards[0]}: give that with --board."
-            )
-    for name, digest in PUBLISHED.items():
-        if digest == run.data["digest"]:
-            raise InputError(
-                f"{run.folder} belongs on the board {name}, which is {BOARDS_FOLDER / name} in a "
-                f"clone of isqa-bench: submit it there. {_ADVICE}"
-            )
+            board = _best_fit(boards, run, runs)
+            raise InputError(f"{run.folder} belongs on the board {board}: give that with --board.")
+    if names := [name for name, digest in PUBLISHED.items() if digest == run.data["digest"]]:
+        folders = " or ".join(str(BOARDS_FOLDER / name) for name in reversed(names))
+        raise InputError(
+            f"{run.folder} belongs on the board {' or '.join(reversed(names))}, which is {folders} "
+            f"in a clone of isqa-bench: submit it there. {_ADVICE}"
+        )
     name = re.sub(r"[^\w+@-]", "-", f"{run.data['suite']}-v{run.data['version']}")
     if name in PUBLISHED and not (BOARDS_FOLDER / name).exists():
         raise InputError(
@@ -97,6 +89,52 @@ def start_board(path: Path, run: FinishedRun, results: Sequence[Mapping[str, Any
 def _boards_with_data(run: FinishedRun, home: Path) -> list[Path]:
     data = {path: read_board(path).data.model_dump() for path in board_paths(home)}
     return [path for path in data if not data_mismatch(data[path], run.data)]
+
+
+def _best_fit(paths: Sequence[Path], first: FinishedRun, runs: Sequence[Path]) -> Path:
+    """Choose among boards with the same data. If two fit equally well, take the older version."""
+    if len(paths) == 1:
+        return paths[0]
+    boards = [*map(open_board, paths)]
+    manifests = [RunFolder(run).manifest for run in runs]
+    budgets = _budgets(first, runs)
+    if not any(budgets <= set(folder.adapter.grid) for folder in boards):
+        grids = "; ".join(f"{each.path} has {_listed(each.adapter.grid)}" for each in boards)
+        raise InputError(
+            f"No board has every {boards[0].game.ranking.axis} of these runs, which are "
+            f"{_listed(budgets)}: {grids}. Submit the runs for each board separately."
+        )
+
+    def misfit(folder: BoardFolder) -> tuple[int, ...]:
+        grid, params = set(folder.adapter.grid), public(first.manifest["suite"]["params"])
+        return (
+            not budgets <= grid,
+            sum(params.get(key, x) != x for key, x in folder.board.suite_params.items()),
+            first.manifest["rules"]["version"] != folder.board.rules_version,
+            sum(folder.adapter.rule_differences(public(each["rules"])) for each in manifests),
+            budgets != grid,
+            len(first.ids) < len(folder.questions.ids),
+        )
+
+    least = min(map(misfit, boards))
+    best = [folder for folder in boards if misfit(folder) == least]
+    successors = {folder.board.superseded_by for folder in best}
+    oldest = [folder.path for folder in best if folder.path.name not in successors]
+    if len(oldest) != 1:
+        tied = " and ".join(str(folder.path) for folder in best)
+        raise InputError(f"{tied} both fit: choose with --board.")
+    return oldest[0]
+
+
+def _budgets(first: FinishedRun, runs: Sequence[Path]) -> set[float]:
+    """Return the runs' values on the ranking's axis. An unlimited run fits any grid."""
+    results = [RunFolder(run).read_result() for run in runs]
+    limited = [result for result in results if not marked(result, UNLIMITED)]
+    return set(_grid(load_game(first.game).ranking.axis, limited))
+
+
+def _listed(values: Iterable[float]) -> str:
+    return ", ".join(map(str, sorted(values)))
 
 
 def _is_leftover(file: Path, questions: Questions) -> bool:

@@ -3,18 +3,19 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from isqa_bench_registry.registries import METRICS
 from isqa_bench_registry.values import write_value
 
 from ..interfaces.game import baseline_seat
-from ..reports.document import Block, Figure, Heading, Table
-from ..reports.escaping import CsvRow
-from ..reports.numbers import difference_text, number, p_value, three_figures
-from ..reports.plots import Panel, Point, Series, plot
+from ..reports.document import Block, Heading, Table
+from ..reports.escaping import CsvRow, one_line
+from ..reports.numbers import p_value, three_figures
+from ..reports.plots import Panel, Point, Series
 from ..results.comparison import SIGNIFICANCE, verdict
 from ..stats.pareto import pareto_front
+from .charts import chart
 from .ranking import RankingTable
 from .standings import Contrast, Row
 
@@ -87,7 +88,7 @@ class BoardPage(RankingTable):
             return {heading: "-", "p": "", "verdict": ""}
         difference = contrast.score
         return {
-            heading: difference_text(difference, self.decimals),
+            heading: self.estimate_text(difference),
             "p": "-" if difference.no_verdict else p_value(difference.p),
             "verdict": verdict(difference),
         }
@@ -100,20 +101,25 @@ class BoardPage(RankingTable):
             return
         cost_name, judge = trade_off.cost, trade_off.judge
         points: dict[str, list[Point]] = defaultdict(list)
+        labels = {}
         for row, (cost, readability) in rows.items():
-            values = (self.score_name, row.score), (cost_name, cost), (judge, readability)
-            listed = ", ".join(f"{name} {three_figures(value)}" for name, value in values)
-            score, note = self.standings.estimate(row), f"{self.badged_label(row)}: {listed}"
-            bar = (score["low"], score["high"]) if len(rows) <= _MOST_ERROR_BARS else (None, None)
-            first_agent = next(iter(row.names.values()))
-            points[first_agent].append(Point(readability, row.score, *bar, note, cost))
+            values = f"{cost_name} {three_figures(cost)}, {judge} {three_figures(readability)}"
+            note = one_line(
+                f"{self.badged_label(row)}: {self.score_with_unit(row.score)}, {values}"
+            )
+            labels[note] = one_line(self.label(row))
+            point = Point(readability, self.scale * row.score, note=note, size=cost)
+            low, high = (self.standings.estimate(row)[end] for end in ("low", "high"))
+            if len(rows) <= _MOST_ERROR_BARS and low is not None and high is not None:
+                point = replace(point, low=self.scale * low, high=self.scale * high)
+            points[next(iter(self.display_names(row).values()))].append(point)
         series = [Series(agent, dots, "none") for agent, dots in points.items()]
         better = "lower" if trade_off.lower_is_readable else "higher"
         panel = Panel("", f"{judge} ({better} is more readable)", self.score_name, series)
         caption = f"Each row's {self.score_name} against its {judge} and its {cost_name}"
         yield Heading(TRADE_OFF_HEADING)
         yield self._trade_off_text(trade_off, rows)
-        yield Figure("triangle.svg", caption, plot([panel], self.colours))
+        yield chart("triangle.svg", caption, [panel], self.colours, labels)
 
     def _trade_off_text(self, trade_off: TradeOff, drawn: Mapping[Row, tuple[float, float]]) -> str:
         role, costs = next(iter(next(iter(drawn)).names)), [cost for cost, _ in drawn.values()]
@@ -124,7 +130,7 @@ class BoardPage(RankingTable):
             f"Each dot is a row, in the colour of its {role}. The top {good} is best, and the top "
             f"{poor} holds sketches that work but are hard to read. A dot's area shows its "
             f"{trade_off.cost}, {reach}. Readability here is the metric {trade_off.judge}, and not "
-            "a human judgement."
+            "a human judgement. Where there is no room for a name, point at the dot to see it."
         )
         if len(drawn) <= _MOST_ERROR_BARS:
             text += " A bar is a 95% interval."
@@ -153,8 +159,8 @@ class BoardPage(RankingTable):
         ]
         if lines:
             yield (
-                f"The table has the rows that no other beats on {score}, {cost} or {judge} without "
-                "losing on another. Controls are left out, and the means are compared with no test."
+                f"The table lists the Pareto front: no other row is as good in {score}, {cost} and "
+                f"{judge}, and better in one. It leaves out controls, and uses no test."
             )
             yield Table(f"Pareto front of {score}, {cost} and {judge}", lines, self.text_columns)
 
@@ -164,15 +170,16 @@ class BoardPage(RankingTable):
         if not rows or any(len({row.names[role] for row in rows}) < 2 for role in rows[0].names):
             return
         first, second = rows[0].names
-        empty = dict.fromkeys(sorted({row.names[second] for row in rows}), "-")
+        names = {row: self.display_names(row) for row in rows}
+        empty = dict.fromkeys(sorted({names[row][second] for row in rows}), "-")
         lines: dict[str, dict[str, str]] = {}
         for row in rows:
-            line = lines.setdefault(row.names[first], {first: row.names[first], **empty})
-            line[row.names[second]] = number(row.score, self.decimals)
+            line = lines.setdefault(row.names[first], {first: names[row][first], **empty})
+            line[names[row][second]] = self.shown(row.score)
         yield Heading("Cross-play")
         yield (
             f"The {self.score_column} of each {first} with each {second}. A {first} that does well "
-            "with only one has a private code."
+            "with only one may be using a private code."
         )
         yield Table(f"Each {first} with each {second}", [*lines.values()], [first])
 

@@ -31,6 +31,7 @@ from ..store.finished import FinishedRun
 from ..store.privacy import public
 from .adapter import covers, model_of, scores_of
 from .folder import BoardFolder
+from .partners import trained_together
 from .schema import Agent, Entry, Scores, digest_of, validate
 
 log = logging.getLogger(__name__)
@@ -172,7 +173,10 @@ class Replayer:
                 **self._adapter.recorded_results(run, self._ids),
             }
             replayed = validate(Entry, dict(entries[name]) | results, run.folder)
-            if cause := self._adapter.disagreement(entries[name], replayed):
+            together = trained_together(self._game, run.manifest)
+            if entries[name].trained_together not in (None, together):
+                report.faults[name] = "it misstates whether its agents were trained together"
+            elif cause := self._adapter.disagreement(entries[name], replayed):
                 report.faults[name] = f"in a replay, {cause}"
             elif missing := [metric for metric in models if metric not in replayed.metric_models()]:
                 reason = row_of(run).metrics[missing[0]].get("reason")

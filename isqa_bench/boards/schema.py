@@ -33,6 +33,7 @@ MAX_TEXT = 1000
 EXAMPLES = 3  # the number of items of which a board shows pictures
 MAX_PNG_BYTES, MAX_PNG_SIDE = 16_000, 256
 MAX_FILE_BYTES = 64_000_000
+FILE_PREFIXES = ("sha256:", "path:")  # how a stored setting starts if it named a file
 NO_AXIS = 1.0  # the position of every entry of a game that has no axis
 
 
@@ -57,6 +58,8 @@ def _shortest(values: list[float]) -> list[int | float]:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+DisplayName = Annotated[str, Field(max_length=60)]
+FolderName = Annotated[str, Field(pattern=r"^[\w+@-][\w+@. -]*$", max_length=200)]
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Png = Annotated[str, AfterValidator(checked_png)]
 Values = list[Annotated[float, Field(ge=-1e12, le=1e12)]]
@@ -84,6 +87,10 @@ class Board(Model, extra="allow"):
     """`board.json`. Any further keys belong to the game, whose `EntryAdapter` validates them.
 
     Attributes:
+        superseded_by: The folder name of the board that replaces this one, in the same folder.
+        rank_pairs_apart: Whether pairs that trained together get a ranking of their own.
+        display_names: What the pages call an agent, by its registered name.
+        sources: Where to get the files that commands need, by "data", "reference" or a setting.
         package: The distribution that provides the game.
         grid: The values of the ranking's axis at which a method must be played.
         rules: The rules of the ranked rows. An entry under other rules is an ablation.
@@ -95,6 +102,10 @@ class Board(Model, extra="allow"):
     notes: list[str] = []
     closed: bool = False
     show_pictures: bool = False
+    superseded_by: FolderName | None = None
+    rank_pairs_apart: bool = False
+    display_names: dict[Name, DisplayName] = {}
+    sources: dict[Name, Text] = {}
     game: Name
     package: Name | None
     data: Data
@@ -140,7 +151,7 @@ class Agent(Model):
     def files(self) -> dict[str, str]:
         """The settings that name a file or a folder, which are stored as digests."""
         texts = ((key, str(value)) for key, value in self.settings.items())
-        return {key: text for key, text in texts if text.startswith(("sha256:", "path:"))}
+        return {key: text for key, text in texts if text.startswith(FILE_PREFIXES)}
 
     def key(self, kind: str) -> str:
         """Return a key for this version and these weights, whatever the settings."""
@@ -195,6 +206,7 @@ class Methods(Model):
     players: dict[str, About] = {}
     examples: Annotated[list[Example], Field(max_length=EXAMPLES)] = []
     pictures: dict[str, ReplayedPictures] = {}
+    dates: dict[str, Name] = {}  # for the entries that record none, the day that each was committed
 
 
 class Scores(Model):
@@ -223,6 +235,8 @@ class Entry(Model):
     Attributes:
         team: The agent in each role.
         traits: What the game's `traits` method says about the team.
+        trained_together: Whether the sender and its reader trained together. It is None in
+            entries from releases that did not record this.
         rules: All rules, and their "version".
         axis: The rule that varies between the entries of one method, such as "budget".
         scores, summaries: The metrics, by name.
@@ -237,6 +251,7 @@ class Entry(Model):
     team: dict[Name, Agent]
     oracle: bool
     traits: dict[Name, JsonValue]
+    trained_together: bool | None = None
     rules: dict[Name, JsonValue]
     axis: Name | None
     play_seed: int

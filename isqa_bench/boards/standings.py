@@ -18,6 +18,9 @@ from ..store.privacy import public
 from .folder import BoardFolder
 from .schema import Agent, Entry
 
+HELD_OUT, TRAINED_TOGETHER = "held-out partner", "trained together"
+COMPARED_ROWS = 150  # the tests of all their pairs take about 200 kB of a board's page
+
 
 @dataclass(frozen=True, eq=False)
 class Cell:
@@ -42,24 +45,32 @@ class Row:
         ablation: How the row's rules differ from the board's, or "" if they do not.
         cells: The entries, by position, in ascending order.
         complete: Whether the row has an entry at every position that it needs.
+        division: The name of the ranking that the row belongs in, or None if the board has two
+            and the row's entries do not say which.
     """
 
     names: dict[str, str]
     ablation: str
     cells: dict[float, Cell] = field(default_factory=dict)
     complete: bool = False
+    division: str | None = ""
 
     @property
     def entry(self) -> Entry:
         """The first entry, for reading what all the row's entries have in common."""
         return next(iter(self.cells.values())).entry
 
+    @property
+    def middle_cell(self) -> Cell:
+        """The entry whose sketches are shown when rows are compared."""
+        return [*self.cells.values()][(len(self.cells) - 1) // 2]
+
     @cached_property
     def ranked(self) -> bool:
         """Whether the row is complete, follows the board's rules and has no unfair advantage."""
         entry = self.entry
         advantaged = entry.oracle or entry.marked(UNLIMITED) or entry.marked(SEEN)
-        return self.complete and not (self.ablation or advantaged)
+        return self.complete and self.division is not None and not (self.ablation or advantaged)
 
     @property
     def is_control(self) -> bool:
@@ -93,6 +104,24 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Division:
+    """One ranking of a board: its rows, best first, and their paired tests.
+
+    `name` is HELD_OUT or TRAINED_TOGETHER on a board that ranks pairs apart, and otherwise empty.
+    """
+
+    name: str
+    rows: list[Row]
+    tests: Ranks[Row]
+
+    @cached_property
+    def positions(self) -> dict[Row, int]:
+        """Each row's position by its score alone. Equal scores share a position."""
+        first: dict[float, int] = {}
+        return {row: first.setdefault(row.score, n) for n, row in enumerate(self.rows, 1)}
+
+
+@dataclass(frozen=True)
 class Contrast:
     """A row minus its baseline, in the ranking's score and in further scores."""
 
@@ -113,7 +142,8 @@ class Standings:
         rows: The rows under the board's own rules. `ranked` are those of them that have a rank.
         ablations: The rows under other rules.
         all_rows: Both kinds, with the ranked rows first.
-        ranks: The paired tests of all ranked rows.
+        divisions: The rankings, with the main one first. `ranked` lists their rows in this order.
+        ranks: The paired tests of the main ranking.
     """
 
     def __init__(self, folder: BoardFolder, names: Collection[str] | None = None) -> None:
@@ -127,12 +157,22 @@ class Standings:
         )
         self.rows = [row for row in ordered if not row.ablation]
         self.ablations = [row for row in ordered if row.ablation]
-        self.ranked = [row for row in self.rows if row.ranked]
-        self.all_rows = sorted([*self.rows, *self.ablations], key=lambda row: not row.ranked)
+        division_names = (HELD_OUT, TRAINED_TOGETHER) if folder.board.rank_pairs_apart else ("",)
+        self.divisions = [*map(self._division, division_names)]
+        self.ranked = [row for division in self.divisions for row in division.rows]
+        unranked = [row for row in self.rows if not row.ranked]
+        self.all_rows = [*self.ranked, *unranked, *self.ablations]
         self.complete_rows = [row for row in self.all_rows if row.complete]
-        self.ranks = Ranks(self.clusters, {row: row.scores for row in self.ranked}, self.bounds)
+        self.ranks = self.divisions[0].tests
         self._estimates: dict[Row | Cell, Estimate] = {}
         self._indexes: dict[tuple[str, ...], dict[tuple[str | None, ...], list[Row]]] = {}
+
+    def _division(self, name: str) -> Division:
+        rows = [row for row in self.rows if row.ranked and row.division == name]
+        return Division(name, rows, self._tests_of(rows))
+
+    def _tests_of(self, rows: Iterable[Row]) -> Ranks[Row]:
+        return Ranks(self.clusters, {row: row.scores for row in rows}, self.bounds)
 
     def estimate(self, row: Row) -> Estimate:
         """Return a row's score with its 95% interval."""
@@ -196,7 +236,8 @@ class Standings:
                 further[row, key] = PairedScores(self.clusters, values, baseline_values, bounds)
         contrasts = {}
         for row, difference in compare_family(scores).items():
-            p = self.ranks.p(row, baselines[row]) if row.ranked else difference.p
+            pair = row, baselines[row]
+            p = self._tests_for(*pair).p(*pair) if row.ranked else difference.p
             contrasts[row] = Contrast(baselines[row], replace(difference, p=p), {})
         for (row, key), difference in compare_family(further).items():
             contrasts[row].details[key] = difference
@@ -205,7 +246,7 @@ class Standings:
     def difference(self, first: Row, second: Row) -> Difference:
         """Test any two complete rows.
 
-        Two ranked rows get the ranking's p. For others, p is corrected over all complete rows.
+        Two rows of one ranking get its p. For others, p is corrected over all complete rows.
         """
         return self._tests_for(first, second).difference(first, second)
 
@@ -220,13 +261,15 @@ class Standings:
             ]
 
     def _tests_for(self, first: Row, second: Row) -> Ranks[Row]:
-        return self.ranks if first.ranked and second.ranked else self._all_tests
+        if first.ranked and second.ranked and first.division == second.division:
+            return next(each.tests for each in self.divisions if each.name == first.division)
+        return self._all_tests
 
     @cached_property
     def _all_tests(self) -> Ranks[Row]:
-        if len(self.complete_rows) == len(self.ranked):
+        if len(self.complete_rows) == len(self.divisions[0].rows):
             return self.ranks
-        return Ranks(self.clusters, {row: row.scores for row in self.complete_rows}, self.bounds)
+        return self._tests_of(self.complete_rows)
 
 
 def _group_into_rows(folder: BoardFolder, entries: Mapping[str, Entry]) -> list[Row]:
@@ -241,7 +284,16 @@ def _group_into_rows(folder: BoardFolder, entries: Mapping[str, Entry]) -> list[
         rows[key].cells[entry.position] = Cell(file, entry, file in replayed, values)
     for row in rows.values():
         row.complete = list(row.cells) == adapter.grid or row.entry.marked(UNLIMITED)
+        if folder.board.rank_pairs_apart:
+            row.division = _division_of(row)
     return [*rows.values()]
+
+
+def _division_of(row: Row) -> str | None:
+    records = {cell.entry.trained_together for cell in row.cells.values()}
+    if True in records:
+        return TRAINED_TOGETHER
+    return None if None in records else HELD_OUT
 
 
 def _agent_labeller(entries: Iterable[Entry]) -> Callable[[str, Agent], str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from isqa_bench_registry.component import Component
 from isqa_bench_registry.errors import InputError
 from isqa_bench_registry.loaded import is_built_in
-from isqa_bench_registry.registries import METRICS
+from isqa_bench_registry.registries import DATASETS, METRICS
 from isqa_bench_registry.values import write_value
 
 from ..results.rows import ResultRow
@@ -20,8 +20,11 @@ from ..store.run import file_digests
 from .describing import about_of, pictures_of
 from .find_or_start import require_position
 from .folder import BoardFolder
-from .schema import FORMAT, Entry, digest_of, model_text, validate
+from .partners import trained_together
+from .schema import FILE_PREFIXES, FORMAT, Entry, digest_of, model_text, validate
 from .standings import Row
+
+_PLACEHOLDER = "PATH"
 
 
 def entry_of(run: FinishedRun, folder: BoardFolder) -> Entry:
@@ -37,6 +40,7 @@ def entry_of(run: FinishedRun, folder: BoardFolder) -> Entry:
         "team": {role: _agent_fields(run, row, role) for role in row.agents},
         "oracle": row.oracle,
         "traits": public(row.traits),
+        "trained_together": trained_together(folder.game, run.manifest),
         "rules": folder.adapter.complete_rules(public(run.manifest["rules"])),
         "axis": folder.game.ranking.axis,
         "play_seed": run.manifest["play_seed"],
@@ -94,6 +98,8 @@ def _provenance(run: FinishedRun, row: ResultRow, folder: BoardFolder) -> dict[s
         "source": {role: _source_digest(run.manifest, role) for role in row.agents},
         **{key: last[key] for key in ("device", "threads", "batch_size", "versions")},
     }
+    if time := last.get("time"):
+        provenance["date"] = str(time)[:10]
     if shared := {
         name: score.get(SHARED_MODEL_KEY)
         for name, score in row.metrics.items()
@@ -119,7 +125,7 @@ def run_command(folder: BoardFolder) -> str:
     data = folder.board.data
     words = ["isqa-bench", "run", "--suite", data.suite]
     if folder.board.needs_files:
-        words += ["--data", "PATH"]
+        words += ["--data", _PLACEHOLDER]
     if data.split:
         words += ["--split", data.split]
     if data.seed:
@@ -140,15 +146,61 @@ def row_command(folder: BoardFolder, row: Row) -> str:
     }
     if ranking.axis:
         options[ranking.axis] = ",".join(str(entry.rules.get(ranking.axis)) for entry in entries)
-    metrics = dict.fromkeys(name for entry in entries for name in entry.metric_models())
-    options["metric"] = ",".join(metrics or [ranking.metric])
-    # Only built-in metrics count here, so that no other plugin changes a page.
-    installed = (METRICS.component(name) for name in metrics if name in METRICS)
-    built_in = [*filter(is_built_in, installed)]
-    if any("reference" in metric.params for metric in built_in):
-        options["reference"] = "PATH"
-    settings = _settings(folder, row.entry, options) | _subsamples(folder, built_in)
-    return _command(folder, options, settings)
+    metrics = {name: _built_in_metric(name) for entry in entries for name in entry.metric_models()}
+    # A metric that needs reference files is left out, so that the command runs as it stands.
+    kept = {name: metric for name, metric in metrics.items() if not _needs_reference(metric)}
+    options["metric"] = ",".join(kept or [ranking.metric])
+    settings = _settings(folder, row.entry, options)
+    settings |= _subsamples(folder, filter(None, kept.values()))
+    return _command(folder, options, suite_settings(folder) | settings)
+
+
+def inputs_of(folder: BoardFolder, row: Row | None = None) -> list[str]:
+    """Return a sentence or two on each file that a board's or a row's command needs."""
+    board, needs = folder.board, {}
+    if board.needs_files:
+        needs["data"] = (
+            f"After --data, replace PATH with the files of the suite {board.data.suite}."
+        )
+        if board.closed:
+            needs["data"] += " The project does not ship them."
+    settings = suite_settings(folder) | (_settings(folder, row.entry, {}) if row else {})
+    for key, value in settings.items():
+        if value == _PLACEHOLDER:
+            needs[key] = f"In {key}=PATH, replace PATH with your copy of the files that it reads."
+    metrics = row.entry.metric_models() if row else {}
+    if left_out := [name for name in metrics if _needs_reference(_built_in_metric(name))]:
+        needs["reference"] = (
+            f"To measure {' and '.join(left_out)} too, extend --metric and add --reference with "
+            "a folder of reference drawings."
+        )
+    return [f"{text} {board.sources.get(key, '')}".strip() for key, text in needs.items()]
+
+
+def _built_in_metric(name: str) -> Component | None:
+    """Only built-in metrics are looked up, so that no other plugin changes a page."""
+    return metric if name in METRICS and is_built_in(metric := METRICS.component(name)) else None
+
+
+def _needs_reference(metric: Component | None) -> bool:
+    return bool(metric and "reference" in metric.params)
+
+
+def _without_digest(value: object) -> object:
+    """Return a setting's value, with a placeholder for a file that is stored as its digest."""
+    return _PLACEHOLDER if str(value).startswith(FILE_PREFIXES) else value
+
+
+def suite_settings(folder: BoardFolder) -> dict[str, object]:
+    """Return the settings that give the board's suite its options, leaving out known defaults."""
+    name, defaults = folder.board.data.suite, dict[str, object]()
+    if name in DATASETS and is_built_in(suite := DATASETS.component(name)):
+        defaults = public(dict(suite.params))
+    return {
+        f"suite.{key}": _without_digest(value)
+        for key, value in folder.board.suite_params.items()
+        if key not in defaults or defaults[key] != value
+    }
 
 
 def _team_options(folder: BoardFolder, agents: Mapping[str, str]) -> dict[str, str]:
@@ -163,7 +215,7 @@ def _settings(folder: BoardFolder, entry: Entry, options: Mapping[str, str]) -> 
     """Return the agents' settings, and the rules that are neither defaults nor among `options`."""
     settings: dict[str, object] = {}
     for role, agent in entry.team.items():
-        settings |= {f"{role}.{key}": value for key, value in agent.settings.items()}
+        settings |= {f"{role}.{key}": _without_digest(x) for key, x in agent.settings.items()}
     for rule in dataclasses.fields(folder.game.rules):
         if rule.name not in options and entry.rules.get(rule.name, rule.default) != rule.default:
             settings[f"rules.{rule.name}"] = entry.rules[rule.name]

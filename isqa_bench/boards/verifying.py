@@ -11,7 +11,7 @@ from .describing import examples_of, pictures_of
 from .folder import BoardFolder
 from .replay import Replayer, ReplayReport
 from .schema import Changes, Example, Replay, ReplayedPictures
-from .standings import Row, Standings
+from .standings import COMPARED_ROWS, Cell, Row, Standings
 
 log = logging.getLogger(__name__)
 
@@ -72,15 +72,21 @@ class Verifier:
         return self._faults(report)
 
     def take_pictures(self, names: Collection[str]) -> dict[str, str]:
-        """Replay the example items for each agent's best row among these entries."""
-        folder, best_rows = self.folder, dict[tuple[str, str], Row]()
-        for row in Standings(folder, names).all_rows:
+        """Replay the example items for the sketches that the pages show of these entries.
+
+        These are each agent's best row at every position, and each other row at one position.
+        """
+        folder, best_rows = self.folder, dict[str, Row]()
+        standings, cells = Standings(folder, names), list[Cell]()
+        compared = standings.complete_rows[:COMPARED_ROWS]
+        for row in standings.all_rows:
             if folder.may_show_pictures(row.entry) and self.replayer.can_play(row.entry):
                 for role, agent in row.entry.team.items():
-                    best_rows.setdefault((kind_at(role), agent.name), row)
-        entries = {
-            cell.file: cell.entry for row in best_rows.values() for cell in row.cells.values()
-        }
+                    best_rows.setdefault(agent.key(kind_at(role)), row)
+                if row in compared:
+                    cells.append(row.middle_cell)
+        cells += [cell for row in best_rows.values() for cell in row.cells.values()]
+        entries = {cell.file: cell.entry for cell in cells}
         taken, examples, report = {}, list[Example](), ReplayReport()
         for name, run in self.replayer.play_examples(entries, report, self.show):
             pictures = pictures_of(run, folder)

@@ -106,12 +106,13 @@ def _check_options(args: argparse.Namespace) -> None:
 
 def _test_pair(folders: list["BoardFolder"], args: argparse.Namespace) -> str:
     from ..boards.kinds import page_of
-    from ..boards.ranking import find_row
+    from ..boards.lookup import find_row
+    from ..boards.verdicts import pair_sentence
 
     if len(folders) > 1 or args.replay or args.judge or args.describe:
         raise InputError("--pair takes the folder of one board, and changes nothing in it.")
     page = page_of(folders[0])
-    return page.pair_sentence(*(find_row(page.standings, names) for names in args.pair))
+    return pair_sentence(page, *(find_row(page, names) for names in args.pair))
 
 
 def _update_board(folder: "BoardFolder", entry_count: int, args: argparse.Namespace) -> list[str]:

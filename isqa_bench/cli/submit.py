@@ -20,7 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--board",
         type=options.path,
         metavar="DIR",
-        help="a board's folder, or a new one (default: the one in leaderboards/ with this data)",
+        help="a board's folder, or a new folder in which to start one (default: the board in "
+        "leaderboards/ with the runs' data, rules and budgets; if two versions fit, the older)",
     )
 
 

@@ -79,6 +79,7 @@ class IsqaAdapter(EntryAdapter):
 
     def ablation(self, entry: Entry) -> str:
         rules: Rules = self.parse_rules(entry)
+        is_cross_play = entry.marked("held-out") and not self.board.rank_pairs_apart
         ablations = {
             "binary ink": rules.binary,
             f"ink shifted by up to {rules.shift}": rules.shift,
@@ -90,9 +91,12 @@ class IsqaAdapter(EntryAdapter):
             "the same level in every round": rules.same_level,
             f"{rules.rounds} rounds": rules.rounds not in (1, self.options.rounds),
             f"first share {rules.first_share}": rules.first_share,
-            f"cross-play with {entry.team['receiver'].name}": entry.marked("held-out"),
+            f"cross-play with {entry.team['receiver'].name}": is_cross_play,
         }
         return ", ".join(text for text, applies in ablations.items() if applies)
+
+    def rule_differences(self, rules: Mapping[str, object]) -> int:
+        return int(rules["rounds"] not in (1, self.options.rounds))
 
     def mismatch(self, entry: Entry) -> str | None:
         if "pixels" not in entry.summaries:

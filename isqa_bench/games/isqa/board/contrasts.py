@@ -31,7 +31,8 @@ def ablations_against_ranked(standings: Standings) -> dict[Row, Contrast]:
     """Compare each ablation with its ranked row. For cross-play, that has the usual receiver."""
 
     def baselines(row: Row) -> Iterable[Row]:
-        names = _names(row, "sender", "feedback") if row.entry.marked("held-out") else row.names
+        is_cross_play = row.entry.marked("held-out") and not standings.folder.board.rank_pairs_apart
+        names = _names(row, "sender", "feedback") if is_cross_play else row.names
         others = standings.ranked_with(names)
         return (other for other in others if _has_feedback(other) == _has_feedback(row))
 

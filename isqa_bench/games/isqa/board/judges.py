@@ -71,10 +71,11 @@ class Judges:
         return pareto_front({row: (row.score, sign * mean) for row, mean in means.items()})
 
     def under_ceilings(self, judge: str) -> dict[float, list[Row]]:
-        """Return the rows under each of the board's ceilings, or else under each quartile."""
+        """Return the main ranking's rows under each of the board's ceilings, or each quartile."""
         if not is_distance(judge):
             return {}
-        distances, ceilings = self.ranked_means(judge), self._ceilings.get(judge)
+        main, ceilings = self._standings.divisions[0].rows, self._ceilings.get(judge)
+        distances = {row: mean for row, mean in self.ranked_means(judge).items() if row in main}
         if ceilings is None:
             quartiles = np.percentile([*distances.values()] or [0], [25, 50, 75], method="higher")
             ceilings = quartiles.tolist()

@@ -11,7 +11,7 @@ from isqa_bench.boards.ranking import ColumnHelp, rank_range
 from isqa_bench.boards.standings import Contrast, Row
 from isqa_bench.reports.document import Block, Heading, Table
 from isqa_bench.reports.escaping import CsvRow
-from isqa_bench.reports.numbers import decimals_for, difference_text, number, with_interval
+from isqa_bench.reports.numbers import decimals_for, number, with_interval
 from isqa_bench.results.comparison import SIGNIFICANCE, VERDICTS, verdict
 from isqa_bench.stats.clusters import FEWEST_WITHOUT_BOUNDS
 
@@ -54,7 +54,7 @@ class IsqaPage(BoardPage):
     def agent_cells(self, row: Row) -> dict[str, str]:
         """Return a row's names, without the receiver if the board has only one."""
         hidden = "receiver" if len(self._receivers) == 1 else None
-        return {role: name for role, name in row.names.items() if role != hidden}
+        return {role: name for role, name in self.display_names(row).items() if role != hidden}
 
     def extra_cells(self, row: Row) -> dict[str, str]:
         cells = {name: _cost_text(row, name) for name in _COSTS}
@@ -73,6 +73,9 @@ class IsqaPage(BoardPage):
         for (judge, ceiling), ranks in self._ranks_under_ceilings.items():
             values[f"rank under {judge} {ceiling:.4g}"] = ranks[row][0] if row in ranks else None
         return values
+
+    def score_phrase(self, row: Row) -> str:
+        return f"{self.score_with_unit(row.score)} of the questions answered correctly"
 
     def score_help(self) -> str:
         text = (
@@ -108,7 +111,7 @@ class IsqaPage(BoardPage):
 
     def sections(self) -> Iterator[Block]:
         yield from self.trade_off_section(self._trade_off())
-        if curves := charts.by_sender(self.standings, self.colours):
+        if curves := charts.by_sender(self):
             yield Heading("Accuracy at each budget")
             yield from curves
         yield from self._judges_section()
@@ -150,7 +153,7 @@ class IsqaPage(BoardPage):
             )
         if reason := self._judges.clusters.too_few(FEWEST_WITHOUT_BOUNDS):
             yield f"No interval for the judges: {reason}."
-        yield from charts.pareto_fronts(self._judges, self.colours)
+        yield from charts.pareto_fronts(self, self._judges)
         for judge in judges:
             lines = [self._judged_cells(row, judge) for row in self._fronts[judge]]
             yield Table(
@@ -194,7 +197,7 @@ class IsqaPage(BoardPage):
         )
         if not self.standings.ranks.no_verdict:
             yield _verdicts_by_sender(self._one_round)
-        yield from charts.by_feedback(self.standings, self.colours)
+        yield from charts.by_feedback(self)
         if len(self.grid) > 2:
             yield (
                 "Ink to match is what a feedback must spend to reach one round's accuracy at a "
@@ -207,7 +210,7 @@ class IsqaPage(BoardPage):
     def _feedback_cells(self, row: Row) -> dict[str, str]:
         one_round, chance = self._one_round[row], self._chance.get(row)
         cells = self.head_cells(row) | self.contrast_cells("gain over one round", one_round)
-        cells["gain over chance"] = difference_text(chance.score, self.decimals) if chance else ""
+        cells["gain over chance"] = self.estimate_text(chance.score) if chance else ""
         cells["vs chance"] = verdict(chance.score) if chance else ""
         for budget in self.grid[1:-1]:
             match = ink_to_match(row, one_round.baseline, budget)

@@ -1,6 +1,6 @@
 """What a Pictionary entry holds: each episode's first guesses and length, and pooled metrics."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 from typing import Annotated
 
@@ -98,6 +98,9 @@ class PictionaryAdapter(EntryAdapter):
 
     def file_tag(self, entry: Entry) -> str:
         return "turns" if entry.rules.get("turns") else ""
+
+    def rule_differences(self, rules: Mapping[str, object]) -> int:
+        return super().rule_differences(rules) + sum(rules[key] != x for key, x in self.options)
 
     def mismatch(self, entry: Entry) -> str | None:
         if cause := self.rules_mismatch(entry):
