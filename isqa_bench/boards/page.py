@@ -137,7 +137,9 @@ class BoardPage(RankingTable):
         if len(drawn) < len(trade_off.rows):
             text += " Controls are left out."
         if len(trade_off.rows) < (ranked := len(self.standings.ranked)):
-            text += f" That metric has read {len(trade_off.rows)} of the {ranked} ranked rows."
+            text += (
+                f" That metric was measured for {len(trade_off.rows)} of the {ranked} ranked rows."
+            )
         return text
 
     def _declared_trade_off(self) -> Iterator[Block]:
@@ -178,7 +180,7 @@ class BoardPage(RankingTable):
             line[names[row][second]] = self.shown(row.score)
         yield Heading("Cross-play")
         yield (
-            f"The {self.score_column} of each {first} with each {second}. A {first} that does well "
+            f"The table gives the score of each {first} with each {second}. A {first} that does well "
             "with only one may be using a private code."
         )
         yield Table(f"Each {first} with each {second}", [*lines.values()], [first])
@@ -196,12 +198,12 @@ class BoardPage(RankingTable):
             return self.standings.ranked_as({**others, seat.kind: absent})
 
         if gains := self.standings.contrasts(self.standings.rows, baselines):
-            heading = f"{self.score_column} minus {label}'s"
+            heading = f"gain over {label}"
             lines = [
                 self.head_cells(row) | self.contrast_cells(heading, gains[row]) for row in gains
             ]
             yield Heading(f"Does {seat.kind} help?")
-            yield f"Each row is paired with the row of the same other agents in {label}."
+            yield f"Each row is compared with the same team playing {label}."
             yield Table(f"Each {seat.kind} against {label}", lines, self.text_columns)
 
     def _ablations(self) -> Iterator[Block]:
@@ -211,7 +213,7 @@ class BoardPage(RankingTable):
         lines = [
             {"ablation": row.ablation, **self.head_cells(row)}
             | {self.score_column: self.score_text(row)}
-            | self.contrast_cells(f"{self.score_column} minus the ranked row's", contrasts.get(row))
+            | self.contrast_cells("change from the ranked row", contrasts.get(row))
             | {**self.extra_cells(row), "evidence": row.evidence}
             for row in rows
         ]

@@ -62,7 +62,7 @@ class RankingTable:
         self.score_name = self._bare_score_name + (" (%)" if self.in_percent else "")
         self.score_column = (
             f"mean {self.ranking.metric}" if self.ranking.axis else self.ranking.metric
-        )
+        ) + (" (%)" if self.in_percent else "")
         self.decimals = 1 if self.scale * self.ranking.bounds[1] >= 10 else 3
         rows = self.standings.all_rows
         roles = dict.fromkeys(role for row in rows for role in row.names)
@@ -115,7 +115,8 @@ class RankingTable:
 
     def score_help(self) -> str:
         """Return the sentence that explains the score."""
-        over_axis = f" over log {self.ranking.axis}" if self.ranking.axis else ""
+        axis = self.ranking.axis
+        over_axis = f" over the {axis}s on a log scale" if axis else ""
         return f"The score is the mean {self.ranking.metric}{over_axis}, with its 95% interval."
 
     def column_help(self, column: str) -> ColumnHelp | None:

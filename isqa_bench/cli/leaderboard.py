@@ -27,38 +27,60 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=[Path("leaderboards")],
         metavar="DIR",
-        help="a board, or a folder of boards (default: leaderboards)",
+        help="a board, or a folder of boards, which also gets a README.md and an index.html that "
+        "list them, unless it has your own files of those names (default: leaderboards)",
     )
-    add("--check", action="store_true", help="write nothing, and fail if a file is stale")
+    add(
+        "--check",
+        action="store_true",
+        help="write nothing, and exit with 1 if a generated file is out of date; with --replay, also if "
+        "an entry marked as replayed cannot be played or gives other scores",
+    )
     add(
         "--replay",
         action="store_true",
-        help="verify each entry whose agents are installed, by playing all of it again",
+        help="play every episode of each entry whose agents are installed, mark the entries that "
+        "agree, and exit with 1 if any does not; marks are saved after each sender or drawer, and "
+        "a whole replay includes --describe",
     )
     add(
         "--limit",
         type=options.positive,
         metavar="N",
-        help="replay only N episodes of each entry: a check for drift, which verifies no entry",
+        help="with --replay, play only N episodes of each entry, to detect changes in the code; "
+        "this marks nothing, since a submitter can predict which episodes are played",
     )
     add(
         "--unmarked",
         action="store_true",
-        help="replay only the entries that are still self-reported, as after an interruption",
+        help="with --replay, play only the entries that are still self-reported or have gained a "
+        "judge; use it for new entries, or to resume after an interruption",
     )
-    add("--judge", metavar="NAME", help="measure this judge where entries lack it")
+    add(
+        "--judge",
+        metavar="NAME",
+        help="on an ISQA board, measure this judge (recognition, or a metric NAME-distance) for the "
+        "entries that lack it; the column stays empty if the judge's weights are unavailable",
+    )
     add(
         "--describe",
         action="store_true",
-        help="record the installed agents' descriptions, and save example sketches",
+        help="record the installed agents' descriptions, play the three example episodes for their "
+        "sketches, and take the dates of older entries from Git; use it after setting show_pictures",
     )
     add(
         "--pair",
         nargs=2,
         metavar="NAMES",
-        help="test one row against another, each given by a comma list of its agents",
+        help="print a paired test of two rows, and write nothing; give each row by its label on the "
+        "page, or by enough of its agents' names and settings, as in mine,gain=4",
     )
-    add("--data", type=options.path, metavar="PATH", help="the files of a suite that needs some")
+    add(
+        "--data",
+        type=options.path,
+        metavar="PATH",
+        help="the files of a suite that needs them; without them, such a board is not replayed",
+    )
     options.add_reference(parser)
     options.add_device(parser)
     options.add_plugin(parser)

@@ -57,7 +57,7 @@ def test_ranks_show_ties_and_leave_out_what_does_not_compare(cli, board):
     }
     assert rows["lazy", "lacks a budget", ""]["area"] == ""
     page = board.read("details.md")
-    assert "| 2\N{EN DASH}3 | twin | none |" in page
+    assert "| 2 | 2\N{EN DASH}3 | twin | none |" in page
     assert "| - | lazy | none | lacks a budget | - | - | 100.0 | 100.0 |" in page
 
 
@@ -111,8 +111,8 @@ def test_a_pair_of_rows_has_one_verdict(cli, board):
     board.add("s", "none", [80] * 3)
     board.add("s", "good", [88] * 3)
     for verdict, crowd in (
-        ("It scores significantly higher than", 0),
-        ("It is not significantly different from", 20),
+        (", significantly ahead of", 0),
+        ("but is not significantly ahead of", 20),
     ):
         for number in range(crowd):
             board.add(f"other {number}", "none", [20] * 3)
@@ -120,8 +120,8 @@ def test_a_pair_of_rows_has_one_verdict(cli, board):
         page = board.read("details.md")
         for text in (page, board.read("README.md"), board.read("index.html")):
             assert re.search(r"s \+ good \\?\[self-reported\\?\] leads", text)
-            assert f"{verdict} the second, s + one round" in text
-        assert ("| good | s | - | - |" in page) == (not crowd) == ("| 1 | s | good |" in page)
+            assert f"{verdict} s + one round" in text
+        assert ("| good | s | - | - |" in page) == (not crowd) == ("| 1 | 1 | s | good |" in page)
 
 
 def test_a_check_is_paired_with_its_own_plain_row(cli, board):

@@ -5,6 +5,7 @@ import io
 import json
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from PIL import Image
 import isqa_bench
 from boards import HOSTILE, Board, agent, edit
 from isqa_bench.boards.describing import png_of
+from isqa_bench.boards.kinds import open_board, page_of
+from isqa_bench.boards.lookup import find_row
 from isqa_bench.boards.schema import MAX_PNG_BYTES, checked_png
 from isqa_bench.interfaces.presentation import Frame
 from isqa_bench.stats.intervals import Clusters
@@ -42,8 +45,12 @@ def board(cli):
 
 
 def names(page):
-    cells = page.locator(".row:visible th").all_inner_texts()
-    return [each.split("  ")[0].strip().removesuffix(" self-reported") for each in cells]
+    return page.locator(".row:visible .team").all_inner_texts()
+
+
+def tick(page, *labels):
+    for label in labels:
+        page.get_by_label(f"Compare {label}", exact=True).check()
 
 
 @pytest.mark.slow
@@ -58,7 +65,7 @@ def test_each_of_our_boards_answers_on_its_first_screen(visit, name):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=scheme)
         assert cover["leader"] in page.inner_text(".leader") and not overflows(page)
-        assert ("significantly higher" in page.inner_text(".answer")) == cover["is_real"]
+        assert (", significantly ahead" in page.inner_text(".leader")) == cover["is_real"]
         for cell in page.locator(".row").first.locator("td, th").all()[:3]:
             box = cell.bounding_box()
             assert (
@@ -66,7 +73,7 @@ def test_each_of_our_boards_answers_on_its_first_screen(visit, name):
                 and box["y"] + box["height"] <= size["height"]
             )
         assert not faint_texts(page)
-    page.locator(".answer a").first.click()
+    page.locator(".row a").first.click()
     assert "do not describe" not in page.inner_text("main") and not overflows(page)
     assert not faint_texts(page)
     closed = json.loads((OURS / name / "board.json").read_bytes())["closed"]
@@ -78,11 +85,16 @@ def test_each_of_our_boards_answers_on_its_first_screen(visit, name):
 def test_the_index_shows_each_game_and_each_leader(visit):
     page = visit(OURS / "index.html")
     page.set_viewport_size(PHONE)
-    assert page.locator("h2").first.inner_text() == "isqa" and not overflows(page)
+    assert page.locator(".game h3").first.inner_text() == "ISQA" and not overflows(page)
+    assert not faint_texts(page)
     assert all(game.locator("img").count() == 2 for game in page.locator(".game").all())
     for name in BOARDS:
-        leader = json.loads((OURS / name / "cover.json").read_bytes())["leader"]
-        assert f"{leader} leads" in page.locator("li", has_text=name).inner_text()
+        cover = json.loads((OURS / name / "cover.json").read_bytes())
+        row = page.locator("tr", has=page.locator(f"a[href^='{name}/']")).inner_text()
+        assert cover["leader"] in row and cover["score"] in row and cover["score"].endswith("%")
+    assert page.get_by_text("Read the ISQA paper").get_attribute("href").startswith("https://arxiv")
+    page.locator("ol a").first.click()
+    assert page.inner_text(":target") == "Add an entry"
 
 
 def test_every_method_of_ours_is_described_in_plain_words():
@@ -94,26 +106,28 @@ def test_every_method_of_ours_is_described_in_plain_words():
 def test_the_ranking_needs_no_javascript(board, browser):
     page = browser.new_context(java_script_enabled=False).new_page()
     page.goto((board.path / "index.html").resolve().as_uri())
-    assert names(page)[:3] == ["good + pointer", "good + one round", "poor + one round"]
-    assert page.locator("form:visible").count() == 0
-    assert "blank" in page.locator("tbody", has_text="Controls").inner_text()
+    teams = ["good + pointer", "good + one round", "blank + one round", "poor + one round"]
+    assert names(page) == [*teams, "good + oracle"]
+    assert page.locator(".row .place").all_inner_texts() == ["1", "2", "3", "4", "-"]
+    assert page.locator("form:visible, .row input:visible, aside:visible").count() == 0
+    assert page.locator(".row", has_text="blank").locator(".tag").inner_text() == "control"
     page.context.close()
 
 
 def test_rows_sort_filter_and_search_by_keyboard(board, visit):
     page = visit(board.path / "index.html")
-    heading = page.locator("th button", has_text="at 0.01")
+    heading = page.locator("th button", has_text="budget 0.01").first
     heading.press("Enter")
-    assert names(page)[:3] == ["good + pointer", "poor + one round", "good + one round"]
+    assert names(page)[:3] == ["good + pointer", "blank + one round", "poor + one round"]
     heading.press("Space")
-    assert names(page)[0] == "good + one round" and "blank" in names(page)[3]
-    page.locator("th button", has_text="rank").press("Enter")
+    assert names(page)[0] == "good + one round" and names(page)[3] == "good + pointer"
+    page.locator("th button", has_text="#").first.press("Enter")
     assert names(page)[0] == "good + pointer"
     page.get_by_label("sender", exact=True).press("p")
     assert names(page) == ["poor + one round"] and page.inner_text("output") == "1 of 5 rows"
     page.get_by_label("sender", exact=True).select_option("")
     page.get_by_label("Search the rows").press_sequentially("POINT good")
-    assert names(page) == ["good + pointer"] and page.locator(".group:visible").count() == 0
+    assert names(page) == ["good + pointer"] and page.locator(".listing:visible").count() == 1
     page.get_by_label("Search the rows").fill("none poor")
     assert names(page) == ["poor + one round"]
 
@@ -125,10 +139,11 @@ def test_columns_are_explained_and_a_phone_can_show_them_all(visit):
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     explained = page.locator("#columns dt").all_inner_texts()
-    assert page.locator("#ranking thead th").all_inner_texts()[3:] == [*explained, "evidence"]
-    page.locator("th button", has_text="clip-distance").click()
-    column = 3 + explained.index("clip-distance")
-    cells = page.locator(f"#ranking tbody:first-of-type .row > :nth-child({column + 1})")
+    table = page.locator(".ranking").first
+    assert table.locator("thead th").all_inner_texts()[4:] == explained
+    table.locator("th button", has_text="clip-distance").click()
+    column = 4 + explained.index("clip-distance")
+    cells = table.locator(f".row > :nth-child({column + 1})")
     distances = [float(each) for each in cells.all_inner_texts()]
     assert distances == sorted(distances)
     page.set_viewport_size(PHONE)
@@ -144,17 +159,139 @@ def test_an_insignificant_lead_whose_interval_leaves_out_zero_says_why(cli, visi
     assert cli("leaderboard").code == 0
     said = cli("leaderboard", board.path, "--pair", "good", "plain").out.strip()
     assert "is not significantly different from" in said and "among so many pairs" in said
-    assert visit(board.path / "index.html").inner_text("#verdict") == said
+    page = visit(board.path / "index.html")
+    tick(page, "good + one round", "plain + one round")
+    assert page.inner_text("#verdict") == said
 
 
-def test_names_and_headings_stay_in_view(visit):
+def test_the_ranking_scrolls_with_the_page_under_its_headings(visit):
     page = visit(OURS / "scenes-v1/index.html")
-    page.set_viewport_size({"width": 700, "height": 700})
-    frame = page.locator(".ranking")
-    frame.evaluate("each => each.scrollTo(2000, 900)")
-    assert frame.evaluate("each => each.scrollLeft > 100 && each.scrollTop > 800")
-    corner, box = page.locator("thead .name").bounding_box(), frame.bounding_box()
-    assert abs(corner["x"] - box["x"]) < 2 and abs(corner["y"] - box["y"]) < 2
+    page.evaluate("scrollTo(0, 1500)")
+    frame = page.locator(".ranking").first
+    assert frame.evaluate("each => each.scrollHeight <= each.clientHeight && scrollY == 1500")
+    assert abs(frame.locator("thead .name").bounding_box()["y"]) < 2
+
+
+def test_the_url_keeps_the_filters_the_order_and_the_comparison(board, visit):
+    def shown():
+        search = page.get_by_label("Search the rows").input_value()
+        return search, names(page), page.inner_text("#verdict"), page.locator(":checked").count()
+
+    page = visit(board.path / "index.html")
+    tick(page, "poor + one round", "good + pointer")
+    page.get_by_label("Search the rows").fill("one round")
+    page.locator("th button", has_text="method").first.click()
+    before, url = shown(), page.url
+    assert before[1] == ["blank + one round", "good + one round", "poor + one round"]
+    page.locator(".row:visible a").first.click()
+    page.go_back()
+    assert shown() == before and "significantly lower" in before[2]
+    page.goto("about:blank")
+    page.goto(url)
+    assert shown() == before
+    page.goto(f"{url.partition('?')[0]}?rows=<img>+x&sort=x&role.sender=gone")
+    assert len(names(page)) == 5 and page.locator("aside:visible").count() == 0
+
+
+def test_ticked_rows_show_their_own_sketches_side_by_side(cli, visit):
+    board, sides = Board(show_pictures=True), {"none": 8, "pointer": 9}
+    for feedback, side in sides.items():
+        board.add("a", feedback, [50] * 3, pictures=[{"png": png(side), "caption": HOSTILE}])
+    assert cli("leaderboard").code == 0
+    page = visit(board.path / "index.html")
+    tick(page, "a + pointer", "a + one round")
+    first, second = images = page.locator(".ticked img").all()
+    assert [image.get_attribute("src").partition(",")[2] for image in images] == [png(9), png(8)]
+    assert first.bounding_box()["y"] == second.bounding_box()["y"]
+    assert page.locator(".ticked figcaption").all_inner_texts() == [HOSTILE] * 2
+
+
+def test_a_search_finds_a_cross_play_receiver(cli, board, visit):
+    board.add("good", "none", [30] * 3, receiver=agent("mcan-b", "held-out"))
+    assert cli("leaderboard").code == 0
+    page = visit(board.path / "index.html")
+    page.get_by_label("Search the rows").fill("mcan-b")
+    assert names(page) == ["good + one round, cross-play with mcan-b"]
+
+
+def test_a_row_shows_its_display_name_paper_size_and_date(cli, visit):
+    board = Board(display_names={"sender a": "Model A", "a": "Other", "b": HOSTILE[:60]})
+    about = {"paper": "https://example.org/a", "parameters": 1_250_001, "pretrained": ["x"]}
+    board.add("a", "none", [70] * 3, about={"sender": about}, provenance={"date": "2026-03-04"})
+    false = {"about": {"sender": {"paper": "javascript:window.hit=1"}}}
+    board.add("b", "none", [50] * 3, **false, provenance={"date": HOSTILE})
+    assert cli("leaderboard").code == 0
+    page = visit(board.path / "index.html")
+    first, second = page.locator(".row").all()
+    assert names(page) == ["Model A + one round", f"{HOSTILE[:60]} + one round"]
+    assert first.locator("td").all_inner_texts()[-3:] == ["1.3M+", "2026-03-04", "paper"]
+    assert first.locator("td a").get_attribute("href") == about["paper"]
+    assert second.locator("td").all_inner_texts()[-3:] == ["0", "-", "-"]
+    assert [*board.sheet("ranking.csv", "sender")] == [("a",), ("b",)]
+    badged = f"{names(page)[0]} [self-reported]"
+    assert cli("leaderboard", board.path, "--pair", badged, names(page)[1]).out.startswith(badged)
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="Git is not installed")
+def test_an_undated_entry_takes_the_day_of_its_commit(cli, board):
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    for words in ("init", "add .", "commit --no-gpg-sign -m Add --date 2026-02-03T12:00"):
+        subprocess.run([*git, *words.split()], check=True, capture_output=True)
+    assert cli("leaderboard --describe").code == 0
+    assert board.read("index.html").count(">2026-02-03<") == 5
+
+
+def test_each_version_of_an_agent_has_its_own_page(cli, visit):
+    board = Board(show_pictures=True)
+    for version in (1, 2):
+        more = {"about": {"sender": {"summary": f"Number {version}."}}}
+        more["pictures"] = [{"png": png(version)}]
+        board.add(agent("pen", version=str(version)), "none", [90 - version] * 3, **more)
+    assert cli("leaderboard").code == 0
+    for version in (1, 2):
+        page = visit(board.path / "index.html")
+        page.locator(".row").get_by_text(f"pen v{version}").click()
+        assert page.inner_text(".summary") == f"Number {version}."
+        assert page.locator("img").first.get_attribute("src").endswith(png(version))
+
+
+def test_a_command_says_which_files_to_supply_and_where_they_are(cli, visit):
+    sources = {"data": "Ask the museum.", "sender.folder": "See the archive."}
+    board = Board(needs_files=True, sources=sources, suite_params={"size": 3})
+    board.add(agent("a", settings={"folder": "sha256:0123"}), "none", [50] * 3)
+    assert cli("leaderboard").code == 0
+    page = visit(board.path / "methods/sender-a.html")
+    words = shlex.split(page.inner_text("#command"))
+    assert {"PATH", "sender.folder=PATH", "suite.size=3"} <= {*words}
+    data, folder = page.locator(".input").all_inner_texts()
+    assert data.endswith(sources["data"]) and folder.endswith(sources["sender.folder"])
+    assert "--set suite.size=3" in board.read("README.md")
+
+
+def test_charts_name_their_points_and_keep_their_legend_on_a_phone(board, visit):
+    page = visit(board.path / "index.html")
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    labels = page.locator(".chart").first.locator(".label")
+    assert len(labels.all()) == 4 and "good + pointer" in labels.all_text_contents()
+    page.set_viewport_size(PHONE)
+    keys = page.locator(".legend li, .panels svg").all()
+    assert keys and not overflows(page)
+    for box in (key.bounding_box() for key in keys):
+        assert box["x"] + box["width"] <= PHONE["width"]
+
+
+def test_the_page_of_a_ceiling_gives_its_one_score(cli, board):
+    board.add(agent("whole", "unlimited"), "none", [98], budgets=[0.5])
+    assert cli("leaderboard").code == 0
+    assert "The row scores 98.0%." in board.read("methods/sender-whole.html")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", BOARDS)
+def test_every_label_of_our_boards_names_its_row_for_pair(name):
+    page = page_of(open_board(OURS / name))
+    for row in page.standings.complete_rows:
+        assert find_row(page, page.label(row)) is row
 
 
 def test_the_page_and_the_command_test_any_two_rows_alike(cli, board, visit):
@@ -162,10 +299,10 @@ def test_the_page_and_the_command_test_any_two_rows_alike(cli, board, visit):
     rows = {"good + pointer": "good,pointer", "poor + one round": "poor", "good + oracle": "oracle"}
     said = set()
     for first, second in [(a, b) for a in rows for b in rows if a != b]:
-        page.get_by_label("First row").select_option(f"{first} [self-reported]")
-        page.get_by_label("Second row").select_option(f"{second} [self-reported]")
+        tick(page, first, second)
         outcome = cli("leaderboard", board.path, "--pair", rows[first], rows[second])
         assert page.inner_text("#verdict") == outcome.out.strip()
+        page.get_by_text("Clear").click()
         said.add(outcome.out.partition(":")[0].replace(" [self-reported]", ""))
     assert "good + pointer scores significantly higher than poor + one round" in said
     assert "good + pointer scores significantly lower than good + oracle" in said
@@ -322,4 +459,4 @@ def test_drawings_from_a_users_files_stay_off_an_open_board(cli, pictionary, wri
 def test_a_board_of_the_first_release_gets_its_site(cli, visit):
     shutil.copytree(Path(__file__).parents[1] / "data/formats/1/pictionary-board", "old")
     assert cli("leaderboard old").code == 0
-    assert "It is the only ranked row." in visit("old/index.html").inner_text(".answer")
+    assert "as the only ranked row." in visit("old/index.html").inner_text(".answer")

@@ -269,5 +269,6 @@ def test_an_edited_entry_has_a_badge_wherever_it_leads(cli, toy):
     assert cli(REPLAY).code == 0 and not any("[self-reported]" in e.read_text() for e in shown)
     edit_metrics(entries()[0], accuracy=[100] * 6)
     assert cli(f"leaderboard {BOARD}").code == 0
-    assert all(re.search(r"\[self-reported\\?\](</b>)? leads", e.read_text()) for e in shown)
+    badge = r"edges \+ corner \\?\[self-reported\\?\]"
+    assert all(re.search(badge, page.read_text()) for page in shown)
     assert '<span class="badge">self-reported</span>' in shown[1].read_text()

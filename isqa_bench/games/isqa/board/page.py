@@ -31,8 +31,8 @@ class IsqaPage(BoardPage):
 
     plots = ("senders.svg", "feedback.svg", "pareto.svg", "triangle.svg")
     picture_legend = (
-        "A question's true answer is in brackets. Under a sketch is the receiver's answer in each "
-        "round, and an orange box is where it asked for more."
+        "A question's true answer is in brackets. A sketch's caption gives the receiver's answer "
+        "in each round, and an orange box shows where it asked for more detail."
     )
 
     def __init__(self, folder: BoardFolder) -> None:
@@ -79,9 +79,10 @@ class IsqaPage(BoardPage):
 
     def score_help(self) -> str:
         text = (
-            "The score is the mean accuracy over log budget, with its 95% interval. The pixels, "
-            "the bits and the judges' scores are such means too. Oracles, which are shown the "
-            "truth, the ceiling, which has no budget, and rows that lack a budget are unranked."
+            "The score is the accuracy averaged over the budgets on a log scale, with its 95% "
+            "interval. Pixels, bits and the judges' scores are averaged in the same way. An oracle "
+            "sees the truth, and the ceiling has no budget, so neither is ranked. Nor is a row "
+            "that was not played at every budget."
         )
         rows, judges = self.standings.rows, self._judges
         if any(judges.shares_model(row, judge) for row in rows for judge in judges.models):
@@ -93,7 +94,7 @@ class IsqaPage(BoardPage):
 
     def column_help(self, column: str) -> ColumnHelp | None:
         if column == "pixels":
-            text = "The pixels that an episode spends. Each box that asks for more ink costs five."
+            text = "The mean number of pixels sent in an episode. Each feedback box counts as five."
             return ColumnHelp(text, lower_is_better=True)
         return super().column_help(column)
 
@@ -137,19 +138,19 @@ class IsqaPage(BoardPage):
         models = "; ".join(f"{judge}: {self._judges.models[judge]}" for judge in judges)
         yield (
             f"A judge reads the final sketches of the first {self.folder.adapter.judged} questions "
-            f"({models}). A row that it has not read is absent from its tables. No judge replaces "
-            "people: each predicts only weakly which sketches they recognise."
+            f"({models}). Rows that it has not scored are left out of its tables. Each judge "
+            "only weakly predicts which sketches people recognise."
         )
         if any(map(is_distance, judges)):
             yield (
-                "A distance runs from the sketch to the reference drawing, and lower is nearer. "
-                "It rewards looking like a drawing, and does not show that the sketch is of this "
-                "picture."
+                "A distance compares the sketch with a reference drawing, and lower is closer. It "
+                "rewards looking like a drawing, but does not show that the sketch depicts the "
+                "right image."
             )
         if not all(map(is_distance, judges)):
             yield (
-                "Recognition does ask that: it is how often the sketch's own picture is preferred "
-                "to another, in percent, so a sketch of anything else scores 50."
+                "Recognition is how often a sketch is matched to its own image in preference to "
+                "another, in percent. Chance is 50."
             )
         if reason := self._judges.clusters.too_few(FEWEST_WITHOUT_BOUNDS):
             yield f"No interval for the judges: {reason}."
@@ -160,20 +161,24 @@ class IsqaPage(BoardPage):
                 f"Pareto front of {self.score_column} and {judge}", lines, self.text_columns
             )
             if lines := [*self._ceiling_lines(judge)]:
-                yield Table(f"The best rows under ceilings on {judge}", lines, self.text_columns)
+                yield Table(f"The best rows within a limit on {judge}", lines, self.text_columns)
 
     def _ceiling_lines(self, judge: str) -> Iterator[dict[str, str]]:
         for (name, ceiling), ranks in self._ranks_under_ceilings.items():
             if name != judge:
                 continue
             head = {
-                "ceiling": number(ceiling, decimals_for(ceiling)),
-                "rows under it": str(len(ranks)),
+                "limit": number(ceiling, decimals_for(ceiling)),
+                "rows within it": str(len(ranks)),
             }
             if not ranks:
                 yield head
             for row in [*ranks][:_ROWS_UNDER_A_CEILING]:
-                yield {**head, "rank": rank_range(*ranks[row]), **self._judged_cells(row, judge)}
+                yield {
+                    **head,
+                    "rank range": rank_range(*ranks[row]),
+                    **self._judged_cells(row, judge),
+                }
 
     def _judged_cells(self, row: Row, judge: str) -> dict[str, str]:
         score = self._judges.clusters.estimate(self._judges.values(row, judge))
@@ -190,18 +195,20 @@ class IsqaPage(BoardPage):
             return
         yield Heading("Does feedback help?")
         yield (
-            "Each row is paired, question by question, with the same sender in one round and under "
-            f"the feedback {self._options.chance_feedback} (chance). A significant difference has "
-            f"{SIGNIFICANCE}, which is the ranking's own, or for an unranked row is over its "
-            "column. The intervals are not corrected."
+            "Each row is compared, question by question, with the same sender in one round, and "
+            f"with the feedback {self._options.chance_feedback} as a chance baseline. A "
+            f"significant difference has {SIGNIFICANCE}. The correction covers the whole ranking, "
+            "or for an unranked row its column. The intervals are not corrected."
         )
         if not self.standings.ranks.no_verdict:
             yield _verdicts_by_sender(self._one_round)
         yield from charts.by_feedback(self)
         if len(self.grid) > 2:
             yield (
-                "Ink to match is what a feedback must spend to reach one round's accuracy at a "
-                "budget, as a share of what one round spends there. Under 100% is a saving."
+                "Ink to match is the number of pixels that a team with feedback needs to reach the "
+                "accuracy of one round, as a percentage of what one round uses. Under 100% is a "
+                "saving. It is interpolated linearly in log pixels, so it has no interval, and < "
+                "or > means that the match lies outside the board's budgets."
             )
         rows = sorted(self._one_round, key=lambda row: row.names["sender"])
         lines = [*map(self._feedback_cells, rows)]
@@ -215,7 +222,7 @@ class IsqaPage(BoardPage):
         for budget in self.grid[1:-1]:
             match = ink_to_match(row, one_round.baseline, budget)
             share = f"{match[0].strip('=')}{number(100 * match[1], 0)}%" if match else "-"
-            cells[f"ink to match at {budget}"] = share
+            cells[f"ink to match at budget {budget}"] = share
         return cells
 
     def _ablations_section(self) -> Iterator[Block]:
@@ -228,8 +235,8 @@ class IsqaPage(BoardPage):
         yield (
             "These rows were played under other rules, and are unranked. Each is paired with the "
             "ranked row of the same sender and feedback. A sender that loses more than an "
-            "untrained one relies on something private: grey levels, exact positions, exact boxes, "
-            "or one receiver."
+            "untrained one does may be using a private code, which depends on exact grey levels, "
+            "positions or boxes, or on one receiver."
         )
         lines = [
             {
@@ -237,7 +244,7 @@ class IsqaPage(BoardPage):
                 **self.head_cells(row),
                 self.score_column: self.score_text(row),
             }
-            | self.contrast_cells("minus the ranked row's", self._ablated.get(row))
+            | self.contrast_cells("change from the ranked row", self._ablated.get(row))
             | {"bits": _cost_text(row, "bits"), "evidence": row.evidence}
             for row in rows
         ]

@@ -1,5 +1,6 @@
-"""The columns and sections of a Pictionary board: by kind of word, and what each part is worth."""
+"""The columns and sections of a Pictionary board: scores by kind of word, and ablations."""
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -22,6 +23,14 @@ from .. import half_of
 from ..rules import Rules
 from .adapter import WIN_METRICS, PictionaryAdapter
 
+_HEADINGS = {
+    "wr@5": "won in 5 guesses (%)",
+    "wr@1": "won in 1 guess (%)",
+    "wr@3": "won in 3 guesses (%)",
+    "wr": "won in time (%)",
+    "seconds": "seconds",
+}
+_SHARED_COLUMN = "shared model"
 _FURTHER_METRICS = ("wr@1", "wr@3", "wr", "seconds")
 _COMPARED_METRICS = ("wr", "seconds")  # beside wr@5
 
@@ -41,19 +50,22 @@ class _Ablation:
 
 _ABLATIONS = (
     _Ablation(
-        "What feedback is worth",
-        "A guesser against its twin NAME-deaf, which ignores the thumbs and highlights.",
+        "Does feedback help?",
+        "Each guesser is compared with its version NAME-deaf, which ignores thumbs and highlights.",
         "guesser",
         lambda name: f"{name}-deaf",
     ),
     _Ablation(
-        "What asynchrony is worth",
-        "The same agents against themselves, taking turns.",
+        "Does acting at the same time help?",
+        "Each team is compared with the same agents taking turns.",
         "clock",
         lambda name: "turns",
     ),
     _Ablation(
-        "What deciding is worth", "A decider against a fixed pace.", "decider", lambda name: "fixed"
+        "Does choosing when to act help?",
+        "Each decider is compared with one that guesses at fixed intervals.",
+        "decider",
+        lambda name: "fixed",
     ),
 )
 
@@ -68,7 +80,8 @@ class PictionaryPage(BoardPage):
 
     def __init__(self, folder: BoardFolder) -> None:
         super().__init__(folder)
-        self.text_columns |= {"shares", "against", "way"}
+        self.text_columns |= {_SHARED_COLUMN, "against", "technique"}
+        self.score_name = self.score_column = _HEADINGS[self.ranking.metric]
         self._fixed_rules = dict(folder.adapter.options)
         self._contrasts = {ablation: self._compare(ablation) for ablation in _ABLATIONS}
 
@@ -89,8 +102,11 @@ class PictionaryPage(BoardPage):
 
     def extra_cells(self, row: Row) -> dict[str, str]:
         means = {name: _bounded_values(row, name)[0].mean() for name in _FURTHER_METRICS}
-        cells = {name: number(mean, _decimals(name)) for name, mean in means.items()}
-        return {**cells, "shares": _shared_assets(row)}
+        cells = {
+            _HEADINGS[name]: self.shown(mean) if name in WIN_METRICS else number(mean, 1)
+            for name, mean in means.items()
+        }
+        return {**cells, _SHARED_COLUMN: re.sub(r"[^\s/]+/", "", _shared_assets(row))}
 
     def extra_values(self, row: Row) -> CsvRow:
         values: CsvRow = {"shares": _shared_assets(row)}
@@ -101,12 +117,21 @@ class PictionaryPage(BoardPage):
             values |= interval_columns(name, dict(summary))
         return values
 
+    def score_phrase(self, row: Row) -> str:
+        return f"{self.score_with_unit(row.score)} of the words guessed within five tries"
+
     def score_help(self) -> str:
-        return "The score, wr@5, is the share of episodes won by guess 5, with its 95% interval."
+        return (
+            "The score is the percentage of episodes won within five guesses (the metric wr@5), "
+            "with its 95% interval."
+        )
 
     def column_help(self, column: str) -> ColumnHelp | None:
         text = "A model or assets that the drawer and the guesser both have, which may help them."
-        return ColumnHelp(text) if column == "shares" else super().column_help(column)
+        if column == _SHARED_COLUMN:
+            return ColumnHelp(text)
+        metric = {heading: name for name, heading in _HEADINGS.items()}.get(column, column)
+        return super().column_help(metric)
 
     def setting(self) -> str:
         return f"{len(self.folder.questions.ids):,} episodes of {self._fixed_rules['seconds']:g} s."
@@ -151,18 +176,31 @@ class PictionaryPage(BoardPage):
         questions, rows = self.folder.questions, self.standings.rows
         halves = self._groups([*map(half_of, questions.images)])
         groups = halves | self._groups(questions.labels["pos"])
-        lines = [row.names | _scores_by_group(row, groups) for row in rows]
+        lines = [self.agent_cells(row) | self._scores_by_group(row, groups) for row in rows]
         yield Heading("By kind of word")
-        yield "Methods are tuned on the half dev, and not on the half test."
-        yield Table("wr@5 by half and by part of speech", lines, self.text_columns)
+        yield "The words are split into a dev half, on which methods may be tuned, and a test half."
+        yield Table("Score (%) by half and by part of speech", lines, self.text_columns)
         lines = [
-            {**row.names, "way": way, "episodes": str(row.entry.labels.count(way)), "wr@5": score}
+            self.agent_cells(row)
+            | {
+                "technique": way,
+                "episodes": str(row.entry.labels.count(way)),
+                self.score_column: score,
+            }
             for row in rows
-            for way, score in _scores_by_group(row, self._groups(row.entry.labels)).items()
+            for way, score in self._scores_by_group(row, self._groups(row.entry.labels)).items()
         ]
         if lines:
-            yield "A drawer may say how it made each drawing, such as from a model or by composing."
-            yield Table("wr@5 by the drawer's way", lines, self.text_columns)
+            yield "A drawer may report how it made each drawing, such as with a model or from icons."
+            yield Table("Score (%) by the drawer's technique", lines, self.text_columns)
+
+    def _scores_by_group(
+        self, row: Row, groups: Mapping[str, tuple[list[int], Clusters]]
+    ) -> dict[str, str]:
+        return {
+            name: self.estimate_text(clusters.estimate(row.scores[indices], (0, 1)))
+            for name, (indices, clusters) in groups.items()
+        }
 
     def _groups(self, labels: Sequence[str]) -> dict[str, tuple[list[int], Clusters]]:
         """Return, for each label, the indices of its episodes and their clusters."""
@@ -185,9 +223,14 @@ class PictionaryPage(BoardPage):
             return
         names = dict.fromkeys(name for row in rows for name in row.entry.summaries)
         explained = [f"{name}: {help.text}" for name in names if (help := self.column_help(name))]
-        lines = [row.names | empty | row_cells for row, row_cells in zip(rows, cells, strict=True)]
-        yield Heading("How they play")
-        yield " ".join(["These are pooled over the episodes.", *explained])
+        lines = [
+            self.agent_cells(row) | empty | row_cells
+            for row, row_cells in zip(rows, cells, strict=True)
+        ]
+        yield Heading("How the teams play")
+        yield " ".join(
+            ["Each of these metrics has one value for all of a row's episodes.", *explained]
+        )
         yield Table("Other metrics", lines, self.text_columns)
 
     def _ablation_section(
@@ -195,17 +238,21 @@ class PictionaryPage(BoardPage):
     ) -> Iterator[Block]:
         lines, differences = [], list[tuple[str, Difference]]()
         for row, contrast in contrasts.items():
-            line = {**row.names, "against": contrast.baseline.names[ablation.column]}
+            against = self.agent_cells(contrast.baseline)[ablation.column]
+            line = {**self.agent_cells(row), "against": against}
             for name, difference in _differences(contrast).items():
-                line[name] = difference_text(difference, _decimals(name), starred=True)
+                text = difference_text(difference, 1)
+                if name in WIN_METRICS:
+                    text = self.estimate_text(difference)
+                line[_HEADINGS[name]] = f"{text}*" if difference.sign else text
                 differences.append((name, difference))
             lines.append({**line, "verdict": verdict(contrast.score)})
         yield Heading(ablation.heading)
         yield (
             f"{ablation.description} Differences are paired by word. A star marks a significant "
-            f"one, with {SIGNIFICANCE} over the table. The verdict is the ranking's, on wr@5."
+            f"one, with {SIGNIFICANCE} over the table. The verdict is the ranking's."
         )
-        yield Table(ablation.heading, lines, self.text_columns)
+        yield Table("Differences from the baseline", lines, self.text_columns)
         yield from missing_statistics(differences)
 
 
@@ -217,20 +264,9 @@ def _bounded_values(row: Row, metric: str) -> tuple[Floats, Bounds | None]:
     return np.array(row.entry.scores[metric].values), (0, 1) if metric in WIN_METRICS else None
 
 
-def _decimals(metric: str) -> int:
-    return 3 if metric in WIN_METRICS else 1
-
-
 def _shared_assets(row: Row) -> str:
     shared = row.entry.traits.get("shared")
     return ", ".join(map(str, shared)) if isinstance(shared, list) else ""
-
-
-def _scores_by_group(row: Row, groups: Mapping[str, tuple[list[int], Clusters]]) -> dict[str, str]:
-    return {
-        name: with_interval(clusters.estimate(row.scores[indices], (0, 1)), 2)
-        for name, (indices, clusters) in groups.items()
-    }
 
 
 def _differences(contrast: Contrast) -> dict[str, Difference]:
