@@ -45,7 +45,7 @@ def _commands() -> Iterator[str]:
     yield "# Commands"
     yield "This page shows the output of `isqa-bench COMMAND --help` for every command."
     for name, parser in command_parsers().items():
-        parser.formatter_class = lambda prog: argparse.HelpFormatter(prog, width=88)
+        parser.formatter_class = lambda prog: argparse.HelpFormatter(prog, width=78)
         yield f"## {name}"
         yield html.escape(parser.description or "", quote=False)
         parser.description = None
@@ -77,6 +77,7 @@ def _definition(name: str, value: object) -> str:
 
 
 def _api() -> Iterator[str]:
+    yield "---\nsearch: {boost: 0.3}\n---"  # A search lists the hand-written pages first.
     yield "# Python API"
     yield "These are all the public names. Import each from the module under which it is listed."
     described: dict[str, str] = {}

@@ -13,16 +13,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class View:
-    """The fields that every agent's view of a batch of B episodes has.
+    """The fields that every agent's view of a batch of B episodes has."""
 
-    `round` counts from 1. seed[B] differs by agent, episode and round. `state` is the state that
-    the agent's last move carried.
-    """
-
-    round: int
-    rounds: int
-    seed: Tensor
-    state: Any = None
+    round: int  # The current round, counted from 1.
+    rounds: int  # The most rounds that are played.
+    seed: Tensor  # A random seed [B], which differs by agent, episode and round.
+    state: Any = None  # The state that the agent's last move carried.
 
 
 @dataclass(frozen=True, kw_only=True)

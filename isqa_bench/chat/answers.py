@@ -65,7 +65,7 @@ _NUMBER = re.compile(r"(?<![\w.:])-?\d+(?:\.\d+)?(?![\w:]|-[a-z]|\.\d)")
 
 
 def without_thoughts(reply: str) -> str:
-    """Return a reply without the model's reasoning, such as that between <think> tags."""
+    """Return a reply without the model's reasoning, such as that between `<think>` tags."""
     return _THOUGHTS.sub("\n", reply).strip()
 
 
