@@ -151,7 +151,6 @@ def reader(cli, play, notebook, endpoint, monkeypatch):
     """In a folder with the files that the manual says to save, or supposes."""
     for name, code in FILES.items():
         Path(name).write_text(code, encoding="utf-8")
-    monkeypatch.syspath_prepend(Path.cwd())
     shutil.copytree(ROOT / "tests/data/formats/1/studies/receive", "studies/receive")
     doodler = ROOT / "plugins/isqa_bench_plugins/pictionary/drawers/doodler/weights/doodler.json"
     Path("NOUNS").write_text("\n".join(json.loads(doodler.read_bytes())["params"]["words"]))
