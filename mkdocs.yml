@@ -64,6 +64,7 @@ nav:
   - Home: index.md
   - Tutorial: tutorial.md
   - How-to guides:
+      - how-to/install.md
       - how-to/run.md
       - how-to/python.md
       - how-to/write-a-plugin.md

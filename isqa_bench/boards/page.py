@@ -180,8 +180,8 @@ class BoardPage(RankingTable):
             line[names[row][second]] = self.shown(row.score)
         yield Heading("Cross-play")
         yield (
-            f"The table gives the score of each {first} with each {second}. A {first} that does well "
-            "with only one may be using a private code."
+            f"The table gives the score of each {first} with each {second}. A {first} that does "
+            "well with only one may be using a private code."
         )
         yield Table(f"Each {first} with each {second}", [*lines.values()], [first])
 
@@ -203,7 +203,7 @@ class BoardPage(RankingTable):
                 self.head_cells(row) | self.contrast_cells(heading, gains[row]) for row in gains
             ]
             yield Heading(f"Does {seat.kind} help?")
-            yield f"Each row is compared with the same team playing {label}."
+            yield f"Each row is compared with the same team in {label}."
             yield Table(f"Each {seat.kind} against {label}", lines, self.text_columns)
 
     def _ablations(self) -> Iterator[Block]:

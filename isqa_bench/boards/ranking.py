@@ -191,8 +191,9 @@ class RankingTable:
 
     def estimate_text(self, estimate: Estimate | Difference) -> str:
         """Format a score with its interval, or a difference with its sign and its interval."""
-        fields = vars(estimate) if isinstance(estimate, Difference) else dict(estimate)
-        ends = {key: fields[key] and self.scale * fields[key] for key in ("value", "low", "high")}
+        fields = vars(estimate) if isinstance(estimate, Difference) else estimate
+        given = {"value": fields["value"], "low": fields["low"], "high": fields["high"]}
+        ends = {key: end and self.scale * end for key, end in given.items()}
         return with_interval(ends, self.decimals, signed=isinstance(estimate, Difference))
 
     def score_text(self, row: Row) -> str:

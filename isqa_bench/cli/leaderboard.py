@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--check",
         action="store_true",
-        help="write nothing, and exit with 1 if a generated file is out of date; with --replay, also if "
+        help="write nothing, and exit with 1 if a generated file is stale; with --replay, also if "
         "an entry marked as replayed cannot be played or gives other scores",
     )
     add(
@@ -59,21 +59,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--judge",
         metavar="NAME",
-        help="on an ISQA board, measure this judge (recognition, or a metric NAME-distance) for the "
-        "entries that lack it; the column stays empty if the judge's weights are unavailable",
+        help="on an ISQA board, measure this judge (recognition, or a metric NAME-distance) for "
+        "the entries that lack it; the column stays empty if the judge's weights are unavailable",
     )
     add(
         "--describe",
         action="store_true",
         help="record the installed agents' descriptions, play the three example episodes for their "
-        "sketches, and take the dates of older entries from Git; use it after setting show_pictures",
+        "sketches, and take the dates of older entries from Git; use it after setting "
+        "show_pictures in board.json",
     )
     add(
         "--pair",
         nargs=2,
         metavar="NAMES",
-        help="print a paired test of two rows, and write nothing; give each row by its label on the "
-        "page, or by enough of its agents' names and settings, as in mine,gain=4",
+        help="print a paired test of two rows, and write nothing; give each row by its label on "
+        "the page, or by enough of its agents' names and settings, as in mine,gain=4",
     )
     add(
         "--data",

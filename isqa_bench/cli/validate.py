@@ -13,7 +13,8 @@ from . import options, specs
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("metrics", nargs="+", type=options.comma_list(str, "names"), metavar="METRIC")
+    names = options.comma_list(str, "names")
+    add("metrics", nargs="+", type=names, metavar="METRIC", help="the judges to check")
     add(
         "--data",
         dest="folder",

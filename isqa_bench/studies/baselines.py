@@ -41,7 +41,8 @@ def baseline_table(
         people = pd.DataFrame(scores[run][item] for run, item in zip(played, items, strict=True))
         people = people.assign(item=items, person=[answer.party for answer in answers])
         for machine in (runs.machine[team] for team in teams):
-            rows = people.join(pd.DataFrame(map(scores[machine].get, items)).add_prefix("machine_"))
+            machines = pd.DataFrame([scores[machine].get(item) for item in items])
+            rows = people.join(machines.add_prefix("machine_"))
             columns = team_columns(machine, keys)
             if type_of is None:
                 table.append({**columns, **_compare(rows, *metrics)})

@@ -81,7 +81,7 @@ def split_options(options: Mapping[str, object]) -> tuple[StudyOptions, dict[str
         if key in StudyOptions.model_fields
     }
     run_options = {key: value for key, value in options.items() if key not in study_options}
-    return _checked(StudyOptions(**study_options)), run_options
+    return _checked(StudyOptions.model_validate(study_options)), run_options
 
 
 def _convert(key: str, value: object, kind: object) -> object:

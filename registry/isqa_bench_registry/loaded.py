@@ -50,6 +50,15 @@ def declared_in(component: Component) -> str | None:
     return None
 
 
+def is_in_plugin_file(target: str, kind: str, name: str | None) -> bool:
+    """Return whether a target's module is the `--plugin` file that declared a component.
+
+    A training script may import that file by name. Importing it again would declare it twice.
+    """
+    module = sys.modules.get(state.file_origins.get((kind, str(name)), ""))
+    return module is not None and Path(str(module.__file__)).stem == target.partition(":")[0]
+
+
 def is_built_in(component: Component) -> bool:
     """Return whether a component's class ships with isqa-bench."""
     return root_module(component) in BUILT_IN

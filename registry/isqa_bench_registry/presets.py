@@ -16,7 +16,7 @@ from .component import CREDITS, Component, Weights
 from .errors import InputError, Unavailable, describe
 from .games import games_with_seat, kinds
 from .hub import cause_of, download, snapshot_of
-from .loaded import is_built_in, package_of
+from .loaded import is_built_in, is_in_plugin_file, package_of
 from .moved import current_provides, current_target
 from .registries import registry
 
@@ -36,7 +36,7 @@ def load_preset(path: str | Path) -> Component:
         if fields["format"] > FORMAT:
             raise InputError(f"{path}: preset format {fields['format']} needs a newer isqa-bench.")
         weights, target = fields["weights"], fields["target"]
-        if target:
+        if target and not is_in_plugin_file(target, fields["kind"], weights.get("base")):
             target = current_target(target)
         else:
             target = _base_target(path, fields["kind"], weights["base"])

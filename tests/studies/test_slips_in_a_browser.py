@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import isqa_bench
+from browsing import hold_moves, lose_the_reply
 from studies import ISQA_TOYS, Visitor, participants, read_csv
 
 pytestmark = pytest.mark.slow
@@ -113,11 +114,6 @@ def test_the_time_outlasts_a_reload_and_each_message_is_true(play, sit):
         person.page.reload()
         other = sit(script.link)
         other.sees("Round 1")
-
-        def lose_the_reply(route):
-            route.fetch()
-            route.abort()
-
         person.page.route("**/api/move*", lose_the_reply, times=1)
         person.type("yes")
         expect(person.page.locator("#progress")).to_contain_text("2 of 3")
@@ -138,13 +134,18 @@ def test_the_lobby_keeps_a_seat_and_its_partners_link(play, sit):
         person.sees("Start as the drawer")
         person.sees(partner)
         person.shot("invitation")
-        assert Visitor(partner).state()["partner"] is None
     with play(f"--task pair --limit 2 --port {served.port}") as served:
         person.page.go_back()
         person.sees(partner)
         with person.page.expect_response("**/api/join") as joined:
             person.press("Pictionary for two")
         assert partner.endswith(joined.value.json()["tokens"][1])
+        assert Visitor(partner).state()["partner"] is None
+        expect(person.page.get_by_text(partner)).to_have_count(0)  # It would show their word.
+        person.page.get_by_role("link", name="Back to your seat").tap()
+        person.sees("Start as the drawer")
+        assert partner not in person.page.content()
+        person.page.go_back()
         person.press("New seat")
         expect(person.page.get_by_role("link").first).not_to_have_text(partner)
         person.page.goto(partner.replace("?token=", "?token=x"))
@@ -255,13 +256,6 @@ def test_an_outcome_stays_until_it_is_dismissed_and_explains_a_late_guess(
         person.sees("Draw: bee")
 
 
-def hold_moves(page):
-    """As a slow link does. It gives what lets them through."""
-    held = []
-    page.route("**/api/move*", lambda route: held.append(route))
-    return lambda: [each.continue_() for each in held] and page.unroute("**/api/move*")
-
-
 @pytest.mark.parametrize(
     ("command", "choose", "button"),
     [
@@ -312,3 +306,65 @@ def test_the_word_wins_after_six_quick_guesses(play, table, spend):
         while not spend(1, drawer, guesser)["outcome"]:
             person.page.wait_for_timeout(100)
     assert [each.text for each in game().guesses] == "cat dog hat mat bat rat spider".split()
+
+
+def test_a_half_filled_page_survives_a_reload(play, sit):
+    with play(f"{RECEIVE} --out receive"):
+        person = sit(participants("receive")[0].link)
+        person.trace()
+        person.page.get_by_role("textbox").fill("half")
+        person.page.reload()
+        expect(person.page.get_by_role("textbox")).to_have_value("half")
+        expect(person.page.locator(".pad .box")).to_have_count(1)
+        person.press("Answer")
+        person.sees("2 of 3")
+        expect(person.page.get_by_role("textbox")).to_be_empty()
+        expect(person.page.locator(".pad .box")).to_have_count(0)
+    with play(f"{RATE} --out rate"):
+        person = sit(participants("rate")[0].link)
+        person.pick(person.page.get_by_role("group").nth(1), 3)
+        person.page.reload()
+        expect(person.page.locator("[name='Sketch B']:checked")).to_have_value("0.75")
+        expect(person.page.locator("input:checked")).to_have_count(1)
+    with play(f"{PICK} --out pick"):
+        person = sit(participants("pick")[0].link)
+        person.press("Picture 3")
+        person.page.reload()
+        expect(person.button("Picture 3")).to_have_attribute("aria-pressed", "true")
+        expect(person.button("Pick this one")).to_be_enabled()
+
+
+def in_view(*parts):
+    for part in parts:
+        expect(part).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_picker_on_a_sideways_phone_sees_the_sketch_with_any_candidate(play, sit):
+    with play(f"{PICK.replace('candidates 4', 'candidates 20')} --rounds 2"):
+        person = sit(participants("studies/s")[0].link, "touch")
+        person.page.set_viewport_size({"width": 667, "height": 375})
+        person.press("Picture 20")
+        sketch, confirm = person.page.locator(".pad"), person.button("Pick this one")
+        in_view(sketch, person.button("Picture 20"), confirm, person.button("Wait for more"))
+        person.press("Pick this one")
+        person.sees("2 of 3")
+        in_view(sketch, person.button("Picture 1").first, confirm)
+        person.shot("sideways-picker", whole=False)
+
+
+@pytest.mark.parametrize(("seat", "control"), [(0, "Thumb down"), (1, "Guess")])
+def test_pictionary_fits_a_small_sideways_phone(play, table, seat, control):
+    with play(PAIR):
+        person, *_ = table(seat, "touch")
+        person.page.set_viewport_size({"width": 568, "height": 320})
+        person.page.reload()
+        in_view(*map(person.page.locator, ["h2", "#clock", ".pad"]), person.button(control))
+        person.shot(f"sideways-pictionary-{seat}", whole=False)
+
+
+def test_each_answer_button_is_large_enough_for_a_finger(play, sit):
+    with play(RECEIVE):
+        person = sit(participants("studies/s")[0].link, "touch")
+        person.sees("Round 1")
+        boxes = [each.bounding_box() for each in person.page.locator(".choices button").all()]
+    assert len(boxes) == 41 and min(min(box["width"], box["height"]) for box in boxes) >= 44

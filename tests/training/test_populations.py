@@ -1,6 +1,7 @@
 """Populations, several seeds, learning curves, trackers, and presets from other trainers."""
 
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -156,6 +157,16 @@ def test_presets_from_another_trainer_play_and_are_pooled(scaled):
     assert {(row["sender"], row["seeds"]) for row in read_csv("paper/results.csv")} == {
         ("mine", "2")
     }
+
+
+@pytest.mark.slow
+def test_a_preset_of_an_imported_class_plays_with_its_file_as_a_plugin(cli, write):
+    write("scaled.py", SCALED)
+    script = "import isqa_bench, scaled; isqa_bench.save_preset(scaled.Scaled(), 'mine')"
+    subprocess.run([sys.executable, "-c", script], check=True)
+    plugins = "--plugin scaled.py --plugin models/mine.json"
+    outcome = cli(f"run {plugins} --sender mine --feedback none --limit 2 --metric cost")
+    assert outcome.code == 0, outcome.err
 
 
 def test_a_module_that_its_preset_would_not_rebuild_is_refused(scaled):

@@ -4,7 +4,7 @@
 // shows each state of it. It may export `outcome(stage, state, seat)`, which shows how that seat's
 // turn has ended and returns the place for what comes next.
 
-import { byId, make, newId, write } from "./dom.js";
+import { byId, make, newId, reveal, write } from "./dom.js";
 import { arrive, completion, showGate } from "./gates.js";
 import { invitation, lobby } from "./lobby.js";
 import { makePressesSingle } from "./presses.js";
@@ -57,8 +57,7 @@ async function takePart(first) {
     if (place < practice) stage.append(notice("This one is for practice, and is not scored."));
     else if (practice && place === practice) stage.append(notice("The practice is over. From here on, your answers count."));
     const next = state.outcome ? task.outcome(stage, state, turn) : stage;
-    if (done) next.append(make("h2", {}, "Thank you"), make("p", {}, `All your answers are saved, under the id ${id}.`), ...completion(state.completion));
-    if (done && turn) scrollTo(0, 0);
+    if (done) thank(next, state);
 
     // Requests go one at a time, in order. Each resolves to whether the server took it.
     // The server takes a move once by its id, however often it is sent.
@@ -95,6 +94,12 @@ async function takePart(first) {
   write(byId("instructions"), first.instructions);
   if (first.partner) byId("partner").append(invitation(first.partner));
   show(first);
+}
+
+// On a phone, an episode's outcome would otherwise push the completion code off the screen.
+function thank(place, state) {
+  const saved = make("p", {}, `All your answers are saved, under the id ${state.id}.`);
+  reveal(place.appendChild(make("div", {}, make("h2", {}, "Thank you"), saved, ...completion(state.completion))));
 }
 
 function showTitle({ title, scripted }) {

@@ -28,7 +28,8 @@ def by_feedback(table: RankingTable) -> list[Figure]:
 
 def pareto_fronts(table: RankingTable, judges: Judges) -> list[Figure]:
     """Plot accuracy against each judge that has read a ranked row, and label the fronts."""
-    panels, labels = [], {}
+    panels = []
+    labels: dict[str, str] = {}
     for judge in judges.models:
         points = {
             row: Point(mean, row.score, note=one_line(f"{table.badged_label(row)}: {judge}"))

@@ -191,7 +191,7 @@ class PictionaryPage(BoardPage):
             for way, score in self._scores_by_group(row, self._groups(row.entry.labels)).items()
         ]
         if lines:
-            yield "A drawer may report how it made each drawing, such as with a model or from icons."
+            yield "A drawer may report how it made each drawing, such as from icons."
             yield Table("Score (%) by the drawer's technique", lines, self.text_columns)
 
     def _scores_by_group(
