@@ -18,7 +18,7 @@ from isqa_bench import envs
 from isqa_bench.api import training
 from isqa_bench.cli.main import build_parser
 from manual import PAGES, ROOT, commands, examples
-from studies import Visitor
+from studies import Crowd, Visitor
 
 EXAMPLES = {page: own for page in PAGES if (own := [*examples(page)])}
 del EXAMPLES["docs/tutorial.md"]  # tools/check_wheel.py follows it, at its full size
@@ -127,6 +127,9 @@ class Reader:
 
     def _play(self, _, *words):
         with self.play(" ".join(words)) as served:
+            if "crowd.yaml" in words:
+                Crowd(served, "PROLIFIC_PID").seat("me").move(ratings=[0, 0.5, 1])
+                return
             if words:
                 person = Visitor(re.search(r"http\S+", served.first)[0])
             else:

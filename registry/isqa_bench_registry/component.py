@@ -97,6 +97,7 @@ class Defaults(TypedDict, total=False):
     transfer: Mapping[str, str]  # the "rgb" and "sketch" receivers of `isqa-bench transfer`
     paper: Mapping[str, Any]  # the senders, receiver, rgb, budgets and limit of `reproduce`
     wording: Mapping[str, Any]  # the fields of its game's `Wording` that it replaces
+    with_people: Mapping[str, object]  # agents' settings for when they play with a person
     scored_splits: Sequence[str]  # the splits to evaluate on, in order of preference
     training_splits: Sequence[str]  # the splits to train on, in order of preference
     unrecorded: Mapping[str, object]  # the value of each parameter that older runs did not store

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -40,9 +41,11 @@ def test_a_run_gives_the_same_entry_as_its_upgraded_one_and_inherits_its_mark(cl
     assert {json.loads(text)["format"] for text in files("board/entries").values()} == {2}
     assert new.replayed() == old.replayed() == shown.keys()
     for name, entry in new.entries.items():
-        assert entry.model_dump(exclude={"pictures"}) == shown[name].model_dump(
-            exclude={"pictures"}
-        )
+        stored, upgraded = (each.model_dump(exclude={"pictures"}) for each in (entry, shown[name]))
+        # Format 1 recorded neither of these.
+        assert stored.pop("trained_together") is False and upgraded.pop("trained_together") is None
+        assert date.fromisoformat(stored["provenance"].pop("date"))
+        assert stored == upgraded
 
 
 def test_marks_that_are_saved_again_still_fit_old_entries_and_show_the_same(cli):

@@ -130,7 +130,7 @@ def test_the_scaffolds_game_plays_is_checked_and_is_ranked(cli, dots):
     assert gain["artist"] == "dots" and float(gain["low"]) > 0
     assert cli("submit runs").code == 0 and "2 replayed" in cli("leaderboard --replay").out
     page = Path("leaderboards/dots-v1/details.md").read_text(encoding="utf-8")
-    assert "dots leads" in page and "significantly higher than the second, dots-random" in page
+    assert "dots leads" in page and "significantly ahead of dots-random" in page
     frame = isqa_bench.run(suite="dots", artist="dots", rules={"dots": [2, 8]}, limit=30)
     assert frame["rules.dots"].tolist() == [2, 8]
     assert [*isqa_bench.load_run(frame.run[0]).questions()] == ["id", "guess", "dots-right"]

@@ -80,16 +80,17 @@ def participants(folder):
 
 
 class Crowd:
-    """People who come by the one link of a study whose `id_parameter` is PID."""
+    """People who come by the one link of a study with an `id_parameter`."""
 
-    def __init__(self, served):
+    def __init__(self, served, parameter="PID"):
+        self.parameter = parameter
         self.link = re.search(r"Post this link: (\S+)", served.first)[1]
 
     def link_for(self, id):
-        return f"{self.link}&PID={quote(id)}&STUDY_ID=7"
+        return f"{self.link}&{self.parameter}={quote(id)}&STUDY_ID=7"
 
     def arrive(self, id, reply=None, status=200):
-        return Visitor(self.link).ask(f"arrive?PID={quote(id)}", reply or {}, status)
+        return Visitor(self.link).ask(f"arrive?{self.parameter}={quote(id)}", reply or {}, status)
 
     def seat(self, id):
         """Accepts any consent, and returns the script in that id's seat."""
