@@ -55,12 +55,11 @@ def test_a_requested_object_gets_the_ink(pictograms):
 def test_the_weight_moves_the_signs_from_a_free_code_to_the_outlines():
     def distance(a):
         sender = SENDERS.build({"type": "sign-net", "a": a, "points": 16})
-        return (sender.signs()[0] - sender.outline).norm(
-            dim=2
-        ).mean(), sender.position.requires_grad
+        # With nothing to learn, `train team` would save no preset, and the sender could not play.
+        assert sender.position.requires_grad
+        return (sender.signs()[0] - sender.outline).norm(dim=2).mean()
 
-    (free, learns), (between, _), (fixed, is_trainable) = map(distance, (0.0, 0.5, 1.0))
-    assert free > between > fixed == 0 and learns and not is_trainable
+    assert distance(0.0) > distance(0.5) > distance(1.0) == 0
 
 
 def test_a_folder_of_drawings_gives_the_outlines(tmp_path, pictograms):

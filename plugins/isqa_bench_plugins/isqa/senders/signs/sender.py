@@ -50,8 +50,8 @@ class SignSender(WithFrozenPart):
         detector: A detector that reads colour images and names its classes.
         outlines: The readable drawing of each class. See `outline_points`.
         a: From 0, where the signs start at random and are free to become a private code, to 1,
-            where they are the outlines and do not learn. It is the outlines' share of the initial
-            signs, and weights the penalty for leaving them.
+            where they start as the outlines and stay close. It is the outlines' share of the
+            initial signs, and weights the penalty for leaving them.
         points: The most points in one sign.
         threshold: The lowest score of a detection that is drawn.
         by_size: An object's share of the ink grows with this power of its sign's side.
@@ -89,8 +89,8 @@ class SignSender(WithFrozenPart):
         self.register_buffer("has_outline", has_outline)
         start = torch.empty_like(outline).normal_(*_CODE_POINTS).lerp(outline, a)
         logits = (1 - a) * torch.empty(outline.shape[:2]).normal_(*_CODE_INK) + a * _OUTLINE_INK
-        self.position = nn.Parameter(start / _POINT_GAIN, requires_grad=a < 1)
-        self.shade = nn.Parameter(logits / _INK_GAIN, requires_grad=a < 1)
+        self.position = nn.Parameter(start / _POINT_GAIN)
+        self.shade = nn.Parameter(logits / _INK_GAIN)
 
     def signs(self) -> tuple[Tensor, Tensor]:
         """Return each class's points [C,K,2] in the unit box, and their ink [C,K]."""
