@@ -110,7 +110,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--seeds",
         type=options.comma_list(int, "whole numbers"),
         metavar="N,M",
-        help="Train once for each seed, and name the models NAME-N and NAME-M.",
+        help="Train once for each seed, and name the models NAME-N and NAME-M. A team's agents are "
+        "NAME-N-sender and so on.",
     )
     options.add_names(
         parser,

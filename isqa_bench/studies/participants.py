@@ -40,6 +40,12 @@ def apply_selection(folders: Sequence[Path], selection: Selection) -> None:
                     f"{', '.join(map(str, folders))}: no participant has the id {id!r}. "
                     "Nothing was changed."
                 )
+        for study, people in studies.items():
+            for id in people.keys() & selection.include:
+                if people[id].party in study.roster.withdrawn():
+                    raise InputError(
+                        f"{study.folder}: the answers of {id} were deleted, and cannot be restored."
+                    )
         for study in studies if selection.forget else ():
             # A table that cannot be rewritten would keep the answers that are to be deleted.
             tables = task_named(study.terms["task"]).tables

@@ -14,7 +14,7 @@ from isqa_bench_registry.games import all_flags
 from ..interfaces.loading import load_game
 from ..reports.escaping import to_csv
 from ..reports.frames import episodes_frame, results_frame
-from ..reports.numbers import decimals_for, missing_statistics, with_interval
+from ..reports.numbers import counted, decimals_for, missing_statistics, with_interval
 from ..reports.results_table import results_table
 from ..results.rows import Score
 from ..runner.options import Spec
@@ -145,10 +145,15 @@ def results_text(results: StudyResults) -> str:
 def _progress_text(results: StudyResults) -> Iterator[str]:
     people, folder = results["progress"], Path(results["study"])
     begun, finished = (sum(bool(row[key]) for row in people) for key in ("answers", "finished"))
+    enrolled = sum(row["left_out"] != "withdrawn" for row in people)
     yield (
-        f"{folder}: {results['task']}. Of {len(people)} participants, {begun} have begun and "
-        f"{finished} have finished the {results['items']} items."
+        f"{folder}: the task {results['task']}, with {counted(results['items'], 'item')}. "
+        f"Participants: {enrolled} enrolled, {begun} begun, {finished} finished."
     )
+    if enrolled < len(people):
+        yield "The answers and platform ids of withdrawn participants have been deleted."
+    if begun and all(row["left_out"] for row in people if row["answers"]):
+        yield "No answers count, so there are no tables. See --include and --no-finished-only."
     if failed := [str(row["id"]) for row in people if row["checks_failed"]]:
         yield f"Failed an attention check: {', '.join(failed)}. --exclude ID leaves a person out."
     listed = (row for row in people if row["answers"] or row["left_out"] != "unfinished")
@@ -166,8 +171,8 @@ def _task_tables_text(results: StudyResults) -> Iterator[str]:
             yield f"\n{_table_text(table)}\n{task.legends[name]}"
     clusters = load_game(task.game).wording.units
     yield (
-        f"[low, high]: 95% interval over {clusters}. That of a mean is over participants too, if "
-        f"it has {FEWEST_OF_EACH} of each."
+        f"[low, high]: 95% interval over {clusters}. With at least {FEWEST_OF_EACH} {clusters} "
+        "and as many participants, a mean's interval also covers how participants vary."
     )
     cells = (cell for table in tables.values() for row in table for cell in row.items())
     yield from missing_statistics((name, cell) for name, cell in cells if isinstance(cell, Mapping))

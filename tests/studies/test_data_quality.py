@@ -160,6 +160,9 @@ def test_forget_deletes_every_trace_while_the_server_runs(study, play, cli, resu
         found = results("--forget who-leaves")
         assert not files_with("secret", FOLDER) | files_with("who-leaves", FOLDER)
         assert [row["left_out"] for row in found["progress"]] == ["", "withdrawn"]
+        assert "1 enrolled" in cli("results studies/s --metric cost").out
+        withdrawn = found["progress"][1]["id"]
+        assert "cannot be restored" in cli(f"results studies/s --include {withdrawn}").error
         assert (
             "withdrawn"
             in leaving.ask("move", {"place": 1, "round": 2, "answer": "secret"}, 403)["detail"]

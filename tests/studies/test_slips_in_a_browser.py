@@ -151,7 +151,7 @@ def test_the_lobby_keeps_a_seat_and_its_partners_link(play, sit):
         person.page.goto(partner.replace("?token=", "?token=x"))
         person.sees("This link is cut off")
         person.shot("cut-off")
-    assert "Of 4 participants" in served.last.out
+    assert "Participants: 4 enrolled" in served.last.out
 
 
 def test_a_seat_works_below_a_path(play, sit):

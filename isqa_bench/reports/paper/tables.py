@@ -286,7 +286,9 @@ def _captioned(
     scores: Sequence[CellScore],
 ) -> Table:
     sample, clusters = _sample_size(report, metric), report.words.units
-    caption = [f"{subject}, on {sample}. Brackets: 95% interval over {clusters}."]
+    caption = [f"{subject}, on {sample}."]
+    if any(score.sd is None for score in scores):
+        caption.append(f"Brackets: 95% interval over {clusters}.")
     if any(score.sd is not None for score in scores):
         caption.append("\N{PLUS-MINUS SIGN}: standard deviation over training seeds.")
     if any(isinstance(cell, Bold) for row in rows for cell in row.values()):
