@@ -38,7 +38,8 @@ def main() -> None:
     stranger = isqa_bench.load_results(args.stranger).set_index("sender")
     senders = sorted(set(own.sender))
     figure = plt.figure(figsize=(11, 5), layout="constrained")
-    top, bottom = figure.subfigures(2, 1, height_ratios=(1, 2))
+    grid = figure.add_gridspec(2, 1, height_ratios=(1, 2))
+    top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     cost, judged, read = bottom.subplots(1, 3)
     for place, (sender, tile) in enumerate(
         zip(senders, top.subplots(1, len(senders)), strict=True)

@@ -71,7 +71,8 @@ def lead_details(table: RankingTable, division: Division) -> str:
     contenders = [row for row in rows if table.ranks[row][0] == 1]
     controls = [row for row in contenders if row.is_control]
     even = f", even the control {table.badged_label(controls[-1])}" if controls else ""
-    return f"{text} Any of {len(contenders)} rows could be the best{even}."
+    which = "Either of 2" if len(contenders) == 2 else f"Any of {len(contenders)}"
+    return f"{text} {which} rows could be the best{even}."
 
 
 def pair_sentence(table: RankingTable, first: Row, second: Row) -> str:

@@ -46,6 +46,9 @@ def test_every_method_pages_command_runs(cli, board, request):
         if "drawer.folder=PATH" in words:
             folder = request.getfixturevalue("quickdraw") / "simplified"
             words[words.index("drawer.folder=PATH")] = f"drawer.folder={folder}"
+        if "ppo-0" in words:  # as the board's notes say
+            for file in ("ppo_feedback.py", "models/ppo-0.json"):
+                words += ["--plugin", OURS.parent / "examples" / file]
         outcome = cli("", *words)
         if outcome.code == 1 and "cannot download" in outcome.err:
             pytest.skip(outcome.error)
