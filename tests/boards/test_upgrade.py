@@ -43,7 +43,9 @@ def test_a_run_gives_the_same_entry_as_its_upgraded_one_and_inherits_its_mark(cl
     for name, entry in new.entries.items():
         stored, upgraded = (each.model_dump(exclude={"pictures"}) for each in (entry, shown[name]))
         # Format 1 recorded neither of these.
-        assert stored.pop("trained_together") is False and upgraded.pop("trained_together") is None
+        assert upgraded.pop("trained_together") is None
+        senders = {agent.name for role, agent in entry.team.items() if role == "sender"}
+        assert stored.pop("trained_together") is bool(senders & {"prageo", "readable-sender"})
         assert date.fromisoformat(stored["provenance"].pop("date"))
         assert stored == upgraded
 
