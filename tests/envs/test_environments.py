@@ -221,13 +221,14 @@ def test_it_leaves_gradients_on_and_no_thread_behind():
 
 @pytest.mark.slow
 def test_the_example_trains_a_feedback_that_beats_one_round_and_lands_on_a_board(
-    cli, notebook, monkeypatch
+    cli, notebook, monkeypatch, capsys
 ):
     example = Path(__file__).parents[2] / "examples/ppo_feedback.py"
     monkeypatch.setattr(sys, "argv", [example.name, "--episodes", "6000"])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(isqa_bench.FEEDBACKS, "_components", dict(isqa_bench.FEEDBACKS._components))
-        runpy.run_path(example, run_name="__main__")
+        runpy.run_path(str(example), run_name="__main__")
+    capsys.readouterr()  # the training's log
     plugins = f"--plugin {example} --plugin models/ppo-0.json"
     terms = "--suite details --feedback ppo-0,none --budget 0.01 --limit 120 --metric cost"
     learned, one_round = cli(f"run --json {plugins} {terms}").results

@@ -272,8 +272,10 @@ def test_a_boards_page_shows_its_tables_and_plots_on_a_phone_too(cli, visit):
     cells = page.locator(".row").first.locator("td, th").all_inner_texts()
     assert cells[:2] == ["1", f"{HOSTILE} + {SCRIPT} self-reported"]
     assert cells[2].startswith("70.0 [")
-    assert page.locator("svg").count() == 4 and page.locator("polyline").first.is_visible()
+    # Four charts, of which the one by feedback has two panels.
+    assert page.locator("svg").count() == 5 and page.locator("polyline").first.is_visible()
     for link in page.locator("a:not(.skip)").all():
-        assert (board.path / unquote(link.get_attribute("href"))).is_file()
+        file, _, anchor = unquote(link.get_attribute("href")).partition("#")
+        assert (board.path / file).is_file() if file else page.locator(f"#{anchor}").count() == 1
     page.set_viewport_size({"width": 360, "height": 700})
     assert not overflows(page)

@@ -40,7 +40,7 @@ def test_a_smaller_command_takes_nothing_away(run, cli):
     large = run("--limit 12 --metric one-distance")
     small = run("--limit 4 --metric other")
     assert small["n"] == 4 and covered(small) == dict.fromkeys(
-        ("accuracy", "cost", "bits", "in-boxes", "other"), 4
+        ("accuracy", "first-round", "cost", "bits", "in-boxes", "other"), 4
     )
     assert stored(small)["n"] == 12 and covered(stored(small)) == {**covered(large), "other": 4}
     assert load_run(small["run"]).questions().other.count() == 4

@@ -112,7 +112,8 @@ def test_pictionary_has_a_check_between_games_and_the_code_after_the_last(play, 
         for word in ("bee", "ant"):
             person.press("Start as the guesser")
             expect(person.button("Guess")).to_be_enabled()
-            with person.page.expect_response("**/api/move*"):
+            # The reply to the move that started the game may still be on its way.
+            with person.page.expect_response(lambda got: '"guess"' in str(got.request.post_data)):
                 person.type(word)
             spend(3, crowd.seat("first"))
             if word == "bee":

@@ -140,6 +140,7 @@ def test_the_lobby_keeps_a_seat_and_its_partners_link(play, sit):
         with person.page.expect_response("**/api/join") as joined:
             person.press("Pictionary for two")
         assert partner.endswith(joined.value.json()["tokens"][1])
+        expect(person.button("Pictionary for two")).to_be_enabled()
         assert Visitor(partner).state()["partner"] is None
         expect(person.page.get_by_text(partner)).to_have_count(0)  # It would show their word.
         person.page.get_by_role("link", name="Back to your seat").tap()

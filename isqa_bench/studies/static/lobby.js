@@ -27,8 +27,11 @@ async function card({ task, title, instructions }) {
     join();
   });
 
+  // Links that have not changed are kept, since replacing one would lose a tap on it.
+  let shown = "";
   function showClaimed([token, partnerToken]) {
-    if (!token) return;
+    if (!token || shown === `${token} ${partnerToken}`) return;
+    shown = `${token} ${partnerToken}`;
     const seatLink = make("p", {}, link(linkTo(token), partnerToken ? "Then take your seat" : "Back to your seat"));
     claimed.replaceChildren(partnerToken ? invitation(partnerToken) : "", seatLink, make("p", {}, another));
     if (partnerToken) hideOnceUsed(claim.get());

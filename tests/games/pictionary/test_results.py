@@ -119,7 +119,7 @@ def test_a_board_ranks_by_early_wins_and_says_what_feedback_and_asynchrony_are_w
                 wanted, abs=1e-5
             )
     page = Path("board/details.md").read_text(encoding="utf-8")
-    assert "What asynchrony is worth" in page and "| dev | test |" in page
+    assert "Does acting at the same time help?" in page and "| dev | test |" in page
     assert "current" in cli("leaderboard board --check").out
 
 

@@ -31,7 +31,9 @@ class Backbone:
         """Return the backbone that all agents with these weights share, as a population's do."""
         file = ResNet18.locate(str(weights), setting)
         key = file, file.stat().st_ctime_ns
-        return _backbones.get(key) or _backbones.setdefault(key, Backbone(weights, setting))
+        # An agent's initial weights must not depend on whether it is the first to build this.
+        with torch.random.fork_rng(devices=[]):
+            return _backbones.get(key) or _backbones.setdefault(key, Backbone(weights, setting))
 
     def __call__(self, image: Tensor) -> Tensor:
         small = functional.adaptive_avg_pool2d(image, _INPUT_SIZE)
