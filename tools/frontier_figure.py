@@ -13,9 +13,11 @@ OWN holds each sender's runs with its own receiver, at several budgets and with 
 
 import argparse
 import re
+from itertools import count
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from matplotlib.colors import to_hex
 from matplotlib.ticker import NullLocator
 
 import isqa_bench
@@ -41,13 +43,15 @@ def main() -> None:
     grid = figure.add_gridspec(2, 1, height_ratios=(1, 2))
     top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     cost, judged, read = bottom.subplots(1, 3)
-    for place, (sender, tile) in enumerate(
-        zip(senders, top.subplots(1, len(senders)), strict=True)
-    ):
+    signs = [sender for sender in senders if label(sender) != sender]
+    other_colours = (f"C{number}" for number in count(1, 2))  # viridis has the blues and greens
+    for sender, tile in zip(senders, top.subplots(1, len(senders)), strict=True):
         rows, name = own[own.sender == sender], label(sender)
-        is_sign = name != sender
-        colour = plt.get_cmap("viridis")(place / 4.5) if is_sign else f"C{2 * place - 9}"
-        style = "o-" if is_sign else "s--"
+        if sender in signs:
+            shade = signs.index(sender) / (len(signs) - 0.5)  # its palest yellow is hard to see
+            style, colour = "o-", to_hex(plt.get_cmap("viridis")(shade))
+        else:
+            style, colour = "s--", next(other_colours)
         cost.plot(rows.budget * _PIXELS, rows.accuracy, style, color=colour, label=name)
         judged.plot(rows.recognition, rows.accuracy, style, color=colour)
         read.barh(name, stranger.accuracy[sender], color=colour)

@@ -272,7 +272,7 @@ def test_a_boards_page_shows_its_tables_and_plots_on_a_phone_too(cli, visit):
     cells = page.locator(".row").first.locator("td, th").all_inner_texts()
     assert cells[:2] == ["1", f"{HOSTILE} + {SCRIPT} self-reported"]
     assert cells[2].startswith("70.0 [")
-    # Four charts, of which the one by feedback has two panels.
+    # Each panel is an SVG, and one of the four charts has a panel for each of the two feedbacks.
     assert page.locator("svg").count() == 5 and page.locator("polyline").first.is_visible()
     for link in page.locator("a:not(.skip)").all():
         file, _, anchor = unquote(link.get_attribute("href")).partition("#")

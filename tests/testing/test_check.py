@@ -4,7 +4,6 @@ import json
 import random
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -42,10 +41,7 @@ def needs(name, fixture):
         endpoint.script = lambda body: LINE if "strokes" in text_of(body) else "Answer: 1"
         return {"settings": {f"{name}.url": endpoint.origin, f"{name}.model": "mock"}}
     if name == "people":
-        recorded = Path(__file__).parents[3] / "shared/data/conventions"
-        if not recorded.is_dir():
-            pytest.skip(f"{recorded} is absent")
-        return {"suite": "conventions", "data": recorded}
+        return {"suite": "conventions", "data": fixture("recorded_pairs")}
     if name == "mmdet":
         return {"settings": save_detector(fixture("tmp_path"))}
     if name == "clip-distance":

@@ -16,7 +16,6 @@ from isqa_bench.stats.clusters import Clusters
 from servers import images_of
 from studies import participants
 
-REAL = Path(__file__).parents[4] / "shared/data/sketch-recognition"
 TABLE = Path("fan/data/csv/sketchpad_basic_recog_group_data.csv")
 JUDGES = """
 from isqa_bench import METRICS
@@ -220,9 +219,8 @@ def test_a_rate_study_is_judged_by_its_ratings(play, cli, write):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not REAL.is_dir(), reason=f"{REAL} is absent")
-def test_on_peoples_most_judged_sketches_ink_has_its_known_area(cli):
-    [ink] = cli("validate ink --json --limit 400 --data", REAL).results
+def test_on_peoples_most_judged_sketches_ink_has_its_known_area(cli, judged_sketches):
+    [ink] = cli("validate ink --json --limit 400 --data", judged_sketches).results
     assert ink["auc"]["low"] < ink["auc"]["value"] == pytest.approx(0.59, abs=0.03)
 
 

@@ -14,7 +14,6 @@ from referential_games import played
 from servers import text_of
 from studies import read_csv
 
-RECORDED = Path(__file__).parents[4] / "shared/data/conventions"
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="[0, 0, 300, 300]">{}</svg>'
 LINE = '<path d="M{0},20L{0},200L250,280" stroke="black" fill="none"/>'
 TABLE = "pairs/data/experiment/refgame/recog_data.csv"
@@ -174,10 +173,8 @@ def test_what_does_not_fit_is_refused(cli, command, message):
 
 
 @pytest.mark.slow
-def test_the_published_pairs_give_the_published_curves(conventions, cli):
-    if not RECORDED.is_dir():
-        pytest.skip(f"{RECORDED} is absent")
-    [result] = conventions(f"--data {RECORDED} --sender people --limit 100").results
+def test_the_published_pairs_give_the_published_curves(conventions, cli, recorded_pairs):
+    [result] = conventions(f"--data {recorded_pairs} --sender people --limit 100").results
     strokes = by_repetition(result, "strokes-used")
     # A recorded stroke of no length is not replayed.
     assert result["n"] == 65 and [strokes["1"], strokes["8"]] == pytest.approx([8.7, 7.2], abs=0.2)
